@@ -1,0 +1,49 @@
+//! The procedural macros of `hookpoint`, which re-exports and documents them. Depend on that crate.
+
+mod extension;
+mod names;
+mod options;
+mod point;
+mod reexport;
+mod tree;
+
+use proc_macro::TokenStream;
+
+#[proc_macro_attribute]
+pub fn extensible(options: TokenStream, item: TokenStream) -> TokenStream {
+    point::expand(options.into(), item.into()).into()
+}
+
+#[proc_macro_attribute]
+pub fn extension(options: TokenStream, item: TokenStream) -> TokenStream {
+    extension::attribute(options.into(), item.into()).into()
+}
+
+#[proc_macro]
+pub fn extension_fn(input: TokenStream) -> TokenStream {
+    parse_with(extension::closure, input)
+}
+
+#[proc_macro]
+pub fn extensions(input: TokenStream) -> TokenStream {
+    parse_with(tree::expand, input)
+}
+
+#[proc_macro]
+pub fn reexport(input: TokenStream) -> TokenStream {
+    parse_with(reexport::expand, input)
+}
+
+/// The second half of `#[extension]` in a tree, once the file's place is known.
+#[doc(hidden)]
+#[proc_macro]
+pub fn tree_extension(input: TokenStream) -> TokenStream {
+    parse_with(extension::in_tree, input)
+}
+
+fn parse_with(
+    expand: fn(syn::parse::ParseStream) -> syn::Result<proc_macro2::TokenStream>,
+    input: TokenStream,
+) -> TokenStream {
+    syn::parse::Parser::parse(expand, input).unwrap_or_else(syn::Error::into_compile_error).into()
+}

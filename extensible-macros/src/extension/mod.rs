@@ -1,0 +1,105 @@
+//! `#[extension]` and `extension_fn!`.
+
+mod expand;
+mod options;
+mod parameters;
+mod target;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::parse::{ParseStream, Parser};
+use syn::spanned::Spanned;
+use syn::{Error, ExprClosure, Result, ReturnType, Signature};
+
+use crate::point::Function;
+use crate::tree::{self, Place};
+use expand::Extension;
+pub use options::Phase;
+use options::{Form, Options};
+use target::Target;
+
+const DEFAULT_ORDER: u32 = 50;
+
+pub fn attribute(options: TokenStream, item: TokenStream) -> TokenStream {
+    match registration(options, item.clone()) {
+        Ok(registration) => quote!(#item #registration),
+        Err(error) => {
+            let error = error.into_compile_error();
+            quote!(#error #[allow(unused)] #item)
+        }
+    }
+}
+
+fn registration(tokens: TokenStream, item: TokenStream) -> Result<TokenStream> {
+    let Function { sig, .. } =
+        syn::parse2(item).map_err(|_| Error::new(Span::call_site(), "`#[extension]` goes on a free function"))?;
+    let options = (|input: ParseStream| Options::parse(input, Form::Attribute)).parse2(tokens.clone())?;
+    parameters::of_function(&sig, options.guard.is_some())?;
+
+    let Some((phase, path)) = &options.target else {
+        if !tree::may_hold(Span::call_site()) {
+            return Err(options::no_target());
+        }
+        options.check_in_tree()?;
+        let with_place = tree::macro_name();
+        return Ok(quote!(#with_place! { (#tokens) #sig }));
+    };
+    let name = sig.ident.unraw().to_string();
+    Ok(of_function(&sig, &options, *phase, Target::of_path(path), name)?.link())
+}
+
+/// The input is the file's place, the attribute's options, and the function's signature.
+pub fn in_tree(input: ParseStream) -> Result<TokenStream> {
+    let place: Place = input.parse()?;
+    let tokens;
+    syn::parenthesized!(tokens in input);
+    let (options, sig) = (Options::parse(&tokens, Form::Attribute)?, input.parse::<Signature>()?);
+
+    let (span, file) = (sig.ident.span(), &place.file);
+    let extension = Extension {
+        hookpoint: place.hookpoint,
+        order: place.order,
+        profile: place.profile,
+        file: quote!(#file),
+        ..of_function(&sig, &options, place.phase, Target::of_folder(&place.key, span), place.name)?
+    };
+    let mut output = extension.link();
+    output.extend(quote_spanned!(crate::names::ours_at(span)=> const _ONE_EXTENSION_PER_FILE: () = ();));
+    Ok(output)
+}
+
+fn of_function(sig: &Signature, options: &Options, phase: Phase, target: Target, name: String) -> Result<Extension> {
+    options.check_phase(phase)?;
+    Ok(Extension {
+        asyncness: sig.asyncness,
+        parameters: parameters::of_function(sig, options.guard.is_some())?,
+        outcome: outcome_span(&sig.output, sig.ident.span()),
+        ..Extension::new(options, phase, target, name, sig.ident.to_token_stream(), sig.ident.span())
+    })
+}
+
+pub fn closure(input: ParseStream) -> Result<TokenStream> {
+    let options = Options::parse(input, Form::Closure)?;
+    let closure: ExprClosure = input.parse()?;
+    input.parse::<Option<syn::Token![,]>>()?;
+    let (phase, path) = options.target.as_ref().ok_or_else(options::no_target)?;
+    options.check_phase(*phase)?;
+
+    let name = options.name.as_ref().map_or_else(|| "closure".to_owned(), syn::LitStr::value);
+    let span = closure.inputs_begin.span;
+    let extension = Extension {
+        asyncness: closure.asyncness,
+        parameters: parameters::of_closure(&closure, options.guard.is_some())?,
+        outcome: outcome_span(&closure.output, span),
+        ..Extension::new(&options, *phase, Target::of_path(path), name, TokenStream::new(), span)
+    };
+    Ok(extension.with_closure(&closure))
+}
+
+fn outcome_span(output: &ReturnType, otherwise: Span) -> Span {
+    match output {
+        ReturnType::Type(_, ty) => ty.span(),
+        ReturnType::Default => otherwise,
+    }
+}

@@ -1,0 +1,103 @@
+//! Finding a point's constant from a path or a folder.
+//!
+//! rustc would report a missing constant by its hidden name. So where the language allows, the
+//! lookup has a fallback of the same name, and a check of ours reports that it was reached.
+
+use std::env;
+use std::path::Path;
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::ExprPath;
+use syn::ext::IdentExt;
+
+use crate::names;
+
+pub struct Target {
+    path: ExprPath,
+    /// Items that `path` needs in scope.
+    prelude: TokenStream,
+    /// The key that the folders spell, in a tree.
+    folder: Option<String>,
+    pub span: Span,
+}
+
+impl Target {
+    pub fn of_path(path: &ExprPath) -> Self {
+        let span = path.path.segments.last().map_or_else(Span::call_site, |last| last.ident.span());
+        Self { path: path.clone(), prelude: TokenStream::new(), folder: None, span }
+    }
+
+    pub fn of_folder(key: &str, span: Span) -> Self {
+        let ours = names::ours_at(span);
+        let mut parts = key.split("::").map(|part| names::identifier(part, ours));
+        let first = parts.next().expect("a key has parts");
+        let (root, prelude) = match own_crate(&first.unraw().to_string()) {
+            OwnCrate::No => (quote_spanned!(ours=> ::#first), TokenStream::new()),
+            OwnCrate::Yes => (quote_spanned!(ours=> crate), TokenStream::new()),
+            OwnCrate::OrItsLibrary => (quote!(__both), quote!(mod __both { pub(crate) use {::#first::*, crate::*}; })),
+        };
+        Self { path: syn::parse_quote!(#root #(::#parts)*), prelude, folder: Some(key.to_owned()), span }
+    }
+
+    /// The `Target` that the framework's check takes.
+    pub fn description(&self, private: &TokenStream) -> TokenStream {
+        match &self.folder {
+            Some(key) => quote!(#private::Target::Folder { key: #key }),
+            None => {
+                let written = self.path.to_token_stream().to_string().replace(' ', "");
+                quote!(#private::Target::Path(#written))
+            }
+        }
+    }
+
+    /// An expression for the point's constant.
+    pub fn constant(&self, private: &TokenStream) -> TokenStream {
+        let mut owner = self.path.clone();
+        let function = owner.path.segments.pop().expect("a path has a segment").ident;
+        owner.path.segments.pop_punct();
+        let name = names::point_constant(&function.unraw().to_string(), names::ours_at(self.span));
+        let (missing, prelude) = (quote!(const #name: #private::Missing = #private::Missing::POINT;), &self.prelude);
+
+        let in_type = |owner: &dyn ToTokens| {
+            quote!({
+                #prelude
+                trait __Fallback { #missing }
+                impl<T: ?::core::marker::Sized> __Fallback for T {}
+                #owner::#name
+            })
+        };
+        if let Some(qself) = &owner.qself {
+            // Points belong to the type, whichever trait the method is from.
+            let ty = &qself.ty;
+            return in_type(&quote!(<#ty>));
+        }
+        let Some(last) = owner.path.segments.last() else { return quote!(#name) };
+        let text = last.ident.unraw().to_string();
+        if !last.arguments.is_none() || text.trim_start_matches('_').starts_with(char::is_uppercase) {
+            in_type(&owner)
+        } else if ["crate", "self", "super"].contains(&text.as_str()) {
+            quote!({ #missing { use #owner::*; #name } })
+        } else {
+            // Through an alias, as `use shop::*` is ambiguous if `shop` holds another `shop`.
+            quote!({ #prelude #missing use #owner as __module; { use __module::*; #name } })
+        }
+    }
+}
+
+enum OwnCrate {
+    No,
+    Yes,
+    /// `src/main.rs` and `src/lib.rs` have one name, so a key could mean either.
+    OrItsLibrary,
+}
+
+fn own_crate(name: &str) -> OwnCrate {
+    let variable = |name| env::var(name).unwrap_or_default();
+    if variable("CARGO_CRATE_NAME") != name {
+        return OwnCrate::No;
+    }
+    let has_library = variable("CARGO_PKG_NAME").replace('-', "_") == name
+        && Path::new(&variable("CARGO_MANIFEST_DIR")).join("src/lib.rs").exists();
+    if has_library && env::var_os("CARGO_BIN_NAME").is_some() { OwnCrate::OrItsLibrary } else { OwnCrate::Yes }
+}

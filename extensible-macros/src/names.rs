@@ -1,0 +1,65 @@
+//! Names and spans that the macros must agree on.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+use syn::{Path, Type};
+
+/// The constant that stands beside the point called `name`.
+pub fn point_constant(name: &str, span: Span) -> Ident {
+    format_ident!("__extension_point_{name}", span = span)
+}
+
+/// The name by which a parameter is picked: `r#` and leading underscores do not count.
+pub fn parameter(ident: &Ident) -> String {
+    ident.unraw().to_string().trim_start_matches('_').to_owned()
+}
+
+/// A span for our own tokens that errors show at `span`. Users' locals and lints do not reach it.
+pub fn ours_at(span: Span) -> Span {
+    Span::mixed_site().located_at(span)
+}
+
+/// The path to `hookpoint`, given the `crate` option.
+pub fn hookpoint(renamed: Option<&Path>) -> TokenStream {
+    renamed.map_or_else(|| quote!(::hookpoint), |path| quote!(#path))
+}
+
+/// A type without the parentheses, or the invisible ones of a `macro_rules!`, around it.
+pub fn peel(ty: &Type) -> &Type {
+    match ty {
+        Type::Group(group) => peel(&group.elem),
+        Type::Paren(paren) => peel(&paren.elem),
+        _ => ty,
+    }
+}
+
+/// The `&mut T` in `Pin<&mut T>`.
+pub fn pinned_reference(ty: &Type) -> Option<&syn::TypeReference> {
+    let Type::Path(path) = peel(ty) else { return None };
+    let last = path.path.segments.last().filter(|last| last.ident == "Pin")?;
+    let syn::PathArguments::AngleBracketed(generic) = &last.arguments else { return None };
+    let syn::GenericArgument::Type(pointer) = generic.args.first()? else { return None };
+    match peel(pointer) {
+        Type::Reference(reference) if reference.mutability.is_some() => Some(reference),
+        _ => None,
+    }
+}
+
+/// Whether `text` could be written as an identifier, with `r#` if need be.
+pub fn is_identifier(text: &str) -> bool {
+    let mut chars = text.chars();
+    chars.next().is_some_and(|first| first == '_' || first.is_alphabetic())
+        && chars.all(|c| c == '_' || c.is_alphanumeric())
+        && !matches!(text, "_" | "crate" | "self" | "Self" | "super")
+        && syn::parse_str::<Ident>(&format!("r#{text}")).is_ok()
+}
+
+/// An identifier for text that [`is_identifier`], raw only if it may be a keyword.
+pub fn identifier(text: &str, span: Span) -> Ident {
+    if text == "gen" || syn::parse_str::<Ident>(text).is_err() {
+        Ident::new_raw(text, span)
+    } else {
+        Ident::new(text, span)
+    }
+}

@@ -1,0 +1,256 @@
+//! A point's function, with its body between the two phases.
+//!
+//! The body is emitted once, in a closure or async block so that `return` and `?` come back to us.
+//! Its parameters are bound again in there, in order, which keeps their drop order and warnings.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{FnArg, Pat, Signature, parse_quote};
+
+use super::local::Local;
+use super::model::{Kind, Point};
+use super::{borrows, receiver};
+use crate::names;
+
+/// `quote!` with a span that keeps our locals and labels apart from the user's.
+macro_rules! ours {
+    ($($tokens:tt)*) => { quote::quote_spanned!(proc_macro2::Span::mixed_site()=> $($tokens)*) };
+}
+
+pub(super) use ours;
+
+pub fn expand(point: &Point) -> TokenStream {
+    let Point { function, private, .. } = point;
+    let locals: Vec<_> =
+        point.arguments.iter().enumerate().map(|(index, argument)| Local::new(point, argument, index)).collect();
+    let (sig, parameters) = plain_signature(point);
+    let declarations = locals.iter().zip(&parameters).map(|(local, parameter)| local.declare(parameter));
+
+    let (qualifier, constant) = (point.owner.map(|owner| owner.qualifier()).into_iter(), point.constant());
+    let dispatcher = ours!(#(#qualifier::)* #constant.dispatcher);
+    let attempts = attempts(point, &locals);
+    let call = ours! {
+        #(#declarations)*
+        let mut __run = #dispatcher.begin(__active);
+        #attempts
+    };
+    let call = if point.is_async() {
+        ours!(let __active = #dispatcher.is_active(); #call)
+    } else {
+        ours!(#dispatcher.enter(#[inline(always)] move |__active| { #call }))
+    };
+
+    let (attrs, vis, inner_attrs, lifetime_check) =
+        (&function.attrs, &function.vis, &function.inner_attrs, lifetime_check(point));
+    let body = function.braced(ours! {
+        #(#inner_attrs)*
+        use #private::{Fallback as _, LastResort as _};
+        let __returns = #private::Probe::NEW;
+        if false {
+            #lifetime_check
+            return __returns.never();
+        }
+        #call
+    });
+    ours!(#(#attrs)* #vis #sig #body)
+}
+
+/// The signature with a bare name for each pattern, and those names.
+fn plain_signature(point: &Point) -> (Signature, Vec<Ident>) {
+    let mut sig = point.function.sig.clone();
+    let rename = |(index, (input, argument)): (usize, (&mut FnArg, &super::model::Argument))| {
+        let mut name = argument.binding().unwrap_or_else(|| format_ident!("arg{index}", span = Span::mixed_site()));
+        match input {
+            FnArg::Receiver(receiver) => {
+                if matches!(argument.kind, Kind::Exclusive { pinned: true, .. })
+                    || (argument.kind == Kind::Owned && argument.is_visible)
+                {
+                    receiver.mutability = Some(syn::Token![mut](receiver.self_token.span));
+                }
+            }
+            FnArg::Typed(typed) => {
+                // Other macros, such as `instrument`, may need the user's own name; lints object to using `_name`.
+                if name.to_string().starts_with('_') {
+                    name.set_span(names::ours_at(name.span()));
+                }
+                typed.attrs.retain(|attr| !attr.path().is_ident("expect"));
+                *typed.pat = parse_quote!(#name);
+            }
+        }
+        name
+    };
+    let parameters = sig.inputs.iter_mut().zip(&point.arguments).enumerate().map(rename).collect();
+    (sig, parameters)
+}
+
+/// Refuses a result like `IterMut<T>`, whose borrow of an argument cannot be seen in the tokens.
+fn lifetime_check(point: &Point) -> Option<TokenStream> {
+    let Point { private, result, .. } = point;
+    let at_risk = point.arguments.iter().any(|argument| {
+        matches!(argument.kind, Kind::Exclusive { comes_back: true, .. })
+            && point.borrows.is_source(argument.is_receiver())
+    });
+    (at_risk && borrows::is_worth_probing(result)).then(|| {
+        let span = names::ours_at(result.span());
+        let lifetime = quote_spanned!(span=> __lifetime);
+        quote_spanned! {span=>
+            let #lifetime = #private::Probe::<fn(&()) -> #result>::NEW.lifetime();
+            #private::require_visible_lifetime(#lifetime);
+        }
+    })
+}
+
+/// Start, body and end, as often as an extension asks. On an async point, `__result` and `__early`
+/// go out of scope before each `.await`, or a result that is not `Send` would taint the future.
+fn attempts(point: &Point, locals: &[Local]) -> TokenStream {
+    let private = &point.private;
+    let some = ours!(::core::option::Option::Some);
+    let seen = if point.result_is_visible { ours!(__returns) } else { ours!(#private::Probe::<#private::Hidden>::NEW) };
+    let (at_start, at_end) = (frame(point, locals, &seen, false), frame(point, locals, &seen, true));
+    let (skips, keeps, restores) = (
+        locals.iter().map(Local::keep_unused),
+        locals.iter().map(Local::keep_clone),
+        locals.iter().map(Local::restore),
+    );
+
+    let mut start = ours!(__run.start(&mut __frame, __lens));
+    if point.is_async() {
+        start = ours!(if __run.awaits_at_start() { __run.start_async(&mut __frame, __lens, #seen.parking()).await } else { #start });
+    }
+    let start = if point.result_is_visible {
+        ours!(if let #some(__early) = (#start) { #(#skips)* break 'result __early; })
+    } else {
+        ours!(let _ = #start;)
+    };
+    let body = body(point, locals);
+    let until_end = ours! {
+        #[allow(unused_labels)]
+        let mut __result = 'result: {
+            if let #some(__run) = &mut __run {
+                if __run.is_starting() {
+                    let (mut __frame, __lens);
+                    #at_start
+                    #start
+                }
+                #(#keeps)*
+            }
+            #body
+        };
+        let #some(__run) = &mut __run else { break 'call __result };
+        #at_end
+    };
+
+    let attempt = if point.is_async() && point.result_is_visible {
+        ours! {
+            let __parked = {
+                #until_end
+                match __run.end_or_park(&mut __frame, __result, __lens, #seen.parking()) {
+                    ::core::ops::ControlFlow::Break(__result) => break 'call __result,
+                    ::core::ops::ControlFlow::Continue(__parked) => __parked,
+                }
+            };
+            if let #some(__run) = &mut __run {
+                if let #some(__result) = __run.end_async(&mut __frame, __parked, __lens, #seen.parking()).await {
+                    break 'call __result;
+                }
+            }
+        }
+    } else {
+        let result = if point.result_is_visible { ours!(__result) } else { ours!({ #private::Hidden::RESULT }) };
+        ours! {
+            #until_end
+            if !__run.end(&mut __frame, &mut #result, __lens) {
+                break 'call __result;
+            }
+        }
+    };
+    let again = if point.loops() { ours!(#(#restores)*) } else { ours!(#private::cannot_retry()) };
+    ours! {
+        'call: loop {
+            let (mut __frame, __lens);
+            #attempt
+            #again
+        }
+    }
+}
+
+/// Assigns `__frame`, the references that hooks get, and `__lens`, the JSON view of them.
+fn frame(point: &Point, locals: &[Local], result: &TokenStream, at_end: bool) -> TokenStream {
+    let private = &point.private;
+    let (mut frame, mut pattern, mut views) = (ours!(()), ours!(()), Vec::new());
+    for (index, local) in locals.iter().enumerate().rev() {
+        let (lent, name) = match local.lend(at_end) {
+            Some((lent, access)) => {
+                let name = format_ident!("__lent{index}", span = Span::mixed_site());
+                views.push(ours!(#index #access #name));
+                (lent, name.into_token_stream())
+            }
+            None => (ours!(()), ours!(_)),
+        };
+        (frame, pattern) = (ours!((#lent, #frame)), ours!((#name, #pattern)));
+    }
+    views.reverse();
+    ours! {
+        __frame = #frame;
+        __lens = #private::lens!(__frame, #result, #pattern, #(#views),*);
+    }
+}
+
+fn body(point: &Point, locals: &[Local]) -> TokenStream {
+    let Point { function, private, .. } = point;
+    let mut statements = function.statements.clone();
+    let (mut before, mut bindings, mut capture) = (TokenStream::new(), TokenStream::new(), ours!(move));
+
+    for (index, local) in locals.iter().enumerate() {
+        let (value, handed) = (local.hand_over(), format_ident!("__handed{index}", span = Span::mixed_site()));
+        let binding = match (local.argument.input, local.argument.kind) {
+            (FnArg::Typed(typed), _) => {
+                let (attrs, pattern) = (&typed.attrs, &typed.pat);
+                if matches!(&**pattern, Pat::Ident(plain) if plain.by_ref.is_none() && plain.subpat.is_none()) {
+                    ours!(#(#attrs)* let #pattern = #handed.into_inner();)
+                } else {
+                    // What the pattern leaves is dropped after what it binds, as for a parameter.
+                    ours!(let mut #handed = #handed.into_inner(); #(#attrs)* let #pattern = #handed;)
+                }
+            }
+            (FnArg::Receiver(receiver), Kind::Exclusive { pinned, comes_back: true }) => {
+                if let Some(renamed) = receiver::renamed(&statements, pinned) {
+                    statements = renamed;
+                    let name = receiver::new_name(receiver.self_token.span);
+                    ours!(let mut #name = #handed.into_inner();)
+                } else {
+                    // Captured by unique borrow: a shared one would make a future need `Self: Sync`.
+                    capture = TokenStream::new();
+                    bindings.extend(ours!(let _ = #value;));
+                    continue;
+                }
+            }
+            (FnArg::Receiver(receiver), _) => {
+                // Captured whole, so that it is dropped whole and last.
+                let this = receiver.self_token;
+                bindings.extend(ours!(let _ = &#this;));
+                continue;
+            }
+        };
+        before.extend(ours!(let #handed = #private::Moved(#value);));
+        bindings.extend(binding);
+    }
+
+    let block = function.braced(statements);
+    if point.is_async() {
+        ours! {
+            #before
+            let __body = ::core::pin::pin!(async #capture {
+                if false {
+                    return __returns.never();
+                }
+                #bindings
+                #block
+            });
+            #private::carry(&__run, __body).await
+        }
+    } else {
+        ours!(#before __returns.run(#capture || { #bindings #block }))
+    }
+}

@@ -1,0 +1,154 @@
+//! The hidden constant beside a point: its hook types, its description, and its `static`.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
+use syn::{Lifetime, Meta, Visibility};
+
+use super::model::{Argument, Kind, Point};
+use super::owner::{Owner, inherited_attrs};
+use super::types::{self, Lifetimes};
+use super::{borrows, signature_text};
+use crate::names;
+
+pub fn expand(point: &Point) -> TokenStream {
+    let Point { private, function, .. } = point;
+    let (start, end) = hook_types(point);
+    let (name, meta) = (point.constant(), meta(point));
+    let attrs: Vec<_> = inherited_attrs(&function.attrs).chain(inherited_attrs(&function.inner_attrs)).collect();
+    let is_trait_method = point.owner.is_some_and(Owner::is_trait_impl);
+    let visibility = visibility(&function.vis, is_trait_method);
+
+    // A renamed point can still be reached by the path to its function.
+    let own_name = function.sig.ident.unraw().to_string();
+    let alias = (own_name != point.name && !is_trait_method).then(|| {
+        let (alias, qualifier) = (names::point_constant(&own_name, name.span()), point.owner.map(|_| quote!(Self::)));
+        quote!(#(#attrs)* #[doc(hidden)] #visibility const #alias: #private::PointRef<#start, #end> = #qualifier #name;)
+    });
+
+    quote! {
+        #(#attrs)*
+        #[doc(hidden)]
+        #visibility const #name: #private::PointRef<#start, #end> = {
+            use #private::Fallback as _;
+            const __META: &#private::Meta = &#meta;
+            static __DISPATCHER: #private::Dispatcher<#start, #end> = #private::Dispatcher::new(__META);
+            #private::link!(#private::Item::Point(&__DISPATCHER.site));
+            #private::PointRef { dispatcher: &__DISPATCHER, meta: ::core::option::Option::Some(__META) }
+        };
+        #alias
+    }
+}
+
+/// A crate's own tree can extend its private functions.
+fn visibility(of_function: &Visibility, is_trait_method: bool) -> TokenStream {
+    if is_trait_method || matches!(of_function, Visibility::Public(_)) { quote!(pub) } else { quote!(pub(crate)) }
+}
+
+/// Elided and hidden lifetimes in a `Fn`'s parameters are higher-ranked, so one hook fits every call.
+fn hook_types(point: &Point) -> (TokenStream, TokenStream) {
+    let Point { private, hookpoint, .. } = point;
+    let result = if point.result_is_visible {
+        let mut result = point.result.clone();
+        types::for_each_elided(&mut result, &mut |slot| *slot = Some(result_lifetime()));
+        point.outside.spell(&result, Lifetimes::Bound)
+    } else {
+        Some(quote!(#private::Hidden))
+    };
+    let frame = |at_end| {
+        point.arguments.iter().rev().fold(quote!(()), |rest, argument| {
+            let lent = lent_type(point, argument, at_end).unwrap_or_else(|| quote!(()));
+            quote!((#lent, #rest))
+        })
+    };
+    let (at_start, at_end, named, elided) = (frame(false), frame(true), point.outside.binder(), result_lifetime());
+    let function = quote!(dyn for<'__call, #elided, #(#named),*> ::core::ops::Fn);
+    let thread_safe = quote!(+ ::core::marker::Send + ::core::marker::Sync);
+    (
+        quote!(#function(&'__call mut #at_start, &'__call mut #hookpoint::Call, &mut #private::Reply<'__call, #result>) #thread_safe),
+        quote!(#function(&'__call mut #at_end, &'__call mut #hookpoint::Call, &'__call mut #result) -> #private::Pending<'__call> #thread_safe),
+    )
+}
+
+/// Shared by the result and the `&` that it borrows from, so that an extension can return a part.
+fn result_lifetime() -> Lifetime {
+    Lifetime::new("'__result", Span::call_site())
+}
+
+fn lent_type(point: &Point, argument: &Argument, at_end: bool) -> Option<TokenStream> {
+    let private = &point.private;
+    let spell = |ty| point.outside.spell(ty, Lifetimes::Bound).filter(|_| argument.is_lent(at_end));
+    let pointee = spell(argument.pointee())?;
+    Some(match (argument.kind, at_end) {
+        (Kind::Owned, true) => quote!(#private::Kept<'_, #pointee>),
+        (Kind::Owned, false) | (Kind::Exclusive { pinned: false, .. }, _) => quote!(&mut #pointee),
+        (Kind::Exclusive { pinned: true, .. }, _) => quote!(::core::pin::Pin<&mut #pointee>),
+        (Kind::Text, false) => quote!(&mut #private::Cow<'_, #pointee>),
+        (Kind::Text, true) => quote!(&#pointee),
+        (Kind::Shared, _) => {
+            let is_elided = borrows::reference(&argument.ty).and_then(borrows::named_lifetime).is_none();
+            if is_elided && point.borrows.result_is_elided && point.borrows.is_source(argument.is_receiver()) {
+                let lifetime = result_lifetime();
+                quote!(&#lifetime #pointee)
+            } else {
+                spell(&argument.ty)?
+            }
+        }
+    })
+}
+
+fn meta(point: &Point) -> TokenStream {
+    let Point { private, function, name, .. } = point;
+    let module = point.options.module.as_ref().map_or_else(|| quote!(::core::module_path!()), |module| quote!(#module));
+    let qualified = point.owner.map_or_else(|| format!("::{name}"), |owner| format!("::{}::{name}", owner.name));
+    let signature = signature_text::of(&function.sig);
+    let docs = function.attrs.iter().chain(&function.inner_attrs).filter_map(|attr| match &attr.meta {
+        Meta::NameValue(doc) if doc.path.is_ident("doc") => Some(&doc.value),
+        _ => None,
+    });
+    let position = quote_spanned!(function.sig.ident.span()=> file: ::core::file!(), line: ::core::line!());
+    let (is_async, loops) = (point.is_async(), point.loops());
+    let params = point.arguments.iter().map(|argument| {
+        let (name, lending) = (&argument.name, lending(point, argument));
+        quote!(#private::Param { name: #name, lending: #private::Lending::#lending })
+    });
+    let result = match point.outside.spell(&point.result, Lifetimes::Static).filter(|_| point.result_is_visible) {
+        Some(result) => {
+            let probe = quote!(#private::Probe::<#result>);
+            quote!(#private::Returns { visible: true, can_fail: #probe::CAN_FAIL, send: #probe::SEND, success_send: #probe::SUCCESS_SEND })
+        }
+        None => quote!(#private::Returns::HIDDEN),
+    };
+    quote! {
+        #private::Meta {
+            key: ::core::concat!(#module, #qualified),
+            signature: #signature,
+            doc: ::core::concat!(#(#docs, "\n"),*),
+            #position,
+            is_async: #is_async,
+            loops: #loops,
+            params: &[#(#params),*],
+            result: #result,
+        }
+    }
+}
+
+fn lending(point: &Point, argument: &Argument) -> TokenStream {
+    let private = &point.private;
+    match argument.kind {
+        _ if !argument.is_visible => quote!(Hidden),
+        Kind::Owned => {
+            let ty = point.outside.spell(&argument.ty, Lifetimes::Static);
+            quote!(Owned { clone: #private::Probe::<#ty>::CLONE })
+        }
+        Kind::Exclusive { comes_back, .. } => quote!(Exclusive { at_end: #comes_back }),
+        Kind::Shared => quote!(Shared),
+        Kind::Text if !point.borrows.is_source(false) => quote!(Text { replaceable: true }),
+        Kind::Text => match borrows::parts_that_may_hide_a_lifetime(&point.result, &point.outside) {
+            Some(parts) => {
+                quote!(Text { replaceable: #private::Probe::<fn(&()) -> (#(#private::Probe<#parts>,)*)>::INDEPENDENT })
+            }
+            None => quote!(Text { replaceable: false }),
+        },
+    }
+}

@@ -1,0 +1,207 @@
+//! What a point lends to its extensions.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+use syn::{Error, FnArg, Pat, ReceiverKind, Result, ReturnType, Type, parse_quote};
+
+use super::borrows::{self, Borrows};
+use super::options::Options;
+use super::owner::Owner;
+use super::syntax::Function;
+use super::types::{Lifetimes, Outside};
+use super::valid;
+use crate::names;
+
+pub struct Point<'a> {
+    pub function: &'a Function,
+    pub options: &'a Options,
+    pub owner: Option<&'a Owner>,
+    /// The last part of the key.
+    pub name: String,
+    pub arguments: Vec<Argument<'a>>,
+    pub result: Type,
+    pub result_is_visible: bool,
+    pub outside: Outside<'a>,
+    pub borrows: Borrows,
+    pub hookpoint: TokenStream,
+    pub private: TokenStream,
+}
+
+pub struct Argument<'a> {
+    pub input: &'a FnArg,
+    /// Empty for a pattern that binds no one name.
+    pub name: String,
+    pub ty: Type,
+    pub kind: Kind,
+    pub is_visible: bool,
+}
+
+/// A row of the argument table.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Owned,
+    Shared,
+    /// A `&str` that a start extension may replace.
+    Text,
+    Exclusive {
+        pinned: bool,
+        /// The body gets a reborrow, so the argument is ours again afterwards.
+        comes_back: bool,
+    },
+}
+
+impl<'a> Point<'a> {
+    pub fn new(function: &'a Function, options: &'a Options, owner: Option<&'a Owner>) -> Result<Self> {
+        valid::function(function)?;
+        let sig = &function.sig;
+        let hookpoint = options.hookpoint();
+        let private = quote!(#hookpoint::__private);
+        let outside = Outside::new(sig, owner, private.clone());
+        let result = match &sig.output {
+            ReturnType::Default => parse_quote!(()),
+            ReturnType::Type(_, ty) => (**ty).clone(),
+        };
+
+        let types: Vec<_> = sig.inputs.iter().map(written_type).collect();
+        let borrows = Borrows::new(sig, &types, &result, owner);
+        let mut arguments: Vec<_> =
+            sig.inputs.iter().zip(types).map(|(input, ty)| Argument::new(input, ty, &borrows, &outside)).collect();
+        hide_repeated_names(&mut arguments);
+
+        let mut result_is_visible = outside.spell(&result, Lifetimes::Bound).is_some();
+        for hidden in &options.hide {
+            let name = names::parameter(hidden);
+            let is_meant = |argument: &&mut Argument| {
+                argument.name == name || argument.binding().is_some_and(|written| written.unraw() == hidden.unraw())
+            };
+            match arguments.iter_mut().find(is_meant) {
+                Some(argument) => argument.is_visible = false,
+                None if name == "result" => result_is_visible = false,
+                None => {
+                    return Err(Error::new(
+                        hidden.span(),
+                        format!("`{}` has no argument `{hidden}` to hide", sig.ident),
+                    ));
+                }
+            }
+        }
+        for argument in arguments.iter_mut().filter(|argument| !argument.is_visible && argument.kind == Kind::Text) {
+            argument.kind = Kind::Shared;
+        }
+
+        let name = options.name.as_ref().map_or_else(|| sig.ident.unraw().to_string(), syn::LitStr::value);
+        Ok(Self {
+            function,
+            options,
+            owner,
+            name,
+            arguments,
+            result,
+            result_is_visible,
+            outside,
+            borrows,
+            hookpoint,
+            private,
+        })
+    }
+
+    pub fn is_async(&self) -> bool {
+        self.function.sig.asyncness.is_some()
+    }
+
+    /// Whether the body can be given its arguments a second time.
+    pub fn loops(&self) -> bool {
+        self.arguments.iter().all(|argument| match argument.kind {
+            Kind::Owned => argument.is_visible,
+            Kind::Shared | Kind::Text => true,
+            Kind::Exclusive { comes_back, .. } => {
+                comes_back && borrows::reference(&argument.ty).and_then(borrows::named_lifetime).is_none()
+            }
+        })
+    }
+
+    pub fn constant(&self) -> Ident {
+        names::point_constant(&self.name, names::ours_at(self.function.sig.ident.span()))
+    }
+}
+
+impl<'a> Argument<'a> {
+    fn new(input: &'a FnArg, ty: Type, borrows: &Borrows, outside: &Outside) -> Self {
+        let is_receiver = matches!(input, FnArg::Receiver(_));
+        let kind = match borrows::reference(&ty) {
+            None => Kind::Owned,
+            Some(reference) => {
+                let comes_back = !borrows.outlives_body(reference, is_receiver);
+                let is_str = matches!(names::peel(&reference.elem), Type::Path(path) if path.path.is_ident("str"));
+                if reference.mutability.is_some() {
+                    Kind::Exclusive { pinned: names::pinned_reference(&ty).is_some(), comes_back }
+                } else if is_str && comes_back && !is_receiver && borrows::named_lifetime(reference).is_none() {
+                    Kind::Text
+                } else {
+                    Kind::Shared
+                }
+            }
+        };
+        let mut argument = Self { input, name: String::new(), is_visible: false, ty, kind };
+        argument.name = match argument.binding().as_ref().map(names::parameter) {
+            _ if is_receiver => "this".to_owned(),
+            Some(name) if ["this", "result", "error", "call"].contains(&name.as_str()) => name + "_",
+            name => name.unwrap_or_default(),
+        };
+        argument.is_visible = !argument.name.is_empty() && outside.spell(&argument.ty, Lifetimes::Bound).is_some();
+        argument
+    }
+
+    pub fn is_receiver(&self) -> bool {
+        matches!(self.input, FnArg::Receiver(_))
+    }
+
+    /// The name that the pattern gives to the whole value.
+    pub fn binding(&self) -> Option<Ident> {
+        match self.input {
+            FnArg::Receiver(receiver) => Some(format_ident!("self", span = receiver.self_token.span)),
+            FnArg::Typed(typed) => {
+                if let Pat::Ident(pattern) = &*typed.pat {
+                    Some(pattern.ident.clone())
+                } else {
+                    None
+                }
+            }
+        }
+    }
+
+    /// What a reference refers to, or else the type itself.
+    pub fn pointee(&self) -> &Type {
+        borrows::reference(&self.ty).map_or(&self.ty, |reference| &reference.elem)
+    }
+
+    pub fn is_lent(&self, at_end: bool) -> bool {
+        self.is_visible && !(at_end && matches!(self.kind, Kind::Exclusive { comes_back: false, .. }))
+    }
+}
+
+fn written_type(input: &FnArg) -> Type {
+    match input {
+        FnArg::Typed(typed) => (*typed.ty).clone(),
+        FnArg::Receiver(receiver) => match &receiver.kind {
+            ReceiverKind::Reference(and, lifetime, mutability) => parse_quote!(#and #lifetime #mutability Self),
+            ReceiverKind::Typed(_, ty) => (**ty).clone(),
+            _ => parse_quote!(Self),
+        },
+    }
+}
+
+/// Of `x` and `_x`, extensions get `x`.
+fn hide_repeated_names(arguments: &mut [Argument]) {
+    let mut by_claim: Vec<_> = arguments.iter_mut().collect();
+    by_claim.sort_by_key(|argument| argument.binding().map(|written| written.unraw().to_string().len()));
+    let mut taken = Vec::new();
+    for argument in by_claim {
+        if taken.contains(&argument.name) {
+            argument.name.clear();
+            argument.is_visible = false;
+        }
+        taken.push(argument.name.clone());
+    }
+}

@@ -1,0 +1,215 @@
+//! The type that a block's points belong to, and the inherent `impl` that holds their constants.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
+use syn::visit_mut::VisitMut;
+use syn::{
+    Attribute, Error, GenericParam, Generics, ItemImpl, Lifetime, Result, Type, TypeParamBound, WherePredicate,
+    parse_quote,
+};
+
+use super::options::Options;
+use super::syntax::{Block, Member};
+use super::types;
+use crate::names;
+
+pub struct Owner {
+    pub header: ItemImpl,
+    /// The type's part of a key.
+    pub name: String,
+    /// `Self`, with every `'_` given a name, which is then in `lifetimes`.
+    pub self_ty: Type,
+    pub lifetimes: Vec<Ident>,
+    /// The block's associated types, without generic or conditional ones.
+    pub associated: Vec<(Ident, Type)>,
+    /// The type that has the constants.
+    holder: Type,
+    anchored: bool,
+}
+
+impl Owner {
+    pub fn new(block: &Block, options: &Options) -> Result<Self> {
+        let header = (*block.header).clone();
+        let named = behind_references(&header.self_ty);
+        let name = local_name(named, &header.generics).ok_or_else(|| {
+            Error::new_spanned(&header.self_ty, "points need a type of this crate to belong to; have the method call an extensible free function, or wrap this type in your own")
+        })?;
+
+        let mut self_ty = (*header.self_ty).clone();
+        let mut lifetimes: Vec<_> = header.generics.lifetimes().map(|param| param.lifetime.ident.clone()).collect();
+        types::for_each_elided(&mut self_ty, &mut |slot| {
+            let ident = format_ident!("owner{}", lifetimes.len());
+            lifetimes.push(ident.clone());
+            *slot = Some(Lifetime { apostrophe: ident.span(), ident });
+        });
+
+        let associated = block.members.iter().filter_map(|member| match member {
+            Member::Type(item) if item.generics.params.is_empty() && !item.attrs.iter().any(is_cfg) => {
+                Some((item.ident.clone(), item.ty.clone()))
+            }
+            _ => None,
+        });
+        Ok(Self {
+            name: name.unraw().to_string(),
+            self_ty,
+            lifetimes,
+            associated: associated.collect(),
+            holder: options.anchor.as_ref().unwrap_or(named).clone(),
+            anchored: options.anchor.is_some(),
+            header,
+        })
+    }
+
+    pub fn is_trait_impl(&self) -> bool {
+        self.header.trait_.is_some()
+    }
+
+    /// What stands before `::` when a method names its constant.
+    pub fn qualifier(&self) -> TokenStream {
+        let holder = &self.holder;
+        if self.anchored || matches!(names::peel(&self.header.self_ty), Type::Reference(_)) {
+            quote!(<#holder>)
+        } else {
+            quote!(Self)
+        }
+    }
+
+    pub fn inherent_impl(&self, constants: &TokenStream) -> TokenStream {
+        let attrs = inherited_attrs(&self.header.attrs);
+        let generics = if self.anchored { Generics::default() } else { self.generics_of_holder() };
+        let (holder, where_clause) = (&self.holder, &generics.where_clause);
+        quote! {
+            #(#attrs)*
+            impl #generics #holder #where_clause { #constants }
+        }
+    }
+
+    /// An inherent `impl` may not have parameters that only the trait names, as the `T` of
+    /// `impl<T> From<T> for Error`, but it needs every bound that makes its type well formed.
+    fn generics_of_holder(&self) -> Generics {
+        let mut generics = self.header.generics.clone();
+        if !self.is_trait_impl() {
+            return generics;
+        }
+        let mut bounds = split_bounds(&mut generics);
+
+        let mut free = types::parameters(&generics);
+        let names_any =
+            |tokens: TokenStream, params: &[Ident]| types::mentions(tokens, &|ident| params.contains(ident));
+        let mut constrainers = self.holder.to_token_stream();
+        while !constrainers.is_empty() {
+            free.retain(|param| !names_any(constrainers.clone(), std::slice::from_ref(param)));
+            // `I: Iterator<Item = T>` constrains `T` once `I` is.
+            let inputs_known = |bound: &&WherePredicate| !names_any(without_outputs(bound), &free);
+            let constraining =
+                bounds.iter().filter(inputs_known).filter(|bound| names_any(bound.to_token_stream(), &free));
+            constrainers = quote!(#(#constraining)*);
+        }
+
+        let self_differs = matches!(names::peel(&self.header.self_ty), Type::Reference(_));
+        bounds.retain(|bound| !names_any(bound.to_token_stream(), &free) && !names_own_trait(bound, self_differs));
+        let is_kept = |param: &GenericParam| match param {
+            GenericParam::Type(param) => !free.contains(&param.ident),
+            GenericParam::Const(param) => !free.contains(&param.ident),
+            GenericParam::Lifetime(_) => true,
+        };
+        generics.params = generics.params.into_iter().filter(is_kept).collect();
+        generics.make_where_clause().predicates.extend(bounds);
+        generics
+    }
+}
+
+/// `impl IntoIterator for &Cart` goes under `Cart`.
+fn behind_references(ty: &Type) -> &Type {
+    match names::peel(ty) {
+        Type::Reference(reference) => behind_references(&reference.elem),
+        other => other,
+    }
+}
+
+/// `None` where the type is plainly not this crate's. For any other foreign type, rustc says so.
+fn local_name<'a>(ty: &'a Type, generics: &Generics) -> Option<&'a Ident> {
+    let path = match ty {
+        Type::Path(ty) if ty.qself.is_none() => &ty.path,
+        Type::TraitObject(object) => object
+            .bounds
+            .iter()
+            .find_map(|bound| if let TypeParamBound::Trait(bound) = bound { Some(&bound.path) } else { None })?,
+        _ => return None,
+    };
+    let first = &path.segments.first()?.ident;
+    let foreign = path.leading_colon.is_some()
+        || ["std", "core", "alloc"].iter().any(|name| first == name)
+        || types::parameters(generics).contains(first);
+    path.segments.last().map(|last| &last.ident).filter(|_| !foreign)
+}
+
+/// Takes all bounds on types out of `generics`, one to a predicate. `?Sized` stays with its parameter.
+fn split_bounds(generics: &mut Generics) -> Vec<WherePredicate> {
+    let mut split = Vec::new();
+    for param in generics.type_params_mut() {
+        let ident = &param.ident;
+        for bound in std::mem::take(&mut param.bounds) {
+            match &bound {
+                TypeParamBound::Trait(relaxed) if relaxed.maybe.is_some() => param.bounds.push(bound),
+                _ => split.push(parse_quote!(#ident: #bound)),
+            }
+        }
+    }
+    for predicate in generics.where_clause.take().into_iter().flat_map(|clause| clause.predicates) {
+        match predicate {
+            WherePredicate::Type(mut predicate) => {
+                for bound in std::mem::take(&mut predicate.bounds) {
+                    let mut one = predicate.clone();
+                    one.bounds.push(bound);
+                    split.push(WherePredicate::Type(one));
+                }
+            }
+            other => split.push(other),
+        }
+    }
+    split
+}
+
+/// A bound without its associated types' values and `Fn` results.
+fn without_outputs(bound: &WherePredicate) -> TokenStream {
+    struct Strip;
+
+    impl VisitMut for Strip {
+        fn visit_assoc_type_mut(&mut self, binding: &mut syn::AssocType) {
+            binding.ty = parse_quote!(());
+        }
+
+        fn visit_return_type_mut(&mut self, output: &mut syn::ReturnType) {
+            *output = syn::ReturnType::Default;
+        }
+    }
+
+    let mut bound = bound.clone();
+    Strip.visit_where_predicate_mut(&mut bound);
+    bound.into_token_stream()
+}
+
+/// Whether a bound means something only inside the trait's `impl`, as `Self::Item: Copy` does.
+fn names_own_trait(bound: &WherePredicate, self_differs: bool) -> bool {
+    let tokens = bound.to_token_stream();
+    tokens.to_string().replace(' ', "").contains("Self::")
+        || (self_differs && types::mentions(tokens, &|ident| ident == "Self"))
+}
+
+fn is_cfg(attr: &Attribute) -> bool {
+    attr.path().is_ident("cfg")
+}
+
+/// The attributes that an item of ours needs because it repeats the user's types.
+pub fn inherited_attrs(attrs: &[Attribute]) -> impl Iterator<Item = TokenStream> {
+    attrs.iter().filter_map(|attr| {
+        let syn::Meta::List(syn::MetaList { path, tokens, .. }) = &attr.meta else { return None };
+        if path.is_ident("allow") || path.is_ident("expect") {
+            Some(quote!(#[allow(#tokens)]))
+        } else {
+            is_cfg(attr).then(|| quote!(#[cfg(#tokens)]))
+        }
+    })
+}

@@ -1,0 +1,174 @@
+//! Functions and `impl` blocks, with bodies left as raw tokens so that half-typed code expands.
+
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use quote::{ToTokens, TokenStreamExt, quote};
+use syn::parse::discouraged::Speculative;
+use syn::parse::{Parse, ParseStream};
+use syn::{Attribute, Error, ImplItem, ImplItemType, ItemImpl, Result, Signature, Token, Visibility, token};
+
+#[derive(Clone)]
+pub enum Item {
+    Function(Box<Function>),
+    Block(Block),
+}
+
+#[derive(Clone)]
+pub struct Function {
+    /// Outer ones only.
+    pub attrs: Vec<Attribute>,
+    pub vis: Visibility,
+    pub sig: Signature,
+    pub brace: token::Brace,
+    pub inner_attrs: Vec<Attribute>,
+    pub statements: TokenStream,
+}
+
+#[derive(Clone)]
+pub struct Block {
+    /// With no items.
+    pub header: Box<ItemImpl>,
+    inner_attrs: Vec<Attribute>,
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone)]
+pub enum Member {
+    Method(Box<Function>),
+    Type(Box<ImplItemType>),
+    Other(TokenStream),
+}
+
+const WHERE: &str = "`#[extensible]` goes on a function with a body, or on an `impl` block and its methods. \
+                     For a trait's method, mark it in each `impl`, or have a default body call an extensible free function";
+
+impl Parse for Item {
+    fn parse(input: ParseStream) -> Result<Self> {
+        if let Some(function) = attempt(input) {
+            return Ok(Self::Function(function));
+        }
+        let mut tokens: Vec<_> = input.parse::<TokenStream>()?.into_iter().collect();
+        let misplaced = || Error::new(proc_macro2::Span::call_site(), WHERE);
+        let Some(TokenTree::Group(contents)) = tokens.pop() else { return Err(misplaced()) };
+        let mut header: Box<ItemImpl> = syn::parse2(quote!(#(#tokens)* {})).map_err(|_| misplaced())?;
+        header.brace_token = token::Brace(contents.span());
+
+        let members = |input: ParseStream| {
+            let inner_attrs = Attribute::parse_inner(input)?;
+            let mut members = Vec::new();
+            while !input.is_empty() {
+                members.push(input.parse()?);
+            }
+            Ok(Self::Block(Block { header, inner_attrs, members }))
+        };
+        syn::parse::Parser::parse2(members, contents.stream())
+    }
+}
+
+fn attempt<T: Parse>(input: ParseStream) -> Option<T> {
+    let fork = input.fork();
+    let parsed = fork.parse().ok()?;
+    input.advance_to(&fork);
+    Some(parsed)
+}
+
+impl Parse for Function {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let (attrs, vis, sig) = (Attribute::parse_outer(input)?, input.parse()?, input.parse()?);
+        let body;
+        let brace = syn::braced!(body in input);
+        Ok(Self { attrs, vis, sig, brace, inner_attrs: Attribute::parse_inner(&body)?, statements: body.parse()? })
+    }
+}
+
+impl Parse for Member {
+    fn parse(input: ParseStream) -> Result<Self> {
+        if let Some(method) = attempt(input) {
+            return Ok(Self::Method(method));
+        }
+        if input.peek(Token![;]) {
+            return Ok(Self::Other(input.parse::<Token![;]>()?.into_token_stream()));
+        }
+        Ok(match input.parse()? {
+            ImplItem::Type(definition) => Self::Type(Box::new(definition)),
+            other => Self::Other(other.into_token_stream()),
+        })
+    }
+}
+
+pub fn is_mark(path: &syn::Path) -> bool {
+    path.segments.last().is_some_and(|last| last.ident == "extensible")
+}
+
+impl Item {
+    /// The input without its methods' marks, which would each report an error of their own.
+    pub fn unmarked_tokens(input: TokenStream) -> TokenStream {
+        let Ok(Self::Block(mut block)) = syn::parse2(input.clone()) else { return input };
+        block.methods().for_each(|method| drop(method.take_mark()));
+        block.into_token_stream()
+    }
+}
+
+impl Function {
+    pub fn is_marked(&self) -> bool {
+        self.attrs.iter().any(|attr| is_mark(attr.path()))
+    }
+
+    pub fn take_mark(&mut self) -> Option<Attribute> {
+        let at = self.attrs.iter().position(|attr| is_mark(attr.path()))?;
+        Some(self.attrs.remove(at))
+    }
+
+    /// `contents` in the function's own braces, whose span decides the edition of its rules.
+    pub fn braced(&self, contents: TokenStream) -> Group {
+        let mut group = Group::new(Delimiter::Brace, contents);
+        group.set_span(self.brace.span.join());
+        group
+    }
+}
+
+impl Block {
+    pub fn methods(&mut self) -> impl Iterator<Item = &mut Function> {
+        self.members
+            .iter_mut()
+            .filter_map(|member| if let Member::Method(method) = member { Some(&mut **method) } else { None })
+    }
+
+    pub fn has_marks(&self) -> bool {
+        self.members.iter().any(|member| matches!(member, Member::Method(method) if method.is_marked()))
+    }
+}
+
+impl ToTokens for Item {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        match self {
+            Self::Function(function) => function.to_tokens(tokens),
+            Self::Block(block) => block.to_tokens(tokens),
+        }
+    }
+}
+
+impl ToTokens for Function {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let Self { attrs, vis, sig, inner_attrs, statements, .. } = self;
+        let body = self.braced(quote!(#(#inner_attrs)* #statements));
+        tokens.extend(quote!(#(#attrs)* #vis #sig #body));
+    }
+}
+
+impl ToTokens for Block {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let mut header: Vec<_> = self.header.to_token_stream().into_iter().collect();
+        header.pop();
+        tokens.extend(header);
+        self.header.brace_token.surround(tokens, |tokens| {
+            tokens.append_all(&self.inner_attrs);
+            for member in &self.members {
+                match member {
+                    Member::Method(method) => method.to_tokens(tokens),
+                    Member::Type(definition) => definition.to_tokens(tokens),
+                    Member::Other(other) => other.to_tokens(tokens),
+                }
+            }
+        });
+    }
+}

@@ -1,0 +1,113 @@
+//! `extensions!`: a module for each file of a `_functions/` tree.
+
+mod place;
+mod scan;
+mod walk;
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
+use syn::parse::ParseStream;
+use syn::{Error, LitStr, Result, Token};
+
+use crate::extension::Phase;
+use crate::{names, options};
+pub use place::Place;
+use walk::{File, Folder};
+
+pub fn expand(input: ParseStream) -> Result<TokenStream> {
+    let folder: LitStr = input.parse()?;
+    let (mut profile, mut hookpoint) = (None, None);
+    if input.parse::<Option<Token![,]>>()?.is_some() {
+        options::parse(input, &["profile", "crate"], |name, input| {
+            if name == "profile" {
+                profile = Some(options::value::<LitStr>(input)?.value());
+            } else {
+                hookpoint = Some(options::crate_path(input)?);
+            }
+            Ok(())
+        })?;
+    }
+
+    let relative = folder.value();
+    let (Some(package), Some(_)) = (env::var_os("CARGO_MANIFEST_DIR"), env::var_os("OUT_DIR")) else {
+        return Err(Error::new(
+            folder.span(),
+            format!(
+                "without a build script cargo would not notice new or deleted files. Put this in `build.rs`, beside `Cargo.toml`:\n\
+                 fn main() {{ println!(\"cargo::rerun-if-changed={relative}\"); }}"
+            ),
+        ));
+    };
+
+    let (root, faults) = walk::read(&PathBuf::from(package), Path::new(&relative));
+    let errors = faults.iter().map(|fault| Error::new(folder.span(), fault).into_compile_error());
+    let tree = Tree { profile, hookpoint: names::hookpoint(hookpoint.as_ref()) };
+    let (name, modules) = (
+        module_name(&format!("{relative}{}", tree.profile.as_ref().map_or(String::new(), |name| format!("_{name}")))),
+        tree.modules(&root),
+    );
+    Ok(quote!(#(#errors)* mod #name { #modules }))
+}
+
+struct Tree {
+    profile: Option<String>,
+    hookpoint: TokenStream,
+}
+
+impl Tree {
+    /// Modules nest as folders do, so a test in an extension's file is named after its point.
+    fn modules(&self, folder: &Folder) -> TokenStream {
+        let files = folder.files.iter().map(|file| self.module(file));
+        let folders = folder.folders.iter().map(|(name, folder)| {
+            let (name, modules) = (names::identifier(name, Span::call_site()), self.modules(folder));
+            quote!(mod #name { #modules })
+        });
+        quote!(#(#files)* #(#folders)*)
+    }
+
+    fn module(&self, file: &File) -> TokenStream {
+        let File { key, phase, order, name, shown, path } = file;
+        let (hookpoint, profile) = (&self.hookpoint, self.profile.clone());
+        let place = Place {
+            hookpoint: hookpoint.clone(),
+            key: key.clone(),
+            phase: *phase,
+            order: *order,
+            name: name.clone(),
+            file: shown.clone(),
+            profile,
+        };
+        let (module, with_place) = (module_name(&format!("_{order}_{name}")), macro_name());
+        quote! {
+            mod #module {
+                macro_rules! #with_place {
+                    ($($extension:tt)*) => { #hookpoint::__private::tree_extension! { #place $($extension)* } };
+                }
+                #[path = #path]
+                mod file;
+            }
+        }
+    }
+}
+
+fn module_name(text: &str) -> Ident {
+    let name = text.replace(|c: char| !c.is_alphanumeric(), "_");
+    // The underscore keeps it apart from the user's modules, and from keywords.
+    let name = format!("_{}", name.strip_prefix('_').unwrap_or(&name));
+    Ident::new(if names::is_identifier(&name) { &name } else { "_functions" }, Span::call_site())
+}
+
+/// The macro, in scope in each file of a tree, that adds the file's place to its `#[extension]`.
+pub fn macro_name() -> Ident {
+    Ident::new("extension_in_a_tree", Span::call_site())
+}
+
+/// Whether the code at `span` may be in a tree. An editor may not tell us the file.
+pub fn may_hold(span: Span) -> bool {
+    span.unwrap().local_file().is_none_or(|file| {
+        file.parent().and_then(Path::file_name).and_then(|name| Phase::named(name.to_str()?)).is_some()
+    })
+}

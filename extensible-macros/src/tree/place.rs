@@ -1,0 +1,43 @@
+//! What `extensions!` tells a file's `#[extension]`, as it travels between them in tokens.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::parse::{Parse, ParseStream};
+use syn::{LitBool, LitInt, LitStr, Result};
+
+use crate::extension::Phase;
+
+pub struct Place {
+    pub hookpoint: TokenStream,
+    pub key: String,
+    pub phase: Phase,
+    pub order: u32,
+    pub name: String,
+    pub file: String,
+    pub profile: Option<String>,
+}
+
+impl ToTokens for Place {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let Self { hookpoint, key, phase, order, name, file, profile } = self;
+        let at_start = *phase == Phase::Start;
+        tokens.extend(quote!([#hookpoint] #key #at_start #order #name #file #profile));
+    }
+}
+
+impl Parse for Place {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let hookpoint;
+        syn::bracketed!(hookpoint in input);
+        let text = || input.parse::<LitStr>().map(|text| text.value());
+        Ok(Self {
+            hookpoint: hookpoint.parse()?,
+            key: text()?,
+            phase: if input.parse::<LitBool>()?.value { Phase::Start } else { Phase::End },
+            order: input.parse::<LitInt>()?.base10_parse()?,
+            name: text()?,
+            file: text()?,
+            profile: input.parse::<Option<LitStr>>()?.map(|profile| profile.value()),
+        })
+    }
+}

@@ -1,0 +1,122 @@
+//! State that lasts for one call of a point.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::{fmt, mem};
+
+use crate::chain::Site;
+use crate::dispatch::Effect;
+use crate::provided::Provided;
+
+/// One call of a point. An extension gets it by naming a parameter `call`.
+///
+/// Whatever is stored here is dropped on every exit: a return, a panic or a dropped future. End
+/// extensions run only on a return, so clean-up belongs in the `Drop` of a stored value.
+///
+/// ```
+/// use hookpoint::{Call, extensible, extension};
+/// use std::time::Instant;
+///
+/// #[extensible]
+/// fn render(page: &str) {}
+///
+/// struct Began(Instant);
+///
+/// #[extension(start = render)]
+/// fn start_clock(call: &mut Call) {
+///     call.insert(Began(Instant::now()));
+/// }
+///
+/// #[extension(end = render)]
+/// fn report(call: &Call) {
+///     let Began(began) = call.get().unwrap();
+///     println!("{} took {:?}", call.key(), began.elapsed());
+/// }
+///
+/// render("home");
+/// ```
+pub struct Call {
+    pub(crate) site: &'static Site,
+    pub(crate) attempt: u32,
+    pub(crate) skipped: bool,
+    /// What the latest end extension did.
+    pub(crate) effect: Effect,
+    /// Boxed on first use, so that a call without state allocates nothing.
+    store: Option<Box<Store>>,
+}
+
+#[derive(Default)]
+struct Store {
+    // First, so that provided values are withdrawn even if a destructor in `state` panics.
+    provided: Provided,
+    state: Vec<Box<dyn Any + Send + Sync>>,
+}
+
+impl Call {
+    #[inline]
+    pub(crate) fn new(site: &'static Site) -> Self {
+        Self { site, attempt: 0, skipped: false, effect: Effect::Continued, store: None }
+    }
+
+    /// The key of the point being called.
+    pub fn key(&self) -> &'static str {
+        self.site.key()
+    }
+
+    /// How many times the body has run: 0 at start, 1 at the first end, 2 after one retry.
+    #[inline]
+    pub fn attempt(&self) -> u32 {
+        self.attempt
+    }
+
+    /// Whether a start extension has returned a result or an error in place of the body's.
+    #[inline]
+    pub fn skipped(&self) -> bool {
+        self.skipped
+    }
+
+    /// Stores a value until the call ends, and returns the one of its type that it replaces.
+    ///
+    /// All extensions of the call share the store, so use a type of your own.
+    pub fn insert<T: Send + Sync + 'static>(&mut self, value: T) -> Option<T> {
+        if let Some(stored) = self.get_mut() {
+            return Some(mem::replace(stored, value));
+        }
+        self.store.get_or_insert_default().state.push(Box::new(value));
+        None
+    }
+
+    /// The stored value of type `T`.
+    pub fn get<T: 'static>(&self) -> Option<&T> {
+        self.store.as_ref()?.state.iter().find_map(|value| value.downcast_ref())
+    }
+
+    /// The stored value of type `T`, to change.
+    pub fn get_mut<T: 'static>(&mut self) -> Option<&mut T> {
+        self.store.as_mut()?.state.iter_mut().find_map(|value| value.downcast_mut())
+    }
+
+    /// Shows a value to the rest of this call, and to whatever it calls or awaits, through
+    /// [`provided`](crate::provided).
+    ///
+    /// No other task or `join!` branch sees it. It hides an outer value of its type until this
+    /// call ends.
+    pub fn provide<T: Send + Sync + 'static>(&mut self, value: T) {
+        self.store.get_or_insert_default().provided.push(Arc::new(value));
+    }
+
+    #[inline]
+    pub(crate) fn provided_count(&self) -> usize {
+        self.store.as_ref().map_or(0, |store| store.provided.len())
+    }
+}
+
+impl fmt::Debug for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call")
+            .field("key", &self.key())
+            .field("attempt", &self.attempt)
+            .field("skipped", &self.skipped)
+            .finish_non_exhaustive()
+    }
+}

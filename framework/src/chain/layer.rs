@@ -1,0 +1,70 @@
+//! What one scope changes.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::{Attached, Entry, Site};
+use crate::Tier;
+
+/// While it lives, the points that it changes check for a scope on each call. Others stay idle.
+pub(crate) struct Layer(HashMap<usize, Edits>);
+
+struct Edits {
+    site: &'static Site,
+    profiled: Vec<Arc<Entry>>,
+    disabled: Vec<String>,
+    added: Vec<Arc<Entry>>,
+}
+
+impl Layer {
+    pub(crate) fn new(
+        profiled: Vec<Attached>,
+        disabled: Vec<(&'static Site, String)>,
+        added: impl Iterator<Item = Attached>,
+    ) -> Self {
+        let mut layer = Self(HashMap::new());
+        profiled.into_iter().for_each(|(site, entry)| layer.edits(site).profiled.push(entry));
+        disabled.into_iter().for_each(|(site, name)| layer.edits(site).disabled.push(name));
+        added.for_each(|(site, entry)| layer.edits(site).added.push(entry));
+        layer
+    }
+
+    fn edits(&mut self, site: &'static Site) -> &mut Edits {
+        self.0.entry(site.id()).or_insert_with(|| {
+            site.scope_created();
+            Edits { site, profiled: Vec::new(), disabled: Vec::new(), added: Vec::new() }
+        })
+    }
+
+    pub(super) fn changes(&self, site: &Site) -> bool {
+        self.0.contains_key(&site.id())
+    }
+
+    /// Applies `layers`, outermost first, to the entries of `site`.
+    pub(super) fn apply(layers: &[Arc<Self>], site: &Site, entries: &mut Vec<Arc<Entry>>) {
+        let edits = || layers.iter().filter_map(|layer| layer.0.get(&site.id()));
+        // All profiles first, so that an inner one does not bring back what an outer scope disabled.
+        for file in edits().flat_map(|edits| &edits.profiled) {
+            entries.retain(|other| !Arc::ptr_eq(file, other) && !replaces(file, other));
+            entries.push(Arc::clone(file));
+        }
+        for edits in edits() {
+            entries.retain(|entry| !edits.disabled.iter().any(|name| *name == entry.info.name));
+            entries.extend_from_slice(&edits.added);
+        }
+    }
+}
+
+fn replaces(file: &Entry, other: &Entry) -> bool {
+    let (new, old) = (&file.info, &other.info);
+    old.tier == Tier::Linked
+        && !old.guard
+        && other.profile != file.profile
+        && (old.phase, &old.name) == (new.phase, &new.name)
+}
+
+impl Drop for Layer {
+    fn drop(&mut self) {
+        self.0.values().for_each(|edits| edits.site.scope_dropped());
+    }
+}

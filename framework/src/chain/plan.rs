@@ -1,0 +1,76 @@
+//! The order in which a set of extensions runs.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::{Action, Entry};
+use crate::Phase;
+
+/// An immutable chain. A call holds one from start to end, whatever is attached meanwhile.
+#[derive(Default)]
+pub(crate) struct Plan {
+    pub(crate) start: Vec<Arc<Entry>>,
+    pub(crate) end: Vec<Arc<Entry>>,
+    /// One bit for each owned argument to clone before the body runs.
+    pub(crate) keeps: u64,
+    pub(crate) awaits_at_start: bool,
+    pub(crate) awaits_at_end: bool,
+    #[cfg(feature = "dynamic")]
+    pub(crate) tracers: Vec<crate::dynamic::Tracer>,
+}
+
+impl Plan {
+    pub(crate) fn new(mut entries: Vec<Arc<Entry>>) -> Self {
+        // Stable, so that closures from one line run in the order they were attached.
+        entries.sort_by(|a, b| rank(a).cmp(&rank(b)));
+
+        let mut plan = Self::default();
+        for entry in entries {
+            match &entry.action {
+                Action::Typed { keeps, .. } => plan.keeps |= keeps,
+                #[cfg(feature = "dynamic")]
+                Action::Json(_) => {}
+                #[cfg(feature = "dynamic")]
+                Action::Trace(tracer) => {
+                    plan.tracers.push(tracer.clone());
+                    continue;
+                }
+            }
+            let (steps, awaits) = match entry.info.phase {
+                Phase::Start => (&mut plan.start, &mut plan.awaits_at_start),
+                Phase::End => (&mut plan.end, &mut plan.awaits_at_end),
+            };
+            *awaits |= entry.is_async();
+            steps.push(entry);
+        }
+        plan
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.start.is_empty() && self.end.is_empty()
+    }
+}
+
+/// The module comes before the file, whose path can depend on where the source was checked out.
+fn rank(entry: &Entry) -> impl Ord {
+    let info = &entry.info;
+    (info.guard, info.order, info.tier, &info.name, info.module, &info.file, info.line)
+}
+
+/// A plan that a call can hold. The linked one needs no reference count, hence no shared write.
+pub(crate) enum PlanRef {
+    Linked(&'static Plan),
+    Shared(Arc<Plan>),
+}
+
+impl Deref for PlanRef {
+    type Target = Plan;
+
+    #[inline]
+    fn deref(&self) -> &Plan {
+        match self {
+            Self::Linked(plan) => plan,
+            Self::Shared(plan) => plan,
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The points and extensions that the linker gathered.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, LazyLock};
+
+use super::{Attached, Entry, Site};
+use crate::{AttachError, Extension, Tier};
+
+pub enum Item {
+    Point(&'static Site),
+    Extension(fn() -> Extension),
+}
+
+#[cfg(not(feature = "inventory"))]
+#[linkme::distributed_slice]
+pub static HOOKPOINT_0_1_ITEMS: [Item];
+
+#[cfg(not(feature = "inventory"))]
+fn items() -> impl Iterator<Item = &'static Item> {
+    HOOKPOINT_0_1_ITEMS.iter()
+}
+
+#[cfg(not(feature = "inventory"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __link {
+    ($item:expr) => {
+        #[$crate::__private::linkme::distributed_slice($crate::__private::HOOKPOINT_0_1_ITEMS)]
+        #[linkme(crate = $crate::__private::linkme)]
+        static __HOOKPOINT_ITEM: $crate::__private::Item = $item;
+    };
+}
+
+#[cfg(feature = "inventory")]
+inventory::collect!(Item);
+
+#[cfg(feature = "inventory")]
+fn items() -> impl Iterator<Item = &'static Item> {
+    inventory::iter::<Item>()
+}
+
+#[cfg(feature = "inventory")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __link {
+    ($item:expr) => {
+        // inventory names targets that an older rustc does not know, and the user's crate would warn.
+        #[allow(unexpected_cfgs)]
+        const _: () = {
+            $crate::__private::inventory::submit! { $item }
+        };
+    };
+}
+
+#[derive(Default)]
+struct Linked {
+    by_site: BTreeMap<usize, Vec<Arc<Entry>>>,
+    by_profile: HashMap<&'static str, Vec<Attached>>,
+}
+
+static LINKED: LazyLock<Linked> = LazyLock::new(|| {
+    let mut linked = Linked::default();
+    for item in items() {
+        let Item::Extension(make) = item else { continue };
+        for (site, entry) in make().into_tier(Tier::Linked) {
+            if let Some(profile) = entry.profile {
+                linked.by_profile.entry(profile).or_default().push((site, Arc::clone(&entry)));
+            }
+            linked.by_site.entry(site.id()).or_default().push(entry);
+        }
+    }
+    linked
+});
+
+static SITES: LazyLock<Vec<&'static Site>> = LazyLock::new(|| {
+    let mut sites: Vec<_> =
+        items().filter_map(|item| if let Item::Point(site) = item { Some(*site) } else { None }).collect();
+    sites.sort_by_key(|site| (site.key(), site.meta.file, site.meta.line));
+    sites
+});
+
+pub(super) fn linked_to(site: &Site) -> &'static [Arc<Entry>] {
+    LINKED.by_site.get(&site.id()).map_or(&[], Vec::as_slice)
+}
+
+pub(crate) fn profile(name: &str) -> Option<&'static [Attached]> {
+    LINKED.by_profile.get(name).map(Vec::as_slice)
+}
+
+/// Sorted by key.
+pub(crate) fn sites() -> &'static [&'static Site] {
+    &SITES
+}
+
+pub(crate) fn by_key(key: &str) -> Result<&'static Site, AttachError> {
+    let first = sites().partition_point(|site| site.key() < key);
+    let mut found = sites()[first..].iter().take_while(|site| site.key() == key);
+    match (found.next(), found.next()) {
+        (Some(site), None) => Ok(site),
+        (Some(_), Some(_)) => Err(AttachError::AmbiguousKey { key: key.to_owned() }),
+        (None, _) => Err(AttachError::UnknownPoint { key: key.to_owned() }),
+    }
+}
+
+/// `*` stands for any text. Taking each piece at its first place never needs to backtrack.
+pub(crate) fn matches(glob: &str, key: &str) -> bool {
+    let Some((prefix, rest)) = glob.split_once('*') else { return glob == key };
+    let (middle, suffix) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = key.strip_prefix(prefix).and_then(|key| key.strip_suffix(suffix));
+    inner.and_then(|inner| middle.split('*').try_fold(inner, |left, piece| Some(left.split_once(piece)?.1))).is_some()
+}

@@ -1,0 +1,234 @@
+//! Reading and changing one call through JSON.
+
+use super::codec::{ResultJson, Slot};
+use super::{Before, Value, View};
+use crate::chain::{Action, Entry, Plan};
+use crate::dispatch::{Effect, Observation, Verdict, report};
+use crate::expansion::{Lending, Meta, Probe};
+use crate::{Call, ExtensionError};
+
+type Visit<'v> = &'v mut dyn FnMut(usize, &mut dyn Slot);
+type WithCodec<'w, R> = &'w mut dyn FnMut(&dyn ResultJson<R>);
+
+/// A frame `A` with its type forgotten, so that most of this file is compiled once.
+type Slots<'s> = &'s mut dyn FnMut(Visit<'_>);
+
+pub struct Lens<A, R> {
+    slots: fn(&mut A, Visit<'_>),
+    codec: fn(Probe<R>, WithCodec<'_, R>),
+}
+
+impl<A, R> Clone for Lens<A, R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<A, R> Copy for Lens<A, R> {}
+
+/// What to serialise.
+#[derive(Clone, Copy)]
+pub(super) struct Asked {
+    /// One bit for each place in the frame.
+    arguments: u64,
+    result: bool,
+    error: bool,
+}
+
+impl Asked {
+    pub(super) const ALL: Self = Self { arguments: u64::MAX, result: true, error: true };
+
+    pub(super) fn of(meta: &Meta, names: &[String]) -> Self {
+        let has = |wanted: &str| names.iter().any(|name| name == wanted);
+        let arguments =
+            meta.params.iter().enumerate().filter(|(_, param)| has(param.name)).map(|(index, _)| 1 << index).sum();
+        Self { arguments, result: has("result"), error: has("result") || has("error") }
+    }
+}
+
+/// Arguments by name, then `result` or `error`.
+#[derive(Debug, Default)]
+pub(super) struct Values(pub(super) Vec<(&'static str, Value)>);
+
+impl Values {
+    pub(super) fn get(&self, name: &str) -> Option<&Value> {
+        self.0.iter().find(|(other, _)| *other == name).map(|(_, value)| value)
+    }
+
+    fn of_arguments(meta: &Meta, asked: u64, slots: Slots<'_>) -> Self {
+        let mut values = Vec::new();
+        slots(&mut |index, slot| {
+            if asked & (1 << index) != 0 {
+                values.extend(slot.read().map(|value| (meta.params[index].name, value)));
+            }
+        });
+        Self(values)
+    }
+}
+
+/// Owned arguments, serialised before the body took them.
+struct Kept(Values);
+
+/// Why an extension's changes did not apply.
+enum Fault {
+    /// Its own verdict, which `optional` does not suppress.
+    Refused(ExtensionError),
+    Broken(String),
+}
+
+impl<A, R> Lens<A, R> {
+    #[inline(always)]
+    pub fn new(_: &A, _: Probe<R>, slots: fn(&mut A, Visit<'_>), codec: fn(Probe<R>, WithCodec<'_, R>)) -> Self {
+        Self { slots, codec }
+    }
+
+    fn with_codec<T>(self, f: impl FnOnce(&dyn ResultJson<R>) -> Option<T>) -> Option<T> {
+        let (mut f, mut output) = (Some(f), None);
+        (self.codec)(Probe::NEW, &mut |codec| output = f.take().and_then(|f| f(codec)));
+        output
+    }
+
+    fn read(self, meta: &Meta, asked: Asked, args: &mut A, result: Option<&R>) -> Values {
+        let mut values = Values::of_arguments(meta, asked.arguments, &mut |visit| (self.slots)(args, visit));
+        if let Some(result) = result {
+            (self.codec)(Probe::NEW, &mut |codec| {
+                values.0.extend(asked.result.then(|| codec.value(result)).flatten().map(|value| ("result", value)));
+                values.0.extend(asked.error.then(|| codec.error(result)).flatten().map(|text| ("error", text.into())));
+            });
+        }
+        values
+    }
+
+    pub(crate) fn observe<'a>(
+        self,
+        plan: &'a Plan,
+        entry: &'a Entry,
+        call: &mut Call,
+        args: &mut A,
+        result: Option<&R>,
+    ) -> Observation<'a> {
+        let mut observation = Observation::new(call.site, entry);
+        if !plan.tracers.is_empty() {
+            let values = self.read(call.site.meta, Asked::ALL, args, result);
+            observation.trace = Some(Before::new(&plan.tracers, call, values));
+        }
+        observation
+    }
+
+    pub(crate) fn finish(
+        self,
+        observation: Observation<'_>,
+        effect: Effect,
+        call: &mut Call,
+        args: &mut A,
+        result: Option<&R>,
+    ) {
+        if let Some(before) = observation.trace {
+            let effect = if observation.panicked.into_inner() { Effect::Panicked } else { effect };
+            before.finish(observation.entry, call, effect, &mut || self.read(call.site.meta, Asked::ALL, args, result));
+        }
+    }
+
+    /// Serialises the owned arguments that end extensions ask for, so they need not be `Clone`.
+    pub(crate) fn keep_for_end(self, plan: &Plan, args: &mut A, call: &mut Call) {
+        keep_for_end(plan, call, &mut |visit| (self.slots)(args, visit));
+    }
+
+    pub(crate) fn run_start(self, entry: &Entry, args: &mut A, call: &mut Call) -> Verdict<R> {
+        self.run(entry, args, call, None)
+    }
+
+    pub(crate) fn run_end(self, entry: &Entry, args: &mut A, call: &mut Call, result: &mut R) {
+        match self.run(entry, args, call, Some(result)) {
+            Verdict::Continue => {}
+            Verdict::Return(new) => *result = new,
+            Verdict::Fail(new) => (*result, call.effect) = (new, Effect::Failed),
+        }
+    }
+
+    fn run(self, entry: &Entry, args: &mut A, call: &mut Call, result: Option<&R>) -> Verdict<R> {
+        let Action::Json(handler) = &entry.action else { unreachable!("a typed entry has its point's hook type") };
+        let site = call.site;
+        let mut read = self.read(site.meta, handler.asked, args, result);
+        if let Some(Kept(kept)) = call.get() {
+            read.0.extend(kept.0.iter().filter(|(name, _)| is_asked(site.meta, handler.asked, name)).cloned());
+        }
+
+        let mut view = View { call, read, arguments: Vec::new(), result: None };
+        let applied = (handler.function)(&mut view)
+            .map_err(Fault::Refused)
+            .and_then(|()| self.apply(entry, view, args).map_err(Fault::Broken));
+        let (error, fails) = match applied {
+            Ok(result) => return result.map_or(Verdict::Continue, Verdict::Return),
+            Err(Fault::Refused(error)) => (error, true),
+            Err(Fault::Broken(cause)) => {
+                (ExtensionError::new(format!("extension `{}` {cause}", entry.info.name)), !entry.info.optional)
+            }
+        };
+        let failure = fails.then(|| self.with_codec(|codec| codec.fail(error.clone()))).flatten();
+        if failure.is_none() {
+            report(site, entry, &error);
+        }
+        failure.map_or(Verdict::Continue, Verdict::Fail)
+    }
+
+    /// Writes the view's changes, all or none, and returns the result that it gives.
+    fn apply(self, entry: &Entry, mut view: View<'_>, args: &mut A) -> Result<Option<R>, String> {
+        let new = view.result.take().filter(|new| view.result() != Some(new)).map(|new| {
+            let result =
+                self.with_codec(|codec| codec.succeed(new)).ok_or("set the result, which cannot be written")?;
+            result.map_err(|error| format!("set a result of the wrong type: {error}"))
+        });
+        let new = new.transpose()?;
+        write_arguments(entry, view, &mut |visit| (self.slots)(args, visit))?;
+        Ok(new)
+    }
+}
+
+fn is_asked(meta: &Meta, asked: Asked, name: &str) -> bool {
+    meta.params.iter().position(|param| param.name == name).is_some_and(|index| asked.arguments & (1 << index) != 0)
+}
+
+fn keep_for_end(plan: &Plan, call: &mut Call, slots: Slots<'_>) {
+    let meta = call.site.meta;
+    let asked = plan.end.iter().fold(0, |all, entry| {
+        if let Action::Json(handler) = &entry.action { all | handler.asked.arguments } else { all }
+    });
+    if asked == 0 {
+        return;
+    }
+    let owned: u64 = meta
+        .params
+        .iter()
+        .enumerate()
+        .filter(|(_, param)| matches!(param.lending, Lending::Owned { .. }))
+        .map(|(index, _)| 1 << index)
+        .sum();
+    if asked & owned != 0 {
+        call.insert(Kept(Values::of_arguments(meta, asked & owned, slots)));
+    }
+}
+
+fn write_arguments(entry: &Entry, view: View<'_>, slots: Slots<'_>) -> Result<(), String> {
+    let View { call, read, mut arguments, .. } = view;
+    arguments.retain(|(name, value)| read.get(name) != Some(value));
+    if let Some((name, _)) = arguments.first().filter(|_| entry.info.guard) {
+        return Err(format!("set `{name}`, but a guard only reads"));
+    }
+
+    let mut write = |name: &str, value: Value, commit| {
+        let (mut value, mut outcome) = (Some(value), None);
+        slots(&mut |index, slot| {
+            let param = &call.site.meta.params[index];
+            let is_fixed = matches!(param.lending, Lending::Text { replaceable: false });
+            if let Some(value) = value.take_if(|_| param.name == name && !is_fixed) {
+                outcome = slot.write(value, commit);
+            }
+        });
+        let outcome = outcome.ok_or_else(|| format!("set `{name}`, which cannot be written here"))?;
+        outcome.map_err(|error| format!("set `{name}` to a value of the wrong type: {error}"))
+    };
+    // Once all but the first are known to fit, writing the first is its own check.
+    arguments.iter().skip(1).try_for_each(|(name, value)| write(name, value.clone(), false))?;
+    arguments.into_iter().try_for_each(|(name, value)| write(&name, value, true))
+}

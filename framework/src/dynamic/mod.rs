@@ -1,0 +1,42 @@
+//! Extensions that attach by key or glob and see JSON, and a trace built on the same view.
+//!
+//! Arguments and results whose types implement serde's traits are readable or writable; the rest
+//! are absent. The host needs no bounds and no derives.
+//!
+//! ```
+//! use hookpoint::{dynamic, extensible};
+//!
+//! #[extensible(module = "shop")]
+//! fn shipping(grams: u32) -> u32 {
+//!     300 + grams / 10
+//! }
+//!
+//! let packaging = dynamic::start("shop::*").asks(["grams"]).build(|view| {
+//!     if let Some(grams) = view.get("grams").and_then(|grams| grams.as_u64()) {
+//!         view.set("grams", grams + 50);
+//!     }
+//!     Ok(())
+//! })?;
+//!
+//! let _handle = packaging.register();
+//! assert_eq!(shipping(100), 315);
+//! # Ok::<(), hookpoint::AttachError>(())
+//! ```
+
+mod builder;
+#[allow(missing_docs)]
+pub(crate) mod codec;
+#[allow(missing_docs)]
+pub(crate) mod lens;
+mod trace;
+mod view;
+
+pub(crate) use builder::Handler;
+pub use builder::{Builder, end, start};
+#[doc(no_inline)]
+pub use serde_json::Value;
+pub(crate) use trace::{Before, Tracer};
+pub use trace::{Change, Step, trace};
+pub use view::View;
+
+pub use crate::dispatch::Effect;

@@ -1,0 +1,191 @@
+//! What each extension did to each call.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use super::lens::Values;
+use super::{Builder, Effect, Value};
+use crate::chain::{Action, Entry};
+use crate::{AttachError, Call, Extension, ExtensionInfo, Phase};
+
+pub(crate) type Tracer = Arc<dyn Fn(&Step<'_>) + Send + Sync>;
+
+/// Calls `report` after each run of an extension on the points that `pattern` names.
+///
+/// [Register](Extension::register) the returned value, or add it to a scope, to turn the trace on.
+/// It serialises every argument and result before and after each extension, so it is slow, and it
+/// shows any secret that they hold.
+///
+/// ```
+/// use hookpoint::{dynamic, extensible, extension};
+///
+/// #[extensible(module = "shop")]
+/// fn shipping(grams: u32) -> u32 {
+///     300 + grams / 10
+/// }
+///
+/// #[extension(start = shipping)]
+/// fn packaging(grams: &mut u32) {
+///     *grams += 50;
+/// }
+///
+/// let _trace = dynamic::trace("shop::*", |step| eprintln!("{step}"))?.register();
+/// shipping(100); // #1 shop::shipping start 50 packaging (1.2µs) grams: 100 -> 150
+/// # Ok::<(), hookpoint::AttachError>(())
+/// ```
+///
+/// # Errors
+///
+/// If the pattern names no point, or is a key that several points have.
+#[track_caller]
+pub fn trace(
+    pattern: impl Into<String>,
+    report: impl Fn(&Step<'_>) + Send + Sync + 'static,
+) -> Result<Extension, AttachError> {
+    let tracer: Tracer = Arc::new(report);
+    Builder::new(pattern.into(), Phase::Start).name("").attach(|_| Action::Trace(Arc::clone(&tracer)))
+}
+
+/// One run of one extension, for [`trace`]. It displays as one line, with long values cut short.
+#[derive(Debug)]
+pub struct Step<'a> {
+    call: u64,
+    key: &'static str,
+    extension: &'a ExtensionInfo,
+    elapsed: Duration,
+    effect: Effect,
+    changes: Vec<Change<'a>>,
+}
+
+impl Step<'_> {
+    /// A number that the steps of one call share, and no other call has.
+    pub fn call(&self) -> u64 {
+        self.call
+    }
+
+    /// The point's key.
+    pub fn key(&self) -> &'static str {
+        self.key
+    }
+
+    /// The extension that ran.
+    pub fn extension(&self) -> &ExtensionInfo {
+        self.extension
+    }
+
+    /// How long it took, waiting included.
+    pub fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+
+    /// Whether it returned early, failed the call or asked for a retry.
+    pub fn effect(&self) -> Effect {
+        self.effect
+    }
+
+    /// The values whose JSON it changed. A change to a type without `Serialize` cannot be seen.
+    pub fn changes(&self) -> &[Change<'_>] {
+        &self.changes
+    }
+}
+
+/// A value that an extension changed.
+#[derive(Debug)]
+pub struct Change<'a> {
+    name: &'static str,
+    before: Option<&'a Value>,
+    after: Option<&'a Value>,
+}
+
+impl Change<'_> {
+    /// An argument's name, `this`, `result` or `error`.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// `None` if there was none, as for the result at start.
+    pub fn before(&self) -> Option<&Value> {
+        self.before
+    }
+
+    /// `None` if there is none, as for a result that became an error.
+    pub fn after(&self) -> Option<&Value> {
+        self.after
+    }
+}
+
+impl fmt::Display for Step<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { call, key, extension: ExtensionInfo { phase, order, name, .. }, elapsed, .. } = self;
+        write!(f, "#{call} {key} {phase} {order} {} ({elapsed:.1?})", name.escape_debug())?;
+        f.write_str(match self.effect {
+            Effect::Continued => "",
+            Effect::Returned => " returned early",
+            Effect::Failed => " failed the call",
+            Effect::Retried => " asked for a retry",
+            Effect::Panicked => " panicked",
+        })?;
+        self.changes
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, change)| write!(f, "{} {change}", if index == 0 { "" } else { ";" }))
+    }
+}
+
+/// How many characters of a value are displayed, and how many of those lead up to the difference.
+const SHOWN: usize = 120;
+const LEAD: usize = 24;
+
+impl fmt::Display for Change<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = |value: Option<&Value>| value.map_or_else(|| "none".to_owned(), Value::to_string);
+        let (before, after) = (text(self.before), text(self.after));
+        let is_short = before.len().max(after.len()) <= SHOWN;
+        let common = before.chars().zip(after.chars()).take_while(|(a, b)| a == b).count();
+        let from = if is_short { 0 } else { common.saturating_sub(LEAD) };
+        let excerpt = |text: &str| {
+            // JSON escapes the first block of control characters, but not the second.
+            let mut rest =
+                text.chars().skip(from).map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c });
+            let shown: String = rest.by_ref().take(SHOWN).collect();
+            format!("{}{shown}{}", if from > 0 { "…" } else { "" }, if rest.next().is_some() { "…" } else { "" })
+        };
+        write!(f, "{}: {} -> {}", self.name, excerpt(&before), excerpt(&after))
+    }
+}
+
+/// A traced call as it was when an extension began.
+pub(crate) struct Before<'a> {
+    tracers: &'a [Tracer],
+    values: Values,
+    call: u64,
+    began: Instant,
+}
+
+#[derive(Clone, Copy)]
+struct CallNumber(u64);
+
+impl<'a> Before<'a> {
+    pub(super) fn new(tracers: &'a [Tracer], call: &mut Call, values: Values) -> Box<Self> {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        let number = call.get().copied().unwrap_or_else(|| CallNumber(NEXT.fetch_add(1, Relaxed)));
+        call.insert(number);
+        Box::new(Self { tracers, values, call: number.0, began: Instant::now() })
+    }
+
+    pub(super) fn finish(self, entry: &Entry, call: &Call, effect: Effect, read: &mut dyn FnMut() -> Values) {
+        let elapsed = self.began.elapsed();
+        let (before, after) = (&self.values, read());
+        let new = after.0.iter().filter(|(name, _)| before.get(name).is_none());
+        let changes = before.0.iter().chain(new).map(|&(name, _)| Change {
+            name,
+            before: before.get(name),
+            after: after.get(name),
+        });
+        let changes = changes.filter(|change| change.before != change.after).collect();
+        let step = Step { call: self.call, key: call.key(), extension: &entry.info, elapsed, effect, changes };
+        self.tracers.iter().for_each(|report| report(&step));
+    }
+}

@@ -1,0 +1,102 @@
+//! The crate's two errors.
+
+use std::error::Error;
+use std::{fmt, io};
+
+/// A failure raised by an extension that does not know the point's error type.
+///
+/// A point [can fail](crate::Point::can_fail) if it returns a `Result` whose error converts from
+/// this type. `String`, `io::Error`, `Box<dyn Error>` and `anyhow::Error` do; give your own error
+/// a `From<ExtensionError>` to join them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ExtensionError {
+    message: String,
+}
+
+impl ExtensionError {
+    /// An error that displays as `message`.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into() }
+    }
+}
+
+impl fmt::Display for ExtensionError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl Error for ExtensionError {}
+
+impl From<ExtensionError> for String {
+    fn from(error: ExtensionError) -> Self {
+        error.message
+    }
+}
+
+impl From<ExtensionError> for io::Error {
+    fn from(error: ExtensionError) -> Self {
+        io::Error::other(error)
+    }
+}
+
+/// A key, glob or name given at run time does not fit the points in this binary.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AttachError {
+    /// No point has this key or matches this glob.
+    #[non_exhaustive]
+    UnknownPoint {
+        /// The key or glob.
+        key: String,
+    },
+    /// Several points have this key, as when two versions of a crate are linked.
+    #[non_exhaustive]
+    AmbiguousKey {
+        /// The key.
+        key: String,
+    },
+    /// The point has no extension of this name.
+    #[non_exhaustive]
+    UnknownExtension {
+        /// The point's key.
+        key: String,
+        /// The name that was asked for.
+        name: String,
+    },
+    /// No linked tree has this profile.
+    #[non_exhaustive]
+    UnknownProfile {
+        /// The profile.
+        name: String,
+    },
+    /// The point shows no argument of this name.
+    #[non_exhaustive]
+    UnknownArgument {
+        /// The key or glob.
+        key: String,
+        /// The name that was asked for.
+        name: String,
+    },
+    /// A guard attached by key could not refuse a call, because the point cannot fail.
+    #[non_exhaustive]
+    CannotFail {
+        /// The point's key.
+        key: String,
+    },
+}
+
+impl fmt::Display for AttachError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::UnknownPoint { key } => write!(f, "no point matches `{key}`"),
+            Self::AmbiguousKey { key } => write!(f, "more than one point has the key `{key}`"),
+            Self::UnknownExtension { key, name } => write!(f, "`{key}` has no extension named `{name}`"),
+            Self::UnknownProfile { name } => write!(f, "no linked extension has the profile `{name}`"),
+            Self::UnknownArgument { key, name } => write!(f, "`{key}` shows no argument named `{name}`"),
+            Self::CannotFail { key } => write!(f, "`{key}` cannot fail, so a guard could not refuse its calls"),
+        }
+    }
+}
+
+impl Error for AttachError {}

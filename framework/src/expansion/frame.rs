@@ -1,0 +1,171 @@
+//! Lending a call's arguments to an extension.
+//!
+//! A frame is a list of references, `(first, (second, ()))`, with `()` for an argument that is not
+//! lent. Being a plain type, it lets points with the same signature share their dispatch code.
+
+use std::pin::Pin;
+
+/// The clone of an owned argument, at end. It is `&mut` so that being `Send` does not need `Sync`.
+pub struct Kept<'a, T>(pub &'a mut Option<T>);
+
+/// Makes a closure or async block capture a value by move even though it is `Copy`.
+pub struct Moved<T>(pub T);
+
+impl<T> Moved<T> {
+    #[inline(always)]
+    pub fn into_inner(self) -> T {
+        self.0
+    }
+}
+
+/// Fixes the default bound of a `dyn Trait` at `'static`, wherever it is pasted.
+pub type Same<T> = T;
+
+/// Splits a frame into borrows that can be picked one by one, in any order.
+pub trait Open {
+    type Opened;
+    fn open(self) -> Self::Opened;
+}
+
+impl Open for &mut () {
+    type Opened = ();
+
+    #[inline(always)]
+    fn open(self) {}
+}
+
+impl<'c, First, Rest> Open for &'c mut (First, Rest)
+where
+    &'c mut Rest: Open,
+{
+    type Opened = (Option<&'c mut First>, <&'c mut Rest as Open>::Opened);
+
+    #[inline(always)]
+    fn open(self) -> Self::Opened {
+        (Some(&mut self.0), self.1.open())
+    }
+}
+
+pub trait Pick<const INDEX: usize> {
+    type Picked;
+    fn pick(&mut self) -> Self::Picked;
+}
+
+impl<First, Rest> Pick<0> for (Option<First>, Rest) {
+    type Picked = First;
+
+    #[inline(always)]
+    fn pick(&mut self) -> First {
+        self.0.take().expect("the macro refuses a repeated parameter")
+    }
+}
+
+macro_rules! pick_from_rest {
+    ($($index:literal)*) => {$(
+        impl<First, Rest: Pick<{ $index - 1 }>> Pick<$index> for (First, Rest) {
+            type Picked = Rest::Picked;
+
+            #[inline(always)]
+            fn pick(&mut self) -> Self::Picked {
+                self.1.pick()
+            }
+        }
+    )*};
+}
+
+// The macro refuses a function with more than 32 arguments.
+pick_from_rest!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
+
+#[inline(always)]
+pub fn pick<const INDEX: usize, Opened: Pick<INDEX>>(opened: &mut Opened) -> Opened::Picked {
+    opened.pick()
+}
+
+pub trait Read {
+    type Shared;
+    fn read(self) -> Self::Shared;
+}
+
+/// Keeps the host's lifetime, so that an extension can return part of a borrowed argument.
+impl<'a, T: ?Sized> Read for &mut &'a T {
+    type Shared = &'a T;
+
+    #[inline(always)]
+    fn read(self) -> &'a T {
+        self
+    }
+}
+
+impl<'c, T: ?Sized> Read for &'c mut &mut T {
+    type Shared = &'c T;
+
+    #[inline(always)]
+    fn read(self) -> &'c T {
+        self
+    }
+}
+
+impl<'c, T: ?Sized> Read for &'c mut Pin<&mut T> {
+    type Shared = &'c T;
+
+    #[inline(always)]
+    fn read(self) -> &'c T {
+        self
+    }
+}
+
+impl<'c, T> Read for &'c mut Kept<'_, T> {
+    type Shared = &'c T;
+
+    #[inline(always)]
+    fn read(self) -> &'c T {
+        self.0.as_ref().expect("the plan keeps what an end extension asks for")
+    }
+}
+
+#[diagnostic::on_unimplemented(
+    message = "this argument is pinned and is not `Unpin`, so it cannot be lent as `&mut`",
+    label = "ask for `Pin<&mut _>` or `&_`"
+)]
+pub trait Write {
+    type Exclusive;
+    fn write(self) -> Self::Exclusive;
+}
+
+impl<'c, T: ?Sized> Write for &'c mut &mut T {
+    type Exclusive = &'c mut T;
+
+    #[inline(always)]
+    fn write(self) -> &'c mut T {
+        self
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<'c, T: ?Sized + Unpin> Write for &'c mut Pin<&mut T> {
+    type Exclusive = &'c mut T;
+
+    #[inline(always)]
+    fn write(self) -> &'c mut T {
+        self
+    }
+}
+
+#[inline(always)]
+pub fn pin<'c, T: ?Sized>(pinned: &'c mut Pin<&mut T>) -> Pin<&'c mut T> {
+    pinned.as_mut()
+}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not `Copy`, so an extension cannot take it by value",
+    label = "ask for a reference to it"
+)]
+pub trait ByValue: Copy {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Copy> ByValue for T {}
+
+#[inline(always)]
+pub fn copy<T: ByValue>(value: &T) -> T {
+    *value
+}

@@ -1,0 +1,154 @@
+//! Asking what a type can do, without requiring it.
+//!
+//! An inherent item whose bounds hold is chosen before a trait's item of the same name, so each
+//! question is an inherent item of [`Probe`] with its "no" in [`Fallback`]. The answers are exact
+//! because only types that name no generic parameter are asked.
+
+use std::borrow::Cow;
+use std::convert::Infallible;
+use std::marker::PhantomData;
+
+use crate::ExtensionError;
+use crate::dispatch::Parking;
+
+pub struct Probe<T: ?Sized>(PhantomData<fn(&T) -> &T>);
+
+impl<T: ?Sized> Clone for Probe<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: ?Sized> Copy for Probe<T> {}
+
+impl<T: ?Sized> Probe<T> {
+    pub const NEW: Self = Self(PhantomData);
+
+    #[inline(always)]
+    pub fn of(_: &T) -> Self {
+        Self::NEW
+    }
+}
+
+impl<R> Probe<R> {
+    /// `if false { return probe.never() }` makes `R` the return type, even one that has no name.
+    pub fn never(self) -> R {
+        unreachable!()
+    }
+
+    /// Gives the closure that return type, so that `return` and `?` coerce as in the function.
+    #[inline(always)]
+    pub fn run(self, body: impl FnOnce() -> R) -> R {
+        body()
+    }
+}
+
+impl<T: Clone> Probe<T> {
+    pub const CLONE: bool = true;
+
+    #[inline(always)]
+    pub fn keep(self, value: &T) -> Option<T> {
+        Some(value.clone())
+    }
+}
+
+impl<R: Send> Probe<R> {
+    pub const SEND: bool = true;
+
+    #[inline(always)]
+    pub fn parking(self) -> Parking<R, R> {
+        Parking::WHOLE
+    }
+}
+
+impl<T: Send, E> Probe<Result<T, E>> {
+    pub const SUCCESS_SEND: bool = true;
+}
+
+impl<T, E: From<ExtensionError>> Probe<Result<T, E>> {
+    pub const CAN_FAIL: bool = true;
+}
+
+/// `fn(&()) -> R` matches this only if the written `R` hides no lifetime, as `Chars` does.
+impl<R> Probe<fn(&()) -> R> {
+    pub const INDEPENDENT: bool = true;
+
+    #[inline(always)]
+    pub fn lifetime(self) -> NoneHidden {
+        NoneHidden
+    }
+
+    #[inline(always)]
+    pub fn text(self, text: &str) -> &str {
+        text
+    }
+}
+
+pub trait Fallback: Sized {
+    const CLONE: bool = false;
+    const SEND: bool = false;
+    const SUCCESS_SEND: bool = false;
+    const CAN_FAIL: bool = false;
+    const INDEPENDENT: bool = false;
+
+    fn keep<T>(self, _: &T) -> Option<T> {
+        None
+    }
+
+    fn lifetime(self) -> HiddenLifetime {
+        HiddenLifetime
+    }
+
+    /// The text for a body whose result borrows it.
+    #[inline(always)]
+    fn text<'a>(self, text: &Cow<'a, str>) -> &'a str {
+        match text {
+            Cow::Borrowed(text) => text,
+            // Replacing it is refused, unless an alias named like `Result` hides the lifetime.
+            Cow::Owned(text) => text.clone().leak(),
+        }
+    }
+}
+
+impl<T: ?Sized> Fallback for Probe<T> {}
+
+/// The two lesser answers to `parking`. The one on a reference is tried last.
+pub trait LastResort {
+    type Parking;
+    fn parking(self) -> Self::Parking;
+}
+
+impl<T: Send, E> LastResort for Probe<Result<T, E>> {
+    type Parking = Parking<Result<T, E>, T>;
+
+    #[inline(always)]
+    fn parking(self) -> Self::Parking {
+        Parking::SUCCESS
+    }
+}
+
+impl<R> LastResort for &Probe<R> {
+    type Parking = Parking<R, Infallible>;
+
+    #[inline(always)]
+    fn parking(self) -> Self::Parking {
+        Parking::NOTHING
+    }
+}
+
+pub struct NoneHidden;
+pub struct HiddenLifetime;
+
+#[diagnostic::on_unimplemented(
+    message = "this result borrows from a `&mut` argument through a hidden lifetime",
+    label = "write the lifetime as `'_`, as in `IterMut<'_, T>`",
+    note = "`#[extensible]` must see the borrow, so that it does not lend the argument to end extensions"
+)]
+pub trait VisibleLifetime {}
+
+#[diagnostic::do_not_recommend]
+impl VisibleLifetime for NoneHidden {}
+
+/// A type error here keeps the borrow checker from reporting the same cause in our generated code.
+#[inline(always)]
+pub fn require_visible_lifetime<L: VisibleLifetime>(_: L) {}

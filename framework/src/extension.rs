@@ -1,0 +1,70 @@
+//! Extensions made at run time, and their process-wide registration.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::Tier;
+use crate::chain::{Attached, Entry, Site};
+
+/// An extension that is not attached yet, as made by [`extension_fn!`](crate::extension_fn).
+///
+/// [`register`](Self::register) it for the whole process, or [add](crate::ScopeBuilder::add) it
+/// to a scope.
+#[must_use = "an extension does nothing until it is registered or added to a scope"]
+pub struct Extension {
+    /// More than one if it came from a glob.
+    pub(crate) entries: Vec<(&'static Site, Entry)>,
+}
+
+impl Extension {
+    /// Attaches the extension on every thread, until the handle is dropped.
+    ///
+    /// Calls that have begun keep the chain that they began with.
+    pub fn register(self) -> Handle {
+        let attached: Vec<_> = self.into_tier(Tier::Host).collect();
+        for (site, entry) in &attached {
+            site.register(Arc::clone(entry));
+        }
+        Handle { attached }
+    }
+
+    pub(crate) fn into_tier(self, tier: Tier) -> impl Iterator<Item = Attached> {
+        self.entries.into_iter().map(move |(site, mut entry)| {
+            entry.info.tier = tier;
+            (site, Arc::new(entry))
+        })
+    }
+}
+
+impl fmt::Debug for Extension {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.entries.iter().map(|(site, entry)| (site.key(), &entry.info))).finish()
+    }
+}
+
+/// Keeps a [registered](Extension::register) extension attached. Dropping it detaches.
+#[must_use = "dropping the handle detaches the extension; call `.keep()` to leave it attached"]
+pub struct Handle {
+    attached: Vec<Attached>,
+}
+
+impl Handle {
+    /// Leaves the extension attached until the process ends.
+    pub fn keep(mut self) {
+        self.attached.clear();
+    }
+}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        for (site, entry) in &self.attached {
+            site.unregister(entry);
+        }
+    }
+}
+
+impl fmt::Debug for Handle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.attached.iter().map(|(site, entry)| (site.key(), &entry.info))).finish()
+    }
+}

@@ -1,0 +1,62 @@
+//! What an extension returns to steer a call.
+
+/// What a start extension wants done with the body.
+///
+/// ```
+/// use hookpoint::{Start, extensible, extension};
+///
+/// #[extensible]
+/// fn shipping(grams: u32) -> u32 {
+///     300 + grams / 10
+/// }
+///
+/// #[extension(start = shipping)]
+/// fn letters_are_free(grams: u32) -> Start<u32> {
+///     if grams < 20 { Start::Return(0) } else { Start::Continue }
+/// }
+///
+/// assert_eq!((shipping(10), shipping(100)), (0, 310));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+#[non_exhaustive]
+pub enum Start<R> {
+    /// Go on. An earlier extension's `Return` still stands.
+    Continue,
+    /// Skip the body and use this result.
+    ///
+    /// Later start extensions still run, so that a cache cannot bypass a guard, and a later
+    /// `Return` wins.
+    Return(R),
+}
+
+/// What an end extension wants done next.
+///
+/// ```
+/// use hookpoint::{Call, End, extensible, extension};
+///
+/// #[extensible]
+/// fn roll(die: &mut u32) -> u32 {
+///     *die += 1;
+///     *die
+/// }
+///
+/// #[extension(end = roll)]
+/// fn until_six(result: u32, call: &Call) -> End {
+///     if result < 6 && call.attempt() < 10 { End::Retry } else { End::Continue }
+/// }
+///
+/// assert_eq!(roll(&mut 0), 6);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+#[non_exhaustive]
+pub enum End {
+    /// Go on to the next extension.
+    Continue,
+    /// Run the body again now, then the end extensions from the first.
+    ///
+    /// Start extensions do not run again. After a skipped body this means `Continue`. Nothing
+    /// limits the number of attempts: check [`Call::attempt`](crate::Call::attempt).
+    Retry,
+}

@@ -1,0 +1,186 @@
+//! Listing the points of a binary and their extensions.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use crate::chain::{Site, registry};
+
+/// Every point in this binary, called or not, sorted by key.
+///
+/// ```
+/// /// What it costs to send a parcel.
+/// #[hookpoint::extensible(module = "shop")]
+/// fn shipping(grams: u32) -> u32 {
+///     300 + grams / 10
+/// }
+///
+/// let point = hookpoint::points().find(|point| point.key() == "shop::shipping").unwrap();
+/// assert_eq!(point.signature(), "fn shipping(grams: u32) -> u32");
+/// assert_eq!(point.doc(), "What it costs to send a parcel.");
+/// ```
+pub fn points() -> impl Iterator<Item = Point> {
+    registry::sites().iter().map(|&site| Point(site))
+}
+
+/// A description of one `#[extensible]` function, from [`points`].
+#[derive(Clone, Copy)]
+pub struct Point(pub(crate) &'static Site);
+
+impl Point {
+    /// The module path and qualified name, such as `shop::cart::Cart::add`.
+    pub fn key(&self) -> &'static str {
+        self.0.key()
+    }
+
+    /// Whether the key matches `glob`, in which `*` stands for any text, `::` included.
+    pub fn matches(&self, glob: &str) -> bool {
+        registry::matches(glob, self.key())
+    }
+
+    /// The signature on one line, without visibility.
+    pub fn signature(&self) -> &'static str {
+        self.0.meta.signature
+    }
+
+    /// The doc comment without its markers; empty if there is none.
+    pub fn doc(&self) -> String {
+        let lines: Vec<_> = self.0.meta.doc.lines().map(|line| line.strip_prefix(' ').unwrap_or(line)).collect();
+        lines.join("\n").trim().to_owned()
+    }
+
+    /// The file that defines the function, as `file!()` gives it.
+    pub fn file(&self) -> &'static str {
+        self.0.meta.file
+    }
+
+    /// The line of the function's name.
+    pub fn line(&self) -> u32 {
+        self.0.meta.line
+    }
+
+    /// The names by which extensions can ask for arguments, `this` included.
+    pub fn arguments(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.0.meta.params.iter().filter(|param| param.is_visible()).map(|param| param.name)
+    }
+
+    /// Whether the function is `async`.
+    pub fn is_async(&self) -> bool {
+        self.0.meta.is_async
+    }
+
+    /// Whether it returns a `Result` whose error converts from
+    /// [`ExtensionError`](crate::ExtensionError).
+    pub fn can_fail(&self) -> bool {
+        self.0.meta.result.can_fail
+    }
+
+    /// The extensions that a call made here and now would run, in that order.
+    pub fn extensions(&self) -> impl Iterator<Item = ExtensionInfo> + use<> {
+        let plan = self.0.plan();
+        let all: Vec<_> = plan.start.iter().chain(&plan.end).map(|entry| entry.info.clone()).collect();
+        all.into_iter()
+    }
+}
+
+impl fmt::Debug for Point {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Point").field(&self.key()).finish()
+    }
+}
+
+/// A description of one attached extension, from [`Point::extensions`].
+#[derive(Clone, Debug)]
+pub struct ExtensionInfo {
+    pub(crate) name: Cow<'static, str>,
+    pub(crate) phase: Phase,
+    pub(crate) order: u32,
+    pub(crate) tier: Tier,
+    pub(crate) guard: bool,
+    pub(crate) optional: bool,
+    pub(crate) module: &'static str,
+    pub(crate) file: Cow<'static, str>,
+    pub(crate) line: u32,
+}
+
+impl ExtensionInfo {
+    /// The name that [`disable`](crate::ScopeBuilder::disable) takes: `trim` for `_10_trim.rs`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether it runs before or after the body.
+    pub fn phase(&self) -> Phase {
+        self.phase
+    }
+
+    /// Its number. Lower numbers run first.
+    pub fn order(&self) -> u32 {
+        self.order
+    }
+
+    /// How it came to be attached.
+    pub fn tier(&self) -> Tier {
+        self.tier
+    }
+
+    /// Whether it runs after all other start extensions, and only reads.
+    pub fn is_guard(&self) -> bool {
+        self.guard
+    }
+
+    /// Whether the call goes on if it breaks.
+    pub fn is_optional(&self) -> bool {
+        self.optional
+    }
+
+    /// The file that defines it. For a file in a tree, the path from its crate's root.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The line that defines it.
+    pub fn line(&self) -> u32 {
+        self.line
+    }
+}
+
+/// When an extension runs. Displays as its folder's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Phase {
+    /// Before the body.
+    Start,
+    /// After the body, on every return.
+    End,
+}
+
+impl fmt::Display for Phase {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Start => "start",
+            Self::End => "end",
+        })
+    }
+}
+
+/// How an extension came to be attached. At equal numbers the greater tier runs later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Tier {
+    /// Linked into the binary by `#[extension]`.
+    Linked = 10,
+    /// [Registered](crate::Extension::register) at run time.
+    Host = 20,
+    /// [Added](crate::ScopeBuilder::add) to a scope.
+    Scope = 50,
+}
+
+impl fmt::Display for Tier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Linked => "linked",
+            Self::Host => "host",
+            Self::Scope => "scope",
+        })
+    }
+}
