@@ -41,6 +41,13 @@ pub fn tree_extension(input: TokenStream) -> TokenStream {
     parse_with(extension::in_tree, input)
 }
 
+/// The last step of `#[extension]`; see the module that it calls.
+#[doc(hidden)]
+#[proc_macro_derive(Extension, attributes(items))]
+pub fn derive_extension(input: TokenStream) -> TokenStream {
+    parse_with(extension::unsuggested::derive, input)
+}
+
 fn parse_with(
     expand: fn(syn::parse::ParseStream) -> syn::Result<proc_macro2::TokenStream>,
     input: TokenStream,

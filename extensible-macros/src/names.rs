@@ -1,6 +1,6 @@
 //! Names and spans that the macros must agree on.
 
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Path, Type};
@@ -18,6 +18,19 @@ pub fn parameter(ident: &Ident) -> String {
 /// A span for our own tokens that errors show at `span`. Users' locals and lints do not reach it.
 pub fn ours_at(span: Span) -> Span {
     Span::mixed_site().located_at(span)
+}
+
+/// `tokens` with the span of each, however deep, passed through `map`.
+pub fn map_spans(tokens: TokenStream, map: &dyn Fn(Span) -> Span) -> TokenStream {
+    let map_token = |mut token: TokenTree| {
+        let span = map(token.span());
+        if let TokenTree::Group(group) = &token {
+            token = Group::new(group.delimiter(), map_spans(group.stream(), map)).into();
+        }
+        token.set_span(span);
+        token
+    };
+    tokens.into_iter().map(map_token).collect()
 }
 
 /// The path to `hookpoint`, given the `crate` option.

@@ -1,4 +1,44 @@
 //! Make any Rust function extensible with one attribute.
+//!
+//! ```
+//! use hookpoint::{extensible, extension};
+//!
+//! #[extensible]
+//! fn shipping(grams: u32) -> u32 {
+//!     300 + grams / 10
+//! }
+//!
+//! #[extension(start = shipping)]
+//! fn packaging(grams: &mut u32) {
+//!     *grams += 50;
+//! }
+//!
+//! #[extension(end = shipping)]
+//! fn cap(result: &mut u32) {
+//!     *result = (*result).min(1_500);
+//! }
+//!
+//! assert_eq!(shipping(100), 315);
+//! assert_eq!(shipping(90_000), 1_500);
+//! ```
+//!
+//! [`#[extensible]`](extensible) makes a function a *point*, with a `start` and an `end`.
+//! Extensions attach to those at link time, with [`#[extension]`](extension) or a folder of files
+//! given to [`extensions!`]; or at run time, with [`extension_fn!`], for the whole process or one
+//! [`Scope`]. All are type-checked. A point with no extension costs one load and a branch.
+//!
+//! If callers should choose the behaviour and there is one choice at a time, take a closure or a
+//! trait object instead. Points are for when many parties, unknown to the host, each add a little.
+//!
+//! # Features
+//!
+//! None is on by default, and none changes what a point does.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `dynamic` | the `dynamic` module: extensions that attach by key or glob and see JSON, and a trace |
+//! | `tracing` | a `DEBUG` span named `extension`, with target `hookpoint`, around each run of one |
+//! | `inventory` | registration through `inventory`, for targets that `linkme` lacks |
 
 #![warn(missing_docs)]
 
@@ -8,6 +48,7 @@ pub mod dynamic;
 mod error;
 mod extension;
 mod flow;
+mod macros;
 mod point;
 mod provided;
 mod scope;
@@ -22,9 +63,9 @@ mod expansion;
 
 pub use call::Call;
 pub use error::{AttachError, ExtensionError};
-pub use extensible_macros::{extensible, extension, extension_fn, extensions, reexport};
 pub use extension::{Extension, Handle};
 pub use flow::{End, Start};
+pub use macros::*;
 pub use point::{ExtensionInfo, Phase, Point, Tier, points};
 pub use provided::provided;
 pub use scope::{Scope, ScopeBuilder};

@@ -8,7 +8,6 @@ use crate::chain::{Site, registry};
 /// Every point in this binary, called or not, sorted by key.
 ///
 /// ```
-/// /// What it costs to send a parcel.
 /// #[hookpoint::extensible(module = "shop")]
 /// fn shipping(grams: u32) -> u32 {
 ///     300 + grams / 10
@@ -16,7 +15,7 @@ use crate::chain::{Site, registry};
 ///
 /// let point = hookpoint::points().find(|point| point.key() == "shop::shipping").unwrap();
 /// assert_eq!(point.signature(), "fn shipping(grams: u32) -> u32");
-/// assert_eq!(point.doc(), "What it costs to send a parcel.");
+/// assert_eq!(point.extensions().count(), 0);
 /// ```
 pub fn points() -> impl Iterator<Item = Point> {
     registry::sites().iter().map(|&site| Point(site))

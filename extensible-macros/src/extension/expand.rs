@@ -9,7 +9,7 @@ use syn::{ExprClosure, Token};
 
 use super::options::{Options, Phase};
 use super::parameters::{Form, Parameter};
-use super::{DEFAULT_ORDER, Target};
+use super::{DEFAULT_ORDER, Target, unsuggested};
 use crate::names::{self, ours_at};
 
 pub struct Extension {
@@ -53,25 +53,28 @@ impl Extension {
 
     /// Items that attach it at link time.
     pub fn link(&self) -> TokenStream {
-        let (hookpoint, private, value) = (&self.hookpoint, self.private(), self.value(&TokenStream::new()));
-        quote! {
-            const _: () = {
-                fn __extension() -> #hookpoint::Extension #value
-                #private::link!(#private::Item::Extension(__extension));
-            };
-        }
+        let (hookpoint, private) = (&self.hookpoint, self.private());
+        let constant = self.target.constant(&private, unsuggested::mark);
+        let value = self.value(&constant, &TokenStream::new());
+        let items = quote! {
+            fn __extension() -> #hookpoint::Extension #value
+            #private::link!(#private::Item::Extension(__extension));
+        };
+        let items = unsuggested::through_derive(&items, &self.private_at(self.target.span), self.target.span);
+        quote!(const _: () = { #items };)
     }
 
     /// An expression of type `Extension`.
     pub fn with_closure(mut self, closure: &ExprClosure) -> TokenStream {
         let (private, name) = (self.private(), Ident::new("__closure", ours_at(self.span)));
         self.callee = quote!(#name);
+        let constant = self.target.constant(&private, std::convert::identity);
         if self.asyncness.is_some() {
             // An async closure's future borrows it, so each future holds on to it.
-            let value = self.value(&quote!(let #name = #private::Arc::clone(&#name);));
+            let value = self.value(&constant, &quote!(let #name = #private::Arc::clone(&#name);));
             quote!({ let #name = #private::Arc::new(#closure); #value })
         } else {
-            let value = self.value(&TokenStream::new());
+            let value = self.value(&constant, &TokenStream::new());
             quote!({ let #name = #closure; #value })
         }
     }
@@ -81,25 +84,19 @@ impl Extension {
         quote!(#hookpoint::__private)
     }
 
-    /// `private`, such that an expression which begins with it is shown at `span`.
-    fn private_at(&self, span: Span) -> TokenStream {
-        let relocate = |mut token: proc_macro2::TokenTree| {
-            // `$crate` needs its own hygiene.
-            let is_dollar_crate = token.to_string() == "$crate";
-            token.set_span(if is_dollar_crate { token.span().located_at(span) } else { ours_at(span) });
-            token
-        };
-        self.private().into_iter().map(relocate).collect()
+    /// Such that an expression which begins with it is shown at `place`.
+    fn private_at(&self, place: Span) -> TokenStream {
+        names::map_spans(self.private(), &|span| span.located_at(place))
     }
 
-    fn value(&self, each_call: &TokenStream) -> TokenStream {
+    fn value(&self, constant: &TokenStream, each_call: &TokenStream) -> TokenStream {
         let private = self.private();
-        let (constant, checks, declared) = (self.target.constant(&private), self.checks(), self.declared());
+        let (checks, declared) = (self.checks(), self.declared());
         let bindings = self.parameters.iter().enumerate().map(|(index, parameter)| self.bind(index, parameter));
-        let arguments = self.parameters.iter().enumerate().map(|(index, parameter)| local(index, parameter));
+        let arguments = self.parameters.iter().enumerate().map(|(index, parameter)| self.pass(index, parameter));
         let (callee, awaited) = (&self.callee, self.asyncness.map(|_| quote_spanned!(ours_at(self.span)=> .await)));
         let call = quote_spanned!(ours_at(self.span)=> #callee(#(#arguments),*) #awaited);
-        let (outcome, at_outcome) = (ours_at(self.outcome), self.private_at(self.outcome));
+        let outcome = ours_at(self.outcome);
 
         // What borrows the frame is bound first, so that a future holds only what was asked for.
         let (early, late): (Vec<_>, Vec<_>) =
@@ -111,17 +108,17 @@ impl Extension {
 
         let attach = match self.phase {
             Phase::Start => {
-                let verdict = quote_spanned!(outcome=> #run #at_outcome::verdict(__outcome));
+                let verdict = quote_spanned!(outcome=> #run __returns.verdict(__outcome));
                 let reply = match self.asyncness {
                     Some(_) => quote_spanned!(ours_at(self.span)=> __reply.later(async move { #verdict })),
                     None => quote_spanned!(outcome=> __reply.now({ #verdict })),
                 };
                 quote_spanned! {ours_at(self.span)=>
-                    __point.start(#declared, #private::Box::new(move |__frame, __call, __reply| { #prepare #reply }))
+                    __point.start(#declared, #private::Box::new(move |__frame, __call, __reply| { let __returns = __reply.returns(); #prepare #reply }))
                 }
             }
             Phase::End => {
-                let apply = quote_spanned!(outcome=> #run __steering.apply(__outcome, __call, __result););
+                let apply = quote_spanned!(outcome=> #run __steering.apply(__call, __result, __outcome););
                 let pending = match self.asyncness {
                     Some(_) => {
                         quote_spanned!(ours_at(self.span)=> ::core::option::Option::Some(#private::Box::pin(async move { #apply })))
@@ -190,6 +187,15 @@ impl Extension {
         }
     }
 
+    fn pass(&self, index: usize, parameter: &Parameter) -> TokenStream {
+        let (local, private) = (local(index, parameter), self.private_at(parameter.type_span));
+        match parameter.form {
+            // Copied in place: on a variable, rustc would advise adding `.into()` to the parameter's type.
+            Form::Value => quote_spanned!(local.span()=> #private::copy(#local)),
+            _ => quote!(#local),
+        }
+    }
+
     fn bind(&self, index: usize, parameter: &Parameter) -> TokenStream {
         let Parameter { name, form, type_span, .. } = parameter;
         let (span, private) = (ours_at(*type_span), self.private_at(*type_span));
@@ -206,10 +212,7 @@ impl Extension {
             (_, Form::Pinned) => quote_spanned!(span=> #private::pin(#picked)),
         };
         let local = local(index, parameter);
-        match form {
-            Form::Value => quote_spanned!(span=> let #local = #private::copy(#lent);),
-            _ => quote_spanned!(span=> let #local = #lent;),
-        }
+        quote_spanned!(span=> let #local = #lent;)
     }
 }
 

@@ -4,6 +4,7 @@ mod expand;
 mod options;
 mod parameters;
 mod target;
+pub mod unsuggested;
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};

@@ -51,8 +51,10 @@ impl Target {
         }
     }
 
-    /// An expression for the point's constant.
-    pub fn constant(&self, private: &TokenStream) -> TokenStream {
+    /// An expression for the point's constant. `unwritten` wraps each name that the author did not
+    /// write, since rustc's advice to edit one would land on some other token.
+    pub fn constant(&self, private: &TokenStream, unwritten: fn(TokenStream) -> TokenStream) -> TokenStream {
+        let from_folder = if self.folder.is_some() { unwritten } else { std::convert::identity };
         let mut owner = self.path.clone();
         let function = owner.path.segments.pop().expect("a path has a segment").ident;
         owner.path.segments.pop_punct();
@@ -72,15 +74,16 @@ impl Target {
             let ty = &qself.ty;
             return in_type(&quote!(<#ty>));
         }
-        let Some(last) = owner.path.segments.last() else { return quote!(#name) };
+        let Some(last) = owner.path.segments.last() else { return unwritten(quote!(#name)) };
         let text = last.ident.unraw().to_string();
         if !last.arguments.is_none() || text.trim_start_matches('_').starts_with(char::is_uppercase) {
-            in_type(&owner)
+            in_type(&from_folder(quote!(#owner)))
         } else if ["crate", "self", "super"].contains(&text.as_str()) {
             quote!({ #missing { use #owner::*; #name } })
         } else {
             // Through an alias, as `use shop::*` is ambiguous if `shop` holds another `shop`.
-            quote!({ #prelude #missing use #owner as __module; { use __module::*; #name } })
+            let import = from_folder(quote!(use #owner as __module;));
+            quote!({ #prelude #missing #import { use __module::*; #name } })
         }
     }
 }

@@ -27,8 +27,8 @@ pub fn expand(point: &Point) -> TokenStream {
     let (sig, parameters) = plain_signature(point);
     let declarations = locals.iter().zip(&parameters).map(|(local, parameter)| local.declare(parameter));
 
-    let (qualifier, constant) = (point.owner.map(|owner| owner.qualifier()).into_iter(), point.constant());
-    let dispatcher = ours!(#(#qualifier::)* #constant.dispatcher);
+    let constant = point.constant();
+    let dispatcher = ours!(#constant.dispatcher);
     let attempts = attempts(point, &locals);
     let call = ours! {
         #(#declarations)*
@@ -199,7 +199,7 @@ fn frame(point: &Point, locals: &[Local], result: &TokenStream, at_end: bool) ->
 
 fn body(point: &Point, locals: &[Local]) -> TokenStream {
     let Point { function, private, .. } = point;
-    let mut statements = function.statements.clone();
+    let mut block = function.untouched.clone().unwrap_or_else(|| function.braced(function.statements.clone()));
     let (mut before, mut bindings, mut capture) = (TokenStream::new(), TokenStream::new(), ours!(move));
 
     for (index, local) in locals.iter().enumerate() {
@@ -215,8 +215,8 @@ fn body(point: &Point, locals: &[Local]) -> TokenStream {
                 }
             }
             (FnArg::Receiver(receiver), Kind::Exclusive { pinned, comes_back: true }) => {
-                if let Some(renamed) = receiver::renamed(&statements, pinned) {
-                    statements = renamed;
+                if let Some(renamed) = receiver::renamed(&function.statements, pinned) {
+                    block = function.braced(renamed);
                     let name = receiver::new_name(receiver.self_token.span);
                     ours!(let mut #name = #handed.into_inner();)
                 } else {
@@ -237,7 +237,6 @@ fn body(point: &Point, locals: &[Local]) -> TokenStream {
         bindings.extend(binding);
     }
 
-    let block = function.braced(statements);
     if point.is_async() {
         ours! {
             #before

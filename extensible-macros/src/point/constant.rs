@@ -11,33 +11,42 @@ use super::types::{self, Lifetimes};
 use super::{borrows, signature_text};
 use crate::names;
 
-pub fn expand(point: &Point) -> TokenStream {
-    let Point { private, function, .. } = point;
+pub struct Constants {
+    /// Stands in the module, and is what the body names.
+    pub definition: TokenStream,
+    /// What extensions name. For a method they stand in an inherent `impl`.
+    pub aliases: TokenStream,
+}
+
+pub fn expand(point: &Point) -> Constants {
+    let Point { private, function, owner, .. } = point;
     let (start, end) = hook_types(point);
-    let (name, meta) = (point.constant(), meta(point));
+    let (defined, meta, ty) = (point.constant(), meta(point), quote!(#private::PointRef<#start, #end>));
     let attrs: Vec<_> = inherited_attrs(&function.attrs).chain(inherited_attrs(&function.inner_attrs)).collect();
-    let is_trait_method = point.owner.is_some_and(Owner::is_trait_impl);
-    let visibility = visibility(&function.vis, is_trait_method);
-
-    // A renamed point can still be reached by the path to its function.
-    let own_name = function.sig.ident.unraw().to_string();
-    let alias = (own_name != point.name && !is_trait_method).then(|| {
-        let (alias, qualifier) = (names::point_constant(&own_name, name.span()), point.owner.map(|_| quote!(Self::)));
-        quote!(#(#attrs)* #[doc(hidden)] #visibility const #alias: #private::PointRef<#start, #end> = #qualifier #name;)
-    });
-
-    quote! {
+    let block_attrs = owner.iter().flat_map(|owner| inherited_attrs(&owner.header.attrs));
+    let definition = quote! {
+        #(#block_attrs)*
         #(#attrs)*
-        #[doc(hidden)]
-        #visibility const #name: #private::PointRef<#start, #end> = {
+        const #defined: #ty = {
             use #private::Fallback as _;
             const __META: &#private::Meta = &#meta;
             static __DISPATCHER: #private::Dispatcher<#start, #end> = #private::Dispatcher::new(__META);
             #private::link!(#private::Item::Point(&__DISPATCHER.site));
             #private::PointRef { dispatcher: &__DISPATCHER, meta: ::core::option::Option::Some(__META) }
         };
-        #alias
-    }
+    };
+
+    let is_trait_method = owner.is_some_and(Owner::is_trait_impl);
+    let visibility = visibility(&function.vis, is_trait_method);
+    let alias = |name: &str| {
+        let name = names::point_constant(name, defined.span());
+        quote!(#(#attrs)* #[doc(hidden)] #visibility const #name: #ty = #defined;)
+    };
+    let mut aliases = alias(&point.name);
+    // A renamed point can still be reached by the path to its function.
+    let own_name = function.sig.ident.unraw().to_string();
+    aliases.extend((own_name != point.name && !is_trait_method).then(|| alias(&own_name)));
+    Constants { definition, aliases }
 }
 
 /// A crate's own tree can extend its private functions.

@@ -18,6 +18,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Error, Result};
 
+use constant::Constants;
 use model::Point;
 use options::{Options, Place};
 use owner::Owner;
@@ -47,8 +48,8 @@ fn expand_item(tokens: TokenStream, item: Item) -> Result<TokenStream> {
 fn expand_function(options: &Options, function: &Function) -> Result<TokenStream> {
     valid::free_function(function)?;
     let point = Point::new(function, options, None)?;
-    let (constant, function) = (constant::expand(&point), body::expand(&point));
-    Ok(quote!(#function #constant))
+    let (Constants { definition, aliases }, function) = (constant::expand(&point), body::expand(&point));
+    Ok(quote!(#function #definition #aliases))
 }
 
 fn expand_block(options: &Options, mut block: Block) -> Result<TokenStream> {
@@ -59,7 +60,7 @@ fn expand_block(options: &Options, mut block: Block) -> Result<TokenStream> {
         ));
     }
     let owner = Owner::new(&block, options)?;
-    let (mut constants, mut errors) = (TokenStream::new(), TokenStream::new());
+    let (mut in_impl, mut in_module) = (TokenStream::new(), TokenStream::new());
     let mut names = Vec::new();
 
     for member in &mut block.members {
@@ -68,16 +69,18 @@ fn expand_block(options: &Options, mut block: Block) -> Result<TokenStream> {
         let expanded = Options::of_method(&mark, options).and_then(|options| {
             let point = Point::new(method, &options, Some(&owner))?;
             valid::unique_name(&point, &mut names)?;
-            constants.extend(constant::expand(&point));
+            let Constants { definition, aliases } = constant::expand(&point);
+            in_module.extend(definition);
+            in_impl.extend(aliases);
             Ok(body::expand(&point))
         });
         match expanded {
             Ok(tokens) => *member = Member::Other(tokens),
-            Err(error) => errors.extend(error.into_compile_error()),
+            Err(error) => in_module.extend(error.into_compile_error()),
         }
     }
 
     let mut output = block.into_token_stream();
-    output.extend([owner.inherent_impl(&constants), errors]);
+    output.extend([owner.inherent_impl(&in_impl), in_module]);
     Ok(output)
 }

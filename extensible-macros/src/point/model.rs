@@ -121,8 +121,15 @@ impl<'a> Point<'a> {
         })
     }
 
+    /// The private constant that the body names.
     pub fn constant(&self) -> Ident {
-        names::point_constant(&self.name, names::ours_at(self.function.sig.ident.span()))
+        let (name, span) = (&self.name, names::ours_at(self.function.sig.ident.span()));
+        match self.owner {
+            Some(owner) => format_ident!("__{name}_of_{}_{:x}", owner.name, owner.fingerprint, span = span),
+            // A function with no `self` in an unmarked block looks free, and rustc then reports this
+            // name as missing, so the name says what to do.
+            None => format_ident!("__put_extensible_on_the_impl_block_of_{name}", span = span),
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! The type that a block's points belong to, and the inherent `impl` that holds their constants.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
@@ -18,6 +20,8 @@ pub struct Owner {
     pub header: ItemImpl,
     /// The type's part of a key.
     pub name: String,
+    /// Tells this block from others of the same type in its module.
+    pub fingerprint: u64,
     /// `Self`, with every `'_` given a name, which is then in `lifetimes`.
     pub self_ty: Type,
     pub lifetimes: Vec<Ident>,
@@ -52,6 +56,7 @@ impl Owner {
         });
         Ok(Self {
             name: name.unraw().to_string(),
+            fingerprint: BuildHasherDefault::<DefaultHasher>::new().hash_one(header.to_token_stream().to_string()),
             self_ty,
             lifetimes,
             associated: associated.collect(),
@@ -63,16 +68,6 @@ impl Owner {
 
     pub fn is_trait_impl(&self) -> bool {
         self.header.trait_.is_some()
-    }
-
-    /// What stands before `::` when a method names its constant.
-    pub fn qualifier(&self) -> TokenStream {
-        let holder = &self.holder;
-        if self.anchored || matches!(names::peel(&self.header.self_ty), Type::Reference(_)) {
-            quote!(<#holder>)
-        } else {
-            quote!(Self)
-        }
     }
 
     pub fn inherent_impl(&self, constants: &TokenStream) -> TokenStream {

@@ -21,6 +21,8 @@ pub struct Function {
     pub brace: token::Brace,
     pub inner_attrs: Vec<Attribute>,
     pub statements: TokenStream,
+    /// The body as it came, if it has no inner attributes. Unlike a copy, it has both braces' spans.
+    pub untouched: Option<Group>,
 }
 
 #[derive(Clone)]
@@ -74,9 +76,12 @@ fn attempt<T: Parse>(input: ParseStream) -> Option<T> {
 impl Parse for Function {
     fn parse(input: ParseStream) -> Result<Self> {
         let (attrs, vis, sig) = (Attribute::parse_outer(input)?, input.parse()?, input.parse()?);
+        let whole = input.fork().parse::<Group>().ok();
         let body;
         let brace = syn::braced!(body in input);
-        Ok(Self { attrs, vis, sig, brace, inner_attrs: Attribute::parse_inner(&body)?, statements: body.parse()? })
+        let inner_attrs = Attribute::parse_inner(&body)?;
+        let untouched = whole.filter(|whole| inner_attrs.is_empty() && whole.delimiter() == Delimiter::Brace);
+        Ok(Self { attrs, vis, sig, brace, inner_attrs, statements: body.parse()?, untouched })
     }
 }
 
@@ -150,7 +155,7 @@ impl ToTokens for Item {
 impl ToTokens for Function {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         let Self { attrs, vis, sig, inner_attrs, statements, .. } = self;
-        let body = self.braced(quote!(#(#inner_attrs)* #statements));
+        let body = self.untouched.clone().unwrap_or_else(|| self.braced(quote!(#(#inner_attrs)* #statements)));
         tokens.extend(quote!(#(#attrs)* #vis #sig #body));
     }
 }

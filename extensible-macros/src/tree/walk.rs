@@ -30,12 +30,16 @@ pub struct File {
 
 /// Returns the files that are in order, and a message for each that is not.
 pub fn read(package: &Path, tree: &Path) -> (Folder, Vec<String>) {
-    let mut walk = Walk { package, tree, parts: Vec::new(), faults: Vec::new(), too_deep: false };
+    // Without `..` or a symlink, rustc's messages show the files where their author knows them.
+    let root = package.join(tree);
+    let root = root.canonicalize().unwrap_or(root);
+    let mut walk = Walk { root, tree, parts: Vec::new(), faults: Vec::new(), too_deep: false };
     (walk.folder(), walk.faults)
 }
 
 struct Walk<'a> {
-    package: &'a Path,
+    root: PathBuf,
+    /// The root as the user wrote it.
     tree: &'a Path,
     /// The folders from the tree's root to here.
     parts: Vec<String>,
@@ -44,12 +48,12 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn here(&self) -> PathBuf {
-        self.parts.iter().fold(self.tree.to_owned(), |path, part| path.join(part))
+    fn below(&self, root: &Path) -> PathBuf {
+        self.parts.iter().fold(root.to_owned(), |path, part| path.join(part))
     }
 
     fn folder(&mut self) -> Folder {
-        let (here, mut folder) = (self.here(), Folder::default());
+        let (here, mut folder) = (self.below(self.tree), Folder::default());
         if self.parts.len() > DEEPEST {
             self.too_deep = true;
             self.faults.push(format!(
@@ -58,7 +62,7 @@ impl Walk<'_> {
             ));
         }
         let entries =
-            fs::read_dir(self.package.join(&here)).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+            fs::read_dir(self.below(&self.root)).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
         let mut entries: Vec<PathBuf> = entries.unwrap_or_else(|error| {
             self.faults.push(format!("cannot read the folder `{}`, counted from `Cargo.toml`: {error}", shown(&here)));
             Vec::new()

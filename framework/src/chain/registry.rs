@@ -44,11 +44,7 @@ fn items() -> impl Iterator<Item = &'static Item> {
 #[macro_export]
 macro_rules! __link {
     ($item:expr) => {
-        // inventory names targets that an older rustc does not know, and the user's crate would warn.
-        #[allow(unexpected_cfgs)]
-        const _: () = {
-            $crate::__private::inventory::submit! { $item }
-        };
+        $crate::__private::inventory::submit! { $item }
     };
 }
 

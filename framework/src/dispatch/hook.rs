@@ -3,6 +3,7 @@
 use std::pin::Pin;
 
 use crate::Call;
+use crate::expansion::Probe;
 
 pub(super) type BoxFuture<'c, T> = Pin<Box<dyn Future<Output = T> + Send + 'c>>;
 
@@ -24,6 +25,11 @@ pub enum Reply<'c, R: 'c> {
 }
 
 impl<'c, R> Reply<'c, R> {
+    #[inline(always)]
+    pub fn returns(&self) -> Probe<R> {
+        Probe::NEW
+    }
+
     #[inline(always)]
     pub fn now(&mut self, verdict: Verdict<R>) {
         if !matches!(verdict, Verdict::Continue) {

@@ -18,12 +18,12 @@ pub mod exports {
     pub use super::check::{Access, Target, can_retry, check_async, check_parameter, check_target, index_of, keeps};
     pub use super::frame::{Kept, Moved, Open, Read, Same, Write, copy, pick, pin};
     pub use super::meta::{Hidden, Lending, Meta, Param, Returns};
-    pub use super::outcome::{Steering, verdict};
+    pub use super::outcome::Steering;
     pub use super::probe::{Fallback, LastResort, Probe, require_visible_lifetime};
     pub use crate::chain::registry::Item;
     pub use crate::dispatch::{Dispatcher, Lens, Pending, Reply, cannot_retry, carry};
     pub use crate::{__lens as lens, __link as link};
-    pub use extensible_macros::tree_extension;
+    pub use extensible_macros::{Extension as DeriveExtension, tree_extension};
     pub use std::{borrow::Cow, boxed::Box, sync::Arc};
 
     #[cfg(feature = "dynamic")]

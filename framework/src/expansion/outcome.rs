@@ -2,6 +2,7 @@
 
 use std::marker::PhantomData;
 
+use super::Probe;
 use crate::dispatch::{Effect, Verdict};
 use crate::{Call, End, Start};
 
@@ -73,9 +74,12 @@ impl<T, E> StartOutcome<Result<T, E>> for Result<Start<T>, E> {
     }
 }
 
-#[inline(always)]
-pub fn verdict<R, O: StartOutcome<R>>(outcome: O) -> Verdict<R> {
-    outcome.verdict()
+impl<R> Probe<R> {
+    /// A method, so that `R` is known first and a misfit gets the trait's message.
+    #[inline(always)]
+    pub fn verdict<O: StartOutcome<R>>(self, outcome: O) -> Verdict<R> {
+        outcome.verdict()
+    }
 }
 
 pub struct GoesOn;
@@ -165,7 +169,7 @@ impl<Kind> Steering<Kind> {
     pub const INFER: Self = Self(PhantomData);
 
     #[inline(always)]
-    pub fn apply<R, O: EndOutcome<R, Kind = Kind>>(self, outcome: O, call: &mut Call, result: &mut R) {
+    pub fn apply<R, O: EndOutcome<R, Kind = Kind>>(self, call: &mut Call, result: &mut R, outcome: O) {
         match outcome.apply(result) {
             Effect::Continued => {}
             Effect::Retried if call.skipped => {}

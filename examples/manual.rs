@@ -1,0 +1,12 @@
+//! Compiles and runs the Rust in the README and `docs/`.
+
+#![cfg(doctest)]
+
+#[doc = include_str!("../README.md")]
+struct Readme;
+
+#[doc = include_str!("../docs/hosts.md")]
+struct Hosts;
+
+#[doc = include_str!("../docs/extensions.md")]
+struct Extensions;

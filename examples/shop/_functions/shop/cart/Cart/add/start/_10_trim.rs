@@ -1,0 +1,4 @@
+#[hookpoint::extension]
+fn trim(item: &mut String) {
+    *item = item.trim().to_owned();
+}

@@ -1,0 +1,165 @@
+//! The procedural macros, documented here so that their examples can use this crate.
+
+/// Makes a function a point, which extensions can attach to at its `start` and its `end`.
+///
+/// On a method it goes in two places: on the `impl` block, above any other macro, and on the method.
+///
+/// ```
+/// use hookpoint::extensible;
+///
+/// #[extensible]
+/// pub fn shipping(grams: u32) -> u32 {
+///     300 + grams / 10
+/// }
+///
+/// pub struct Cart(Vec<String>);
+///
+/// #[extensible]
+/// impl Cart {
+///     #[extensible]
+///     pub async fn add(&mut self, item: String) {
+///         self.0.push(item);
+///     }
+/// }
+/// ```
+///
+/// The point's *key* is its module path and qualified name, such as `shop::cart::Cart::add`. Keys
+/// and argument names become part of your API. The function keeps its signature, its results, its
+/// drop order and its `Send`-ness.
+///
+/// | Option | On | Meaning |
+/// |---|---|---|
+/// | `module = "shop"` | any | pins the key's module part to where the item is [re-exported](reexport) |
+/// | `name = "rate"` | function | replaces the key's last part; separates two trait methods of one name |
+/// | `hide(a, b)` | function | hides arguments, `this` or `result` from extensions |
+/// | `anchor = Slab<u8>` | block | the instantiation through which extensions reach a generic type's points |
+/// | `crate = path` | any | the path to `hookpoint`, if it is renamed or re-exported |
+///
+/// An argument, receiver or result whose type is generic is hidden, and the point still fires.
+/// A `const fn`, `-> !`, `#[track_caller]`, a trait's default method and an `impl` on a foreign
+/// type are refused.
+pub use extensible_macros::extensible;
+
+/// Attaches a function to a point at link time.
+///
+/// ```
+/// use hookpoint::{extensible, extension};
+///
+/// #[extensible]
+/// fn rename(name: String) -> Result<String, String> {
+///     Ok(name)
+/// }
+///
+/// #[extension(start = rename, order = 10)]
+/// fn trim(name: &mut String) {
+///     *name = name.trim().to_owned();
+/// }
+///
+/// #[extension(start = rename, guard)]
+/// fn not_blank(name: &str) -> Result<(), String> {
+///     if name.is_empty() { Err("blank".into()) } else { Ok(()) }
+/// }
+///
+/// assert_eq!(rename(" Tea ".into()), Ok("Tea".into()));
+/// assert_eq!(rename("   ".into()), Err("blank".into()));
+/// ```
+///
+/// A crate of extensions is linked only if the binary names it: `use my_extensions as _;`.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `start = path`, `end = path` | the point and the phase. In a [tree](extensions) the folders give them. |
+/// | `order = 10` | lower runs first; 50 unless given. In a tree the file's name gives it. |
+/// | `guard` | runs after all other start extensions, and only reads |
+/// | `optional` | if it panics, that is reported on standard error and the call goes on |
+/// | `crate = path` | the path to `hookpoint`, if it is renamed or re-exported |
+///
+/// # Parameters
+///
+/// They are picked by name, any subset in any order. Besides the host's arguments there are `this`,
+/// [`call`](crate::Call) and, at end, `result`. Leading underscores do not count.
+///
+/// | The host has | At start | At end |
+/// |---|---|---|
+/// | `T` | `&T`, `&mut T`; `T` if `Copy` | `&T` if `Clone`, `T` if `Copy` |
+/// | `&mut T` | `&T`, `&mut T` | the same, unless the result borrows from it |
+/// | `&T` | `&T` | `&T` |
+/// | `&str` that the result does not borrow | `&str`, `&mut Cow<str>` | `&str` |
+///
+/// Asking for an owned argument at end clones it before the body runs, which keeps an `Arc` or a
+/// `Sender` alive until the call ends.
+///
+/// # Return types
+///
+/// `()`, [`Start<R>`](crate::Start) at start, or [`End`](crate::End) at end. If the point returns
+/// `Result<T, E>`, also `Result<(), E>`, `Result<Start<T>, E>` or `Result<End, E>`, whose `Err`
+/// becomes the call's result.
+pub use extensible_macros::extension;
+
+/// Makes an [`Extension`](crate::Extension) from a closure, to attach at run time.
+///
+/// It takes the options of [`#[extension]`](extension), and `name = "…"`, which is `closure` unless
+/// given. The closure is `Fn + Send + Sync + 'static`, may be `async`, and states its parameters' types.
+///
+/// ```
+/// use hookpoint::{extensible, extension_fn};
+///
+/// #[extensible]
+/// fn shipping(grams: u32) -> u32 {
+///     300 + grams / 10
+/// }
+///
+/// let cap = 250;
+/// let handle = extension_fn!(end = shipping, move |result: &mut u32| *result = cap.min(*result)).register();
+/// assert_eq!(shipping(100), 250);
+///
+/// drop(handle);
+/// assert_eq!(shipping(100), 310);
+/// ```
+pub use extensible_macros::extension_fn;
+
+/// Links a tree of extension files, whose folders spell each one's key and phase.
+///
+/// ```text
+/// _functions/shop/cart/Cart/add/start/_10_trim.rs     order 10, name `trim`
+/// _functions/shop/cart/Cart/add/end/_50_audit.rs
+///
+/// src/lib.rs    hookpoint::extensions!("_functions");
+/// build.rs      fn main() { println!("cargo::rerun-if-changed=_functions"); }
+/// ```
+///
+/// The path counts from `Cargo.toml`. The build script is what makes cargo notice new and deleted
+/// files. Each file is a module with one [`#[extension]`](extension) in it; dot files and files
+/// that are not `.rs` are ignored. A crate of extensions is linked only if the binary names it:
+/// `use my_extensions as _;`.
+///
+/// With `profile = "name"`, the tree is active only in scopes with that
+/// [profile](crate::ScopeBuilder::profile). `crate = path` gives the path to `hookpoint`.
+pub use extensible_macros::extensions;
+
+/// A `pub use` of an extensible free function that brings its point along.
+///
+/// A plain `use` imports only the function. Methods need nothing, as their points travel with the type.
+///
+/// ```
+/// mod rates {
+///     #[hookpoint::extensible]
+///     pub fn shipping(grams: u32) -> u32 {
+///         300 + grams / 10
+///     }
+/// }
+///
+/// hookpoint::reexport!(rates::shipping);
+///
+/// #[hookpoint::extension(end = shipping)]
+/// fn free(result: &mut u32) {
+///     *result = 0;
+/// }
+///
+/// fn main() {
+///     assert_eq!(shipping(100), 0);
+/// }
+/// ```
+///
+/// It takes a list, and each path may have attributes, a visibility and `as name`.
+pub use extensible_macros::reexport;

@@ -1,0 +1,10 @@
+struct Cart;
+
+impl Cart {
+    #[hookpoint::extensible]
+    fn capacity() -> usize {
+        10
+    }
+}
+
+fn main() {}

@@ -1,0 +1,3 @@
+hookpoint::extensions!("trees/file_contents");
+
+fn main() {}

@@ -1,0 +1,3 @@
+hookpoint::extensions!("trees/file_names");
+
+fn main() {}

@@ -1,0 +1,3 @@
+hookpoint::extensions!("trees/flattened");
+
+fn main() {}

@@ -1,0 +1,3 @@
+hookpoint::extensions!("trees/absent");
+
+fn main() {}

@@ -1,0 +1,3 @@
+hookpoint::extensions!("trees/not_the_key");
+
+fn main() {}

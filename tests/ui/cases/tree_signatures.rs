@@ -1,0 +1,3 @@
+hookpoint::extensions!("trees/signatures");
+
+fn main() {}

@@ -1,0 +1,53 @@
+use hookpoint::extensible;
+
+#[extensible]
+pub fn shipping(grams: u32) -> u32 {
+    300 + grams / 10
+}
+
+pub mod cart {
+    use hookpoint::extensible;
+
+    pub struct Cart(pub Vec<String>);
+    pub struct Receipt;
+
+    #[extensible]
+    impl Cart {
+        #[extensible]
+        pub async fn add(&mut self, item: String, _note: &str) -> Result<usize, String> {
+            self.0.push(item);
+            Ok(self.0.len())
+        }
+
+        #[extensible]
+        pub fn last(&mut self) -> Option<&mut String> {
+            self.0.last_mut()
+        }
+
+        #[extensible]
+        pub fn file(&self, _receipt: Receipt) {}
+
+        #[extensible]
+        pub fn fold<T>(&self, start: T) -> T {
+            start
+        }
+
+        #[extensible]
+        pub async fn total(&self) -> Result<u32, Box<dyn std::error::Error>> {
+            Ok(0)
+        }
+    }
+
+    #[extensible(module = "shop")]
+    pub fn tax(cents: u32) -> u32 {
+        cents / 5
+    }
+
+    #[extensible]
+    #[allow(mismatched_lifetime_syntaxes)]
+    pub fn letters(text: &str) -> std::str::Chars {
+        text.chars()
+    }
+}
+
+hookpoint::reexport!(cart::tax);

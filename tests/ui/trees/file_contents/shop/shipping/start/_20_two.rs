@@ -1,0 +1,5 @@
+#[hookpoint::extension]
+fn nothing() {}
+
+#[hookpoint::extension]
+fn more() {}

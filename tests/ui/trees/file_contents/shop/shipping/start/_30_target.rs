@@ -1,0 +1,2 @@
+#[hookpoint::extension(end = shop::shipping)]
+fn nothing() {}

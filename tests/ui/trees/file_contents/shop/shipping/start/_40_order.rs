@@ -1,0 +1,2 @@
+#[hookpoint::extension(order = 5)]
+fn nothing() {}

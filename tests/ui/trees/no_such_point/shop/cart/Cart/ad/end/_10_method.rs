@@ -1,0 +1,2 @@
+#[hookpoint::extension]
+fn audit(_item: &str, _result: &usize) {}

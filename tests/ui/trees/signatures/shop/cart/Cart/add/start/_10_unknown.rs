@@ -1,0 +1,4 @@
+#[hookpoint::extension]
+fn trim(itme: &mut String) {
+    itme.clear();
+}

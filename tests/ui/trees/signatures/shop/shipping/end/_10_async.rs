@@ -1,0 +1,2 @@
+#[hookpoint::extension]
+async fn nothing() {}

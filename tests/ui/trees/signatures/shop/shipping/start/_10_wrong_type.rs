@@ -1,0 +1,4 @@
+#[hookpoint::extension]
+fn round(grams: &mut u64) {
+    *grams += 1;
+}
