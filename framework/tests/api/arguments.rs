@@ -15,7 +15,7 @@ fn an_owned_argument_is_changed_at_start_and_read_at_end() {
         format!("{count} {name}")
     }
     #[extension(start = label, order = 1)]
-    fn change(count: &mut u32, name: &mut String) {
+    fn change(count: &mut u32, name: &mut str) {
         *count += 1;
         name.make_ascii_uppercase();
     }
