@@ -1,0 +1,33 @@
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use hookpoint::extensible;
+
+use crate::{Agent, Error, Prompt, StreamEvent, StreamSink, Turn};
+
+#[extensible(module = "hookpoint_agent")]
+impl Agent {
+    /// Sends a prompt to the model and returns its whole turn, streaming it on the way.
+    ///
+    /// Extend its start to answer from a cache, and its end to retry or to count tokens.
+    #[extensible]
+    pub async fn call_model(&mut self, prompt: &Prompt) -> Result<Turn, Error> {
+        let model = Arc::clone(&self.model);
+        Ok(model.respond(prompt, &mut ToOnStream(self)).await?)
+    }
+
+    /// Announces a piece of a turn as it arrives. The turn may yet fail.
+    ///
+    /// Extend it to show progress.
+    #[extensible]
+    pub async fn on_stream(&mut self, _event: &StreamEvent) {}
+}
+
+struct ToOnStream<'a>(&'a mut Agent);
+
+#[async_trait]
+impl StreamSink for ToOnStream<'_> {
+    async fn send(&mut self, event: StreamEvent) {
+        self.0.on_stream(&event).await;
+    }
+}

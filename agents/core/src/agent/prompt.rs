@@ -1,0 +1,41 @@
+use hookpoint::extensible;
+use minijinja::{Environment, UndefinedBehavior};
+use serde_json::Value;
+
+use crate::{Agent, Error, Prompt};
+
+#[extensible(module = "hookpoint_agent")]
+impl Agent {
+    /// Assembles what the model is sent next: system prompt, history and tools.
+    ///
+    /// Extend its end to change one request and leave the history as it is.
+    #[extensible]
+    pub async fn prepare_prompt(&self) -> Result<Prompt, Error> {
+        Ok(Prompt {
+            system: self.system_prompt(Vec::new()).await?.join("\n\n"),
+            messages: self.history.clone(),
+            tools: self.tools.specs().cloned().collect(),
+        })
+    }
+
+    /// Collects the sections of the system prompt. The agent has none of its own.
+    ///
+    /// Extend its start to push one onto `sections`, and its end to edit the finished list.
+    /// Providers cache a prompt's unchanged front, so give what changes often a high number.
+    #[extensible]
+    pub async fn system_prompt(&self, sections: Vec<String>) -> Result<Vec<String>, Error> {
+        Ok(sections)
+    }
+
+    /// Renders `template`, the Jinja text of the prompt file `file_name`, with `variables`.
+    ///
+    /// Extend its start to swap in another template for a file name.
+    #[extensible]
+    pub fn read_prompt(&self, file_name: &str, template: &str, variables: &Value) -> Result<String, Error> {
+        let mut jinja = Environment::new();
+        jinja.set_undefined_behavior(UndefinedBehavior::Strict);
+        jinja
+            .render_named_str(file_name, template, variables)
+            .map_err(|error| Error::Config(format!("cannot render a prompt: {error}")))
+    }
+}

@@ -1,0 +1,21 @@
+use hookpoint::extensible;
+use serde_json::Value;
+
+use crate::{Access, Agent, Error};
+
+#[extensible(module = "hookpoint_agent")]
+impl Agent {
+    /// Runs one tool call and returns its output.
+    ///
+    /// Guard it to approve or refuse calls, and extend its end to edit their output. An error, a
+    /// guard's included, becomes the call's result: the model reads it, and the loop goes on.
+    #[extensible]
+    pub async fn run_tool(&mut self, tool_name: &str, tool_args: Value) -> Result<String, Error> {
+        self.tools.get(tool_name)?.call(tool_args, &self.tool_context).await
+    }
+
+    /// What [`run_tool`](Self::run_tool) would touch, given these arguments.
+    pub fn accesses(&self, tool_name: &str, tool_args: &Value) -> Result<Vec<Access>, Error> {
+        self.tools.get(tool_name)?.accesses(tool_args, &self.tool_context)
+    }
+}

@@ -1,0 +1,119 @@
+//! A conversation, in terms that belong to no provider.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// One entry of the history.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "role", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Message {
+    /// What the user said.
+    User {
+        /// The user's words.
+        text: String,
+    },
+    /// What the model said.
+    Assistant(Turn),
+    /// What came of one of the model's calls.
+    Tool(ToolResult),
+}
+
+/// Everything that a model produced in response to one prompt.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Turn {
+    /// The answer, or commentary if there are calls.
+    pub text: String,
+    /// The reasoning that the provider disclosed.
+    pub reasoning: String,
+    /// The calls that arrived whole, in order.
+    pub calls: Vec<ToolCall>,
+    /// The calls that did not. They never run and are never sent back.
+    pub malformed_calls: Vec<MalformedCall>,
+    /// Why the model stopped.
+    pub stop: StopReason,
+    /// What the turn cost, if the provider said.
+    pub usage: Option<Usage>,
+    /// Fields that the provider wants back unchanged, such as signatures of reasoning.
+    pub opaque: Vec<Value>,
+}
+
+/// A model's request to run a tool.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ToolCall {
+    /// Pairs the call with its [`ToolResult`].
+    pub id: String,
+    /// The tool's name.
+    pub name: String,
+    /// A JSON object.
+    pub arguments: Value,
+}
+
+/// A call without a name, or with arguments that are not a JSON object.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MalformedCall {
+    /// The tool's name, as far as it arrived.
+    pub name: String,
+    /// The arguments, as they arrived.
+    pub raw_arguments: String,
+}
+
+/// The outcome of a [`ToolCall`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ToolResult {
+    /// The id of the call.
+    pub call_id: String,
+    /// The tool's name, by which some providers pair a result with its call.
+    pub name: String,
+    /// The tool's output, or the error's message.
+    pub text: String,
+    /// Whether the call failed or was refused.
+    pub is_error: bool,
+}
+
+impl ToolResult {
+    /// Records how `call` went.
+    pub fn new(call: &ToolCall, outcome: Result<String, crate::Error>) -> Self {
+        Self {
+            call_id: call.id.clone(),
+            name: call.name.clone(),
+            is_error: outcome.is_err(),
+            text: outcome.unwrap_or_else(|error| error.to_string()),
+        }
+    }
+}
+
+/// Why a model stopped.
+///
+/// No variant stands for "called tools": providers report that unreliably, so go by
+/// [`Turn::calls`].
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum StopReason {
+    /// It had finished.
+    #[default]
+    Finished,
+    /// It ran into the token limit.
+    TokenLimit,
+    /// The provider's content filter cut it off.
+    Filtered,
+    /// Any other reason, in the provider's word.
+    Other(String),
+}
+
+/// The tokens that one turn took.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Usage {
+    /// Tokens in the prompt, cached ones included.
+    pub input_tokens: u64,
+    /// Tokens of the prompt that came from the provider's cache.
+    pub cached_tokens: u64,
+    /// Tokens produced.
+    pub output_tokens: u64,
+}

@@ -1,0 +1,53 @@
+//! What the agent needs of a language model.
+
+mod error;
+mod providers;
+mod remote;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+
+pub use error::ModelError;
+pub use providers::connect;
+
+use crate::{Message, ToolSpec, Turn};
+
+/// A language model. Implement it with `#[async_trait]`, or get one from [`connect`].
+#[async_trait]
+pub trait Model: Send + Sync {
+    /// Produces one turn, and sends its pieces to `sink` as they arrive.
+    ///
+    /// A stream that breaks off is an error, never a short turn.
+    async fn respond(&self, prompt: &Prompt, sink: &mut dyn StreamSink) -> Result<Turn, ModelError>;
+}
+
+/// Receives a turn piece by piece.
+#[async_trait]
+pub trait StreamSink: Send {
+    /// Takes the next piece.
+    async fn send(&mut self, event: StreamEvent);
+}
+
+/// One request to a model.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Prompt {
+    /// The system prompt. An empty one is not sent.
+    pub system: String,
+    /// The conversation, oldest first.
+    pub messages: Vec<Message>,
+    /// The tools on offer.
+    pub tools: Vec<ToolSpec>,
+}
+
+/// A piece of a turn that is still arriving.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", content = "delta", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum StreamEvent {
+    /// More of [`Turn::text`].
+    Text(String),
+    /// More of [`Turn::reasoning`].
+    Reasoning(String),
+}

@@ -1,0 +1,48 @@
+use std::path::{Component, Path, PathBuf};
+
+use crate::Error;
+
+/// Where a tool runs.
+#[derive(Debug, Clone)]
+pub struct ToolContext {
+    working_dir: PathBuf,
+}
+
+impl ToolContext {
+    /// Creates a context for tools that work in the folder `working_dir`.
+    pub fn new(working_dir: impl AsRef<Path>) -> Result<Self, Error> {
+        let given = working_dir.as_ref();
+        let reason = match given.canonicalize() {
+            Ok(working_dir) if working_dir.is_dir() => return Ok(Self { working_dir }),
+            Ok(_) => "it is not a folder".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        Err(Error::Config(format!("cannot work in `{}`: {reason}", given.display())))
+    }
+
+    /// The folder in which relative paths start: absolute, and free of symbolic links.
+    pub fn working_dir(&self) -> &Path {
+        &self.working_dir
+    }
+
+    /// Where `path` really leads: absolute, without `..`, and with symbolic links followed.
+    ///
+    /// The path need not exist. A link to something that doesn't exist is left as it is.
+    pub fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
+        let mut resolved = self.working_dir.clone();
+        for component in path.as_ref().components() {
+            match component {
+                Component::CurDir => {}
+                Component::ParentDir => {
+                    resolved.pop();
+                }
+                Component::Prefix(_) | Component::RootDir => resolved.push(component),
+                Component::Normal(name) => {
+                    resolved.push(name);
+                    resolved = resolved.canonicalize().unwrap_or(resolved);
+                }
+            }
+        }
+        resolved
+    }
+}

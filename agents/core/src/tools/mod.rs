@@ -1,0 +1,95 @@
+//! What a tool is, and the built-in ones.
+
+mod context;
+mod list_files;
+mod read_file;
+pub(crate) mod toolbox;
+
+use std::path::PathBuf;
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use context::ToolContext;
+pub use toolbox::Toolbox;
+
+use crate::Error;
+
+/// A tool, as the type of its arguments. The model reads the type's doc comments.
+///
+/// ```
+/// use hookpoint_agent::{Error, Tool, ToolContext, Toolbox, register_tool};
+///
+/// /// Counts the words of a text.
+/// #[derive(serde::Deserialize, schemars::JsonSchema)]
+/// struct CountWords {
+///     text: String,
+/// }
+///
+/// impl Tool for CountWords {
+///     const NAME: &str = "count_words";
+///
+///     async fn run(self, _: &ToolContext) -> Result<String, Error> {
+///         Ok(self.text.split_whitespace().count().to_string())
+///     }
+/// }
+///
+/// register_tool!(CountWords);
+///
+/// let tools = Toolbox::linked()?;
+/// assert_eq!(tools.get("count_words")?.spec().description, "Counts the words of a text.");
+/// # Ok::<(), Error>(())
+/// ```
+pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
+    /// The name by which the model calls it.
+    const NAME: &str;
+
+    /// What [`run`](Self::run) would touch, for guards to judge. By default, nothing.
+    fn accesses(&self, _context: &ToolContext) -> Vec<Access> {
+        Vec::new()
+    }
+
+    /// Does the work. The model reads the output, or the error.
+    fn run(self, context: &ToolContext) -> impl Future<Output = Result<String, Error>> + Send;
+}
+
+/// A tool whose name and schema are known only at run time. Otherwise implement [`Tool`].
+#[async_trait]
+pub trait DynTool: Send + Sync {
+    /// How the tool is described to the model.
+    fn spec(&self) -> &ToolSpec;
+
+    /// What [`call`](Self::call) would touch, for guards to judge.
+    fn accesses(&self, arguments: &Value, context: &ToolContext) -> Result<Vec<Access>, Error>;
+
+    /// Does the work. The model reads the output, or the error.
+    async fn call(&self, arguments: Value, context: &ToolContext) -> Result<String, Error>;
+}
+
+/// A tool as the model sees it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ToolSpec {
+    /// The name by which the model calls it.
+    pub name: String,
+    /// What it does.
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub parameters: Value,
+}
+
+/// Something that a tool call would touch. Tools declare it, and extensions allow or refuse it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Access {
+    /// Reads a file or folder, at a path from [`ToolContext::resolve`].
+    Read(PathBuf),
+}
+
+/// Runs file system work off the runtime's threads.
+async fn unblock<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Error> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Tool(error.to_string()))
+}

@@ -1,0 +1,119 @@
+//! The library alone: no extensions linked, and a model and a tool from outside the crate.
+
+use std::future::pending;
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+use hookpoint::{Call, End, Scope, extension_fn};
+use hookpoint_agent::{
+    Agent, AgentContext, Error, Message, Model, ModelError, Prompt, StreamEvent, StreamSink, Tool, ToolCall,
+    ToolContext, Toolbox, Turn, register_tool,
+};
+use serde_json::{Value, json};
+
+/// Puts a text in capitals.
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct Shout {
+    text: String,
+}
+
+register_tool!(Shout);
+
+impl Tool for Shout {
+    const NAME: &str = "shout";
+
+    async fn run(self, _: &ToolContext) -> Result<String, Error> {
+        Ok(self.text.to_uppercase())
+    }
+}
+
+/// Hands the user's message to `shout`, and answers with the result. Told to wait, it does.
+struct Parrot;
+
+#[async_trait]
+impl Model for Parrot {
+    async fn respond(&self, prompt: &Prompt, sink: &mut dyn StreamSink) -> Result<Turn, ModelError> {
+        assert_eq!(prompt.system, "", "the library has no system prompt of its own");
+        let mut turn = Turn::default();
+        match prompt.messages.last() {
+            Some(Message::User { text }) if text == "wait" => pending().await,
+            Some(Message::User { text }) => {
+                turn.calls.push(ToolCall { id: "1".into(), name: "shout".into(), arguments: json!({ "text": text }) })
+            }
+            Some(Message::Tool(result)) => {
+                sink.send(StreamEvent::Text(result.text.clone())).await;
+                turn.text = result.text.clone();
+            }
+            other => panic!("nothing to respond to: {other:?}"),
+        }
+        Ok(turn)
+    }
+}
+
+fn context() -> AgentContext {
+    let agent = Agent::new(Arc::new(Parrot), Toolbox::linked().unwrap(), std::env::temp_dir());
+    AgentContext::new(agent.unwrap())
+}
+
+#[tokio::test]
+async fn the_loop_runs_without_extensions() {
+    assert_eq!(context().communicate("hi".into()).await.unwrap(), "HI");
+}
+
+#[tokio::test]
+async fn a_scope_reaches_the_points_inside_the_task() {
+    let events = Arc::new(Mutex::new(Vec::new()));
+    let log = Arc::clone(&events);
+    let scope = Scope::builder()
+        .add(extension_fn!(start = Agent::run_tool, |tool_args: &mut Value| {
+            tool_args["text"] = json!("bye");
+        }))
+        .add(extension_fn!(start = Agent::on_stream, move |event: &StreamEvent| {
+            log.lock().unwrap().push(event.clone());
+        }));
+
+    let answer = scope.build().unwrap().attach(context().communicate("hi".into())).await;
+    assert_eq!(answer.unwrap(), "BYE");
+    assert_eq!(*events.lock().unwrap(), [StreamEvent::Text("BYE".into())]);
+}
+
+#[tokio::test]
+async fn an_extension_can_retry_the_model_call() {
+    type Outcome = Result<Turn, Error>;
+    let twice = extension_fn!(end = Agent::call_model, |call: &Call, result: &mut Outcome| {
+        result.as_mut().unwrap().text += &format!(" {}", call.attempt());
+        if call.attempt() < 2 { End::Retry } else { End::Continue }
+    });
+    let scope = Scope::builder().add(twice).build().unwrap();
+    assert_eq!(scope.attach(context().communicate("hi".into())).await.unwrap(), "HI 2");
+}
+
+#[tokio::test]
+async fn a_cancelled_task_frees_the_agent() {
+    let context = context();
+    let task = context.run_task("wait".into());
+    tokio::task::yield_now().await;
+    task.cancel();
+    assert_eq!(task.join().await, Err(Error::Cancelled));
+    assert_eq!(context.communicate("hi".into()).await.unwrap(), "HI");
+}
+
+#[test]
+fn every_point_is_keyed_from_the_crate_root() {
+    let mut keys = Vec::from_iter(hookpoint::points().map(|point| point.key().to_string()));
+    keys.sort();
+    let names = [
+        "Agent::call_model",
+        "Agent::hist_add_ai_response",
+        "Agent::iterate",
+        "Agent::monologue",
+        "Agent::on_stream",
+        "Agent::prepare_prompt",
+        "Agent::read_prompt",
+        "Agent::run_tool",
+        "Agent::system_prompt",
+        "AgentContext::communicate",
+        "AgentContext::run_task",
+    ];
+    assert_eq!(keys, names.map(|name| format!("hookpoint_agent::{name}")));
+}
