@@ -1,0 +1,50 @@
+//! What is sent for a question, and what is printed for an answer.
+
+use serde_json::json;
+
+use crate::support::{Reply, Run, Sandbox, Server, delta, finish, text};
+
+#[test]
+fn standard_output_is_the_answer_and_nothing_else() {
+    let reasoning = delta(json!({ "reasoning_content": "A greeting." }));
+    let reply = Reply::stream([reasoning, text("Hello, "), text("wörld."), finish("stop")]);
+    let server = Server::scripted([reply]);
+    assert_eq!(Sandbox::new().ask(&server.base_url(), "Hi").answer(), "Hello, wörld.\n");
+}
+
+#[test]
+fn the_request_carries_model_key_and_message_as_given() {
+    let server = Server::scripted([Reply::answer("Yes.")]);
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command();
+    command.args(["--model", "openai/org/a::b-high", "-p", "- {{ x }}"]);
+    Run::of(command.args(["--base-url", &server.base_url()]).env("OPENAI_API_KEY", "k1")).answer();
+
+    let request = &server.requests()[0];
+    assert_eq!(request.path, "/v1/chat/completions");
+    assert_eq!(request.headers["authorization"], "Bearer k1");
+    assert_eq!(request.body["model"], "org/a::b-high");
+    assert_eq!(request.body["stream"], true);
+    assert_eq!(request.body.get("reasoning_effort"), None);
+    assert_eq!(request.said_by("user"), ["- {{ x }}"]);
+}
+
+#[test]
+fn extensions_assemble_the_system_prompt_in_order() {
+    let (sandbox, server) = (Sandbox::new(), Server::scripted([Reply::answer("Yes.")]));
+    sandbox.ask(&server.base_url(), "Hi").answer();
+
+    let request = &server.requests()[0];
+    let sections = Vec::from_iter(request.said_by("system")[0].split("\n\n"));
+    let [role, tools, environment] = sections[..] else { panic!("{sections:?}") };
+    assert!(role.starts_with("You are Hookpoint"), "{role}");
+    assert!(tools.contains("list_files, read_file"), "{tools}");
+    assert!(environment.contains(sandbox.working_dir().to_str().unwrap()), "{environment}");
+}
+
+#[test]
+fn control_characters_in_an_answer_are_spelt_out() {
+    let server = Server::scripted([Reply::answer("\x1b[2Ja\rb\u{9b}\r\n\tc")]);
+    let answer = Sandbox::new().ask(&server.base_url(), "Hi").answer();
+    assert_eq!(answer, "\\u{1b}[2Ja\\rb\\u{9b}\n\tc\n");
+}

@@ -1,0 +1,92 @@
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
+
+use tempfile::TempDir;
+
+/// A home folder and a working directory that last for one test.
+pub struct Sandbox {
+    root: TempDir,
+}
+
+impl Sandbox {
+    pub fn new() -> Self {
+        let sandbox = Self { root: TempDir::new().unwrap() };
+        fs::create_dir(sandbox.home()).unwrap();
+        fs::create_dir(sandbox.working_dir()).unwrap();
+        sandbox
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.root.path().canonicalize().unwrap().join("home")
+    }
+
+    pub fn working_dir(&self) -> PathBuf {
+        self.home().with_file_name("project")
+    }
+
+    /// Writes a file, at a path that starts in the working directory.
+    pub fn write(&self, path: &str, content: &str) {
+        let path = self.working_dir().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    /// The binary, with none of the user's environment: no keys and no proxies.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_hookpoint"));
+        command.env_clear().env("HOME", self.home());
+        command.current_dir(self.working_dir()).stdin(Stdio::null());
+        command
+    }
+
+    /// The command that puts `prompt` to the server at `base_url`.
+    pub fn asking(&self, base_url: &str, prompt: &str) -> Command {
+        let mut command = self.command();
+        command.args(["--model", "openai/local", "--base-url", base_url, "-p", prompt]);
+        command
+    }
+
+    pub fn ask(&self, base_url: &str, prompt: &str) -> Run {
+        Run::of(&mut self.asking(base_url, prompt))
+    }
+}
+
+/// What a finished process left behind.
+#[derive(Debug)]
+pub struct Run {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
+    }
+
+    /// Checks that the run succeeded without complaint, and returns its standard output.
+    #[track_caller]
+    pub fn answer(self) -> String {
+        assert_eq!((self.status, &*self.stderr), (Some(0), ""), "{self:?}");
+        self.stdout
+    }
+
+    /// Checks that the run ended with `status` and one line on standard error that holds `cause`.
+    #[track_caller]
+    pub fn assert_failed(&self, status: i32, cause: &str) {
+        assert_eq!((self.status, &*self.stdout), (Some(status), ""), "{self:?}");
+        assert_eq!(self.stderr.lines().count(), 1, "{self:?}");
+        assert!(self.stderr.contains(cause), "no `{cause}` in {self:?}");
+    }
+}
+
+impl From<Output> for Run {
+    fn from(output: Output) -> Self {
+        Self {
+            status: output.status.code(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+}
