@@ -75,6 +75,37 @@ fn a_binarys_tree_reaches_its_own_points_and_its_librarys() {
 }
 
 #[test]
+fn a_profile_is_active_only_in_its_scopes_and_replaces_all_but_guards() {
+    let project = Project::new("profiles", &["profiles"]);
+    project.package("profiles", 2024, "");
+    project.write("profiles/build.rs", "fn main() {}");
+    let guard = |label| {
+        format!("#[hookpoint::extension(guard)] fn guard(seen: &[&str]) {{ print!(\"{label}{{}} \", seen.len()) }}")
+    };
+    for (tree, file, source) in [
+        ("_functions", "_10_price", pushing("retail")),
+        ("_functions", "_20_wrap", pushing("wrap")),
+        ("_functions", "_50_check", guard("guard")),
+        ("wholesale", "_30_price", pushing("wholesale")),
+        ("wholesale", "_50_check", pushing("extra")),
+    ] {
+        project.write(&format!("profiles/{tree}/profiles/event/start/{file}.rs"), &source);
+    }
+    let main = r#"
+        hookpoint::extensions!("wholesale", profile = "wholesale");
+        fn call() { let mut seen = Vec::new(); event(&mut seen); println!("{}", seen.join(" ")); }
+        fn main() {
+            let wholesale = hookpoint::Scope::builder().profile("wholesale").build().unwrap();
+            call();
+            wholesale.run(call);
+            hookpoint::Scope::builder().disable("profiles::event", "price").build().unwrap().run(|| wholesale.run(call));
+        }"#;
+    project.write("profiles/src/main.rs", &format!("{HOST} {TREE} {main}"));
+
+    assert_eq!(project.succeeds("run"), "guard2 retail wrap\nguard3 wrap wholesale extra\nguard2 wrap extra\n");
+}
+
+#[test]
 fn a_tree_without_a_build_script_is_refused_with_the_script_to_write() {
     let project = Project::new("unwatched", &["unwatched"]);
     project.package("unwatched", 2024, "");

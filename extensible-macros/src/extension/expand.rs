@@ -5,7 +5,7 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
-use syn::{ExprClosure, Token};
+use syn::Token;
 
 use super::options::{Options, Phase};
 use super::parameters::{Form, Parameter};
@@ -65,7 +65,7 @@ impl Extension {
     }
 
     /// An expression of type `Extension`.
-    pub fn with_closure(mut self, closure: &ExprClosure) -> TokenStream {
+    pub fn with_closure(mut self, closure: &TokenStream) -> TokenStream {
         let (private, name) = (self.private(), Ident::new("__closure", ours_at(self.span)));
         self.callee = quote!(#name);
         let constant = self.target.constant(&private, std::convert::identity);

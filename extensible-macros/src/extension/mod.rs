@@ -1,5 +1,6 @@
 //! `#[extension]` and `extension_fn!`.
 
+mod closure;
 mod expand;
 mod options;
 mod parameters;
@@ -11,10 +12,11 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
-use syn::{Error, ExprClosure, Result, ReturnType, Signature};
+use syn::{Error, Result, ReturnType, Signature};
 
 use crate::point::Function;
 use crate::tree::{self, Place};
+use closure::Closure;
 use expand::Extension;
 pub use options::Phase;
 use options::{Form, Options};
@@ -82,20 +84,19 @@ fn of_function(sig: &Signature, options: &Options, phase: Phase, target: Target,
 
 pub fn closure(input: ParseStream) -> Result<TokenStream> {
     let options = Options::parse(input, Form::Closure)?;
-    let closure: ExprClosure = input.parse()?;
-    input.parse::<Option<syn::Token![,]>>()?;
+    let closure: Closure = input.parse()?;
     let (phase, path) = options.target.as_ref().ok_or_else(options::no_target)?;
     options.check_phase(*phase)?;
 
     let name = options.name.as_ref().map_or_else(|| "closure".to_owned(), syn::LitStr::value);
-    let span = closure.inputs_begin.span;
+    let span = closure.span;
     let extension = Extension {
         asyncness: closure.asyncness,
         parameters: parameters::of_closure(&closure, options.guard.is_some())?,
         outcome: outcome_span(&closure.output, span),
         ..Extension::new(&options, *phase, Target::of_path(path), name, TokenStream::new(), span)
     };
-    Ok(extension.with_closure(&closure))
+    Ok(extension.with_closure(&closure.tokens))
 }
 
 fn outcome_span(output: &ReturnType, otherwise: Span) -> Span {

@@ -2,8 +2,9 @@
 
 use proc_macro2::Span;
 use syn::spanned::Spanned;
-use syn::{Error, ExprClosure, FnArg, Pat, PatType, Result, Safety, Signature, Type};
+use syn::{Error, FnArg, Pat, PatType, Result, Safety, Signature, Type};
 
+use super::Closure;
 use crate::names;
 
 pub struct Parameter {
@@ -45,15 +46,8 @@ pub fn of_function(sig: &Signature, is_guard: bool) -> Result<Vec<Parameter>> {
     collect(typed, is_guard)
 }
 
-pub fn of_closure(closure: &ExprClosure, is_guard: bool) -> Result<Vec<Parameter>> {
-    let typed = closure.inputs.iter().map(|input| match input {
-        Pat::Type(typed) => Ok(typed),
-        other => Err(Error::new_spanned(
-            other,
-            "write this parameter's type, which says whether it is read (`&T`) or changed (`&mut T`)",
-        )),
-    });
-    collect(typed, is_guard)
+pub fn of_closure(closure: &Closure, is_guard: bool) -> Result<Vec<Parameter>> {
+    collect(closure.inputs.iter().map(Ok), is_guard)
 }
 
 fn collect<'a>(inputs: impl Iterator<Item = Result<&'a PatType>>, is_guard: bool) -> Result<Vec<Parameter>> {

@@ -10,7 +10,7 @@ use syn::{FnArg, Pat, Signature, parse_quote};
 
 use super::local::Local;
 use super::model::{Kind, Point};
-use super::{borrows, receiver};
+use super::{borrows, closure_hint, receiver};
 use crate::names;
 
 /// `quote!` with a span that keeps our locals and labels apart from the user's.
@@ -24,12 +24,13 @@ pub fn expand(point: &Point) -> TokenStream {
     let Point { function, private, .. } = point;
     let locals: Vec<_> =
         point.arguments.iter().enumerate().map(|(index, argument)| Local::new(point, argument, index)).collect();
-    let (sig, parameters) = plain_signature(point);
+    let renamed = receiver::renamed_body(point);
+    let (sig, parameters) = plain_signature(point, renamed.is_some());
     let declarations = locals.iter().zip(&parameters).map(|(local, parameter)| local.declare(parameter));
 
     let constant = point.constant();
     let dispatcher = ours!(#constant.dispatcher);
-    let attempts = attempts(point, &locals);
+    let attempts = attempts(point, &locals, &body(point, &locals, renamed));
     let call = ours! {
         #(#declarations)*
         let mut __run = #dispatcher.begin(__active);
@@ -43,12 +44,14 @@ pub fn expand(point: &Point) -> TokenStream {
 
     let (attrs, vis, inner_attrs, lifetime_check) =
         (&function.attrs, &function.vis, &function.inner_attrs, lifetime_check(point));
+    let closure_hint = closure_hint::of(point);
     let body = function.braced(ours! {
         #(#inner_attrs)*
         use #private::{Fallback as _, LastResort as _};
         let __returns = #private::Probe::NEW;
         if false {
             #lifetime_check
+            #closure_hint
             return __returns.never();
         }
         #call
@@ -57,7 +60,7 @@ pub fn expand(point: &Point) -> TokenStream {
 }
 
 /// The signature with a bare name for each pattern, and those names.
-fn plain_signature(point: &Point) -> (Signature, Vec<Ident>) {
+fn plain_signature(point: &Point, is_self_renamed: bool) -> (Signature, Vec<Ident>) {
     let mut sig = point.function.sig.clone();
     let rename = |(index, (input, argument)): (usize, (&mut FnArg, &super::model::Argument))| {
         let mut name = argument.binding().unwrap_or_else(|| format_ident!("arg{index}", span = Span::mixed_site()));
@@ -67,6 +70,8 @@ fn plain_signature(point: &Point) -> (Signature, Vec<Ident>) {
                     || (argument.kind == Kind::Owned && argument.is_visible)
                 {
                     receiver.mutability = Some(syn::Token![mut](receiver.self_token.span));
+                } else if is_self_renamed {
+                    receiver.mutability = None;
                 }
             }
             FnArg::Typed(typed) => {
@@ -103,7 +108,7 @@ fn lifetime_check(point: &Point) -> Option<TokenStream> {
 
 /// Start, body and end, as often as an extension asks. On an async point, `__result` and `__early`
 /// go out of scope before each `.await`, or a result that is not `Send` would taint the future.
-fn attempts(point: &Point, locals: &[Local]) -> TokenStream {
+fn attempts(point: &Point, locals: &[Local], body: &TokenStream) -> TokenStream {
     let private = &point.private;
     let some = ours!(::core::option::Option::Some);
     let seen = if point.result_is_visible { ours!(__returns) } else { ours!(#private::Probe::<#private::Hidden>::NEW) };
@@ -123,7 +128,6 @@ fn attempts(point: &Point, locals: &[Local]) -> TokenStream {
     } else {
         ours!(let _ = #start;)
     };
-    let body = body(point, locals);
     let until_end = ours! {
         #[allow(unused_labels)]
         let mut __result = 'result: {
@@ -197,7 +201,7 @@ fn frame(point: &Point, locals: &[Local], result: &TokenStream, at_end: bool) ->
     }
 }
 
-fn body(point: &Point, locals: &[Local]) -> TokenStream {
+fn body(point: &Point, locals: &[Local], mut renamed: Option<TokenStream>) -> TokenStream {
     let Point { function, private, .. } = point;
     let mut block = function.untouched.clone().unwrap_or_else(|| function.braced(function.statements.clone()));
     let (mut before, mut bindings, mut capture) = (TokenStream::new(), TokenStream::new(), ours!(move));
@@ -214,8 +218,8 @@ fn body(point: &Point, locals: &[Local]) -> TokenStream {
                     ours!(let mut #handed = #handed.into_inner(); #(#attrs)* let #pattern = #handed;)
                 }
             }
-            (FnArg::Receiver(receiver), Kind::Exclusive { pinned, comes_back: true }) => {
-                if let Some(renamed) = receiver::renamed(&function.statements, pinned) {
+            (FnArg::Receiver(receiver), Kind::Exclusive { comes_back: true, .. }) => {
+                if let Some(renamed) = renamed.take() {
                     block = function.braced(renamed);
                     let name = receiver::new_name(receiver.self_token.span);
                     ours!(let mut #name = #handed.into_inner();)

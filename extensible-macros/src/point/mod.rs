@@ -3,6 +3,7 @@
 mod body;
 mod borrows;
 mod cfg;
+mod closure_hint;
 mod constant;
 mod local;
 mod model;

@@ -6,6 +6,7 @@
 
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 
+use super::model::{Kind, Point};
 use crate::names;
 
 pub fn new_name(at: Span) -> Ident {
@@ -13,9 +14,11 @@ pub fn new_name(at: Span) -> Ident {
 }
 
 /// The body with `self` renamed, or `None` if it is better left as it is.
-pub fn renamed(body: &TokenStream, pinned: bool) -> Option<TokenStream> {
+pub fn renamed_body(point: &Point) -> Option<TokenStream> {
+    let receiver = point.arguments.first().filter(|argument| argument.is_receiver())?;
+    let Kind::Exclusive { pinned, comes_back: true } = receiver.kind else { return None };
     let mut uses = Uses::default();
-    let renamed = uses.rename(body.clone());
+    let renamed = uses.rename(point.function.statements.clone());
     // Method calls reborrow a `&mut` but move a `Pin`. `"{self}"` can only mean the real `self`.
     (pinned || (uses.may_move && !uses.is_formatted)).then_some(renamed)
 }

@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Generics, Lifetime, Signature, Type};
+use syn::{GenericParam, Generics, Lifetime, Signature, Type};
 
 use super::owner::Owner;
 use crate::names;
@@ -35,6 +35,11 @@ impl<'a> Outside<'a> {
             lifetimes.extend_from_slice(&owner.lifetimes);
         }
         Self { owner, private, parameters: all, lifetimes }
+    }
+
+    /// For a nested item that declares the generics again, so that only `Self` needs replacing.
+    pub fn with_generics(owner: Option<&'a Owner>, private: TokenStream) -> Self {
+        Self { owner, private, parameters: Vec::new(), lifetimes: Vec::new() }
     }
 
     /// The lifetimes for a `for<…>`. They are renamed so as not to shadow the block's own.
@@ -118,12 +123,12 @@ fn ends_with(tokens: &[TokenTree], punctuation: &str) -> bool {
 
 /// The type and const parameters.
 pub fn parameters(generics: &Generics) -> Vec<Ident> {
-    generics
-        .type_params()
-        .map(|param| &param.ident)
-        .chain(generics.const_params().map(|param| &param.ident))
-        .cloned()
-        .collect()
+    let name = |param: &GenericParam| match param {
+        GenericParam::Type(param) => Some(param.ident.clone()),
+        GenericParam::Const(param) => Some(param.ident.clone()),
+        GenericParam::Lifetime(_) => None,
+    };
+    generics.params.iter().filter_map(name).collect()
 }
 
 /// Whether any identifier, other than a lifetime's, is `wanted`.

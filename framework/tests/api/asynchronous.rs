@@ -120,3 +120,26 @@ fn a_future_stays_send_when_no_part_of_its_result_is() {
 
     assert_eq!((*finish(send(local(0))), *finish(send(local(1)))), (9, 1));
 }
+
+#[test]
+fn nested_points_grow_the_future_linearly() {
+    macro_rules! layers {
+        ($($outer:ident -> $inner:ident),*) => {{
+            $(#[extensible]
+            async fn $outer(value: u64, text: &str) -> Result<u64, String> {
+                $inner(value + 1, text).await
+            })*
+            [$(size_of_val(&$outer(0, ""))),*]
+        }};
+    }
+    async fn leaf(value: u64, _: &str) -> Result<u64, String> {
+        let buffer = [1u8; 1024];
+        pause().await;
+        Ok(value + u64::from(buffer[0]))
+    }
+
+    let sizes =
+        layers!(a -> leaf, b -> a, c -> b, d -> c, e -> d, f -> e, g -> f, h -> g, i -> h, j -> i, k -> j, l -> k);
+    let layer = sizes[1] - sizes[0];
+    assert!(layer < 512 && sizes.windows(2).all(|pair| pair[1] - pair[0] == layer), "{sizes:?}");
+}

@@ -40,3 +40,13 @@ pub async fn pause() {
 pub fn point(key: &str) -> hookpoint::Point {
     hookpoint::points().find(|point| point.key() == key).unwrap_or_else(|| panic!("no point `{key}`"))
 }
+
+/// Polls a future until it waits, then drops it.
+pub fn abandon(future: impl Future) {
+    assert!(pin!(future).poll(&mut Context::from_waker(Waker::noop())).is_pending());
+}
+
+/// A scope with these extensions.
+pub fn scope(extensions: impl IntoIterator<Item = hookpoint::Extension>) -> hookpoint::Scope {
+    extensions.into_iter().fold(hookpoint::Scope::builder(), hookpoint::ScopeBuilder::add).build().unwrap()
+}

@@ -1,0 +1,77 @@
+"""What one call costs: time, instructions and allocations."""
+
+import re
+import sys
+
+from common import ROOT, TARGET, WORK, run, table, verdict
+
+CALLS = TARGET / "release/calls"
+PEERS = ROOT / "bench/peers"
+
+# Ours, its peer, and the most that their ratio may be.
+ROWS: list[tuple[str, str, str, str, float | None]] = [
+    ("no extension", "idle", "the bare function", "bare", 1.5),
+    ("no extension", "idle", "`tracing::instrument`, no subscriber", "instrument", None),
+    ("1+1 linked", "linked-1", "`Vec<Box<dyn Hook>>`", "list-1", 2),
+    ("5+5 linked", "linked-5", "`Vec<Box<dyn Hook>>`", "list-5", 2),
+    ("1+1 on an async point", "async-1", "the list with async-trait", "async-list-1", 0.7),
+    ("5+5 on an async point", "async-5", "the list with async-trait", "async-list-5", 0.35),
+    ("1+1 linked", "linked-1", "pluggy", "pluggy-1", 1 / 150),
+    ("1+1 linked", "linked-1", "tapable", "tapable/sync-1", None),
+    ("5+5 linked", "linked-5", "tapable, five of one function", "tapable/sync-5", None),
+    ("5+5 linked", "linked-5", "tapable, five functions", "tapable-distinct/sync-5", None),
+    ("1+1 on an async point", "async-1", "tapable, async", "tapable/async-1", None),
+    ("1+1 linked, two threads", "linked-1-two-threads", "one thread", "linked-1", None),
+    ("1+1 in a scope", "scoped-1", "linked", "linked-1", None),
+    ("1+1 registered", "registered-1", "linked", "linked-1", None),
+    ("1+1 registered, two threads", "registered-1-two-threads", "one thread", "registered-1", None),
+]
+
+
+def per_call(case: str, pattern: str, *valgrind: str) -> float:
+    """Counts at two sizes, so that start-up cancels out."""
+
+    def count(calls: int) -> int:
+        found = re.search(pattern, run("valgrind", "--log-fd=1", *valgrind, CALLS, case, str(calls)))
+        assert found, f"valgrind did not print {pattern}"
+        return int(found[1].replace(",", ""))
+
+    return (count(200_000) - count(100_000)) / 100_000
+
+
+def instructions(case: str) -> int:
+    return round(per_call(case, r"Collected : (\d+)", "--tool=callgrind", f"--callgrind-out-file={WORK}/callgrind.out"))
+
+
+def allocations(case: str) -> float:
+    return per_call(case, r"total heap usage: ([\d,]+) allocs")
+
+
+def ratio(value: float) -> str:
+    return f"1/{1 / value:,.0f}" if value < 0.1 else f"{value:.2f}"
+
+
+def main() -> None:
+    run("cargo", "build", "-q", "--release", "-p", "hookpoint-bench", "--bin", "calls")
+    run("npm", "install", "--silent", "--no-save", "--prefix", WORK, "tapable@2.3.6")
+    lines = run(CALLS) + run(sys.executable, PEERS / "pluggy_calls.py") + run("node", PEERS / "tapable.js", NODE_PATH=str(WORK / "node_modules"))
+    ns = {name: float(time) for name, time in map(str.split, lines.splitlines())}
+
+    rows = []
+    for label, ours, beside, peer, most in ROWS:
+        measured = ns[ours] / ns[peer]
+        target = verdict(ratio(most), measured <= most) if most else ""
+        rows.append([label, f"{ns[ours]:.1f}", beside, f"{ns[peer]:,.1f}", ratio(measured), target])
+    table(["Case", "ns", "Beside", "ns", "Ratio", "At most"], rows)
+
+    bare = instructions("bare")
+    rows = []
+    for case in ["idle", "instrument", "linked-1", "list-1", "linked-5", "list-5", "async-1", "async-list-1", "async-5", "async-list-5", "scoped-1", "registered-1"]:
+        more, allocated = instructions(case) - bare, allocations(case)
+        target = ""
+        if case == "idle":
+            target = verdict("6 instructions", more <= 6)
+        elif case in {"linked-1", "linked-5", "async-1", "async-5"}:
+            target = verdict("no allocation", allocated == 0)
+        rows.append([f"`{case}`", str(more), f"{allocated:g}", target])
+    table(["Case", "Instructions more than bare", "Allocations", "At most"], rows)

@@ -1,0 +1,13 @@
+"""Runs the named benchmarks, or all of them, and prints their tables as Markdown."""
+
+import sys
+
+import call_cost
+import scale
+
+BENCHMARKS = {"calls": call_cost.main, "scale": scale.main}
+
+if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
+    sys.exit(f"unknown benchmark {unknown.pop()}; there are: {', '.join(BENCHMARKS)}")
+for name in sys.argv[1:] or BENCHMARKS:
+    BENCHMARKS[name]()
