@@ -21,6 +21,7 @@ ROWS: list[tuple[str, str, str, str, float | None]] = [
     ("5+5 linked", "linked-5", "tapable, five of one function", "tapable/sync-5", None),
     ("5+5 linked", "linked-5", "tapable, five functions", "tapable-distinct/sync-5", None),
     ("1+1 on an async point", "async-1", "tapable, async", "tapable/async-1", None),
+    ("the 1+1 list, two threads", "list-1-two-threads", "one thread", "list-1", None),
     ("1+1 linked, two threads", "linked-1-two-threads", "one thread", "linked-1", None),
     ("1+1 in a scope", "scoped-1", "linked", "linked-1", None),
     ("1+1 registered", "registered-1", "linked", "linked-1", None),

@@ -71,6 +71,7 @@ fn cases() -> Vec<Case> {
         let hooks: Vec<Box<dyn AsyncHook>> = (0..count).map(|_| Box::new(AddOne) as _).collect();
         Case::new(name, count, move |calls| repeat(calls, |x| ready(async_listed(black_box(&hooks), x))))
     };
+    let shared: [Box<dyn Hook>; 1] = [Box::new(AddOne)];
     let scope = for_scoped().into_iter().fold(Scope::builder(), ScopeBuilder::add).build().unwrap();
     for_registered().map(Extension::register).into_iter().for_each(hookpoint::Handle::keep);
 
@@ -88,6 +89,7 @@ fn cases() -> Vec<Case> {
         Case::new("async-5", 5, |calls| repeat(calls, |x| ready(async_5(x)))),
         Case::new("scoped-1", 1, move |calls| scope.run(|| repeat(calls, scoped))),
         Case::new("registered-1", 1, |calls| repeat(calls, registered)),
+        Case::new("list-1-two-threads", 1, move |calls| on_two_threads(calls, |x| listed(black_box(&shared), x))),
         Case::new("linked-1-two-threads", 1, |calls| on_two_threads(calls, linked_1)),
         Case::new("registered-1-two-threads", 1, |calls| on_two_threads(calls, registered)),
     ]

@@ -60,7 +60,7 @@ pub fn for_registered() -> [Extension; 2] {
     ]
 }
 
-pub trait Hook {
+pub trait Hook: Sync {
     fn start(&self, x: &mut u64);
     fn end(&self, result: &mut u64);
 }

@@ -1,8 +1,9 @@
 //! State that lasts for one call of a point.
 
 use std::any::Any;
+use std::fmt;
+use std::mem::{self, ManuallyDrop};
 use std::sync::Arc;
-use std::{fmt, mem};
 
 use crate::chain::Site;
 use crate::dispatch::Effect;
@@ -41,8 +42,9 @@ pub struct Call {
     pub(crate) skipped: bool,
     /// What the latest end extension did.
     pub(crate) effect: Effect,
-    /// Boxed on first use, so that a call without state allocates nothing.
-    store: Option<Box<Store>>,
+    /// Boxed on first use, so that a call without state allocates nothing. Dropped by hand, so that
+    /// the check for `None` is inlined.
+    store: ManuallyDrop<Option<Box<Store>>>,
 }
 
 #[derive(Default)]
@@ -55,7 +57,7 @@ struct Store {
 impl Call {
     #[inline]
     pub(crate) fn new(site: &'static Site) -> Self {
-        Self { site, attempt: 0, skipped: false, effect: Effect::Continued, store: None }
+        Self { site, attempt: 0, skipped: false, effect: Effect::Continued, store: ManuallyDrop::new(None) }
     }
 
     /// The key of the point being called.
@@ -108,6 +110,20 @@ impl Call {
     #[inline]
     pub(crate) fn provided_count(&self) -> usize {
         self.store.as_ref().map_or(0, |store| store.provided.len())
+    }
+}
+
+impl Drop for Call {
+    #[inline]
+    fn drop(&mut self) {
+        #[inline(never)]
+        fn clear(store: &mut Option<Box<Store>>) {
+            *store = None;
+        }
+
+        if self.store.is_some() {
+            clear(&mut self.store);
+        }
     }
 }
 

@@ -33,13 +33,13 @@ pub fn expand(point: &Point) -> TokenStream {
     let attempts = attempts(point, &locals, &body(point, &locals, renamed));
     let call = ours! {
         #(#declarations)*
-        let mut __run = #dispatcher.begin(__active);
+        let (__shortcut, mut __run) = #dispatcher.begin(__route);
         #attempts
     };
     let call = if point.is_async() {
-        ours!(let __active = #dispatcher.is_active(); #call)
+        ours!(let __route = #dispatcher.route(); #call)
     } else {
-        ours!(#dispatcher.enter(#[inline(always)] move |__active| { #call }))
+        ours!(#dispatcher.enter(#[inline(always)] move |__route| { #call }))
     };
 
     let (attrs, vis, inner_attrs, lifetime_check) =
@@ -119,9 +119,9 @@ fn attempts(point: &Point, locals: &[Local], body: &TokenStream) -> TokenStream 
         locals.iter().map(Local::restore),
     );
 
-    let mut start = ours!(__run.start(&mut __frame, __lens));
+    let mut start = ours!(__run.start(__shortcut, &mut __frame, __lens));
     if point.is_async() {
-        start = ours!(if __run.awaits_at_start() { __run.start_async(&mut __frame, __lens, #seen.parking()).await } else { #start });
+        start = ours!(if __run.awaits_at_start() { __run.start_async(__shortcut, &mut __frame, __lens, #seen.parking()).await } else { #start });
     }
     let start = if point.result_is_visible {
         ours!(if let #some(__early) = (#start) { #(#skips)* break 'result __early; })
@@ -149,13 +149,13 @@ fn attempts(point: &Point, locals: &[Local], body: &TokenStream) -> TokenStream 
         ours! {
             let __parked = {
                 #until_end
-                match __run.end_or_park(&mut __frame, __result, __lens, #seen.parking()) {
+                match __run.end_or_park(__shortcut, &mut __frame, __result, __lens, #seen.parking()) {
                     ::core::ops::ControlFlow::Break(__result) => break 'call __result,
                     ::core::ops::ControlFlow::Continue(__parked) => __parked,
                 }
             };
             if let #some(__run) = &mut __run {
-                if let #some(__result) = __run.end_async(&mut __frame, __parked, __lens, #seen.parking()).await {
+                if let #some(__result) = __run.end_async(__shortcut, &mut __frame, __parked, __lens, #seen.parking()).await {
                     break 'call __result;
                 }
             }
@@ -164,7 +164,7 @@ fn attempts(point: &Point, locals: &[Local], body: &TokenStream) -> TokenStream 
         let result = if point.result_is_visible { ours!(__result) } else { ours!({ #private::Hidden::RESULT }) };
         ours! {
             #until_end
-            if !__run.end(&mut __frame, &mut #result, __lens) {
+            if !__run.end(__shortcut, &mut __frame, &mut #result, __lens) {
                 break 'call __result;
             }
         }

@@ -82,7 +82,7 @@ impl<'a> Local<'a> {
 
     pub fn keep_clone(&self) -> Option<TokenStream> {
         let (name, kept, index, private) = (&self.name, self.kept.as_ref()?, self.index, &self.point.private);
-        Some(ours!(if __run.keeps(#index) { #kept = #private::Probe::of(&#name).keep(&#name); }))
+        Some(ours!(if __run.keeps(__shortcut, #index) { #kept = #private::Probe::of(&#name).keep(&#name); }))
     }
 
     pub fn restore(&self) -> Option<TokenStream> {

@@ -20,6 +20,9 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    /// Every argument, and bits that no argument has.
+    pub(crate) const KEEPS_FOR_RETRY: u64 = u64::MAX;
+
     pub(crate) fn new(mut entries: Vec<Arc<Entry>>) -> Self {
         // Stable, so that closures from one line run in the order they were attached.
         entries.sort_by(|a, b| rank(a).cmp(&rank(b)));
@@ -44,6 +47,10 @@ impl Plan {
             steps.push(entry);
         }
         plan
+    }
+
+    pub(crate) fn may_retry(&self) -> bool {
+        self.keeps == Self::KEEPS_FOR_RETRY
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 
 use super::hook::{EndHook, StartHook};
 use super::observe::Effect;
-use super::run::{Chain, begin_end};
+use super::run::{Shortcut, begin_end};
 use super::{Lens, Reply, Run, Verdict, step};
 
 /// Turns a result into the part of it, `P`, that is `Send`, and back.
@@ -32,24 +32,31 @@ impl<R> Parking<R, Infallible> {
 
 const SEND_RESULT: &str = "an async end extension compiles only where the result is `Send`";
 
-impl<S: ?Sized, E: ?Sized> Run<S, E> {
+impl Run {
     #[inline(always)]
     pub fn awaits_at_start(&self) -> bool {
-        matches!(&self.chain, Chain::General(plan) if plan.awaits_at_start)
+        self.plan.as_ref().is_some_and(|plan| plan.awaits_at_start)
     }
 
     /// [`start`](Self::start), for when [`awaits_at_start`](Self::awaits_at_start).
-    pub async fn start_async<A, R, P>(&mut self, args: &mut A, lens: Lens<A, R>, parking: Parking<R, P>) -> Option<R>
+    pub async fn start_async<S, E: ?Sized, A, R, P>(
+        &mut self,
+        _: Shortcut<S, E>,
+        args: &mut A,
+        lens: Lens<A, R>,
+        parking: Parking<R, P>,
+    ) -> Option<R>
     where
-        S: StartHook<A, R>,
+        S: ?Sized + StartHook<A, R>,
     {
-        let (Chain::General(plan), call) = (&self.chain, &mut self.call) else { unreachable!("direct hooks are sync") };
+        let (plan, call) = self.parts();
         let mut early = None;
         for entry in &plan.start {
             let observation = lens.observe(plan, entry, call, args, None);
             let provided = call.provided_count();
             let verdict = 'verdict: {
                 let rest = match step::start::<S, A, R>(entry, &observation, args, call, lens) {
+                    Reply::Continue => break 'verdict Verdict::Continue,
                     Reply::Now(verdict) => break 'verdict verdict,
                     Reply::Later(rest) => rest,
                 };
@@ -75,19 +82,20 @@ impl<S: ?Sized, E: ?Sized> Run<S, E> {
     /// Breaks with the final result if the end chain is sync and wants no retry. Otherwise it gives
     /// what [`end_async`](Self::end_async) takes, which is `None` for a retry.
     #[inline(always)]
-    pub fn end_or_park<A, R, P>(
+    pub fn end_or_park<S: ?Sized, E, A, R, P>(
         &mut self,
+        shortcut: Shortcut<S, E>,
         args: &mut A,
         mut result: R,
         lens: Lens<A, R>,
         parking: Parking<R, P>,
     ) -> ControlFlow<R, Option<P>>
     where
-        E: EndHook<A, R>,
+        E: ?Sized + EndHook<A, R>,
     {
-        if matches!(&self.chain, Chain::General(plan) if plan.awaits_at_end) {
+        if self.plan.as_ref().is_some_and(|plan| plan.awaits_at_end) {
             ControlFlow::Continue(Some((parking.park)(result).ok().expect(SEND_RESULT)))
-        } else if self.end(args, &mut result, lens) {
+        } else if self.end(shortcut, args, &mut result, lens) {
             ControlFlow::Continue(None)
         } else {
             ControlFlow::Break(result)
@@ -95,18 +103,19 @@ impl<S: ?Sized, E: ?Sized> Run<S, E> {
     }
 
     /// Returns the final result, or `None` to run the body again.
-    pub async fn end_async<A, R, P>(
+    pub async fn end_async<S: ?Sized, E, A, R, P>(
         &mut self,
+        _: Shortcut<S, E>,
         args: &mut A,
         parked: Option<P>,
         lens: Lens<A, R>,
         parking: Parking<R, P>,
     ) -> Option<R>
     where
-        E: EndHook<A, R>,
+        E: ?Sized + EndHook<A, R>,
     {
         let mut parked = parked?;
-        let (Chain::General(plan), call) = (&self.chain, &mut self.call) else { unreachable!("direct hooks are sync") };
+        let (plan, call) = self.parts();
         begin_end(call);
         for entry in &plan.end {
             let observation = lens.observe(plan, entry, call, args, (parking.lend)(&mut parked).as_deref());

@@ -20,6 +20,7 @@ pub enum Verdict<R> {
 /// Where a start hook leaves its verdict. It is a parameter because a return type could not name
 /// the lifetimes that `R` hides.
 pub enum Reply<'c, R: 'c> {
+    Continue,
     Now(Verdict<R>),
     Later(BoxFuture<'c, Verdict<R>>),
 }
@@ -44,6 +45,7 @@ impl<'c, R> Reply<'c, R> {
     #[inline(always)]
     pub(super) fn expect_now(self) -> Verdict<R> {
         match self {
+            Self::Continue => Verdict::Continue,
             Self::Now(verdict) => verdict,
             Self::Later(_) => unreachable!("a chain with an async extension is awaited"),
         }

@@ -1,12 +1,13 @@
 //! One call's way through a chain of sync extensions.
 
+use std::mem;
 use std::sync::OnceLock;
 
 use super::hook::{EndHook, StartHook};
 use super::observe::{self, Effect};
 use super::{Lens, Reply, Verdict, step};
 use crate::Call;
-use crate::chain::{Entry, Plan, PlanRef, Site};
+use crate::chain::{Plan, PlanRef, Site};
 use crate::expansion::Meta;
 use crate::provided::Carry;
 
@@ -17,20 +18,25 @@ pub struct Dispatcher<S: ?Sized + 'static, E: ?Sized + 'static> {
 }
 
 /// The linked plan as bare hooks. It exists only if none of them needs more than a call.
-pub(super) struct Direct<S: ?Sized + 'static, E: ?Sized + 'static> {
+pub struct Direct<S: ?Sized + 'static, E: ?Sized + 'static> {
     start: Box<[&'static S]>,
     end: Box<[&'static E]>,
     keeps: u64,
 }
 
-pub(super) enum Chain<S: ?Sized + 'static, E: ?Sized + 'static> {
+pub enum Route<S: ?Sized + 'static, E: ?Sized + 'static> {
+    Idle,
     Direct(&'static Direct<S, E>),
-    General(PlanRef),
+    General,
 }
 
+/// Held apart from the [`Run`], whose address every hook gets, so that it can stay in a register.
+pub(super) type Shortcut<S, E> = Option<&'static Direct<S, E>>;
+
 /// One call of a point that has extensions.
-pub struct Run<S: ?Sized + 'static, E: ?Sized + 'static> {
-    pub(super) chain: Chain<S, E>,
+pub struct Run {
+    /// `None` if the call has a [`Shortcut`].
+    pub(super) plan: Option<PlanRef>,
     pub(super) call: Call,
 }
 
@@ -39,109 +45,127 @@ impl<S: ?Sized, E: ?Sized> Dispatcher<S, E> {
         Self { site: Site::new(meta), direct: OnceLock::new() }
     }
 
-    /// Calls `function` with whether the point may have extensions.
+    /// Calls `function` with this call's route.
     ///
-    /// The macro marks `function` `#[inline(always)]`, so the idle copy folds to the bare body and
-    /// the other one's registers and stack frame stay out of its way.
+    /// The macro marks `function` `#[inline(always)]`, so each copy keeps only its own route. The
+    /// idle one folds to the bare body, and the others' stack frames stay out of its way.
     #[inline(always)]
-    pub fn enter<R>(&self, function: impl FnOnce(bool) -> R) -> R {
+    pub fn enter<R>(&'static self, function: impl FnOnce(Route<S, E>) -> R) -> R {
         #[inline(never)]
-        fn outlined<R>(function: impl FnOnce() -> R) -> R {
-            function()
+        fn outlined<F, T, R>(function: F, with: T, call: impl FnOnce(F, T) -> R) -> R {
+            call(function, with)
         }
 
         if self.site.is_idle() {
-            function(false)
-        } else {
-            std::hint::cold_path();
-            outlined(move || function(true))
+            return function(Route::Idle);
+        }
+        std::hint::cold_path();
+        match self.shortcut() {
+            Some(direct) => outlined(function, direct, |function, direct| function(Route::Direct(direct))),
+            None => outlined(function, (), |function, ()| function(Route::General)),
         }
     }
 
     #[inline(always)]
-    pub fn is_active(&self) -> bool {
-        !self.site.is_idle()
+    pub fn route(&'static self) -> Route<S, E> {
+        if self.site.is_idle() { Route::Idle } else { self.shortcut().map_or(Route::General, Route::Direct) }
     }
 
     #[inline(always)]
-    pub fn begin(&'static self, active: bool) -> Option<Run<S, E>> {
-        if !active {
-            return None;
-        }
-        let chain = match self.direct.get() {
-            Some(direct) if self.site.has_only_linked() && !observe::spans_enabled() => Chain::Direct(direct),
-            _ => self.choose_chain()?,
-        };
-        Some(Run { chain, call: Call::new(&self.site) })
+    fn shortcut(&'static self) -> Shortcut<S, E> {
+        self.direct.get().filter(|_| self.site.has_only_linked() && !observe::spans_enabled())
     }
 
+    #[inline(always)]
+    pub fn begin(&'static self, route: Route<S, E>) -> (Shortcut<S, E>, Option<Run>) {
+        let run = |plan| Run { plan, call: Call::new(&self.site) };
+        match route {
+            Route::Idle => (None, None),
+            Route::Direct(direct) => (Some(direct), Some(run(None))),
+            Route::General => (None, self.plan().map(Some).map(run)),
+        }
+    }
+
+    /// Also prepares the shortcut, for the calls after this one.
     #[cold]
-    fn choose_chain(&'static self) -> Option<Chain<S, E>> {
-        match self.site.plan() {
-            plan if plan.is_empty() => None,
-            PlanRef::Linked(plan) if needs_only_calls(plan) => {
-                Some(Chain::Direct(self.direct.get_or_init(|| Direct {
-                    start: plan.start.iter().filter_map(|entry| entry.hook()).collect(),
-                    end: plan.end.iter().filter_map(|entry| entry.hook()).collect(),
-                    keeps: plan.keeps,
-                })))
-            }
-            plan => Some(Chain::General(plan)),
+    fn plan(&'static self) -> Option<PlanRef> {
+        let plan = Some(self.site.plan()).filter(|plan| !plan.is_empty())?;
+        if let PlanRef::Linked(linked) = plan
+            && self.direct.get().is_none()
+            && needs_only_calls(linked)
+        {
+            self.direct.get_or_init(|| Direct {
+                start: linked.start.iter().filter_map(|entry| entry.hook()).collect(),
+                end: linked.end.iter().filter_map(|entry| entry.hook()).collect(),
+                keeps: linked.keeps,
+            });
         }
+        Some(plan)
     }
 }
 
 fn needs_only_calls(linked: &Plan) -> bool {
-    let plain = |entry: &Entry| !entry.is_async() && !entry.info.optional;
-    !observe::spans_enabled() && linked.start.iter().chain(&linked.end).all(|entry| plain(entry))
+    !linked.may_retry() && linked.start.iter().chain(&linked.end).all(|entry| !entry.is_async() && !entry.info.optional)
 }
 
-impl<S: ?Sized, E: ?Sized> Run<S, E> {
+impl Run {
     /// False on a retry, when start extensions do not run again.
     #[inline(always)]
     pub fn is_starting(&self) -> bool {
         self.call.attempt == 0
     }
 
+    #[inline]
+    pub(super) fn parts(&mut self) -> (&Plan, &mut Call) {
+        (self.plan.as_ref().expect("a call without a shortcut has a plan"), &mut self.call)
+    }
+
     /// Whether an end extension needs a clone of the owned argument at `index`.
     #[inline(always)]
-    pub fn keeps(&self, index: u32) -> bool {
-        let keeps = match &self.chain {
-            Chain::Direct(direct) => direct.keeps,
-            Chain::General(plan) => plan.keeps,
-        };
-        keeps & (1 << index) != 0
+    pub fn keeps<S: ?Sized, E: ?Sized>(&mut self, shortcut: Shortcut<S, E>, index: u32) -> bool {
+        shortcut.map_or_else(|| self.parts().0.keeps, |direct| direct.keeps) & (1 << index) != 0
     }
 
     /// Runs the start extensions, and returns the result if they skip the body.
     #[inline(always)]
-    pub fn start<A, R>(&mut self, args: &mut A, lens: Lens<A, R>) -> Option<R>
+    pub fn start<S, E: ?Sized, A, R>(&mut self, shortcut: Shortcut<S, E>, args: &mut A, lens: Lens<A, R>) -> Option<R>
     where
-        S: StartHook<A, R>,
+        S: ?Sized + StartHook<A, R>,
     {
-        let call = &mut self.call;
-        match &self.chain {
-            Chain::Direct(direct) => {
-                run_start(&direct.start, call, |hook, call| step::call_start(*hook, args, call).expect_now())
+        let Some(direct) = shortcut else { return start_general::<S, A, R>(self, args, lens) };
+        run_start(&direct.start, &mut self.call, |hook, call| {
+            let mut reply = Reply::Continue;
+            hook(args, call, &mut reply);
+            if let Reply::Continue = reply {
+                // Saves moving it to where it would be checked for something to drop.
+                mem::forget(reply);
+                return Verdict::Continue;
             }
-            Chain::General(plan) => start_general::<S, A, R>(plan, args, call, lens),
-        }
+            std::hint::cold_path();
+            reply.expect_now()
+        })
     }
 
     /// Runs the end extensions, and returns whether to run the body again.
     #[inline(always)]
-    pub fn end<A, R>(&mut self, args: &mut A, result: &mut R, lens: Lens<A, R>) -> bool
+    pub fn end<S: ?Sized, E, A, R>(
+        &mut self,
+        shortcut: Shortcut<S, E>,
+        args: &mut A,
+        result: &mut R,
+        lens: Lens<A, R>,
+    ) -> bool
     where
-        E: EndHook<A, R>,
+        E: ?Sized + EndHook<A, R>,
     {
-        let call = &mut self.call;
-        match &self.chain {
-            Chain::Direct(direct) => run_end(&direct.end, call, |hook, call| {
-                // A sync hook returns `None`; forgetting it saves the check for a future to drop.
-                std::mem::forget(hook(args, call, result));
-            }),
-            Chain::General(plan) => end_general::<E, A, R>(plan, args, call, result, lens),
+        let Some(direct) = shortcut else { return end_general::<E, A, R>(self, args, result, lens) };
+        // With no retry on this route, its copy of the function has no loop.
+        self.call.attempt = u32::from(!self.call.skipped);
+        for hook in &direct.end {
+            // A sync hook returns `None`, so forgetting it only saves the check for a future to drop.
+            mem::forget(hook(args, &mut self.call, result));
         }
+        false
     }
 }
 
@@ -164,31 +188,13 @@ fn run_start<T, R>(steps: &[T], call: &mut Call, mut run: impl FnMut(&T, &mut Ca
     early
 }
 
-#[inline(always)]
-fn run_end<T>(steps: &[T], call: &mut Call, mut run: impl FnMut(&T, &mut Call)) -> bool {
-    begin_end(call);
-    for step in steps {
-        run(step, call);
-        if call.effect == Effect::Retried {
-            return true;
-        }
-    }
-    false
-}
-
-#[inline(always)]
 pub(super) fn begin_end(call: &mut Call) {
     call.attempt = call.attempt.saturating_add(u32::from(!call.skipped));
-    call.effect = Effect::Continued;
 }
 
 #[inline(never)]
-fn start_general<S: ?Sized + StartHook<A, R>, A, R>(
-    plan: &Plan,
-    args: &mut A,
-    call: &mut Call,
-    lens: Lens<A, R>,
-) -> Option<R> {
+fn start_general<S: ?Sized + StartHook<A, R>, A, R>(run: &mut Run, args: &mut A, lens: Lens<A, R>) -> Option<R> {
+    let (plan, call) = run.parts();
     let early = run_start(&plan.start, call, |entry, call| {
         let observation = lens.observe(plan, entry, call, args, None);
         let reply: Reply<'_, R> = step::start::<S, A, R>(entry, &observation, args, call, lens);
@@ -201,17 +207,14 @@ fn start_general<S: ?Sized + StartHook<A, R>, A, R>(
 }
 
 #[inline(never)]
-fn end_general<E: ?Sized + EndHook<A, R>, A, R>(
-    plan: &Plan,
-    args: &mut A,
-    call: &mut Call,
-    result: &mut R,
-    lens: Lens<A, R>,
-) -> bool {
-    run_end(&plan.end, call, |entry, call| {
+fn end_general<E: ?Sized + EndHook<A, R>, A, R>(run: &mut Run, args: &mut A, result: &mut R, lens: Lens<A, R>) -> bool {
+    let (plan, call) = run.parts();
+    begin_end(call);
+    plan.end.iter().any(|entry| {
         let observation = lens.observe(plan, entry, call, args, Some(result));
         drop(step::end::<E, A, R>(entry, &observation, args, call, result, lens));
         lens.finish(observation, call.effect, call, args, Some(result));
+        call.effect == Effect::Retried
     })
 }
 
@@ -222,6 +225,6 @@ pub fn cannot_retry() -> ! {
 
 /// Awaits a point's body with the values that its extensions provided.
 #[inline(always)]
-pub fn carry<S: ?Sized, E: ?Sized, F>(run: &Option<Run<S, E>>, body: F) -> Carry<F> {
+pub fn carry<F>(run: &Option<Run>, body: F) -> Carry<F> {
     Carry::body(run.as_ref().map_or(0, |run| run.call.provided_count()), body)
 }

@@ -6,17 +6,6 @@ use super::{Lens, Pending, Reply, Verdict};
 use crate::Call;
 use crate::chain::Entry;
 
-#[inline(always)]
-pub(super) fn call_start<'c, S: ?Sized + StartHook<A, R>, A, R>(
-    hook: &S,
-    args: &'c mut A,
-    call: &'c mut Call,
-) -> Reply<'c, R> {
-    let mut reply = Reply::Now(Verdict::Continue);
-    hook(args, call, &mut reply);
-    reply
-}
-
 pub(super) fn start<'c, S: ?Sized + StartHook<A, R>, A, R>(
     entry: &Entry,
     observation: &Observation<'_>,
@@ -25,10 +14,14 @@ pub(super) fn start<'c, S: ?Sized + StartHook<A, R>, A, R>(
     lens: Lens<A, R>,
 ) -> Reply<'c, R> {
     let reply = observation.run(move || match entry.hook::<S>() {
-        Some(hook) => call_start(hook, args, call),
+        Some(hook) => {
+            let mut reply = Reply::Continue;
+            hook(args, call, &mut reply);
+            reply
+        }
         None => Reply::Now(lens.run_start(entry, args, call)),
     });
-    reply.unwrap_or(Reply::Now(Verdict::Continue))
+    reply.unwrap_or(Reply::Continue)
 }
 
 pub(super) fn finish_start<A, R>(

@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use super::Probe;
+use crate::chain::Plan;
 use crate::dispatch::{Effect, Verdict};
 use crate::{Call, End, Start};
 
@@ -203,5 +204,5 @@ impl<const CAN_RETRY: bool> Permitted<CAN_RETRY> for GoesOn {
 
 #[diagnostic::do_not_recommend]
 impl Permitted<true> for MayRetry {
-    const KEEPS: u64 = u64::MAX;
+    const KEEPS: u64 = Plan::KEEPS_FOR_RETRY;
 }
