@@ -10,3 +10,6 @@ struct Hosts;
 
 #[doc = include_str!("../docs/extensions.md")]
 struct Extensions;
+
+#[doc = include_str!("../docs/run-time.md")]
+struct RunTime;

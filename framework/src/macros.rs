@@ -100,6 +100,7 @@ pub use extensible_macros::extension;
 ///
 /// It takes the options of [`#[extension]`](extension), and `name = "…"`, which is `closure` unless
 /// given. The closure is `Fn + Send + Sync + 'static`, may be `async`, and states its parameters' types.
+/// One that only fails also states its return type, as `-> Result<(), Error>`.
 ///
 /// ```
 /// use hookpoint::{extensible, extension_fn};

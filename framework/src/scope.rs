@@ -42,7 +42,7 @@ impl Scope {
         Self(Stack::current())
     }
 
-    /// Calls `f` inside this scope, itself inside any that is already in effect.
+    /// Calls `f` inside this scope, itself inside any that are in effect. None applies twice.
     pub fn run<R>(&self, f: impl FnOnce() -> R) -> R {
         let _entered = Stack::enter(Stack::nest(Stack::current(), self.0.clone()));
         f()

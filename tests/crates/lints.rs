@@ -3,7 +3,7 @@
 use crate::project::{BUILD_SCRIPT, Project};
 
 const STRICT: &str = "\
-#![forbid(unsafe_code)]
+#![forbid(unsafe_code, unused)]
 #![deny(warnings, missing_docs, missing_debug_implementations, unreachable_pub, rust_2018_idioms)]
 #![deny(unused_qualifications, unused_results, unused_lifetimes, single_use_lifetimes, trivial_casts)]
 #![deny(clippy::pedantic, clippy::nursery, clippy::unwrap_used, clippy::expect_used, clippy::panic)]

@@ -17,6 +17,12 @@ mod rates {
     }
 }
 
+/// On one line.
+#[rustfmt::skip]
+#[extensible]
+#[must_use]
+pub fn tax(cents: u32) -> u32 { cents / 5 }
+
 /// A named event.
 #[extensible]
 pub fn opened() {}

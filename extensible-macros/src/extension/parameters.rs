@@ -82,6 +82,9 @@ fn parse(input: &PatType) -> Result<Parameter> {
             "parameters are picked by name; write the argument's name, or leave this one out",
         ));
     };
+    if let Some(cfg) = input.attrs.iter().find(|attr| attr.path().is_ident("cfg")) {
+        return Err(Error::new_spanned(cfg, "put the `cfg` on the whole extension, and write one for each case"));
+    }
     let name = names::parameter(&binding.ident);
     let form = match names::peel(&input.ty) {
         Type::Reference(reference) if reference.mutability.is_some() => Form::Exclusive,

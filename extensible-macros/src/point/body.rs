@@ -10,6 +10,7 @@ use syn::{FnArg, Pat, Signature, parse_quote};
 
 use super::local::Local;
 use super::model::{Kind, Point};
+use super::receiver::Renamed;
 use super::{borrows, closure_hint, receiver};
 use crate::names;
 
@@ -66,9 +67,11 @@ fn plain_signature(point: &Point, is_self_renamed: bool) -> (Signature, Vec<Iden
         let mut name = argument.binding().unwrap_or_else(|| format_ident!("arg{index}", span = Span::mixed_site()));
         match input {
             FnArg::Receiver(receiver) => {
-                if matches!(argument.kind, Kind::Exclusive { pinned: true, .. })
-                    || (argument.kind == Kind::Owned && argument.is_visible)
-                {
+                let is_borrowed_mutably = match argument.kind {
+                    Kind::Exclusive { pinned, comes_back } => pinned && (comes_back || argument.is_visible),
+                    kind => kind == Kind::Owned && argument.is_visible,
+                };
+                if is_borrowed_mutably {
                     receiver.mutability = Some(syn::Token![mut](receiver.self_token.span));
                 } else if is_self_renamed {
                     receiver.mutability = None;
@@ -129,7 +132,6 @@ fn attempts(point: &Point, locals: &[Local], body: &TokenStream) -> TokenStream 
         ours!(let _ = #start;)
     };
     let until_end = ours! {
-        #[allow(unused_labels)]
         let mut __result = 'result: {
             if let #some(__run) = &mut __run {
                 if __run.is_starting() {
@@ -201,7 +203,7 @@ fn frame(point: &Point, locals: &[Local], result: &TokenStream, at_end: bool) ->
     }
 }
 
-fn body(point: &Point, locals: &[Local], mut renamed: Option<TokenStream>) -> TokenStream {
+fn body(point: &Point, locals: &[Local], mut renamed: Option<Renamed>) -> TokenStream {
     let Point { function, private, .. } = point;
     let mut block = function.untouched.clone().unwrap_or_else(|| function.braced(function.statements.clone()));
     let (mut before, mut bindings, mut capture) = (TokenStream::new(), TokenStream::new(), ours!(move));
@@ -218,11 +220,10 @@ fn body(point: &Point, locals: &[Local], mut renamed: Option<TokenStream>) -> To
                     ours!(let mut #handed = #handed.into_inner(); #(#attrs)* let #pattern = #handed;)
                 }
             }
-            (FnArg::Receiver(receiver), Kind::Exclusive { comes_back: true, .. }) => {
-                if let Some(renamed) = renamed.take() {
-                    block = function.braced(renamed);
-                    let name = receiver::new_name(receiver.self_token.span);
-                    ours!(let mut #name = #handed.into_inner();)
+            (FnArg::Receiver(_), Kind::Exclusive { comes_back: true, .. }) => {
+                if let Some(Renamed { name, statements }) = renamed.take() {
+                    block = function.braced(statements);
+                    ours!(let mut #name = #handed.into_inner(); let _ = &mut #name;)
                 } else {
                     // Captured by unique borrow: a shared one would make a future need `Self: Sync`.
                     capture = TokenStream::new();
@@ -241,6 +242,8 @@ fn body(point: &Point, locals: &[Local], mut renamed: Option<TokenStream>) -> To
         bindings.extend(binding);
     }
 
+    // The label is what keeps `unused_braces` off a body that fits on one line.
+    let block = ours!('body: #block);
     if point.is_async() {
         ours! {
             #before

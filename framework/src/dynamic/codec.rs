@@ -167,33 +167,33 @@ impl<R, T, E> ResultJson<R> for ResultCodec<R, T, E> {
 macro_rules! __lens {
     ($frame:ident, $result:expr, $pattern:pat, $($index:literal $access:ident $name:ident),*) => {{
         use $crate::__private::JsonFallback as _;
-        let result = $result;
+        let __result = $result;
         $crate::__private::Lens::new(
             &$frame,
-            result,
-            |$pattern, visit| {
-                $($crate::__lens!(@$access visit $index $name);)*
+            __result,
+            |$pattern, __visit| {
+                $($crate::__lens!(@$access __visit $index $name);)*
             },
-            |result, with| {
-                let shape = result.shape();
-                with(&$crate::__private::ResultCodec {
-                    encoder: shape.value.encoder(),
-                    decoder: shape.value.decoder(),
-                    describer: shape.error.describer(),
-                    converter: shape.error.converter(),
-                    shape,
+            |__result, __with| {
+                let __shape = __result.shape();
+                __with(&$crate::__private::ResultCodec {
+                    encoder: __shape.value.encoder(),
+                    decoder: __shape.value.decoder(),
+                    describer: __shape.error.describer(),
+                    converter: __shape.error.converter(),
+                    shape: __shape,
                 });
             },
         )
     }};
     (@read $visit:ident $index:literal $name:ident) => {
-        let value = $crate::__private::Read::read($name);
-        $visit($index, &mut $crate::__private::Reading($crate::__private::Probe::of(value).encoder(), value));
+        let __value = $crate::__private::Read::read($name);
+        $visit($index, &mut $crate::__private::Reading($crate::__private::Probe::of(__value).encoder(), __value));
     };
     (@write $visit:ident $index:literal $name:ident) => {
-        let value = $crate::__private::Write::write($name);
-        let probe = $crate::__private::Probe::of(value);
-        $visit($index, &mut $crate::__private::Writing(probe.encoder(), probe.assigner(), value));
+        let __value = $crate::__private::Write::write($name);
+        let __probe = $crate::__private::Probe::of(__value);
+        $visit($index, &mut $crate::__private::Writing(__probe.encoder(), __probe.assigner(), __value));
     };
     (@skip $visit:ident $index:literal $name:ident) => {};
 }

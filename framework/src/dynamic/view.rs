@@ -19,7 +19,8 @@ pub struct View<'a> {
 impl View<'_> {
     /// An argument or `this`, as it was when the extension began.
     ///
-    /// `None` if it was not asked for, is hidden, or cannot be serialised.
+    /// `None` if it was not asked for, is hidden, or has no JSON form, as `u128::MAX` has none. NaN
+    /// reads as null. So a guard should refuse what it cannot read.
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.read.get(name)
     }

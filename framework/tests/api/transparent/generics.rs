@@ -35,7 +35,7 @@ same_as_plain! {
 
 same_as_plain! {
     blocks,
-    hooks: [Slab::insert, Slab::<u8>::extend, Mapped::<std::vec::IntoIter<u8>, fn(u8) -> u8>::next, Label::from, Label::display, Label::debug, Words::next],
+    hooks: [Slab::insert, Slab::pinned, Slab::<u8>::extend, Mapped::<std::vec::IntoIter<u8>, fn(u8) -> u8>::next, Label::from, Label::display, Label::debug, Words::next],
 
     use std::fmt;
 
@@ -47,6 +47,10 @@ same_as_plain! {
         fn insert(&mut self, value: T, times: usize) -> usize {
             self.0.extend(vec![value; times]);
             self.0.len()
+        }
+        #[extensible]
+        fn pinned(self: std::pin::Pin<&mut Self>) -> &[T] {
+            &self.into_ref().get_ref().0
         }
     }
     #[extensible]
@@ -110,6 +114,6 @@ same_as_plain! {
         slab.insert("a", 2);
         slab.extend(&["b"]);
         let mapped: Vec<_> = Mapped([1, 2].into_iter(), |x| x * 2).collect();
-        format!("{:?}", (slab.0, mapped, Label::from("tea"), Words("a b".split(' ')).collect::<Vec<_>>()))
+        format!("{:?}", (std::pin::pin!(slab).pinned(), mapped, Label::from("tea"), Words("a b".split(' ')).collect::<Vec<_>>()))
     }
 }

@@ -85,7 +85,9 @@ same_as_plain! {
         #[extensible]
         fn formatted(&mut self) -> String {
             self.value += 1;
-            format!("{self:?}")
+            bump(&mut *self);
+            let describe = move || format!("{self:?}");
+            describe()
         }
         #[extensible]
         fn asserted(&mut self, fine: bool) {
@@ -112,7 +114,8 @@ same_as_plain! {
 
         #[extensible]
         fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-            self.value += 1;
+            let self_ = 1;
+            self.value += format!("{self:?} {{self}} {}", "{self}").len() as u8 + self_;
             cx.waker().wake_by_ref();
             Poll::Ready(self.get_mut().value)
         }
