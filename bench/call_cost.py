@@ -55,7 +55,11 @@ def ratio(value: float) -> str:
 def main() -> None:
     run("cargo", "build", "-q", "--release", "-p", "hookpoint-bench", "--bin", "calls")
     run("npm", "install", "--silent", "--no-save", "--prefix", WORK, "tapable@2.3.6")
-    lines = run(CALLS) + run(sys.executable, PEERS / "pluggy_calls.py") + run("node", PEERS / "tapable.js", NODE_PATH=str(WORK / "node_modules"))
+    lines = (
+        run(CALLS)
+        + run(sys.executable, PEERS / "pluggy_calls.py")
+        + run("node", PEERS / "tapable.js", NODE_PATH=str(WORK / "node_modules"))
+    )
     ns = {name: float(time) for name, time in map(str.split, lines.splitlines())}
 
     rows = []
@@ -67,7 +71,20 @@ def main() -> None:
 
     bare = instructions("bare")
     rows = []
-    for case in ["idle", "instrument", "linked-1", "list-1", "linked-5", "list-5", "async-1", "async-list-1", "async-5", "async-list-5", "scoped-1", "registered-1"]:
+    for case in [
+        "idle",
+        "instrument",
+        "linked-1",
+        "list-1",
+        "linked-5",
+        "list-5",
+        "async-1",
+        "async-list-1",
+        "async-5",
+        "async-list-5",
+        "scoped-1",
+        "registered-1",
+    ]:
         more, allocated = instructions(case) - bare, allocations(case)
         target = ""
         if case == "idle":

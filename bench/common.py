@@ -12,7 +12,9 @@ WORK = TARGET / "bench"
 
 def run(*command: str | Path, cwd: Path = ROOT, **variables: str) -> str:
     """Returns standard output."""
-    return subprocess.run(command, cwd=cwd, env=os.environ | variables, check=True, text=True, stdout=subprocess.PIPE).stdout
+    return subprocess.run(
+        command, cwd=cwd, env=os.environ | variables, check=True, text=True, stdout=subprocess.PIPE
+    ).stdout
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

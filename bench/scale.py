@@ -40,7 +40,15 @@ def build_seconds(crate: Path, *options: str) -> float:
 
     def build() -> float:
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        run("cargo", "build", "-q", *options, cwd=crate, CARGO_TARGET_DIR=str(WORK / "scale-target"), CARGO_INCREMENTAL="0")
+        run(
+            "cargo",
+            "build",
+            "-q",
+            *options,
+            cwd=crate,
+            CARGO_TARGET_DIR=str(WORK / "scale-target"),
+            CARGO_INCREMENTAL="0",
+        )
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
@@ -61,7 +69,9 @@ def measure(count: int, extensible: bool) -> list[float]:
     write(crate / "build.rs", 'fn main() { println!("cargo::rerun-if-changed=_functions"); }')
     write(crate / "src/main.rs", source(count, extensible))
     for i in range(count):
-        write(crate / f"_functions/scale/f{i}/start/_10_add.rs", "#[hookpoint::extension] fn add(x: &mut u64) { *x += 1 }")
+        write(
+            crate / f"_functions/scale/f{i}/start/_10_add.rs", "#[hookpoint::extension] fn add(x: &mut u64) { *x += 1 }"
+        )
 
     debug, release = build_seconds(crate), build_seconds(crate, "--release")
     binary = WORK / "scale-target/release/scale"
@@ -71,7 +81,9 @@ def measure(count: int, extensible: bool) -> list[float]:
 def main() -> None:
     figures = {(count, on): measure(count, on) for count in (100, 1000) for on in (False, True)}
     rows = []
-    for at, label in enumerate(["debug build, CPU s", "release build, CPU s", "stripped binary, KiB", "first call, µs"]):
+    for at, label in enumerate(
+        ["debug build, CPU s", "release build, CPU s", "stripped binary, KiB", "first call, µs"]
+    ):
         small, large = (figures[count, True][at] - figures[count, False][at] for count in (100, 1000))
         cells = [f"{figure[at]:,.1f}" for figure in figures.values()]
         rows.append([label, *cells, f"{large / small:.1f}", verdict("linear", large / small <= 13)])
