@@ -40,7 +40,7 @@ pub fn expand(point: &Point) -> TokenStream {
     let call = if point.is_async() {
         ours!(let __route = #dispatcher.route(); #call)
     } else {
-        ours!(#dispatcher.enter(#[inline(always)] move |__route| { #call }))
+        ours!(#dispatcher.enter(#[cfg_attr(not(debug_assertions), inline(always))] move |__route| { #call }))
     };
 
     let (attrs, vis, inner_attrs, lifetime_check) =

@@ -33,7 +33,7 @@ impl Entry {
     /// The hook of a typed entry.
     pub(crate) fn hook<H: ?Sized + 'static>(&self) -> Option<&H> {
         match &self.action {
-            Action::Typed { hook, .. } => hook.downcast_ref::<Box<H>>().map(|hook| &**hook),
+            Action::Typed { hook, .. } => Some(&**hook.downcast_ref::<Box<H>>()?),
             #[cfg(feature = "dynamic")]
             _ => None,
         }

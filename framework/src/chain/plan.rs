@@ -13,6 +13,8 @@ pub(crate) struct Plan {
     pub(crate) end: Vec<Arc<Entry>>,
     /// One bit for each owned argument to clone before the body runs.
     pub(crate) keeps: u64,
+    /// No step is async or optional, and none may retry.
+    pub(crate) needs_only_calls: bool,
     pub(crate) awaits_at_start: bool,
     pub(crate) awaits_at_end: bool,
     #[cfg(feature = "dynamic")]
@@ -46,11 +48,9 @@ impl Plan {
             *awaits |= entry.is_async();
             steps.push(entry);
         }
+        let is_plain = |entry: &Arc<Entry>| !entry.is_async() && !entry.info.optional;
+        plan.needs_only_calls = plan.keeps != Self::KEEPS_FOR_RETRY && plan.start.iter().chain(&plan.end).all(is_plain);
         plan
-    }
-
-    pub(crate) fn may_retry(&self) -> bool {
-        self.keeps == Self::KEEPS_FOR_RETRY
     }
 
     pub(crate) fn is_empty(&self) -> bool {

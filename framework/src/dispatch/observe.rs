@@ -60,18 +60,26 @@ impl<'a> Observation<'a> {
 
     /// Returns `None` if an optional extension panicked.
     pub(super) fn run<T>(&self, extension: impl FnOnce() -> T) -> Option<T> {
+        let (mut extension, mut outcome) = (Some(extension), None);
+        self.run_erased(&mut || {
+            if let Some(extension) = extension.take() {
+                outcome = Some(extension());
+            }
+        });
+        outcome
+    }
+
+    fn run_erased(&self, extension: &mut dyn FnMut()) {
         #[cfg(feature = "tracing")]
         let _entered = self.span.enter();
         if !self.entry.info.optional {
-            return Some(extension());
+            return extension();
         }
         // Marking an extension optional is its author's word that half of its work does no harm.
-        let outcome = catch_unwind(AssertUnwindSafe(extension)).ok();
-        if outcome.is_none() {
+        if catch_unwind(AssertUnwindSafe(extension)).is_err() {
             self.panicked.store(true, Relaxed);
             report(self.site, self.entry, &"it panicked");
         }
-        outcome
     }
 
     /// [`run`](Self::run) for each poll of an async extension.
