@@ -1,18 +1,51 @@
-use clap::Parser;
+use clap::{Parser, Subcommand};
+
+use crate::model::ModelArgs;
+use crate::sessions::SessionArgs;
+use crate::tools::ToolArgs;
 
 /// A terminal agent whose every step can be extended.
 #[derive(Debug, Parser)]
 #[command(name = "hookpoint", version, arg_required_else_help = true)]
 pub struct Args {
-    /// Answer this message and exit
+    /// Answer this message, or run this /command, and exit. Piped input is appended
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
-    pub prompt: String,
+    pub prompt: Option<String>,
 
-    /// The model to ask, as in openai/gpt-5
-    #[arg(long, value_name = "PROVIDER/NAME")]
-    pub model: Option<String>,
+    #[command(flatten)]
+    pub model: ModelArgs,
 
-    /// Another server for the provider's API, as in http://127.0.0.1:8080/v1
-    #[arg(long, value_name = "URL")]
-    pub base_url: Option<String>,
+    #[command(flatten)]
+    pub session: SessionArgs,
+
+    #[command(flatten)]
+    pub tools: ToolArgs,
+
+    /// Change a setting for this run
+    #[arg(long, global = true, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+
+    /// Print JSON: one event a line for a run, and one array for a listing
+    #[arg(long, global = true)]
+    pub json: bool,
+
+    /// Show on standard error what each extension does, on all points or those that match
+    #[arg(long, global = true, value_name = "GLOB", num_args = 0..=1, require_equals = true, default_missing_value = "*")]
+    pub trace_hooks: Option<String>,
+
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// List the extension points, each with its extensions in run order
+    Points {
+        /// Only keys that match, where * is any text. The leading hookpoint_agent:: may be left out
+        glob: Option<String>,
+    },
+    /// Show the system prompt that a run would begin with; with --json, the tools too
+    Prompt,
+    /// Report every fault in the settings and other files
+    Check,
 }

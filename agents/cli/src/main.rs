@@ -1,55 +1,63 @@
 //! The `hookpoint` command: arguments, terminal and wiring.
 
 mod args;
+mod events;
+mod inspect;
+mod model;
+mod one_shot;
+mod points;
+mod sessions;
+mod setup;
 mod terminal;
+mod tools;
+mod trace;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use hookpoint_agent::{Agent, AgentContext, Error, Toolbox, connect};
+use hookpoint_agent::Error;
 // Naming the crate is what links its extensions.
 use hookpoint_extensions as _;
 
-use crate::args::Args;
+use crate::args::{Args, Command};
+use crate::setup::Setup;
 
-#[tokio::main(flavor = "current_thread")]
-async fn main() -> ExitCode {
-    match ask(Args::parse()).await {
-        Ok(answer) => match terminal::print_answer(&answer) {
-            Ok(()) => ExitCode::SUCCESS,
-            Err(error) => {
-                terminal::print_error(&format!("cannot write the answer: {error}"));
-                ExitCode::FAILURE
-            }
-        },
-        Err(error) => {
-            terminal::print_error(&error.to_string());
-            exit_code(&error)
-        }
+fn main() -> ExitCode {
+    let args = Args::parse();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime can be made");
+    let mut outcome = runtime.block_on(run(&args));
+    // A file tool that is stuck on its thread must not keep an interrupted run alive.
+    runtime.shutdown_background();
+
+    if args.json && args.command.is_none() {
+        let written = events::print_end(exit_status(&outcome), outcome.as_ref().err());
+        outcome = outcome.and(written);
+    }
+    if let Err(error) = &outcome {
+        terminal::print_error(&error.to_string());
+    }
+    ExitCode::from(exit_status(&outcome))
+}
+
+async fn run(args: &Args) -> Result<(), Error> {
+    let setup = Setup::new(args)?;
+    let _trace = args.trace_hooks.as_deref().map(trace::start).transpose()?;
+    match (&args.command, &args.prompt) {
+        (None, Some(prompt)) => one_shot::run(&setup, prompt).await,
+        (None, None) => Err(Error::Config("there is nothing to do: pass -p TEXT".to_owned())),
+        (Some(_), Some(_)) => Err(Error::Config("-p does not go with a subcommand".to_owned())),
+        (Some(Command::Points { glob }), None) => points::list(glob.as_deref(), args.json),
+        (Some(Command::Prompt), None) => inspect::prompt(&setup).await,
+        (Some(Command::Check), None) => inspect::check(&setup).await,
     }
 }
 
-async fn ask(args: Args) -> Result<String, Error> {
-    if args.prompt.trim().is_empty() {
-        return Err(Error::Config("the prompt is empty".to_owned()));
+fn exit_status(outcome: &Result<(), Error>) -> u8 {
+    match outcome {
+        Ok(()) => 0,
+        Err(Error::Config(_)) => 2,
+        Err(Error::LoopLimit(_)) => 3,
+        Err(Error::Cancelled) => 130,
+        Err(_) => 1,
     }
-    let model =
-        args.model.ok_or_else(|| Error::Config("no model is configured: pass --model PROVIDER/NAME".to_owned()))?;
-    let model = connect(&model, args.base_url.as_deref())?;
-    let context = AgentContext::new(Agent::new(model, Toolbox::linked()?, ".")?);
-    tokio::select! {
-        // Polled first, so that the handler is in place before any work starts.
-        biased;
-        Ok(()) = tokio::signal::ctrl_c() => Err(Error::Cancelled),
-        answer = context.communicate(args.prompt) => answer,
-    }
-}
-
-fn exit_code(error: &Error) -> ExitCode {
-    ExitCode::from(match error {
-        Error::Config(_) => 2,
-        Error::LoopLimit(_) => 3,
-        Error::Cancelled => 130,
-        _ => 1,
-    })
 }

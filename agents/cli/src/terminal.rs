@@ -1,23 +1,59 @@
 //! All output. Text from a model or a server is shown, and never drives the terminal.
 
 use std::io::{self, Write};
+use std::sync::OnceLock;
 
-/// Writes the answer to standard output, with a final line end.
-pub fn print_answer(answer: &str) -> io::Result<()> {
-    let mut stdout = io::stdout().lock();
-    let written = answer.lines().try_for_each(|line| writeln!(stdout, "{}", inert(line)));
-    match written {
+use hookpoint_agent::{Error, Secrets};
+use serde::Serialize;
+
+static HIDDEN: OnceLock<Secrets> = OnceLock::new();
+
+/// Keeps `secrets` out of everything that is written from now on.
+pub fn hide(secrets: Secrets) {
+    HIDDEN.get_or_init(|| secrets);
+}
+
+pub fn masked(mut text: String) -> String {
+    HIDDEN.get().inspect(|secrets| secrets.mask(&mut text));
+    text
+}
+
+/// Writes text to standard output, with a final line end.
+pub fn print(text: &str) -> Result<(), Error> {
+    write_out(String::from_iter(text.lines().map(|line| inert(line) + "\n")))
+}
+
+/// Writes a value to standard output as one line.
+pub fn print_json(value: &impl Serialize) -> Result<(), Error> {
+    let mut line = String::new();
+    for character in serde_json::to_string(value).map_err(cannot_write)?.chars() {
+        // JSON may leave the control characters from U+007F on as they are.
+        if character.is_control() { line += &format!("\\u{:04x}", u32::from(character)) } else { line.push(character) }
+    }
+    write_out(line + "\n")
+}
+
+fn write_out(text: String) -> Result<(), Error> {
+    match io::stdout().write_all(masked(text).as_bytes()) {
         // A reader such as `head` has all that it wants.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        other => other,
+        other => other.map_err(cannot_write),
     }
 }
 
-/// Writes one line to standard error, however many `message` has.
+fn cannot_write(cause: impl std::fmt::Display) -> Error {
+    Error::Output(format!("cannot write to standard output: {cause}"))
+}
+
 pub fn print_error(message: &str) {
+    print_aside(&format!("error: {message}"));
+}
+
+/// Writes one line to standard error, however many `message` has.
+pub fn print_aside(message: &str) {
     let line = Vec::from_iter(message.split_whitespace()).join(" ");
     // If this fails there is nowhere left to say so.
-    let _ = writeln!(io::stderr(), "error: {}", inert(&line));
+    let _ = writeln!(io::stderr(), "{}", masked(inert(&line)));
 }
 
 /// Spells out control characters other than tabs: the escape character becomes `\u{1b}`.

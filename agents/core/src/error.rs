@@ -15,9 +15,18 @@ pub enum Error {
     /// The model could not be reached, or its server failed.
     #[error(transparent)]
     Model(#[from] ModelError),
-    /// The model's turn was neither an answer nor a set of calls that can run.
-    #[error("the model's response is unusable: {0}")]
-    UnusableTurn(String),
+    /// The session could not be read or saved.
+    #[error("{0}")]
+    Store(String),
+    /// The host could not write its output.
+    #[error("{0}")]
+    Output(String),
+    /// The user said something while the agent was working. It holds their words.
+    #[error("the user interjected")]
+    Interjection(String),
+    /// Something went wrong that the model may be able to put right, if it reads this text.
+    #[error("{0}")]
+    Repairable(String),
     /// A tool could not do what it was asked. The model reads this text.
     #[error("{0}")]
     Tool(String),

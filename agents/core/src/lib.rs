@@ -6,35 +6,56 @@
 //! (`use hookpoint_extensions as _;`).
 //!
 //! ```no_run
-//! use hookpoint_agent::{Agent, AgentContext, Error, Toolbox, connect};
+//! use hookpoint_agent::{Agent, AgentContext, Error, Model, ToolContext, Toolbox};
+//! use std::sync::Arc;
 //!
-//! # async fn ask() -> Result<(), Error> {
-//! let model = connect("openai/local", Some("http://127.0.0.1:8080/v1"))?;
-//! let context = AgentContext::new(Agent::new(model, Toolbox::linked()?, ".")?);
-//! let answer = context.communicate("What is in this folder?".into()).await?;
-//! # Ok(()) }
+//! async fn ask(model: Arc<dyn Model>) -> Result<String, Error> {
+//!     let agent = Agent::new(model, Toolbox::linked()?, ToolContext::new(".")?);
+//!     AgentContext::new(agent).communicate("What is in this folder?".into()).await
+//! }
 //! ```
 
 #![warn(missing_docs)]
 
 mod agent;
+mod commands;
 mod context;
 mod error;
+mod event;
+mod files;
+mod lifecycle;
 mod message;
-mod model;
+mod secrets;
+mod settings;
 mod task;
-mod tools;
+mod warning;
 
 pub use agent::{Agent, Step};
+pub use commands::{Command, CommandReply, commands};
 pub use context::AgentContext;
 pub use error::Error;
+pub use event::{Event, ItemId, ItemKind};
+pub use files::{read_text, user_dir};
 pub use message::{MalformedCall, Message, StopReason, ToolCall, ToolResult, Turn, Usage};
-pub use model::{Model, ModelError, Prompt, StreamEvent, StreamSink, connect};
+pub use secrets::Secrets;
+pub use settings::{Settings, get_settings_for_prompt, set_settings, settings};
 pub use task::TaskHandle;
-pub use tools::{Access, DynTool, Tool, ToolContext, ToolSpec, Toolbox};
+pub use warning::{Warning, WarningKind};
+
+hookpoint::reexport!(commands::run_command, lifecycle::check, lifecycle::shutdown, lifecycle::startup);
+
+// Each of these lists its own public items.
+mod model;
+mod store;
+mod tools;
+
+pub use model::*;
+pub use store::*;
+pub use tools::*;
 
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::commands::LINKED_COMMANDS;
     pub use crate::tools::toolbox::{LINKED_TOOLS, MakeTool, erase};
     pub use linkme;
 }

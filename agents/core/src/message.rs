@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::WarningKind;
+
 /// One entry of the history.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "role", rename_all = "snake_case")]
@@ -17,6 +19,21 @@ pub enum Message {
     Assistant(Turn),
     /// What came of one of the model's calls.
     Tool(ToolResult),
+    /// A turn that was unusable. It is saved, but never run, shown as the answer or sent again.
+    Rejected(Turn),
+    /// Tells the model that its turn was unusable. It is sent in the user's role.
+    Warning {
+        /// What was wrong.
+        kind: WarningKind,
+        /// What the model reads.
+        text: String,
+    },
+    /// Anything else that the agent tells the model, such as an error to repair or the summary of
+    /// an earlier history. It is sent in the user's role.
+    Note {
+        /// What the model reads.
+        text: String,
+    },
 }
 
 /// Everything that a model produced in response to one prompt.
@@ -105,7 +122,7 @@ pub enum StopReason {
     Other(String),
 }
 
-/// The tokens that one turn took.
+/// The tokens that one turn took, or several.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -116,4 +133,12 @@ pub struct Usage {
     pub cached_tokens: u64,
     /// Tokens produced.
     pub output_tokens: u64,
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
+        self.cached_tokens = self.cached_tokens.saturating_add(more.cached_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
+    }
 }

@@ -1,19 +1,53 @@
+use std::fmt;
 use std::panic::resume_unwind;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use tokio::task::JoinHandle;
 
 use crate::Error;
 
+type Outcome = Result<String, Error>;
+type Callback = Box<dyn FnOnce(&Outcome) + Send>;
+
 /// The agent's work on one message. Dropping the handle cancels it.
-#[derive(Debug)]
 #[must_use = "dropping the handle cancels the task"]
 pub struct TaskHandle {
-    task: JoinHandle<Result<String, Error>>,
+    task: JoinHandle<Outcome>,
+    progress: Arc<Mutex<Progress>>,
+}
+
+enum Progress {
+    Running(Vec<Callback>),
+    Finished(Outcome),
+}
+
+/// Calls the callbacks when it is dropped, so that a task that is cancelled or panics does too.
+struct Finisher {
+    progress: Arc<Mutex<Progress>>,
+    outcome: Outcome,
 }
 
 impl TaskHandle {
-    pub(crate) fn spawn(work: impl Future<Output = Result<String, Error>> + Send + 'static) -> Self {
-        Self { task: tokio::spawn(work) }
+    pub(crate) fn spawn(work: impl Future<Output = Outcome> + Send + 'static) -> Self {
+        let progress = Arc::new(Mutex::new(Progress::Running(Vec::new())));
+        let finisher = Finisher { progress: Arc::clone(&progress), outcome: Err(Error::Cancelled) };
+        let task = tokio::spawn(async move {
+            let mut finisher = finisher;
+            finisher.outcome = work.await;
+            finisher.outcome.clone()
+        });
+        Self { task, progress }
+    }
+
+    /// Calls `callback` once, when the task ends or at once if it has.
+    ///
+    /// A task that was cancelled or panicked ends in [`Error::Cancelled`].
+    pub fn on_finish(&self, callback: impl FnOnce(&Result<String, Error>) + Send + 'static) {
+        let outcome = match &mut *self.progress.lock().unwrap_or_else(PoisonError::into_inner) {
+            Progress::Running(callbacks) => return callbacks.push(Box::new(callback)),
+            Progress::Finished(outcome) => outcome.clone(),
+        };
+        callback(&outcome);
     }
 
     /// Stops the task when it next waits. [`join`](Self::join) then gives [`Error::Cancelled`].
@@ -33,5 +67,21 @@ impl TaskHandle {
 impl Drop for TaskHandle {
     fn drop(&mut self) {
         self.cancel();
+    }
+}
+
+impl Drop for Finisher {
+    fn drop(&mut self) {
+        let finished = Progress::Finished(self.outcome.clone());
+        let before = std::mem::replace(&mut *self.progress.lock().unwrap_or_else(PoisonError::into_inner), finished);
+        if let Progress::Running(callbacks) = before {
+            callbacks.into_iter().for_each(|callback| callback(&self.outcome));
+        }
+    }
+}
+
+impl fmt::Debug for TaskHandle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TaskHandle").field("finished", &self.task.is_finished()).finish_non_exhaustive()
     }
 }

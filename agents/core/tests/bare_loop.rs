@@ -51,8 +51,8 @@ impl Model for Parrot {
 }
 
 fn context() -> AgentContext {
-    let agent = Agent::new(Arc::new(Parrot), Toolbox::linked().unwrap(), std::env::temp_dir());
-    AgentContext::new(agent.unwrap())
+    let tool_context = ToolContext::new(std::env::temp_dir()).unwrap();
+    AgentContext::new(Agent::new(Arc::new(Parrot), Toolbox::linked().unwrap(), tool_context))
 }
 
 #[tokio::test]
@@ -99,21 +99,10 @@ async fn a_cancelled_task_frees_the_agent() {
 }
 
 #[test]
-fn every_point_is_keyed_from_the_crate_root() {
-    let mut keys = Vec::from_iter(hookpoint::points().map(|point| point.key().to_string()));
-    keys.sort();
-    let names = [
-        "Agent::call_model",
-        "Agent::hist_add_ai_response",
-        "Agent::iterate",
-        "Agent::monologue",
-        "Agent::on_stream",
-        "Agent::prepare_prompt",
-        "Agent::read_prompt",
-        "Agent::run_tool",
-        "Agent::system_prompt",
-        "AgentContext::communicate",
-        "AgentContext::run_task",
-    ];
-    assert_eq!(keys, names.map(|name| format!("hookpoint_agent::{name}")));
+fn every_point_is_keyed_from_the_crate_root_and_documented() {
+    for point in hookpoint::points() {
+        let name = point.key().strip_prefix("hookpoint_agent::").unwrap();
+        assert!(!name.contains("::") || name.starts_with("Agent"), "{point:?}");
+        assert!(!point.doc().is_empty(), "{point:?}");
+    }
 }

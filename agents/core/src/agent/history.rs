@@ -1,25 +1,45 @@
 use hookpoint::extensible;
 
-use crate::{Agent, Error, Message, Turn};
+use crate::{Agent, Error, ItemKind, Message, ToolResult, Turn, Warning};
 
 #[extensible(module = "hookpoint_agent")]
 impl Agent {
-    /// Everything said so far, oldest first.
-    pub fn history(&self) -> &[Message] {
-        &self.history
+    /// Saves the model's turn, before any of its calls runs.
+    ///
+    /// A turn that is `rejected` is saved too, but nothing in it runs or is the answer. Extend its
+    /// end to log or show a turn.
+    #[extensible]
+    pub async fn hist_add_ai_response(&mut self, turn: &Turn, rejected: bool) -> Result<(), Error> {
+        self.session.append(if rejected { Message::Rejected(turn.clone()) } else { Message::Assistant(turn.clone()) })
     }
 
-    /// Adds the model's turn to the history, before any of its calls runs.
+    /// Tells the model that its turn was unusable, and logs the detail.
     ///
-    /// Extend its end to log or show a turn.
+    /// Extend its start to reword a warning, and its end to stop a run that has too many.
     #[extensible]
-    pub async fn hist_add_ai_response(&mut self, turn: &Turn) -> Result<(), Error> {
-        self.record(Message::Assistant(turn.clone()));
+    pub async fn hist_add_warning(&mut self, warning: Warning) -> Result<(), Error> {
+        self.session.append(Message::Warning { kind: warning.kind, text: warning.text })?;
+        self.log_item(ItemKind::Warning { warning: warning.kind }, warning.detail);
         Ok(())
     }
 
-    /// The only way into the history.
-    pub(super) fn record(&mut self, message: Message) {
-        self.history.push(message);
+    /// Gives a result to each call that a stop or a crash left without one, since providers refuse
+    /// such a history. None is run again: the first of them may have had its effect.
+    pub(super) fn close_open_calls(&mut self, first_may_have_run: bool) -> Result<(), Error> {
+        let history = self.session.history();
+        let answered = history.iter().rev().take_while(|message| matches!(message, Message::Tool(_))).count();
+        let Some(Message::Assistant(turn)) = history.iter().rev().nth(answered) else { return Ok(()) };
+
+        // Calls run in order, so the open ones are the last.
+        let open = Vec::from_iter(turn.calls.iter().skip(answered).cloned());
+        for (index, call) in open.iter().enumerate() {
+            let reason = if index == 0 && first_may_have_run {
+                "the run was interrupted at this call, which may or may not have had its effect"
+            } else {
+                "the run was interrupted before this call, which did not run"
+            };
+            self.session.append(Message::Tool(ToolResult::new(call, Err(Error::Tool(reason.to_owned())))))?;
+        }
+        Ok(())
     }
 }

@@ -1,32 +1,65 @@
 //! The agent's state. Its points are in the modules below, one for each stage of the loop.
 
 mod history;
+mod interjections;
+mod log;
 mod model_call;
 mod monologue;
 mod prompt;
+mod state;
 mod tool_call;
 
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
+pub(crate) use interjections::Interjections;
 pub use monologue::Step;
+use state::TypeMap;
 
-use crate::{Error, Message, Model, ToolContext, Toolbox};
+use crate::{Model, Session, ToolContext, Toolbox, Usage};
 
 /// A model, the tools it may call, and what has been said so far.
 pub struct Agent {
     model: Arc<dyn Model>,
     tools: Toolbox,
     tool_context: ToolContext,
-    history: Vec<Message>,
+    session: Session,
+    pub(crate) interjections: Arc<Interjections>,
+    items: AtomicU64,
+    iteration: u64,
+    usage: Usage,
+    turn_state: TypeMap,
+    monologue_state: TypeMap,
 }
 
 impl Agent {
-    /// Creates an agent with an empty history, which works in the folder `working_dir`.
-    pub fn new(model: Arc<dyn Model>, tools: Toolbox, working_dir: impl AsRef<Path>) -> Result<Self, Error> {
-        let tool_context = ToolContext::new(working_dir)?;
-        Ok(Self { model, tools, tool_context, history: Vec::new() })
+    /// Creates an agent with an empty session that is saved nowhere.
+    pub fn new(model: Arc<dyn Model>, tools: Toolbox, tool_context: ToolContext) -> Self {
+        Self {
+            model,
+            tools,
+            tool_context,
+            session: Session::in_memory(),
+            interjections: Arc::default(),
+            items: AtomicU64::new(0),
+            iteration: 0,
+            usage: Usage::default(),
+            turn_state: TypeMap::default(),
+            monologue_state: TypeMap::default(),
+        }
+    }
+
+    /// Makes it carry on `session`.
+    pub fn with_session(mut self, session: Session) -> Self {
+        self.session = session;
+        self
+    }
+
+    /// The model that it asks.
+    pub fn model(&self) -> &dyn Model {
+        &*self.model
     }
 
     /// The tools that the model is offered.
@@ -34,9 +67,39 @@ impl Agent {
         &self.tools
     }
 
+    /// The tools, to add to.
+    pub fn tools_mut(&mut self) -> &mut Toolbox {
+        &mut self.tools
+    }
+
+    /// Where its tools run.
+    pub fn tool_context(&self) -> &ToolContext {
+        &self.tool_context
+    }
+
     /// The folder in which relative paths start: absolute, and free of symbolic links.
     pub fn working_dir(&self) -> &Path {
         self.tool_context.working_dir()
+    }
+
+    /// Its conversation.
+    pub fn session(&self) -> &Session {
+        &self.session
+    }
+
+    /// Its conversation, to add to or to keep state with.
+    pub fn session_mut(&mut self) -> &mut Session {
+        &mut self.session
+    }
+
+    /// The number of the iteration that is running or last ran, from 1 in each monologue.
+    pub fn iteration(&self) -> u64 {
+        self.iteration
+    }
+
+    /// The tokens that this monologue has taken so far.
+    pub fn usage(&self) -> Usage {
+        self.usage
     }
 }
 
@@ -45,7 +108,7 @@ impl fmt::Debug for Agent {
         f.debug_struct("Agent")
             .field("working_dir", &self.working_dir())
             .field("tools", &self.tools)
-            .field("messages", &self.history.len())
+            .field("session", &self.session.id())
             .finish_non_exhaustive()
     }
 }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use hookpoint::extensible;
 
-use crate::{Agent, Error, Prompt, StreamEvent, StreamSink, Turn};
+use crate::{Agent, Error, Event, Prompt, StreamEvent, StreamSink, Turn};
 
 #[extensible(module = "hookpoint_agent")]
 impl Agent {
@@ -12,8 +12,18 @@ impl Agent {
     /// Extend its start to answer from a cache, and its end to retry or to count tokens.
     #[extensible]
     pub async fn call_model(&mut self, prompt: &Prompt) -> Result<Turn, Error> {
-        let model = Arc::clone(&self.model);
-        Ok(model.respond(prompt, &mut ToOnStream(self)).await?)
+        let (model, interjections) = (Arc::clone(&self.model), Arc::clone(&self.interjections));
+        let mut sink = ToOnStream(self);
+        let turn = tokio::select! {
+            biased;
+            interjection = interjections.next() => return Err(interjection),
+            turn = model.respond(prompt, &mut sink) => turn?,
+        };
+        if let Some(usage) = turn.usage {
+            self.usage += usage;
+            self.log(&mut Event::Usage(usage));
+        }
+        Ok(turn)
     }
 
     /// Announces a piece of a turn as it arrives. The turn may yet fail.

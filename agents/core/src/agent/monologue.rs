@@ -1,7 +1,7 @@
 use hookpoint::extensible;
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Error, Message, StopReason, ToolResult, Turn};
+use crate::{Agent, Error, MalformedCall, Message, StopReason, ToolResult, Turn, Warning, WarningKind};
 
 /// What one iteration of the loop came to.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,13 +21,23 @@ impl Agent {
     /// Extend it for whatever happens once a run.
     #[extensible]
     pub async fn monologue(&mut self, message: String) -> Result<String, Error> {
-        self.record(Message::User { text: message });
-        let mut iteration = 0;
+        (self.iteration, self.usage, self.monologue_state) = Default::default();
+        self.close_open_calls(true)?;
+        self.session.append(Message::User { text: message })?;
         loop {
-            iteration += 1;
-            if let Step::Answer(answer) = self.iterate(iteration).await? {
-                return Ok(answer);
+            self.iteration += 1;
+            match self.iterate(self.iteration).await {
+                Ok(Step::Answer(answer)) => return Ok(answer),
+                Ok(Step::Continue) => {}
+                Err(exception) => {
+                    // If the store is what failed, this fails too, and the next run closes them.
+                    let closed = self.close_open_calls(matches!(exception, Error::Store(_)));
+                    self.handle_exception(exception).await?;
+                    closed?;
+                }
             }
+            // A model that never waits must not keep the task from being cancelled.
+            tokio::task::yield_now().await;
         }
     }
 
@@ -37,30 +47,57 @@ impl Agent {
     /// end to overrule an answer.
     #[extensible]
     pub async fn iterate(&mut self, _iteration: u64) -> Result<Step, Error> {
+        self.turn_state = Default::default();
         let prompt = self.prepare_prompt().await?;
-        let turn = self.call_model(&prompt).await?;
-        if let Some(defect) = defect(&turn) {
-            return Err(Error::UnusableTurn(defect.to_owned()));
+        let mut turn = self.call_model(&prompt).await?;
+        drop(prompt);
+
+        let warnings = self.check_turn(&mut turn, Vec::new()).await?;
+        self.hist_add_ai_response(&turn, !warnings.is_empty()).await?;
+        if !warnings.is_empty() {
+            for warning in warnings {
+                self.hist_add_warning(warning).await?;
+            }
+            return Ok(Step::Continue);
         }
-        self.hist_add_ai_response(&turn).await?;
         if turn.calls.is_empty() {
             return Ok(Step::Answer(turn.text));
         }
         for call in &turn.calls {
+            self.interjections.check()?;
             let outcome = self.run_tool(&call.name, call.arguments.clone()).await;
-            self.record(Message::Tool(ToolResult::new(call, outcome)));
+            self.session.append(Message::Tool(ToolResult::new(call, outcome)))?;
         }
         Ok(Step::Continue)
     }
-}
 
-/// Says why nothing in `turn` may run or count as the answer.
-fn defect(turn: &Turn) -> Option<&'static str> {
-    match turn.stop {
-        StopReason::TokenLimit => Some("the token limit cut it off"),
-        StopReason::Filtered => Some("the provider's content filter cut it off"),
-        _ if !turn.malformed_calls.is_empty() => Some("a tool call in it is malformed"),
-        _ if turn.calls.is_empty() && turn.text.trim().is_empty() => Some("it has no text and no tool call"),
-        _ => None,
+    /// Decides whether a turn is usable. With any warning, nothing in it runs or is the answer.
+    ///
+    /// Extend its start to change `turn` or to push onto `warnings`. The body adds those for a turn
+    /// that did not arrive whole.
+    #[extensible]
+    pub async fn check_turn(&self, turn: &mut Turn, mut warnings: Vec<Warning>) -> Result<Vec<Warning>, Error> {
+        match turn.stop {
+            StopReason::TokenLimit => {
+                warnings.push(Warning::new(WarningKind::CutOff, "the token limit cut the response off"))
+            }
+            StopReason::Filtered => {
+                warnings.push(Warning::new(WarningKind::CutOff, "a content filter cut the response off"))
+            }
+            _ => {}
+        }
+        if let Some(MalformedCall { name, raw_arguments }) = turn.malformed_calls.first() {
+            let detail = format!("a call to `{name}` is malformed; its arguments begin: {raw_arguments:.200}");
+            warnings.push(Warning::new(WarningKind::MalformedCall, detail));
+        }
+        Ok(warnings)
+    }
+
+    /// Decides what an iteration's error means: `Ok` goes on with the loop, and `Err` ends the run.
+    ///
+    /// The body ends it. Extend its end, and replace `result`, to recover from an error.
+    #[extensible]
+    pub async fn handle_exception(&mut self, exception: Error) -> Result<(), Error> {
+        Err(exception)
     }
 }

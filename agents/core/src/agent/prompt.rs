@@ -2,7 +2,10 @@ use hookpoint::extensible;
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::Value;
 
-use crate::{Agent, Error, Prompt};
+use crate::{Agent, Error, Message, Prompt};
+
+/// How many steps a template may take, as it may come from a project.
+const TEMPLATE_FUEL: u64 = 1_000_000;
 
 #[extensible(module = "hookpoint_agent")]
 impl Agent {
@@ -13,7 +16,13 @@ impl Agent {
     pub async fn prepare_prompt(&self) -> Result<Prompt, Error> {
         Ok(Prompt {
             system: self.system_prompt(Vec::new()).await?.join("\n\n"),
-            messages: self.history.clone(),
+            messages: self
+                .session
+                .history()
+                .iter()
+                .filter(|message| !matches!(message, Message::Rejected(_)))
+                .cloned()
+                .collect(),
             tools: self.tools.specs().cloned().collect(),
         })
     }
@@ -34,6 +43,7 @@ impl Agent {
     pub fn read_prompt(&self, file_name: &str, template: &str, variables: &Value) -> Result<String, Error> {
         let mut jinja = Environment::new();
         jinja.set_undefined_behavior(UndefinedBehavior::Strict);
+        jinja.set_fuel(Some(TEMPLATE_FUEL));
         jinja
             .render_named_str(file_name, template, variables)
             .map_err(|error| Error::Config(format!("cannot render a prompt: {error}")))

@@ -19,6 +19,11 @@ pub trait Model: Send + Sync {
     ///
     /// A stream that breaks off is an error, never a short turn.
     async fn respond(&self, prompt: &Prompt, sink: &mut dyn StreamSink) -> Result<Turn, ModelError>;
+
+    /// How many tokens a prompt and its turn may have together.
+    fn context_length(&self) -> u64 {
+        128_000
+    }
 }
 
 /// Receives a turn piece by piece.

@@ -5,7 +5,7 @@ use genai::chat::{self, ChatMessage, ChatRequest, ContentPart, MessageContent, S
 use crate::{Message, ModelError, Prompt, StopReason, ToolSpec, Turn, Usage};
 
 pub(super) fn request(prompt: &Prompt) -> ChatRequest {
-    let mut request = ChatRequest::new(prompt.messages.iter().map(message).collect());
+    let mut request = ChatRequest::new(prompt.messages.iter().filter_map(message).collect());
     if !prompt.system.is_empty() {
         request = request.with_system(&prompt.system);
     }
@@ -19,16 +19,19 @@ fn tool(spec: &ToolSpec) -> chat::Tool {
     chat::Tool::new(spec.name.clone()).with_description(&spec.description).with_schema(spec.parameters.clone())
 }
 
-fn message(message: &Message) -> ChatMessage {
-    match message {
-        Message::User { text } => ChatMessage::user(text.clone()),
+fn message(message: &Message) -> Option<ChatMessage> {
+    Some(match message {
+        Message::Rejected(_) => return None,
+        Message::User { text } | Message::Warning { text, .. } | Message::Note { text } => {
+            ChatMessage::user(text.clone())
+        }
         Message::Assistant(turn) => ChatMessage::assistant(assistant_content(turn)),
         Message::Tool(result) => {
             let prefix = if result.is_error { "Error: " } else { "" };
             let text = format!("{prefix}{}", result.text);
             chat::ToolResponse::new(&result.call_id, text).with_fn_name(&result.name).into()
         }
-    }
+    })
 }
 
 fn assistant_content(turn: &Turn) -> MessageContent {

@@ -1,0 +1,54 @@
+//! Showing a run: its events with `--json`, and otherwise only its answer.
+
+use std::io::{self, IsTerminal};
+use std::sync::{Arc, Mutex};
+
+use hookpoint::{Handle, extension_fn};
+use hookpoint_agent::{Agent, Error, Event, ItemKind};
+use serde_json::json;
+
+use crate::terminal;
+
+pub struct Printer {
+    json: bool,
+    /// The latest answer that went out as an event.
+    logged_answer: Arc<Mutex<Option<String>>>,
+    _attached: Handle,
+}
+
+impl Printer {
+    pub fn attach(json: bool) -> Self {
+        let (logged_answer, is_watched) = (Arc::new(Mutex::new(None)), io::stderr().is_terminal());
+        let latest = Arc::clone(&logged_answer);
+        let print = extension_fn!(end = Agent::log, name = "print", order = 90, move |event: &Event| {
+            if json {
+                // A failure to write shows when the run's last event is written.
+                let _ = terminal::print_json(event);
+            }
+            match event {
+                Event::Item { kind: ItemKind::Answer, text, .. } => *latest.lock().unwrap() = Some(text.clone()),
+                Event::Item { kind: ItemKind::Notice | ItemKind::Warning { .. }, text, .. } if is_watched && !json => {
+                    terminal::print_aside(text);
+                }
+                _ => {}
+            }
+        });
+        Self { json, logged_answer, _attached: print.register() }
+    }
+
+    pub fn answer(&self, agent: &Agent, answer: &str) -> Result<(), Error> {
+        if !self.json {
+            return terminal::print(answer);
+        }
+        // A command's reply has no item yet, and neither has an answer that an extension changed.
+        if self.logged_answer.lock().unwrap().as_deref() != Some(answer) {
+            agent.log_item(ItemKind::Answer, answer);
+        }
+        Ok(())
+    }
+}
+
+/// The last event of every run.
+pub fn print_end(status: u8, error: Option<&Error>) -> Result<(), Error> {
+    terminal::print_json(&json!({ "event": "end", "status": status, "error": error.map(Error::to_string) }))
+}

@@ -1,0 +1,41 @@
+//! `hookpoint prompt` and `hookpoint check`. Neither needs a model or changes a file.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use hookpoint_agent::{AgentContext, Error, Model, ModelError, Prompt, StreamSink, Turn, settings};
+use serde_json::json;
+
+use crate::setup::Setup;
+use crate::{model, terminal};
+
+struct NoModel;
+
+#[async_trait]
+impl Model for NoModel {
+    async fn respond(&self, _: &Prompt, _: &mut dyn StreamSink) -> Result<Turn, ModelError> {
+        Err(ModelError::Protocol { reason: "this command runs without a model".to_owned() })
+    }
+}
+
+pub async fn prompt(setup: &Setup<'_>) -> Result<(), Error> {
+    setup.refuse_faults()?;
+    let prompt = setup.agent(Arc::new(NoModel))?.prepare_prompt().await?;
+    if setup.args.json { terminal::print_json(&prompt) } else { terminal::print(&prompt.system) }
+}
+
+pub async fn check(setup: &Setup<'_>) -> Result<(), Error> {
+    let faults = [setup.faults.clone(), model::faults(&settings(), &setup.user_dir)].concat();
+    let faults = hookpoint_agent::check(&AgentContext::new(setup.agent(Arc::new(NoModel))?), faults).await?;
+
+    if setup.args.json {
+        terminal::print_json(&Vec::from_iter(faults.iter().map(|fault| json!({ "fault": fault }))))?;
+    } else {
+        terminal::print(&if faults.is_empty() { "No faults.".to_owned() } else { faults.join("\n") })?;
+    }
+    match faults.len() {
+        0 => Ok(()),
+        1 => Err(Error::Config("1 fault".to_owned())),
+        count => Err(Error::Config(format!("{count} faults"))),
+    }
+}

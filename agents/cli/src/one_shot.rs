@@ -1,0 +1,73 @@
+//! `hookpoint -p`.
+
+use std::io::{self, IsTerminal, Read};
+
+use hookpoint_agent::{AgentContext, Error, settings, shutdown, startup};
+
+use crate::events::Printer;
+use crate::setup::Setup;
+use crate::{model, sessions};
+
+const LARGEST_INPUT: u64 = 16 << 20;
+
+pub async fn run(setup: &Setup<'_>, prompt: &str) -> Result<(), Error> {
+    setup.refuse_faults()?;
+    let agent = setup.agent(model::open(&setup.args.model, &settings(), &setup.user_dir)?)?;
+    let input = with_piped_input(prompt)?;
+    let session = sessions::open(&setup.args.session, &setup.user_dir, agent.working_dir())?;
+    let context = AgentContext::new(agent.with_session(session));
+    let printer = Printer::attach(setup.args.json);
+
+    let outcome = tokio::select! {
+        // Polled first, so that the handlers are in place before any work starts.
+        biased;
+        Ok(()) = stop_signal() => Err(Error::Cancelled),
+        outcome = async { startup(&context).await?; context.submit(input).await } => outcome,
+    };
+    // A cancelled task lets go of the agent once it has ended its commands.
+    let printed = match outcome {
+        Ok(Some(answer)) => printer.answer(&*context.agent().await, &answer),
+        other => {
+            drop(context.agent().await);
+            other.map(drop)
+        }
+    };
+    let closed = tokio::select! {
+        Ok(()) = stop_signal() => Err(Error::Cancelled),
+        closed = shutdown(&context) => closed,
+    };
+    printed.and(closed)
+}
+
+fn with_piped_input(prompt: &str) -> Result<String, Error> {
+    let (stdin, mut piped) = (io::stdin(), Vec::new());
+    if !stdin.is_terminal() {
+        let read = stdin.take(LARGEST_INPUT + 1).read_to_end(&mut piped);
+        if read.map_err(|error| Error::Config(format!("cannot read the piped input: {error}")))? as u64 > LARGEST_INPUT
+        {
+            return Err(Error::Config("the piped input is larger than 16 MiB".to_owned()));
+        }
+    }
+    let (piped, ..) = encoding_rs::UTF_8.decode(&piped);
+    match (prompt.trim().is_empty(), piped.trim().is_empty()) {
+        (true, true) => Err(Error::Config("the prompt is empty".to_owned())),
+        (false, true) => Ok(prompt.to_owned()),
+        // The line end in front keeps piped text from being taken for a command.
+        (true, false) => Ok(format!("\n{piped}")),
+        (false, false) => Ok(format!("{prompt}\n\n{piped}")),
+    }
+}
+
+#[cfg(unix)]
+async fn stop_signal() -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    tokio::select! {
+        _ = interrupt.recv() => Ok(()),
+        _ = terminate.recv() => Ok(()),
+    }
+}
+
+#[cfg(not(unix))]
+use tokio::signal::ctrl_c as stop_signal;

@@ -1,0 +1,67 @@
+//! `hookpoint points`.
+
+use hookpoint::{ExtensionInfo, Point};
+use hookpoint_agent::Error;
+use serde_json::{Value, json};
+
+use crate::terminal;
+
+/// `glob` with the agent's crate in front, if that is how it matches a point.
+pub fn qualified(glob: &str) -> String {
+    let longer = format!("hookpoint_agent::{glob}");
+    let matches = |glob: &str| hookpoint::points().any(|point| point.matches(glob));
+    if !matches(glob) && matches(&longer) { longer } else { glob.to_owned() }
+}
+
+pub fn list(glob: Option<&str>, json: bool) -> Result<(), Error> {
+    let glob = qualified(glob.unwrap_or("*"));
+    let points = Vec::from_iter(hookpoint::points().filter(|point| point.matches(&glob)));
+    if json {
+        terminal::print_json(&Vec::from_iter(points.iter().map(row)))
+    } else if points.is_empty() {
+        Err(Error::Config(format!("no point matches `{glob}`; try `*{}*`", glob.trim_matches('*'))))
+    } else {
+        terminal::print(&Vec::from_iter(points.iter().map(paragraph)).join("\n"))
+    }
+}
+
+fn paragraph(point: &Point) -> String {
+    let doc = point.doc();
+    let summary = doc.split("\n\n").next().unwrap_or_default().replace('\n', " ");
+    let mut text = format!("{}\n  {}\n  {summary}\n", point.key(), point.signature());
+    for extension in point.extensions() {
+        let flags = [(extension.is_guard(), ", guard"), (extension.is_optional(), ", optional")];
+        let flags = String::from_iter(flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)));
+        text += &format!(
+            "    {:5} {:3} {} ({}{flags})\n",
+            extension.phase(),
+            extension.order(),
+            extension.name(),
+            extension.tier()
+        );
+    }
+    text
+}
+
+fn row(point: &Point) -> Value {
+    json!({
+        "key": point.key(),
+        "signature": point.signature(),
+        "doc": point.doc(),
+        "arguments": Vec::from_iter(point.arguments()),
+        "can_fail": point.can_fail(),
+        "extensions": Vec::from_iter(point.extensions().map(|extension| extension_row(&extension))),
+    })
+}
+
+fn extension_row(extension: &ExtensionInfo) -> Value {
+    json!({
+        "name": extension.name(),
+        "phase": extension.phase().to_string(),
+        "order": extension.order(),
+        "tier": extension.tier().to_string(),
+        "guard": extension.is_guard(),
+        "optional": extension.is_optional(),
+        "file": extension.file(),
+    })
+}

@@ -1,0 +1,46 @@
+//! From the arguments and the user folder to an agent.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use hookpoint_agent::{Agent, Error, Model, Secrets, Settings, Toolbox, set_settings, user_dir};
+
+use crate::args::Args;
+use crate::{model, terminal, tools};
+
+pub struct Setup<'a> {
+    pub args: &'a Args,
+    pub user_dir: PathBuf,
+    /// What is wrong with the settings. Only `check` and what needs no settings go on with any.
+    pub faults: Vec<String>,
+    secrets: Secrets,
+}
+
+impl<'a> Setup<'a> {
+    /// Also makes the settings live.
+    pub fn new(args: &'a Args) -> Result<Self, Error> {
+        let user_dir = user_dir()?;
+        let secrets = model::secrets(&user_dir);
+        terminal::hide(secrets.clone());
+
+        let (mut settings, mut faults) = Settings::load(&user_dir);
+        for assignment in &args.set {
+            let fault = match assignment.split_once('=') {
+                Some((key, value)) => settings.set(key.trim(), value.trim()).err().map(|error| error.to_string()),
+                None => Some("write KEY=VALUE".to_owned()),
+            };
+            faults.extend(fault.map(|fault| format!("--set {assignment}: {fault}")));
+        }
+        set_settings(settings);
+        Ok(Self { args, user_dir, faults, secrets })
+    }
+
+    pub fn refuse_faults(&self) -> Result<(), Error> {
+        self.faults.first().map_or(Ok(()), |fault| Err(Error::Config(fault.clone())))
+    }
+
+    pub fn agent(&self, model: Arc<dyn Model>) -> Result<Agent, Error> {
+        let context = tools::context(&self.args.tools, &self.user_dir, self.secrets.clone())?;
+        Ok(Agent::new(model, Toolbox::linked()?, context))
+    }
+}

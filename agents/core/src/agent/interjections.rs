@@ -1,0 +1,37 @@
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use tokio::sync::Notify;
+
+use crate::Error;
+
+/// What the user has said since the agent last looked.
+#[derive(Debug, Default)]
+pub(crate) struct Interjections {
+    said: Mutex<Vec<String>>,
+    arrived: Notify,
+}
+
+impl Interjections {
+    pub(crate) fn push(&self, text: String) {
+        self.said().push(text);
+        self.arrived.notify_one();
+    }
+
+    pub(super) fn check(&self) -> Result<(), Error> {
+        let said = std::mem::take(&mut *self.said());
+        if said.is_empty() { Ok(()) } else { Err(Error::Interjection(said.join("\n\n"))) }
+    }
+
+    pub(super) async fn next(&self) -> Error {
+        loop {
+            if let Err(interjection) = self.check() {
+                return interjection;
+            }
+            self.arrived.notified().await;
+        }
+    }
+
+    fn said(&self) -> MutexGuard<'_, Vec<String>> {
+        self.said.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

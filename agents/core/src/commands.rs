@@ -1,0 +1,106 @@
+//! `/commands`, and their registration at link time.
+
+use async_trait::async_trait;
+use hookpoint::extensible;
+use serde::{Deserialize, Serialize};
+
+use crate::{AgentContext, Error};
+
+/// Something that a user runs by typing `/name`.
+///
+/// ```
+/// use hookpoint_agent::{AgentContext, Command, CommandReply, Error, register_command};
+///
+/// struct Review;
+///
+/// #[async_trait::async_trait]
+/// impl Command for Review {
+///     fn name(&self) -> &str {
+///         "review"
+///     }
+///
+///     fn description(&self) -> &str {
+///         "Ask for a review of a file"
+///     }
+///
+///     async fn run(&self, _: &AgentContext, file: &str) -> Result<CommandReply, Error> {
+///         Ok(CommandReply::Send(format!("Review {file}.")))
+///     }
+/// }
+///
+/// register_command!(Review);
+///
+/// assert!(hookpoint_agent::commands().any(|command| command.name() == "review"));
+/// ```
+#[async_trait]
+pub trait Command: Send + Sync {
+    /// What follows the slash.
+    fn name(&self) -> &str;
+
+    /// One line for `/help`.
+    fn description(&self) -> &str;
+
+    /// Does the work. `arguments` is the rest of the line, trimmed.
+    async fn run(&self, context: &AgentContext, arguments: &str) -> Result<CommandReply, Error>;
+}
+
+/// What a command came to.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum CommandReply {
+    /// There is nothing to show.
+    Done,
+    /// Show this to the user.
+    Show(String),
+    /// Send this to the agent, as the user's message.
+    Send(String),
+}
+
+/// Adds a constant [`Command`] to [`commands`], in any binary that names its crate.
+#[macro_export]
+macro_rules! register_command {
+    ($command:expr) => {
+        const _: () = {
+            #[$crate::__private::linkme::distributed_slice($crate::__private::LINKED_COMMANDS)]
+            #[linkme(crate = $crate::__private::linkme)]
+            static __COMMAND: &dyn $crate::Command = &$command;
+        };
+    };
+}
+
+#[doc(hidden)]
+#[linkme::distributed_slice]
+pub static LINKED_COMMANDS: [&dyn Command];
+
+/// Every command that was given to [`register_command!`], sorted by name.
+pub fn commands() -> impl Iterator<Item = &'static dyn Command> {
+    let mut commands = LINKED_COMMANDS.to_vec();
+    commands.sort_by_key(|command| command.name());
+    commands.into_iter()
+}
+
+/// Runs the command `name`. `command` is the whole line that the user typed.
+///
+/// Extend its start, and return early, to handle a command that is not in the registry.
+#[extensible(module = "hookpoint_agent")]
+pub async fn run_command(context: &AgentContext, name: &str, command: &str) -> Result<CommandReply, Error> {
+    let arguments = command.split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim());
+    match Vec::from_iter(commands().filter(|known| known.name().eq_ignore_ascii_case(name)))[..] {
+        [found] => found.run(context, arguments).await,
+        [] => {
+            let nearest = commands().min_by_key(|known| strsim::levenshtein(known.name(), name));
+            let hint = nearest.map(|nearest| format!("; the nearest is /{}", nearest.name())).unwrap_or_default();
+            Err(Error::Config(format!(
+                "there is no command /{name}{hint}. To send it as a message, put a space before it"
+            )))
+        }
+        _ => Err(Error::Config(format!("two commands are named /{name}"))),
+    }
+}
+
+/// The name of the command that `input` is, if it is one. A path such as `/etc/hosts` is not.
+pub(crate) fn name_in(input: &str) -> Option<&str> {
+    let name = input.strip_prefix('/')?.split(char::is_whitespace).next()?;
+    (!name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))).then_some(name)
+}

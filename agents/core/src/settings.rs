@@ -1,0 +1,145 @@
+//! `settings.toml`, and the live settings of the process.
+
+use std::num::{NonZeroU32, NonZeroU64};
+use std::path::Path;
+use std::sync::{Arc, LazyLock, PoisonError, RwLock};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Error, read_text};
+
+const FORMAT_VERSION: i64 = 1;
+
+/// What a user can set in `settings.toml` or with `--set`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The model to ask unless `--model` is given.
+    pub model: Option<String>,
+    /// Another server for that model.
+    pub base_url: Option<String>,
+    /// The most tokens in one turn. Unset, it is left to the provider.
+    pub max_output_tokens: Option<NonZeroU32>,
+    /// How long connecting to a model may take.
+    pub connect_timeout_seconds: NonZeroU64,
+    /// How long a model's stream may be silent.
+    pub stream_timeout_seconds: NonZeroU64,
+    /// How often a failed request to the model is repeated.
+    pub max_model_retries: u32,
+    /// The wait before the first repeat. It doubles each time.
+    pub retry_delay_ms: u64,
+    /// The most turns of the loop for one message.
+    pub max_iterations: NonZeroU64,
+    /// How many unusable turns in a row stop a run.
+    pub max_consecutive_unusable_responses: NonZeroU32,
+    /// How full the model's context may get before the history is summarised. 0 means never.
+    pub compact_at_percent: u8,
+    /// A run that takes this long ends with a notice at the terminal.
+    pub notify_after_seconds: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            model: None,
+            base_url: None,
+            max_output_tokens: None,
+            connect_timeout_seconds: const { NonZeroU64::new(30).unwrap() },
+            stream_timeout_seconds: const { NonZeroU64::new(600).unwrap() },
+            max_model_retries: 4,
+            retry_delay_ms: 1000,
+            max_iterations: const { NonZeroU64::new(200).unwrap() },
+            max_consecutive_unusable_responses: const { NonZeroU32::new(5).unwrap() },
+            compact_at_percent: 80,
+            notify_after_seconds: 30,
+        }
+    }
+}
+
+impl Settings {
+    /// Reads `settings.toml` in the user folder, and returns it with a message for each fault.
+    ///
+    /// A setting that is faulty or missing has its default.
+    pub fn load(user_dir: &Path) -> (Self, Vec<String>) {
+        let (path, mut settings) = (user_dir.join("settings.toml"), Self::default());
+        let faults = match read_text(&path) {
+            Err(error) => vec![error.to_string()],
+            Ok(text) => {
+                let faults = settings.apply_toml(&text.unwrap_or_default());
+                faults.into_iter().map(|fault| format!("{}: {fault}", path.display())).collect()
+            }
+        };
+        (settings, faults)
+    }
+
+    /// Changes one setting. `value` is as in the file, but text needs no quotes.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<(), Error> {
+        let typed = value.parse::<toml::Value>().ok().and_then(|typed| serde_json::to_value(typed).ok());
+        match typed.map(|typed| self.assign(key, typed)) {
+            Some(Ok(())) => Ok(()),
+            // `model=4` is text, though it reads as a number.
+            Some(Err(fault)) => self.assign(key, value.into()).map_err(|_| Error::Config(fault)),
+            None => self.assign(key, value.into()).map_err(Error::Config),
+        }
+    }
+
+    fn apply_toml(&mut self, text: &str) -> Vec<String> {
+        let mut table: toml::Table = match text.parse() {
+            Ok(table) => table,
+            Err(error) => {
+                let line = 1 + error
+                    .span()
+                    .map_or(0, |span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count());
+                return vec![format!("line {line}: {}", error.message())];
+            }
+        };
+        if table.remove("version").is_some_and(|version| version.as_integer() != Some(FORMAT_VERSION)) {
+            return vec![format!("this release reads only `version = {FORMAT_VERSION}`")];
+        }
+        let mut seen = Vec::new();
+        let apply = |(key, value): (String, toml::Value)| {
+            if seen.contains(&key.to_lowercase()) {
+                return Some(format!("`{key}` is set twice"));
+            }
+            seen.push(key.to_lowercase());
+            self.assign(&key, serde_json::to_value(value).unwrap_or_default()).err()
+        };
+        table.into_iter().filter_map(apply).collect()
+    }
+
+    fn assign(&mut self, key: &str, value: Value) -> Result<(), String> {
+        let Ok(Value::Object(mut fields)) = serde_json::to_value(&*self) else { unreachable!("settings are a struct") };
+        let Some(field) = fields.get_mut(&key.to_lowercase()) else {
+            let nearest =
+                fields.keys().min_by_key(|known| strsim::levenshtein(known, key)).expect("there are settings");
+            return Err(format!("there is no setting `{key}`; the nearest is `{nearest}`"));
+        };
+        *field = value;
+        let changed: Self = serde_json::from_value(fields.into()).map_err(|error| format!("`{key}`: {error}"))?;
+        if changed.compact_at_percent > 100 {
+            return Err(format!("`{key}` must be from 0 to 100"));
+        }
+        *self = changed;
+        Ok(())
+    }
+}
+
+static LIVE: LazyLock<RwLock<Arc<Settings>>> = LazyLock::new(RwLock::default);
+
+/// The settings of the process, as they are now.
+pub fn settings() -> Arc<Settings> {
+    Arc::clone(&LIVE.read().unwrap_or_else(PoisonError::into_inner))
+}
+
+/// Replaces the settings of the process.
+pub fn set_settings(settings: Settings) {
+    *LIVE.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(settings);
+}
+
+/// The snapshot that an extension [provides](hookpoint::Call::provide) to the enclosing
+/// [`prepare_prompt`](crate::Agent::prepare_prompt). Outside one, the live [`settings`].
+pub fn get_settings_for_prompt() -> Arc<Settings> {
+    hookpoint::provided().unwrap_or_else(settings)
+}

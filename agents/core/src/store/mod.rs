@@ -1,0 +1,5 @@
+//! Sessions.
+
+mod session;
+
+pub use session::Session;

@@ -1,0 +1,40 @@
+use serde::{Deserialize, Serialize};
+
+/// Tells the model that its turn was unusable.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Warning {
+    /// What was wrong.
+    pub kind: WarningKind,
+    /// What the model reads. It is the same for every warning of a kind.
+    pub text: String,
+    /// What goes to the log beside it, and never to the model.
+    pub detail: String,
+}
+
+impl Warning {
+    /// A warning with a plain text, which extensions of
+    /// [`hist_add_warning`](crate::Agent::hist_add_warning) may improve on.
+    pub fn new(kind: WarningKind, detail: impl Into<String>) -> Self {
+        Self { kind, text: "Your last response could not be used. Try again.".to_owned(), detail: detail.into() }
+    }
+}
+
+/// The ways in which a turn can be unusable.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum WarningKind {
+    /// It had no text and no call.
+    Empty,
+    /// It had reasoning, but no text and no call.
+    ReasoningOnly,
+    /// The token limit or a content filter ended it.
+    CutOff,
+    /// It wrote a tool call into its text.
+    LeakedCall,
+    /// A call had no name, or arguments that are not a whole JSON object.
+    MalformedCall,
+    /// It made the same calls as the turn before, with the same results.
+    RepeatedCalls,
+}
