@@ -1,14 +1,11 @@
 //! Stops a run that never reaches an answer, since every iteration costs tokens.
 
-use hookpoint_agent::Error;
+use hookpoint_agent::{Agent, Error, settings};
 
-const MAX_ITERATIONS: u64 = 200;
+use crate::prompts::cost_notice;
 
 #[hookpoint::extension]
-fn max_iterations(iteration: u64) -> Result<(), Error> {
-    if iteration > MAX_ITERATIONS {
-        let notice = format!("stopped after {MAX_ITERATIONS} iterations without an answer");
-        return Err(Error::LoopLimit(notice));
-    }
-    Ok(())
+fn max_iterations(this: &Agent, iteration: u64) -> Result<(), Error> {
+    let limit = settings().max_iterations.get();
+    if iteration > limit { Err(cost_notice(this, "max_iterations", limit)) } else { Ok(()) }
 }

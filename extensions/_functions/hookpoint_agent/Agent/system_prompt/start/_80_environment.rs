@@ -3,10 +3,11 @@
 use std::env::consts::OS;
 
 use hookpoint_agent::{Agent, Error};
+use serde_json::json;
 
 #[hookpoint::extension]
 fn environment(this: &Agent, sections: &mut Vec<String>) -> Result<(), Error> {
     let folder = this.working_dir().to_string_lossy();
-    sections.push(crate::prompt!(this, "environment.md", os = OS, working_dir = folder)?);
+    sections.push(crate::prompts::ENVIRONMENT.render(this, &json!({ "os": OS, "working_dir": folder }))?);
     Ok(())
 }

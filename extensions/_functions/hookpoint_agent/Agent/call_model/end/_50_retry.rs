@@ -1,0 +1,33 @@
+//! Asks again after a failure that may pass: 429, 5xx or a dropped stream.
+
+use std::time::Duration;
+
+use hookpoint::{Call, End};
+use hookpoint_agent::{Agent, Error, ItemKind, ModelError, Turn, settings};
+
+const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
+/// A server that asks for more has run out of quota, which the user should hear of now.
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
+
+#[hookpoint::extension]
+async fn retry(this: &Agent, result: &Result<Turn, Error>, call: &Call) -> End {
+    let (error, asked) = match result {
+        Err(Error::Model(error @ ModelError::Status { status: 429 | 500..=599, retry_after, .. })) => {
+            (error, *retry_after)
+        }
+        Err(Error::Model(error @ ModelError::Dropped { .. })) => (error, None),
+        _ => return End::Continue,
+    };
+    let settings = settings();
+    if call.skipped() || call.attempt() > settings.max_model_retries || asked > Some(LONGEST_RETRY_AFTER) {
+        return End::Continue;
+    }
+
+    let doubled =
+        Duration::from_millis(settings.retry_delay_ms).saturating_mul(2u32.saturating_pow(call.attempt() - 1));
+    // The jitter keeps clients that failed together from coming back together.
+    let wait = asked.unwrap_or_else(|| doubled.min(LONGEST_BACKOFF).mul_f64(1.0 + fastrand::f64() / 4.0));
+    this.log_item(ItemKind::Notice, format!("{error}; trying again in {wait:.1?}"));
+    tokio::time::sleep(wait).await;
+    End::Retry
+}

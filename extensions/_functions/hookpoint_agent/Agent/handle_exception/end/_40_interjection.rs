@@ -1,0 +1,10 @@
+//! Goes on with what the user said while the agent was working.
+
+use hookpoint_agent::{Agent, Error, Message};
+
+#[hookpoint::extension]
+fn interjection(this: &mut Agent, result: &mut Result<(), Error>) {
+    if let Err(Error::Interjection(text)) = result {
+        *result = this.session_mut().append(Message::User { text: std::mem::take(text) });
+    }
+}

@@ -1,0 +1,17 @@
+//! Hands the model an error that it may be able to put right.
+
+use hookpoint_agent::{Agent, Error, ItemKind, Message};
+use serde_json::json;
+
+use crate::prompts::REPAIR;
+
+#[hookpoint::extension]
+fn repairable(this: &mut Agent, result: &mut Result<(), Error>) -> Result<(), Error> {
+    if let Err(Error::Repairable(error)) = result {
+        this.tool_context().secrets().mask(error);
+        this.log_item(ItemKind::Notice, error.as_str());
+        let text = REPAIR.render(this, &json!({ "error": error }))?;
+        *result = this.session_mut().append(Message::Note { text });
+    }
+    Ok(())
+}

@@ -1,0 +1,30 @@
+//! Stops a run after too many iterations in a row with a warning.
+
+use hookpoint_agent::{Agent, Error, settings};
+
+use crate::prompts::cost_notice;
+
+/// The latest run of iterations that had a warning.
+#[derive(Default)]
+struct Streak {
+    length: u64,
+    last_iteration: u64,
+}
+
+#[hookpoint::extension]
+fn loop_breaker(this: &mut Agent, result: &Result<(), Error>) -> Result<(), Error> {
+    let iteration = this.iteration();
+    let streak = this.monologue_state::<Streak>();
+    match iteration - streak.last_iteration {
+        0 if streak.length > 0 => {}
+        1 => streak.length += 1,
+        _ => streak.length = 1,
+    }
+    streak.last_iteration = iteration;
+
+    let limit = settings().max_consecutive_unusable_responses.get().into();
+    if streak.length >= limit && result.is_ok() {
+        return Err(cost_notice(this, "max_consecutive_unusable_responses", limit));
+    }
+    Ok(())
+}

@@ -1,0 +1,9 @@
+//! Gives one prompt one set of settings, however they change while it is prepared.
+
+use hookpoint::Call;
+use hookpoint_agent::{Settings, settings};
+
+#[hookpoint::extension]
+fn settings_snapshot(call: &mut Call) {
+    call.provide(Settings::clone(&settings()));
+}

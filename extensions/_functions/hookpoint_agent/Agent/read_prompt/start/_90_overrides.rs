@@ -1,0 +1,22 @@
+//! Swaps in the project's or the user's `prompts/` file of the same name. It comes last, so that the
+//! user has the last word and other extensions see the plain file name.
+
+use std::borrow::Cow;
+
+use hookpoint_agent::{Agent, Error};
+
+use crate::user_files;
+
+#[hookpoint::extension]
+fn overrides(this: &Agent, file_name: &mut Cow<'_, str>, template: &mut Cow<'_, str>) -> Result<(), Error> {
+    let Some(stem) = file_name.strip_suffix(".md") else { return Ok(()) };
+    let found =
+        user_files::folders(this).iter().rev().find_map(|folder| user_files::find(&folder.join("prompts"), stem));
+    if let Some(path) = found
+        && let Some(text) = user_files::read(this, &path)?
+    {
+        // The name is what an error in the template cites.
+        (*file_name, *template) = (path.display().to_string().into(), text.into());
+    }
+    Ok(())
+}

@@ -1,0 +1,14 @@
+//! Opens a call's log item, before any extension can refuse the call.
+
+use hookpoint::Call;
+use hookpoint_agent::{Agent, Event};
+use serde_json::Value;
+
+use crate::items::ToolItem;
+
+#[hookpoint::extension]
+fn log_item(this: &Agent, tool_name: &str, tool_args: &Value, call: &mut Call) {
+    let id = this.new_item();
+    this.log(&mut Event::ToolCall { id, name: tool_name.to_owned(), arguments: tool_args.clone() });
+    call.insert(ToolItem(id));
+}

@@ -1,0 +1,17 @@
+//! Adds the user's and the project's `AGENTS.md`.
+
+use hookpoint_agent::{Agent, Error};
+use serde_json::json;
+
+use crate::{prompts, user_files};
+
+#[hookpoint::extension]
+fn rules(this: &Agent, sections: &mut Vec<String>) -> Result<(), Error> {
+    for path in user_files::rule_files(this) {
+        if let Some(rules) = user_files::read(this, &path)?.filter(|rules| !rules.trim().is_empty()) {
+            sections
+                .push(prompts::RULES.render(this, &json!({ "path": path.to_string_lossy(), "rules": rules.trim() }))?);
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,87 @@
+use hookpoint_agent::{Error, Message};
+use serde_json::json;
+
+use crate::support::{Reply, Rig, calls_echo, echo_call, says, turn};
+
+fn empties(count: usize) -> impl Iterator<Item = Reply> {
+    (0..count).map(|_| says(" "))
+}
+
+#[tokio::test]
+async fn mixed_kinds_share_one_count() {
+    let rig = Rig::new([
+        calls_echo("a"),
+        calls_echo("a"),
+        says(""),
+        turn(json!({ "reasoning": "hm", "usage": { "input_tokens": 30, "output_tokens": 4 } })),
+        turn(json!({ "text": "The answer is", "stop": "token_limit" })),
+        says("<tool_call>{"),
+    ]);
+
+    let notice = "stopped after 5 unusable responses in a row, to limit the cost (30 tokens in and 4 out so far). \
+                  The setting is `max_consecutive_unusable_responses`.";
+    assert_eq!(rig.ask().await, Err(Error::LoopLimit(notice.into())));
+    assert_eq!(rig.warnings(), ["repeated_calls", "empty", "reasoning_only", "cut_off", "leaked_call"]);
+    assert_eq!(rig.items().iter().filter(|item| item.contains(notice)).count(), 1);
+    assert_eq!(rig.prompts().len(), 6, "nothing is retried");
+}
+
+#[tokio::test]
+async fn two_warnings_in_one_iteration_count_once() {
+    let malformed = json!([{ "name": "echo", "raw_arguments": "{\"te" }]);
+    let cut = || turn(json!({ "calls": [echo_call("whole")], "malformed_calls": malformed, "stop": "token_limit" }));
+    let rig = Rig::new([cut(), cut(), cut(), cut(), says("done")]);
+
+    assert_eq!(rig.ask().await.unwrap(), "done");
+    assert_eq!(rig.warnings(), ["cut_off", "malformed_call"].repeat(4));
+    assert!(
+        !rig.history().await.iter().any(|message| matches!(message, Message::Tool(_))),
+        "nothing in a cut turn runs"
+    );
+}
+
+#[tokio::test]
+async fn a_good_iteration_resets_the_count() {
+    let rig = Rig::new(empties(4).chain([calls_echo("a")]).chain(empties(4)).chain([says("done")]));
+    assert_eq!(rig.ask().await.unwrap(), "done");
+}
+
+#[tokio::test]
+async fn a_new_monologue_resets_the_count() {
+    let rig = Rig::new(empties(9).chain([says("done")]));
+    assert!(matches!(rig.ask().await, Err(Error::LoopLimit(_))));
+    assert_eq!(rig.ask().await.unwrap(), "done");
+}
+
+#[tokio::test]
+async fn calls_are_repeats_only_with_the_same_results_in_the_same_monologue() {
+    let rig = Rig::new([calls_echo("a"), says("one"), calls_echo("a"), calls_echo("a"), says("two")]);
+    rig.ask().await.unwrap();
+    let vary = hookpoint::extension_fn!(end = hookpoint_agent::Agent::run_tool, |this: &hookpoint_agent::Agent,
+                                                                                 result: &mut Result<
+        String,
+        Error,
+    >| {
+        *result = Ok(if this.iteration() == 1 { "a" } else { "changed" }.into());
+    });
+    rig.ask_with([vary]).await.unwrap();
+    assert!(rig.warnings().is_empty());
+}
+
+#[tokio::test]
+async fn the_model_reads_static_text_and_the_log_gets_the_detail() {
+    let malformed = |raw| turn(json!({ "malformed_calls": [{ "name": "echo", "raw_arguments": raw }] }));
+    let rig = Rig::new([malformed("{first"), malformed("{second"), says("done")]);
+    rig.ask().await.unwrap();
+
+    let sent = &rig.prompts()[2].messages;
+    assert!(matches!(&sent[..], [_, first @ Message::Warning { .. }, second] if first == second), "{sent:?}");
+    assert!(!json!(sent).to_string().contains("{first") && json!(rig.events()).to_string().contains("{first"));
+}
+
+#[tokio::test]
+async fn max_iterations_stops_any_other_loop() {
+    let rig = Rig::new((0..200).map(|count| calls_echo(&count.to_string())));
+    let notice = "stopped after 200 iterations without an answer, to limit the cost. The setting is `max_iterations`.";
+    assert_eq!(rig.ask().await, Err(Error::LoopLimit(notice.into())));
+}

@@ -1,0 +1,77 @@
+//! In a binary of its own, and one test, because it changes the settings of the process.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use hookpoint::{Scope, extension_fn};
+use hookpoint_agent::*;
+use hookpoint_extensions as _;
+use tokio::sync::Semaphore;
+use tokio::task::yield_now;
+
+struct Unused;
+
+#[async_trait]
+impl Model for Unused {
+    async fn respond(&self, _: &Prompt, _: &mut dyn StreamSink) -> Result<Turn, ModelError> {
+        unreachable!()
+    }
+}
+
+fn set_model(name: &str) {
+    let mut settings = Settings::default();
+    settings.set("model", name).unwrap();
+    set_settings(settings);
+}
+
+fn model() -> String {
+    get_settings_for_prompt().model.clone().unwrap()
+}
+
+#[tokio::test]
+async fn each_prompt_keeps_its_own_snapshot_and_none_outlives_its_call() {
+    let folder = tempfile::tempdir().unwrap();
+    let agent = Arc::new(Agent::new(Arc::new(Unused), Toolbox::default(), ToolContext::new(folder.path()).unwrap()));
+    let gate = Arc::new(Semaphore::new(0));
+    let waiting = Arc::clone(&gate);
+    let slow_section =
+        extension_fn!(start = Agent::system_prompt, order = 95, async move |sections: &mut Vec<String>| {
+            let before = model();
+            waiting.acquire().await.unwrap().forget();
+            assert_ne!(before, "panics");
+            sections.push(format!("{before} {}", model()));
+            if before == "fails" { Err(Error::Cancelled) } else { Ok(()) }
+        });
+    let scope = Scope::builder().add(slow_section).build().unwrap();
+
+    let mut tasks = Vec::new();
+    for name in ["a", "b", "fails", "panics", "cancelled"] {
+        set_model(name);
+        let agent = Arc::clone(&agent);
+        tasks.push(tokio::spawn(scope.attach(async move {
+            let last_line = agent.prepare_prompt().await.map(|prompt| prompt.system.lines().last().unwrap().to_owned());
+            format!("{last_line:?}, then {}", model())
+        })));
+        yield_now().await;
+    }
+    set_model("live");
+    assert_eq!(model(), "live", "outside, while five are suspended on this thread");
+
+    tasks[4].abort();
+    gate.add_permits(5);
+    let mut outcomes = Vec::new();
+    for task in tasks {
+        outcomes.push(task.await.unwrap_or_else(|error| format!("panicked: {}", error.is_panic())));
+        assert_eq!(model(), "live");
+    }
+    assert_eq!(
+        outcomes,
+        [
+            r#"Ok("a a"), then live"#,
+            r#"Ok("b b"), then live"#,
+            "Err(Cancelled), then live",
+            "panicked: true",
+            "panicked: false"
+        ]
+    );
+}
