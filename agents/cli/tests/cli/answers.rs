@@ -35,8 +35,8 @@ fn extensions_assemble_the_system_prompt_in_order() {
     sandbox.ask(&server.base_url(), "Hi").answer();
 
     let request = &server.requests()[0];
-    let sections = Vec::from_iter(request.said_by("system")[0].split("\n\n"));
-    let [role, tools, environment] = sections[..] else { panic!("{sections:?}") };
+    let (role, rest) = request.said_by("system")[0].split_once("\n\n# Tools\n").unwrap();
+    let (tools, environment) = rest.rsplit_once("\n\n").unwrap();
     assert!(role.starts_with("You are Hookpoint"), "{role}");
     assert!(tools.contains("list_files, read_file"), "{tools}");
     assert!(environment.contains(sandbox.working_dir().to_str().unwrap()), "{environment}");
