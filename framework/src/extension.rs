@@ -1,5 +1,6 @@
 //! Extensions made at run time, and their process-wide registration.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -21,11 +22,9 @@ impl Extension {
     ///
     /// Calls that have begun keep the chain that they began with.
     pub fn register(self) -> Handle {
-        let attached: Vec<_> = self.into_tier(Tier::Host).collect();
-        for (site, entry) in &attached {
-            site.register(Arc::clone(entry));
-        }
-        Handle { attached }
+        let mut handle = Handle::EMPTY;
+        handle.replace(self.into_tier(Tier::Host).collect());
+        handle
     }
 
     pub(crate) fn into_tier(self, tier: Tier) -> impl Iterator<Item = Attached> {
@@ -49,6 +48,22 @@ pub struct Handle {
 }
 
 impl Handle {
+    pub(crate) const EMPTY: Self = Self { attached: Vec::new() };
+
+    /// On each point, a call sees all of the old entries or all of the new.
+    pub(crate) fn replace(&mut self, new: Vec<Attached>) {
+        let mut by_site = BTreeMap::<_, [Vec<Attached>; 2]>::new();
+        for (side, entries) in [&self.attached, &new].into_iter().enumerate() {
+            entries
+                .iter()
+                .for_each(|attached| by_site.entry(attached.0.id()).or_default()[side].push(attached.clone()));
+        }
+        for [old, new] in by_site.values() {
+            old.first().or(new.first()).inspect(|(site, _)| site.replace(old, new));
+        }
+        self.attached = new;
+    }
+
     /// Leaves the extension attached until the process ends.
     pub fn keep(mut self) {
         self.attached.clear();
@@ -57,9 +72,7 @@ impl Handle {
 
 impl Drop for Handle {
     fn drop(&mut self) {
-        for (site, entry) in &self.attached {
-            site.unregister(entry);
-        }
+        self.replace(Vec::new());
     }
 }
 

@@ -37,6 +37,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `dynamic` | the `dynamic` module: extensions that attach by key or glob and see JSON, and a trace |
+//! | `plugins` | `Plugins`: extensions that users drop in as Python files or executables (Unix only) |
 //! | `tracing` | a `DEBUG` span named `extension`, with target `hookpoint`, around each run of one |
 //! | `inventory` | registration through `inventory`, for targets that `linkme` lacks |
 
@@ -49,6 +50,8 @@ mod error;
 mod extension;
 mod flow;
 mod macros;
+#[cfg(feature = "plugins")]
+pub mod plugins;
 mod point;
 mod provided;
 mod scope;
@@ -66,6 +69,8 @@ pub use error::{AttachError, ExtensionError};
 pub use extension::{Extension, Handle};
 pub use flow::{End, Start};
 pub use macros::*;
+#[cfg(feature = "plugins")]
+pub use plugins::Plugins;
 pub use point::{ExtensionInfo, Phase, Point, Tier, points};
 pub use provided::provided;
 pub use scope::{Scope, ScopeBuilder};

@@ -170,6 +170,10 @@ pub enum Tier {
     Linked = 10,
     /// [Registered](crate::Extension::register) at run time.
     Host = 20,
+    /// A plugin in the user's folder.
+    User = 30,
+    /// A trusted plugin in the project's folder.
+    Project = 40,
     /// [Added](crate::ScopeBuilder::add) to a scope.
     Scope = 50,
 }
@@ -179,6 +183,8 @@ impl fmt::Display for Tier {
         f.pad(match self {
             Self::Linked => "linked",
             Self::Host => "host",
+            Self::User => "user",
+            Self::Project => "project",
             Self::Scope => "scope",
         })
     }

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::Site;
-use crate::ExtensionInfo;
+use crate::{ExtensionInfo, Tier};
 
 pub(crate) type Attached = (&'static Site, Arc<Entry>);
 
@@ -40,6 +40,18 @@ impl Entry {
     }
 
     pub(crate) fn is_async(&self) -> bool {
-        matches!(self.action, Action::Typed { is_async: true, .. })
+        match &self.action {
+            Action::Typed { is_async, .. } => *is_async,
+            #[cfg(feature = "dynamic")]
+            Action::Json(handler) => handler.is_async,
+            #[cfg(feature = "dynamic")]
+            Action::Trace(_) => false,
+        }
+    }
+
+    /// Whether it is linked and no guard, and has the name and phase of `file`.
+    pub(crate) fn is_replaced_by(&self, file: &ExtensionInfo) -> bool {
+        let own = &self.info;
+        own.tier == Tier::Linked && !own.guard && (own.phase, &own.name) == (file.phase, &file.name)
     }
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Attached, Entry, Site};
-use crate::Tier;
 
 /// While it lives, the points that it changes check for a scope on each call. Others stay idle.
 pub(crate) struct Layer(BTreeMap<usize, Edits>);
@@ -45,7 +44,9 @@ impl Layer {
         let edits = || layers.iter().filter_map(|layer| layer.0.get(&site.id()));
         // All profiles first, so that an inner one does not bring back what an outer scope disabled.
         for file in edits().flat_map(|edits| &edits.profiled) {
-            entries.retain(|other| !Arc::ptr_eq(file, other) && !replaces(file, other));
+            entries.retain(|other| {
+                !Arc::ptr_eq(file, other) && !(other.profile != file.profile && other.is_replaced_by(&file.info))
+            });
             entries.push(Arc::clone(file));
         }
         for edits in edits() {
@@ -53,14 +54,6 @@ impl Layer {
             entries.extend_from_slice(&edits.added);
         }
     }
-}
-
-fn replaces(file: &Entry, other: &Entry) -> bool {
-    let (new, old) = (&file.info, &other.info);
-    old.tier == Tier::Linked
-        && !old.guard
-        && other.profile != file.profile
-        && (old.phase, &old.name) == (new.phase, &new.name)
 }
 
 impl Drop for Layer {

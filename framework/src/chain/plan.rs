@@ -26,6 +26,15 @@ impl Plan {
     pub(crate) const KEEPS_FOR_RETRY: u64 = u64::MAX;
 
     pub(crate) fn new(mut entries: Vec<Arc<Entry>>) -> Self {
+        #[cfg(feature = "dynamic")]
+        for file in Vec::from_iter(
+            entries
+                .iter()
+                .filter(|entry| matches!(&entry.action, Action::Json(handler) if handler.replaces_linked))
+                .cloned(),
+        ) {
+            entries.retain(|entry| !entry.is_replaced_by(&file.info));
+        }
         // Stable, so that closures from one line run in the order they were attached.
         entries.sort_by(|a, b| rank(a).cmp(&rank(b)));
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use super::{Entry, Plan, PlanRef, Stack, registry};
+use super::{Attached, Entry, Plan, PlanRef, Stack, registry};
 use crate::expansion::Meta;
 
 // Bits of `Site::state`. They only choose a path, so relaxed access is enough: the data on each
@@ -101,19 +101,13 @@ impl Site {
         shared.map_or(PlanRef::Linked(linked), PlanRef::Shared)
     }
 
-    pub(crate) fn register(&self, entry: Arc<Entry>) {
-        self.edit_registered(|registered| registered.push(entry));
-    }
-
-    /// The caller's own reference keeps the entry from being dropped under the lock.
-    pub(crate) fn unregister(&self, entry: &Arc<Entry>) {
-        self.edit_registered(|registered| registered.retain(|other| !Arc::ptr_eq(other, entry)));
-    }
-
-    fn edit_registered(&self, edit: impl FnOnce(&mut Vec<Arc<Entry>>)) {
+    /// Removes and adds registered entries in one step. The caller's own references keep the removed
+    /// ones from being dropped under the lock.
+    pub(crate) fn replace(&self, removed: &[Attached], added: &[Attached]) {
         let linked = self.always_linked();
         let mut changes = self.write();
-        edit(&mut changes.registered);
+        changes.registered.retain(|entry| !removed.iter().any(|(_, other)| Arc::ptr_eq(entry, other)));
+        changes.registered.extend(added.iter().map(|(_, entry)| Arc::clone(entry)));
         let any = !changes.registered.is_empty();
         changes.plan = any.then(|| Arc::new(Plan::new(linked.chain(changes.registered.iter().cloned()).collect())));
         self.set(REGISTERED, any);

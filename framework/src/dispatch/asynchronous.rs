@@ -30,6 +30,12 @@ impl<R> Parking<R, Infallible> {
     pub(crate) const NOTHING: Self = Self { park: Err, unpark: |never| match never {}, lend: |_| None };
 }
 
+impl<R, P> Parking<R, P> {
+    fn whole<'p>(&self, parked: &'p mut P) -> &'p mut R {
+        (self.lend)(parked).expect(SEND_RESULT)
+    }
+}
+
 const SEND_RESULT: &str = "an async end extension compiles only where the result is `Send`";
 
 impl Run {
@@ -55,6 +61,10 @@ impl Run {
             let observation = lens.observe(plan, entry, call, args, None);
             let provided = call.provided_count();
             let verdict = 'verdict: {
+                if let Some(answer) = lens.ask(entry, args, call, None) {
+                    let answered = answer.await;
+                    break 'verdict lens.conclude_start(entry, answered, args, call);
+                }
                 let rest = match step::start::<S, A, R>(entry, &observation, args, call, lens) {
                     Reply::Continue => break 'verdict Verdict::Continue,
                     Reply::Now(verdict) => break 'verdict verdict,
@@ -120,16 +130,15 @@ impl Run {
         for entry in &plan.end {
             let observation = lens.observe(plan, entry, call, args, (parking.lend)(&mut parked).as_deref());
             let provided = call.provided_count();
-            let rest = step::end::<E, A, R>(
-                entry,
-                &observation,
-                args,
-                call,
-                (parking.lend)(&mut parked).expect(SEND_RESULT),
-                lens,
-            );
-            if let Some(rest) = { rest } {
-                observation.await_rest(provided, rest).await;
+            let answer = lens.ask(entry, args, call, (parking.lend)(&mut parked).as_deref());
+            if let Some(answer) = answer {
+                let answered = answer.await;
+                lens.conclude_end(entry, answered, args, call, parking.whole(&mut parked));
+            } else {
+                let rest = step::end::<E, A, R>(entry, &observation, args, call, parking.whole(&mut parked), lens);
+                if let Some(rest) = { rest } {
+                    observation.await_rest(provided, rest).await;
+                }
             }
             lens.finish(observation, call.effect, call, args, (parking.lend)(&mut parked).as_deref());
             if call.effect == Effect::Retried {

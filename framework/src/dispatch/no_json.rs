@@ -38,6 +38,18 @@ impl<A, R> Lens<A, R> {
 
     pub(super) fn keep_for_end(self, _: &Plan, _: &mut A, _: &mut Call) {}
 
+    pub(super) fn ask(self, _: &Entry, _: &mut A, _: &mut Call, _: Option<&R>) -> Option<std::future::Ready<()>> {
+        None
+    }
+
+    pub(super) fn conclude_start(self, entry: &Entry, (): (), args: &mut A, call: &mut Call) -> Verdict<R> {
+        self.run_start(entry, args, call)
+    }
+
+    pub(super) fn conclude_end(self, entry: &Entry, (): (), args: &mut A, call: &mut Call, result: &mut R) {
+        self.run_end(entry, args, call, result);
+    }
+
     pub(super) fn run_start(self, _: &Entry, _: &mut A, _: &mut Call) -> Verdict<R> {
         unreachable!("every extension is typed")
     }

@@ -5,16 +5,10 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use super::View;
+use super::handler::{Handler, Responder};
 use super::lens::Asked;
 use crate::chain::{Action, Entry, Site, registry};
 use crate::{AttachError, Extension, ExtensionError, ExtensionInfo, Phase, Point, Tier};
-
-type Function = dyn Fn(&mut View<'_>) -> Result<(), ExtensionError> + Send + Sync;
-
-pub(crate) struct Handler {
-    pub(super) function: Arc<Function>,
-    pub(super) asked: Asked,
-}
 
 /// Begins an extension that runs before the body of every point that `pattern` names.
 ///
@@ -112,10 +106,10 @@ impl Builder {
         self,
         function: impl Fn(&mut View<'_>) -> Result<(), ExtensionError> + Send + Sync + 'static,
     ) -> Result<Extension, AttachError> {
-        let function: Arc<Function> = Arc::new(function);
+        let function: Arc<dyn Responder> = Arc::new(function);
         self.attach(|site| {
             let asked = self.asks.as_ref().map_or(Asked::ALL, |names| Asked::of(site.meta, names));
-            Action::Json(Handler { function: Arc::clone(&function), asked })
+            Action::Json(Handler { responder: Arc::clone(&function), asked, is_async: false, replaces_linked: false })
         })
     }
 

@@ -1,9 +1,10 @@
 //! Reading and changing one call through JSON.
 
 use super::codec::{ResultJson, Slot};
-use super::{Before, Value, View};
+use super::handler::{Answer, Changes, Fault, Handler, LaterAnswer};
+use super::{Before, Value};
 use crate::chain::{Action, Entry, Plan};
-use crate::dispatch::{Effect, Observation, Verdict, report};
+use crate::dispatch::{Effect, Observation, Verdict};
 use crate::expansion::{Lending, Meta, Probe};
 use crate::{Call, ExtensionError};
 
@@ -28,7 +29,7 @@ impl<A, R> Copy for Lens<A, R> {}
 
 /// What to serialise.
 #[derive(Clone, Copy)]
-pub(super) struct Asked {
+pub(crate) struct Asked {
     /// One bit for each place in the frame.
     arguments: u64,
     result: bool,
@@ -36,9 +37,9 @@ pub(super) struct Asked {
 }
 
 impl Asked {
-    pub(super) const ALL: Self = Self { arguments: u64::MAX, result: true, error: true };
+    pub(crate) const ALL: Self = Self { arguments: u64::MAX, result: true, error: true };
 
-    pub(super) fn of(meta: &Meta, names: &[String]) -> Self {
+    pub(crate) fn of(meta: &Meta, names: &[String]) -> Self {
         let has = |wanted: &str| names.iter().any(|name| name == wanted);
         let arguments =
             meta.params.iter().enumerate().filter(|(_, param)| has(param.name)).map(|(index, _)| 1 << index).sum();
@@ -48,10 +49,10 @@ impl Asked {
 
 /// Arguments by name, then `result` or `error`.
 #[derive(Debug, Default)]
-pub(super) struct Values(pub(super) Vec<(&'static str, Value)>);
+pub(crate) struct Values(pub(crate) Vec<(&'static str, Value)>);
 
 impl Values {
-    pub(super) fn get(&self, name: &str) -> Option<&Value> {
+    pub(crate) fn get(&self, name: &str) -> Option<&Value> {
         self.0.iter().find(|(other, _)| *other == name).map(|(_, value)| value)
     }
 
@@ -68,13 +69,6 @@ impl Values {
 
 /// Owned arguments, serialised before the body took them.
 struct Kept(Values);
-
-/// Why an extension's changes did not apply.
-enum Fault {
-    /// Its own verdict, which `optional` does not suppress.
-    Refused(ExtensionError),
-    Broken(String),
-}
 
 impl<A, R> Lens<A, R> {
     #[inline(always)]
@@ -135,54 +129,108 @@ impl<A, R> Lens<A, R> {
     }
 
     pub(crate) fn run_start(self, entry: &Entry, args: &mut A, call: &mut Call) -> Verdict<R> {
-        self.run(entry, args, call, None)
+        let read = self.read_for(entry, args, call, None);
+        let answer = handler(entry).responder.answer(call, &read);
+        self.conclude_start(entry, (read, answer), args, call)
     }
 
     pub(crate) fn run_end(self, entry: &Entry, args: &mut A, call: &mut Call, result: &mut R) {
-        match self.run(entry, args, call, Some(result)) {
+        let read = self.read_for(entry, args, call, Some(result));
+        let answer = handler(entry).responder.answer(call, &read);
+        self.conclude_end(entry, (read, answer), args, call, result);
+    }
+
+    /// Begins an extension whose answer is to be awaited, and then concluded. `None` for any other.
+    pub(crate) fn ask(
+        self,
+        entry: &Entry,
+        args: &mut A,
+        call: &mut Call,
+        result: Option<&R>,
+    ) -> Option<impl Future<Output = (Values, Answer)> + use<A, R>> {
+        if !matches!(&entry.action, Action::Json(handler) if handler.is_async) {
+            return None;
+        }
+        let read = self.read_for(entry, args, call, result);
+        let answer = handler(entry).responder.answer_later(call, &read);
+        Some(with_read(read, answer))
+    }
+
+    pub(crate) fn conclude_start(
+        self,
+        entry: &Entry,
+        (read, answer): (Values, Answer),
+        args: &mut A,
+        call: &mut Call,
+    ) -> Verdict<R> {
+        let responder = &handler(entry).responder;
+        let (error, fails) =
+            match answer.and_then(|changes| self.apply(entry, changes, &read, args, call).map_err(Fault::Broken)) {
+                Ok(result) => return result.map_or(Verdict::Continue, Verdict::Return),
+                Err(Fault::Refused(error)) => (error, true),
+                Err(Fault::Broken(cause)) => {
+                    (ExtensionError::new(format!("{} {cause}", responder.describe(entry))), !entry.info.optional)
+                }
+            };
+        let failure = fails.then(|| self.with_codec(|codec| codec.fail(error.clone()))).flatten();
+        if failure.is_none() {
+            responder.report(call, entry, &error);
+        }
+        failure.map_or(Verdict::Continue, Verdict::Fail)
+    }
+
+    pub(crate) fn conclude_end(
+        self,
+        entry: &Entry,
+        answered: (Values, Answer),
+        args: &mut A,
+        call: &mut Call,
+        result: &mut R,
+    ) {
+        call.effect = Effect::Continued;
+        match self.conclude_start(entry, answered, args, call) {
             Verdict::Continue => {}
             Verdict::Return(new) => *result = new,
             Verdict::Fail(new) => (*result, call.effect) = (new, Effect::Failed),
         }
     }
 
-    fn run(self, entry: &Entry, args: &mut A, call: &mut Call, result: Option<&R>) -> Verdict<R> {
-        let Action::Json(handler) = &entry.action else { unreachable!("a typed entry has its point's hook type") };
-        let site = call.site;
-        let mut read = self.read(site.meta, handler.asked, args, result);
+    fn read_for(self, entry: &Entry, args: &mut A, call: &Call, result: Option<&R>) -> Values {
+        let (meta, asked) = (call.site.meta, handler(entry).asked);
+        let mut read = self.read(meta, asked, args, result);
         if let Some(Kept(kept)) = call.get() {
-            read.0.extend(kept.0.iter().filter(|(name, _)| is_asked(site.meta, handler.asked, name)).cloned());
+            read.0.extend(kept.0.iter().filter(|(name, _)| is_asked(meta, asked, name)).cloned());
         }
-
-        let mut view = View { call, read, arguments: Vec::new(), result: None };
-        let applied = (handler.function)(&mut view)
-            .map_err(Fault::Refused)
-            .and_then(|()| self.apply(entry, view, args).map_err(Fault::Broken));
-        let (error, fails) = match applied {
-            Ok(result) => return result.map_or(Verdict::Continue, Verdict::Return),
-            Err(Fault::Refused(error)) => (error, true),
-            Err(Fault::Broken(cause)) => {
-                (ExtensionError::new(format!("extension `{}` {cause}", entry.info.name)), !entry.info.optional)
-            }
-        };
-        let failure = fails.then(|| self.with_codec(|codec| codec.fail(error.clone()))).flatten();
-        if failure.is_none() {
-            report(site, entry, &error);
-        }
-        failure.map_or(Verdict::Continue, Verdict::Fail)
+        read
     }
 
-    /// Writes the view's changes, all or none, and returns the result that it gives.
-    fn apply(self, entry: &Entry, mut view: View<'_>, args: &mut A) -> Result<Option<R>, String> {
-        let new = view.result.take().filter(|new| view.result() != Some(new)).map(|new| {
+    /// Writes the changes, all or none, and returns the result that they give.
+    fn apply(
+        self,
+        entry: &Entry,
+        changes: Changes,
+        read: &Values,
+        args: &mut A,
+        call: &Call,
+    ) -> Result<Option<R>, String> {
+        let new = changes.result.filter(|new| read.get("result") != Some(new)).map(|new| {
             let result =
                 self.with_codec(|codec| codec.succeed(new)).ok_or("set the result, which cannot be written")?;
             result.map_err(|error| format!("set a result of the wrong type: {error}"))
         });
         let new = new.transpose()?;
-        write_arguments(entry, view, &mut |visit| (self.slots)(args, visit))?;
+        write_arguments(entry, changes.arguments, read, call, &mut |visit| (self.slots)(args, visit))?;
         Ok(new)
     }
+}
+
+async fn with_read(read: Values, answer: LaterAnswer) -> (Values, Answer) {
+    (read, answer.await)
+}
+
+fn handler(entry: &Entry) -> &Handler {
+    let Action::Json(handler) = &entry.action else { unreachable!("a typed entry has its point's hook type") };
+    handler
 }
 
 fn is_asked(meta: &Meta, asked: Asked, name: &str) -> bool {
@@ -209,8 +257,13 @@ fn keep_for_end(plan: &Plan, call: &mut Call, slots: Slots<'_>) {
     }
 }
 
-fn write_arguments(entry: &Entry, view: View<'_>, slots: Slots<'_>) -> Result<(), String> {
-    let View { call, read, mut arguments, .. } = view;
+fn write_arguments(
+    entry: &Entry,
+    mut arguments: Vec<(String, Value)>,
+    read: &Values,
+    call: &Call,
+    slots: Slots<'_>,
+) -> Result<(), String> {
     arguments.retain(|(name, value)| read.get(name) != Some(value));
     if let Some((name, _)) = arguments.first().filter(|_| entry.info.guard) {
         return Err(format!("set `{name}`, but a guard only reads"));

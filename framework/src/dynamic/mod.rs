@@ -26,13 +26,14 @@
 mod builder;
 #[allow(missing_docs)]
 pub(crate) mod codec;
+pub(crate) mod handler;
 #[allow(missing_docs)]
 pub(crate) mod lens;
 mod trace;
 mod view;
 
-pub(crate) use builder::Handler;
 pub use builder::{Builder, end, start};
+pub(crate) use handler::Handler;
 #[doc(no_inline)]
 pub use serde_json::Value;
 pub(crate) use trace::{Before, Tracer};

@@ -1,6 +1,7 @@
 //! One call, as an extension that sees JSON has it.
 
 use super::Value;
+use super::handler::Changes;
 use super::lens::Values;
 use crate::Call;
 
@@ -11,9 +12,8 @@ use crate::Call;
 #[derive(Debug)]
 pub struct View<'a> {
     pub(super) call: &'a mut Call,
-    pub(super) read: Values,
-    pub(super) arguments: Vec<(String, Value)>,
-    pub(super) result: Option<Value>,
+    pub(super) read: &'a Values,
+    pub(super) changes: Changes,
 }
 
 impl View<'_> {
@@ -37,15 +37,15 @@ impl View<'_> {
 
     /// Replaces an argument. `this` and shared references cannot be, nor owned arguments at end.
     pub fn set(&mut self, name: &str, value: impl Into<Value>) {
-        self.arguments.retain(|(earlier, _)| earlier != name);
-        self.arguments.push((name.to_owned(), value.into()));
+        self.changes.arguments.retain(|(earlier, _)| earlier != name);
+        self.changes.arguments.push((name.to_owned(), value.into()));
     }
 
     /// At start, skips the body and gives this result. At end, replaces the result or the error.
     ///
     /// For a `Result` it is the `Ok` value.
     pub fn set_result(&mut self, value: impl Into<Value>) {
-        self.result = Some(value.into());
+        self.changes.result = Some(value.into());
     }
 
     /// The call's key and state.

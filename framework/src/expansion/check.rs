@@ -51,12 +51,13 @@ pub const fn check_target(meta: Found, target: Target) -> Option<Message> {
 }
 
 pub const fn check_async(meta: Found, phase: Phase) -> Option<Message> {
-    let Some(Meta { key, is_async, result, .. }) = meta else { return None };
+    let Some(meta @ Meta { key, is_async, result, .. }) = meta else { return None };
     match phase {
+        _ if meta.can_await(phase) => None,
         _ if !*is_async => {
             refuse(&["this extension is async, but `", key, "` is not, so nothing could await it. Remove `async`"])
         }
-        Phase::End if !result.send => {
+        Phase::End => {
             let why = if result.visible { "is not `Send`" } else { "is hidden, so it may not be `Send`" };
             refuse(&[
                 "an async end extension holds the result while it waits, but the result of `",
@@ -66,12 +67,11 @@ pub const fn check_async(meta: Found, phase: Phase) -> Option<Message> {
                 ". Remove `async`",
             ])
         }
-        Phase::Start if result.visible && !result.send && !result.success_send => refuse(&[
+        Phase::Start => refuse(&[
             "an async start extension holds an earlier one's `Return` while it waits, but the result of `",
             key,
             "` is not `Send`. Remove `async`",
         ]),
-        _ => None,
     }
 }
 

@@ -48,6 +48,14 @@ pub struct Returns {
     pub success_send: bool,
 }
 
+impl Meta {
+    /// Whether an extension of this phase can be awaited without making the future less `Send`.
+    pub(crate) const fn can_await(&self, phase: crate::Phase) -> bool {
+        let Returns { visible, send, success_send, .. } = self.result;
+        self.is_async && (send || (matches!(phase, crate::Phase::Start) && (success_send || !visible)))
+    }
+}
+
 impl Param {
     pub(crate) const fn is_visible(&self) -> bool {
         !matches!(self.lending, Lending::Hidden)

@@ -1,0 +1,101 @@
+"""What a plugin imports to extend its host.
+
+An extension's parameters are picked by name. Besides the point's arguments there are `call`, a dict that lasts from
+start to end, and at end `result` and `error`. It changes a list or dict in place, returns `Set` or `Return`, or raises
+`Fail`.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+__all__ = ["Fail", "Return", "Set", "data_dir", "extension", "register_callback"]
+
+
+class Fail(Exception):
+    """Raise it to fail the call, with its message as the error."""
+
+
+class Return:
+    """Return it to skip the body or, at end, to replace the result or clear the error."""
+
+    def __init__(self, value: object = None) -> None:
+        self.value = value
+
+
+class Set:
+    """Return it to replace arguments, as in `Set(count=3)`."""
+
+    def __init__(self, /, **arguments: object) -> None:
+        self.arguments = arguments
+
+
+# The function, where it attaches (None if its folder says), and its options. `None` once loading is over.
+_declared: list[tuple[Callable[..., object], str | None, dict[str, object]]] | None = []
+
+
+def _declare(
+    function: Callable[..., object], target: str | None, order: int, guard: bool, optional: bool, timeout: float | None
+) -> None:
+    if _declared is None:
+        raise RuntimeError("extensions are declared while the plugin loads, not during a call")
+    if not callable(function):
+        raise TypeError(f"an extension is a function, not {function!r}")
+    if not isinstance(order, int) or not 0 <= order < 2**32:
+        raise ValueError(f"`order` is a whole number from 0, not {order!r}")
+    if timeout is not None and not (isinstance(timeout, (int, float)) and 0 < timeout < float("inf")):
+        raise ValueError(f"`timeout` is a number of seconds above 0, not {timeout!r}")
+    _declared.append(
+        (function, target, {"order": order, "guard": bool(guard), "optional": bool(optional), "timeout": timeout})
+    )
+
+
+@overload
+def extension(function: F, /) -> F: ...
+
+
+@overload
+def extension(*, guard: bool = ..., optional: bool = ..., timeout: float | None = ...) -> Callable[[F], F]: ...
+
+
+def extension(
+    function: F | None = None, /, *, guard: bool = False, optional: bool = False, timeout: float | None = None
+) -> F | Callable[[F], F]:
+    """Marks the one extension of a file under `_functions/`.
+
+    A `guard` runs after all other start extensions and only reads. If an `optional` one breaks, the call goes on.
+    `timeout` is in seconds, and 10 unless given.
+    """
+
+    def mark(function: F) -> F:
+        _declare(function, None, 50, guard, optional, timeout)
+        return function
+
+    return mark if function is None else mark(function)
+
+
+def register_callback(
+    point: str,
+    function: Callable[..., object],
+    *,
+    order: int = 50,
+    guard: bool = False,
+    optional: bool = False,
+    timeout: float | None = None,
+) -> None:
+    """Attaches `function` at a short name of the host's, or at `"<key>/start"` or `"<key>/end"`."""
+    if not isinstance(point, str):
+        raise TypeError(f"a point is named by a string, not {point!r}")
+    _declare(function, point, order, guard, optional, timeout)
+
+
+def data_dir() -> Path:
+    """A folder of this plugin's own, for state. The plugin's files are a copy that does not last."""
+    folder = Path(os.environ["HOOKPOINT_DATA_DIR"])
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder

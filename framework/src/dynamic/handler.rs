@@ -1,0 +1,61 @@
+//! An extension that sees JSON, as dispatch has it: a closure, or a plugin's process.
+
+use std::pin::Pin;
+use std::sync::Arc;
+
+use super::lens::{Asked, Values};
+use super::{Value, View};
+use crate::chain::Entry;
+use crate::dispatch::report;
+use crate::{Call, ExtensionError};
+
+pub(crate) struct Handler {
+    pub(crate) responder: Arc<dyn Responder>,
+    pub(crate) asked: Asked,
+    /// Whether to await [`Responder::answer_later`] where [`Responder::answer`] would block.
+    pub(crate) is_async: bool,
+    pub(crate) replaces_linked: bool,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Changes {
+    pub(crate) arguments: Vec<(String, Value)>,
+    pub(crate) result: Option<Value>,
+}
+
+/// Why an extension's changes do not apply.
+pub(crate) enum Fault {
+    /// Its own verdict, which `optional` does not suppress.
+    Refused(ExtensionError),
+    /// What went wrong, to follow the extension's name.
+    Broken(String),
+}
+
+pub(crate) type Answer = Result<Changes, Fault>;
+pub(crate) type LaterAnswer = Pin<Box<dyn Future<Output = Answer> + Send>>;
+
+pub(crate) trait Responder: Send + Sync {
+    fn answer(&self, call: &mut Call, read: &Values) -> Answer;
+
+    fn answer_later(&self, call: &mut Call, read: &Values) -> LaterAnswer {
+        Box::pin(std::future::ready(self.answer(call, read)))
+    }
+
+    /// How messages name the extension.
+    fn describe(&self, entry: &Entry) -> String {
+        format!("extension `{}`", entry.info.name)
+    }
+
+    /// Tells of a fault that did not fail the call.
+    fn report(&self, call: &Call, entry: &Entry, error: &ExtensionError) {
+        report(call.site, entry, error);
+    }
+}
+
+impl<F: Fn(&mut View<'_>) -> Result<(), ExtensionError> + Send + Sync> Responder for F {
+    fn answer(&self, call: &mut Call, read: &Values) -> Answer {
+        let mut view = View { call, read, changes: Changes::default() };
+        self(&mut view).map_err(Fault::Refused)?;
+        Ok(view.changes)
+    }
+}

@@ -1,0 +1,187 @@
+//! What the host says about itself.
+
+use std::collections::BTreeMap;
+use std::io::{ErrorKind, Write};
+use std::path::{self, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::{fmt, fs, io};
+
+use super::catalogue::Catalogue;
+use super::{Notice, NoticeKind, PluginError, Plugins, nearest};
+use crate::chain::{Site, registry};
+use crate::{AttachError, Phase, Tier};
+
+type Listener = Box<dyn Fn(&Notice<'_>) + Send + Sync>;
+
+/// The options of [`Plugins`].
+#[derive(Default)]
+#[must_use]
+pub struct Builder {
+    user_dir: Option<PathBuf>,
+    project_dir: Option<PathBuf>,
+    short_names: BTreeMap<String, (String, Phase)>,
+    module: Option<(String, String)>,
+    listener: Option<Listener>,
+    is_dormant: bool,
+}
+
+pub(super) struct Host {
+    pub user_dir: PathBuf,
+    /// Canonical. `None` if it does not exist or is the user's.
+    pub project_dir: Option<PathBuf>,
+    pub module: Option<(String, String)>,
+    pub is_dormant: bool,
+    short_names: BTreeMap<String, (String, Phase)>,
+    listener: Option<Listener>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Target {
+    pub site: &'static Site,
+    pub phase: Phase,
+}
+
+impl Builder {
+    /// The folder whose `plugins/` always load. Trust and plugins' data are kept in it too. Required.
+    pub fn user_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.user_dir = Some(folder.into());
+        self
+    }
+
+    /// The folder whose `plugins/` load once trusted. It is never created.
+    pub fn project_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.project_dir = Some(folder.into());
+        self
+    }
+
+    /// Lets `register_callback(name, …)` stand for a phase of the point `key`.
+    pub fn short_name(mut self, name: impl Into<String>, key: impl Into<String>, phase: Phase) -> Self {
+        self.short_names.insert(name.into(), (key.into(), phase));
+        self
+    }
+
+    /// A Python module of the host's own, which every plugin can import as `name`.
+    ///
+    /// It may define `ADAPTERS`, a dict from short names to functions. Such a function runs after
+    /// each callback of that name, picks its parameters by name too, gets what the callback
+    /// returned as `returned`, and returns in its place.
+    pub fn python_module(mut self, name: impl Into<String>, source: impl Into<String>) -> Self {
+        self.module = Some((name.into(), source.into()));
+        self
+    }
+
+    /// Receives, on any thread, what plugins print and what goes wrong with them while they run.
+    ///
+    /// It must not call the [`Plugins`]. Without one, each notice is a line on standard error.
+    pub fn on_notice(mut self, listener: impl Fn(&Notice<'_>) + Send + Sync + 'static) -> Self {
+        self.listener = Some(Box::new(listener));
+        self
+    }
+
+    /// Runs and attaches nothing, for a host that only trusts, revokes, disables or scaffolds.
+    ///
+    /// A plugin that would load is then listed as loaded, though it may be broken.
+    pub fn dormant(mut self) -> Self {
+        self.is_dormant = true;
+        self
+    }
+
+    /// Finds the plugins, and loads and attaches those that may run.
+    ///
+    /// A fault in a plugin is no error here: see [`PluginInfo::faults`](super::PluginInfo::faults).
+    ///
+    /// # Errors
+    ///
+    /// If there is no user folder, or a folder of plugins or the list of disabled ones cannot be read.
+    pub fn load(self) -> Result<Plugins, PluginError> {
+        let Self { user_dir, project_dir, short_names, module, listener, is_dormant } = self;
+        let user_dir = user_dir.ok_or_else(|| PluginError::new("plugins need a user folder: call `user_dir`"))?;
+        let user_dir =
+            user_dir.canonicalize().or_else(|_| path::absolute(&user_dir)).map_err(PluginError::at(&user_dir))?;
+        let project_dir =
+            project_dir.and_then(|folder| folder.canonicalize().ok()).filter(|folder| *folder != user_dir);
+
+        let host = Arc::new(Host { user_dir, project_dir, module, is_dormant, short_names, listener });
+        let catalogue = Arc::new(Mutex::new(Catalogue::new(Arc::clone(&host))));
+        let plugins = Plugins { watcher: Mutex::default(), catalogue, host };
+        plugins.reload()?;
+        Ok(plugins)
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder")
+            .field("user_dir", &self.user_dir)
+            .field("project_dir", &self.project_dir)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Host {
+    /// The plugins of a tier, by name.
+    pub fn folders(&self, tier: Tier) -> Result<BTreeMap<String, PathBuf>, PluginError> {
+        let root = if tier == Tier::User { Some(&self.user_dir) } else { self.project_dir.as_ref() };
+        let Some(root) = root.map(|root| root.join("plugins")) else { return Ok(BTreeMap::new()) };
+        let entries = match fs::read_dir(&root) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(BTreeMap::new()),
+            // Nothing in a project may keep the host from starting.
+            Err(_) if tier == Tier::Project => return Ok(BTreeMap::new()),
+            entries => {
+                entries.and_then(|entries| entries.collect::<io::Result<Vec<_>>>()).map_err(PluginError::at(&root))?
+            }
+        };
+        let named = entries.iter().map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()));
+        // A link that leads nowhere is a plugin gone missing, which is worth a fault.
+        Ok(named.filter(|(name, path)| !name.starts_with('.') && name != "__pycache__" && !path.is_file()).collect())
+    }
+
+    /// What trust in this project is stored under.
+    pub fn project_key(&self) -> Result<String, PluginError> {
+        let folder = self.project_dir.as_ref().ok_or_else(|| PluginError::new("there is no project folder here"))?;
+        folder
+            .to_str()
+            .map(str::to_owned)
+            .ok_or_else(|| PluginError::new(format!("{}: the path is not UTF-8", folder.display())))
+    }
+
+    /// Resolves a short name, `key/start` or `key/end`.
+    pub fn target(&self, written: &str) -> Result<Target, String> {
+        match (self.short_names.get(written), written.rsplit_once('/')) {
+            (Some((key, phase)), _) => Target::new(key, *phase),
+            (None, Some((key, "start"))) => Target::new(key, Phase::Start),
+            (None, Some((key, "end"))) => Target::new(key, Phase::End),
+            _ if written.contains("::") => Err(format!("`{written}` must end in `/start` or `/end`")),
+            _ => Err(format!(
+                "there is no short name `{written}`{}",
+                nearest(written, self.short_names.keys().map(String::as_str))
+            )),
+        }
+    }
+
+    pub fn notify(&self, kind: NoticeKind, plugin: &str, text: &str) {
+        let notice = Notice { kind, plugin, text };
+        match &self.listener {
+            Some(listener) => listener(&notice),
+            None => drop(writeln!(io::stderr(), "{notice}")),
+        }
+    }
+}
+
+impl Target {
+    pub fn new(key: &str, phase: Phase) -> Result<Self, String> {
+        registry::by_key(key).map(|site| Self { site, phase }).map_err(|error| match error {
+            AttachError::UnknownPoint { .. } => {
+                format!("there is no point `{key}`{}", nearest(key, crate::points().map(|point| point.key())))
+            }
+            other => other.to_string(),
+        })
+    }
+
+    /// What an extension here can ask for, `call` aside.
+    pub fn parameters(self) -> impl Iterator<Item = &'static str> {
+        crate::Point(self.site)
+            .arguments()
+            .chain(["result", "error"].into_iter().filter(move |_| self.phase == Phase::End))
+    }
+}

@@ -1,0 +1,214 @@
+//! Extensions that users drop in, as Python files or executables, with no build step.
+//!
+//! ```no_run
+//! let plugins = hookpoint::Plugins::builder().user_dir("/home/me/.shop").project_dir(".shop").load()?;
+//! for plugin in plugins.list() {
+//!     plugin.faults().iter().for_each(|fault| eprintln!("{fault}"));
+//! }
+//! // They are attached until `plugins` is dropped.
+//! # Ok::<(), hookpoint::plugins::PluginError>(())
+//! ```
+//!
+//! A plugin is a folder under `plugins/` in either place. The user's always load. A project's load
+//! only once their exact bytes are [trusted](Plugins::trust). That is no sandbox: a plugin that
+//! runs can do whatever its user can.
+
+#[cfg(not(unix))]
+compile_error!("the `plugins` feature of hookpoint needs a Unix system");
+
+mod builder;
+mod catalogue;
+mod executable;
+mod layout;
+mod load;
+mod process;
+mod report;
+mod responder;
+mod scaffold;
+mod snapshot;
+mod store;
+mod watch;
+mod worker;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub use builder::Builder;
+use builder::Host;
+use catalogue::{Catalogue, Recheck};
+pub use report::{Notice, NoticeKind, PluginError, PluginInfo, Review, Status};
+use snapshot::Snapshot;
+use store::{Disabled, Store, Trusted};
+
+use crate::{Phase, Tier};
+
+/// The plugins of a user and a project. They are attached, and their processes run, until this is dropped.
+pub struct Plugins {
+    // First, so that no reload begins while the rest is dropped.
+    watcher: Mutex<Option<watch::Watcher>>,
+    catalogue: Arc<Mutex<Catalogue>>,
+    host: Arc<Host>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// `; the nearest is `x``, if there is any candidate.
+fn nearest<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let nearest = candidates.into_iter().min_by_key(|candidate| strsim::levenshtein(candidate, given));
+    nearest.map(|nearest| format!("; the nearest is `{nearest}`")).unwrap_or_default()
+}
+
+impl Plugins {
+    /// Begins to say where plugins are, and what the host offers them.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    /// Every plugin that was found, loaded or not: the user's and then the project's, by name.
+    pub fn list(&self) -> Vec<PluginInfo> {
+        lock(&self.catalogue).list()
+    }
+
+    /// Reads a project's plugin, for the user to look at before they trust it. Nothing of it runs.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such plugin, or it has a symlink, a special file, or too much in it.
+    pub fn review(&self, name: &str) -> Result<Review, PluginError> {
+        let folder = self.folder_of(Tier::Project, name)?;
+        let snapshot = Snapshot::take(&folder, Tier::Project).map_err(PluginError::new)?;
+        let replaces_user_plugin = self.folder_of(Tier::User, name).is_ok();
+        Ok(Review::new(name, folder, snapshot, replaces_user_plugin))
+    }
+
+    /// Trusts the bytes that were reviewed, and loads the plugin if it still has them.
+    ///
+    /// # Errors
+    ///
+    /// If the trust store cannot be read or written. It is then left as it is.
+    pub fn trust(&self, review: &Review) -> Result<(), PluginError> {
+        let project = self.host.project_key()?;
+        Trusted::edit(&self.host.user_dir, |trusted| {
+            trusted.projects.entry(project).or_default().insert(review.name().to_owned(), review.digest().to_owned());
+            Ok(())
+        })?;
+        self.reload()
+    }
+
+    /// Takes trust in a project's plugin back, and unloads it.
+    ///
+    /// # Errors
+    ///
+    /// If it is not trusted, or the trust store cannot be read or written.
+    pub fn revoke(&self, name: &str) -> Result<(), PluginError> {
+        let project = self.host.project_key()?;
+        Trusted::edit(&self.host.user_dir, |trusted| {
+            let removed = trusted.projects.get_mut(&project).and_then(|plugins| plugins.remove(name));
+            trusted.projects.retain(|_, plugins| !plugins.is_empty());
+            removed.map(drop).ok_or_else(|| PluginError::new(format!("no plugin `{name}` is trusted in {project}")))
+        })?;
+        self.reload()
+    }
+
+    /// Unloads the user's and this project's plugins of this name, now and in later runs.
+    ///
+    /// # Errors
+    ///
+    /// If there is none, or the choice cannot be saved.
+    pub fn disable(&self, name: &str) -> Result<(), PluginError> {
+        self.set_disabled(name, true)
+    }
+
+    /// Undoes [`disable`](Self::disable). A project's plugin still needs trust.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such plugin, or the choice cannot be saved.
+    pub fn enable(&self, name: &str) -> Result<(), PluginError> {
+        self.set_disabled(name, false)
+    }
+
+    /// Looks at both folders again. A user's plugin that no longer loads keeps its previous version.
+    ///
+    /// # Errors
+    ///
+    /// If a folder of plugins, or the list of disabled ones, cannot be read.
+    pub fn reload(&self) -> Result<(), PluginError> {
+        lock(&self.catalogue).refresh(Recheck::All)
+    }
+
+    /// From now on, reloads the user's plugins when their files change.
+    ///
+    /// It does nothing if the user's `plugins` folder does not exist.
+    ///
+    /// # Errors
+    ///
+    /// If the system refuses to watch the folder.
+    pub fn watch(&self) -> Result<(), PluginError> {
+        let mut watcher = lock(&self.watcher);
+        if watcher.is_none() {
+            *watcher = watch::start(&self.host, Arc::downgrade(&self.catalogue))?;
+        }
+        Ok(())
+    }
+
+    /// Writes a Python extension that does nothing yet into the user's plugin `name`, and returns its path.
+    ///
+    /// `point` is a key, a key with `/start` or `/end`, or a short name.
+    ///
+    /// # Errors
+    ///
+    /// If the name or the point is wrong, or the file exists or cannot be written.
+    pub fn scaffold(&self, name: &str, point: &str) -> Result<PathBuf, PluginError> {
+        let target = match self.host.target(point) {
+            Err(_) if point.contains("::") && !point.contains('/') => {
+                self.host.target(&format!("{point}/{}", Phase::Start))
+            }
+            other => other,
+        };
+        scaffold::write(&self.host.user_dir, name, target.map_err(PluginError::new)?)
+    }
+
+    fn folder_of(&self, tier: Tier, name: &str) -> Result<PathBuf, PluginError> {
+        let found = self.host.folders(tier)?;
+        let missing = || {
+            PluginError::new(format!(
+                "there is no {tier} plugin `{name}`{}",
+                nearest(name, found.keys().map(String::as_str))
+            ))
+        };
+        found.get(name).cloned().ok_or_else(missing)
+    }
+
+    fn set_disabled(&self, name: &str, is_disabled: bool) -> Result<(), PluginError> {
+        let (user, project) = (self.folder_of(Tier::User, name), self.folder_of(Tier::Project, name));
+        if let (Err(missing), Err(_)) = (&user, &project) {
+            return Err(missing.clone());
+        }
+        let project = project.is_ok().then(|| self.host.project_key()).transpose()?;
+        Disabled::edit(&self.host.user_dir, |disabled| {
+            let of_project = project.map(|project| disabled.projects.entry(project).or_default());
+            for names in of_project.into_iter().chain(user.is_ok().then_some(&mut disabled.user)) {
+                if is_disabled {
+                    names.insert(name.to_owned())
+                } else {
+                    names.remove(name)
+                };
+            }
+            Ok(())
+        })?;
+        self.reload()
+    }
+}
+
+impl fmt::Debug for Plugins {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Plugins")
+            .field("user_dir", &self.host.user_dir)
+            .field("project_dir", &self.host.project_dir)
+            .finish_non_exhaustive()
+    }
+}

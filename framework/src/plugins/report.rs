@@ -1,0 +1,187 @@
+//! What the host is told about plugins.
+
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+use super::layout;
+use super::snapshot::Snapshot;
+use crate::Tier;
+
+/// Plugins could not be found, trusted or changed. The message names the file and the cause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PluginError(String);
+
+impl PluginError {
+    pub(super) fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+
+    pub(super) fn at(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |error| Self(format!("{}: {error}", path.display()))
+    }
+}
+
+impl fmt::Display for PluginError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for PluginError {}
+
+/// Whether a plugin runs, and if not, why. Displays in lower case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Status {
+    /// It is attached.
+    Loaded,
+    /// It is the project's, and has not been trusted.
+    Untrusted,
+    /// It is the project's, and is not what was trusted.
+    Changed,
+    /// It is the user's, and the project's plugin of its name runs instead.
+    Shadowed,
+    /// It was [disabled](super::Plugins::disable).
+    Disabled,
+    /// It has a load error. What did load is attached, and a file that did not fails its point's calls.
+    Broken,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// One row of [`Plugins::list`](super::Plugins::list).
+#[derive(Clone, Debug)]
+pub struct PluginInfo {
+    pub(super) name: String,
+    pub(super) tier: Tier,
+    pub(super) folder: PathBuf,
+    pub(super) status: Status,
+    pub(super) digest: Option<String>,
+    pub(super) faults: Vec<String>,
+    pub(super) warnings: Vec<String>,
+}
+
+impl PluginInfo {
+    /// Its folder's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// [`Tier::User`] or [`Tier::Project`].
+    pub fn tier(&self) -> Tier {
+        self.tier
+    }
+
+    /// Where it is.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Whether it runs.
+    pub fn status(&self) -> Status {
+        self.status
+    }
+
+    /// The SHA-256 of its files, in hex. `None` if they could not be read, or it is disabled or shadowed.
+    pub fn digest(&self) -> Option<&str> {
+        self.digest.as_deref()
+    }
+
+    /// Its load errors, each naming the plugin, the file and, where there is one, the line.
+    pub fn faults(&self) -> &[String] {
+        &self.faults
+    }
+
+    /// What its user should know: that it shadows a builtin, or why it cannot be trusted.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+}
+
+/// A project's plugin as it was at one moment, from [`Plugins::review`](super::Plugins::review).
+#[derive(Debug)]
+pub struct Review {
+    name: String,
+    folder: PathBuf,
+    snapshot: Snapshot,
+    hooks: Vec<String>,
+    replaces: Vec<String>,
+}
+
+impl Review {
+    pub(super) fn new(name: &str, folder: PathBuf, snapshot: Snapshot, replaces_user_plugin: bool) -> Self {
+        let (files, _) = layout::read(&snapshot);
+        let mut hooks =
+            Vec::from_iter(files.iter().map(|file| format!("{}/{}", file.target.site.key(), file.target.phase)));
+        hooks.dedup();
+        let mut replaces = Vec::from_iter(replaces_user_plugin.then(|| format!("the user's plugin `{name}`")));
+        replaces.extend(files.iter().filter_map(layout::TreeFile::shadowed_builtin));
+        Self { name: name.to_owned(), folder, snapshot, hooks, replaces }
+    }
+
+    /// The plugin's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Where it is.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The SHA-256 that would be trusted, in hex.
+    pub fn digest(&self) -> &str {
+        &self.snapshot.digest
+    }
+
+    /// Each file's path within the plugin, its bytes, and whether it has a run bit.
+    pub fn files(&self) -> impl Iterator<Item = (&str, &[u8], bool)> {
+        self.snapshot.files.iter().map(|file| (file.path.as_str(), file.bytes.as_slice(), file.is_executable))
+    }
+
+    /// The points that its tree hooks, as `key/phase`. Those of `register_callbacks.py` are known only at load.
+    pub fn hooks(&self) -> &[String] {
+        &self.hooks
+    }
+
+    /// What it would take the place of.
+    pub fn replaces(&self) -> &[String] {
+        &self.replaces
+    }
+}
+
+/// News of a running plugin, for [`Builder::on_notice`](super::Builder::on_notice).
+///
+/// It displays as one line with no control characters.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Notice<'a> {
+    /// What sort of news it is.
+    pub kind: NoticeKind,
+    /// The plugin's name.
+    pub plugin: &'a str,
+    /// The text as it came.
+    pub text: &'a str,
+}
+
+/// What a [`Notice`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum NoticeKind {
+    /// A line that the plugin printed.
+    Output,
+    /// An extension broke and was skipped, or a reload failed.
+    Fault,
+    /// The plugin's files changed, and the new version runs.
+    Reloaded,
+}
+
+impl fmt::Display for Notice<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("[{}] {}", self.plugin, self.text).replace(char::is_control, " "))
+    }
+}

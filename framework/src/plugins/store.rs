@@ -1,0 +1,84 @@
+//! The user's choices: what is trusted, and what is disabled.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::PluginError;
+
+const FORMAT_VERSION: u64 = 1;
+
+/// For each project's canonical folder, the digest that is trusted under each name.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Trusted {
+    pub projects: BTreeMap<String, BTreeMap<String, String>>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Disabled {
+    pub user: BTreeSet<String>,
+    pub projects: BTreeMap<String, BTreeSet<String>>,
+}
+
+impl Store for Trusted {
+    const FILE_NAME: &str = "trusted_plugins.json";
+}
+
+impl Store for Disabled {
+    const FILE_NAME: &str = "disabled_plugins.json";
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u64,
+    #[serde(flatten)]
+    contents: T,
+}
+
+pub(super) trait Store: Default + Serialize + DeserializeOwned {
+    const FILE_NAME: &str;
+
+    fn read(user_dir: &Path) -> Result<Self, PluginError> {
+        let path = user_dir.join(Self::FILE_NAME);
+        let parse = |text: String| {
+            let text = text.trim_start_matches('\u{feff}');
+            match serde_json::from_str::<Versioned<BTreeMap<String, serde::de::IgnoredAny>>>(text)?.version {
+                FORMAT_VERSION => Ok(serde_json::from_str(text)?),
+                other => Err(io::Error::other(format!(
+                    "it has version {other}, and this release reads only {FORMAT_VERSION}"
+                ))),
+            }
+        };
+        match fs::read_to_string(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
+            text => text.and_then(parse).map_err(PluginError::at(&path)),
+        }
+    }
+
+    /// Reads, changes and replaces the file, one process at a time.
+    fn edit(user_dir: &Path, change: impl FnOnce(&mut Self) -> Result<(), PluginError>) -> Result<(), PluginError> {
+        DirBuilder::new().recursive(true).mode(0o700).create(user_dir).map_err(PluginError::at(user_dir))?;
+        let lock_path = user_dir.join("plugins.lock");
+        let lock = File::create(&lock_path)
+            .and_then(|file| file.lock().map(|()| file))
+            .map_err(PluginError::at(&lock_path))?;
+
+        let mut contents = Self::read(user_dir)?;
+        change(&mut contents)?;
+        let path = user_dir.join(Self::FILE_NAME);
+        let write = || -> io::Result<()> {
+            let mut file = tempfile::NamedTempFile::new_in(user_dir)?;
+            writeln!(file, "{}", serde_json::to_string_pretty(&Versioned { version: FORMAT_VERSION, contents })?)?;
+            file.as_file().sync_all()?;
+            file.persist(&path)?;
+            // A process that another thread is starting shares the lock until it has begun.
+            lock.unlock()
+        };
+        write().map_err(PluginError::at(&path))
+    }
+}
