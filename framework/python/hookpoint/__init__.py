@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Any, Optional, TypeVar, overload
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -35,8 +35,10 @@ class Set:
         self.arguments = arguments
 
 
-# The function, where it attaches (None if its folder says), and its options. `None` once loading is over.
-_declared: list[tuple[Callable[..., object], str | None, dict[str, object]]] | None = []
+# The function, where it attaches (None if its folder says), and its options.
+_Declaration = tuple[Callable[..., object], Optional[str], dict[str, object]]
+# None once loading is over.
+_declared: list[_Declaration] | None = []
 
 
 def _declare(

@@ -99,7 +99,8 @@ class Plugin:
         sys.path.insert(1, PLUGIN)
         manifest: Json = {"extensions": [], "errors": {}}
         for number, path in enumerate(request["files"]):
-            hookpoint._declared = declared = []
+            declared: list[hookpoint._Declaration] = []
+            hookpoint._declared = declared
             try:
                 self.run_file(f"_plugin_file_{number}", PLUGIN + path)
                 callees = [

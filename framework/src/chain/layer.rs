@@ -44,9 +44,8 @@ impl Layer {
         let edits = || layers.iter().filter_map(|layer| layer.0.get(&site.id()));
         // All profiles first, so that an inner one does not bring back what an outer scope disabled.
         for file in edits().flat_map(|edits| &edits.profiled) {
-            entries.retain(|other| {
-                !Arc::ptr_eq(file, other) && !(other.profile != file.profile && other.is_replaced_by(&file.info))
-            });
+            let is_replaced = |other: &Entry| other.profile != file.profile && other.is_replaced_by(&file.info);
+            entries.retain(|other| !Arc::ptr_eq(file, other) && !is_replaced(other));
             entries.push(Arc::clone(file));
         }
         for edits in edits() {

@@ -1,0 +1,149 @@
+//! Extensions that break.
+
+use hookpoint::plugins::Status;
+
+use crate::support::*;
+
+#[test]
+fn a_broken_guard_fails_the_call_every_time() {
+    for (body, cause) in [
+        ("1 / 0", "raised ZeroDivisionError: division by zero, at _functions/shop/order/start/_50_g.py:4"),
+        ("sys.exit(0)", "raised SystemExit"),
+        ("os._exit(0)", "ended (exit status: 0)"),
+        ("while True: pass", "took longer than 300ms"),
+        ("return False", "returned False"),
+        ("return hookpoint.Return({1, 2})", "not JSON serializable"),
+        ("return hookpoint.Return(5)", "set a result of the wrong type"),
+        ("items.clear()", "a guard only reads"),
+    ] {
+        let folders = Folders::new();
+        let options = if cause.ends_with("300ms") { "guard=True, timeout=0.3" } else { "guard=True" };
+        folders.write(&format!("user/plugins/a/{START}/_50_g.py"), &python(options, body));
+        let _plugins = folders.load();
+        for _ in 0..5 {
+            let error = ordered().unwrap_err();
+            assert!(
+                error.starts_with("plugin `a`: `g` (_functions/shop/order/start/_50_g.py:2) ") && error.contains(cause),
+                "{error}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_flood_fails_the_call_and_little_of_it_is_passed_on() {
+    for (file, source, cause) in [
+        ("_50_g.py", python("guard=True", "while True: print('x' * 99999)"), "printed more than 16 MiB"),
+        ("_50_g.sh", "#!/bin/sh\nexec yes\n".to_owned(), "answered with more than 64 MiB"),
+    ] {
+        let folders = Folders::new();
+        folders.write(&format!("user/plugins/a/{START}/{file}"), &source);
+        let _plugins = folders.load();
+        for _ in 0..5 {
+            let error = ordered().unwrap_err();
+            assert!(error.contains(cause), "{error}");
+        }
+        assert!(folders.notices().concat().len() < 5 * 70_000);
+    }
+}
+
+#[test]
+fn an_executable_breaks_by_its_status_or_by_printing_anything_else() {
+    for (script, cause) in [
+        ("echo '{}'; exit 3", "ended (exit status: 3)"),
+        ("echo ok", r#"printed "ok""#),
+        (r#"echo '{"allow": true}'"#, "none of"),
+    ] {
+        let folders = Folders::new();
+        folders.write(&format!("user/plugins/a/{START}/_90_g.sh"), &format!("#!/bin/sh\n{script}\n"));
+        let _plugins = folders.load();
+        assert!(ordered().unwrap_err().contains(cause), "{:?}", ordered());
+    }
+}
+
+#[test]
+fn where_the_call_goes_on_none_of_its_changes_apply_and_the_host_is_told() {
+    let folders = Folders::new();
+    folders.write(
+        &format!("user/plugins/a/{START}/_60_o.py"),
+        &python("optional=True", "items.append('half'); raise ValueError('oops')"),
+    );
+    folders.write(
+        "user/plugins/a/_functions/shop/shipping/start/_10_f.py",
+        "import hookpoint\n@hookpoint.extension\ndef f(): raise hookpoint.Fail('no')",
+    );
+    let _plugins = folders.load();
+
+    assert_eq!((ordered().unwrap(), shipping(3)), ("linked".into(), 3));
+    let notices = folders.notices();
+    assert!(notices[0].contains("ValueError: oops") && notices[0].ends_with("it was skipped"), "{notices:?}");
+    assert!(notices[1].ends_with("tried to fail `shop::shipping`, which cannot fail: no"), "{notices:?}");
+}
+
+#[test]
+fn a_dead_worker_is_started_again() {
+    let folders = Folders::new();
+    folders.write(
+        &format!("user/plugins/a/{START}/_60_d.py"),
+        &python("", "if 'die' in items: os._exit(1)\n    items.append('alive')"),
+    );
+    let _plugins = folders.load();
+    assert!(order(vec!["die".into()], "ann").is_err());
+    assert_eq!(ordered().unwrap(), "linked alive");
+}
+
+#[test]
+fn a_file_that_does_not_load_fails_its_point_and_leaves_the_others_working() {
+    let folders = Folders::new();
+    folders.write(&format!("user/plugins/a/{START}/_50_g.py"), &python("guard=True", "if"));
+    folders.write("user/plugins/b/_functions/shop/shipping/end/_10_r.sh", "#!/bin/sh\necho '{\"return\": 9}'");
+    let plugins = folders.load();
+
+    assert_eq!((statuses(&plugins), shipping(1)), (vec![Status::Broken, Status::Loaded], 9));
+    assert!(
+        ordered().unwrap_err().contains("did not load: _functions/shop/order/start/_50_g.py:4: SyntaxError"),
+        "{:?}",
+        ordered()
+    );
+}
+
+#[test]
+fn a_load_error_names_plugin_file_line_and_the_nearest_match() {
+    let callback = |arguments: &str| {
+        (
+            "register_callbacks.py".to_owned(),
+            format!(
+                "import hookpoint\ndef f(itmes=0): pass\ndef g(itmes): pass\nhookpoint.register_callback({arguments})"
+            ),
+        )
+    };
+    let file = |name: &str, source: &str| (format!("{START}/{name}"), source.to_owned());
+    let cases = [
+        (callback("'orderd', f"), "register_callbacks.py:2: there is no short name `orderd`; the nearest is `ordered`"),
+        (callback("'shop::ordr/end', f"), "there is no point `shop::ordr`; the nearest is `shop::order`"),
+        (
+            callback("'ordered', g"),
+            "register_callbacks.py:3: shop::order/end has no parameter `itmes`; the nearest is `items`",
+        ),
+        (callback("'shop::shipping/start', f, guard=True"), "`shop::shipping` cannot fail"),
+        (callback("'ordered', f, guard=True"), "a guard belongs at `start`"),
+        (callback("'ordered', f, timeout=-1"), "register_callbacks.py:4: ValueError: `timeout`"),
+        (("register_callbacks.py".into(), "import os\nos._exit(4)".into()), "ended (exit status: 4) while it loaded"),
+        (("README.md".into(), String::new()), "it has neither"),
+        (("_functions/shop/order/_10_a.py".into(), appending("a")), "not directly in a `start` or `end` folder"),
+        (file("guard.py", &appending("a")), "it needs a number, as in `_50_guard.py`"),
+        (file("_10_a.py", "x = 1"), "it has no `@extension` function"),
+        (file("_10_a.py", &appending("a").repeat(2)), "_10_a.py:6: a file has one `@extension`"),
+        (file("_10_a.sh", "echo"), "it has no run bit"),
+        (file("_10_a.sh", "#!/bin/sh\r\necho\r\n"), "CRLF"),
+    ];
+    let folders = Folders::new();
+    for (index, ((path, source), _)) in cases.iter().enumerate() {
+        folders.write(&format!("user/plugins/p{index:02}/{path}"), source);
+    }
+    let found = faults(&folders.load());
+    assert_eq!(found.len(), cases.len(), "{found:#?}");
+    for (index, (fault, (_, expected))) in found.iter().zip(cases).enumerate() {
+        assert!(fault.starts_with(&format!("plugin `p{index:02}`: ")) && fault.contains(expected), "{fault}");
+    }
+}
