@@ -1,0 +1,90 @@
+"""A scripted OpenAI chat server: each turn it asks for the next file, and at the end it answers."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+from typing import Any
+
+ANSWER = "Finished."
+
+
+def file_name(turn: int) -> str:
+    return f"note-{turn:04}.txt"
+
+
+def file_mark(turn: int) -> str:
+    return f"This is note {turn:04}."
+
+
+def file_text(turn: int) -> str:
+    return f"{file_mark(turn)}\n" + "A line of the kind that a small file has.\n" * 4
+
+
+class Server(ThreadingHTTPServer):
+    def __init__(self, turns: int) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.turns = turns
+        self.requests = 0
+
+    def reply(self, messages: list[dict[str, Any]]) -> tuple[dict[str, Any], str]:
+        """Returns a delta and a finish reason, if the history has every file so far, once and in order."""
+        turn = self.requests
+        self.requests += 1
+        results = [str(message["content"]) for message in messages if message["role"] == "tool"]
+        if len(results) != turn:
+            raise ValueError(f"request {turn + 1} has {len(results)} tool results")
+        for number, result in enumerate(results):
+            if file_mark(number) not in result:
+                raise ValueError(f"request {turn + 1} has this for {file_name(number)}: {result}")
+        if turn == self.turns:
+            return {"content": ANSWER}, "stop"
+        function = {"name": "read_file", "arguments": json.dumps({"file_path": file_name(turn)})}
+        call = {"index": 0, "id": f"call_{turn:04}", "type": "function", "function": function}
+        return {"tool_calls": [call]}, "tool_calls"
+
+
+class Handler(BaseHTTPRequestHandler):
+    server: Server
+    # Connections stay open, as a provider's do.
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self) -> None:
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        try:
+            delta, reason = self.server.reply(request["messages"])
+        except ValueError as fault:
+            self.send(400, "application/json", json.dumps({"error": {"message": str(fault)}}))
+            return
+        head = {"id": f"chat-{self.server.requests}", "object": "chat.completion.chunk", "created": 1, "model": "x"}
+        frames: list[dict[str, Any]] = [
+            {"choices": [{"index": 0, "delta": {"role": "assistant"} | delta, "finish_reason": None}]},
+            {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}]},
+            {"choices": [], "usage": {"prompt_tokens": 10, "completion_tokens": 10, "total_tokens": 20}},
+        ]
+        events = [json.dumps(head | frame) for frame in frames] + ["[DONE]"]
+        self.send(200, "text/event-stream", "".join(f"data: {event}\n\n" for event in events))
+
+    def send(self, status: int, content_type: str, text: str) -> None:
+        body = text.encode()
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_request(self, code: int | str = "-", size: int | str = "-") -> None:
+        pass
+
+
+@contextmanager
+def serve(turns: int) -> Iterator[Server]:
+    with Server(turns) as server:
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
