@@ -1,7 +1,7 @@
 use clap::{Parser, Subcommand};
 
 use crate::model::ModelArgs;
-use crate::sessions::SessionArgs;
+use crate::sessions::{SessionArgs, SessionCommand};
 use crate::tools::ToolArgs;
 
 /// A terminal agent whose every step can be extended.
@@ -48,4 +48,7 @@ pub enum Command {
     Prompt,
     /// Report every fault in the settings and other files
     Check,
+    /// List, export or delete saved sessions
+    #[command(subcommand)]
+    Session(SessionCommand),
 }

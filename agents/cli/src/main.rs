@@ -49,6 +49,7 @@ async fn run(args: &Args) -> Result<(), Error> {
         (Some(Command::Points { glob }), None) => points::list(glob.as_deref(), args.json),
         (Some(Command::Prompt), None) => inspect::prompt(&setup).await,
         (Some(Command::Check), None) => inspect::check(&setup).await,
+        (Some(Command::Session(command)), None) => sessions::run(command, &setup.user_dir, args.json),
     }
 }
 

@@ -1,12 +1,76 @@
-//! Choosing the session.
+//! Choosing the session, and `hookpoint session`.
 
 use std::path::Path;
 
-use hookpoint_agent::{Error, Session};
+use hookpoint_agent::{Error, Session, SessionSummary, Store};
+
+use crate::terminal;
 
 #[derive(Debug, clap::Args)]
-pub struct SessionArgs {}
+pub struct SessionArgs {
+    /// Resume the session of this name, or begin it
+    #[arg(long, value_name = "NAME")]
+    session: Option<String>,
 
-pub fn open(_args: &SessionArgs, _user_dir: &Path, _working_dir: &Path) -> Result<Session, Error> {
-    Ok(Session::in_memory())
+    /// Resume the latest session of this working directory
+    #[arg(long = "continue", conflicts_with = "session")]
+    resume_latest: bool,
+}
+
+#[derive(Debug, clap::Subcommand)]
+pub enum SessionCommand {
+    /// List the sessions, latest first
+    List,
+    /// Print all of a session as JSON
+    Export {
+        /// The session's name
+        name: String,
+    },
+    /// Delete a session for good
+    Delete {
+        /// The session's name
+        name: String,
+    },
+}
+
+pub fn open(args: &SessionArgs, user_dir: &Path, working_dir: &Path) -> Result<Session, Error> {
+    match &args.session {
+        Some(name) => Store::open(user_dir)?.session(name, working_dir),
+        None if args.resume_latest => {
+            let none = || Error::Config(format!("there is no session to continue in {}", working_dir.display()));
+            let store = Store::open_existing(user_dir)?.ok_or_else(none)?;
+            store.session(&store.latest_session(working_dir)?.ok_or_else(none)?.name, working_dir)
+        }
+        None => Store::open(user_dir)?.new_session(working_dir),
+    }
+}
+
+pub fn run(command: &SessionCommand, user_dir: &Path, json: bool) -> Result<(), Error> {
+    let unknown = |name| Error::Config(format!("there is no session `{name}`; see `hookpoint session list`"));
+    match (command, Store::open_existing(user_dir)?) {
+        (SessionCommand::List, store) => {
+            let sessions = store.map(|store| store.sessions()).transpose()?.unwrap_or_default();
+            if json { terminal::print_json(&sessions) } else { terminal::print(&table(&sessions)) }
+        }
+        (SessionCommand::Export { name } | SessionCommand::Delete { name }, None) => Err(unknown(name)),
+        (SessionCommand::Export { name }, Some(store)) => {
+            terminal::print_json(&store.export_session(name)?.ok_or_else(|| unknown(name))?)
+        }
+        (SessionCommand::Delete { name }, Some(store)) => {
+            store.delete_session(name)?.then_some(()).ok_or_else(|| unknown(name))
+        }
+    }
+}
+
+fn table(sessions: &[SessionSummary]) -> String {
+    let Some(longest) = sessions.iter().map(|session| session.name.chars().count()).max() else {
+        return "No sessions.".to_owned();
+    };
+    let width = longest.max("NAME".len());
+    let mut table = format!("{:width$}  UPDATED (UTC)     MESSAGES  FOLDER\n", "NAME");
+    for SessionSummary { name, updated_at, message_count, working_dir, .. } in sessions {
+        let (updated_at, folder) = (updated_at.replace('T', " "), working_dir.replace('\n', "\\n"));
+        table += &format!("{name:width$}  {updated_at:.16}  {message_count:8}  {folder}\n");
+    }
+    table
 }

@@ -3,5 +3,6 @@
 mod answers;
 mod failures;
 mod real_model;
+mod sessions;
 mod support;
 mod tools;

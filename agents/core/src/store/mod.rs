@@ -1,5 +1,13 @@
-//! Sessions.
+//! Sessions, and the SQLite file that keeps them.
 
+mod catalog;
+mod database;
+mod journal;
+mod lock;
+mod private;
+mod schema;
 mod session;
 
+pub use catalog::{SavedMessage, SessionExport, SessionSummary};
+pub use database::Store;
 pub use session::Session;

@@ -4,20 +4,33 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::journal::Journal;
 use crate::{Error, Message};
 
 /// One conversation: its history, and the state that extensions keep with it.
+///
+/// One that comes from a [`Store`](crate::Store) saves each change before the method returns.
 #[derive(Debug)]
 pub struct Session {
     id: String,
     history: Vec<Message>,
     state: BTreeMap<String, Value>,
+    journal: Option<Journal>,
 }
 
 impl Session {
     /// A new session that is saved nowhere.
     pub fn in_memory() -> Self {
-        Self { id: uuid::Uuid::new_v4().to_string(), history: Vec::new(), state: BTreeMap::new() }
+        Self { id: uuid::Uuid::new_v4().to_string(), history: Vec::new(), state: BTreeMap::new(), journal: None }
+    }
+
+    pub(super) fn saved(history: Vec<Message>, state: BTreeMap<String, Value>, journal: Journal) -> Self {
+        Self { id: journal.id().to_owned(), history, state, journal: Some(journal) }
+    }
+
+    /// The name that it is saved under, unless it is [in memory](Self::in_memory).
+    pub fn name(&self) -> Option<&str> {
+        self.journal.as_ref().map(Journal::name)
     }
 
     /// What tells it from every other session.
@@ -32,13 +45,22 @@ impl Session {
 
     /// Adds a message. After an error the session is as it was.
     pub fn append(&mut self, message: Message) -> Result<(), Error> {
+        if let Some(journal) = &mut self.journal {
+            journal.add(&message, None)?;
+        }
         self.history.push(message);
         Ok(())
     }
 
     /// Puts `summary` in the place of the first `count` messages of the history.
+    ///
+    /// The store keeps them for [export](crate::Store::export_session).
     pub fn compact(&mut self, count: usize, summary: Message) -> Result<(), Error> {
-        self.history.splice(..count.min(self.history.len()), [summary]);
+        let count = count.min(self.history.len());
+        if let Some(journal) = &mut self.journal {
+            journal.add(&summary, Some(count))?;
+        }
+        put_summary(&mut self.history, count, summary);
         Ok(())
     }
 
@@ -55,7 +77,14 @@ impl Session {
     pub fn set_state(&mut self, key: &str, value: &impl Serialize) -> Result<(), Error> {
         let value =
             serde_json::to_value(value).map_err(|error| Error::Store(format!("the session's `{key}`: {error}")))?;
+        if let Some(journal) = &mut self.journal {
+            journal.set_state(key, &value)?;
+        }
         self.state.insert(key.to_owned(), value);
         Ok(())
     }
+}
+
+pub(super) fn put_summary<T>(history: &mut Vec<T>, count: usize, summary: T) {
+    history.splice(..count.min(history.len()), [summary]);
 }

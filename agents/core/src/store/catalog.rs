@@ -1,0 +1,126 @@
+//! Listing, exporting and deleting sessions.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rusqlite::{Connection, OptionalExtension, Params};
+use serde::Serialize;
+use serde_json::Value;
+
+use super::database::Fault;
+use super::journal;
+use crate::{Error, Message, Store};
+
+const EXPORT_VERSION: u32 = 1;
+
+/// What a listing says of a session. Times are RFC 3339, in UTC.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SessionSummary {
+    /// What [`Store::session`] takes.
+    pub name: String,
+    /// As [`Session::id`](crate::Session::id).
+    pub id: String,
+    /// Where it was last written to.
+    pub working_dir: String,
+    /// When it was first saved.
+    pub created_at: String,
+    /// When it got its last message.
+    pub updated_at: String,
+    /// How many messages it has saved, compacted ones and summaries included.
+    pub message_count: u32,
+}
+
+/// All that is saved of a session.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SessionExport {
+    /// The version of this format.
+    pub version: u32,
+    /// Which session it is.
+    #[serde(flatten)]
+    pub summary: SessionSummary,
+    /// Every message in the order of saving, compacted ones too.
+    pub messages: Vec<SavedMessage>,
+    /// What extensions keep with it.
+    pub state: BTreeMap<String, Value>,
+}
+
+/// One message of a [`SessionExport`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SavedMessage {
+    /// The message.
+    #[serde(flatten)]
+    pub message: Message,
+    /// When it was saved: RFC 3339, in UTC.
+    pub saved_at: String,
+    /// For a summary, how many messages at the front of the history it took the place of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<u32>,
+}
+
+impl Store {
+    /// The sessions that have a message, latest first.
+    pub fn sessions(&self) -> Result<Vec<SessionSummary>, Error> {
+        self.read("list the sessions", |rows| summaries(rows, "", []))
+    }
+
+    /// Of the sessions in `working_dir`, the one that got a message last.
+    pub fn latest_session(&self, working_dir: &Path) -> Result<Option<SessionSummary>, Error> {
+        self.read("find the latest session", |rows| first(rows, "working_dir", &working_dir.to_string_lossy()))
+    }
+
+    /// A snapshot of the session called `name`, if it has a message. It may be in use.
+    pub fn export_session(&self, name: &str) -> Result<Option<SessionExport>, Error> {
+        self.read(&format!("read the session `{name}`"), |rows| {
+            let Some(summary) = first(rows, "name", name)? else { return Ok(None) };
+            let (messages, state) = (messages(rows, &summary.id)?, journal::state(rows, &summary.id)?);
+            Ok(Some(SessionExport { version: EXPORT_VERSION, summary, messages, state }))
+        })
+    }
+
+    /// Deletes the session called `name`, and returns whether there was one. Fails if it is in use.
+    pub fn delete_session(&self, name: &str) -> Result<bool, Error> {
+        let _lock = self.lock_session(name)?;
+        self.write(&format!("delete the session `{name}`"), |rows| {
+            Ok(rows.execute("DELETE FROM sessions WHERE name = ?", [name])? > 0)
+        })
+    }
+}
+
+/// Sessions are ordered by the id of their last message, which holds even if the clock is set back.
+const WITH_LAST_MESSAGE: &str =
+    "sessions JOIN messages last ON last.id = (SELECT max(id) FROM messages WHERE session_id = sessions.id)";
+
+fn summaries(connection: &Connection, filter: &str, params: impl Params) -> Result<Vec<SessionSummary>, Fault> {
+    let mut query = connection.prepare(&format!(
+        "SELECT name, sessions.id, working_dir, created_at, last.saved_at,
+            (SELECT count(*) FROM messages WHERE session_id = sessions.id)
+        FROM {WITH_LAST_MESSAGE} {filter} ORDER BY last.id DESC"
+    ))?;
+    let summaries = query.query_and_then(params, |row| {
+        let (name, id, working_dir, created_at, updated_at, message_count) = row.try_into()?;
+        Ok(SessionSummary { name, id, working_dir, created_at, updated_at, message_count })
+    })?;
+    summaries.collect()
+}
+
+/// The latest session whose `column` holds `value`.
+fn first(connection: &Connection, column: &'static str, value: &str) -> Result<Option<SessionSummary>, Fault> {
+    let query = format!("SELECT sessions.id FROM {WITH_LAST_MESSAGE} WHERE {column} = ? ORDER BY last.id DESC LIMIT 1");
+    match connection.query_row(&query, [value], |row| row.get::<_, String>(0)).optional()? {
+        Some(id) => Ok(summaries(connection, "WHERE sessions.id = ?", [id])?.pop()),
+        None => Ok(None),
+    }
+}
+
+fn messages(connection: &Connection, id: &str) -> Result<Vec<SavedMessage>, Fault> {
+    let mut query =
+        connection.prepare("SELECT message, saved_at, replaces FROM messages WHERE session_id = ? ORDER BY id")?;
+    let messages = query.query_and_then([id], |row| {
+        let (message, saved_at, replaces): (String, _, _) = row.try_into()?;
+        Ok(SavedMessage { message: serde_json::from_str(&message)?, saved_at, replaces })
+    })?;
+    messages.collect()
+}

@@ -1,0 +1,146 @@
+//! Opening the file, and transactions on it.
+
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
+
+use super::lock::Lock;
+use super::{private, schema};
+use crate::Error;
+
+const FILE_NAME: &str = "hookpoint.db";
+
+/// How long another process may keep the whole store busy.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// The file `hookpoint.db`, which any number of processes may have open. Clones share a connection.
+///
+/// ```
+/// use hookpoint_agent::{Message, Store};
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let (user_dir, working_dir) = (folder.path(), folder.path());
+/// let store = Store::open(user_dir)?;
+/// store.session("notes", working_dir)?.append(Message::User { text: "Hello".into() })?;
+/// assert_eq!(store.session("notes", working_dir)?.history().len(), 1);
+/// # Ok::<(), hookpoint_agent::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Store {
+    path: PathBuf,
+    connection: Arc<Mutex<Connection>>,
+}
+
+impl Store {
+    /// Opens the store in `user_dir`, and creates or upgrades it as needed.
+    ///
+    /// A file that is no store, or is a newer release's, is refused and left as it is.
+    pub fn open(user_dir: &Path) -> Result<Self, Error> {
+        let path = user_dir.join(FILE_NAME);
+        let connection = connect(&path).map_err(|fault| fault.into_error("open the store", &path))?;
+        Ok(Self { path, connection: Arc::new(Mutex::new(connection)) })
+    }
+
+    /// As [`open`](Self::open), but where there is no store it creates nothing.
+    pub fn open_existing(user_dir: &Path) -> Result<Option<Self>, Error> {
+        match user_dir.join(FILE_NAME).try_exists() {
+            Ok(false) => Ok(None),
+            _ => Self::open(user_dir).map(Some),
+        }
+    }
+
+    /// Runs `work` on one snapshot. `action` completes "cannot …" in an error.
+    pub(super) fn read<T>(&self, action: &str, work: impl Work<T>) -> Result<T, Error> {
+        self.transact(TransactionBehavior::Deferred, action, work)
+    }
+
+    /// Saves all that `work` does, or none of it.
+    pub(super) fn write<T>(&self, action: &str, work: impl Work<T>) -> Result<T, Error> {
+        // A transaction that began by reading would fail, not wait, if another wrote meanwhile.
+        self.transact(TransactionBehavior::Immediate, action, work)
+    }
+
+    /// Takes the lock called `name`, unless someone has it.
+    pub(super) fn try_lock(&self, action: &str, name: &str) -> Result<Option<Lock>, Error> {
+        lock(&self.path, name, Duration::ZERO).map_err(|fault| fault.into_error(action, &self.path))
+    }
+
+    fn transact<T>(&self, behavior: TransactionBehavior, action: &str, work: impl Work<T>) -> Result<T, Error> {
+        // A panic rolls its transaction back, so the connection is sound.
+        let mut connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let outcome = connection.transaction_with_behavior(behavior).map_err(Fault::from).and_then(|transaction| {
+            let value = work(&transaction)?;
+            transaction.commit()?;
+            Ok(value)
+        });
+        outcome.map_err(|fault| fault.into_error(action, &self.path))
+    }
+}
+
+pub(super) trait Work<T>: FnOnce(&Transaction<'_>) -> Result<T, Fault> {}
+
+impl<T, F: FnOnce(&Transaction<'_>) -> Result<T, Fault>> Work<T> for F {}
+
+fn connect(path: &Path) -> Result<Connection, Fault> {
+    // SQLite does not make processes take turns at switching to WAL or at migrating.
+    let _turn = lock(path, "open", PATIENCE)?.ok_or(Fault::Unusable("another process keeps it busy".to_owned()))?;
+
+    // SQLite gives its side files the permissions of this one. An existing file must not be opened
+    // here: closing it would drop the locks of this process's other connections.
+    match private::file().create_new(true).open(path) {
+        Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error.into()),
+        _ => {}
+    }
+    // SQLite takes a file of one byte for an empty one, and would overwrite it.
+    let metadata = path.metadata()?;
+    if !metadata.is_file() || metadata.len() == 1 {
+        return Err(Fault::Unusable("file is not a database".to_owned()));
+    }
+
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let mut connection = Connection::open_with_flags(path, flags)?;
+    connection.busy_timeout(PATIENCE)?;
+    schema::check(&connection)?;
+    let real_path = path.canonicalize()?;
+    for extension in ["", "-wal", "-shm"] {
+        let mut file = real_path.clone();
+        file.as_mut_os_string().push(extension);
+        private::restrict(&file)?;
+    }
+    // Stepped to its end, since that is when the switch is committed and a full disk shows.
+    connection.pragma(None, "journal_mode", "WAL", |_| Ok(()))?;
+    connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")?;
+    schema::migrate(&mut connection)?;
+    Ok(connection)
+}
+
+fn lock(store: &Path, name: &str, patience: Duration) -> Result<Option<Lock>, Fault> {
+    let path = store.with_file_name("locks").join(name);
+    Lock::acquire(&path, patience).map_err(|error| Fault::Unusable(format!("{}: {error}", path.display())))
+}
+
+/// The cause of an [`Error::Store`].
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Fault {
+    #[error(transparent)]
+    Sqlite(#[from] rusqlite::Error),
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error("unreadable JSON: {0}")]
+    Json(#[from] serde_json::Error),
+    #[error("{0}")]
+    Unusable(String),
+}
+
+impl Fault {
+    fn into_error(self, action: &str, path: &Path) -> Error {
+        // SQLite reports a quota, and a full disk under its side files, as a bare I/O error.
+        let is_vague =
+            matches!(&self, Self::Sqlite(error) if error.sqlite_error_code() == Some(ErrorCode::SystemIoFailure));
+        let hint = if is_vague { "; the disk may be full" } else { "" };
+        Error::Store(format!("{}: cannot {action}: {self}{hint}", path.display()))
+    }
+}

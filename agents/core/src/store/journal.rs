@@ -1,0 +1,145 @@
+//! One session's rows. Messages are only ever added, and the history is what replaying them gives.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rusqlite::{Connection, OptionalExtension};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use uuid::Uuid;
+
+use super::database::{Fault, Work};
+use super::lock::Lock;
+use super::session::put_summary;
+use crate::{Error, Message, Session, Store};
+
+const LONGEST_NAME: usize = 100;
+
+/// The sole right to write to a session.
+#[derive(Debug)]
+pub struct Journal {
+    store: Store,
+    id: String,
+    name: String,
+    working_dir: String,
+    /// The session's own row waits for the first write, so that an unused session leaves nothing.
+    registered: bool,
+    _lock: Lock,
+}
+
+impl Store {
+    /// Resumes the session called `name`, or begins it. Until it is dropped nobody else can.
+    ///
+    /// A name has 1 to 100 characters, with no control characters and no space at either end.
+    pub fn session(&self, name: &str, working_dir: &Path) -> Result<Session, Error> {
+        let mut journal = Journal::new(self, name, working_dir)?;
+        let (history, state) = self.read(&format!("read the session `{name}`"), |rows| {
+            let found = rows.query_row("SELECT id FROM sessions WHERE name = ?", [name], |row| row.get(0));
+            let Some(id) = found.optional()? else { return Ok(Default::default()) };
+            journal.id = id;
+            Ok((history(rows, &journal.id)?, state(rows, &journal.id)?))
+        })?;
+        Ok(Session::saved(history, state, journal))
+    }
+
+    /// Begins a session with a generated name.
+    pub fn new_session(&self, working_dir: &Path) -> Result<Session, Error> {
+        let journal = Journal::new(self, &Uuid::new_v4().simple().to_string()[..12], working_dir)?;
+        Ok(Session::saved(Vec::new(), BTreeMap::new(), journal))
+    }
+
+    pub(super) fn lock_session(&self, name: &str) -> Result<Lock, Error> {
+        if !(1..=LONGEST_NAME).contains(&name.chars().count()) || name.contains(char::is_control) || name.trim() != name
+        {
+            return Err(Error::Config(format!(
+                "a session's name has 1 to {LONGEST_NAME} characters, with no control characters and no space at either end"
+            )));
+        }
+        // Hashed, since a name need not be fit for a file.
+        let file_name = format!("session-{}", Uuid::new_v5(&Uuid::nil(), name.as_bytes()).simple());
+        self.try_lock(&format!("lock the session `{name}`"), &file_name)?
+            .ok_or_else(|| Error::Store(format!("the session `{name}` is in use by another run")))
+    }
+}
+
+impl Journal {
+    fn new(store: &Store, name: &str, working_dir: &Path) -> Result<Self, Error> {
+        Ok(Self {
+            _lock: store.lock_session(name)?,
+            store: store.clone(),
+            id: Uuid::new_v4().to_string(),
+            name: name.to_owned(),
+            working_dir: working_dir.to_string_lossy().into_owned(),
+            registered: false,
+        })
+    }
+
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Saves a message, or a summary that `replaces` so many at the front of the history.
+    pub fn add(&mut self, message: &Message, replaces: Option<usize>) -> Result<(), Error> {
+        let (id, replaces) = (self.id.clone(), replaces.map(|count| count as i64));
+        self.write(|rows| {
+            let insert = "INSERT INTO messages (session_id, replaces, message) VALUES (?, ?, ?)";
+            Ok(rows.prepare_cached(insert)?.execute((id, replaces, encode(message)?))?)
+        })
+    }
+
+    pub fn set_state(&mut self, key: &str, value: &Value) -> Result<(), Error> {
+        let id = self.id.clone();
+        self.write(|rows| {
+            let replace = "REPLACE INTO session_state (session_id, key, value) VALUES (?, ?, ?)";
+            Ok(rows.prepare_cached(replace)?.execute((id, key, encode(value)?))?)
+        })
+    }
+
+    fn write(&mut self, work: impl Work<usize>) -> Result<(), Error> {
+        self.store.write(&format!("save the session `{}`", self.name), |rows| {
+            if !self.registered {
+                rows.execute(
+                    "INSERT INTO sessions (id, name, working_dir) VALUES (?, ?, ?)
+                    ON CONFLICT (id) DO UPDATE SET working_dir = excluded.working_dir",
+                    (&self.id, &self.name, &self.working_dir),
+                )?;
+            }
+            work(rows)
+        })?;
+        self.registered = true;
+        Ok(())
+    }
+}
+
+/// serde_json writes deeper nesting than it reads, and one such row would end the session for good.
+fn encode<T: Serialize + DeserializeOwned>(value: &T) -> Result<String, Fault> {
+    let text = serde_json::to_string(value)?;
+    serde_json::from_str::<T>(&text)?;
+    Ok(text)
+}
+
+fn history(connection: &Connection, id: &str) -> Result<Vec<Message>, Fault> {
+    let mut query = connection.prepare("SELECT replaces, message FROM messages WHERE session_id = ? ORDER BY id")?;
+    let mut history = Vec::<String>::new();
+    for row in query.query_map([id], |row| <(Option<u32>, String)>::try_from(row))? {
+        match row? {
+            (None, message) => history.push(message),
+            (Some(count), summary) => put_summary(&mut history, count as usize, summary),
+        }
+    }
+    history.into_iter().map(|message| Ok(serde_json::from_str(&message)?)).collect()
+}
+
+pub fn state(connection: &Connection, id: &str) -> Result<BTreeMap<String, Value>, Fault> {
+    let mut query = connection.prepare("SELECT key, value FROM session_state WHERE session_id = ?")?;
+    let entries = query.query_and_then([id], |row| {
+        let (key, value): (String, String) = row.try_into()?;
+        Ok((key, serde_json::from_str(&value)?))
+    })?;
+    entries.collect()
+}

@@ -1,0 +1,62 @@
+//! The tables, and their versions.
+
+use rusqlite::Connection;
+use rusqlite_migration::{M, Migrations};
+
+use super::database::Fault;
+
+/// "Hkpt", which tells our file from another program's.
+const APPLICATION_ID: i32 = 0x486b_7074;
+
+/// The store's version is the number of steps that it has taken. Add a step; never edit one.
+/// A change to the JSON of a message that older releases can't read needs a step too.
+const STEPS: &[M<'_>] = &[M::up(
+    "PRAGMA application_id = 0x486b7074;
+    CREATE TABLE sessions (
+        id TEXT PRIMARY KEY,
+        name TEXT NOT NULL UNIQUE,
+        working_dir TEXT NOT NULL,
+        created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ'))
+    ) STRICT;
+    CREATE INDEX sessions_by_working_dir ON sessions (working_dir);
+    CREATE TABLE messages (
+        id INTEGER PRIMARY KEY,
+        session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+        saved_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ')),
+        replaces INTEGER,
+        message TEXT NOT NULL
+    ) STRICT;
+    CREATE INDEX messages_by_session ON messages (session_id);
+    CREATE TABLE session_state (
+        session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+        key TEXT NOT NULL,
+        value TEXT NOT NULL,
+        PRIMARY KEY (session_id, key)
+    ) STRICT;",
+)];
+
+/// Refuses a database that this release must not write to.
+pub fn check(connection: &Connection) -> Result<(), Fault> {
+    let number = |query| connection.query_row(query, [], |row| row.get::<_, i32>(0));
+    let (version, known) = (number("PRAGMA user_version")?, STEPS.len());
+    if usize::try_from(version).is_ok_and(|version| version > known) {
+        return Err(Fault::Unusable(format!(
+            "a newer release wrote it: its version is {version}, and this release reads up to {known}"
+        )));
+    }
+    let is_ours = match version {
+        0 => number("SELECT count(*) FROM sqlite_schema")? == 0,
+        _ => number("PRAGMA application_id")? == APPLICATION_ID,
+    };
+    if is_ours { Ok(()) } else { Err(Fault::Unusable("it is another program's database".to_owned())) }
+}
+
+/// Takes the missing steps, all or none. It reads the version before its transaction begins, so
+/// only one process at a time may call it.
+pub fn migrate(connection: &mut Connection) -> Result<(), Fault> {
+    Migrations::from_slice(STEPS).to_latest(connection).map_err(|error| match error {
+        // Its own message would quote the whole step.
+        rusqlite_migration::Error::RusqliteError { err, .. } => err.into(),
+        other => Fault::Unusable(other.to_string()),
+    })
+}
