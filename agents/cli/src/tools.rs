@@ -1,12 +1,87 @@
 //! Where tools run, and what they may do.
 
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use hookpoint_agent::{Error, Secrets, ToolContext};
+use async_trait::async_trait;
+use hookpoint_agent::{ApprovalRequest, Approver, Error, Secrets, ToolContext};
+
+use crate::terminal;
 
 #[derive(Debug, clap::Args)]
-pub struct ToolArgs {}
+pub struct ToolArgs {
+    /// Approve every write, every command, and reading outside the working directory
+    #[arg(long, global = true)]
+    pub yes: bool,
+}
 
-pub fn context(_args: &ToolArgs, user_dir: &Path, secrets: Secrets) -> Result<ToolContext, Error> {
-    Ok(ToolContext::new(".")?.with_user_dir(user_dir).with_secrets(secrets))
+pub fn context(args: &ToolArgs, user_dir: &Path, secrets: Secrets) -> Result<ToolContext, Error> {
+    let approval = if args.yes {
+        Approval::Given
+    } else if io::stdin().is_terminal() && io::stderr().is_terminal() {
+        Approval::Ask
+    } else {
+        Approval::NobodyToAsk
+    };
+    Ok(ToolContext::new(".")?.with_user_dir(user_dir).with_secrets(secrets).with_approver(approval))
+}
+
+enum Approval {
+    Given,
+    Ask,
+    NobodyToAsk,
+}
+
+#[async_trait]
+impl Approver for Approval {
+    async fn approve(&self, request: &ApprovalRequest) -> Result<(), Error> {
+        let reason = match self {
+            Self::Given => return Ok(()),
+            Self::NobodyToAsk => {
+                "this call needs approval, and there is no terminal to ask at; --yes would allow it".to_owned()
+            }
+            Self::Ask => {
+                let question = question(request);
+                // On a thread, so that Ctrl-C is noticed meanwhile.
+                match tokio::task::spawn_blocking(move || ask(&question)).await.unwrap_or_else(|e| Err(e.into())) {
+                    Ok(true) => return Ok(()),
+                    Ok(false) => "the user said no".to_owned(),
+                    Err(error) => format!("the user could not be asked: {error}"),
+                }
+            }
+        };
+        Err(Error::Refused(reason))
+    }
+}
+
+fn question(request: &ApprovalRequest) -> String {
+    let accesses = String::from_iter(request.accesses.iter().map(|access| format!("{access}\n")));
+    let details = terminal::masked(accesses + request.preview.as_deref().unwrap_or_default());
+    // The bar keeps the model's text from passing for ours.
+    let details = String::from_iter(details.lines().map(|line| format!("| {}\n", visible(line))));
+    format!("{} wants to\n{details}Allow? [y/N] ", visible(&request.tool_name))
+}
+
+fn ask(question: &str) -> io::Result<bool> {
+    io::stderr().write_all(question.as_bytes())?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
+}
+
+/// Spells out control characters, and the marks that hide text or change its direction.
+fn visible(line: &str) -> String {
+    let mut shown = String::with_capacity(line.len());
+    for character in line.chars() {
+        let is_mark = matches!(
+            character,
+            '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}'
+        );
+        if is_mark || character.is_control() && character != '\t' {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
 }

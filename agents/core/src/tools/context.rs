@@ -1,13 +1,19 @@
+use std::fmt;
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
-use crate::{Error, Secrets};
+use crate::{ApprovalRequest, Approver, Error, Secrets};
+
+/// As many as Linux follows. It ends a cycle of links.
+const MAX_LINKS: usize = 40;
 
 /// Where a tool runs.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct ToolContext {
     working_dir: PathBuf,
     user_dir: Option<PathBuf>,
     secrets: Secrets,
+    approver: Option<Arc<dyn Approver>>,
 }
 
 impl ToolContext {
@@ -16,7 +22,7 @@ impl ToolContext {
         let given = working_dir.as_ref();
         let reason = match given.canonicalize() {
             Ok(working_dir) if working_dir.is_dir() => {
-                return Ok(Self { working_dir, user_dir: None, secrets: Secrets::default() });
+                return Ok(Self { working_dir, user_dir: None, secrets: Secrets::default(), approver: None });
             }
             Ok(_) => "it is not a folder".to_owned(),
             Err(error) => error.to_string(),
@@ -36,6 +42,20 @@ impl ToolContext {
         self
     }
 
+    /// Names who decides on calls that need approval. Without one, they are refused.
+    pub fn with_approver(mut self, approver: impl Approver + 'static) -> Self {
+        self.approver = Some(Arc::new(approver));
+        self
+    }
+
+    /// Puts `request` to the approver. Guards call this; tools only declare their accesses.
+    pub async fn approve(&self, request: &ApprovalRequest) -> Result<(), Error> {
+        match &self.approver {
+            Some(approver) => approver.approve(request).await,
+            None => Err(Error::Refused(format!("`{}` needs approval, and nobody can give it", request.tool_name))),
+        }
+    }
+
     /// The user folder, [resolved](Self::resolve).
     pub fn user_dir(&self) -> Option<&Path> {
         self.user_dir.as_deref()
@@ -53,22 +73,54 @@ impl ToolContext {
 
     /// Where `path` really leads: absolute, without `..`, and with symbolic links followed.
     ///
-    /// The path need not exist. A link to something that doesn't exist is left as it is.
+    /// Neither the path nor the target of a link need exist.
     pub fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
-        let mut resolved = self.working_dir.clone();
-        for component in path.as_ref().components() {
+        self.route(path.as_ref()).end
+    }
+
+    pub(super) fn route(&self, path: &Path) -> Route {
+        let mut route = Route { end: self.working_dir.clone(), links: Vec::new() };
+        route.follow(path);
+        route
+    }
+}
+
+impl fmt::Debug for ToolContext {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ToolContext")
+            .field("working_dir", &self.working_dir)
+            .field("user_dir", &self.user_dir)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Where a path ends, and the symbolic links that it passes.
+pub(super) struct Route {
+    pub end: PathBuf,
+    pub links: Vec<PathBuf>,
+}
+
+impl Route {
+    fn follow(&mut self, path: &Path) {
+        for component in path.components() {
             match component {
                 Component::CurDir => {}
                 Component::ParentDir => {
-                    resolved.pop();
+                    self.end.pop();
                 }
-                Component::Prefix(_) | Component::RootDir => resolved.push(component),
+                Component::Prefix(_) | Component::RootDir => self.end.push(component),
                 Component::Normal(name) => {
-                    resolved.push(name);
-                    resolved = resolved.canonicalize().unwrap_or(resolved);
+                    let next = self.end.join(name);
+                    match next.read_link() {
+                        Ok(target) if self.links.len() < MAX_LINKS => {
+                            self.links.push(next);
+                            self.follow(&target);
+                        }
+                        // This settles letter case too, where the file system ignores it.
+                        _ => self.end = next.canonicalize().unwrap_or(next),
+                    }
                 }
             }
         }
-        resolved
     }
 }

@@ -1,11 +1,12 @@
 use std::io;
 use std::path::Path;
 
-use ignore::{DirEntry, WalkBuilder};
+use ignore::DirEntry;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::unblock;
+use super::walk::walk;
 use crate::{Access, Error, Tool, ToolContext};
 
 const MAX_ENTRIES: usize = 1000;
@@ -34,23 +35,17 @@ impl Tool for ListFiles {
     }
 
     async fn run(self, context: &ToolContext) -> Result<String, Error> {
-        let root = context.resolve(&self.directory);
-        unblock(move || list(&root, self.recursive))
+        let (root, context) = (context.resolve(&self.directory), context.clone());
+        unblock(move || list(&root, self.recursive, context.user_dir()))
             .await?
             .map_err(|error| Error::Tool(format!("cannot list `{}`: {error}", self.directory)))
     }
 }
 
-fn list(root: &Path, recursive: bool) -> io::Result<String> {
+fn list(root: &Path, recursive: bool, user_dir: Option<&Path>) -> io::Result<String> {
     // The walk would take a file for a folder of one entry.
     root.read_dir()?;
-    let walk = WalkBuilder::new(root)
-        .hidden(false)
-        .require_git(false)
-        .filter_entry(|entry| entry.file_name() != ".git")
-        .max_depth((!recursive).then_some(1))
-        .sort_by_file_name(Ord::cmp)
-        .build();
+    let walk = walk(root, user_dir).max_depth((!recursive).then_some(1)).build();
     let mut entries = walk.filter_map(|entry| match entry {
         Ok(entry) => (entry.depth() > 0).then(|| describe(&entry, root)),
         Err(error) => Some(format!("[Skipped: {error}]")),
@@ -84,19 +79,19 @@ mod tests {
             fs::create_dir_all(root.join(file).parent().unwrap()).unwrap();
             fs::write(root.join(file), "target").unwrap();
         }
-        assert_eq!(list(root, true).unwrap(), ".gitignore\nsrc/\nsrc/a.rs\nsrc/b.rs");
-        assert_eq!(list(root, false).unwrap(), ".gitignore\nsrc/");
-        assert!(list(&root.join("src/a.rs"), true).is_err());
+        assert_eq!(list(root, true, None).unwrap(), ".gitignore\nsrc/\nsrc/a.rs\nsrc/b.rs");
+        assert_eq!(list(root, false, None).unwrap(), ".gitignore\nsrc/");
+        assert!(list(&root.join("src/a.rs"), true, None).is_err());
     }
 
     #[test]
     fn an_empty_listing_and_a_cut_one_say_so() {
         let folder = tempfile::tempdir().unwrap();
-        assert_eq!(list(folder.path(), true).unwrap(), "[No files.]");
+        assert_eq!(list(folder.path(), true, None).unwrap(), "[No files.]");
         for n in 0..=MAX_ENTRIES {
             fs::write(folder.path().join(format!("{n:04}")), "").unwrap();
         }
-        let listing = list(folder.path(), true).unwrap();
+        let listing = list(folder.path(), true, None).unwrap();
         assert!(listing.ends_with("\n0999\n[Cut at 1000 entries. List a smaller folder.]"));
     }
 }

@@ -1,11 +1,17 @@
 //! What a tool is, and the built-in ones.
 
+mod approval;
 mod context;
+mod cut;
+mod edit;
+mod grep;
 mod list_files;
 mod read_file;
+mod reasoning;
+#[cfg(unix)]
+mod shell;
 pub(crate) mod toolbox;
-
-use std::path::PathBuf;
+mod walk;
 
 use async_trait::async_trait;
 use schemars::JsonSchema;
@@ -13,6 +19,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use approval::{Access, ApprovalRequest, Approver};
 pub use context::ToolContext;
 pub use toolbox::Toolbox;
 
@@ -52,7 +59,16 @@ pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
         Vec::new()
     }
 
+    /// What `run` would change, such as a diff, for whoever approves it. By default, nothing.
+    ///
+    /// It runs before the change is approved, so it must have no effect.
+    fn preview(self, _context: &ToolContext) -> impl Future<Output = Result<Option<String>, Error>> + Send {
+        async { Ok(None) }
+    }
+
     /// Does the work. The model reads the output, or the error.
+    ///
+    /// The future is dropped if the run is interrupted.
     fn run(self, context: &ToolContext) -> impl Future<Output = Result<String, Error>> + Send;
 }
 
@@ -64,6 +80,11 @@ pub trait DynTool: Send + Sync {
 
     /// What [`call`](Self::call) would touch, for guards to judge.
     fn accesses(&self, arguments: &Value, context: &ToolContext) -> Result<Vec<Access>, Error>;
+
+    /// What `call` would change, as in [`Tool::preview`].
+    async fn preview(&self, _arguments: &Value, _context: &ToolContext) -> Result<Option<String>, Error> {
+        Ok(None)
+    }
 
     /// Does the work. The model reads the output, or the error.
     async fn call(&self, arguments: Value, context: &ToolContext) -> Result<String, Error>;
@@ -78,15 +99,6 @@ pub struct ToolSpec {
     pub description: String,
     /// The JSON Schema of its arguments.
     pub parameters: Value,
-}
-
-/// Something that a tool call would touch. Tools declare it, and extensions allow or refuse it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Access {
-    /// Reads a file or folder, at a path from [`ToolContext::resolve`].
-    Read(PathBuf),
 }
 
 /// Runs file system work off the runtime's threads.

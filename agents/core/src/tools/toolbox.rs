@@ -10,8 +10,11 @@ use async_trait::async_trait;
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
+use super::edit::{CreateFile, DeleteFile, DeleteSnippet, ReplaceInFile};
+use super::grep::Grep;
 use super::list_files::ListFiles;
 use super::read_file::ReadFile;
+use super::reasoning::ShareReasoning;
 use crate::{Access, DynTool, Error, Tool, ToolContext, ToolSpec};
 
 /// Adds a [`Tool`] to [`Toolbox::linked`], in any binary that names the tool's crate.
@@ -34,7 +37,18 @@ pub type MakeTool = fn() -> Arc<dyn DynTool>;
 pub static LINKED_TOOLS: [MakeTool];
 
 // Listed, because `unsafe_code` objects to a link section in the crate that declares the slice.
-const BUILT_IN_TOOLS: &[MakeTool] = &[erase::<ListFiles>, erase::<ReadFile>];
+const BUILT_IN_TOOLS: &[MakeTool] = &[
+    erase::<CreateFile>,
+    erase::<DeleteFile>,
+    erase::<DeleteSnippet>,
+    erase::<Grep>,
+    erase::<ListFiles>,
+    erase::<ReadFile>,
+    erase::<ReplaceInFile>,
+    erase::<ShareReasoning>,
+    #[cfg(unix)]
+    erase::<super::shell::Shell>,
+];
 
 /// The tools of an agent, sorted by name so that prompts don't depend on link order.
 #[derive(Clone, Default)]
@@ -112,6 +126,10 @@ impl<T: Tool> DynTool for Erased<T> {
 
     fn accesses(&self, arguments: &Value, context: &ToolContext) -> Result<Vec<Access>, Error> {
         Ok(parse::<T>(arguments)?.accesses(context))
+    }
+
+    async fn preview(&self, arguments: &Value, context: &ToolContext) -> Result<Option<String>, Error> {
+        parse::<T>(arguments)?.preview(context).await
     }
 
     async fn call(&self, arguments: Value, context: &ToolContext) -> Result<String, Error> {

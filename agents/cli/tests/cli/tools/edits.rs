@@ -1,0 +1,101 @@
+use std::fs;
+
+use serde_json::{Value, json};
+
+use super::{approved, assert_error, content};
+use crate::support::Sandbox;
+
+fn replace(sandbox: &Sandbox, path: &str, pairs: &[(&str, &str)]) -> String {
+    let replacements = Value::from_iter(pairs.iter().map(|(old, new)| json!({ "old_str": old, "new_str": new })));
+    approved(sandbox, "replace_in_file", json!({ "file_path": path, "replacements": replacements }))
+}
+
+#[test]
+fn a_file_is_created_edited_and_deleted_with_a_diff_each_time() {
+    let sandbox = Sandbox::new();
+    let created = approved(&sandbox, "create_file", json!({ "file_path": "d/a", "content": "1\n2\n" }));
+    assert_eq!(created, "--- /dev/null\n+++ d/a\n@@ -0,0 +1,2 @@\n+1\n+2\n");
+    let edited = replace(&sandbox, "d/a", &[("2", "3"), ("3", "4")]);
+    assert_eq!(edited, "--- d/a\n+++ d/a\n@@ -1,2 +1,2 @@\n 1\n-2\n+4\n");
+    approved(&sandbox, "delete_snippet", json!({ "file_path": "d/a", "snippet": "1\n" }));
+    let deleted = approved(&sandbox, "delete_file", json!({ "file_path": "d/a" }));
+    assert_eq!(deleted, "--- d/a\n+++ /dev/null\n@@ -1 +0,0 @@\n-4\n");
+    assert_eq!(fs::read_dir(sandbox.working_dir().join("d")).unwrap().count(), 0);
+}
+
+#[test]
+fn an_edit_spelt_with_lf_takes_a_files_crlf_and_leaves_every_other_byte() {
+    let sandbox = Sandbox::new();
+    let path = sandbox.working_dir().join("a");
+    fs::write(&path, b"\xEF\xBB\xBFone\r\ntwo\r\ncaf\xE9\nend").unwrap();
+    replace(&sandbox, "a", &[("one\ntwo\n", "1\n2\n3\n")]);
+    assert_eq!(fs::read(&path).unwrap(), b"\xEF\xBB\xBF1\r\n2\r\n3\r\ncaf\xE9\nend");
+}
+
+#[test]
+fn if_one_replacement_fails_none_is_made() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "one\nxxx\none more\n");
+    for (old, cause) in [
+        ("one", "replacement 2 matches more than once, first at lines 1 and 3"),
+        ("xx", "replacement 2 matches more than once"),
+        ("two", "replacement 2 is not in the file"),
+        ("", "replacement 2 is empty"),
+    ] {
+        assert_error(&replace(&sandbox, "a", &[("more", "less"), (old, "new")]), cause);
+    }
+    assert_error(&replace(&sandbox, "a", &[]), "would leave it as it is");
+    assert_error(&approved(&sandbox, "delete_snippet", json!({ "file_path": "a", "snippet": "xx" })), "more than once");
+    assert_eq!(content(&sandbox, "a").unwrap(), "one\nxxx\none more\n");
+}
+
+#[test]
+fn a_file_is_overwritten_only_on_request() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "old");
+    assert_error(&approved(&sandbox, "create_file", json!({ "file_path": "a", "content": "new" })), "set `overwrite`");
+    assert_eq!(content(&sandbox, "a").unwrap(), "old");
+    approved(&sandbox, "create_file", json!({ "file_path": "a", "content": "new", "overwrite": true }));
+    assert_eq!(content(&sandbox, "a").unwrap(), "new");
+}
+
+#[test]
+fn what_cannot_be_edited_is_named_with_the_cause() {
+    let sandbox = Sandbox::new();
+    sandbox.write("large", &"x".repeat((8 << 20) + 1));
+    sandbox.write("folder/binary", "x\0");
+    for (path, cause) in [("large", "larger than 8 MiB"), ("folder/binary", "binary"), ("folder", "not a regular")] {
+        assert_error(&replace(&sandbox, path, &[("x", "y")]), &format!("`{path}` was not changed: it is {cause}"));
+    }
+    assert_error(&approved(&sandbox, "delete_file", json!({ "file_path": "folder" })), "not a regular file");
+    assert!(approved(&sandbox, "delete_file", json!({ "file_path": "large" })).contains("is not shown"));
+    assert_eq!(content(&sandbox, "large"), None);
+}
+
+#[cfg(unix)]
+#[test]
+fn permissions_and_links_are_kept() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let sandbox = Sandbox::new();
+    let path = |name| sandbox.working_dir().join(name);
+    let mode = |name| path(name).metadata().unwrap().permissions().mode() & 0o7777;
+    sandbox.write("script", "old");
+    approved(&sandbox, "create_file", json!({ "file_path": "new", "content": "" }));
+    assert_eq!(mode("new"), mode("script"));
+
+    fs::set_permissions(path("script"), PermissionsExt::from_mode(0o751)).unwrap();
+    symlink("script", path("link")).unwrap();
+    replace(&sandbox, "link", &[("old", "new")]);
+    assert_eq!((mode("script"), path("link").is_symlink()), (0o751, true));
+
+    approved(&sandbox, "delete_file", json!({ "file_path": "link" }));
+    assert!(!path("link").is_symlink());
+    fs::set_permissions(path("script"), PermissionsExt::from_mode(0o444)).unwrap();
+    assert_error(&replace(&sandbox, "script", &[("new", "newer")]), "read-only");
+    assert_eq!(content(&sandbox, "script").unwrap(), "new");
+
+    symlink("cycle", path("cycle")).unwrap();
+    let overwrite = json!({ "file_path": "cycle", "content": "", "overwrite": true });
+    assert_error(&approved(&sandbox, "create_file", overwrite), "too many links");
+}

@@ -1,0 +1,136 @@
+//! Tool calls, and what the model is told of them.
+
+#[cfg(unix)]
+mod approval;
+mod edits;
+mod search;
+#[cfg(unix)]
+mod shell;
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::support::{Reply, Run, Sandbox, Server, call, finish, text};
+
+const KEY: &str = "sk-QZ0123456789QZ0123456789QZ";
+
+/// A model that makes one call and then answers.
+fn calling(tool: &str, arguments: Value) -> Server {
+    Server::scripted([Reply::tool_call(tool, arguments), Reply::answer("Done.")])
+}
+
+/// Has the model make one call, checks that the run goes on, and returns what the model read.
+fn result_with(
+    sandbox: &Sandbox,
+    tool: &str,
+    arguments: Value,
+    set_up: impl Fn(&mut Command) -> &mut Command,
+) -> String {
+    let server = calling(tool, arguments);
+    assert_eq!(Run::of(set_up(&mut sandbox.asking(&server.base_url(), "Go"))).answer(), "Done.\n");
+    server.requests()[1].said_by("tool").concat()
+}
+
+fn result_of(sandbox: &Sandbox, tool: &str, arguments: Value) -> String {
+    result_with(sandbox, tool, arguments, |command| command)
+}
+
+fn approved(sandbox: &Sandbox, tool: &str, arguments: Value) -> String {
+    result_with(sandbox, tool, arguments, |command| command.arg("--yes").env("OPENAI_API_KEY", KEY))
+}
+
+fn content(sandbox: &Sandbox, path: &str) -> Option<String> {
+    std::fs::read_to_string(sandbox.working_dir().join(path)).ok()
+}
+
+#[track_caller]
+fn assert_error(result: &str, cause: &str) {
+    assert!(result.starts_with("Error: ") && result.contains(cause), "no `{cause}` in {result}");
+}
+
+#[cfg(unix)]
+#[test]
+fn tools_are_offered_with_code_puppys_names_and_arguments() {
+    let server = Server::scripted([Reply::answer("Yes.")]);
+    Sandbox::new().ask(&server.base_url(), "Hi").answer();
+
+    let tools = server.requests()[0].body["tools"].clone();
+    let signatures = tools.as_array().unwrap().iter().map(|tool| {
+        let tool = &tool["function"];
+        assert!(tool["description"].as_str().unwrap().ends_with('.'), "{tool}");
+        let mut arguments = Vec::from_iter(tool["parameters"]["properties"].as_object().unwrap().keys().cloned());
+        arguments.sort();
+        format!("{}({})", tool["name"].as_str().unwrap(), arguments.join(", "))
+    });
+    let expected = [
+        "agent_share_your_reasoning(reasoning)",
+        "create_file(content, file_path, overwrite)",
+        "delete_file(file_path)",
+        "delete_snippet(file_path, snippet)",
+        "grep(directory, search_string)",
+        "list_files(directory, recursive)",
+        "read_file(file_path, num_lines, start_line)",
+        "replace_in_file(file_path, replacements)",
+        "shell(command, cwd, timeout)",
+    ];
+    assert_eq!(Vec::from_iter(signatures), expected);
+}
+
+#[test]
+fn sharing_reasoning_needs_no_approval() {
+    assert_eq!(result_of(&Sandbox::new(), "agent_share_your_reasoning", json!({ "reasoning": "Hm." })), "Shared.");
+}
+
+#[test]
+fn a_cut_in_a_file_a_match_or_a_diff_leaves_no_part_of_a_key() {
+    let sandbox = Sandbox::new();
+    sandbox.write("keys", &format!("{KEY} ").repeat(5000));
+    for (tool, arguments) in [
+        ("read_file", json!({ "file_path": "keys" })),
+        ("grep", json!({ "search_string": "sk-" })),
+        ("delete_file", json!({ "file_path": "keys" })),
+    ] {
+        let result = approved(&sandbox, tool, arguments);
+        assert!(result.to_lowercase().contains("cut") && result.contains("[masked]"), "{result}");
+        assert!(!result.contains("sk-") && !result.contains('Q'), "{result}");
+    }
+}
+
+#[test]
+fn every_call_runs_despite_a_repeated_index_and_a_wrong_stop_reason() {
+    let sandbox = Sandbox::new();
+    sandbox.write("notes/a.txt", "one\ntwo\n");
+    let calls = Reply::stream([
+        text("Let me look."),
+        call("a", "list_files", ""),
+        call("b", "read_file", r#"{"file_path": "notes/a.txt", "start_line": 2}"#),
+        finish("stop"),
+    ]);
+    let server = Server::scripted([calls, Reply::answer("Two.")]);
+    assert_eq!(sandbox.ask(&server.base_url(), "Go").answer(), "Two.\n");
+
+    let request = &server.requests()[1];
+    assert_eq!(request.said_by("assistant"), ["Let me look."]);
+    assert_eq!(request.said_by("tool"), ["notes/\nnotes/a.txt", "two\n"]);
+    let messages = &request.body["messages"];
+    assert_eq!(messages[2]["tool_calls"][1]["id"], "b");
+    assert_eq!(messages[4]["tool_call_id"], "b");
+}
+
+#[test]
+fn the_model_reads_why_a_call_failed() {
+    let sandbox = Sandbox::new();
+    for (tool, arguments, cause) in [
+        ("fly", json!({}), "there is no tool `fly`; the tools are: "),
+        ("read_file", json!({}), "missing field `file_path`"),
+        ("read_file", json!({ "file_path": "a", "start_line": 0 }), "expected a nonzero"),
+        ("read_file", json!({ "file_path": "a" }), "cannot read `a`: "),
+        ("read_file", json!({ "file_path": "." }), "not a regular file"),
+        ("grep", json!({ "search_string": "(" }), "unclosed group"),
+        ("grep", json!({ "search_string": "a", "directory": "b" }), "cannot search `b`: "),
+        ("list_files", json!({ "folder": "a" }), "unknown field `folder`"),
+    ] {
+        assert_error(&result_of(&sandbox, tool, arguments), cause);
+    }
+}

@@ -1,0 +1,17 @@
+use std::path::Path;
+
+use ignore::WalkBuilder;
+
+/// A sorted walk that follows no links, and leaves out `.git` and what git ignores.
+///
+/// It leaves out the user folder too, since leave to read `root` is not leave to read that.
+pub(super) fn walk(root: &Path, user_dir: Option<&Path>) -> WalkBuilder {
+    let user_dir = user_dir.map(Path::to_owned);
+    let mut walk = WalkBuilder::new(root);
+    walk.hidden(false)
+        // Inside a repository, git reads no `.gitignore` from above its top.
+        .require_git(root.ancestors().any(|folder| folder.join(".git").exists()))
+        .filter_entry(move |entry| entry.file_name() != ".git" && Some(entry.path()) != user_dir.as_deref())
+        .sort_by_file_name(Ord::cmp);
+    walk
+}
