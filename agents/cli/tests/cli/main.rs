@@ -5,5 +5,6 @@ mod events;
 mod failures;
 mod inspect;
 mod real_model;
+mod sessions;
 mod support;
 mod tools;
