@@ -67,6 +67,7 @@ fn what_cannot_be_edited_is_named_with_the_cause() {
     for (path, cause) in [("large", "larger than 8 MiB"), ("folder/binary", "binary"), ("folder", "not a regular")] {
         assert_error(&replace(&sandbox, path, &[("x", "y")]), &format!("`{path}` was not changed: it is {cause}"));
     }
+    assert_error(&approved(&sandbox, "create_file", json!({ "file_path": "new/", "content": "" })), "names a folder");
     assert_error(&approved(&sandbox, "delete_file", json!({ "file_path": "folder" })), "not a regular file");
     assert!(approved(&sandbox, "delete_file", json!({ "file_path": "large" })).contains("is not shown"));
     assert_eq!(content(&sandbox, "large"), None);

@@ -68,6 +68,9 @@ pub(super) struct DeleteFile {
 
 impl CreateFile {
     fn plan(self, path: PathBuf) -> io::Result<Change> {
+        if self.file_path.ends_with(std::path::is_separator) {
+            return Err(io::Error::other("that names a folder; create a file in it instead"));
+        }
         Change::create(path, self.content.into_bytes(), self.overwrite)
     }
 }
