@@ -1,36 +1,55 @@
 //! Choosing the model.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hookpoint_agent::{Error, Model, Secrets, Settings, connect};
+use hookpoint_agent::{Error, Model, ModelCatalog, Secrets, Settings, record};
 
 #[derive(Debug, clap::Args)]
 pub struct ModelArgs {
-    /// The model to ask, as in openai/gpt-5
-    #[arg(long, value_name = "PROVIDER/NAME")]
+    /// The model to ask: PROVIDER/NAME, as in openai/gpt-5, an alias from models.json, or replay/FILE
+    #[arg(long, value_name = "MODEL")]
     model: Option<String>,
 
     /// Another server for the provider's API, as in http://127.0.0.1:8080/v1
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
+
+    /// Save the model's turns, for --model replay/FILE to play back
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
 }
 
-pub fn open(args: &ModelArgs, settings: &Settings, _user_dir: &Path) -> Result<Arc<dyn Model>, Error> {
+pub fn open(args: &ModelArgs, settings: &Settings, user_dir: &Path) -> Result<Arc<dyn Model>, Error> {
     // The settings' server goes with the settings' model, and gets no other model's key.
     let base_url = args.base_url.as_ref().or(settings.base_url.as_ref().filter(|_| args.model.is_none()));
-    let model = args.model.as_ref().or(settings.model.as_ref());
-    let model = model.ok_or_else(|| Error::Config("no model is configured: pass --model PROVIDER/NAME".to_owned()))?;
-    connect(model, base_url.map(String::as_str))
+    let name = args.model.as_ref().or(settings.model.as_ref()).ok_or_else(|| {
+        Error::Config(format!(
+            "no model is configured: pass --model PROVIDER/NAME, as in openai/gpt-5 with OPENAI_API_KEY set, \
+             or put model = \"PROVIDER/NAME\" in {}",
+            user_dir.join("settings.toml").display()
+        ))
+    })?;
+    let catalog = ModelCatalog::load(user_dir);
+    let model = catalog.connect(name, base_url.map(String::as_str))?;
+    match &args.record {
+        Some(path) => record(model, path, catalog.secrets()),
+        None => Ok(model),
+    }
 }
 
 /// Every API key within reach, in use or not.
-pub fn secrets(_user_dir: &Path) -> Secrets {
-    Secrets::new(std::env::var("OPENAI_API_KEY").ok())
+pub fn secrets(user_dir: &Path) -> Secrets {
+    ModelCatalog::load(user_dir).secrets()
 }
 
 /// What `hookpoint check` reports about models. It sends nothing.
-pub fn faults(settings: &Settings, _user_dir: &Path) -> Vec<String> {
-    let fault = settings.model.as_ref().and_then(|model| connect(model, settings.base_url.as_deref()).err());
-    Vec::from_iter(fault.map(|fault| fault.to_string()))
+pub fn faults(settings: &Settings, user_dir: &Path) -> Vec<String> {
+    let catalog = ModelCatalog::load(user_dir);
+    let mut faults = catalog.faults();
+    let chosen = settings.model.as_ref().and_then(|model| catalog.connect(model, settings.base_url.as_deref()).err());
+    let chosen =
+        chosen.map(|fault| fault.to_string()).filter(|fault| !faults.iter().any(|known| fault.contains(known)));
+    faults.extend(chosen.map(|fault| format!("the setting `model`: {fault}")));
+    faults
 }

@@ -37,4 +37,10 @@ pub enum ModelError {
         /// What was wrong.
         reason: String,
     },
+    /// A recording could not be written, or has no turn left to play.
+    #[error("{reason}")]
+    Recording {
+        /// The file, and what was wrong with it.
+        reason: String,
+    },
 }

@@ -1,14 +1,21 @@
 //! What the agent needs of a language model.
 
+mod aliases;
+mod catalog;
+mod context_lengths;
 mod error;
 mod providers;
+mod recording;
 mod remote;
+mod variables;
+mod wire;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
+pub use catalog::{ModelCatalog, connect};
 pub use error::ModelError;
-pub use providers::connect;
+pub use recording::record;
 
 use crate::{Message, ToolSpec, Turn};
 
@@ -22,7 +29,7 @@ pub trait Model: Send + Sync {
 
     /// How many tokens a prompt and its turn may have together.
     fn context_length(&self) -> u64 {
-        128_000
+        context_lengths::DEFAULT
     }
 }
 

@@ -1,67 +1,115 @@
-//! From `PROVIDER/NAME` to a model.
+//! The providers, and where a model is to be found.
 
-use std::env::{self, VarError};
-use std::sync::Arc;
-
-use genai::adapter::AdapterKind;
 use reqwest::Url;
+use reqwest::header::HeaderMap;
 
-use super::remote::RemoteModel;
-use crate::{Error, Model};
+use super::wire::{Anthropic, Chat, Gemini, Responses, Wire};
 
 pub(super) struct Provider {
     pub name: &'static str,
-    pub adapter: AdapterKind,
+    pub wire: &'static dyn Wire,
     pub base_url: &'static str,
-    pub key_variable: &'static str,
+    /// The first that is set counts.
+    pub key_variables: &'static [&'static str],
 }
 
-pub(super) const PROVIDERS: &[Provider] = &[Provider {
-    name: "openai",
-    adapter: AdapterKind::OpenAI,
-    base_url: "https://api.openai.com/v1",
-    key_variable: "OPENAI_API_KEY",
-}];
+pub(super) const PROVIDERS: &[Provider] = &[
+    Provider {
+        name: "openai",
+        wire: &Chat::OpenAi,
+        base_url: "https://api.openai.com/v1",
+        key_variables: &["OPENAI_API_KEY"],
+    },
+    Provider {
+        name: "openai-responses",
+        wire: &Responses,
+        base_url: "https://api.openai.com/v1",
+        key_variables: &["OPENAI_API_KEY"],
+    },
+    Provider {
+        name: "anthropic",
+        wire: &Anthropic,
+        base_url: "https://api.anthropic.com/v1",
+        key_variables: &["ANTHROPIC_API_KEY"],
+    },
+    Provider {
+        name: "gemini",
+        wire: &Gemini,
+        base_url: "https://generativelanguage.googleapis.com/v1beta",
+        key_variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+    },
+    Provider {
+        name: "mistral",
+        wire: &Chat::Mistral,
+        base_url: "https://api.mistral.ai/v1",
+        key_variables: &["MISTRAL_API_KEY"],
+    },
+    Provider {
+        name: "ollama",
+        wire: &Chat::Ollama,
+        base_url: "http://127.0.0.1:11434/v1",
+        key_variables: &["OLLAMA_API_KEY"],
+    },
+    Provider {
+        name: "openrouter",
+        wire: &Chat::OpenRouter,
+        base_url: "https://openrouter.ai/api/v1",
+        key_variables: &["OPENROUTER_API_KEY"],
+    },
+];
 
-/// Returns the model called `PROVIDER/NAME`. Nothing is sent until it is asked to respond.
-///
-/// `base_url` replaces the provider's own address, and ends in the API's version (`…/v1`). The
-/// key comes from the provider's usual environment variable, and is optional with a `base_url`.
-pub fn connect(model: &str, base_url: Option<&str>) -> Result<Arc<dyn Model>, Error> {
-    let (provider, name) = parse_model(model)?;
-    let url = parse_base_url(base_url.unwrap_or(provider.base_url))?;
-    let key = read_key(provider.key_variable)?;
-    if key.is_none() && base_url.is_none() {
-        let variable = provider.key_variable;
-        return Err(Error::Config(format!("`{model}` needs an API key: set {variable}")));
+impl Provider {
+    pub fn named(name: &str) -> Result<&'static Self, String> {
+        PROVIDERS.iter().find(|known| known.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+            let known = Vec::from_iter(PROVIDERS.iter().map(|known| known.name)).join(", ");
+            format!("unknown provider `{name}`; the providers are: {known}")
+        })
     }
-    Ok(Arc::new(RemoteModel::new(provider, name, url, key)?))
-}
 
-fn parse_model(model: &str) -> Result<(&'static Provider, &str), Error> {
-    let parts = model.split_once('/').filter(|(_, name)| !name.is_empty());
-    let (provider, name) = parts
-        .ok_or_else(|| Error::Config(format!("`{model}` names no model: write PROVIDER/NAME, as in openai/gpt-5")))?;
-    let provider = PROVIDERS.iter().find(|known| known.name == provider).ok_or_else(|| {
-        let known = Vec::from_iter(PROVIDERS.iter().map(|known| known.name)).join(", ");
-        Error::Config(format!("unknown provider `{provider}`; the providers are: {known}"))
-    })?;
-    Ok((provider, name))
-}
-
-fn parse_base_url(text: &str) -> Result<Url, Error> {
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let mut url =
-        url.ok_or_else(|| Error::Config(format!("the base URL `{text}` is not an http:// or https:// address")))?;
-    // Without a final slash, joining a path onto it would replace the version.
-    url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
-    Ok(url)
-}
-
-fn read_key(variable: &str) -> Result<Option<String>, Error> {
-    match env::var(variable).as_deref().map(str::trim) {
-        Err(VarError::NotPresent) | Ok("") => Ok(None),
-        Ok(key) if key.bytes().all(|byte| byte.is_ascii_graphic()) => Ok(Some(key.to_owned())),
-        _ => Err(Error::Config(format!("{variable} holds characters that no API key has"))),
+    /// Whether its own server wants a key. One that runs on the user's machine does not.
+    pub fn needs_key(&self) -> bool {
+        self.base_url.starts_with("https:")
     }
+}
+
+/// A model as the user described it. What is `None` is left to the provider.
+#[derive(Clone)]
+pub(super) struct Target {
+    pub provider: &'static Provider,
+    pub name: String,
+    pub base_url: Option<Url>,
+    pub key: Key,
+    pub headers: HeaderMap,
+    pub context_length: Option<u64>,
+}
+
+#[derive(Clone)]
+pub(super) enum Key {
+    /// Whatever the provider's variable holds.
+    Usual,
+    /// An alias's own key, or its lack of one.
+    OfAlias(Option<String>),
+}
+
+impl Target {
+    pub fn new(provider: &'static Provider, name: &str) -> Self {
+        let (name, headers) = (name.to_owned(), HeaderMap::new());
+        Self { provider, name, base_url: None, key: Key::Usual, headers, context_length: None }
+    }
+
+    /// From `PROVIDER/NAME`.
+    pub fn parse(model: &str) -> Result<Self, String> {
+        let parts = model.split_once('/').filter(|(_, name)| !name.trim().is_empty());
+        let (provider, name) =
+            parts.ok_or_else(|| format!("`{model}` names no model: write PROVIDER/NAME, as in openai/gpt-5"))?;
+        Ok(Self::new(Provider::named(provider.trim())?, name.trim()))
+    }
+}
+
+pub(super) fn parse_url(text: &str) -> Option<Url> {
+    Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
+}
+
+pub(super) fn could_be_key(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_graphic())
 }

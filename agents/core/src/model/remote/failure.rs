@@ -1,53 +1,76 @@
-//! From genai's nested errors to a [`ModelError`] that a person can read.
+//! From what a server or the network said to a [`ModelError`] that a person can read.
 
 use std::error::Error;
 use std::time::{Duration, SystemTime};
 
-use reqwest::StatusCode;
-use reqwest::header::RETRY_AFTER;
+use reqwest::header::{LOCATION, RETRY_AFTER};
+use reqwest::{Response, StatusCode};
 use serde_json::Value;
 
-use super::RemoteModel;
+use super::{RemoteModel, within};
 use crate::ModelError;
+use crate::model::wire::Fault;
 
 /// A proxy's error page can be any size.
+const MAX_BODY_BYTES: usize = 64 << 10;
 const MAX_MESSAGE_CHARS: usize = 400;
 /// A shorter key is a placeholder for a local server, and may well be an ordinary word.
 const MIN_SECRET_LEN: usize = 8;
 
 impl RemoteModel {
-    pub(super) fn explain(&self, error: &(dyn Error + 'static)) -> ModelError {
-        match error.downcast_ref() {
-            // A streamed request's status and headers are one level down.
-            Some(genai::Error::WebStream { error, .. }) => self.explain(&**error),
-            Some(genai::Error::HttpError { status, canonical_reason, body, headers }) => {
-                let mut message = self.quote(if body.is_empty() { canonical_reason } else { body });
-                if *status == StatusCode::UNAUTHORIZED {
-                    message += &format!(" (check {})", self.provider.key_variable);
+    pub(super) fn explain_send(&self, error: &reqwest::Error) -> ModelError {
+        if !error.is_connect() {
+            return ModelError::Dropped { reason: root_cause(error) };
+        }
+        let timed_out = "it timed out (the setting is connect_timeout_seconds)";
+        let reason = if error.is_timeout() { timed_out.to_owned() } else { root_cause(error) };
+        ModelError::Unreachable { server: self.url.origin().ascii_serialization(), reason }
+    }
+
+    /// Explains a response that is not a stream.
+    pub(super) async fn explain_response(&self, mut response: Response, patience: Duration) -> ModelError {
+        let mut body = Vec::new();
+        while body.len() < MAX_BODY_BYTES
+            && let Ok(Ok(Some(chunk))) = within(patience, response.chunk()).await
+        {
+            body.extend(chunk);
+        }
+        let (status, body) = (response.status(), String::from_utf8_lossy(&body));
+        let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
+
+        let mut message = match header(LOCATION).filter(|_| status.is_redirection()) {
+            Some(location) => format!("redirects are not followed, and this one leads to {}", self.quote(location)),
+            None if body.trim().is_empty() => status.canonical_reason().unwrap_or_default().to_owned(),
+            None => self.quote(&body),
+        };
+        if status.is_success() {
+            return ModelError::Protocol { reason: format!("the response is not an event stream: {message}") };
+        }
+        if status == StatusCode::UNAUTHORIZED {
+            message += &format!(" (check {})", self.key_source);
+        }
+        let retry_after = header(RETRY_AFTER).and_then(|value| retry_after(value, SystemTime::now()));
+        ModelError::Status { status: status.as_u16(), retry_after, message }
+    }
+
+    pub(super) fn explain_fault(&self, fault: Fault) -> ModelError {
+        match fault {
+            Fault::Reported(error) => {
+                let message = self.quote(&error.to_string());
+                // A server that has begun to stream can give its status only here.
+                match error["code"].as_u64().and_then(|code| u16::try_from(code).ok()) {
+                    Some(status @ 400..600) => ModelError::Status { status, retry_after: None, message },
+                    _ => ModelError::Dropped { reason: message },
                 }
-                let header = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok());
-                let retry_after = header.and_then(|value| retry_after(value, SystemTime::now()));
-                ModelError::Status { status: status.as_u16(), retry_after, message }
             }
-            Some(genai::Error::ChatResponse { body, .. }) => {
-                ModelError::Dropped { reason: self.quote(&body.to_string()) }
-            }
-            Some(genai::Error::StreamParse { serde_error, .. }) => {
-                ModelError::Protocol { reason: format!("an event in the stream is not JSON: {serde_error}") }
-            }
-            Some(other) => ModelError::Protocol { reason: self.quote(&other.to_string()) },
-            None if error.downcast_ref().is_some_and(reqwest::Error::is_connect) => {
-                let server = self.base_url.origin().ascii_serialization();
-                ModelError::Unreachable { server, reason: root_cause(error) }
-            }
-            None => ModelError::Dropped { reason: root_cause(error) },
+            Fault::Unusable(reason) => ModelError::Protocol { reason: self.quote(&reason) },
         }
     }
 
     /// The gist of a server's error body, without our key, which some servers echo.
     fn quote(&self, body: &str) -> String {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
-        let places = ["/error/message", "/error", "/message", ""];
+        let places = ["/error/message", "/error", "/message", "/detail", ""];
         let gist = places.iter().find_map(|place| json.pointer(place)?.as_str()).unwrap_or(body);
         let mut gist = match &self.key {
             Some(key) if key.len() >= MIN_SECRET_LEN => gist.replace(key, "[API key]"),
@@ -57,6 +80,13 @@ impl RemoteModel {
             gist.replace_range(cut.., "…");
         }
         gist
+    }
+}
+
+pub(super) fn of_stream(error: sse_stream::Error) -> ModelError {
+    match error {
+        sse_stream::Error::Body(error) => ModelError::Dropped { reason: error.to_string() },
+        other => ModelError::Protocol { reason: format!("the response is not an event stream: {other}") },
     }
 }
 
@@ -78,29 +108,7 @@ fn retry_after(header: &str, now: SystemTime) -> Option<Duration> {
 
 #[cfg(test)]
 mod tests {
-    use reqwest::header::HeaderMap;
-
     use super::*;
-    use crate::model::providers::PROVIDERS;
-
-    #[test]
-    fn status_and_retry_after_are_dug_out_of_a_stream_error() {
-        let url = "http://127.0.0.1/v1/".parse().unwrap();
-        let model = RemoteModel::new(&PROVIDERS[0], "local", url, None).unwrap();
-        let error = genai::Error::WebStream {
-            model_iden: model.target().model,
-            cause: String::new(),
-            error: Box::new(genai::Error::HttpError {
-                status: StatusCode::TOO_MANY_REQUESTS,
-                canonical_reason: String::new(),
-                body: r#"{"error": "Slow down"}"#.into(),
-                headers: Box::new(HeaderMap::from_iter([(RETRY_AFTER, 7.into())])),
-            }),
-        };
-        let retry_after = Some(Duration::from_secs(7));
-        let expected = ModelError::Status { status: 429, retry_after, message: "Slow down".into() };
-        assert_eq!(model.explain(&error), expected);
-    }
 
     #[test]
     fn retry_after_is_seconds_or_a_date() {

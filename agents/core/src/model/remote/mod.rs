@@ -1,106 +1,167 @@
-//! Models behind an HTTP API. No type of `genai` leaves the `model` module.
+//! Models behind an HTTP API: the connection, whatever the format.
 
-mod convert;
 mod failure;
-mod openai_calls;
 
-use std::sync::mpsc;
+use std::error::Error;
+use std::io;
+use std::pin::pin;
 use std::time::Duration;
 
 use async_trait::async_trait;
 use futures::StreamExt;
-use genai::chat::{ChatOptions, ChatStreamEvent, ReasoningEffort};
-use genai::resolver::{AuthData, Endpoint};
-use genai::{Client, ModelIden, ServiceTarget};
-use reqwest::Url;
-use serde_json::json;
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::{Client, Response, Url, redirect};
+use sse_stream::SseStream;
 
-use self::openai_calls::CallAssembler;
-use super::providers::Provider;
-use crate::{Error, Model, ModelError, Prompt, StreamEvent, StreamSink, Turn};
+use self::failure::root_cause;
+use super::providers::{Key, Target, could_be_key};
+use super::wire::{Draft, Origin, Request, Wire};
+use super::{context_lengths, variables};
+use crate::{Model, ModelError, Prompt, StreamSink, Turn, settings};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
-/// Long, because a model may reason for minutes before its first word.
-const SILENCE_TIMEOUT: Duration = Duration::from_secs(600);
+const LARGEST_STREAM: usize = 256 << 20;
 
 pub(super) struct RemoteModel {
     client: Client,
-    provider: &'static Provider,
+    wire: &'static dyn Wire,
     name: String,
-    base_url: Url,
+    url: Url,
+    origin: Origin,
+    context_length: u64,
     key: Option<String>,
+    /// Where the user puts the key right.
+    key_source: &'static str,
 }
 
 impl RemoteModel {
-    pub fn new(provider: &'static Provider, name: &str, base_url: Url, key: Option<String>) -> Result<Self, Error> {
-        let client = client(&base_url)
-            .map_err(|error| Error::Config(format!("cannot set up HTTP: {}", failure::root_cause(&*error))))?;
-        Ok(Self { client, provider, name: name.to_owned(), base_url, key })
-    }
+    pub fn new(target: Target) -> Result<Self, String> {
+        let (key, key_source) = find_key(&target)?;
+        let Target { provider, name, base_url, headers: extra_headers, context_length, .. } = target;
 
-    fn target(&self) -> ServiceTarget {
-        ServiceTarget {
-            endpoint: Endpoint::from_owned(self.base_url.as_str()),
-            // genai insists on a key, and a server that needs none ignores it.
-            auth: AuthData::from_single(self.key.as_deref().unwrap_or("none")),
-            model: ModelIden::new(self.provider.adapter, self.name.clone()),
+        let mut url = base_url.unwrap_or_else(|| provider.base_url.parse().expect("the providers' URLs are valid"));
+        url.path_segments_mut().expect("an HTTP URL has a path").pop_if_empty().extend(provider.wire.path(&name));
+        url.set_query(
+            match (url.query(), provider.wire.query()) {
+                (Some(given), Some(ours)) => Some(format!("{given}&{ours}")),
+                (given, ours) => given.or(ours).map(str::to_owned),
+            }
+            .as_deref(),
+        );
+
+        let mut headers = HeaderMap::new();
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        headers.insert(ACCEPT, HeaderValue::from_static("text/event-stream"));
+        for (header, text) in provider.wire.headers(key.as_deref()) {
+            let mut value = HeaderValue::try_from(text).expect("a key's characters were checked");
+            value.set_sensitive(true);
+            headers.insert(header, value);
         }
+        headers.extend(extra_headers);
+
+        Ok(Self {
+            client: client(&url, headers).map_err(|error| format!("cannot set up HTTP: {}", root_cause(&error)))?,
+            wire: provider.wire,
+            origin: Origin::new(provider.name, &name, url.host_str().unwrap_or_default()),
+            context_length: context_length.unwrap_or_else(|| context_lengths::of(&name)),
+            name,
+            url,
+            key,
+            key_source,
+        })
     }
 
-    fn options(&self) -> ChatOptions {
-        ChatOptions::default()
-            .with_capture_usage(true)
-            .with_capture_content(true)
-            // Without this, signatures of reasoning are lost too.
-            .with_capture_reasoning_content(true)
-            // genai reads `a::` and `-high` in a name as directions to itself. A budget, which
-            // this API never sends, and a name of our own in the body keep the name as given.
-            .with_reasoning_effort(ReasoningEffort::Budget(0))
-            .with_extra_body(json!({ "model": self.name }))
+    async fn read_stream(
+        &self,
+        response: Response,
+        patience: Duration,
+        sink: &mut dyn StreamSink,
+    ) -> Result<Turn, ModelError> {
+        // Bytes are timed rather than events, since comments keep a stream alive too.
+        let chunks = futures::stream::try_unfold((response, 0), |(mut response, size)| async move {
+            let Some(chunk) = within(patience, response.chunk()).await?? else { return Ok(None) };
+            let size = size + chunk.len();
+            if size > LARGEST_STREAM {
+                return Err(Box::<dyn Error + Send + Sync>::from("it is larger than 256 MiB"));
+            }
+            Ok(Some((chunk, (response, size))))
+        });
+        let chunks = chunks.map(|chunk| chunk.map_err(|error| io::Error::other(root_cause(&*error))));
+        let mut events = pin!(SseStream::from_bytes_stream(chunks));
+
+        let mut draft = Draft::default();
+        while !draft.is_over() {
+            let Some(event) = events.next().await else { break };
+            let Some(data) = event.map_err(failure::of_stream)?.data else { continue };
+            self.wire.read_data(&data, &mut draft).map_err(|fault| self.explain_fault(fault))?;
+            for piece in draft.take_pieces() {
+                sink.send(piece).await;
+            }
+        }
+        draft.finish(&self.origin)
     }
 }
 
 #[async_trait]
 impl Model for RemoteModel {
     async fn respond(&self, prompt: &Prompt, sink: &mut dyn StreamSink) -> Result<Turn, ModelError> {
-        let (sender, fragments) = mpsc::channel();
-        let options = self.options().with_raw_frame_fn(move |_, frame| {
-            for fragment in openai_calls::fragments(frame.data) {
-                // The receiver outlives the stream that calls this.
-                let _ = sender.send(fragment);
-            }
-        });
-        let request = convert::request(prompt);
-        let response = self.client.exec_chat_stream(self.target(), request, Some(&options)).await;
-        let mut stream = response.map_err(|error| self.explain(&error))?.stream;
+        let settings = settings();
+        let patience = Duration::from_secs(settings.stream_timeout_seconds.get());
+        let max_output_tokens = settings.max_output_tokens;
+        let body = self.wire.body(&Request { model: &self.name, prompt, max_output_tokens, origin: &self.origin });
 
-        while let Some(event) = stream.next().await {
-            match event.map_err(|error| self.explain(&error))? {
-                ChatStreamEvent::Chunk(chunk) => sink.send(StreamEvent::Text(chunk.content)).await,
-                ChatStreamEvent::ReasoningChunk(chunk) => {
-                    sink.send(StreamEvent::Reasoning(chunk.content)).await;
-                }
-                ChatStreamEvent::End(end) => {
-                    let mut turn = convert::turn(end)?;
-                    CallAssembler::from_iter(fragments.try_iter()).add_to(&mut turn);
-                    return Ok(turn);
-                }
-                _ => {}
-            }
+        let sent = within(patience, self.client.post(self.url.clone()).body(body).send()).await;
+        let response = sent
+            .map_err(|silence| ModelError::Dropped { reason: silence.to_string() })?
+            .map_err(|error| self.explain_send(&error))?;
+        let content_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let is_document =
+            content_type.is_some_and(|kind| kind.starts_with("application/json") || kind.contains("html"));
+        if !response.status().is_success() || is_document {
+            return Err(self.explain_response(response, patience).await);
         }
-        // genai raises nothing when a stream just stops.
-        Err(ModelError::Dropped { reason: "the stream closed before its end".to_owned() })
+        self.read_stream(response, patience, sink).await
+    }
+
+    fn context_length(&self) -> u64 {
+        self.context_length
     }
 }
 
-fn client(base_url: &Url) -> Result<Client, genai::BoxError> {
+fn find_key(target: &Target) -> Result<(Option<String>, &'static str), String> {
+    let Target { provider, name, .. } = target;
+    if let Key::OfAlias(key) = &target.key {
+        return Ok((key.clone(), "the alias's api_key"));
+    }
+    let usual = provider.key_variables[0];
+    match provider.key_variables.iter().find_map(|&variable| Some((variables::read(variable)?, variable))) {
+        Some((key, variable)) if could_be_key(&key) => Ok((Some(key), variable)),
+        Some((_, variable)) => Err(format!("{variable} holds characters that no API key has")),
+        None if target.base_url.is_none() && provider.needs_key() => {
+            Err(format!("`{}/{name}` needs an API key: set {usual}", provider.name))
+        }
+        None => Ok((None, usual)),
+    }
+}
+
+async fn within<T>(patience: Duration, work: impl Future<Output = T>) -> io::Result<T> {
+    tokio::time::timeout(patience, work).await.map_err(|_| {
+        io::Error::other(format!("nothing came for {} s (the setting is stream_timeout_seconds)", patience.as_secs()))
+    })
+}
+
+fn client(url: &Url, headers: HeaderMap) -> reqwest::Result<Client> {
     // This fails only if the program has chosen a provider already, which serves as well.
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds quickly")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut http = reqwest::Client::builder().connect_timeout(CONNECT_TIMEOUT).read_timeout(SILENCE_TIMEOUT);
-    if base_url.scheme() == "http" {
+    let mut http = Client::builder()
+        .user_agent(concat!("hookpoint/", env!("CARGO_PKG_VERSION")))
+        .default_headers(headers)
+        // A redirect would carry a key in a header such as `x-api-key` to any other host.
+        .redirect(redirect::Policy::none())
+        .connect_timeout(Duration::from_secs(settings().connect_timeout_seconds.get()));
+    if url.scheme() == "http" {
         // Loading the system's certificates is slow, and fails on a system that has none.
         http = http.tls_certs_only([]);
     }
-    Ok(Client::builder().with_reqwest(http.build()?).build()?)
+    http.build()
 }

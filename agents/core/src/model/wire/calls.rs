@@ -1,49 +1,35 @@
-//! Puts tool calls together from the raw frames of an OpenAI chat stream.
+//! Puts tool calls together from the pieces in which they are streamed.
 //!
-//! genai goes by `index` alone, which compatible servers omit or repeat, so it loses calls.
+//! The formats number their calls, but servers omit or repeat the number, so ids and names count too.
 
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use super::Origin;
 use crate::{MalformedCall, StopReason, ToolCall, Turn};
 
 /// Part of a call, or the sum of its parts so far. A missing string is empty.
+#[derive(Default)]
 pub(super) struct Fragment {
-    index: Option<u64>,
-    id: String,
-    name: String,
-    arguments: String,
+    pub index: Option<u64>,
+    pub id: String,
+    pub name: String,
+    pub arguments: String,
+    /// What the provider wants back with this call.
+    pub opaque: Option<Value>,
 }
 
-/// The fragments in one frame. It falls to genai to report a frame that is not JSON.
-pub(super) fn fragments(frame: &str) -> Vec<Fragment> {
-    // Most frames are text, and need not be parsed twice.
-    if !frame.contains("tool_calls") {
-        return Vec::new();
-    }
-    let frame: Value = serde_json::from_str(frame).unwrap_or_default();
-    let calls = frame["choices"][0]["delta"]["tool_calls"].as_array();
-    calls.into_iter().flatten().map(Fragment::from).collect()
-}
-
-impl From<&Value> for Fragment {
-    fn from(call: &Value) -> Self {
+impl Fragment {
+    pub fn new(index: &Value, id: &Value, name: &Value, arguments: &Value) -> Self {
         let text = |value: &Value| match value {
             Value::Null => String::new(),
             Value::String(text) => text.clone(),
             // Some servers send arguments as an object rather than as its text.
             other => other.to_string(),
         };
-        Self {
-            index: call["index"].as_u64(),
-            id: text(&call["id"]),
-            name: text(&call["function"]["name"]),
-            arguments: text(&call["function"]["arguments"]),
-        }
+        Self { index: index.as_u64(), id: text(id), name: text(name), arguments: text(arguments), opaque: None }
     }
-}
 
-impl Fragment {
     /// Whether `self` is more of `call`, rather than part of another.
     fn continues(&self, call: &Self) -> bool {
         let indices_agree = self.index.zip(call.index).is_none_or(|(a, b)| a == b);
@@ -56,39 +42,38 @@ impl Fragment {
     }
 
     fn restarts_arguments_of(&self, call: &Self) -> bool {
-        self.arguments.starts_with('{') && serde_json::from_str::<Value>(&call.arguments).is_ok()
+        // Arguments that begin in the next fragment leave this one empty. Under a known id, though,
+        // an empty fragment is more likely the last of the same call.
+        let restarts = self.arguments.starts_with('{') || (self.arguments.is_empty() && self.id.is_empty());
+        restarts && serde_json::from_str::<Value>(&call.arguments).is_ok()
     }
 }
 
-pub(super) struct CallAssembler {
-    calls: Vec<Fragment>,
-}
+/// The calls of one turn.
+#[derive(Default)]
+pub(super) struct Calls(pub Vec<Fragment>);
 
-impl FromIterator<Fragment> for CallAssembler {
-    fn from_iter<I: IntoIterator<Item = Fragment>>(fragments: I) -> Self {
-        let mut calls: Vec<Fragment> = Vec::new();
-        for fragment in fragments {
-            match calls.iter_mut().rfind(|call| fragment.continues(call)) {
-                Some(call) => {
-                    call.arguments.push_str(&fragment.arguments);
-                    if call.name.is_empty() {
-                        call.name = fragment.name;
-                    }
+impl Calls {
+    pub fn add(&mut self, fragment: Fragment) {
+        match self.0.iter_mut().rfind(|call| fragment.continues(call)) {
+            Some(call) => {
+                call.arguments.push_str(&fragment.arguments);
+                call.opaque = call.opaque.take().or(fragment.opaque);
+                if call.name.is_empty() {
+                    call.name = fragment.name;
                 }
-                None => calls.push(fragment),
             }
+            None => self.0.push(fragment),
         }
-        Self { calls }
     }
-}
 
-impl CallAssembler {
     /// Gives every whole call an id of its own. Arguments are never repaired.
-    pub fn add_to(self, turn: &mut Turn) {
-        for Fragment { mut id, name, arguments, .. } in self.calls {
+    pub fn move_to(self, turn: &mut Turn, origin: &Origin) {
+        // In a turn that was cut off, missing arguments may have been about to start.
+        let cut_off = matches!(turn.stop, StopReason::TokenLimit | StopReason::Filtered);
+        for Fragment { mut id, name, arguments, opaque, .. } in self.0 {
             let parsed = match arguments.trim() {
-                // In a turn that was cut off, the arguments may have been about to start.
-                "" => (turn.stop != StopReason::TokenLimit).then(|| json!({})),
+                "" | "null" => (!cut_off).then(|| json!({})),
                 text => serde_json::from_str(text).ok().filter(Value::is_object),
             };
             match parsed {
@@ -96,6 +81,7 @@ impl CallAssembler {
                     if id.is_empty() || turn.calls.iter().any(|call| call.id == id) {
                         id = format!("call_{}", Uuid::new_v4().simple());
                     }
+                    turn.opaque.extend(opaque.map(|value| origin.seal(Some(&id), value)));
                     turn.calls.push(ToolCall { id, name, arguments });
                 }
                 _ => turn.malformed_calls.push(MalformedCall { name, raw_arguments: arguments }),
@@ -110,13 +96,11 @@ mod tests {
 
     /// Each part is an index, an id, a name and arguments.
     fn assemble(parts: &[(Option<u64>, &str, &str, &str)]) -> Turn {
-        let frames = parts.iter().map(|(index, id, name, arguments)| {
-            let function = json!({ "name": name, "arguments": arguments });
-            let call = json!({ "index": index, "id": id, "function": function });
-            json!({ "choices": [{ "delta": { "tool_calls": [call] } }] }).to_string()
-        });
-        let mut turn = Turn::default();
-        CallAssembler::from_iter(frames.flat_map(|frame| fragments(&frame))).add_to(&mut turn);
+        let (mut calls, mut turn) = (Calls::default(), Turn::default());
+        for (index, id, name, arguments) in parts {
+            calls.add(Fragment::new(&json!(index), &json!(id), &json!(name), &json!(arguments)));
+        }
+        calls.move_to(&mut turn, &Origin::new("p", "m", "h"));
         turn
     }
 
@@ -156,6 +140,16 @@ mod tests {
         for id in ["", "same"] {
             assert_two_calls(&[(None, id, "f", r#"{"n":1}"#), (None, id, "f", r#"{"n":2}"#)]);
         }
+    }
+
+    #[test]
+    fn a_name_alone_begins_the_next_call() {
+        assert_two_calls(&[
+            (None, "", "f", ""),
+            (None, "", "", r#"{"n":1}"#),
+            (None, "", "f", ""),
+            (None, "", "", r#"{"n":2}"#),
+        ]);
     }
 
     #[test]

@@ -1,0 +1,202 @@
+//! OpenAI's Chat Completions, and the providers that follow it.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::calls::Fragment;
+use super::draft::append;
+use super::history::{CallId, Entry, Ids, entries, result_text};
+use super::{Draft, Fault, Request, Wire, count, json_text, list, text, write_body};
+use crate::{StopReason, Usage};
+
+/// Mistral refuses a user's message straight after a tool's.
+const AFTER_RESULTS: &str = "I have the results.";
+/// The opaque field of a turn whose reasoning came under this name, and has to go back with its calls.
+const REASONING_CONTENT: &str = "reasoning_content";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::model) enum Chat {
+    OpenAi,
+    Mistral,
+    Ollama,
+    OpenRouter,
+}
+
+#[derive(Default, Serialize)]
+struct Message<'a> {
+    role: &'static str,
+    content: Cow<'a, str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tool_calls: Vec<Call<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool_call_id: Option<CallId<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reasoning_content: Option<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    reasoning_details: Vec<&'a Value>,
+}
+
+impl<'a> Message<'a> {
+    fn new(role: &'static str, content: impl Into<Cow<'a, str>>) -> Self {
+        Self { role, content: content.into(), ..Self::default() }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "function")]
+struct Call<'a> {
+    id: CallId<'a>,
+    function: Function<'a>,
+    /// Gemini's signature, when it is reached through this format.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extra_content: Option<&'a Value>,
+}
+
+#[derive(Serialize)]
+struct Function<'a> {
+    name: &'a str,
+    arguments: String,
+}
+
+impl Chat {
+    fn messages<'a>(self, &Request { prompt, origin, .. }: &Request<'a>) -> Vec<Message<'a>> {
+        let ids = match self {
+            Self::OpenAi | Self::Ollama => Ids::Short,
+            Self::OpenRouter => Ids::Plain,
+            Self::Mistral => Ids::Nine,
+        };
+        let mut messages = Vec::with_capacity(prompt.messages.len() + 1);
+        if !prompt.system.is_empty() {
+            messages.push(Message::new("system", &prompt.system));
+        }
+        for entry in entries(&prompt.messages, ids) {
+            match entry {
+                Entry::User(text) => match messages.last_mut().filter(|_| self == Self::Mistral) {
+                    Some(last) if last.role == "user" => last.content.to_mut().extend(["\n\n", text]),
+                    Some(last) if last.role == "tool" => {
+                        messages.extend([Message::new("assistant", AFTER_RESULTS), Message::new("user", text)]);
+                    }
+                    _ => messages.push(Message::new("user", text)),
+                },
+                Entry::Assistant { turn, text, calls } => {
+                    let wants_reasoning =
+                        !calls.is_empty() && origin.open(turn, None).any(|field| field == REASONING_CONTENT);
+                    let calls = calls.into_iter().map(|(id, call)| Call {
+                        id,
+                        function: Function { name: &call.name, arguments: json_text(&call.arguments) },
+                        extra_content: origin.open(turn, Some(&call.id)).next(),
+                    });
+                    messages.push(Message {
+                        tool_calls: calls.collect(),
+                        reasoning_content: wants_reasoning.then_some(&turn.reasoning),
+                        reasoning_details: origin.open(turn, None).filter(|field| field.is_object()).collect(),
+                        ..Message::new("assistant", text.unwrap_or_default())
+                    });
+                }
+                Entry::Result(id, result) => {
+                    messages.push(Message { tool_call_id: Some(id), ..Message::new("tool", result_text(result)) });
+                }
+            }
+        }
+        messages
+    }
+}
+
+impl Wire for Chat {
+    fn path(&self, _model: &str) -> Vec<String> {
+        vec!["chat".into(), "completions".into()]
+    }
+
+    fn body(&self, request: &Request<'_>) -> Vec<u8> {
+        let tools = request.prompt.tools.iter().map(|tool| {
+            let function = json!({ "name": tool.name, "description": tool.description, "parameters": tool.parameters });
+            json!({ "type": "function", "function": function })
+        });
+        let limit = if *self == Self::OpenAi { "max_completion_tokens" } else { "max_tokens" };
+        let fields = json!({
+            "model": request.model,
+            "stream": true,
+            // Mistral counts tokens unasked, and refuses fields that it does not know.
+            "stream_options": (*self != Self::Mistral).then(|| json!({ "include_usage": true })),
+            limit: request.max_output_tokens,
+            "tools": Vec::from_iter(tools),
+        });
+        write_body(fields, "messages", &self.messages(request))
+    }
+
+    fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {
+        let (choice, usage) = (&event["choices"][0], &event["usage"]);
+        let delta = &choice["delta"];
+        read_reasoning(delta, draft);
+        draft.add_text(text(&delta["content"]));
+        draft.add_text(text(&delta["refusal"]));
+        // Mistral's reasoning models send a list of chunks in place of text.
+        for chunk in list(&delta["content"]) {
+            list(&chunk["thinking"]).iter().for_each(|thought| draft.add_reasoning(text(&thought["text"])));
+            draft.add_text(text(&chunk["text"]));
+        }
+        for call in list(&delta["tool_calls"]) {
+            let function = &call["function"];
+            let fragment = Fragment::new(&call["index"], &call["id"], &function["name"], &function["arguments"]);
+            let opaque = call.get("extra_content").filter(|content| !content.is_null()).cloned();
+            draft.calls.add(Fragment { opaque, ..fragment });
+        }
+        if usage.is_object() {
+            draft.usage = Some(Usage {
+                input_tokens: count(&usage["prompt_tokens"]),
+                cached_tokens: count(&usage["prompt_tokens_details"]["cached_tokens"]),
+                output_tokens: count(&usage["completion_tokens"]),
+            });
+        }
+        let stop = match text(&choice["finish_reason"]) {
+            "" => return Ok(()),
+            "stop" | "tool_calls" | "function_call" => StopReason::Finished,
+            "length" | "model_length" | "max_tokens" => StopReason::TokenLimit,
+            "content_filter" => StopReason::Filtered,
+            word @ ("error" | "abort" | "insufficient_system_resource") => {
+                return Err(Fault::Reported(format!("the stop reason is `{word}`").into()));
+            }
+            word => StopReason::Other(word.to_owned()),
+        };
+        // A later `stop` does not mend a turn that was cut off.
+        if matches!(draft.stop, None | Some(StopReason::Finished)) {
+            draft.stop = Some(stop);
+        }
+        Ok(())
+    }
+}
+
+fn read_reasoning(delta: &Value, draft: &mut Draft) {
+    match text(&delta[REASONING_CONTENT]) {
+        "" => draft.add_reasoning(text(&delta["reasoning"])),
+        reasoning => {
+            draft.add_reasoning(reasoning);
+            if !draft.opaque.iter().any(|field| field == REASONING_CONTENT) {
+                draft.opaque.push(REASONING_CONTENT.into());
+            }
+        }
+    }
+    // OpenRouter streams each block of signed reasoning in pieces, and wants it back whole.
+    for detail in list(&delta["reasoning_details"]) {
+        let Some(fields) = detail.as_object() else { continue };
+        let same_block = |last: &&mut Value| {
+            last.is_object()
+                && last["type"] == detail["type"]
+                && last["index"] == detail["index"]
+                && detail["type"] != "reasoning.encrypted"
+                && text(&last["signature"]).is_empty()
+        };
+        let Some(block) = draft.opaque.last_mut().filter(same_block) else {
+            draft.opaque.push(detail.clone());
+            continue;
+        };
+        for (name, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
+            match &**name {
+                "text" | "summary" => append(block, name, text(value)),
+                _ => block[name] = value.clone(),
+            }
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! The formats that providers speak. Nothing here touches the network.
+//!
+//! A request is written straight from the borrowed history, whose size sets the cost of a turn.
+
+mod anthropic;
+mod calls;
+mod chat;
+mod draft;
+mod gemini;
+mod history;
+mod origin;
+mod responses;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+
+use serde::Serialize;
+use serde_json::Value;
+
+pub(super) use self::anthropic::Anthropic;
+pub(super) use self::chat::Chat;
+pub(super) use self::draft::Draft;
+pub(super) use self::gemini::Gemini;
+pub(super) use self::origin::Origin;
+pub(super) use self::responses::Responses;
+use crate::Prompt;
+
+pub(super) trait Wire: Sync {
+    /// The segments that follow the base URL.
+    fn path(&self, model: &str) -> Vec<String>;
+
+    fn query(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn headers(&self, key: Option<&str>) -> Vec<(&'static str, String)> {
+        Vec::from_iter(key.map(|key| ("authorization", format!("Bearer {key}"))))
+    }
+
+    fn body(&self, request: &Request<'_>) -> Vec<u8>;
+
+    /// Adds one event to the turn. An unknown kind is ignored, since providers add to them.
+    fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault>;
+
+    /// Deals with what all formats have in common, and leaves the rest to [`read`](Self::read).
+    fn read_data(&self, data: &str, draft: &mut Draft) -> Result<(), Fault> {
+        match data.trim() {
+            "" => {}
+            "[DONE]" => draft.end(),
+            json => {
+                let event: Value = serde_json::from_str(json)
+                    .map_err(|error| Fault::Unusable(format!("an event in the stream is not JSON: {error}")))?;
+                match &event["error"] {
+                    Value::Null => self.read(&event, draft)?,
+                    error => return Err(Fault::Reported(error.clone())),
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) struct Request<'a> {
+    pub model: &'a str,
+    pub prompt: &'a Prompt,
+    pub max_output_tokens: Option<NonZeroU32>,
+    pub origin: &'a Origin,
+}
+
+/// Why a stream can't go on.
+pub(super) enum Fault {
+    /// The server sent this error.
+    Reported(Value),
+    /// Asking again would not help.
+    Unusable(String),
+}
+
+/// Writes `fields`, but for those that are null or an empty list, and then the history under `name`.
+fn write_body(mut fields: Value, name: &str, history: &[impl Serialize]) -> Vec<u8> {
+    #[derive(Serialize)]
+    struct Body<'a, T> {
+        #[serde(flatten)]
+        fields: Value,
+        #[serde(flatten)]
+        history: BTreeMap<&'a str, &'a [T]>,
+    }
+
+    if let Value::Object(fields) = &mut fields {
+        fields.retain(|_, field| !field.is_null() && !field.as_array().is_some_and(Vec::is_empty));
+    }
+    serde_json::to_vec(&Body { fields, history: [(name, history)].into() }).expect("every key is a string")
+}
+
+/// Arguments for the formats that carry them as text.
+fn json_text(arguments: &Value) -> String {
+    serde_json::to_string(arguments).expect("a value is JSON")
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn count(value: &Value) -> u64 {
+    value.as_u64().unwrap_or(0)
+}

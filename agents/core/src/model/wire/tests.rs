@@ -1,0 +1,156 @@
+//! What goes back to a provider, from a history that has been saved and read again.
+
+use serde_json::json;
+
+use super::*;
+use crate::model::providers::{PROVIDERS, Provider};
+use crate::{Message, ToolCall, ToolResult, Turn, WarningKind};
+
+fn receive(provider: &str, events: Value) -> Turn {
+    let mut draft = Draft::default();
+    for event in list(&events) {
+        assert!(Provider::named(provider).unwrap().wire.read(event, &mut draft).is_ok());
+    }
+    draft.finish(&Origin::new(provider, "m", "host")).unwrap()
+}
+
+fn send_to(provider: &str, host: &str, history: &[Message]) -> Value {
+    let messages = serde_json::from_str(&serde_json::to_string(history).unwrap()).unwrap();
+    let prompt = Prompt { system: "Be brief.".into(), messages, tools: Vec::new() };
+    let origin = Origin::new(provider, "m", host);
+    let request = Request { model: "m", prompt: &prompt, max_output_tokens: None, origin: &origin };
+    serde_json::from_slice(&Provider::named(provider).unwrap().wire.body(&request)).unwrap()
+}
+
+fn send(provider: &str, history: &[Message]) -> Value {
+    send_to(provider, "host", history)
+}
+
+fn exchange(turn: Turn) -> Vec<Message> {
+    let results = Vec::from_iter(turn.calls.iter().map(|call| Message::Tool(ToolResult::new(call, Ok("ok".into())))));
+    [vec![Message::User { text: "Hi".into() }, Message::Assistant(turn)], results].concat()
+}
+
+/// Returns what the provider gets back, having checked that nobody else gets anything `SIGNED`.
+fn round_trip(provider: &str, events: Value) -> Value {
+    let history = exchange(receive(provider, events));
+    for other in PROVIDERS.iter().filter(|other| other.name != provider) {
+        assert!(!send(other.name, &history).to_string().contains("SIGNED"), "{}", other.name);
+    }
+    assert!(!send_to(provider, "elsewhere", &history).to_string().contains("SIGNED"));
+    send(provider, &history)
+}
+
+#[test]
+fn anthropic_gets_its_signed_thinking_back() {
+    let start = |block| json!({ "type": "content_block_start", "content_block": block });
+    let delta = |delta| json!({ "type": "content_block_delta", "delta": delta });
+    let redacted = json!({ "type": "redacted_thinking", "data": "SIGNED2" });
+    let call = json!({ "type": "tool_use", "id": "a", "name": "f", "input": {} });
+    let events = json!([
+        start(json!({ "type": "thinking", "thinking": "" })),
+        delta(json!({ "type": "thinking_delta", "thinking": "H" })),
+        delta(json!({ "type": "thinking_delta", "thinking": "m." })),
+        delta(json!({ "type": "signature_delta", "signature": "SIGNED" })),
+        start(redacted.clone()),
+        start(json!({ "type": "thinking", "thinking": "Unsigned." })),
+        start(call.clone()),
+        { "type": "message_delta", "delta": { "stop_reason": "tool_use" } },
+    ]);
+    let thinking = json!({ "type": "thinking", "thinking": "Hm.", "signature": "SIGNED" });
+    assert_eq!(round_trip("anthropic", events)["messages"][1]["content"], json!([thinking, redacted, call]));
+}
+
+#[test]
+fn gemini_gets_each_signature_back_on_its_part() {
+    let parts = json!([
+        { "text": "Looking.", "thoughtSignature": "SIGNED1" },
+        { "functionCall": { "id": "a", "name": "f", "args": {} }, "thoughtSignature": "SIGNED2" },
+        { "functionCall": { "id": "b", "name": "f", "args": {} } },
+    ]);
+    let body = round_trip("gemini", json!([{ "candidates": [{ "content": { "parts": parts }, "finishReason": "STOP" }] }]));
+    assert_eq!(body["contents"][1]["parts"], parts);
+    assert_eq!(list(&body["contents"][2]["parts"]).len(), 2);
+}
+
+#[test]
+fn responses_gets_its_encrypted_reasoning_back() {
+    let reasoning = json!({ "type": "reasoning", "summary": [], "encrypted_content": "SIGNED" });
+    let call = json!({ "type": "function_call", "call_id": "a", "name": "f", "arguments": "{}" });
+    let done = |item| json!({ "type": "response.output_item.done", "item": item });
+    let body = round_trip("openai-responses", json!([done(&reasoning), done(&call), { "type": "response.completed" }]));
+    assert_eq!(list(&body["input"])[1..3], [reasoning, call]);
+}
+
+#[test]
+fn chat_providers_get_their_reasoning_back() {
+    let delta = |delta| json!({ "choices": [{ "delta": delta }] });
+    let detail = |text, signature| json!({ "type": "reasoning.text", "index": 0, "text": text, "signature": signature });
+    let call = json!({ "id": "a", "function": { "name": "f" }, "extra_content": { "google": "SIGNED" } });
+    let end = json!({ "choices": [{ "delta": { "tool_calls": [call] }, "finish_reason": "stop" }] });
+
+    let pieces = [detail("H", None), detail("m.", None), detail("", Some("SIGNED"))];
+    let body = round_trip("openrouter", json!([delta(json!({ "reasoning_details": pieces })), end]));
+    assert_eq!(body["messages"][2]["reasoning_details"], json!([detail("Hm.", Some("SIGNED"))]));
+
+    let body = round_trip("openai", json!([delta(json!({ "reasoning_content": "SIGNED" })), end]));
+    assert_eq!(body["messages"][2]["reasoning_content"], "SIGNED");
+    assert_eq!(body["messages"][2]["tool_calls"][0]["extra_content"], call["extra_content"]);
+}
+
+/// Foreign and repeated ids, and messages in the user's role straight after results.
+fn mixed_history() -> Vec<Message> {
+    let turn = |ids: &[&str]| {
+        let calls = ids.iter().map(|&id| ToolCall { id: id.into(), name: "f".into(), arguments: json!({}) });
+        Turn { calls: calls.collect(), ..Turn::default() }
+    };
+    let asides = vec![
+        Message::Rejected(turn(&["rejected"])),
+        Message::Warning { kind: WarningKind::Empty, text: "Again.".into() },
+        Message::Note { text: "Note.".into() },
+    ];
+    [exchange(turn(&["functions.f:0", "c00000001", "D681PevKs"])), asides, exchange(turn(&["D681PevKs"]))].concat()
+}
+
+#[test]
+fn mistral_gets_ids_of_nine_and_its_order_of_roles() {
+    let body = send("mistral", &mixed_history());
+    let messages = list(&body["messages"]);
+    let roles = Vec::from_iter(messages.iter().map(|message| text(&message["role"]))).join(" ");
+    assert_eq!(roles, "system user assistant tool tool tool assistant user assistant tool");
+    assert_eq!(messages[7]["content"], "Again.\n\nNote.\n\nHi");
+
+    let calls = messages.iter().flat_map(|message| list(&message["tool_calls"])).map(|call| text(&call["id"]));
+    let results = messages.iter().filter_map(|message| message["tool_call_id"].as_str());
+    assert_eq!(Vec::from_iter(calls.clone()), ["c00000001", "c00000002", "D681PevKs", "c00000003"]);
+    assert!(calls.eq(results));
+    assert_eq!(body.get("stream_options"), None);
+}
+
+#[test]
+fn anthropic_gets_alternating_roles_and_three_breakpoints() {
+    let body = send("anthropic", &mixed_history());
+    let shape = list(&body["messages"]).iter().map(|message| {
+        let blocks = list(&message["content"]).iter().map(|block| {
+            let name = ["id", "tool_use_id", "text"].map(|field| text(&block[field])).concat();
+            if block["cache_control"].is_object() { name + "*" } else { name }
+        });
+        format!("{}: {}", text(&message["role"]), Vec::from_iter(blocks).join(" "))
+    });
+    let expected = [
+        "user: Hi",
+        "assistant: c00000001 c00000002 D681PevKs",
+        "user: c00000001 c00000002 D681PevKs Again. Note. Hi*",
+        "assistant: c00000003",
+        "user: c00000003*",
+    ];
+    assert_eq!(Vec::from_iter(shape), expected);
+    assert_eq!(body["system"][0]["cache_control"]["type"], "ephemeral");
+}
+
+#[test]
+fn gemini_gets_a_stand_in_for_a_foreign_call_and_results_on_their_own() {
+    let contents = &send("gemini", &mixed_history())["contents"];
+    assert_eq!(Vec::from_iter(list(contents).iter().map(|content| list(&content["parts"]).len())), [1, 3, 3, 3, 1, 1]);
+    assert_eq!(contents[1]["parts"][0]["thoughtSignature"], "skip_thought_signature_validator");
+}
