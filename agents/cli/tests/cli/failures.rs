@@ -1,13 +1,18 @@
 //! Every failure is one line on standard error, nothing on standard output, and a telling status.
 
+use std::io::Write;
 use std::net::{TcpListener, TcpStream};
 
 use serde_json::json;
 
-use crate::support::{Reply, Run, Sandbox, Server, call, finish, text};
+use crate::support::{Reply, Run, Sandbox, Server, finish, text};
 
 fn run_against(reply: Reply) -> Run {
-    Sandbox::new().ask(&Server::scripted([reply]).base_url(), "Hi")
+    ask_once(&Server::scripted([reply]).base_url())
+}
+
+fn ask_once(base_url: &str) -> Run {
+    Run::of(Sandbox::new().asking(base_url, "Hi").args(["--set", "max_model_retries=0"]))
 }
 
 #[test]
@@ -17,7 +22,7 @@ fn a_refused_connection() {
     let holder = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
     let server = format!("http://{}", holder.local_addr().unwrap());
 
-    let run = Sandbox::new().ask(&format!("{server}/v1"), "Hi");
+    let run = ask_once(&format!("{server}/v1"));
     run.assert_failed(1, &format!("cannot connect to {server}: "));
     run.assert_failed(1, "refused");
 }
@@ -71,18 +76,36 @@ fn a_broken_stream_is_no_answer() {
 }
 
 #[test]
-fn an_unusable_turn_is_no_answer() {
-    let cut_call = call("a", "read_file", r#"{"file_path": "no"#);
-    run_against(Reply::stream([cut_call, finish("tool_calls")])).assert_failed(1, "malformed");
-    run_against(Reply::stream([text("The"), finish("length")])).assert_failed(1, "token limit");
-    run_against(Reply::answer(" \n")).assert_failed(1, "no text and no tool call");
+fn a_response_that_is_no_stream() {
+    run_against(Reply::http(200, "text/html", "Sign in")).assert_failed(1, "not an event stream: Sign in");
+    run_against(Reply::events([json!({ "error": { "code": 402, "message": "Pay" } })]))
+        .assert_failed(1, "HTTP 402: Pay");
 }
 
 #[test]
-fn an_endless_run_is_stopped() {
-    let server = Server::scripted(vec![Reply::tool_call("list_files", json!({})); 201]);
-    Sandbox::new().ask(&server.base_url(), "Hi").assert_failed(3, "after 200 iterations");
-    assert_eq!(server.requests().len(), 200);
+fn a_redirect_takes_no_key_elsewhere() {
+    let elsewhere = Server::scripted([Reply::answer("Yes.")]);
+    run_against(Reply::error(307, "").with_header("Location", &elsewhere.base_url())).assert_failed(1, "not followed");
+    assert_eq!(elsewhere.requests().len(), 0);
+}
+
+#[test]
+fn a_silent_server_is_given_up_on() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.asking(&format!("http://{}/v1", silent.local_addr().unwrap()), "Hi");
+    command.args(["--set", "max_model_retries=0", "--set", "stream_timeout_seconds=1"]);
+    Run::of(&mut command).assert_failed(1, "nothing came for 1 s");
+}
+
+#[test]
+fn the_scripted_server_outlives_a_client_that_dies_mid_request() {
+    let server = Server::scripted([Reply::answer("Yes.")]);
+    let url = server.base_url();
+    let mut dying = TcpStream::connect(url.trim_start_matches("http://").trim_end_matches("/v1")).unwrap();
+    dying.write_all(b"POST /v1 HTTP/1.1\r\nContent-Length: 9\r\n\r\n{").unwrap();
+    drop(dying);
+    assert_eq!(ask_once(&url).answer(), "Yes.\n");
 }
 
 #[cfg(unix)]

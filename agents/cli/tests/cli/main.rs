@@ -4,6 +4,8 @@ mod answers;
 mod events;
 mod failures;
 mod inspect;
+mod providers;
 mod real_model;
+mod replay;
 mod support;
 mod tools;

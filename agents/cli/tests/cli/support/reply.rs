@@ -14,6 +14,10 @@ impl Reply {
         Self(format!("HTTP/1.1 {status} Scripted\r\n{headers}\r\n{body}"))
     }
 
+    pub fn with_header(self, name: &str, value: &str) -> Self {
+        Self(self.0.replacen("\r\n", &format!("\r\n{name}: {value}\r\n"), 1))
+    }
+
     pub fn error(status: u16, message: &str) -> Self {
         let body = json!({ "error": { "message": message } });
         Self::http(status, "application/json", &body.to_string())

@@ -1,6 +1,7 @@
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
@@ -12,6 +13,7 @@ use super::Reply;
 pub struct Server {
     address: SocketAddr,
     requests: Arc<Mutex<Vec<Request>>>,
+    stopping: Arc<AtomicBool>,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -26,17 +28,19 @@ impl Server {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap();
         let requests = Arc::new(Mutex::new(Vec::new()));
-        let log = Arc::clone(&requests);
+        let stopping = Arc::new(AtomicBool::new(false));
+        let (log, stop) = (Arc::clone(&requests), Arc::clone(&stopping));
         let thread = thread::spawn(move || {
-            for connection in listener.incoming() {
-                let mut connection = connection.unwrap();
-                let Some(request) = Request::read(&connection) else { break };
+            for connection in listener.incoming().take_while(|_| !stop.load(Ordering::SeqCst)) {
+                // A client may be killed at any point of its request.
+                let Ok(mut connection) = connection else { continue };
+                let Some(request) = Request::read(&connection) else { continue };
                 log.lock().unwrap().push(request.clone());
                 // The client is free to hang up first.
                 let _ = connection.write_all(respond(request).0.as_bytes());
             }
         });
-        Self { address, requests, thread: Some(thread) }
+        Self { address, requests, stopping, thread: Some(thread) }
     }
 
     pub fn base_url(&self) -> String {
@@ -50,7 +54,8 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        // A connection without a request tells the thread to stop.
+        self.stopping.store(true, Ordering::SeqCst);
+        // The thread is waiting for a connection.
         drop(TcpStream::connect(self.address));
         if let Some(thread) = self.thread.take() {
             let _ = thread.join();

@@ -68,7 +68,8 @@ fn gemini_gets_each_signature_back_on_its_part() {
         { "functionCall": { "id": "a", "name": "f", "args": {} }, "thoughtSignature": "SIGNED2" },
         { "functionCall": { "id": "b", "name": "f", "args": {} } },
     ]);
-    let body = round_trip("gemini", json!([{ "candidates": [{ "content": { "parts": parts }, "finishReason": "STOP" }] }]));
+    let body =
+        round_trip("gemini", json!([{ "candidates": [{ "content": { "parts": parts }, "finishReason": "STOP" }] }]));
     assert_eq!(body["contents"][1]["parts"], parts);
     assert_eq!(list(&body["contents"][2]["parts"]).len(), 2);
 }
@@ -85,7 +86,8 @@ fn responses_gets_its_encrypted_reasoning_back() {
 #[test]
 fn chat_providers_get_their_reasoning_back() {
     let delta = |delta| json!({ "choices": [{ "delta": delta }] });
-    let detail = |text, signature| json!({ "type": "reasoning.text", "index": 0, "text": text, "signature": signature });
+    let detail =
+        |text, signature| json!({ "type": "reasoning.text", "index": 0, "text": text, "signature": signature });
     let call = json!({ "id": "a", "function": { "name": "f" }, "extra_content": { "google": "SIGNED" } });
     let end = json!({ "choices": [{ "delta": { "tool_calls": [call] }, "finish_reason": "stop" }] });
 
