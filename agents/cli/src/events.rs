@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal};
 use std::sync::{Arc, Mutex};
 
 use hookpoint::{Handle, extension_fn};
-use hookpoint_agent::{Agent, Error, Event, ItemKind};
+use hookpoint_agent::{Agent, Error, Event, ItemKind, Session};
 use serde_json::json;
 
 use crate::terminal;
@@ -17,7 +17,10 @@ pub struct Printer {
 }
 
 impl Printer {
-    pub fn attach(json: bool) -> Self {
+    pub fn attach(json: bool, session: &Session) -> Result<Self, Error> {
+        if json {
+            terminal::print_json(&json!({ "event": "start", "session": session.name() }))?;
+        }
         let (logged_answer, is_watched) = (Arc::new(Mutex::new(None)), io::stderr().is_terminal());
         let latest = Arc::clone(&logged_answer);
         let print = extension_fn!(end = Agent::log, name = "print", order = 90, move |event: &Event| {
@@ -33,7 +36,7 @@ impl Printer {
                 _ => {}
             }
         });
-        Self { json, logged_answer, _attached: print.register() }
+        Ok(Self { json, logged_answer, _attached: print.register() })
     }
 
     pub fn answer(&self, agent: &Agent, answer: &str) -> Result<(), Error> {

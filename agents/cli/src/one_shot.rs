@@ -15,8 +15,8 @@ pub async fn run(setup: &Setup<'_>, prompt: &str) -> Result<(), Error> {
     let agent = setup.agent(model::open(&setup.args.model, &settings(), &setup.user_dir)?)?;
     let input = with_piped_input(prompt)?;
     let session = sessions::open(&setup.args.session, &setup.user_dir, agent.working_dir())?;
+    let printer = Printer::attach(setup.args.json, &session)?;
     let context = AgentContext::new(agent.with_session(session));
-    let printer = Printer::attach(setup.args.json);
 
     let outcome = tokio::select! {
         // Polled first, so that the handlers are in place before any work starts.
@@ -63,7 +63,10 @@ async fn stop_signal() -> io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
 
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    // Commands run in a session of their own, so a closed terminal would not end them.
+    let mut hangup = signal(SignalKind::hangup())?;
     tokio::select! {
+        _ = hangup.recv() => Ok(()),
         _ = interrupt.recv() => Ok(()),
         _ = terminate.recv() => Ok(()),
     }

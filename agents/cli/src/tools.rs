@@ -58,8 +58,8 @@ fn question(request: &ApprovalRequest) -> String {
     let accesses = String::from_iter(request.accesses.iter().map(|access| format!("{access}\n")));
     let details = terminal::masked(accesses + request.preview.as_deref().unwrap_or_default());
     // The bar keeps the model's text from passing for ours.
-    let details = String::from_iter(details.lines().map(|line| format!("| {}\n", visible(line))));
-    format!("{} wants to\n{details}Allow? [y/N] ", visible(&request.tool_name))
+    let details = String::from_iter(details.lines().map(|line| format!("| {}\n", terminal::unambiguous(line))));
+    format!("{} wants to\n{details}Allow? [y/N] ", terminal::unambiguous(&request.tool_name))
 }
 
 fn ask(question: &str) -> io::Result<bool> {
@@ -67,21 +67,4 @@ fn ask(question: &str) -> io::Result<bool> {
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
     Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
-}
-
-/// Spells out control characters, and the marks that hide text or change its direction.
-fn visible(line: &str) -> String {
-    let mut shown = String::with_capacity(line.len());
-    for character in line.chars() {
-        let is_mark = matches!(
-            character,
-            '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}'
-        );
-        if is_mark || character.is_control() && character != '\t' {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
 }

@@ -54,9 +54,10 @@ fn json_is_one_event_a_line() {
         Reply::tool_call("read_file", json!({ "file_path": "absent" })),
         Reply::answer("no\u{9b}ne"),
     ]);
-    let stdout = Run::of(sandbox.asking(&server.base_url(), "hi").arg("--json")).answer();
+    let stdout = Run::of(sandbox.asking(&server.base_url(), "hi").args(["--json", "--session", "s"])).answer();
 
-    let events = events(&stdout);
+    let mut events = events(&stdout);
+    assert_eq!(events.remove(0), json!({ "event": "start", "session": "s" }));
     assert_eq!(
         events[0],
         json!({ "event": "tool_call", "id": 1, "name": "read_file", "arguments": { "file_path": "absent" } })

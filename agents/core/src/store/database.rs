@@ -11,7 +11,7 @@ use super::lock::Lock;
 use super::{private, schema};
 use crate::Error;
 
-const FILE_NAME: &str = "hookpoint.db";
+pub(crate) const FILE_NAME: &str = "hookpoint.db";
 
 /// How long another process may keep the whole store busy.
 const PATIENCE: Duration = Duration::from_secs(10);

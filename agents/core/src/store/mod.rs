@@ -9,5 +9,6 @@ mod schema;
 mod session;
 
 pub use catalog::{SavedMessage, SessionExport, SessionSummary};
+pub(crate) use database::FILE_NAME as STORE_FILE_NAME;
 pub use database::Store;
 pub use session::Session;

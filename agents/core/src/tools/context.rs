@@ -2,6 +2,7 @@ use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use crate::store::STORE_FILE_NAME;
 use crate::{ApprovalRequest, Approver, Error, Secrets};
 
 /// As many as Linux follows. It ends a cycle of links.
@@ -64,6 +65,14 @@ impl ToolContext {
     /// The keys to keep from the model and the log.
     pub fn secrets(&self) -> &Secrets {
         &self.secrets
+    }
+
+    /// Whether `path` is the store or one of its side files. Closing one of them anywhere in this
+    /// process would drop SQLite's locks on it, so no tool may open one.
+    pub(super) fn is_store(&self, path: &Path) -> bool {
+        let is_named_so =
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(STORE_FILE_NAME.as_bytes()));
+        is_named_so && path.parent() == self.user_dir()
     }
 
     /// The folder in which relative paths start: absolute, and free of symbolic links.

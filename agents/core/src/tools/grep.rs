@@ -61,7 +61,7 @@ fn search(matcher: &RegexMatcher, root: &Path, context: &ToolContext) -> io::Res
     let mut lines = Vec::new();
     for entry in walk(root, context.user_dir()).build() {
         match entry {
-            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) => {
+            Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) && !context.is_store(entry.path()) => {
                 let name = entry.path().strip_prefix(context.working_dir()).unwrap_or(entry.path()).display();
                 let found = Lossy(|number, line| {
                     let line = line.trim_end_matches(['\r', '\n']).to_owned();

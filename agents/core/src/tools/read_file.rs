@@ -33,6 +33,9 @@ impl Tool for ReadFile {
 
     async fn run(self, context: &ToolContext) -> Result<String, Error> {
         let path = context.resolve(&self.file_path);
+        if context.is_store(&path) {
+            return Err(Error::Tool(format!("cannot read `{}`: it is the agent's own store", self.file_path)));
+        }
         let first = self.start_line.map_or(1, NonZeroUsize::get);
         let count = self.num_lines.map_or(usize::MAX, NonZeroUsize::get);
         let secrets = context.secrets().clone();

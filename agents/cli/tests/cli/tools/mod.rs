@@ -134,3 +134,11 @@ fn the_model_reads_why_a_call_failed() {
         assert_error(&result_of(&sandbox, tool, arguments), cause);
     }
 }
+
+#[test]
+fn no_tool_opens_the_store() {
+    let sandbox = Sandbox::new();
+    let result =
+        approved(&sandbox, "read_file", json!({ "file_path": sandbox.home().join(".hookpoint/hookpoint.db-shm") }));
+    assert_error(&result, "the agent's own store");
+}
