@@ -52,3 +52,13 @@ fn a_faulty_recording_is_named() {
         replay(&sandbox).assert_failed(status, cause);
     }
 }
+
+#[test]
+fn the_shipped_recording_reads_a_file_and_is_right_about_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("run.jsonl", include_str!("../../../../examples/recordings/read-file.jsonl"));
+    sandbox.write("rustfmt.toml", include_str!("../../../../rustfmt.toml"));
+    assert_eq!(replay(&sandbox).answer(), "The maximum line width is 120 characters.\n");
+    let events = Run::of(sandbox.command().args(["--model", "replay/run.jsonl", "-p", "Hi", "--json"])).answer();
+    assert!(events.contains("max_width = 120"), "{events}");
+}
