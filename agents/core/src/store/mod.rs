@@ -1,5 +1,14 @@
-//! Sessions.
+//! Sessions, and the SQLite file that keeps them.
 
+mod catalog;
+mod database;
+mod journal;
+mod lock;
+mod private;
+mod schema;
 mod session;
 
+pub use catalog::{SavedMessage, SessionExport, SessionSummary};
+pub(crate) use database::FILE_NAME as STORE_FILE_NAME;
+pub use database::Store;
 pub use session::Session;
