@@ -4,9 +4,10 @@ import sys
 
 import agent
 import call_cost
+import plugin_cost
 import scale
 
-BENCHMARKS = {"calls": call_cost.main, "scale": scale.main, "agent": agent.main}
+BENCHMARKS = {"calls": call_cost.main, "scale": scale.main, "plugins": plugin_cost.main, "agent": agent.main}
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"unknown benchmark {unknown.pop()}; there are: {', '.join(BENCHMARKS)}")

@@ -13,3 +13,6 @@ struct Extensions;
 
 #[doc = include_str!("../docs/run-time.md")]
 struct RunTime;
+
+#[doc = include_str!("../docs/plugins.md")]
+struct Plugins;

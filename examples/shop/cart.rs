@@ -1,4 +1,4 @@
-use hookpoint::extensible;
+use hookpoint::{ExtensionError, extensible};
 
 #[derive(Default)]
 pub struct Cart {
@@ -9,6 +9,14 @@ pub struct Cart {
 #[derive(Debug, PartialEq)]
 pub enum Error {
     Banned,
+    Plugin(String),
+}
+
+// This is what lets a plugin fail the call.
+impl From<ExtensionError> for Error {
+    fn from(error: ExtensionError) -> Self {
+        Self::Plugin(error.to_string())
+    }
 }
 
 #[extensible]

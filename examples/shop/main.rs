@@ -1,10 +1,14 @@
 //! A shop with two points. All of its rules are files under `_functions/`: add or delete one and
 //! run `cargo run --example shop` again.
+//!
+//! Given a folder, it also loads the plugins in it, with no build step. This one needs `python3`:
+//! `cargo run --example shop -- examples/shop/user`.
 
 mod cart;
 
 use cart::Cart;
-use hookpoint::extensible;
+use hookpoint::plugins::PluginError;
+use hookpoint::{Plugins, extensible};
 
 hookpoint::extensions!("shop/_functions");
 
@@ -14,7 +18,15 @@ fn shipping(grams: u32) -> u32 {
     300 + grams / 10
 }
 
-fn main() {
+fn load_plugins(folder: String) -> Result<Plugins, PluginError> {
+    let plugins = Plugins::builder().user_dir(folder).load()?;
+    plugins.list().iter().flat_map(|plugin| plugin.faults()).for_each(|fault| eprintln!("{fault}"));
+    Ok(plugins)
+}
+
+fn main() -> Result<(), PluginError> {
+    let _plugins = std::env::args().nth(1).map(load_plugins).transpose()?;
+
     println!("Extensions, in the order they run:");
     for point in hookpoint::points() {
         println!("  {}", point.key());
@@ -35,6 +47,7 @@ fn main() {
     for grams in [10, 1_000, 50_000] {
         println!("  shipping({grams}) -> {}", shipping(grams));
     }
+    Ok(())
 }
 
 #[test]
@@ -49,4 +62,10 @@ fn the_tree_trims_refuses_and_audits() {
 #[test]
 fn the_tree_changes_shipping() {
     assert_eq!([10, 1_000, 50_000].map(shipping), [0, 400, 1_500]);
+}
+
+#[test]
+fn a_plugin_refuses_an_item() {
+    let _plugins = load_plugins(concat!(env!("CARGO_MANIFEST_DIR"), "/shop/user").into()).unwrap();
+    assert_eq!(Cart::default().add(" teapot".into()), Err(cart::Error::Plugin("teapots are sold out".into())));
 }

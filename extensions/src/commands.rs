@@ -1,7 +1,7 @@
 //! The built-in `/commands`.
 
 use async_trait::async_trait;
-use hookpoint_agent::{AgentContext, Command, CommandReply, Error, commands, register_command};
+use hookpoint_agent::{AgentContext, Command, CommandReply, Error, commands, plugin_commands, register_command};
 
 struct Help;
 
@@ -18,7 +18,11 @@ impl Command for Help {
     }
 
     async fn run(&self, _: &AgentContext, _: &str) -> Result<CommandReply, Error> {
-        let lines = commands().map(|command| format!("/{:12} {}\n", command.name(), command.description()));
-        Ok(CommandReply::Show(lines.collect()))
+        let of_plugins = plugin_commands(Vec::new()).await?;
+        let linked = commands().map(|command| (command.name(), command.description()));
+        let mut all = Vec::from_iter(of_plugins.iter().map(|command| (&*command.name, &*command.description)));
+        all.extend(linked.map(|(name, description)| -> (&str, &str) { (name, description) }));
+        all.sort();
+        Ok(CommandReply::Show(all.iter().map(|(name, description)| format!("/{name:12} {description}\n")).collect()))
     }
 }

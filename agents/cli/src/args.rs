@@ -1,6 +1,7 @@
 use clap::{Parser, Subcommand};
 
 use crate::model::ModelArgs;
+use crate::plugins::PluginCommand;
 use crate::sessions::{SessionArgs, SessionCommand};
 use crate::tools::ToolArgs;
 
@@ -48,6 +49,9 @@ pub enum Command {
     Prompt,
     /// Report every fault in the settings and other files
     Check,
+    /// List, trust, disable or begin plugins
+    #[command(subcommand)]
+    Plugins(PluginCommand),
     /// List, export or delete saved sessions
     #[command(subcommand)]
     Session(SessionCommand),

@@ -1,4 +1,4 @@
-//! `hookpoint prompt` and `hookpoint check`. Neither needs a model or changes a file.
+//! `hookpoint prompt` and `hookpoint check`. Neither needs a model.
 
 use std::sync::Arc;
 
@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use hookpoint_agent::{AgentContext, Error, Model, ModelError, Prompt, StreamSink, Turn, settings};
 use serde_json::json;
 
+use crate::plugins::Broken;
 use crate::setup::Setup;
 use crate::{model, terminal};
 
@@ -20,13 +21,16 @@ impl Model for NoModel {
 
 pub async fn prompt(setup: &Setup<'_>) -> Result<(), Error> {
     setup.refuse_faults()?;
-    let prompt = setup.agent(Arc::new(NoModel))?.prepare_prompt().await?;
+    let mut agent = setup.agent(Arc::new(NoModel), Broken::Refuse)?;
+    agent.refresh_tools().await?;
+    let prompt = agent.prepare_prompt().await?;
     if setup.args.json { terminal::print_json(&prompt) } else { terminal::print(&prompt.system) }
 }
 
 pub async fn check(setup: &Setup<'_>) -> Result<(), Error> {
     let faults = [setup.faults.clone(), model::faults(&settings(), &setup.user_dir)].concat();
-    let faults = hookpoint_agent::check(&AgentContext::new(setup.agent(Arc::new(NoModel))?), faults).await?;
+    let faults =
+        hookpoint_agent::check(&AgentContext::new(setup.agent(Arc::new(NoModel), Broken::Ignore)?), faults).await?;
 
     if setup.args.json {
         terminal::print_json(&Vec::from_iter(faults.iter().map(|fault| json!({ "fault": fault }))))?;

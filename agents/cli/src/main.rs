@@ -5,6 +5,7 @@ mod events;
 mod inspect;
 mod model;
 mod one_shot;
+mod plugins;
 mod points;
 mod sessions;
 mod setup;
@@ -20,6 +21,7 @@ use hookpoint_agent::Error;
 use hookpoint_extensions as _;
 
 use crate::args::{Args, Command};
+use crate::plugins::Broken;
 use crate::setup::Setup;
 
 fn main() -> ExitCode {
@@ -46,7 +48,11 @@ async fn run(args: &Args) -> Result<(), Error> {
         (None, Some(prompt)) => one_shot::run(&setup, prompt).await,
         (None, None) => Err(Error::Config("there is nothing to do: pass -p TEXT".to_owned())),
         (Some(_), Some(_)) => Err(Error::Config("-p does not go with a subcommand".to_owned())),
-        (Some(Command::Points { glob }), None) => points::list(glob.as_deref(), args.json),
+        (Some(Command::Points { glob }), None) => {
+            let _attached = plugins::load(&setup.user_dir, Broken::Warn)?;
+            points::list(glob.as_deref(), args.json)
+        }
+        (Some(Command::Plugins(command)), None) => plugins::run(command, &setup.user_dir, args.json),
         (Some(Command::Prompt), None) => inspect::prompt(&setup).await,
         (Some(Command::Check), None) => inspect::check(&setup).await,
         (Some(Command::Session(command)), None) => sessions::run(command, &setup.user_dir, args.json),

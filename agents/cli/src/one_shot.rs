@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Read};
 use hookpoint_agent::{AgentContext, Error, settings, shutdown, startup};
 
 use crate::events::Printer;
+use crate::plugins::Broken;
 use crate::setup::Setup;
 use crate::{model, sessions};
 
@@ -12,7 +13,7 @@ const LARGEST_INPUT: u64 = 16 << 20;
 
 pub async fn run(setup: &Setup<'_>, prompt: &str) -> Result<(), Error> {
     setup.refuse_faults()?;
-    let agent = setup.agent(model::open(&setup.args.model, &settings(), &setup.user_dir)?)?;
+    let agent = setup.agent(model::open(&setup.args.model, &settings(), &setup.user_dir)?, Broken::Refuse)?;
     let input = with_piped_input(prompt)?;
     let session = sessions::open(&setup.args.session, &setup.user_dir, agent.working_dir())?;
     let printer = Printer::attach(setup.args.json, &session)?;

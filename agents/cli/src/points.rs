@@ -1,6 +1,6 @@
 //! `hookpoint points`.
 
-use hookpoint::{ExtensionInfo, Point};
+use hookpoint::{ExtensionInfo, Point, Tier};
 use hookpoint_agent::Error;
 use serde_json::{Value, json};
 
@@ -32,6 +32,7 @@ fn paragraph(point: &Point) -> String {
     for extension in point.extensions() {
         let flags = [(extension.is_guard(), ", guard"), (extension.is_optional(), ", optional")];
         let flags = String::from_iter(flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)));
+        let flags = if extension.tier() == Tier::Linked { flags } else { format!("{flags}, {}", extension.file()) };
         text += &format!(
             "    {:5} {:3} {} ({}{flags})\n",
             extension.phase(),

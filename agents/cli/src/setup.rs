@@ -6,6 +6,7 @@ use std::sync::Arc;
 use hookpoint_agent::{Agent, Error, Model, Secrets, Settings, Toolbox, set_settings, user_dir};
 
 use crate::args::Args;
+use crate::plugins::{self, Broken};
 use crate::{model, terminal, tools};
 
 pub struct Setup<'a> {
@@ -39,8 +40,9 @@ impl<'a> Setup<'a> {
         self.faults.first().map_or(Ok(()), |fault| Err(Error::Config(fault.clone())))
     }
 
-    pub fn agent(&self, model: Arc<dyn Model>) -> Result<Agent, Error> {
+    pub fn agent(&self, model: Arc<dyn Model>, broken: Broken) -> Result<Agent, Error> {
         let context = tools::context(&self.args.tools, &self.user_dir, self.secrets.clone())?;
-        Ok(Agent::new(model, Toolbox::linked()?, context))
+        Ok(Agent::new(model, Toolbox::linked()?, context)
+            .with_plugins(Arc::new(plugins::load(&self.user_dir, broken)?)))
     }
 }

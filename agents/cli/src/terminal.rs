@@ -1,6 +1,6 @@
 //! All output. Text from a model or a server is shown, and never drives the terminal.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::sync::OnceLock;
 
 use hookpoint_agent::{Error, Secrets};
@@ -43,6 +43,19 @@ fn write_out(text: String) -> Result<(), Error> {
 
 fn cannot_write(cause: impl std::fmt::Display) -> Error {
     Error::Output(format!("cannot write to standard output: {cause}"))
+}
+
+/// Whether there is a user to [`ask`].
+pub fn is_attended() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// Shows `question` as it is, and returns the line that the user types, trimmed.
+pub fn ask(question: &str) -> io::Result<String> {
+    io::stderr().write_all(question.as_bytes())?;
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(answer.trim().to_owned())
 }
 
 pub fn print_error(message: &str) {

@@ -1,6 +1,6 @@
 //! Where tools run, and what they may do.
 
-use std::io::{self, IsTerminal, Write};
+use std::io;
 use std::path::Path;
 
 use async_trait::async_trait;
@@ -18,7 +18,7 @@ pub struct ToolArgs {
 pub fn context(args: &ToolArgs, user_dir: &Path, secrets: Secrets) -> Result<ToolContext, Error> {
     let approval = if args.yes {
         Approval::Given
-    } else if io::stdin().is_terminal() && io::stderr().is_terminal() {
+    } else if terminal::is_attended() {
         Approval::Ask
     } else {
         Approval::NobodyToAsk
@@ -63,8 +63,5 @@ fn question(request: &ApprovalRequest) -> String {
 }
 
 fn ask(question: &str) -> io::Result<bool> {
-    io::stderr().write_all(question.as_bytes())?;
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
+    Ok(matches!(&*terminal::ask(question)?.to_lowercase(), "y" | "yes"))
 }

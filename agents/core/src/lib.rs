@@ -25,6 +25,7 @@ mod event;
 mod files;
 mod lifecycle;
 mod message;
+mod plugins;
 mod secrets;
 mod settings;
 mod task;
@@ -37,12 +38,14 @@ pub use error::Error;
 pub use event::{Event, ItemId, ItemKind};
 pub use files::{read_text, user_dir};
 pub use message::{MalformedCall, Message, StopReason, ToolCall, ToolResult, Turn, Usage};
+pub use plugins::{PluginCommand, PluginTool, plugin_builder};
 pub use secrets::Secrets;
 pub use settings::{Settings, get_settings_for_prompt, set_settings, settings};
 pub use task::TaskHandle;
 pub use warning::{Warning, WarningKind};
 
 hookpoint::reexport!(commands::run_command, lifecycle::check, lifecycle::shutdown, lifecycle::startup);
+hookpoint::reexport!(plugins::plugin_commands, plugins::plugin_tools, plugins::run_plugin_tool);
 
 // Each of these lists its own public items.
 mod model;

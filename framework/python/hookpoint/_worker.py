@@ -5,6 +5,7 @@ Standard input arrives as a socket to the host. It is moved out of the plugin's 
 
 from __future__ import annotations
 
+import atexit
 import importlib
 import importlib.machinery
 import inspect
@@ -190,6 +191,8 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     os.chdir(sys.argv[2])
+    # Registered first, so that it runs after the plugin's own: an idle worker would leave its children behind.
+    atexit.register(os.killpg, 0, signal.SIGKILL)
     threading.Thread(target=end_with_host, args=[channel], daemon=True).start()
 
     plugin = Plugin()

@@ -14,6 +14,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use hookpoint::Plugins;
 pub(crate) use interjections::Interjections;
 pub use monologue::Step;
 use state::TypeMap;
@@ -24,6 +25,9 @@ use crate::{Model, Session, ToolContext, Toolbox, Usage};
 pub struct Agent {
     model: Arc<dyn Model>,
     tools: Toolbox,
+    /// Which of `tools` are plugins'.
+    plugin_tool_names: Vec<String>,
+    plugins: Option<Arc<Plugins>>,
     tool_context: ToolContext,
     session: Session,
     pub(crate) interjections: Arc<Interjections>,
@@ -40,6 +44,8 @@ impl Agent {
         Self {
             model,
             tools,
+            plugin_tool_names: Vec::new(),
+            plugins: None,
             tool_context,
             session: Session::in_memory(),
             interjections: Arc::default(),
@@ -55,6 +61,17 @@ impl Agent {
     pub fn with_session(mut self, session: Session) -> Self {
         self.session = session;
         self
+    }
+
+    /// Lets extensions reach the process's plugins, as to watch their files.
+    pub fn with_plugins(mut self, plugins: Arc<Plugins>) -> Self {
+        self.plugins = Some(plugins);
+        self
+    }
+
+    /// What was given to [`with_plugins`](Self::with_plugins).
+    pub fn plugins(&self) -> Option<&Plugins> {
+        self.plugins.as_deref()
     }
 
     /// The model that it asks.

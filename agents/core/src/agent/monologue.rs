@@ -22,6 +22,7 @@ impl Agent {
     #[extensible]
     pub async fn monologue(&mut self, message: String) -> Result<String, Error> {
         (self.iteration, self.usage, self.monologue_state) = Default::default();
+        self.refresh_tools().await?;
         self.close_open_calls(true)?;
         self.session.append(Message::User { text: message })?;
         loop {

@@ -1,7 +1,9 @@
+use std::sync::Arc;
+
 use hookpoint::extensible;
 use serde_json::Value;
 
-use crate::{Access, Agent, Error};
+use crate::{Access, Agent, Error, plugin_tools};
 
 #[extensible(module = "hookpoint_agent")]
 impl Agent {
@@ -12,6 +14,20 @@ impl Agent {
     #[extensible]
     pub async fn run_tool(&mut self, tool_name: &str, tool_args: Value) -> Result<String, Error> {
         self.tools.get(tool_name)?.call(tool_args, &self.tool_context).await
+    }
+
+    /// Brings the plugins' tools up to date. Each monologue does so as it begins.
+    pub async fn refresh_tools(&mut self) -> Result<(), Error> {
+        let offered = plugin_tools(Vec::new()).await?;
+        self.plugin_tool_names.drain(..).for_each(|name| self.tools.remove(&name));
+        for tool in offered {
+            let name = tool.spec.name.clone();
+            self.tools
+                .add(Arc::new(tool))
+                .map_err(|error| Error::Config(format!("{error}, one of them a plugin's")))?;
+            self.plugin_tool_names.push(name);
+        }
+        Ok(())
     }
 
     /// What [`run_tool`](Self::run_tool) would touch, given these arguments.

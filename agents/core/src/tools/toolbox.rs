@@ -75,6 +75,10 @@ impl Toolbox {
         }
     }
 
+    pub(crate) fn remove(&mut self, name: &str) {
+        self.tools.remove(name);
+    }
+
     /// Finds a tool. The error tells a model which ones there are.
     pub fn get(&self, name: &str) -> Result<&dyn DynTool, Error> {
         self.tools.get(name).map(Arc::as_ref).ok_or_else(|| {

@@ -1,0 +1,196 @@
+//! Loading plugins, and `hookpoint plugins`.
+
+use std::path::Path;
+
+use hookpoint::Plugins;
+use hookpoint::plugins::{Builder, PluginError, PluginInfo, Review, Status};
+use hookpoint_agent::{Error, plugin_builder};
+use serde_json::json;
+
+use crate::terminal::{self, unambiguous};
+
+#[derive(Debug, clap::Subcommand)]
+pub enum PluginCommand {
+    /// List the user's and this project's plugins
+    List,
+    /// Look at a project's plugin, and let exactly those files run
+    Trust {
+        /// The plugin's name
+        name: String,
+        /// Trust it without asking, if it has this digest
+        #[arg(long, value_name = "SHA256")]
+        digest: Option<String>,
+    },
+    /// Take trust in a project's plugin back
+    Revoke {
+        /// The plugin's name
+        name: String,
+    },
+    /// Undo disable
+    Enable {
+        /// The plugin's name
+        name: String,
+    },
+    /// Keep a plugin from loading
+    Disable {
+        /// The plugin's name
+        name: String,
+    },
+    /// Write a first extension into a plugin of the user's
+    New {
+        /// The plugin's name
+        name: String,
+        /// A short name such as pre_tool_call, or a key such as Agent::run_tool, with /start or /end
+        point: String,
+    },
+}
+
+/// What to do about a plugin with a load error.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Broken {
+    /// Unless there is a user to see the warning: the plugin may have been a guard.
+    Refuse,
+    Warn,
+    /// The command reports it itself.
+    Ignore,
+}
+
+fn builder(user_dir: &Path) -> Builder {
+    plugin_builder(user_dir, Path::new(".")).on_notice(|notice| terminal::print_aside(&notice.to_string()))
+}
+
+fn config(error: PluginError) -> Error {
+    Error::Config(error.to_string())
+}
+
+/// Also says on standard error what was skipped or shadows a builtin.
+pub fn load(user_dir: &Path, broken: Broken) -> Result<Plugins, Error> {
+    let plugins = builder(user_dir).load().map_err(config)?;
+    let listed = plugins.list();
+    let way_out =
+        |plugin: &PluginInfo, fault| format!("{fault}. Mend it, or run `hookpoint plugins disable {}`", plugin.name());
+    let mut faults = listed.iter().flat_map(|plugin| plugin.faults().iter().map(move |fault| way_out(plugin, fault)));
+    match broken {
+        Broken::Refuse if !terminal::is_attended() => {
+            faults.next().map_or(Ok(()), |fault| Err(Error::Config(fault)))?
+        }
+        Broken::Refuse | Broken::Warn => faults.for_each(|fault| terminal::print_aside(&format!("warning: {fault}"))),
+        Broken::Ignore => {}
+    }
+
+    for plugin in &listed {
+        let (name, status) = (plugin.name(), plugin.status());
+        if matches!(status, Status::Untrusted | Status::Changed) {
+            terminal::print_aside(&format!(
+                "skipped the project's plugin `{name}`, which is {status}; see `hookpoint plugins trust {name}`"
+            ));
+        }
+        plugin.warnings().iter().for_each(|warning| terminal::print_aside(&format!("warning: {warning}")));
+    }
+    Ok(plugins)
+}
+
+pub fn run(command: &PluginCommand, user_dir: &Path, json: bool) -> Result<(), Error> {
+    let dormant = || builder(user_dir).dormant().load().map_err(config);
+    let done = match command {
+        PluginCommand::List => return list(&builder(user_dir).load().map_err(config)?.list(), json),
+        PluginCommand::Trust { name, digest } => {
+            trust(&dormant()?, name, digest.as_deref()).map(|()| format!("Trusted `{name}`."))?
+        }
+        PluginCommand::Revoke { name } => {
+            dormant()?.revoke(name).map(|()| format!("Revoked `{name}`.")).map_err(config)?
+        }
+        PluginCommand::Enable { name } => {
+            dormant()?.enable(name).map(|()| format!("Enabled `{name}`.")).map_err(config)?
+        }
+        PluginCommand::Disable { name } => {
+            dormant()?.disable(name).map(|()| format!("Disabled `{name}`.")).map_err(config)?
+        }
+        PluginCommand::New { name, point } => {
+            dormant()?.scaffold(name, &qualified(point)).map_err(config)?.display().to_string()
+        }
+    };
+    terminal::print(&done)
+}
+
+/// `point` with the agent's crate in front, if it is a key without one.
+fn qualified(point: &str) -> String {
+    let (key, phase) = point.split_at(point.find('/').unwrap_or(point.len()));
+    // `startup` is both, and alone means the short name.
+    if point == "startup" { point.to_owned() } else { crate::points::qualified(key) + phase }
+}
+
+fn list(plugins: &[PluginInfo], json: bool) -> Result<(), Error> {
+    if json {
+        let row = |plugin: &PluginInfo| {
+            json!({
+                "name": plugin.name(),
+                "tier": plugin.tier().to_string(),
+                "status": plugin.status().to_string(),
+                "digest": plugin.digest(),
+                "faults": plugin.faults(),
+                "warnings": plugin.warnings(),
+            })
+        };
+        return terminal::print_json(&Vec::from_iter(plugins.iter().map(row)));
+    }
+    if plugins.is_empty() {
+        return terminal::print("No plugins. Begin one with `hookpoint plugins new NAME POINT`.");
+    }
+    let width = plugins.iter().map(|plugin| unambiguous(plugin.name()).chars().count()).max().unwrap_or(0).max(4);
+    let mut table = format!("{:width$}  TIER     STATUS     DIGEST\n", "NAME");
+    for plugin in plugins {
+        table += &format!(
+            "{:width$}  {:7}  {:9}  {}\n",
+            unambiguous(plugin.name()),
+            plugin.tier(),
+            plugin.status(),
+            plugin.digest().unwrap_or("-")
+        );
+        table.extend(plugin.faults().iter().chain(plugin.warnings()).map(|note| format!("  {}\n", unambiguous(note))));
+    }
+    terminal::print(&table)
+}
+
+fn trust(plugins: &Plugins, name: &str, digest: Option<&str>) -> Result<(), Error> {
+    let review = plugins.review(name).map_err(config)?;
+    let refusal = match digest {
+        Some(digest) if digest.trim().eq_ignore_ascii_case(review.digest()) => None,
+        Some(_) => Some("its files do not have that digest".to_owned()),
+        None if !terminal::is_attended() => Some(
+            "there is no terminal to ask at. Read its files, then pass the `--digest` from `hookpoint plugins list`"
+                .to_owned(),
+        ),
+        None => match terminal::ask(&question(&review)) {
+            Ok(answer) => (answer != "trust").then(|| "you did not type `trust`".to_owned()),
+            Err(error) => Some(error.to_string()),
+        },
+    };
+    match refusal {
+        Some(reason) => Err(Error::Config(format!("`{name}` was not trusted: {reason}"))),
+        None => plugins.trust(&review).map_err(config),
+    }
+}
+
+fn question(review: &Review) -> String {
+    let section = |title: &str, lines: &[String]| match lines {
+        [] => String::new(),
+        _ => format!("\n{title}\n{}", String::from_iter(lines.iter().map(|line| format!("  {}\n", unambiguous(line))))),
+    };
+    let describe = |(path, bytes, is_executable): (&str, &[u8], bool)| {
+        format!("{path} ({} bytes{})", bytes.len(), if is_executable { ", executable" } else { "" })
+    };
+    let mut hooks = review.hooks().to_vec();
+    if review.files().any(|(path, ..)| path.eq_ignore_ascii_case("register_callbacks.py")) {
+        hooks.push("whatever register_callbacks.py registers when it runs".to_owned());
+    }
+    format!(
+        "{}\nSHA-256 {}\n{}{}{}\nThis is no sandbox. Once trusted, it can do all that you can, and read your API keys.\n\
+         Read its files first. Type trust to let exactly these bytes run: ",
+        unambiguous(&review.folder().display().to_string()),
+        review.digest(),
+        section("Files", &Vec::from_iter(review.files().map(describe))),
+        section("Hooks", &hooks),
+        section("Replaces", review.replaces()),
+    )
+}

@@ -1,0 +1,179 @@
+//! The examples, the short names, and the manual.
+
+use super::*;
+
+fn with_examples() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("../home/.hookpoint/settings.toml", "");
+    std::os::unix::fs::symlink(repository().join("examples/agent-plugins"), sandbox.working_dir().join(USER)).unwrap();
+    sandbox
+}
+
+#[test]
+fn the_example_guard_refuses_and_the_example_script_keeps_every_call() {
+    let sandbox = with_examples();
+    let read = results(&sandbox, &["--yes"], [shell("touch ran # --force"), shell("echo fine")]);
+    assert!(read[0] == "Error: force pushes are not allowed here" && read[1].contains("fine"), "{read:?}");
+    assert!(!sandbox.working_dir().join("ran").exists());
+
+    let kept = fs::read_to_string(sandbox.home().join(".hookpoint/plugin_data/user/audit/calls.jsonl")).unwrap();
+    let errors = Vec::from_iter(kept.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["error"].take()));
+    assert_eq!(errors, [json!("force pushes are not allowed here"), Value::Null]);
+}
+
+#[test]
+fn the_example_section_tool_and_command_work() {
+    let sandbox = with_examples();
+    let prompt: Value = serde_json::from_str(&run(&sandbox, &["prompt", "--json"]).answer()).unwrap();
+    assert!(prompt["system"].as_str().unwrap().contains("\n\nUse British spelling.\n\n"));
+    let properties = json!({
+        "text": { "type": "string", "description": "The text." },
+        "at_least": { "type": "integer", "description": "Shorter words are not counted." },
+    });
+    let parameters = json!({ "type": "object", "properties": properties, "required": ["text"] });
+    assert!(prompt["tools"].as_array().unwrap().contains(
+        &json!({ "name": "count_words", "description": "Counts the words of a text.", "parameters": parameters })
+    ));
+
+    let calls = [json!({ "text": "a bc de", "at_least": 2 }), json!({ "text": 5 }), json!({})]
+        .map(|arguments| ("count_words", arguments));
+    let read = results(&sandbox, &[], calls);
+    assert!(
+        read[0] == "2" && read[1].contains("`text` does not fit") && read[2].contains("`text` is missing"),
+        "{read:?}"
+    );
+
+    let server = Server::scripted([]);
+    assert_eq!(Run::of(&mut asking(&sandbox, &server, "/count one two")).answer(), "2 words\n");
+    assert!(
+        Run::of(&mut asking(&sandbox, &server, "/help"))
+            .answer()
+            .starts_with("/count        Count the words on this line\n/help")
+    );
+}
+
+#[test]
+fn a_plugins_tool_passes_the_same_guards_and_approval() {
+    let sandbox = Sandbox::new();
+    let source = r#"
+from typing import Literal, Optional
+from hookpoint import Fail, register_callback
+from hookpoint_agent import register_tool
+
+@register_tool
+async def deploy(where: Literal["test", "live"], tags: Optional[list[str]] = None):
+    """Deploys."""
+    return {"deployed": where}
+
+def not_live(tool_args):
+    if tool_args["where"] == "live":
+        raise Fail("not live")
+
+register_callback("pre_tool_call", not_live, guard=True)
+"#;
+    sandbox.write(&format!("{USER}/ops/register_callbacks.py"), source);
+    let calls = || ["test", "live"].map(|place| ("deploy", json!({ "where": place, "tags": ["a"] })));
+    assert_eq!(results(&sandbox, &["--yes"], calls()), [r#"{"deployed": "test"}"#, "Error: not live"]);
+    assert!(results(&sandbox, &[], calls())[0].contains("--yes would allow it"));
+
+    sandbox.write(&format!("{USER}/ops/register_callbacks.py"), &source.replace("def deploy", "def shell"));
+    assert_eq!(run(&sandbox, &["check"]).stdout, "two tools are named `shell`, one of them a plugin's\n");
+}
+
+#[test]
+fn every_short_name_fires_in_its_place() {
+    let sandbox = Sandbox::new();
+    let names = "startup before_message agent_run_start load_prompt pre_tool_call post_tool_call load_prompt stream_event agent_run_end after_response shutdown";
+    let source = format!(
+        "from hookpoint import *\nfor name in set({names:?}.split()):\n    register_callback(name, lambda unused=name: print(unused))\n\
+         register_callback('before_message', lambda message: Set(message=message + '?'))\n\
+         register_callback('after_response', lambda result: Return(result + '!'))\n\
+         register_callback('custom_command', lambda command, name: {{'echo': command, 'quiet': True}}.get(name))"
+    );
+    sandbox.write(&format!("{USER}/a/register_callbacks.py"), &source);
+
+    let server = Server::scripted([Reply::tool_call("list_files", json!({})), Reply::answer("Done")]);
+    let run = Run::of(&mut asking(&sandbox, &server, "Go"));
+    assert_eq!(
+        (&*run.stdout, Vec::from_iter(run.stderr.lines().map(|line| &line[4..])).join(" ")),
+        ("Done!\n", names.into())
+    );
+    assert_eq!(server.requests()[0].said_by("user"), ["Go?"]);
+
+    let command = |line| Run::of(&mut asking(&sandbox, &server, line));
+    assert_eq!([command("/echo a").stdout, command("/quiet").stdout], ["/echo a\n", ""]);
+    assert_eq!(command("/other").status, Some(2));
+}
+
+#[test]
+fn new_writes_a_file_that_works_on_every_point_and_shows_in_listings_and_the_trace() {
+    let sandbox = Sandbox::new();
+    let points: Vec<Value> = serde_json::from_str(&run(&sandbox, &["points", "--json"]).answer()).unwrap();
+    for point in &points {
+        run(&sandbox, &["plugins", "new", "mine", &format!("{}/end", point["key"].as_str().unwrap())]).answer();
+    }
+    let path = run(&sandbox, &["plugins", "new", "mine", "Agent::run_tool"]).answer();
+    assert!(path.ends_with(&format!("/.hookpoint/plugins/mine/{RUN_TOOL}/start/_50_mine.py\n")), "{path}");
+
+    assert_eq!(run(&sandbox, &["check"]).answer(), "No faults.\n");
+    assert!(
+        run(&sandbox, &["points", "*run_tool"])
+            .answer()
+            .contains(&format!("start  50 mine (user, mine/{RUN_TOOL}/start/_50_mine.py)"))
+    );
+    let server = Server::scripted([Reply::tool_call("list_files", json!({})), Reply::answer("Done")]);
+    let traced = Run::of(asking(&sandbox, &server, "Go").arg("--trace-hooks=Agent::run_tool"));
+    assert!(traced.stdout == "Done\n" && traced.stderr.contains("Agent::run_tool start 50 mine ("), "{traced:?}");
+    assert!(traced.stderr.lines().all(|line| line.starts_with('#')), "{traced:?}");
+}
+
+#[test]
+fn file_watchers_are_first_at_startup_and_reload_a_plugin_during_a_run() {
+    let sandbox = Sandbox::new();
+    let version = |label: &str| {
+        format!("import hookpoint\nhookpoint.register_callback('post_tool_call', lambda: hookpoint.Return('{label}'))")
+    };
+    sandbox.write(&format!("{USER}/a/register_callbacks.py"), &version("old"));
+    assert!(run(&sandbox, &["points", "startup"]).answer().contains("\n    end    10 watch_plugins (linked)\n"));
+
+    let (plugin, log) = (sandbox.working_dir().join(USER).join("a/register_callbacks.py"), sandbox.home().join("log"));
+    let (stderr, mut requests) = (fs::File::create(&log).unwrap(), 0);
+    let server = Server::new(move |_| {
+        requests += 1;
+        if requests == 2 {
+            fs::write(&plugin, version("new")).unwrap();
+            eventually(|| fs::read_to_string(&log).unwrap().contains("[a] reloaded"));
+        }
+        if requests < 3 { Reply::tool_call("list_files", json!({})) } else { Reply::answer("Done") }
+    });
+    Run::of(asking(&sandbox, &server, "Go").stderr(stderr)).answer();
+    assert_eq!(server.requests()[2].said_by("tool"), ["old", "new"]);
+}
+
+#[test]
+fn the_manuals_first_plugin_works_and_its_table_is_the_catalogue() {
+    let (sandbox, manual) = (Sandbox::new(), fs::read_to_string(repository().join("docs/plugins.md")).unwrap());
+    let points: Vec<Value> = serde_json::from_str(&run(&sandbox, &["points", "--json"]).answer()).unwrap();
+    let row = |point: &Value| {
+        let arguments = point["arguments"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(Value::as_str)
+            .filter(|name| !["this", "context"].contains(name));
+        let summary = point["doc"].as_str().unwrap().split("\n\n").next().unwrap().replace('\n', " ");
+        let (key, arguments) =
+            (point["key"].as_str().unwrap().replace("hookpoint_agent::", ""), Vec::from_iter(arguments).join(", "));
+        format!("| `{key}({arguments})` | {} | {summary} |\n", if point["can_fail"] == true { "yes" } else { "no" })
+    };
+    let table = String::from_iter(points.iter().map(row));
+    assert!(manual.contains(&format!("|---|---|---|\n{table}\n")), "docs/plugins.md should list:\n{table}");
+
+    sandbox.write(
+        &format!("{USER}/first/register_callbacks.py"),
+        manual.split("```python\n").nth(1).unwrap().split("```").next().unwrap(),
+    );
+    assert!(run(&sandbox, &["prompt"]).answer().contains("Use British spelling."));
+    let read = results(&sandbox, &["--yes"], [("count_words", json!({ "text": "a b" })), shell("git push --force")]);
+    assert_eq!(read, ["2", "Error: no force pushes"]);
+}

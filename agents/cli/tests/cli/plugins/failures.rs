@@ -1,0 +1,90 @@
+//! Plugins that break, and hosts that die.
+
+use super::*;
+
+fn guard(body: &str) -> String {
+    format!("import hookpoint, os\n@hookpoint.extension(guard=True, timeout=1)\ndef guard():\n    {body}\n")
+}
+
+#[test]
+fn a_broken_guard_blocks_the_tool_five_times_running() {
+    for body in
+        ["raise ValueError", "os._exit(0)", "while True: pass", "while True: print('x' * 99999)", "return 'fine'"]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.write(&format!("{USER}/a/{RUN_TOOL}/start/_50_guard.py"), &guard(body));
+        let read = results(&sandbox, &["--yes"], (0..5).map(|number| shell(&format!("touch ran # {number}"))));
+        assert!(
+            read.len() == 5 && read.iter().all(|result| result.starts_with("Error: plugin `a`: `guard`")),
+            "{read:?}"
+        );
+        assert!(!sandbox.working_dir().join("ran").exists());
+    }
+}
+
+#[test]
+fn a_load_error_stops_a_run_without_a_terminal_and_warns_at_one() {
+    let (sandbox, server) = (Sandbox::new(), Server::new(|_| Reply::answer("Done")));
+    sandbox.write(&format!("{USER}/a/register_callbacks.py"), "\nimport absent");
+    let fault = "plugin `a`: register_callbacks.py:2: ModuleNotFoundError";
+
+    let refused = Run::of(&mut asking(&sandbox, &server, "Go"));
+    refused.assert_failed(2, fault);
+    refused.assert_failed(2, "`hookpoint plugins disable a`");
+    assert!(run(&sandbox, &["check"]).stdout.starts_with(fault) && listed(&sandbox, "status") == ["broken"]);
+
+    let screen = Run::of(&mut at_a_terminal(&asking(&sandbox, &server, "Go"))).answer();
+    assert!(screen.contains(&format!("warning: {fault}")) && screen.ends_with("Done\r\n"), "{screen}");
+
+    run(&sandbox, &["plugins", "disable", "a"]).answer();
+    assert_eq!(Run::of(&mut asking(&sandbox, &server, "Go")).answer(), "Done\n");
+}
+
+#[test]
+fn a_missing_python_matters_only_to_python_plugins() {
+    let sandbox = Sandbox::new();
+    let without_python = |command| Run::of(hookpoint(&sandbox, &[command]).env("PATH", sandbox.home()));
+    write_script(
+        &sandbox,
+        &format!("{USER}/script/_functions/hookpoint_agent/Agent/system_prompt/end/_10_a.sh"),
+        r#"echo '{"return": ["ok"]}'"#,
+    );
+    assert_eq!(without_python("prompt").answer(), "ok\n");
+
+    sandbox.write(&format!("{USER}/a/register_callbacks.py"), "");
+    sandbox.write(&format!("{USER}/a/{RUN_TOOL}/start/_50_guard.py"), &guard("pass"));
+    without_python("prompt").assert_failed(2, "there is no `python3` on the PATH");
+    assert_eq!(without_python("check").stdout.lines().count(), 1);
+}
+
+#[test]
+fn after_the_host_is_killed_no_worker_is_left() {
+    let (sandbox, server) = (Sandbox::new(), Server::scripted([Reply::answer("Done")]));
+    let note_pid = |name| {
+        format!(
+            "import hookpoint, os, pathlib, subprocess\ndef note(pid): pathlib.Path('{name}').write_text(str(pid))\n"
+        )
+    };
+    sandbox.write(&format!("{USER}/idle/register_callbacks.py"), &(note_pid("idle") + "note(os.getpid())"));
+    sandbox.write(
+        &format!("{USER}/parent/register_callbacks.py"),
+        &(note_pid("child") + "note(subprocess.Popen(['sleep', '60']).pid)"),
+    );
+    let spin = "def spin():\n    note(os.getpid())\n    while True: pass\nhookpoint.register_callback('startup', spin, timeout=60)";
+    sandbox.write(&format!("{USER}/busy/register_callbacks.py"), &(note_pid("busy") + spin));
+
+    let mut host = asking(&sandbox, &server, "Go").spawn().unwrap();
+    let pid = |name| fs::read_to_string(sandbox.working_dir().join(name)).unwrap_or_default();
+    eventually(|| !pid("busy").is_empty());
+    host.kill().unwrap();
+    host.wait().unwrap();
+
+    for name in ["idle", "child", "busy"] {
+        eventually(|| {
+            matches!(
+                Run::of(Command::new("ps").args(["-o", "stat=", "-p", &pid(name)])).stdout.chars().next(),
+                None | Some('Z')
+            )
+        });
+    }
+}

@@ -1,0 +1,87 @@
+//! Plugins through the real binary, with a real `python3`.
+
+mod authors;
+mod failures;
+mod gate;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::support::{Reply, Run, Sandbox, Server};
+
+const USER: &str = "../home/.hookpoint/plugins";
+const PROJECT: &str = ".hookpoint/plugins";
+const RUN_TOOL: &str = "_functions/hookpoint_agent/Agent/run_tool";
+
+/// The binary, with a `PATH` that has the real interpreter and no shim that needs a home folder.
+fn hookpoint(sandbox: &Sandbox, arguments: &[&str]) -> Command {
+    static PATH: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
+        let folder =
+            Run::of(Command::new("python3").args(["-c", "import os, sys; print(os.path.dirname(sys.executable))"]))
+                .answer();
+        format!("{}:/usr/bin:/bin", folder.trim())
+    });
+    let mut command = sandbox.command();
+    command.env("PATH", &*PATH).env("TMPDIR", sandbox.home().parent().unwrap()).args(arguments);
+    command
+}
+
+fn run(sandbox: &Sandbox, arguments: &[&str]) -> Run {
+    Run::of(&mut hookpoint(sandbox, arguments))
+}
+
+fn asking(sandbox: &Sandbox, server: &Server, prompt: &str) -> Command {
+    hookpoint(sandbox, &["--model", "openai/x", "--base-url", &server.base_url(), "-p", prompt])
+}
+
+/// Has the model make these calls, one a turn, and returns what it read.
+fn results(sandbox: &Sandbox, flags: &[&str], calls: impl IntoIterator<Item = (&'static str, Value)>) -> Vec<String> {
+    let server = Server::scripted(
+        calls.into_iter().map(|(tool, arguments)| Reply::tool_call(tool, arguments)).chain([Reply::answer("Done.")]),
+    );
+    let run = Run::of(asking(sandbox, &server, "Go").args(flags));
+    assert_eq!((run.status, &*run.stdout), (Some(0), "Done.\n"), "{run:?}");
+    server.requests().last().unwrap().said_by("tool").into_iter().map(str::to_owned).collect()
+}
+
+fn shell(command: &str) -> (&'static str, Value) {
+    ("shell", json!({ "command": command }))
+}
+
+fn listed(sandbox: &Sandbox, field: &str) -> Vec<String> {
+    let rows: Vec<Value> = serde_json::from_str(&run(sandbox, &["plugins", "list", "--json"]).stdout).unwrap();
+    rows.iter().map(|row| row[field].as_str().unwrap().to_owned()).collect()
+}
+
+fn write_script(sandbox: &Sandbox, path: &str, body: &str) {
+    sandbox.write(path, &format!("#!/bin/sh\n{body}\n"));
+    fs::set_permissions(sandbox.working_dir().join(path), fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+}
+
+/// `command` in a pseudo-terminal.
+fn at_a_terminal(command: &Command) -> Command {
+    let words =
+        [command.get_program()].into_iter().chain(command.get_args()).map(|word| format!("'{}'", word.display()));
+    let mut script = Command::new("script");
+    script
+        .args(["-qec", &Vec::from_iter(words).join(" "), "/dev/null"])
+        .current_dir(command.get_current_dir().unwrap());
+    script.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    script
+}
+
+#[track_caller]
+fn eventually(condition: impl Fn() -> bool) {
+    assert!((0..3_000).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        condition()
+    }));
+}

@@ -1,0 +1,199 @@
+"""What a plugin imports to give the Hookpoint agent a tool or a command."""
+
+from __future__ import annotations
+
+import inspect
+import json
+import re
+import types
+import typing
+from collections.abc import Callable
+from typing import Any, TypeVar, overload
+
+from hookpoint import Fail, Return, register_callback
+
+__all__ = ["register_command", "register_tool"]
+
+F = TypeVar("F", bound=Callable[..., Any])
+_Json = dict[str, Any]
+_TYPES = {
+    str: "string",
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    list: "array",
+    dict: "object",
+    type(None): "null",
+}
+_UNIONS = (typing.Union, getattr(types, "UnionType", typing.Union))
+
+
+def _schema(hint: Any) -> _Json:
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if hint is Any:
+        return {}
+    if origin is typing.Literal:
+        return {**_schema(type(arguments[0])), "enum": list(arguments)}
+    if origin in _UNIONS:
+        return {"anyOf": [_schema(argument) for argument in arguments]}
+    if (origin or hint) is list:
+        return {"type": "array", "items": _schema(arguments[0] if arguments else Any)}
+    if (origin or hint) in _TYPES:
+        return {"type": _TYPES[origin or hint]}
+    raise TypeError(f"a tool cannot take {hint}; use str, int, float, bool, list, dict, Literal or a union of them")
+
+
+def _fits(value: object, schema: _Json) -> bool:
+    if "anyOf" in schema:
+        return any(_fits(value, option) for option in schema["anyOf"])
+    kind = _TYPES[type(value)]
+    if schema.get("type", kind) != kind and (schema["type"], kind) != ("number", "integer"):
+        return False
+    if isinstance(value, list) and not all(_fits(item, schema.get("items", {})) for item in value):
+        return False
+    return value in schema.get("enum", [value])
+
+
+def _describe(function: Callable[..., object]) -> tuple[str, _Json]:
+    """Its description, and the schema of its arguments. Lines under `Args:` describe those."""
+    description, _, rest = (inspect.getdoc(function) or "").partition("\nArgs:\n")
+    if not description.strip():
+        raise TypeError(f"`{function.__name__}` needs a docstring, which tells the model what the tool does")
+    notes = dict(re.findall(r"^\s+(\w+)(?: \(.*?\))?: *(.+(?:\n {6,}\S.*)*)", rest, re.MULTILINE))
+    hints = typing.get_type_hints(function)
+    schema: _Json = {"type": "object", "properties": {}, "required": []}
+    for name, parameter in inspect.signature(function).parameters.items():
+        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            raise TypeError(f"a tool's arguments are passed by name, which `{parameter}` cannot be")
+        note = {"description": " ".join(notes[name].split())} if name in notes else {}
+        schema["properties"][name] = {**_schema(hints.get(name, Any)), **note}
+        if parameter.default is parameter.empty:
+            schema["required"].append(name)
+    return description.strip(), schema
+
+
+def _check(arguments: _Json, schema: _Json) -> None:
+    for name in schema["required"]:
+        if name not in arguments:
+            raise Fail(f"the argument `{name}` is missing")
+    for name, value in arguments.items():
+        if name not in schema["properties"]:
+            raise Fail(f"there is no argument `{name}`; there are: {', '.join(schema['properties'])}")
+        if not _fits(value, schema["properties"][name]):
+            raise Fail(f"the argument `{name}` does not fit {json.dumps(schema['properties'][name])}")
+
+
+def _then(returned: object, finish: Callable[[object], Return | None]) -> object:
+    """`finish(returned)`, once an `async def` has come to it."""
+    if not inspect.isawaitable(returned):
+        return finish(returned)
+
+    async def later() -> object:
+        return finish(await returned)
+
+    return later()
+
+
+def _valid(name: str) -> str:
+    # What every provider accepts, and what can follow a slash.
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_-]{0,63}", name):
+        raise ValueError(f"`{name}` will not do as a name: use up to 64 letters, digits, - and _")
+    return name
+
+
+def _attach(point: str, name: str, callback: Callable[..., object], timeout: float | None = None) -> None:
+    callback.__name__ = name
+    register_callback(f"hookpoint_agent::{point}/start", callback, timeout=timeout)
+
+
+@overload
+def register_tool(function: F, /) -> F: ...
+
+
+@overload
+def register_tool(*, name: str | None = ..., harmless: bool = ..., timeout: float = ...) -> Callable[[F], F]: ...
+
+
+def register_tool(
+    function: F | None = None, /, *, name: str | None = None, harmless: bool = False, timeout: float = 60
+) -> F | Callable[[F], F]:
+    """Offers a function to the model. Its type hints and docstring are the schema.
+
+    The model reads what it returns: a string as it is, and anything else as JSON. Each call needs the user's approval,
+    unless the tool is `harmless`. `timeout` is in seconds.
+    """
+
+    def register(function: F) -> F:
+        own_name = _valid(name or function.__name__)
+        description, schema = _describe(function)
+        tool = {
+            "spec": {"name": own_name, "description": description, "parameters": schema},
+            "harmless": bool(harmless),
+        }
+
+        def run(tool_name: str, tool_args: _Json) -> object:
+            if tool_name != own_name:
+                return None
+            _check(tool_args, schema)
+            return _then(
+                function(**tool_args),
+                lambda output: Return(output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)),
+            )
+
+        _attach("plugin_tools", own_name, lambda tools: tools.append(tool))
+        _attach("run_plugin_tool", own_name, run, timeout)
+        return function
+
+    return register if function is None else register(function)
+
+
+@overload
+def register_command(function: F, /) -> F: ...
+
+
+@overload
+def register_command(*, name: str | None = ..., timeout: float = ...) -> Callable[[F], F]: ...
+
+
+def register_command(
+    function: F | None = None, /, *, name: str | None = None, timeout: float = 60
+) -> F | Callable[[F], F]:
+    """Makes a function a `/command`. The first line of its docstring goes into `/help`.
+
+    If it has a parameter, that gets the rest of the line. A string that it returns is shown.
+    """
+
+    def register(function: F) -> F:
+        own_name = _valid(name or function.__name__)
+        entry = {"name": own_name, "description": (inspect.getdoc(function) or "").partition("\n")[0]}
+        takes_line = bool(inspect.signature(function).parameters)
+
+        def run(name: str, command: str) -> object:
+            if name.lower() != own_name.lower():
+                return None
+            returned = function(command[len(name) + 1 :].strip()) if takes_line else function()
+            return _then(returned, lambda shown: _command_reply(True if shown is None else shown))
+
+        _attach("plugin_commands", own_name, lambda commands: commands.append(entry))
+        _attach("run_command", own_name, run, timeout)
+        return function
+
+    return register if function is None else register(function)
+
+
+def _command_reply(returned: object) -> Return | None:
+    if isinstance(returned, str):
+        return Return({"show": returned})
+    if returned is None or isinstance(returned, Return):
+        return returned
+    if returned is True:
+        return Return("done")
+    raise TypeError(f"a command returns None, True or a string, not {returned!r:.80}")
+
+
+def _add_section(returned: object, sections: list[object]) -> None:
+    if returned is not None:
+        sections.append(returned)
+
+
+ADAPTERS = {"custom_command": _command_reply, "load_prompt": _add_section}

@@ -1,0 +1,94 @@
+//! What the agent offers to plugins.
+//!
+//! `register_tool` and `register_command` are plain callbacks on the points here, so a plugin's
+//! tools and commands come and go with the plugin.
+
+use std::path::Path;
+
+use async_trait::async_trait;
+use hookpoint::Phase::{self, End, Start};
+use hookpoint::plugins::Builder;
+use hookpoint::{Plugins, extensible};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Access, DynTool, Error, ToolContext, ToolSpec};
+
+const SHORT_NAMES: &[(&str, &str, Phase)] = &[
+    ("startup", "startup", End),
+    ("shutdown", "shutdown", Start),
+    ("custom_command", "run_command", Start),
+    ("before_message", "AgentContext::communicate", Start),
+    ("after_response", "AgentContext::communicate", End),
+    ("agent_run_start", "Agent::monologue", Start),
+    ("agent_run_end", "Agent::monologue", End),
+    ("load_prompt", "Agent::system_prompt", Start),
+    ("stream_event", "Agent::on_stream", Start),
+    ("pre_tool_call", "Agent::run_tool", Start),
+    ("post_tool_call", "Agent::run_tool", End),
+];
+
+/// The agent's plugin folders, short names and Python module, ready to [load](Builder::load).
+pub fn plugin_builder(user_dir: &Path, working_dir: &Path) -> Builder {
+    let builder = Plugins::builder().user_dir(user_dir).project_dir(working_dir.join(".hookpoint"));
+    let builder = builder.python_module("hookpoint_agent", include_str!("../python/hookpoint_agent.py"));
+    SHORT_NAMES.iter().fold(builder, |builder, &(name, point, phase)| {
+        builder.short_name(name, format!("hookpoint_agent::{point}"), phase)
+    })
+}
+
+/// A tool that [`run_plugin_tool`] runs.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PluginTool {
+    /// How it is described to the model.
+    pub spec: ToolSpec,
+    /// Whether its author vouches that a call needs no approval.
+    #[serde(default)]
+    pub harmless: bool,
+}
+
+/// A command that an extension of [`run_command`](crate::run_command) handles.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PluginCommand {
+    /// What follows the slash.
+    pub name: String,
+    /// One line for `/help`.
+    pub description: String,
+}
+
+/// Collects the plugins' tools, as each monologue begins.
+#[extensible(module = "hookpoint_agent")]
+pub async fn plugin_tools(tools: Vec<PluginTool>) -> Result<Vec<PluginTool>, Error> {
+    Ok(tools)
+}
+
+/// Runs a plugin's tool, once the guards of `run_tool` have let the call through.
+///
+/// The plugin that has the tool returns its output at start.
+#[extensible(module = "hookpoint_agent")]
+pub async fn run_plugin_tool(tool_name: &str, _tool_args: &Value) -> Result<String, Error> {
+    Err(Error::Tool(format!("the plugin that had `{tool_name}` has it no longer")))
+}
+
+/// Collects the plugins' commands, for `/help`.
+#[extensible(module = "hookpoint_agent")]
+pub async fn plugin_commands(commands: Vec<PluginCommand>) -> Result<Vec<PluginCommand>, Error> {
+    Ok(commands)
+}
+
+#[async_trait]
+impl DynTool for PluginTool {
+    fn spec(&self) -> &ToolSpec {
+        &self.spec
+    }
+
+    fn accesses(&self, arguments: &Value, _: &ToolContext) -> Result<Vec<Access>, Error> {
+        Ok(Vec::from_iter((!self.harmless).then(|| Access::Other(format!("run a plugin's code with {arguments}")))))
+    }
+
+    async fn call(&self, arguments: Value, _: &ToolContext) -> Result<String, Error> {
+        run_plugin_tool(&self.spec.name, &arguments).await
+    }
+}
