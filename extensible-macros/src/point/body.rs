@@ -242,8 +242,9 @@ fn body(point: &Point, locals: &[Local], mut renamed: Option<Renamed>) -> TokenS
         bindings.extend(binding);
     }
 
-    // The label is what keeps `unused_braces` off a body that fits on one line.
-    let block = ours!('body: #block);
+    // The label keeps `unused_braces` off a body that fits on one line. It has the braces' span,
+    // since the block's first token decides the edition of its rules.
+    let block = quote_spanned!(function.brace.span.join()=> '__body: #block);
     if point.is_async() {
         ours! {
             #before

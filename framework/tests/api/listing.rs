@@ -8,7 +8,7 @@ use crate::support::point;
 ///
 ///   In cents.
 #[extensible(module = "listing")]
-#[expect(dead_code)]
+#[expect(dead_code, clippy::multiple_bound_locations)]
 async fn quote<'a, T: Into<u32> + Copy>(
     mut grams: T,
     _notes: &'a mut [(u8, &str)],

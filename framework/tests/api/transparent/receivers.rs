@@ -76,6 +76,7 @@ same_as_plain! {
             [1, 2].into_iter().for_each(move |by| self.value += by);
         }
         #[extensible]
+        #[allow(clippy::needless_arbitrary_self_type)]
         fn walk(mut self: &mut Self) -> u8 {
             while let Some(next) = &mut self.next {
                 self = next;
