@@ -6,8 +6,15 @@ import agent
 import call_cost
 import plugin_cost
 import scale
+import scheduler_cost
 
-BENCHMARKS = {"calls": call_cost.main, "scale": scale.main, "plugins": plugin_cost.main, "agent": agent.main}
+BENCHMARKS = {
+    "calls": call_cost.main,
+    "scale": scale.main,
+    "scheduler": scheduler_cost.main,
+    "plugins": plugin_cost.main,
+    "agent": agent.main,
+}
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"unknown benchmark {unknown.pop()}; there are: {', '.join(BENCHMARKS)}")

@@ -3,6 +3,7 @@ use clap::{Parser, Subcommand};
 use crate::model::ModelArgs;
 use crate::plugins::PluginCommand;
 use crate::sessions::{SessionArgs, SessionCommand};
+use crate::tasks::TaskCommand;
 use crate::tools::ToolArgs;
 
 /// A terminal agent whose every step can be extended.
@@ -34,6 +35,10 @@ pub struct Args {
     #[arg(long, global = true, value_name = "GLOB", num_args = 0..=1, require_equals = true, default_missing_value = "*")]
     pub trace_hooks: Option<String>,
 
+    /// This process is a run of the task with this id; see `tasks/runner.rs`
+    #[arg(long, hide = true)]
+    pub run_of_task: Option<String>,
+
     #[command(subcommand)]
     pub command: Option<Command>,
 }
@@ -52,6 +57,15 @@ pub enum Command {
     /// List, trust, disable or begin plugins
     #[command(subcommand)]
     Plugins(PluginCommand),
+    /// Add, list, run or remove tasks
+    #[command(subcommand)]
+    Task(TaskCommand),
+    /// Run tasks as they fall due
+    Scheduler {
+        /// Run what is due now, wait for it, and exit
+        #[arg(long)]
+        once: bool,
+    },
     /// List, export or delete saved sessions
     #[command(subcommand)]
     Session(SessionCommand),

@@ -9,6 +9,8 @@ mod plugins;
 mod points;
 mod sessions;
 mod setup;
+mod stop;
+mod tasks;
 mod terminal;
 mod tools;
 mod trace;
@@ -46,6 +48,7 @@ async fn run(args: &Args) -> Result<(), Error> {
     let _trace = args.trace_hooks.as_deref().map(trace::start).transpose()?;
     match (&args.command, &args.prompt) {
         (None, Some(prompt)) => one_shot::run(&setup, prompt).await,
+        (None, None) if args.run_of_task.is_some() => one_shot::run(&setup, "").await,
         (None, None) => Err(Error::Config("there is nothing to do: pass -p TEXT".to_owned())),
         (Some(_), Some(_)) => Err(Error::Config("-p does not go with a subcommand".to_owned())),
         (Some(Command::Points { glob }), None) => {
@@ -53,6 +56,8 @@ async fn run(args: &Args) -> Result<(), Error> {
             points::list(glob.as_deref(), args.json)
         }
         (Some(Command::Plugins(command)), None) => plugins::run(command, &setup.user_dir, args.json),
+        (Some(Command::Task(command)), None) => tasks::run(command, &setup).await,
+        (Some(Command::Scheduler { once }), None) => tasks::schedule(&setup, *once).await,
         (Some(Command::Prompt), None) => inspect::prompt(&setup).await,
         (Some(Command::Check), None) => inspect::check(&setup).await,
         (Some(Command::Session(command)), None) => sessions::run(command, &setup.user_dir, args.json),

@@ -9,21 +9,31 @@ use hookpoint_agent::{Error, Model, ModelCatalog, Secrets, Settings, record};
 pub struct ModelArgs {
     /// The model to ask: PROVIDER/NAME, as in openai/gpt-5, an alias from models.json, or replay/FILE
     #[arg(long, value_name = "MODEL")]
-    model: Option<String>,
+    pub model: Option<String>,
 
     /// Another server for the provider's API, as in http://127.0.0.1:8080/v1
     #[arg(long, value_name = "URL")]
-    base_url: Option<String>,
+    pub base_url: Option<String>,
 
     /// Save the model's turns, for --model replay/FILE to play back
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
 }
 
+impl ModelArgs {
+    /// Puts the choice into the settings, where a task that this run adds finds it.
+    pub fn apply(&self, settings: &mut Settings) {
+        let (model, base_url) = (self.model.as_ref(), self.base_url.as_ref());
+        // The settings' server goes with the settings' model, and gets no other model's key.
+        if model.is_some() || base_url.is_some() {
+            settings.base_url = base_url.cloned();
+        }
+        settings.model = model.cloned().or(settings.model.take());
+    }
+}
+
 pub fn open(args: &ModelArgs, settings: &Settings, user_dir: &Path) -> Result<Arc<dyn Model>, Error> {
-    // The settings' server goes with the settings' model, and gets no other model's key.
-    let base_url = args.base_url.as_ref().or(settings.base_url.as_ref().filter(|_| args.model.is_none()));
-    let name = args.model.as_ref().or(settings.model.as_ref()).ok_or_else(|| {
+    let name = settings.model.as_ref().ok_or_else(|| {
         Error::Config(format!(
             "no model is configured: pass --model PROVIDER/NAME, as in openai/gpt-5 with OPENAI_API_KEY set, \
              or put model = \"PROVIDER/NAME\" in {}",
@@ -31,7 +41,7 @@ pub fn open(args: &ModelArgs, settings: &Settings, user_dir: &Path) -> Result<Ar
         ))
     })?;
     let catalog = ModelCatalog::load(user_dir);
-    let model = catalog.connect(name, base_url.map(String::as_str))?;
+    let model = catalog.connect(name, settings.base_url.as_deref())?;
     match &args.record {
         Some(path) => record(model, path, catalog.secrets()),
         None => Ok(model),

@@ -7,22 +7,24 @@ use hookpoint_agent::{AgentContext, Error, settings, shutdown, startup};
 use crate::events::Printer;
 use crate::plugins::Broken;
 use crate::setup::Setup;
-use crate::{model, sessions};
+use crate::{model, sessions, stop, tasks};
 
 const LARGEST_INPUT: u64 = 16 << 20;
 
 pub async fn run(setup: &Setup<'_>, prompt: &str) -> Result<(), Error> {
     setup.refuse_faults()?;
     let agent = setup.agent(model::open(&setup.args.model, &settings(), &setup.user_dir)?, Broken::Refuse)?;
-    let input = with_piped_input(prompt)?;
-    let session = sessions::open(&setup.args.session, &setup.user_dir, agent.working_dir())?;
+    let task = setup.args.run_of_task.as_deref();
+    let input = if task.is_some() { tasks::receive_prompt()? } else { with_piped_input(prompt)? };
+    let mut session = sessions::open(&setup.args.session, &setup.user_dir, agent.working_dir())?;
+    task.map(|task| tasks::mark_session(&mut session, task)).transpose()?;
     let printer = Printer::attach(setup.args.json, &session)?;
     let context = AgentContext::new(agent.with_session(session));
 
     let outcome = tokio::select! {
         // Polled first, so that the handlers are in place before any work starts.
         biased;
-        Ok(()) = stop_signal() => Err(Error::Cancelled),
+        () = stop::requested() => Err(Error::Cancelled),
         outcome = async { startup(&context).await?; context.submit(input).await } => outcome,
     };
     // A cancelled task lets go of the agent once it has ended its commands.
@@ -34,7 +36,7 @@ pub async fn run(setup: &Setup<'_>, prompt: &str) -> Result<(), Error> {
         }
     };
     let closed = tokio::select! {
-        Ok(()) = stop_signal() => Err(Error::Cancelled),
+        () = stop::requested() => Err(Error::Cancelled),
         closed = shutdown(&context) => closed,
     };
     printed.and(closed)
@@ -58,20 +60,3 @@ fn with_piped_input(prompt: &str) -> Result<String, Error> {
         (false, false) => Ok(format!("{prompt}\n\n{piped}")),
     }
 }
-
-#[cfg(unix)]
-async fn stop_signal() -> io::Result<()> {
-    use tokio::signal::unix::{SignalKind, signal};
-
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    // Commands run in a session of their own, so a closed terminal would not end them.
-    let mut hangup = signal(SignalKind::hangup())?;
-    tokio::select! {
-        _ = hangup.recv() => Ok(()),
-        _ = interrupt.recv() => Ok(()),
-        _ = terminate.recv() => Ok(()),
-    }
-}
-
-#[cfg(not(unix))]
-use tokio::signal::ctrl_c as stop_signal;

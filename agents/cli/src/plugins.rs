@@ -65,7 +65,16 @@ fn config(error: PluginError) -> Error {
 
 /// Also says on standard error what was skipped or shadows a builtin.
 pub fn load(user_dir: &Path, broken: Broken) -> Result<Plugins, Error> {
-    let plugins = builder(user_dir).load().map_err(config)?;
+    load_from(builder(user_dir), broken)
+}
+
+/// For a scheduler, whose tasks belong to many projects.
+pub fn load_users_only(user_dir: &Path) -> Result<Plugins, Error> {
+    load_from(builder(user_dir).project_dir(user_dir), Broken::Refuse)
+}
+
+fn load_from(builder: Builder, broken: Broken) -> Result<Plugins, Error> {
+    let plugins = builder.load().map_err(config)?;
     let listed = plugins.list();
     let way_out =
         |plugin: &PluginInfo, fault| format!("{fault}. Mend it, or run `hookpoint plugins disable {}`", plugin.name());
@@ -137,19 +146,17 @@ fn list(plugins: &[PluginInfo], json: bool) -> Result<(), Error> {
     if plugins.is_empty() {
         return terminal::print("No plugins. Begin one with `hookpoint plugins new NAME POINT`.");
     }
-    let width = plugins.iter().map(|plugin| unambiguous(plugin.name()).chars().count()).max().unwrap_or(0).max(4);
-    let mut table = format!("{:width$}  TIER     STATUS     DIGEST\n", "NAME");
-    for plugin in plugins {
-        table += &format!(
-            "{:width$}  {:7}  {:9}  {}\n",
+    let cells = |plugin: &PluginInfo| {
+        [
             unambiguous(plugin.name()),
-            plugin.tier(),
-            plugin.status(),
-            plugin.digest().unwrap_or("-")
-        );
-        table.extend(plugin.faults().iter().chain(plugin.warnings()).map(|note| format!("  {}\n", unambiguous(note))));
-    }
-    terminal::print(&table)
+            plugin.tier().to_string(),
+            plugin.status().to_string(),
+            plugin.digest().unwrap_or("-").to_owned(),
+        ]
+    };
+    let notes = plugins.iter().flat_map(|plugin| plugin.faults().iter().chain(plugin.warnings()));
+    let notes = String::from_iter(notes.map(|note| format!("\n{}", unambiguous(note))));
+    terminal::print(&(terminal::table(["NAME", "TIER", "STATUS", "DIGEST"], plugins.iter().map(cells)) + &notes))
 }
 
 fn trust(plugins: &Plugins, name: &str, digest: Option<&str>) -> Result<(), Error> {

@@ -10,7 +10,7 @@ use crate::terminal;
 pub struct SessionArgs {
     /// Resume the session of this name, or begin it
     #[arg(long, value_name = "NAME")]
-    session: Option<String>,
+    pub session: Option<String>,
 
     /// Resume the latest session of this working directory
     #[arg(long = "continue", conflicts_with = "session")]

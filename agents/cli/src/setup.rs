@@ -32,6 +32,7 @@ impl<'a> Setup<'a> {
             };
             faults.extend(fault.map(|fault| format!("--set {assignment}: {fault}")));
         }
+        args.model.apply(&mut settings);
         set_settings(settings);
         Ok(Self { args, user_dir, faults, secrets })
     }

@@ -23,6 +23,17 @@ pub fn print(text: &str) -> Result<(), Error> {
     write_out(String::from_iter(text.lines().map(|line| inert(line) + "\n")))
 }
 
+/// Lines whose columns are as wide as their widest cell.
+pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+    let rows =
+        Vec::from_iter([header.map(str::to_owned)].into_iter().chain(rows).map(|row| row.map(|cell| inert(&cell))));
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let line =
+        |row: &[String; N]| String::from_iter(row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")));
+    rows.iter().map(|row| line(row).trim_end().to_owned() + "\n").collect()
+}
+
 /// Writes a value to standard output as one line.
 pub fn print_json(value: &impl Serialize) -> Result<(), Error> {
     let mut line = String::new();

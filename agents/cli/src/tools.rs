@@ -34,6 +34,10 @@ enum Approval {
 
 #[async_trait]
 impl Approver for Approval {
+    fn approves_all(&self) -> bool {
+        matches!(self, Self::Given)
+    }
+
     async fn approve(&self, request: &ApprovalRequest) -> Result<(), Error> {
         let reason = match self {
             Self::Given => return Ok(()),

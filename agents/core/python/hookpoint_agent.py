@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import json
+import os
 import re
 import types
 import typing
@@ -33,7 +34,8 @@ def _schema(hint: Any) -> _Json:
     if hint is Any:
         return {}
     if origin is typing.Literal:
-        return {**_schema(type(arguments[0])), "enum": list(arguments)}
+        kinds = {type(argument) for argument in arguments}
+        return {**_schema(kinds.pop() if len(kinds) == 1 else Any), "enum": list(arguments)}
     if origin in _UNIONS:
         return {"anyOf": [_schema(argument) for argument in arguments]}
     if (origin or hint) is list:
@@ -101,9 +103,13 @@ def _valid(name: str) -> str:
     return name
 
 
-def _attach(point: str, name: str, callback: Callable[..., object], timeout: float | None = None) -> None:
-    callback.__name__ = name
+def _attach(point: str, name: str, function: object, callback: Any, timeout: float | None = None) -> None:
+    callback.__name__, callback.stands_for = name, function
     register_callback(f"hookpoint_agent::{point}/start", callback, timeout=timeout)
+
+
+def _plugin() -> str:
+    return os.path.basename(os.environ["HOOKPOINT_DATA_DIR"])
 
 
 @overload
@@ -129,6 +135,7 @@ def register_tool(
         tool = {
             "spec": {"name": own_name, "description": description, "parameters": schema},
             "harmless": bool(harmless),
+            "plugin": _plugin(),
         }
 
         def run(tool_name: str, tool_args: _Json) -> object:
@@ -140,8 +147,8 @@ def register_tool(
                 lambda output: Return(output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)),
             )
 
-        _attach("plugin_tools", own_name, lambda tools: tools.append(tool))
-        _attach("run_plugin_tool", own_name, run, timeout)
+        _attach("plugin_tools", own_name, function, lambda tools: tools.append(tool))
+        _attach("run_plugin_tool", own_name, function, run, timeout)
         return function
 
     return register if function is None else register(function)
@@ -165,7 +172,11 @@ def register_command(
 
     def register(function: F) -> F:
         own_name = _valid(name or function.__name__)
-        entry = {"name": own_name, "description": (inspect.getdoc(function) or "").partition("\n")[0]}
+        entry = {
+            "name": own_name,
+            "description": (inspect.getdoc(function) or "").partition("\n")[0],
+            "plugin": _plugin(),
+        }
         takes_line = bool(inspect.signature(function).parameters)
 
         def run(name: str, command: str) -> object:
@@ -174,8 +185,8 @@ def register_command(
             returned = function(command[len(name) + 1 :].strip()) if takes_line else function()
             return _then(returned, lambda shown: _command_reply(True if shown is None else shown))
 
-        _attach("plugin_commands", own_name, lambda commands: commands.append(entry))
-        _attach("run_command", own_name, run, timeout)
+        _attach("plugin_commands", own_name, function, lambda commands: commands.append(entry))
+        _attach("run_command", own_name, function, run, timeout)
         return function
 
     return register if function is None else register(function)

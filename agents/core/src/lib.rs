@@ -49,10 +49,12 @@ hookpoint::reexport!(plugins::plugin_commands, plugins::plugin_tools, plugins::r
 
 // Each of these lists its own public items.
 mod model;
+mod scheduler;
 mod store;
 mod tools;
 
 pub use model::*;
+pub use scheduler::*;
 pub use store::*;
 pub use tools::*;
 

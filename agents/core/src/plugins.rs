@@ -12,7 +12,10 @@ use hookpoint::{Plugins, extensible};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::tools::cut::shorten;
 use crate::{Access, DynTool, Error, ToolContext, ToolSpec};
+
+const LONGEST_OUTPUT: usize = 64 << 10;
 
 const SHORT_NAMES: &[(&str, &str, Phase)] = &[
     ("startup", "startup", End),
@@ -43,6 +46,8 @@ pub fn plugin_builder(user_dir: &Path, working_dir: &Path) -> Builder {
 pub struct PluginTool {
     /// How it is described to the model.
     pub spec: ToolSpec,
+    /// The name of the plugin that has it.
+    pub plugin: String,
     /// Whether its author vouches that a call needs no approval.
     #[serde(default)]
     pub harmless: bool,
@@ -56,6 +61,8 @@ pub struct PluginCommand {
     pub name: String,
     /// One line for `/help`.
     pub description: String,
+    /// The name of the plugin that has it.
+    pub plugin: String,
 }
 
 /// Collects the plugins' tools, as each monologue begins.
@@ -88,7 +95,8 @@ impl DynTool for PluginTool {
         Ok(Vec::from_iter((!self.harmless).then(|| Access::Other(format!("run a plugin's code with {arguments}")))))
     }
 
-    async fn call(&self, arguments: Value, _: &ToolContext) -> Result<String, Error> {
-        run_plugin_tool(&self.spec.name, &arguments).await
+    async fn call(&self, arguments: Value, context: &ToolContext) -> Result<String, Error> {
+        let output = run_plugin_tool(&self.spec.name, &arguments).await?;
+        Ok(shorten(output, LONGEST_OUTPUT, "\n[Cut at 64 KiB.]", context.secrets()))
     }
 }

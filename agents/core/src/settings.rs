@@ -36,6 +36,8 @@ pub struct Settings {
     pub max_consecutive_unusable_responses: NonZeroU32,
     /// How full the model's context may get before the history is summarised. 0 means never.
     pub compact_at_percent: u8,
+    /// How many tasks one scheduler runs at once.
+    pub max_parallel_tasks: NonZeroU32,
     /// A run that takes this long ends with a notice at the terminal.
     pub notify_after_seconds: u64,
 }
@@ -53,6 +55,7 @@ impl Default for Settings {
             max_iterations: const { NonZeroU64::new(200).unwrap() },
             max_consecutive_unusable_responses: const { NonZeroU32::new(5).unwrap() },
             compact_at_percent: 80,
+            max_parallel_tasks: const { NonZeroU32::new(4).unwrap() },
             notify_after_seconds: 30,
         }
     }

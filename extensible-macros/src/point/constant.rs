@@ -119,7 +119,9 @@ fn meta(point: &Point) -> TokenStream {
     let (is_async, loops) = (point.is_async(), point.loops());
     let params = point.arguments.iter().map(|argument| {
         let (name, lending) = (&argument.name, lending(point, argument));
-        quote!(#private::Param { name: #name, lending: #private::Lending::#lending })
+        let seen = point.outside.spell(argument.pointee(), Lifetimes::Static).filter(|_| argument.is_visible);
+        let has_json = seen.map_or_else(|| quote!(false), |ty| quote!(#private::Probe::<#ty>::SERIALIZE));
+        quote!(#private::Param { name: #name, lending: #private::Lending::#lending, has_json: #has_json })
     });
     let result = match point.outside.spell(&point.result, Lifetimes::Static).filter(|_| point.result_is_visible) {
         Some(result) => {

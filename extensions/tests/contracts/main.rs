@@ -6,6 +6,7 @@ mod leaked_calls;
 mod log_items;
 mod loop_breaker;
 mod masking;
+mod reconcile;
 mod support;
 
 use hookpoint_extensions as _;

@@ -127,7 +127,7 @@ class Plugin:
     @staticmethod
     def declaration(function: Callable[..., object], pair: tuple[Callee, Callee | None], loading: str) -> Json:
         callees = [callee for callee in pair if callee]
-        code = getattr(inspect.unwrap(function), "__code__", None)
+        code = getattr(inspect.unwrap(getattr(function, "stands_for", function)), "__code__", None)
         file = within_plugin(code.co_filename) if code else None
         return {
             "loading": loading,

@@ -16,6 +16,8 @@ type Decoder<T> = Option<fn(Value) -> JsonResult<T>>;
 type Assigner<T> = Option<fn(Option<&mut T>, Value) -> JsonResult<()>>;
 
 impl<T: Serialize + ?Sized> Probe<T> {
+    pub const SERIALIZE: bool = true;
+
     pub fn encoder(self) -> Encoder<T> {
         Some(|value| serde_json::to_value(value))
     }

@@ -18,6 +18,8 @@ pub struct Meta {
 pub struct Param {
     pub name: &'static str,
     pub lending: Lending,
+    /// False without the `dynamic` feature.
+    pub has_json: bool,
 }
 
 /// A row of the argument table.

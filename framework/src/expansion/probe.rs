@@ -86,6 +86,7 @@ impl<R> Probe<fn(&()) -> R> {
 
 pub trait Fallback: Sized {
     const CLONE: bool = false;
+    const SERIALIZE: bool = false;
     const SEND: bool = false;
     const SUCCESS_SEND: bool = false;
     const CAN_FAIL: bool = false;

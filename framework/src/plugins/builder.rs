@@ -64,7 +64,8 @@ impl Builder {
     ///
     /// It may define `ADAPTERS`, a dict from short names to functions. Such a function runs after
     /// each callback of that name, picks its parameters by name too, gets what the callback
-    /// returned as `returned`, and returns in its place.
+    /// returned as `returned`, and returns in its place. A callback that the module registers for a
+    /// plugin's function may name it in the attribute `stands_for`, so that messages cite that.
     pub fn python_module(mut self, name: impl Into<String>, source: impl Into<String>) -> Self {
         self.module = Some((name.into(), source.into()));
         self
@@ -132,8 +133,12 @@ impl Host {
             }
         };
         let named = entries.iter().map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()));
-        // A link that leads nowhere is a plugin gone missing, which is worth a fault.
-        Ok(named.filter(|(name, path)| !name.starts_with('.') && name != "__pycache__" && !path.is_file()).collect())
+        // A link that leads nowhere, or a loose Python file, was meant as a plugin and is worth a fault.
+        Ok(named
+            .filter(|(name, path)| {
+                !name.starts_with('.') && name != "__pycache__" && (!path.is_file() || name.ends_with(".py"))
+            })
+            .collect())
     }
 
     /// What trust in this project is stored under.
@@ -180,8 +185,7 @@ impl Target {
 
     /// What an extension here can ask for, `call` aside.
     pub fn parameters(self) -> impl Iterator<Item = &'static str> {
-        crate::Point(self.site)
-            .arguments()
-            .chain(["result", "error"].into_iter().filter(move |_| self.phase == Phase::End))
+        let arguments = self.site.meta.params.iter().filter(|param| param.has_json).map(|param| param.name);
+        arguments.chain(["result", "error"].into_iter().filter(move |_| self.phase == Phase::End))
     }
 }

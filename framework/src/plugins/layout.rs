@@ -64,7 +64,7 @@ fn classify(file: &File) -> Result<Option<TreeFile<'_>>, String> {
         let is_code = (is_python && stem != "__init__") || file.bytes.starts_with(b"#!");
         let example = format!(
             "_50_{}{}{ending}",
-            stem.trim_start_matches(|c: char| c == '_' || c.is_ascii_digit()),
+            stem.trim_start_matches(|c: char| "_-".contains(c) || c.is_ascii_digit()),
             if ending.is_empty() { "" } else { "." }
         );
         return if is_code {

@@ -55,9 +55,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// `; the nearest is `x``, if there is any candidate.
+/// The end of a message that suggests the nearest candidate, if there is any.
 fn nearest<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    let nearest = candidates.into_iter().min_by_key(|candidate| strsim::levenshtein(candidate, given));
+    // A key is often written without its first parts.
+    let distance = |candidate: &&str| {
+        let tails = candidate.match_indices(['_', ':']).map(|(at, _)| &candidate[at + 1..]).chain([*candidate]);
+        tails.map(|tail| strsim::levenshtein(tail, given)).min()
+    };
+    let nearest = candidates.into_iter().min_by_key(distance);
     nearest.map(|nearest| format!("; the nearest is `{nearest}`")).unwrap_or_default()
 }
 
@@ -113,7 +118,7 @@ impl Plugins {
         self.reload()
     }
 
-    /// Unloads the user's and this project's plugins of this name, now and in later runs.
+    /// Unloads the plugin of this name, now and in later runs. Of two, it is the one that runs.
     ///
     /// # Errors
     ///
@@ -188,10 +193,18 @@ impl Plugins {
         if let (Err(missing), Err(_)) = (&user, &project) {
             return Err(missing.clone());
         }
-        let project = project.is_ok().then(|| self.host.project_key()).transpose()?;
+        let runs = |plugin: &PluginInfo| {
+            plugin.name == name
+                && plugin.tier == Tier::Project
+                && matches!(plugin.status, Status::Loaded | Status::Broken)
+        };
+        let means_project = user.is_err() || self.list().iter().any(runs);
+        let is_users = user.is_ok() && !(is_disabled && means_project);
+        let project =
+            (project.is_ok() && (means_project || !is_disabled)).then(|| self.host.project_key()).transpose()?;
         Disabled::edit(&self.host.user_dir, |disabled| {
             let of_project = project.map(|project| disabled.projects.entry(project).or_default());
-            for names in of_project.into_iter().chain(user.is_ok().then_some(&mut disabled.user)) {
+            for names in of_project.into_iter().chain(is_users.then_some(&mut disabled.user)) {
                 if is_disabled {
                     names.insert(name.to_owned())
                 } else {

@@ -35,21 +35,20 @@ fn source(name: &str, target: Target) -> String {
     let pythonic = |name: &str| {
         if KEYWORDS.split_whitespace().any(|keyword| keyword == name) { format!("{name}_") } else { name.to_owned() }
     };
-    // With defaults, since only a call shows which arguments have a JSON form.
-    let parameters = Vec::from_iter(
-        target.parameters().filter(|name| *name != "this").map(|name| format!("{}=None", pythonic(name))),
-    )
-    .join(", ");
+    let parameters = Vec::from_iter(target.parameters().filter(|name| *name != "this").map(pythonic)).join(", ");
     let about = String::from_iter(
         format!("{}\n\n{}", point.signature(), point.doc())
             .lines()
             .map(|line| format!("# {line}").trim_end().to_owned() + "\n"),
     );
-    let returning = if target.phase == Phase::Start { "skip the body" } else { "replace the result" };
+    let (changing, returning) = match target.phase {
+        Phase::Start => ("Change a list or dict in place, or return hookpoint.Set(name=value).", "skip the body"),
+        Phase::End => ("One of result and error is None.", "replace the result"),
+    };
     let failing = if point.can_fail() { "    # Raise hookpoint.Fail(message) to fail the call.\n" } else { "" };
     format!(
         "{about}\nimport hookpoint\n\n\n@hookpoint.extension\ndef {}({parameters}):\n    \
-         # Change a list or dict in place, or return hookpoint.Set(name=value).\n    \
+         # {changing}\n    \
          # Return hookpoint.Return(value) to {returning}.\n{failing}    pass\n",
         if name == "hookpoint" { "extend".to_owned() } else { pythonic(name) },
     )

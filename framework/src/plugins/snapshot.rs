@@ -41,6 +41,9 @@ impl Snapshot {
             let entry = entry.map_err(|error| error.to_string())?;
             match entry.file_type() {
                 kind if kind.is_dir() => folders += 1,
+                kind if kind.is_file() && entry.depth() == 0 => {
+                    return Err(fault(folder, &"a plugin is a folder; move this into one, as `register_callbacks.py`"));
+                }
                 kind if kind.is_file() => {
                     total += entry.metadata().map_err(|error| error.to_string())?.len();
                     found.push(entry);

@@ -78,6 +78,18 @@ fn disabling_lasts_until_it_is_undone() {
 }
 
 #[test]
+fn of_two_plugins_with_one_name_only_the_one_that_runs_is_disabled() {
+    let folders = Folders::new();
+    for tier in ["user", "project"] {
+        folders.write(&format!("{tier}/plugins/a/{START}/_60_add.py"), &appending(tier));
+    }
+    let plugins = folders.load();
+    trust(&plugins, "a");
+    plugins.disable("a").unwrap();
+    assert_eq!((statuses(&plugins), ordered().unwrap()), (vec![Loaded, Disabled], "linked user".into()));
+}
+
+#[test]
 fn a_change_reloads_and_a_failed_reload_keeps_the_previous_version() {
     let folders = Folders::new();
     let file = format!("user/plugins/a/{START}/_60_add.py");

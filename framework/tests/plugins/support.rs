@@ -28,6 +28,10 @@ pub fn shipping(grams: u32) -> u32 {
     grams
 }
 
+#[extensible(module = "shop")]
+#[expect(dead_code)]
+fn opaque(_lock: &std::sync::Once) {}
+
 #[extension(start = order)]
 fn wrap(items: &mut Vec<String>) {
     items.push("linked".into());

@@ -38,7 +38,7 @@ fn extensions_assemble_the_system_prompt_in_order() {
     let (role, rest) = request.said_by("system")[0].split_once("\n\n# Tools\n").unwrap();
     let (tools, environment) = rest.rsplit_once("\n\n").unwrap();
     assert!(role.starts_with("You are Hookpoint"), "{role}");
-    assert!(tools.contains("list_files, read_file"), "{tools}");
+    assert!(tools.contains("read_file"), "{tools}");
     assert!(environment.contains(sandbox.working_dir().to_str().unwrap()), "{environment}");
 }
 

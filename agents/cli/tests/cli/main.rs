@@ -10,4 +10,5 @@ mod real_model;
 mod replay;
 mod sessions;
 mod support;
+mod tasks;
 mod tools;

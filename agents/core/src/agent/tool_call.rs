@@ -21,10 +21,10 @@ impl Agent {
         let offered = plugin_tools(Vec::new()).await?;
         self.plugin_tool_names.drain(..).for_each(|name| self.tools.remove(&name));
         for tool in offered {
-            let name = tool.spec.name.clone();
-            self.tools
-                .add(Arc::new(tool))
-                .map_err(|error| Error::Config(format!("{error}, one of them a plugin's")))?;
+            let (name, plugin) = (tool.spec.name.clone(), tool.plugin.clone());
+            let clash =
+                |error| format!("plugin `{plugin}`: {error}. Rename it, or run `hookpoint plugins disable {plugin}`");
+            self.tools.add(Arc::new(tool)).map_err(|error| Error::Config(clash(error)))?;
             self.plugin_tool_names.push(name);
         }
         Ok(())

@@ -50,17 +50,21 @@ impl Store {
     }
 
     pub(super) fn lock_session(&self, name: &str) -> Result<Lock, Error> {
-        if !(1..=LONGEST_NAME).contains(&name.chars().count()) || name.contains(char::is_control) || name.trim() != name
-        {
-            return Err(Error::Config(format!(
-                "a session's name has 1 to {LONGEST_NAME} characters, with no control characters and no space at either end"
-            )));
-        }
+        check_name(name)?;
         // Hashed, since a name need not be fit for a file.
         let file_name = format!("session-{}", Uuid::new_v5(&Uuid::nil(), name.as_bytes()).simple());
         self.try_lock(&format!("lock the session `{name}`"), &file_name)?
             .ok_or_else(|| Error::Store(format!("the session `{name}` is in use by another run")))
     }
+}
+
+pub fn check_name(name: &str) -> Result<(), Error> {
+    if !(1..=LONGEST_NAME).contains(&name.chars().count()) || name.contains(char::is_control) || name.trim() != name {
+        return Err(Error::Config(format!(
+            "a session's name has 1 to {LONGEST_NAME} characters, with no control characters and no space at either end"
+        )));
+    }
+    Ok(())
 }
 
 impl Journal {
@@ -77,6 +81,10 @@ impl Journal {
 
     pub fn id(&self) -> &str {
         &self.id
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
     }
 
     pub fn name(&self) -> &str {

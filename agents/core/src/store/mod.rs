@@ -1,4 +1,4 @@
-//! Sessions, and the SQLite file that keeps them.
+//! Sessions and tasks, and the SQLite file that keeps them.
 
 mod catalog;
 mod database;
@@ -7,8 +7,10 @@ mod lock;
 mod private;
 mod schema;
 mod session;
+mod tasks;
 
 pub use catalog::{SavedMessage, SessionExport, SessionSummary};
 pub(crate) use database::FILE_NAME as STORE_FILE_NAME;
 pub use database::Store;
 pub use session::Session;
+pub(crate) use tasks::Owner;

@@ -10,8 +10,9 @@ const APPLICATION_ID: i32 = 0x486b_7074;
 
 /// The store's version is the number of steps that it has taken. Add a step; never edit one.
 /// A change to the JSON of a message that older releases can't read needs a step too.
-const STEPS: &[M<'_>] = &[M::up(
-    "PRAGMA application_id = 0x486b7074;
+const STEPS: &[M<'_>] = &[M::up(SESSIONS), M::up(TASKS)];
+
+const SESSIONS: &str = "PRAGMA application_id = 0x486b7074;
     CREATE TABLE sessions (
         id TEXT PRIMARY KEY,
         name TEXT NOT NULL UNIQUE,
@@ -32,8 +33,24 @@ const STEPS: &[M<'_>] = &[M::up(
         key TEXT NOT NULL,
         value TEXT NOT NULL,
         PRIMARY KEY (session_id, key)
-    ) STRICT;",
-)];
+    ) STRICT;";
+
+const TASKS: &str = "CREATE TABLE tasks (
+        id TEXT PRIMARY KEY,
+        name TEXT NOT NULL UNIQUE,
+        revision INTEGER NOT NULL,
+        due_ms INTEGER,
+        task TEXT NOT NULL
+    ) STRICT;
+    CREATE INDEX tasks_by_due ON tasks (due_ms) WHERE due_ms IS NOT NULL;
+    CREATE TABLE task_runs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        task_id TEXT NOT NULL REFERENCES tasks ON DELETE CASCADE,
+        owner TEXT,
+        run TEXT NOT NULL
+    ) STRICT;
+    CREATE INDEX task_runs_by_task ON task_runs (task_id);
+    CREATE INDEX task_runs_by_owner ON task_runs (owner) WHERE owner IS NOT NULL;";
 
 /// Refuses a database that this release must not write to.
 pub fn check(connection: &Connection) -> Result<(), Fault> {

@@ -5,11 +5,11 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::journal::Journal;
-use crate::{Error, Message};
+use crate::{Error, Message, Store};
 
 /// One conversation: its history, and the state that extensions keep with it.
 ///
-/// One that comes from a [`Store`](crate::Store) saves each change before the method returns.
+/// One that comes from a [`Store`] saves each change before the method returns.
 #[derive(Debug)]
 pub struct Session {
     id: String,
@@ -31,6 +31,11 @@ impl Session {
     /// The name that it is saved under, unless it is [in memory](Self::in_memory).
     pub fn name(&self) -> Option<&str> {
         self.journal.as_ref().map(Journal::name)
+    }
+
+    /// Where it is saved, unless it is [in memory](Self::in_memory).
+    pub fn store(&self) -> Option<&Store> {
+        self.journal.as_ref().map(Journal::store)
     }
 
     /// What tells it from every other session.

@@ -69,4 +69,9 @@ impl ApprovalRequest {
 pub trait Approver: Send + Sync {
     /// Allows the call, or returns the [`Error::Refused`] that the model is to read.
     async fn approve(&self, request: &ApprovalRequest) -> Result<(), Error>;
+
+    /// Whether it allows everything unseen, so that a task which this run makes may too.
+    fn approves_all(&self) -> bool {
+        false
+    }
 }

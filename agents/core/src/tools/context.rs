@@ -57,6 +57,11 @@ impl ToolContext {
         }
     }
 
+    /// Whether its [approver](Approver::approves_all) allows everything unseen.
+    pub fn approves_all(&self) -> bool {
+        self.approver.as_ref().is_some_and(|approver| approver.approves_all())
+    }
+
     /// The user folder, [resolved](Self::resolve).
     pub fn user_dir(&self) -> Option<&Path> {
         self.user_dir.as_deref()

@@ -8,7 +8,7 @@ use crate::Secrets;
 pub(super) const MARGIN: usize = 4096;
 
 /// At most `limit` bytes of a text that is whole, and then `note` if there was more.
-pub(super) fn shorten(mut text: String, limit: usize, note: &str, secrets: &Secrets) -> String {
+pub(crate) fn shorten(mut text: String, limit: usize, note: &str, secrets: &Secrets) -> String {
     if text.len() > limit {
         secrets.mask(&mut text);
     }

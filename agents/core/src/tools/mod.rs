@@ -2,7 +2,7 @@
 
 mod approval;
 mod context;
-mod cut;
+pub(crate) mod cut;
 mod edit;
 mod grep;
 mod list_files;

@@ -77,7 +77,11 @@ register_callback("pre_tool_call", not_live, guard=True)
     assert!(results(&sandbox, &[], calls())[0].contains("--yes would allow it"));
 
     sandbox.write(&format!("{USER}/ops/register_callbacks.py"), &source.replace("def deploy", "def shell"));
-    assert_eq!(run(&sandbox, &["check"]).stdout, "two tools are named `shell`, one of them a plugin's\n");
+    assert!(run(&sandbox, &["check"]).stdout.starts_with("plugin `ops`: two tools are named `shell`"));
+
+    let command = "import hookpoint_agent\nhookpoint_agent.register_command(lambda: 'mine', name='help')";
+    sandbox.write(&format!("{USER}/ops/register_callbacks.py"), command);
+    assert_eq!(run(&sandbox, &["check"]).stdout, "plugin `ops`: two commands are named /help\n");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Reply, Run, Sandbox, Server};
+use crate::support::{Reply, Run, Sandbox, Server, at_a_terminal, eventually};
 
 const USER: &str = "../home/.hookpoint/plugins";
 const PROJECT: &str = ".hookpoint/plugins";
@@ -64,24 +64,4 @@ fn write_script(sandbox: &Sandbox, path: &str, body: &str) {
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
-}
-
-/// `command` in a pseudo-terminal.
-fn at_a_terminal(command: &Command) -> Command {
-    let words =
-        [command.get_program()].into_iter().chain(command.get_args()).map(|word| format!("'{}'", word.display()));
-    let mut script = Command::new("script");
-    script
-        .args(["-qec", &Vec::from_iter(words).join(" "), "/dev/null"])
-        .current_dir(command.get_current_dir().unwrap());
-    script.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    script
-}
-
-#[track_caller]
-fn eventually(condition: impl Fn() -> bool) {
-    assert!((0..3_000).any(|_| {
-        std::thread::sleep(std::time::Duration::from_millis(10));
-        condition()
-    }));
 }

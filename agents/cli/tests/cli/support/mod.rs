@@ -7,5 +7,14 @@ mod server;
 
 pub use local_model::LocalModel;
 pub use reply::{Reply, call, delta, finish, text};
-pub use sandbox::{Run, Sandbox};
+pub use sandbox::{Run, Sandbox, at_a_terminal};
 pub use server::{Request, Server};
+
+/// Waits up to half a minute for another process to make `condition` true.
+#[track_caller]
+pub fn eventually(condition: impl Fn() -> bool) {
+    assert!((0..3_000).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        condition()
+    }));
+}

@@ -90,3 +90,15 @@ impl From<Output> for Run {
         }
     }
 }
+
+/// `command` in a pseudo-terminal.
+pub fn at_a_terminal(command: &Command) -> Command {
+    let words =
+        [command.get_program()].into_iter().chain(command.get_args()).map(|word| format!("'{}'", word.display()));
+    let mut script = Command::new("script");
+    script
+        .args(["-qec", &Vec::from_iter(words).join(" "), "/dev/null"])
+        .current_dir(command.get_current_dir().unwrap());
+    script.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    script
+}

@@ -70,6 +70,7 @@ fn tools_are_offered_with_code_puppys_names_and_arguments() {
         "delete_snippet(file_path, snippet)",
         "grep(directory, search_string)",
         "list_files(directory, recursive)",
+        "manage_tasks(action, approve_all, at, cron, name, prompt, time_zone)",
         "read_file(file_path, num_lines, start_line)",
         "replace_in_file(file_path, replacements)",
         "shell(command, cwd, timeout)",

@@ -1,0 +1,98 @@
+//! Tasks as tables and as JSON.
+
+use hookpoint_agent::{Error, RunOutcome, Task, TaskRun};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde_json::{Value, json};
+
+use crate::terminal;
+
+pub fn row(task: &Task) -> Value {
+    let Task { id, spec, state, next_run, last_run, last_result, .. } = task;
+    let mut row = json!(spec);
+    for (field, value) in [
+        ("id", json!(id)),
+        ("state", json!(state)),
+        ("next_run", json!(next_run)),
+        ("last_run", json!(last_run)),
+        ("last_result", json!(last_result)),
+    ] {
+        row[field] = value;
+    }
+    row
+}
+
+pub fn print_tasks(tasks: &[Task], json: bool) -> Result<(), Error> {
+    if json {
+        return terminal::print_json(&Vec::from_iter(tasks.iter().map(row)));
+    }
+    if tasks.is_empty() {
+        return terminal::print("No tasks. Add one with `hookpoint task add NAME --prompt TEXT`.");
+    }
+    let cells = |task: &Task| {
+        let result = excerpt(task.last_result.as_deref().unwrap_or("-"), 40);
+        [
+            task.spec.name.clone(),
+            task.state.to_string(),
+            task.spec.schedule.to_string(),
+            local(task.next_run),
+            local(task.last_run),
+            result,
+        ]
+    };
+    terminal::print(&terminal::table(
+        ["NAME", "STATE", "SCHEDULE", "NEXT RUN", "LAST RUN", "LAST RESULT"],
+        tasks.iter().map(cells),
+    ))
+}
+
+pub fn print_task(task: &Task, runs: &[TaskRun], json: bool) -> Result<(), Error> {
+    if json {
+        let mut row = row(task);
+        row["runs"] = json!(runs);
+        return terminal::print_json(&row);
+    }
+    let spec = &task.spec;
+    let about = format!(
+        "{} ({})\nschedule  {}\nnext run  {}\nfolder    {}\nsession   {}\nmodel     {}\napproval  {}\nprompt    {}\n\n",
+        spec.name,
+        task.state,
+        spec.schedule,
+        local(task.next_run),
+        spec.working_dir.display(),
+        spec.session,
+        spec.model.as_deref().unwrap_or("that of the settings"),
+        if spec.yes { "--yes" } else { "none" },
+        spec.prompt,
+    );
+    let cells = |run: &TaskRun| {
+        let took = run
+            .finished
+            .map_or("-".to_owned(), |finished| format!("{:.1} s", finished.duration_since(run.started).as_secs_f64()));
+        let usage = run.outcome.as_ref().map(|outcome| outcome.usage).unwrap_or_default();
+        [
+            local(Some(run.started)),
+            took,
+            format!("{} + {}", usage.input_tokens, usage.output_tokens),
+            run.outcome.as_ref().map_or("running".to_owned(), summary),
+        ]
+    };
+    terminal::print(
+        &(about + &terminal::table(["STARTED", "TOOK", "TOKENS", "OUTCOME"], runs.iter().take(20).map(cells))),
+    )
+}
+
+pub fn summary(outcome: &RunOutcome) -> String {
+    format!("{}: {}", if outcome.succeeded { "answered" } else { "failed" }, excerpt(&outcome.text, 100))
+}
+
+fn excerpt(text: &str, width: usize) -> String {
+    let line = Vec::from_iter(text.split_whitespace().take(width)).join(" ");
+    if line.chars().count() > width { format!("{line:.*}…", width - 1) } else { line }
+}
+
+fn local(time: Option<Timestamp>) -> String {
+    time.map_or("-".to_owned(), |time| {
+        time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M %Z").to_string()
+    })
+}

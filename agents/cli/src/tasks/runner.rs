@@ -1,0 +1,142 @@
+//! Each run is a process of its own: this binary, with `--json`, in the task's folder.
+//!
+//! Its standard input brings the prompt as one line of JSON, and then stays open. When it closes,
+//! because the scheduler stops or dies, the run stops.
+
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::Duration;
+use std::{env, process, thread};
+
+use async_trait::async_trait;
+use hookpoint_agent::{Error, Event, ItemKind, RunOutcome, Session, Task, TaskRunner, Usage};
+use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::process::Command;
+use tokio::sync::watch;
+
+use crate::stop;
+
+/// How long a run has to end its commands once it is told to stop.
+const GRACE: Duration = Duration::from_secs(3);
+
+static IS_A_RUN: AtomicBool = AtomicBool::new(false);
+
+pub struct ProcessRunner {
+    /// Found now, since Linux would give a path that no longer opens once the binary is upgraded.
+    program: io::Result<PathBuf>,
+    user_dir: PathBuf,
+    settings: Vec<String>,
+    stopped: watch::Sender<bool>,
+}
+
+impl ProcessRunner {
+    /// `settings` are the values of `--set`.
+    pub fn new(user_dir: &Path, settings: &[String]) -> Self {
+        Self {
+            program: env::current_exe(),
+            user_dir: user_dir.to_owned(),
+            settings: settings.to_vec(),
+            stopped: watch::Sender::new(false),
+        }
+    }
+
+    fn command(&self, Task { id, spec, .. }: &Task) -> io::Result<Command> {
+        if !spec.working_dir.is_dir() {
+            return Err(io::Error::new(
+                ErrorKind::NotFound,
+                format!("its folder {} is gone", spec.working_dir.display()),
+            ));
+        }
+        let mut command = Command::new(self.program.as_ref().map_err(|error| io::Error::other(error.to_string()))?);
+        command.arg("--json").arg(format!("--run-of-task={id}")).arg(format!("--session={}", spec.session));
+        command.args(spec.model.iter().map(|model| format!("--model={model}")));
+        command.args(spec.base_url.iter().map(|url| format!("--base-url={url}")));
+        command.args(self.settings.iter().map(|setting| format!("--set={setting}"))).args(spec.yes.then_some("--yes"));
+        // In a group of its own, Ctrl-C reaches it only through the scheduler.
+        command.current_dir(&spec.working_dir).env("HOOKPOINT_HOME", &self.user_dir).process_group(0);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        Ok(command)
+    }
+
+    async fn supervise(&self, task: &Task, usage: &mut Usage) -> io::Result<Result<String, String>> {
+        let mut child = self.command(task)?.spawn()?;
+        let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+        let lifeline = async move {
+            // A run that fails before it reads says why in its events.
+            let _ = input.write_all(format!("{}\n", json!(task.spec.prompt)).as_bytes()).await;
+            let _ = self.stopped.subscribe().wait_for(|stopped| *stopped).await;
+            drop(input);
+            std::future::pending().await
+        };
+        let listen = async {
+            let (mut lines, mut answer, mut error) = (BufReader::new(output).lines(), String::new(), None);
+            while let Some(line) = lines.next_line().await? {
+                match serde_json::from_str(&line) {
+                    Ok(Event::Usage(more)) => *usage += more,
+                    Ok(Event::Item { kind: ItemKind::Answer, text, .. }) => answer = text,
+                    Ok(_) => {}
+                    Err(_) => {
+                        error = serde_json::from_str::<Value>(&line)
+                            .ok()
+                            .and_then(|end| Some(end["error"].as_str()?.to_owned()))
+                    }
+                }
+            }
+            let status = child.wait().await?;
+            Ok(if status.success() {
+                Ok(answer)
+            } else {
+                Err(error.unwrap_or_else(|| format!("its process died ({status})")))
+            })
+        };
+        tokio::select! {
+            never = lifeline => never,
+            outcome = listen => outcome,
+        }
+    }
+}
+
+#[async_trait]
+impl TaskRunner for ProcessRunner {
+    async fn run(&self, task: &Task) -> RunOutcome {
+        let mut usage = Usage::default();
+        let result = self.supervise(task, &mut usage).await;
+        RunOutcome::new(result.unwrap_or_else(|error| Err(format!("cannot run it: {error}"))), usage)
+    }
+
+    fn stop(&self) {
+        self.stopped.send_replace(true);
+    }
+}
+
+/// Whether this process is a task's run.
+pub fn is_a_run() -> bool {
+    IS_A_RUN.load(Relaxed)
+}
+
+/// In the run's process: reads the prompt, and ties the process to its scheduler.
+pub fn receive_prompt() -> Result<String, Error> {
+    IS_A_RUN.store(true, Relaxed);
+    let mut line = String::new();
+    let prompt = io::stdin()
+        .read_line(&mut line)
+        .and_then(|_| Ok(serde_json::from_str(&line)?))
+        .map_err(|_| Error::Cancelled)?;
+    thread::spawn(|| {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        stop::request();
+        thread::sleep(GRACE);
+        process::exit(130);
+    });
+    Ok(prompt)
+}
+
+/// In the run's process: has the session store its task's id, unless it is another task's already.
+pub fn mark_session(session: &mut Session, task_id: &str) -> Result<(), Error> {
+    let known = session.state(Task::SESSION_KEY)?.unwrap_or_else(|| session.id().to_owned());
+    let holder = session.store().map(|store| store.task(&known)).transpose()?.flatten();
+    if holder.is_some() { Ok(()) } else { session.set_state(Task::SESSION_KEY, &task_id) }
+}

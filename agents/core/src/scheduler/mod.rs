@@ -1,0 +1,9 @@
+//! Tasks, and running them when they are due.
+
+mod engine;
+mod schedule;
+mod task;
+
+pub use engine::{Scheduler, TaskRunner};
+pub use schedule::Schedule;
+pub use task::{RunOutcome, Task, TaskRun, TaskSpec, TaskState};
