@@ -119,7 +119,8 @@ fn meta(point: &Point) -> TokenStream {
     let (is_async, loops) = (point.is_async(), point.loops());
     let params = point.arguments.iter().map(|argument| {
         let (name, lending) = (&argument.name, lending(point, argument));
-        let seen = point.outside.spell(argument.pointee(), Lifetimes::Static).filter(|_| argument.is_visible);
+        let seen =
+            point.outside.spell(names::peel(argument.pointee()), Lifetimes::Static).filter(|_| argument.is_visible);
         let has_json = seen.map_or_else(|| quote!(false), |ty| quote!(#private::Probe::<#ty>::SERIALIZE));
         quote!(#private::Param { name: #name, lending: #private::Lending::#lending, has_json: #has_json })
     });
