@@ -37,7 +37,8 @@ fn main() -> ExitCode {
         let written = events::print_end(exit_status(&outcome), outcome.as_ref().err());
         outcome = outcome.and(written);
     }
-    if let Err(error) = &outcome {
+    // A task's scheduler has the error from the events, and shows it.
+    if let (Err(error), None) = (&outcome, &args.run_of_task) {
         terminal::print_error(&error.to_string());
     }
     ExitCode::from(exit_status(&outcome))

@@ -186,21 +186,31 @@ def end_with_host(channel: int) -> None:
     os.killpg(0, signal.SIGKILL)
 
 
+def end_children() -> None:
+    """Spares this process, which has yet to flush the plugin's open files."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.killpg(0, signal.SIGTERM)
+
+
 def main() -> None:
     channel = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     os.chdir(sys.argv[2])
-    # Registered first, so that it runs after the plugin's own: an idle worker would leave its children behind.
-    atexit.register(os.killpg, 0, signal.SIGKILL)
+    # Registered first, so that it runs after the plugin's own.
+    atexit.register(end_children)
     threading.Thread(target=end_with_host, args=[channel], daemon=True).start()
 
-    plugin = Plugin()
+    plugin, worker = Plugin(), os.getpid()
     with open(channel, "rb", closefd=False) as requests, open(channel, "wb", closefd=False) as answers:
         answers.write(encode(plugin.load(json.loads(requests.readline()))).encode(errors="replace") + b"\n")
         answers.flush()
         for line in requests:
-            answers.write(plugin.answer(json.loads(line)) + b"\n")
+            answer = plugin.answer(json.loads(line))
+            # A second answer, from a process that the plugin forked, would be taken for the next call's.
+            if os.getpid() != worker:
+                os._exit(0)
+            answers.write(answer + b"\n")
             answers.flush()
 
 

@@ -86,6 +86,21 @@ fn the_working_directory_is_not_on_the_import_path_and_state_has_a_folder_per_ti
 }
 
 #[test]
+fn a_file_that_is_left_open_is_flushed_and_a_fork_answers_no_call() {
+    let folders = Folders::new();
+    let source = "import hookpoint, os\nlog = open(hookpoint.data_dir() / 'log', 'w')\ndef note(from_):\n    \
+                  if from_ == 'fork' and os.fork() == 0: return\n    log.write(from_)\n    return hookpoint.Return([from_])\n\
+                  hookpoint.register_callback('ordered', note)";
+    folders.write("user/plugins/a/register_callbacks.py", source);
+    let plugins = folders.load();
+    for from in ["fork", "a", "b"] {
+        assert_eq!(order(vec![], from).unwrap(), [from]);
+    }
+    drop(plugins);
+    assert_eq!(std::fs::read_to_string(folders.path("user/plugin_data/user/a/log")).unwrap(), "forkab");
+}
+
+#[test]
 fn an_executable_reads_the_call_and_prints_its_answer() {
     let folders = Folders::new();
     let script =

@@ -108,7 +108,7 @@ fn a_failed_run_is_recorded_and_carrying_its_session_on_clears_the_error() {
     task(&sandbox, &["add", "t", "--prompt", "--go\n\"on\"", "--model", "openai/x", "--base-url", &server.base_url()])
         .answer();
     assert_eq!(task(&sandbox, &["run", "t"]).answer(), "first\n");
-    assert_eq!(task(&sandbox, &["run", "t"]).status, Some(1));
+    task(&sandbox, &["run", "t"]).assert_failed(1, "HTTP 400");
 
     let failed = shown(&sandbox, "t");
     assert!(failed["state"] == "error" && failed["last_result"].as_str().unwrap().contains("HTTP 400"), "{failed}");
