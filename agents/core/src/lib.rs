@@ -48,11 +48,13 @@ hookpoint::reexport!(commands::run_command, lifecycle::check, lifecycle::shutdow
 hookpoint::reexport!(plugins::plugin_commands, plugins::plugin_tools, plugins::run_plugin_tool);
 
 // Each of these lists its own public items.
+mod mcp;
 mod model;
 mod scheduler;
 mod store;
 mod tools;
 
+pub use mcp::*;
 pub use model::*;
 pub use scheduler::*;
 pub use store::*;

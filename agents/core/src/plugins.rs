@@ -34,6 +34,7 @@ const SHORT_NAMES: &[(&str, &str, Phase)] = &[
 /// The agent's plugin folders, short names and Python module, ready to [load](Builder::load).
 pub fn plugin_builder(user_dir: &Path, working_dir: &Path) -> Builder {
     let builder = Plugins::builder().user_dir(user_dir).project_dir(working_dir.join(".hookpoint"));
+    let builder = builder.gated_file(crate::mcp::FILE_NAME);
     let builder = builder.python_module("hookpoint_agent", include_str!("../python/hookpoint_agent.py"));
     SHORT_NAMES.iter().fold(builder, |builder, &(name, point, phase)| {
         builder.short_name(name, format!("hookpoint_agent::{point}"), phase)

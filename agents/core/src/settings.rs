@@ -40,6 +40,24 @@ pub struct Settings {
     pub max_parallel_tasks: NonZeroU32,
     /// A run that takes this long ends with a notice at the terminal.
     pub notify_after_seconds: u64,
+    /// How long an MCP server may take to start, unless its entry has a `timeout`.
+    pub mcp_start_timeout_seconds: NonZeroU32,
+    /// How long a call of an MCP tool may take, unless the server's entry has a `read_timeout`.
+    pub mcp_call_timeout_seconds: NonZeroU32,
+    /// How long an MCP server may take to answer a ping, or to list its tools.
+    pub mcp_request_timeout_seconds: NonZeroU32,
+    /// The time between two health checks of an MCP server.
+    pub mcp_health_check_seconds: NonZeroU32,
+    /// The wait before an MCP server is started again after a failure. It doubles with each failure.
+    pub mcp_restart_delay_ms: u64,
+    /// How often a request to an MCP server is tried again, if that is safe.
+    pub mcp_max_retries: u32,
+    /// How many failures of an MCP server open its circuit breaker.
+    pub mcp_breaker_failures: NonZeroU32,
+    /// How long an open circuit breaker lets nothing through.
+    pub mcp_breaker_seconds: u32,
+    /// The browser of the built-in `playwright` server. Unset, it is looked for on `PATH`.
+    pub chromium_path: Option<String>,
 }
 
 impl Default for Settings {
@@ -57,6 +75,15 @@ impl Default for Settings {
             compact_at_percent: 80,
             max_parallel_tasks: const { NonZeroU32::new(4).unwrap() },
             notify_after_seconds: 30,
+            mcp_start_timeout_seconds: const { NonZeroU32::new(60).unwrap() },
+            mcp_call_timeout_seconds: const { NonZeroU32::new(300).unwrap() },
+            mcp_request_timeout_seconds: const { NonZeroU32::new(20).unwrap() },
+            mcp_health_check_seconds: const { NonZeroU32::new(30).unwrap() },
+            mcp_restart_delay_ms: 500,
+            mcp_max_retries: 2,
+            mcp_breaker_failures: const { NonZeroU32::new(5).unwrap() },
+            mcp_breaker_seconds: 60,
+            chromium_path: None,
         }
     }
 }

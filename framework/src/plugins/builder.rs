@@ -1,12 +1,13 @@
 //! What the host says about itself.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{ErrorKind, Write};
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::{fmt, fs, io};
 
 use super::catalogue::Catalogue;
+use super::snapshot::Snapshot;
 use super::{Notice, NoticeKind, PluginError, Plugins, nearest};
 use crate::chain::{Site, registry};
 use crate::{AttachError, Phase, Tier};
@@ -19,6 +20,7 @@ type Listener = Box<dyn Fn(&Notice<'_>) + Send + Sync>;
 pub struct Builder {
     user_dir: Option<PathBuf>,
     project_dir: Option<PathBuf>,
+    gated_files: BTreeSet<String>,
     short_names: BTreeMap<String, (String, Phase)>,
     module: Option<(String, String)>,
     listener: Option<Listener>,
@@ -29,6 +31,7 @@ pub(super) struct Host {
     pub user_dir: PathBuf,
     /// Canonical. `None` if it does not exist or is the user's.
     pub project_dir: Option<PathBuf>,
+    pub gated_files: BTreeSet<String>,
     pub module: Option<(String, String)>,
     pub is_dormant: bool,
     short_names: BTreeMap<String, (String, Phase)>,
@@ -51,6 +54,15 @@ impl Builder {
     /// The folder whose `plugins/` load once trusted. It is never created.
     pub fn project_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.project_dir = Some(folder.into());
+        self
+    }
+
+    /// Puts the file `name` in the project's folder, such as a list of programs to start, behind the trust gate.
+    ///
+    /// It is listed, reviewed, trusted and disabled as a project's plugin of that name would be, and
+    /// a folder of that name under `plugins/` is ignored. Read it with [`Plugins::trusted_file`].
+    pub fn gated_file(mut self, name: impl Into<String>) -> Self {
+        self.gated_files.insert(name.into());
         self
     }
 
@@ -95,14 +107,14 @@ impl Builder {
     ///
     /// If there is no user folder, or a folder of plugins or the list of disabled ones cannot be read.
     pub fn load(self) -> Result<Plugins, PluginError> {
-        let Self { user_dir, project_dir, short_names, module, listener, is_dormant } = self;
+        let Self { user_dir, project_dir, gated_files, short_names, module, listener, is_dormant } = self;
         let user_dir = user_dir.ok_or_else(|| PluginError::new("plugins need a user folder: call `user_dir`"))?;
         let user_dir =
             user_dir.canonicalize().or_else(|_| path::absolute(&user_dir)).map_err(PluginError::at(&user_dir))?;
         let project_dir =
             project_dir.and_then(|folder| folder.canonicalize().ok()).filter(|folder| *folder != user_dir);
 
-        let host = Arc::new(Host { user_dir, project_dir, module, is_dormant, short_names, listener });
+        let host = Arc::new(Host { user_dir, project_dir, gated_files, module, is_dormant, short_names, listener });
         let catalogue = Arc::new(Mutex::new(Catalogue::new(Arc::clone(&host))));
         let plugins = Plugins { watcher: Mutex::default(), catalogue, host };
         plugins.reload()?;
@@ -120,8 +132,28 @@ impl fmt::Debug for Builder {
 }
 
 impl Host {
-    /// The plugins of a tier, by name.
+    /// The plugins of a tier, by name. A project's include its gated files.
     pub fn folders(&self, tier: Tier) -> Result<BTreeMap<String, PathBuf>, PluginError> {
+        let mut found = self.plugin_folders(tier)?;
+        found.retain(|name, _| !self.gated_files.contains(name));
+        if tier == Tier::Project {
+            found.extend(self.gated_files.iter().filter_map(|name| Some((name.clone(), self.gated_path(name)?))));
+        }
+        Ok(found)
+    }
+
+    /// Where the gated file `name` is, if the project has anything of that name.
+    pub fn gated_path(&self, name: &str) -> Option<PathBuf> {
+        let path = self.project_dir.as_ref()?.join(self.gated_files.get(name)?);
+        path.symlink_metadata().is_ok().then_some(path)
+    }
+
+    /// Reads one of the [`folders`](Self::folders).
+    pub fn snapshot(&self, tier: Tier, name: &str, path: &Path) -> Result<Snapshot, String> {
+        if self.gated_files.contains(name) { Snapshot::of_file(path, name) } else { Snapshot::take(path, tier) }
+    }
+
+    fn plugin_folders(&self, tier: Tier) -> Result<BTreeMap<String, PathBuf>, PluginError> {
         let root = if tier == Tier::User { Some(&self.user_dir) } else { self.project_dir.as_ref() };
         let Some(root) = root.map(|root| root.join("plugins")) else { return Ok(BTreeMap::new()) };
         let entries = match fs::read_dir(&root) {

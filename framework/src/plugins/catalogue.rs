@@ -7,7 +7,6 @@ use std::thread;
 
 use super::builder::Host;
 use super::load::{self, Loaded};
-use super::snapshot::Snapshot;
 use super::store::{Disabled, Store, Trusted};
 use super::{NoticeKind, PluginError, PluginInfo, Status};
 use crate::{Handle, Tier};
@@ -131,7 +130,7 @@ impl Catalogue {
         if let Standing::Off(status) = standing {
             return Plugin { info: PluginInfo { status, ..info }, loaded: None };
         }
-        let snapshot = Snapshot::take(folder, tier);
+        let snapshot = self.host.snapshot(tier, name, folder);
         info.digest = snapshot.as_ref().ok().map(|snapshot| snapshot.digest.clone());
 
         if let Standing::NeedsTrust { trusted } = standing
@@ -150,7 +149,7 @@ impl Catalogue {
         {
             return previous.clone();
         }
-        if self.host.is_dormant {
+        if self.host.is_dormant || self.host.gated_files.contains(name) {
             return Plugin { info, loaded: None };
         }
         let mut loaded = Arc::new(load::load(&self.host, tier, name, snapshot));

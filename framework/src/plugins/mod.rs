@@ -38,7 +38,6 @@ pub use builder::Builder;
 use builder::Host;
 use catalogue::{Catalogue, Recheck};
 pub use report::{Notice, NoticeKind, PluginError, PluginInfo, Review, Status};
-use snapshot::Snapshot;
 use store::{Disabled, Store, Trusted};
 
 use crate::{Phase, Tier};
@@ -84,7 +83,7 @@ impl Plugins {
     /// If there is no such plugin, or it has a symlink, a special file, or too much in it.
     pub fn review(&self, name: &str) -> Result<Review, PluginError> {
         let folder = self.folder_of(Tier::Project, name)?;
-        let snapshot = Snapshot::take(&folder, Tier::Project).map_err(PluginError::new)?;
+        let snapshot = self.host.snapshot(Tier::Project, name, &folder).map_err(PluginError::new)?;
         let replaces_user_plugin = self.folder_of(Tier::User, name).is_ok();
         Ok(Review::new(name, folder, snapshot, replaces_user_plugin))
     }
@@ -101,6 +100,17 @@ impl Plugins {
             Ok(())
         })?;
         self.reload()
+    }
+
+    /// Reads a [gated file](Builder::gated_file), if at this moment it is trusted and not disabled.
+    ///
+    /// These are the very bytes whose digest was checked, so use them and do not open the file.
+    pub fn trusted_file(&self, name: &str) -> Option<Vec<u8>> {
+        let (path, project) = (self.host.gated_path(name)?, self.host.project_key().ok()?);
+        let trusted = Trusted::read(&self.host.user_dir).ok()?.projects.remove(&project)?.remove(name)?;
+        let disabled = Disabled::read(&self.host.user_dir).ok()?.projects.remove(&project).unwrap_or_default();
+        let mut snapshot = self.host.snapshot(Tier::Project, name, &path).ok()?;
+        snapshot.files.pop().filter(|_| snapshot.digest == trusted && !disabled.contains(name)).map(|file| file.bytes)
     }
 
     /// Takes trust in a project's plugin back, and unloads it.

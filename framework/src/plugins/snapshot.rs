@@ -13,6 +13,7 @@ use crate::Tier;
 
 const MOST_ENTRIES: usize = 10_000;
 const MOST_BYTES: u64 = 256 << 20;
+const LARGEST_GATED_FILE: u64 = 1 << 20;
 
 #[derive(Debug)]
 pub(super) struct Snapshot {
@@ -70,6 +71,20 @@ impl Snapshot {
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(Self { digest: digest(&files), files })
+    }
+
+    /// Reads a project's gated file.
+    pub fn of_file(path: &Path, name: &str) -> Result<Self, String> {
+        let checked = path.symlink_metadata().and_then(|metadata| match metadata.file_type() {
+            kind if kind.is_symlink() => Err(io::Error::other("a symlink cannot be trusted")),
+            kind if !kind.is_file() => Err(io::Error::other("it is not a regular file")),
+            _ if metadata.len() > LARGEST_GATED_FILE => Err(io::Error::other("it is larger than 1 MiB")),
+            _ => read(path, name, false, &mut { LARGEST_GATED_FILE }),
+        });
+        let file = checked.map_err(|error| format!("{}: {error}", path.display()))?;
+        // No file of a plugin has an empty path, so no plugin has this digest.
+        let digest = digest(&[File { path: String::new(), bytes: file.bytes.clone(), is_executable: false }]);
+        Ok(Self { files: vec![file], digest })
     }
 
     pub fn write_to(&self, folder: &Path) -> io::Result<()> {

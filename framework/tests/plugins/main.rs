@@ -3,6 +3,7 @@
 #![cfg(feature = "plugins")]
 
 mod broken;
+mod gated_files;
 mod loading;
 mod support;
 mod trust;

@@ -1,0 +1,157 @@
+//! The set of servers, and the points through which every request goes.
+
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use futures::future::join_all;
+use hookpoint::{Plugins, extensible};
+use serde_json::Value;
+
+use super::entry::Entry;
+use super::server::Server;
+use super::{FILE_NAME, McpError, McpServer, browser, file, lock};
+use crate::{ToolContext, ToolSpec, read_text};
+
+/// The MCP servers of an agent and its sub-agents. Clones share them.
+///
+/// By itself it starts, restarts and repeats nothing. Servers are named in any letter case. Their
+/// processes end when they are [stopped](Self::stop), or with the last clone or the runtime.
+#[derive(Clone)]
+pub struct McpManager(Arc<Shared>);
+
+struct Shared {
+    context: ToolContext,
+    /// By name in lower case.
+    servers: Mutex<BTreeMap<String, Arc<Server>>>,
+}
+
+#[extensible(module = "hookpoint_agent")]
+impl McpManager {
+    /// It knows no server until it is [reloaded](Self::reload).
+    pub(crate) fn new(context: ToolContext) -> Self {
+        Self(Arc::new(Shared { context, servers: Mutex::default() }))
+    }
+
+    /// Reads the user's `mcp_servers.json`, and the project's if `plugins` trusts it. Returns their faults.
+    ///
+    /// It starts nothing, and stops the servers whose entries have changed or gone.
+    pub async fn reload(&self, plugins: Option<&Plugins>) -> Vec<String> {
+        let mut faults = Vec::new();
+        let entries = self.read_entries(plugins, &mut faults);
+        let outdated = {
+            let mut servers = lock(&self.0.servers);
+            let outdated = servers.extract_if(.., |key, server| entries.get(key) != Some(&server.entry));
+            let outdated = Vec::from_iter(outdated.map(|(_, server)| server));
+            for (key, entry) in entries {
+                servers.entry(key).or_insert_with(|| Arc::new(Server::new(entry, &self.0.context)));
+            }
+            outdated
+        };
+        join_all(outdated.iter().map(|server| server.stop())).await;
+        faults
+    }
+
+    /// Every server, running or not, by name.
+    pub fn servers(&self) -> Vec<McpServer> {
+        lock(&self.0.servers).values().map(|server| server.row()).collect()
+    }
+
+    /// The server of this name. The error suggests the nearest.
+    pub fn server(&self, server: &str) -> Result<McpServer, McpError> {
+        Ok(self.find(server)?.row())
+    }
+
+    /// The last lines that a server printed, and what happened to it, with secrets masked.
+    pub fn log(&self, server: &str) -> Result<Vec<String>, McpError> {
+        Ok(self.find(server)?.log.lines())
+    }
+
+    /// An extension's own state about a server. It lasts until the server is stopped, reset or changed.
+    pub fn state<T: Default + Send + Sync + 'static>(&self, server: &str) -> Arc<T> {
+        let Ok(server) = self.find(server) else { return Arc::default() };
+        let state = Arc::clone(lock(&server.states).entry(TypeId::of::<T>()).or_insert_with(|| Arc::<T>::default()));
+        state.downcast().expect("it is kept under its type")
+    }
+
+    /// Starts an MCP server, or connects to it, unless it is running.
+    #[extensible]
+    pub async fn start(&self, server: &str) -> Result<(), McpError> {
+        self.find(server)?.start(&self.0.context).await
+    }
+
+    /// Asks a running MCP server for all of its tools, under its own names for them.
+    #[extensible]
+    pub async fn list_tools(&self, server: &str) -> Result<Vec<ToolSpec>, McpError> {
+        self.find(server)?.list_tools().await
+    }
+
+    /// Sends a running MCP server one call of its tool `tool_name`.
+    ///
+    /// Approval belongs to `Agent::run_tool`, and has been given by now. If the future is dropped,
+    /// the server is told to cancel the call.
+    #[extensible]
+    pub async fn call_tool(&self, server: &str, tool_name: &str, tool_args: &Value) -> Result<String, McpError> {
+        self.find(server)?.call_tool(tool_name, tool_args, &self.0.context).await
+    }
+
+    /// Checks that a running MCP server answers.
+    ///
+    /// One that does not, and is not busy with a call, is ended and counts as failed.
+    #[extensible]
+    pub async fn ping(&self, server: &str) -> Result<(), McpError> {
+        self.find(server)?.ping().await
+    }
+
+    /// Ends a server's session and its process group. It cannot start until it is [reset](Self::reset).
+    pub async fn stop(&self, server: &str) -> Result<(), McpError> {
+        self.find(server)?.stop().await;
+        Ok(())
+    }
+
+    /// Stops a server and makes it idle, even if its entry disables it.
+    pub async fn reset(&self, server: &str) -> Result<(), McpError> {
+        let old = self.find(server)?;
+        old.stop().await;
+        if let Some(slot) = lock(&self.0.servers).values_mut().find(|current| Arc::ptr_eq(current, &old)) {
+            *slot = Arc::new(old.successor());
+        }
+        Ok(())
+    }
+
+    fn find(&self, name: &str) -> Result<Arc<Server>, McpError> {
+        let (servers, key) = (lock(&self.0.servers), name.trim().to_lowercase());
+        servers.get(&key).cloned().ok_or_else(|| {
+            let nearest = servers.iter().min_by_key(|(known, _)| strsim::levenshtein(known, &key));
+            let hint = nearest.map(|(_, server)| format!("; the nearest is `{}`", server.entry.name));
+            McpError::Refused(format!("there is no MCP server `{name}`{}", hint.unwrap_or_default()))
+        })
+    }
+
+    /// The project's beat the user's, which beat the built-in one.
+    fn read_entries(&self, plugins: Option<&Plugins>, faults: &mut Vec<String>) -> BTreeMap<String, Entry> {
+        let (context, built_in) = (&self.0.context, browser::entry());
+        let mut entries = BTreeMap::from([(built_in.name.clone(), built_in)]);
+        if let Some(path) = context.user_dir().map(|folder| folder.join(FILE_NAME)) {
+            match read_text(&path) {
+                Ok(text) => entries.extend(file::parse(&path, &text.unwrap_or_default(), faults)),
+                Err(error) => faults.push(error.to_string()),
+            }
+        }
+        if let Some(bytes) = plugins.and_then(|plugins| plugins.trusted_file(FILE_NAME)) {
+            let path = context.working_dir().join(".hookpoint").join(FILE_NAME);
+            match encoding_rs::UTF_8.decode(&bytes) {
+                (text, _, false) => entries.extend(file::parse(&path, &text, faults)),
+                _ => faults.push(format!("{}: it is not UTF-8 text", path.display())),
+            }
+        }
+        entries
+    }
+}
+
+impl fmt::Debug for McpManager {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("McpManager").field(&self.servers()).finish()
+    }
+}

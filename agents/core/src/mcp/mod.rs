@@ -1,0 +1,98 @@
+//! MCP servers: the files that name them, their processes, and requests to them.
+
+mod browser;
+mod connection;
+mod content;
+mod entry;
+mod file;
+mod http;
+mod log;
+mod manager;
+mod server;
+mod stdio;
+
+use std::fmt;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use manager::McpManager;
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+pub(crate) const FILE_NAME: &str = "mcp_servers.json";
+
+/// Why a request to an MCP server failed. The variant says whether it may have had its effect.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[serde(tag = "kind", content = "detail", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum McpError {
+    /// The server did not start, or is not running. Nothing was sent.
+    #[error("{0}")]
+    Unavailable(String),
+    /// The connection broke. The request may have had its effect.
+    #[error("{0}")]
+    Lost(String),
+    /// The deadline passed. The request may have had its effect.
+    #[error("{0}")]
+    TimedOut(String),
+    /// The server works, and its answer is an error or of no use.
+    #[error("{0}")]
+    Answered(String),
+    /// The server is unknown, faulty or stopped, or an extension stood in the way.
+    #[error("{0}")]
+    Refused(String),
+}
+
+impl From<hookpoint::ExtensionError> for McpError {
+    fn from(error: hookpoint::ExtensionError) -> Self {
+        Self::Refused(error.to_string())
+    }
+}
+
+impl From<McpError> for Error {
+    fn from(error: McpError) -> Self {
+        Self::Tool(error.to_string())
+    }
+}
+
+/// One row of [`McpManager::servers`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct McpServer {
+    /// The name of its entry.
+    pub name: String,
+    /// Whether it comes with the program, and is only for agents that name it.
+    pub is_built_in: bool,
+    /// Whether it runs.
+    pub status: McpStatus,
+    /// Why it is failed or faulty.
+    pub problem: Option<String>,
+}
+
+/// Whether an MCP server runs, and if not, why. Displays in lower case.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum McpStatus {
+    /// Nothing has needed it yet.
+    Idle,
+    /// It is connected.
+    Running,
+    /// It did not start, or has ended or hung since.
+    Failed,
+    /// It was [stopped](McpManager::stop).
+    Stopped,
+    /// Its entry turns it off.
+    Disabled,
+    /// Its entry has a fault.
+    Faulty,
+}
+
+impl fmt::Display for McpStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

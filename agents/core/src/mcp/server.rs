@@ -1,0 +1,253 @@
+//! One server's life, across its connections, and requests to it.
+
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use rmcp::model::{CallToolRequestParams, CallToolResponse, ClientRequest, PaginatedRequestParams, PingRequest};
+use rmcp::{Peer, RoleClient, ServiceError};
+use serde_json::Value;
+use tokio::sync::watch;
+use tokio::time::timeout;
+
+use super::connection::Connection;
+use super::entry::{Entry, Launch, Transport};
+use super::log::Log;
+use super::{McpError, McpServer, McpStatus, content, http, lock};
+use crate::tools::cut::shorten;
+use crate::{Secrets, ToolContext, ToolSpec, settings};
+
+const MOST_PAGES: usize = 100;
+const MOST_TOOLS: usize = 1000;
+const LONGEST_OUTPUT: usize = 64 << 10;
+
+pub(super) struct Server {
+    pub entry: Entry,
+    pub log: Log,
+    /// What extensions keep about it.
+    pub states: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
+    life: watch::Sender<Life>,
+    starting: tokio::sync::Mutex<()>,
+}
+
+#[derive(Clone)]
+enum Life {
+    Idle,
+    Running(Arc<Connection>),
+    Failed(String),
+    /// For good: a server that is reset is a new value.
+    Off(McpStatus),
+}
+
+impl Server {
+    pub fn new(entry: Entry, context: &ToolContext) -> Self {
+        let hidden = entry.launch.iter().flat_map(|launch| launch.hidden.in_logs.clone());
+        let log = Log::new(Secrets::new(hidden), context.secrets().clone());
+        let life = if entry.is_enabled { Life::Idle } else { Life::Off(McpStatus::Disabled) };
+        Self::with(entry, log, life)
+    }
+
+    /// The same entry and log, ready to start.
+    pub fn successor(&self) -> Self {
+        Self::with(self.entry.clone(), self.log.clone(), Life::Idle)
+    }
+
+    fn with(entry: Entry, log: Log, life: Life) -> Self {
+        Self { entry, log, states: Mutex::default(), life: watch::Sender::new(life), starting: Default::default() }
+    }
+
+    pub fn row(&self) -> McpServer {
+        let (status, problem) = match (self.life(), &self.entry.launch) {
+            (Life::Off(status), _) => (status, None),
+            (_, Err(fault)) => (McpStatus::Faulty, Some(fault.clone())),
+            (Life::Idle, _) => (McpStatus::Idle, None),
+            (Life::Running(_), _) => (McpStatus::Running, None),
+            (Life::Failed(cause), _) => (McpStatus::Failed, Some(cause)),
+        };
+        let is_built_in = matches!(self.entry.launch, Ok(Launch { transport: Transport::Browser, .. }));
+        McpServer { name: self.entry.name.clone(), is_built_in, status, problem }
+    }
+
+    pub async fn start(&self, context: &ToolContext) -> Result<(), McpError> {
+        let _turn = self.starting.lock().await;
+        let (launch, mut life) = (self.launch()?, self.life.subscribe());
+        if self.connection().is_ok() {
+            return Ok(());
+        }
+        let opened = tokio::select! {
+            biased;
+            () = async { drop(life.wait_for(|life| matches!(life, Life::Off(_))).await) } => return self.launch().map(drop),
+            opened = Connection::open(launch, context, &self.log) => opened,
+        };
+        let failure = |cause| {
+            let cause = self.log.clean(cause);
+            self.log.add(format!("[did not start: {cause}]"));
+            self.advance(Life::Failed(cause.clone()));
+            self.says(&format!("did not start: {cause}"))
+        };
+        match opened {
+            Ok(connection) => {
+                self.log.add("[started]".to_owned());
+                self.advance(Life::Running(Arc::new(connection)));
+                Ok(())
+            }
+            Err(McpError::TimedOut(cause)) => Err(McpError::TimedOut(failure(cause))),
+            Err(error) => Err(McpError::Unavailable(failure(error.to_string()))),
+        }
+    }
+
+    pub async fn stop(&self) {
+        let last = self.life.send_replace(Life::Off(McpStatus::Stopped));
+        drop(std::mem::take(&mut *lock(&self.states)));
+        if let Life::Running(connection) = last {
+            connection.end().await;
+        }
+    }
+
+    pub async fn ping(&self) -> Result<(), McpError> {
+        let connection = self.connection()?;
+        let ping = connection.peer.send_request(ClientRequest::PingRequest(PingRequest::default()));
+        match self.ask(&connection, ping).await {
+            // One that does not know `ping` is alive enough to say so.
+            Ok(_) | Err(McpError::Answered(_)) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub async fn list_tools(&self) -> Result<Vec<ToolSpec>, McpError> {
+        let connection = self.connection()?;
+        if connection.peer.peer_info().is_some_and(|info| info.capabilities.tools.is_none()) {
+            return Ok(Vec::new());
+        }
+        let too_many = || self.says(&format!("lists more than {MOST_TOOLS} tools or {MOST_PAGES} pages of them"));
+        self.ask(&connection, read_pages(&connection.peer)).await?.ok_or_else(|| McpError::Answered(too_many()))
+    }
+
+    pub async fn call_tool(&self, name: &str, arguments: &Value, context: &ToolContext) -> Result<String, McpError> {
+        let (launch, connection) = (self.launch()?, self.connection()?);
+        let mut call = CallToolRequestParams::new(name.to_owned());
+        call.arguments = Some(arguments.as_object().cloned().ok_or_else(|| {
+            McpError::Refused(format!("the arguments for `{name}` must be an object"))
+        })?);
+        let usual = Duration::from_secs(settings().mcp_call_timeout_seconds.get().into());
+        let _under_way = Arc::clone(&connection.calls);
+        // rmcp's `call_tool` may send a call several times. Dropping this one tells the server to cancel it.
+        let sent = connection.peer.call_tool_once(call);
+        let result = match self.send(&connection, launch.call_timeout.unwrap_or(usual), sent).await {
+            Ok(CallToolResponse::Complete(result)) => result,
+            Ok(_) => return Err(McpError::Answered(self.says("answered with a question or a task, not a result"))),
+            Err(McpError::Lost(text)) => return Err(McpError::Lost(text + ". The call may have had its effect")),
+            Err(McpError::TimedOut(text)) => return Err(McpError::TimedOut(text + ". The call may have had its effect")),
+            Err(error) => return Err(error),
+        };
+        let is_error = result.is_error == Some(true);
+        let mut text = content::text(result);
+        Secrets::new(launch.hidden.in_output.iter().cloned()).mask(&mut text);
+        let text = shorten(text, LONGEST_OUTPUT, "\n[Cut at 64 KiB.]", context.secrets());
+        if is_error { Err(McpError::Answered(text)) } else { Ok(text) }
+    }
+
+    /// Sends a request that a sound server answers at once. One that does not, with no call to be busy with, hangs.
+    async fn ask<T>(
+        &self,
+        connection: &Arc<Connection>,
+        request: impl Future<Output = Result<T, ServiceError>>,
+    ) -> Result<T, McpError> {
+        let deadline = Duration::from_secs(settings().mcp_request_timeout_seconds.get().into());
+        let was_busy = connection.is_busy();
+        let answer = self.send(connection, deadline, request).await;
+        if matches!(answer, Err(McpError::TimedOut(_))) && !was_busy && !connection.is_busy() {
+            self.lose(connection, "it stopped answering".to_owned());
+            connection.end().await;
+        }
+        answer
+    }
+
+    async fn send<T>(
+        &self,
+        connection: &Arc<Connection>,
+        deadline: Duration,
+        request: impl Future<Output = Result<T, ServiceError>>,
+    ) -> Result<T, McpError> {
+        let cause = match timeout(deadline, request).await {
+            Ok(Ok(answer)) => return Ok(answer),
+            Ok(Err(ServiceError::TransportSend(error))) => http::describe(error),
+            Ok(Err(ServiceError::TransportClosed)) => "the connection closed".to_owned(),
+            Ok(Err(error)) => {
+                let text = if let ServiceError::McpError(error) = error { error.to_string() } else { error.to_string() };
+                return Err(McpError::Answered(self.says(&format!("answered: {}", self.log.clean(text)))));
+            }
+            Err(_) => {
+                let text = format!("did not answer in {} s", deadline.as_secs_f64());
+                self.log.add(format!("[{text}]"));
+                return Err(McpError::TimedOut(self.says(&text)));
+            }
+        };
+        let cause = self.log.clean(connection.end().await.unwrap_or(cause));
+        self.lose(connection, cause.clone());
+        Err(McpError::Lost(self.says(&format!("was lost: {cause}"))))
+    }
+
+    fn life(&self) -> Life {
+        let life = self.life.borrow().clone();
+        match &life {
+            Life::Running(connection) => connection.ending().map(Life::Failed).unwrap_or(life),
+            _ => life,
+        }
+    }
+
+    fn advance(&self, next: Life) {
+        self.life.send_modify(|life| {
+            if !matches!(life, Life::Off(_)) {
+                *life = next;
+            }
+        });
+    }
+
+    /// Marks the server as failed, unless another connection has taken the place of `lost`.
+    fn lose(&self, lost: &Arc<Connection>, cause: String) {
+        self.log.add(format!("[lost: {cause}]"));
+        self.life.send_modify(|life| {
+            if matches!(life, Life::Running(current) if Arc::ptr_eq(current, lost)) {
+                *life = Life::Failed(cause);
+            }
+        });
+    }
+
+    fn launch(&self) -> Result<&Launch, McpError> {
+        match self.life() {
+            Life::Off(status) => Err(McpError::Refused(self.says(&format!("is {status}")))),
+            _ => self.entry.launch.as_ref().map_err(|fault| McpError::Refused(fault.clone())),
+        }
+    }
+
+    fn connection(&self) -> Result<Arc<Connection>, McpError> {
+        self.launch()?;
+        match self.life() {
+            Life::Running(connection) => Ok(connection),
+            Life::Failed(cause) => Err(McpError::Unavailable(self.says(&format!("is not running: {cause}")))),
+            _ => Err(McpError::Unavailable(self.says("is not running"))),
+        }
+    }
+
+    fn says(&self, what: &str) -> String {
+        format!("MCP server `{}` {what}", self.entry.name)
+    }
+}
+
+/// `None` if the list is too long.
+async fn read_pages(peer: &Peer<RoleClient>) -> Result<Option<Vec<ToolSpec>>, ServiceError> {
+    let (mut tools, mut cursor) = (Vec::new(), None);
+    for _ in 0..MOST_PAGES {
+        let page = peer.list_tools(Some(PaginatedRequestParams::default().with_cursor(cursor))).await?;
+        tools.extend(page.tools.into_iter().map(content::spec));
+        cursor = page.next_cursor.filter(|cursor| !cursor.is_empty());
+        if tools.len() > MOST_TOOLS {
+            break;
+        } else if cursor.is_none() {
+            return Ok(Some(tools));
+        }
+    }
+    Ok(None)
+}

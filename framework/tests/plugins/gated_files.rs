@@ -1,0 +1,97 @@
+//! A single file of the project behind the trust gate.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use hookpoint::Plugins;
+use hookpoint::plugins::Status::{Changed, Disabled, Loaded, Untrusted};
+
+use crate::support::*;
+
+const NAME: &str = "servers.json";
+const FILE: &str = "project/servers.json";
+
+fn load(folders: &Folders) -> Plugins {
+    folders.builder().gated_file(NAME).load().unwrap()
+}
+
+#[test]
+fn it_is_listed_trusted_disabled_and_revoked_like_a_plugin() {
+    let folders = Folders::new();
+    folders.write(FILE, "one");
+    let plugins = load(&folders);
+    let seen = || (statuses(&plugins), plugins.trusted_file(NAME));
+    assert_eq!(seen(), (vec![Untrusted], None));
+
+    let review = plugins.review(NAME).unwrap();
+    assert_eq!(Vec::from_iter(review.files()), [(NAME, &b"one"[..], false)]);
+    assert_eq!(plugins.list()[0].digest(), Some(review.digest()));
+    plugins.trust(&review).unwrap();
+    assert_eq!(seen(), (vec![Loaded], Some(b"one".to_vec())));
+
+    plugins.disable(NAME).unwrap();
+    assert_eq!(seen(), (vec![Disabled], None));
+    plugins.enable(NAME).unwrap();
+    assert_eq!(seen(), (vec![Loaded], Some(b"one".to_vec())));
+
+    load(&folders).revoke(NAME).unwrap();
+    assert_eq!(plugins.trusted_file(NAME), None);
+}
+
+#[test]
+fn only_the_reviewed_bytes_are_ever_returned() {
+    let folders = Folders::new();
+    folders.write(FILE, "shown");
+    folders.write("project/other.json", "shown");
+    let plugins = load(&folders);
+    let review = plugins.review(NAME).unwrap();
+    folders.write(FILE, "edited");
+    plugins.trust(&review).unwrap();
+    assert_eq!((statuses(&plugins), plugins.trusted_file(NAME)), (vec![Changed], None));
+
+    folders.write(FILE, "shown");
+    assert_eq!(plugins.trusted_file(NAME).unwrap(), b"shown");
+    assert_eq!(plugins.trusted_file("other.json"), None);
+}
+
+#[test]
+fn a_symlink_a_folder_and_a_huge_file_are_refused() {
+    let folders = Folders::new();
+    folders.write(FILE, "one");
+    let plugins = load(&folders);
+    trust(&plugins, NAME);
+    let assert_refused = |cause| {
+        assert!(plugins.review(NAME).unwrap_err().to_string().ends_with(cause));
+        assert_eq!(plugins.trusted_file(NAME), None);
+    };
+
+    fs::rename(folders.path(FILE), folders.path("moved")).unwrap();
+    symlink(folders.path("moved"), folders.path(FILE)).unwrap();
+    assert_refused("a symlink cannot be trusted");
+
+    fs::remove_file(folders.path(FILE)).unwrap();
+    folders.write(FILE, &" ".repeat((1 << 20) + 1));
+    assert_refused("it is larger than 1 MiB");
+
+    fs::remove_file(folders.path(FILE)).unwrap();
+    folders.write(&format!("{FILE}/{NAME}"), "one");
+    assert_refused("it is not a regular file");
+}
+
+#[test]
+fn a_plugin_of_its_name_shares_no_trust_with_it() {
+    let folders = Folders::new();
+    folders.write(FILE, "one");
+    folders.write(&format!("project/plugins/{NAME}/{NAME}"), "one");
+    trust(&folders.load(), NAME);
+    assert_eq!(load(&folders).trusted_file(NAME), None);
+
+    folders.write(&format!("project/plugins/{NAME}/{START}/_60_add.py"), &appending("borrowed"));
+    let plugins = load(&folders);
+    trust(&plugins, NAME);
+    assert_eq!((statuses(&plugins), ordered().unwrap()), (vec![Loaded], "linked".into()));
+
+    fs::remove_file(folders.path(FILE)).unwrap();
+    plugins.reload().unwrap();
+    assert_eq!((statuses(&plugins), ordered().unwrap()), (vec![], "linked".into()));
+}
