@@ -24,6 +24,7 @@ impl Agent {
                 .cloned()
                 .collect(),
             tools: self.tools.specs().cloned().collect(),
+            ..Prompt::default()
         })
     }
 

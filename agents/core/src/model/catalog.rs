@@ -61,6 +61,11 @@ impl ModelCatalog {
         Ok(Arc::new(RemoteModel::new(target).map_err(Error::Config)?))
     }
 
+    /// The names of the aliases in the file's order, faulty ones included.
+    pub fn aliases(&self) -> impl Iterator<Item = &str> {
+        self.aliases.iter().map(|alias| &*alias.name)
+    }
+
     /// A message for each fault in `models.json`, which names the file, the alias and the field.
     pub fn faults(&self) -> Vec<String> {
         let of_aliases = self.aliases.iter().filter_map(|alias| self.target_of(alias).err());
@@ -78,22 +83,18 @@ impl ModelCatalog {
         alias.target.as_ref().map_err(|fault| format!("{}: alias `{}`: {fault}", self.path.display(), alias.name))
     }
 
-    fn alias_names(&self) -> Vec<&str> {
-        self.aliases.iter().map(|alias| &*alias.name).collect()
-    }
-
     fn with_alternatives(&self, fault: String) -> String {
         match &self.file_fault {
             Some(file_fault) => format!("{fault}; no alias can be used because of {file_fault}"),
             None if self.aliases.is_empty() => fault,
-            None => format!("{fault}; the aliases are: {}", self.alias_names().join(", ")),
+            None => format!("{fault}; the aliases are: {}", Vec::from_iter(self.aliases()).join(", ")),
         }
     }
 }
 
 impl fmt::Debug for ModelCatalog {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ModelCatalog").field("aliases", &self.alias_names()).finish_non_exhaustive()
+        f.debug_struct("ModelCatalog").field("aliases", &Vec::from_iter(self.aliases())).finish_non_exhaustive()
     }
 }
 

@@ -4,6 +4,7 @@ mod aliases;
 mod catalog;
 mod context_lengths;
 mod error;
+mod options;
 mod providers;
 mod recording;
 mod remote;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use catalog::{ModelCatalog, connect};
 pub use error::ModelError;
+pub use options::{ModelOptions, ReasoningEffort};
 pub use recording::record;
 
 use crate::{Message, ToolSpec, Turn};
@@ -41,7 +43,7 @@ pub trait StreamSink: Send {
 }
 
 /// One request to a model.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Prompt {
@@ -51,6 +53,9 @@ pub struct Prompt {
     pub messages: Vec<Message>,
     /// The tools on offer.
     pub tools: Vec<ToolSpec>,
+    /// How the model is asked to answer.
+    #[serde(skip_serializing_if = "ModelOptions::is_empty")]
+    pub options: ModelOptions,
 }
 
 /// A piece of a turn that is still arriving.
