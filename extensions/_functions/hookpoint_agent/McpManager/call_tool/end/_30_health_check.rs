@@ -1,0 +1,10 @@
+//! Pings a server whose call timed out, so that one which hangs is replaced before the next call.
+
+use hookpoint_agent::{McpError, McpManager};
+
+#[hookpoint::extension]
+async fn health_check(this: &McpManager, server: &str, result: &Result<String, McpError>) {
+    if let Err(McpError::TimedOut(_)) = result {
+        let _ = this.ping(server).await;
+    }
+}

@@ -1,0 +1,10 @@
+//! Lets the MCP servers end in good order, which the end of the process would not.
+
+use futures::future::join_all;
+use hookpoint_agent::AgentContext;
+
+#[hookpoint::extension]
+async fn stop_mcp(context: &AgentContext) {
+    let manager = context.agent().await.mcp().clone();
+    join_all(manager.servers().iter().map(|server| manager.stop(&server.name))).await;
+}

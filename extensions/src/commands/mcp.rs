@@ -1,0 +1,85 @@
+//! `/mcp`.
+
+use async_trait::async_trait;
+use hookpoint_agent::{
+    AgentContext, Command, CommandReply, Error, McpManager, McpServer, McpStatus, register_command,
+};
+
+use super::{excerpt, two_columns};
+use crate::mcp::Failures;
+
+const ACTIONS: [&str; 5] = ["logs", "restart", "start", "stop", "tools"];
+
+struct Mcp;
+
+register_command!(Mcp);
+
+#[async_trait]
+impl Command for Mcp {
+    fn name(&self) -> &str {
+        "mcp"
+    }
+
+    fn description(&self) -> &str {
+        "List the MCP servers, or: start|stop|restart|logs|tools NAME"
+    }
+
+    async fn choices(&self, _: &AgentContext) -> Vec<String> {
+        ACTIONS.map(str::to_owned).into()
+    }
+
+    async fn run(&self, context: &AgentContext, arguments: &str) -> Result<CommandReply, Error> {
+        let (manager, faults) = {
+            let agent = context.agent().await;
+            (agent.mcp().clone(), agent.mcp().reload(agent.plugins()).await)
+        };
+        let (action, name) = arguments.split_once(char::is_whitespace).unwrap_or((arguments, ""));
+        let text = match (&*action.to_lowercase(), name.trim()) {
+            ("" | "list" | "status", "") => overview(&manager, faults),
+            (action, name) if ACTIONS.contains(&action) && !name.is_empty() => {
+                let server = manager.server(name).map_err(|error| Error::Config(error.to_string()))?;
+                act(&manager, action, &server).await?
+            }
+            _ => return Err(Error::Config(format!("write /mcp, or /mcp {} NAME", ACTIONS.join("|")))),
+        };
+        Ok(CommandReply::Show(text))
+    }
+}
+
+fn overview(manager: &McpManager, faults: Vec<String>) -> String {
+    let row = |McpServer { name, status, is_built_in, problem, .. }| {
+        let note = match (manager.state::<Failures>(&name).admit(&name), problem) {
+            (Err(open), _) => open.to_string(),
+            (_, Some(problem)) if status == McpStatus::Failed => problem,
+            _ if is_built_in => "built in, for agents that name it".to_owned(),
+            _ => String::new(),
+        };
+        (name, format!("{status:8}  {note}"))
+    };
+    let header = ("NAME".to_owned(), "STATUS".to_owned());
+    let table = two_columns([header].into_iter().chain(manager.servers().into_iter().map(row)));
+    faults.iter().fold(table, |text, fault| text + "\n" + fault)
+}
+
+async fn act(manager: &McpManager, action: &str, McpServer { name, status, .. }: &McpServer) -> Result<String, Error> {
+    Ok(match action {
+        "stop" => {
+            manager.stop(name).await?;
+            format!("Stopped `{name}`.")
+        }
+        "logs" => match &manager.log(name)?[..] {
+            [] => format!("`{name}` has logged nothing."),
+            lines => lines.join("\n"),
+        },
+        "tools" => match manager.list_tools(name).await? {
+            tools if tools.is_empty() => format!("`{name}` has no tools."),
+            tools => two_columns(tools.iter().map(|tool| (excerpt(&tool.name, 64), excerpt(&tool.description, 70)))),
+        },
+        "start" if *status == McpStatus::Running => format!("`{name}` is running already."),
+        _ => {
+            manager.reset(name).await?;
+            manager.start(name).await?;
+            format!("Started `{name}`.")
+        }
+    })
+}

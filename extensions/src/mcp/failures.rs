@@ -1,0 +1,58 @@
+//! A server's recent failures, on which the backoff and the circuit breaker go.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use hookpoint_agent::{McpError, settings};
+use tokio::time::Instant;
+
+const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
+
+/// The failures since the last tool call that was answered. Nothing less clears them, since a
+/// server that dies of every call may well start and list its tools.
+#[derive(Default)]
+pub struct Failures(Mutex<Option<Streak>>);
+
+struct Streak {
+    count: u32,
+    last_at: Instant,
+    last_cause: String,
+}
+
+impl Failures {
+    pub fn add(&self, error: &McpError) {
+        let mut streak = self.streak();
+        let count = streak.as_ref().map_or(1, |streak| streak.count.saturating_add(1));
+        *streak = Some(Streak { count, last_at: Instant::now(), last_cause: error.to_string() });
+    }
+
+    pub fn clear(&self) {
+        *self.streak() = None;
+    }
+
+    /// What is left of the wait before the next start.
+    pub fn backoff(&self) -> Duration {
+        let Some(streak) = &*self.streak() else { return Duration::ZERO };
+        let first = Duration::from_millis(settings().mcp_restart_delay_ms);
+        let doubled = first.saturating_mul(2u32.saturating_pow(streak.count - 1));
+        doubled.min(LONGEST_BACKOFF).saturating_sub(streak.last_at.elapsed())
+    }
+
+    /// Refuses while the breaker is open. After that a request is the probe, whose failure opens it again.
+    pub fn admit(&self, server: &str) -> Result<(), McpError> {
+        let Some(Streak { count, last_at, last_cause }) = &*self.streak() else { return Ok(()) };
+        let settings = settings();
+        let left = Duration::from_secs(settings.mcp_breaker_seconds.into()).saturating_sub(last_at.elapsed());
+        if *count < settings.mcp_breaker_failures.get() || left.is_zero() {
+            return Ok(());
+        }
+        Err(McpError::Refused(format!(
+            "the circuit breaker of `{server}` is open for {} s more, so nothing was sent. Failure {count} was: {last_cause}",
+            left.as_secs_f64().ceil()
+        )))
+    }
+
+    fn streak(&self) -> MutexGuard<'_, Option<Streak>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,28 @@
+//! What the extensions on MCP servers share.
+
+mod failures;
+mod tool;
+
+use hookpoint::{Call, End};
+use hookpoint_agent::{AgentSpec, McpError, McpManager, settings};
+
+pub use failures::Failures;
+pub use tool::McpTool;
+
+/// Starts `server` anew so that a request can be sent once more, unless it has been tried often enough.
+pub async fn restart_and_retry(manager: &McpManager, server: &str, call: &Call) -> Result<End, McpError> {
+    let mut outcome = Ok(End::Continue);
+    for _ in (call.attempt()..=settings().mcp_max_retries).filter(|_| !call.skipped()) {
+        outcome = manager.start(server).await.map(|()| End::Retry);
+        if !matches!(outcome, Err(McpError::Unavailable(_))) {
+            break;
+        }
+    }
+    outcome
+}
+
+/// A message for each server that an agent's file names in vain.
+pub fn unknown_servers(manager: &McpManager, spec: &AgentSpec) -> Vec<String> {
+    let errors = spec.mcp_servers.names().iter().filter_map(|name| manager.server(name).err());
+    errors.map(|error| format!("{}: `mcp_servers`: {error}", spec.source)).collect()
+}

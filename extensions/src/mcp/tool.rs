@@ -1,0 +1,58 @@
+//! A server's tool, as one of the agent's.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use hookpoint_agent::{Access, DynTool, Error, McpManager, ToolContext, ToolSpec, Toolbox};
+use serde_json::Value;
+use uuid::Uuid;
+
+/// The least that any provider allows.
+const LONGEST_NAME: usize = 64;
+const TAG_LENGTH: usize = 8;
+
+pub struct McpTool {
+    manager: McpManager,
+    server: String,
+    /// The server's name for it.
+    own_name: String,
+    spec: ToolSpec,
+}
+
+impl McpTool {
+    /// Adds it as `<server>_<tool>`. A name that is too long or taken ends in a tag, the same in every run.
+    pub fn add_to(tools: &mut Toolbox, manager: &McpManager, server: &str, tool: &ToolSpec) -> Result<(), Error> {
+        let mut add = |name: String| {
+            let spec = ToolSpec { name, ..tool.clone() };
+            tools.add(Arc::new(Self { manager: manager.clone(), server: server.into(), own_name: tool.name.clone(), spec }))
+        };
+        let name = portable(&format!("{server}_{}", tool.name));
+        if name.len() <= LONGEST_NAME && add(name.clone()).is_ok() {
+            return Ok(());
+        }
+        let tag = Uuid::new_v5(&Uuid::nil(), format!("{server}\n{}", tool.name).as_bytes()).to_string();
+        add(format!("{name:.*}_{tag:.TAG_LENGTH$}", LONGEST_NAME - TAG_LENGTH - 1))
+    }
+}
+
+/// With only the characters that every provider takes, and a first one that Gemini does.
+fn portable(name: &str) -> String {
+    let name = name.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-', "_");
+    if name.starts_with(|first: char| first.is_ascii_digit() || first == '-') { format!("_{name}") } else { name }
+}
+
+#[async_trait]
+impl DynTool for McpTool {
+    fn spec(&self) -> &ToolSpec {
+        &self.spec
+    }
+
+    /// A server's word that a tool only reads is not taken.
+    fn accesses(&self, arguments: &Value, _: &ToolContext) -> Result<Vec<Access>, Error> {
+        Ok(vec![Access::Other(format!("call `{}` of MCP server `{}` with {arguments}", self.own_name, self.server))])
+    }
+
+    async fn call(&self, arguments: Value, _: &ToolContext) -> Result<String, Error> {
+        Ok(self.manager.call_tool(&self.server, &self.own_name, &arguments).await?)
+    }
+}
