@@ -8,9 +8,19 @@
 //! ```
 
 mod commands;
+mod compaction;
+mod front_matter;
 mod items;
 mod leaks;
+mod markdown_commands;
 mod prompts;
+mod settings_file;
+mod skills;
 mod user_files;
 
 hookpoint::extensions!("_functions");
+hookpoint::extensions!("profiles/read_only", profile = "read_only");
+
+hookpoint_agent::register_agent!(include_str!("../agents/browsing.json"));
+hookpoint_agent::register_agent!(include_str!("../agents/planning.json"));
+hookpoint_agent::register_agent!(include_str!("../agents/review.json"));

@@ -25,6 +25,8 @@ macro_rules! templates {
 templates! {
     ROLE = "role.md";
     TOOLS = "tools.md";
+    READ_ONLY = "read_only.md";
+    SKILLS = "skills.md";
     RULES = "rules.md";
     ENVIRONMENT = "environment.md";
     COST_NOTICE = "cost_notice.md";

@@ -1,30 +1,13 @@
 //! Files that the user or the project supplies for the prompt.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use hookpoint_agent::{Agent, Error, read_text};
-
-/// The user folder, then the project's. Where they are the same, just one.
-pub fn folders(agent: &Agent) -> Vec<PathBuf> {
-    let context = agent.tool_context();
-    let project = agent.working_dir().join(".hookpoint");
-    let is_distinct = context.user_dir() != Some(&context.resolve(&project));
-    context.user_dir().map(Path::to_owned).into_iter().chain(is_distinct.then_some(project)).collect()
-}
-
-/// As [`read_text`], but a project cannot link to a file elsewhere and so have it sent to a model.
-pub fn read(agent: &Agent, path: &Path) -> Result<Option<String>, Error> {
-    let Ok(target) = path.canonicalize() else { return read_text(path) };
-    let in_user_dir = |path: &Path| agent.tool_context().user_dir().is_some_and(|user_dir| path.starts_with(user_dir));
-    if in_user_dir(path) || (target.starts_with(agent.working_dir()) && !in_user_dir(&target)) {
-        return read_text(path);
-    }
-    Err(Error::Config(format!("{}: it is a link that leads out of the project; copy the file instead", path.display())))
-}
+use hookpoint_agent::{Agent, ToolContext};
 
 /// The `AGENTS.md` files that exist, from the least to the most particular.
 pub fn rule_files(agent: &Agent) -> Vec<PathBuf> {
-    let mut folders = folders(agent);
+    let mut folders = agent.tool_context().config_dirs();
     if !folders.iter().any(|folder| folder == agent.working_dir()) {
         folders.push(agent.working_dir().to_owned());
     }
@@ -40,4 +23,40 @@ pub fn find(folder: &Path, stem: &str) -> Option<PathBuf> {
         .into_iter()
         .flat_map(|stem| ["md", "MD"].map(|ending| format!("{stem}.{ending}")));
     folder.is_dir().then(|| names.map(|name| folder.join(name)).find(|path| path.exists()))?
+}
+
+/// What the user's folder and the project's hold of one kind of file. Of two with one name, the project's wins.
+pub struct Found<T> {
+    /// By their names in lower case.
+    pub by_name: BTreeMap<String, T>,
+    pub faults: Vec<String>,
+}
+
+impl<T> Found<T> {
+    /// `read` takes each entry of `folder_name`, and gives a name and an item if it is of this kind.
+    pub fn read(
+        context: &ToolContext,
+        folder_name: &str,
+        read: impl Fn(&Path) -> Option<Result<(String, T), String>>,
+    ) -> Self {
+        let mut found = Self { by_name: BTreeMap::new(), faults: Vec::new() };
+        for folder in context.config_dirs() {
+            let entries = context.list_config(&folder.join(folder_name));
+            found.faults.extend(entries.as_ref().err().map(ToString::to_string));
+            let mut seen = BTreeMap::new();
+            for path in entries.iter().flatten() {
+                match read(path) {
+                    Some(Ok((name, item))) => match seen.insert(name.to_lowercase(), path) {
+                        Some(first) => {
+                            found.faults.push(format!("{}: {} is called `{name}` too", path.display(), first.display()))
+                        }
+                        None => drop(found.by_name.insert(name.to_lowercase(), item)),
+                    },
+                    Some(Err(fault)) => found.faults.push(fault),
+                    None => {}
+                }
+            }
+        }
+        found
+    }
 }

@@ -31,7 +31,9 @@ fn model() -> String {
 #[tokio::test]
 async fn each_prompt_keeps_its_own_snapshot_and_none_outlives_its_call() {
     let folder = tempfile::tempdir().unwrap();
-    let agent = Arc::new(Agent::new(Arc::new(Unused), Toolbox::default(), ToolContext::new(folder.path()).unwrap()));
+    let agent = Arc::new(
+        Agent::new(Toolbox::default(), ToolContext::new(folder.path()).unwrap()).with_model("test", Arc::new(Unused)),
+    );
     let gate = Arc::new(Semaphore::new(0));
     let waiting = Arc::clone(&gate);
     let slow_section =

@@ -6,13 +6,17 @@ use crate::sessions::{SessionArgs, SessionCommand};
 use crate::tasks::TaskCommand;
 use crate::tools::ToolArgs;
 
-/// A terminal agent whose every step can be extended.
+/// A terminal agent whose every step can be extended. With no -p and no command, it is interactive.
 #[derive(Debug, Parser)]
-#[command(name = "hookpoint", version, arg_required_else_help = true)]
+#[command(name = "hookpoint", version)]
 pub struct Args {
     /// Answer this message, or run this /command, and exit. Piped input is appended
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     pub prompt: Option<String>,
+
+    /// The agent to work with: coding, planning, review, browsing, or one from agents/*.json
+    #[arg(long, global = true, value_name = "NAME")]
+    pub agent: Option<String>,
 
     #[command(flatten)]
     pub model: ModelArgs,

@@ -13,7 +13,7 @@ pub struct Printer {
     json: bool,
     /// The latest answer that went out as an event.
     logged_answer: Arc<Mutex<Option<String>>>,
-    _attached: Handle,
+    _attached: [Handle; 2],
 }
 
 impl Printer {
@@ -23,20 +23,26 @@ impl Printer {
         }
         let (logged_answer, is_watched) = (Arc::new(Mutex::new(None)), io::stderr().is_terminal());
         let latest = Arc::clone(&logged_answer);
-        let print = extension_fn!(end = Agent::log, name = "print", order = 90, move |event: &Event| {
+        let print = extension_fn!(end = Agent::log, name = "print", order = 90, move |this: &Agent, event: &Event| {
             if json {
+                let mut line = json!(event);
+                if this.depth() > 0 {
+                    (line["agent"], line["depth"]) = (json!(this.spec().name), json!(this.depth()));
+                }
                 // A failure to write shows when the run's last event is written.
-                let _ = terminal::print_json(event);
+                let _ = terminal::print_json(&line);
             }
             match event {
-                Event::Item { kind: ItemKind::Answer, text, .. } => *latest.lock().unwrap() = Some(text.clone()),
+                Event::Item { kind: ItemKind::Answer, text, .. } if this.depth() == 0 => {
+                    *latest.lock().unwrap() = Some(text.clone())
+                }
                 Event::Item { kind: ItemKind::Notice | ItemKind::Warning { .. }, text, .. } if is_watched && !json => {
                     terminal::print_aside(text);
                 }
                 _ => {}
             }
         });
-        Ok(Self { json, logged_answer, _attached: print.register() })
+        Ok(Self { json, logged_answer, _attached: [print.register(), print_faults()] })
     }
 
     pub fn answer(&self, agent: &Agent, answer: &str) -> Result<(), Error> {
@@ -49,6 +55,16 @@ impl Printer {
         }
         Ok(())
     }
+}
+
+/// Shows on standard error, terminal or not, what is wrong with the user's files.
+pub fn print_faults() -> Handle {
+    let print = extension_fn!(end = Agent::log, name = "print_faults", order = 90, |event: &Event| {
+        if let Event::Item { kind: ItemKind::Fault, text, .. } = event {
+            terminal::print_aside(&format!("warning: {text}"));
+        }
+    });
+    print.register()
 }
 
 /// The last event of every run.

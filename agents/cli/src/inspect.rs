@@ -1,36 +1,24 @@
 //! `hookpoint prompt` and `hookpoint check`. Neither needs a model.
 
-use std::sync::Arc;
-
-use async_trait::async_trait;
-use hookpoint_agent::{AgentContext, Error, Model, ModelError, Prompt, StreamSink, Turn, settings};
+use hookpoint_agent::{AgentContext, Error, settings};
 use serde_json::json;
 
 use crate::plugins::Broken;
 use crate::setup::Setup;
-use crate::{model, terminal};
-
-struct NoModel;
-
-#[async_trait]
-impl Model for NoModel {
-    async fn respond(&self, _: &Prompt, _: &mut dyn StreamSink) -> Result<Turn, ModelError> {
-        Err(ModelError::Protocol { reason: "this command runs without a model".to_owned() })
-    }
-}
+use crate::{events, model, terminal};
 
 pub async fn prompt(setup: &Setup<'_>) -> Result<(), Error> {
     setup.refuse_faults()?;
-    let mut agent = setup.agent(Arc::new(NoModel), Broken::Refuse)?;
-    agent.refresh_tools().await?;
-    let prompt = agent.prepare_prompt().await?;
+    let (mut agent, _warnings) = (setup.agent(Broken::Refuse)?, events::print_faults());
+    let profile = agent.spec().scope()?;
+    profile.attach(agent.refresh_tools()).await?;
+    let prompt = profile.attach(agent.prepare_prompt()).await?;
     if setup.args.json { terminal::print_json(&prompt) } else { terminal::print(&prompt.system) }
 }
 
 pub async fn check(setup: &Setup<'_>) -> Result<(), Error> {
     let faults = [setup.faults.clone(), model::faults(&settings(), &setup.user_dir)].concat();
-    let faults =
-        hookpoint_agent::check(&AgentContext::new(setup.agent(Arc::new(NoModel), Broken::Ignore)?), faults).await?;
+    let faults = hookpoint_agent::check(&AgentContext::new(setup.agent(Broken::Ignore)?), faults).await?;
 
     if setup.args.json {
         terminal::print_json(&Vec::from_iter(faults.iter().map(|fault| json!({ "fault": fault }))))?;

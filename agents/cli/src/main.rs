@@ -49,8 +49,7 @@ async fn run(args: &Args) -> Result<(), Error> {
     let _trace = args.trace_hooks.as_deref().map(trace::start).transpose()?;
     match (&args.command, &args.prompt) {
         (None, Some(prompt)) => one_shot::run(&setup, prompt).await,
-        (None, None) if args.run_of_task.is_some() => one_shot::run(&setup, "").await,
-        (None, None) => Err(Error::Config("there is nothing to do: pass -p TEXT".to_owned())),
+        (None, None) => one_shot::run(&setup, "").await,
         (Some(_), Some(_)) => Err(Error::Config("-p does not go with a subcommand".to_owned())),
         (Some(Command::Points { glob }), None) => {
             let _attached = plugins::load(&setup.user_dir, Broken::Warn)?;

@@ -1,9 +1,8 @@
 //! Choosing the model.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use hookpoint_agent::{Error, Model, ModelCatalog, Secrets, Settings, record};
+use hookpoint_agent::{Agent, Error, ModelCatalog, Secrets, Settings, record};
 
 #[derive(Debug, clap::Args)]
 pub struct ModelArgs {
@@ -30,21 +29,19 @@ impl ModelArgs {
         }
         settings.model = model.cloned().or(settings.model.take());
     }
-}
 
-pub fn open(args: &ModelArgs, settings: &Settings, user_dir: &Path) -> Result<Arc<dyn Model>, Error> {
-    let name = settings.model.as_ref().ok_or_else(|| {
-        Error::Config(format!(
-            "no model is configured: pass --model PROVIDER/NAME, as in openai/gpt-5 with OPENAI_API_KEY set, \
-             or put model = \"PROVIDER/NAME\" in {}",
-            user_dir.join("settings.toml").display()
-        ))
-    })?;
-    let catalog = ModelCatalog::load(user_dir);
-    let model = catalog.connect(name, settings.base_url.as_deref())?;
-    match &args.record {
-        Some(path) => record(model, path, catalog.secrets()),
-        None => Ok(model),
+    /// Makes what was given on the command line beat the model of the agent's file.
+    pub fn choose(&self, agent: &mut Agent) -> Result<(), Error> {
+        if (self.model.is_some() || self.base_url.is_some())
+            && let Some(name) = self.model.clone().or_else(|| agent.model_name())
+        {
+            agent.set_model(&name, agent.connect_model(&name, self.base_url.clone())?);
+        }
+        if let Some(path) = &self.record {
+            let recording = record(agent.model()?, path, agent.tool_context().secrets().clone())?;
+            agent.set_model(agent.model_name().unwrap_or_default(), recording);
+        }
+        Ok(())
     }
 }
 

@@ -2,24 +2,25 @@
 
 use std::io::{self, IsTerminal, Read};
 
-use hookpoint_agent::{AgentContext, Error, settings, shutdown, startup};
+use hookpoint_agent::{Error, Reply, shutdown, startup};
 
 use crate::events::Printer;
 use crate::plugins::Broken;
 use crate::setup::Setup;
-use crate::{model, sessions, stop, tasks};
+use crate::{stop, tasks};
 
 const LARGEST_INPUT: u64 = 16 << 20;
 
 pub async fn run(setup: &Setup<'_>, prompt: &str) -> Result<(), Error> {
     setup.refuse_faults()?;
-    let agent = setup.agent(model::open(&setup.args.model, &settings(), &setup.user_dir)?, Broken::Refuse)?;
+    let agent = setup.agent(Broken::Refuse)?;
     let task = setup.args.run_of_task.as_deref();
     let input = if task.is_some() { tasks::receive_prompt()? } else { with_piped_input(prompt)? };
-    let mut session = sessions::open(&setup.args.session, &setup.user_dir, agent.working_dir())?;
-    task.map(|task| tasks::mark_session(&mut session, task)).transpose()?;
-    let printer = Printer::attach(setup.args.json, &session)?;
-    let context = AgentContext::new(agent.with_session(session));
+    let context = setup.conversation(agent)?;
+    if let Some(task) = task {
+        tasks::mark_session(context.agent().await.session_mut(), task)?;
+    }
+    let printer = Printer::attach(setup.args.json, context.agent().await.session())?;
 
     let outcome = tokio::select! {
         // Polled first, so that the handlers are in place before any work starts.
@@ -29,7 +30,7 @@ pub async fn run(setup: &Setup<'_>, prompt: &str) -> Result<(), Error> {
     };
     // A cancelled task lets go of the agent once it has ended its commands.
     let printed = match outcome {
-        Ok(Some(answer)) => printer.answer(&*context.agent().await, &answer),
+        Ok(Reply::Answer(answer) | Reply::Show(answer)) => printer.answer(&*context.agent().await, &answer),
         other => {
             drop(context.agent().await);
             other.map(drop)
@@ -53,7 +54,7 @@ fn with_piped_input(prompt: &str) -> Result<String, Error> {
     }
     let (piped, ..) = encoding_rs::UTF_8.decode(&piped);
     match (prompt.trim().is_empty(), piped.trim().is_empty()) {
-        (true, true) => Err(Error::Config("the prompt is empty".to_owned())),
+        (true, true) => Err(Error::Config("the prompt is empty: pass -p TEXT, or run this at a terminal".to_owned())),
         (false, true) => Ok(prompt.to_owned()),
         // The line end in front keeps piped text from being taken for a command.
         (true, false) => Ok(format!("\n{piped}")),

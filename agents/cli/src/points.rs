@@ -1,7 +1,8 @@
-//! `hookpoint points`.
+//! `hookpoint points` and `/points`.
 
+use async_trait::async_trait;
 use hookpoint::{ExtensionInfo, Point, Tier};
-use hookpoint_agent::Error;
+use hookpoint_agent::{AgentContext, Command, CommandReply, Error, register_command};
 use serde_json::{Value, json};
 
 use crate::terminal;
@@ -15,13 +16,49 @@ pub fn qualified(glob: &str) -> String {
 
 pub fn list(glob: Option<&str>, json: bool) -> Result<(), Error> {
     let glob = qualified(glob.unwrap_or("*"));
-    let points = Vec::from_iter(hookpoint::points().filter(|point| point.matches(&glob)));
     if json {
-        terminal::print_json(&Vec::from_iter(points.iter().map(row)))
-    } else if points.is_empty() {
-        Err(Error::Config(format!("no point matches `{glob}`; try `*{}*`", glob.trim_matches('*'))))
-    } else {
-        terminal::print(&Vec::from_iter(points.iter().map(paragraph)).join("\n"))
+        let points = hookpoint::points().filter(|point| point.matches(&glob));
+        return terminal::print_json(&Vec::from_iter(points.map(|point| row(&point))));
+    }
+    terminal::print(&describe(&glob)?)
+}
+
+fn describe(glob: &str) -> Result<String, Error> {
+    let points = Vec::from_iter(hookpoint::points().filter(|point| point.matches(glob)));
+    if points.is_empty() {
+        return Err(Error::Config(format!("no point matches `{glob}`; try `*{}*`", glob.trim_matches('*'))));
+    }
+    Ok(Vec::from_iter(points.iter().map(paragraph)).join("\n"))
+}
+
+fn short_key(point: &Point) -> String {
+    point.key().trim_start_matches("hookpoint_agent::").to_owned()
+}
+
+struct Points;
+
+register_command!(Points);
+
+#[async_trait]
+impl Command for Points {
+    fn name(&self) -> &str {
+        "points"
+    }
+
+    fn description(&self) -> &str {
+        "List the extension points, or describe some: /points GLOB"
+    }
+
+    async fn run(&self, _: &AgentContext, glob: &str) -> Result<CommandReply, Error> {
+        if !glob.is_empty() {
+            return describe(&qualified(glob)).map(CommandReply::Show);
+        }
+        let cells = |point: Point| [short_key(&point), point.extensions().count().to_string()];
+        Ok(CommandReply::Show(terminal::table(["POINT", "EXTENSIONS"], hookpoint::points().map(cells))))
+    }
+
+    async fn choices(&self, _: &AgentContext) -> Vec<String> {
+        hookpoint::points().map(|point| short_key(&point)).collect()
     }
 }
 

@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use hookpoint_agent::{Agent, Error, Model, Secrets, Settings, Toolbox, set_settings, user_dir};
+use hookpoint_agent::{
+    Agent, AgentContext, AgentSpec, Error, Roster, Secrets, Settings, Toolbox, set_settings, user_dir,
+};
 
 use crate::args::Args;
 use crate::plugins::{self, Broken};
-use crate::{model, terminal, tools};
+use crate::{model, sessions, terminal, tools};
 
 pub struct Setup<'a> {
     pub args: &'a Args,
@@ -41,9 +43,30 @@ impl<'a> Setup<'a> {
         self.faults.first().map_or(Ok(()), |fault| Err(Error::Config(fault.clone())))
     }
 
-    pub fn agent(&self, model: Arc<dyn Model>, broken: Broken) -> Result<Agent, Error> {
+    /// The agent of `--agent`, with the plugins loaded, in a session that is saved nowhere.
+    pub fn agent(&self, broken: Broken) -> Result<Agent, Error> {
         let context = tools::context(&self.args.tools, &self.user_dir, self.secrets.clone())?;
-        Ok(Agent::new(model, Toolbox::linked()?, context)
-            .with_plugins(Arc::new(plugins::load(&self.user_dir, broken)?)))
+        let spec = Roster::load(&context).get(self.args.agent.as_deref().unwrap_or(AgentSpec::DEFAULT_NAME)).cloned();
+        let mut agent = Agent::new(Toolbox::linked()?, context);
+        match spec {
+            Ok(spec) => agent.set_spec(spec)?,
+            // `check` reports it with all else.
+            Err(_) if broken == Broken::Ignore && self.args.agent.is_none() => {}
+            Err(error) => return Err(error),
+        }
+        Ok(agent.with_plugins(Arc::new(plugins::load(&self.user_dir, broken)?)))
+    }
+
+    /// Gives `agent` the session and the model of the arguments. Without `--agent`, a session
+    /// goes on with the agent that it had.
+    pub fn conversation(&self, mut agent: Agent) -> Result<AgentContext, Error> {
+        let session = sessions::open(&self.args.session, &self.user_dir, agent.working_dir())?;
+        if self.args.agent.is_none()
+            && let Some(spec) = session.agent_in(&Roster::load(agent.tool_context()))?
+        {
+            agent.set_spec(spec.clone())?;
+        }
+        self.args.model.choose(&mut agent)?;
+        Ok(AgentContext::new(agent.with_session(session)))
     }
 }

@@ -175,7 +175,7 @@ def register_command(
         entry = {
             "name": own_name,
             "description": (inspect.getdoc(function) or "").partition("\n")[0],
-            "plugin": _plugin(),
+            "source": f"plugin `{_plugin()}`",
         }
         takes_line = bool(inspect.signature(function).parameters)
 
@@ -185,7 +185,7 @@ def register_command(
             returned = function(command[len(name) + 1 :].strip()) if takes_line else function()
             return _then(returned, lambda shown: _command_reply(True if shown is None else shown))
 
-        _attach("plugin_commands", own_name, function, lambda commands: commands.append(entry))
+        _attach("list_commands", own_name, function, lambda commands: commands.append(entry))
         _attach("run_command", own_name, function, run, timeout)
         return function
 

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use hookpoint::extensible;
 use serde::{Deserialize, Serialize};
 
-use crate::{AgentContext, Error};
+use crate::{AgentContext, Error, nearest};
 
 /// Something that a user runs by typing `/name`.
 ///
@@ -42,6 +42,30 @@ pub trait Command: Send + Sync {
 
     /// Does the work. `arguments` is the rest of the line, trimmed.
     async fn run(&self, context: &AgentContext, arguments: &str) -> Result<CommandReply, Error>;
+
+    /// What a front end may offer as its first argument. By default, nothing.
+    async fn choices(&self, _context: &AgentContext) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// A command as `/help` lists it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CommandInfo {
+    /// What follows the slash.
+    pub name: String,
+    /// One line.
+    pub description: String,
+    /// Where it comes from, for messages.
+    pub source: String,
+}
+
+impl CommandInfo {
+    /// Describes a command that an extension of [`run_command`](crate::run_command) handles.
+    pub fn new(name: impl Into<String>, description: impl Into<String>, source: impl Into<String>) -> Self {
+        Self { name: name.into(), description: description.into(), source: source.into() }
+    }
 }
 
 /// What a command came to.
@@ -55,6 +79,8 @@ pub enum CommandReply {
     Show(String),
     /// Send this to the agent, as the user's message.
     Send(String),
+    /// End the conversation.
+    Exit,
 }
 
 /// Adds a constant [`Command`] to [`commands`], in any binary that names its crate.
@@ -80,6 +106,16 @@ pub fn commands() -> impl Iterator<Item = &'static dyn Command> {
     commands.into_iter()
 }
 
+/// Collects every command, sorted by name, for `/help` and completion.
+///
+/// Extend its start to push one onto `commands`. The body adds those of the registry.
+#[extensible(module = "hookpoint_agent")]
+pub async fn list_commands(_context: &AgentContext, mut commands: Vec<CommandInfo>) -> Result<Vec<CommandInfo>, Error> {
+    commands.extend(LINKED_COMMANDS.iter().map(|it| CommandInfo::new(it.name(), it.description(), "built in")));
+    commands.sort_by_cached_key(|command| command.name.to_lowercase());
+    Ok(commands)
+}
+
 /// Runs the command `name`. `command` is the whole line that the user typed.
 ///
 /// Extend its start, and return early, to handle a command that is not in the registry.
@@ -89,8 +125,8 @@ pub async fn run_command(context: &AgentContext, name: &str, command: &str) -> R
     match Vec::from_iter(commands().filter(|known| known.name().eq_ignore_ascii_case(name)))[..] {
         [found] => found.run(context, arguments).await,
         [] => {
-            let nearest = commands().min_by_key(|known| strsim::levenshtein(known.name(), name));
-            let hint = nearest.map(|nearest| format!("; the nearest is /{}", nearest.name())).unwrap_or_default();
+            let known = list_commands(context, Vec::new()).await?.into_iter().map(|known| known.name);
+            let hint = nearest(name, known).map(|nearest| format!("; the nearest is /{nearest}")).unwrap_or_default();
             Err(Error::Config(format!(
                 "there is no command /{name}{hint}. To send it as a message, put a space before it"
             )))

@@ -1,23 +1,41 @@
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use hookpoint::{Scope, extensible};
 use tokio::sync::Mutex;
 
 use crate::agent::Interjections;
-use crate::{Agent, CommandReply, Error, TaskHandle, commands, run_command};
+use crate::{Agent, AgentSpec, CommandReply, Error, Roster, Session, TaskHandle, commands, run_command};
 
 /// A conversation with an agent. Clones share it, and their tasks take turns.
 #[derive(Debug, Clone)]
 pub struct AgentContext {
     agent: Arc<Mutex<Agent>>,
     interjections: Arc<Interjections>,
+    /// The sessions of the agents that were switched away from, by the agent's name.
+    parked: Arc<Mutex<BTreeMap<String, Session>>>,
+}
+
+/// What came of something that a user typed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reply {
+    /// A command has nothing to show.
+    Done,
+    /// A command's plain text.
+    Show(String),
+    /// The agent's answer.
+    Answer(String),
+    /// The user wants to leave.
+    Exit,
 }
 
 #[extensible(module = "hookpoint_agent")]
 impl AgentContext {
     /// Starts a conversation with `agent`.
     pub fn new(agent: Agent) -> Self {
-        Self { interjections: Arc::clone(&agent.interjections), agent: Arc::new(Mutex::new(agent)) }
+        let interjections = Arc::clone(&agent.interjections);
+        Self { interjections, agent: Arc::new(Mutex::new(agent)), parked: Arc::default() }
     }
 
     /// Waits until no task is using the agent, and lends it.
@@ -27,17 +45,54 @@ impl AgentContext {
         self.agent.lock().await
     }
 
-    /// Acts on what a user typed, be it a `/command` or a message, and returns what to show.
-    pub async fn submit(&self, input: String) -> Result<Option<String>, Error> {
+    /// Acts on what a user typed, be it a `/command` or a message.
+    pub async fn submit(&self, input: String) -> Result<Reply, Error> {
         let message = match commands::name_in(&input) {
             None => input,
             Some(name) => match run_command(self, name, &input).await? {
-                CommandReply::Done => return Ok(None),
-                CommandReply::Show(text) => return Ok(Some(text)),
+                CommandReply::Done => return Ok(Reply::Done),
+                CommandReply::Show(text) => return Ok(Reply::Show(text)),
+                CommandReply::Exit => return Ok(Reply::Exit),
                 CommandReply::Send(message) => message,
             },
         };
-        self.communicate(message).await.map(Some)
+        self.communicate(message).await.map(Reply::Answer)
+    }
+
+    /// Hands over to another agent of the [`Roster`], in the session that it last had here, or else a new one.
+    ///
+    /// Extend its start to refuse an agent, and its end to follow the change.
+    #[extensible]
+    pub async fn switch_agent(&self, agent_name: &str) -> Result<(), Error> {
+        let (mut agent, mut parked) = (self.agent.lock().await, self.parked.lock().await);
+        let spec = Roster::load(agent.tool_context()).get(agent_name)?.clone();
+        if spec.name.to_lowercase() == agent.spec().name.to_lowercase() {
+            // Its file may have changed.
+            return agent.set_spec(spec);
+        }
+        spec.scope()?;
+        let session = parked.remove(&spec.name).map_or_else(|| agent.new_session(), Ok)?;
+        take_over(&mut agent, &mut parked, spec, session)
+    }
+
+    /// Goes on in the saved session `name`, with the agent that last worked in it. If there is
+    /// none, begins it.
+    pub async fn switch_session(&self, name: &str) -> Result<(), Error> {
+        let (mut agent, mut parked) = (self.agent.lock().await, self.parked.lock().await);
+        if agent.session().name() == Some(name) {
+            return Ok(());
+        }
+        let roster = Roster::load(agent.tool_context());
+        if let Some((owner, _)) = parked.iter().find(|(_, session)| session.name() == Some(name)) {
+            let (spec, owner) = (roster.get(owner)?.clone(), owner.clone());
+            spec.scope()?;
+            let session = parked.remove(&owner).expect("it was just found");
+            return take_over(&mut agent, &mut parked, spec, session);
+        }
+        let store = agent.session().store().ok_or_else(|| Error::Config("sessions are not saved here".to_owned()))?;
+        let session = store.session(name, agent.working_dir())?;
+        let spec = session.agent_in(&roster)?.unwrap_or(agent.spec()).clone();
+        take_over(&mut agent, &mut parked, spec, session)
     }
 
     /// Gives the running task, or else the next, something that the user said meanwhile.
@@ -56,7 +111,7 @@ impl AgentContext {
         self.run_task(message).join().await
     }
 
-    /// Starts work on a message in a task of its own, under the caller's scope.
+    /// Starts work on a message in a task of its own, under the caller's scope and the agent's profile.
     ///
     /// Extend its end to attach callbacks to the task's handle.
     ///
@@ -66,7 +121,22 @@ impl AgentContext {
     #[extensible]
     pub fn run_task(&self, message: String) -> TaskHandle {
         let agent = Arc::clone(&self.agent);
-        let work = async move { agent.lock().await.monologue(message).await };
+        let work = async move { agent.lock().await.work_on(message).await };
         TaskHandle::spawn(Scope::current().attach(work))
     }
+}
+
+fn take_over(
+    agent: &mut Agent,
+    parked: &mut BTreeMap<String, Session>,
+    spec: AgentSpec,
+    session: Session,
+) -> Result<(), Error> {
+    let (outgoing, incoming) = (agent.spec().name.clone(), spec.name.clone());
+    if outgoing != incoming {
+        agent.set_spec(spec)?;
+    }
+    parked.insert(outgoing, std::mem::replace(agent.session_mut(), session));
+    parked.remove(&incoming);
+    Ok(())
 }

@@ -73,6 +73,8 @@ pub enum ItemKind {
     },
     /// Something that the user may want to know, such as a retry.
     Notice,
+    /// Something is wrong with what the user has set up, and the run goes on without it.
+    Fault,
     /// Why the run stopped.
     Error,
 }

@@ -5,9 +5,10 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{self, Path, PathBuf};
 
-use crate::Error;
+use crate::{Error, ToolContext};
 
 const LARGEST_FILE: u64 = 1 << 20;
+const MOST_ENTRIES: usize = 1_000;
 
 /// `$HOOKPOINT_HOME`, or else `.hookpoint` in the home folder. It need not exist.
 pub fn user_dir() -> Result<PathBuf, Error> {
@@ -39,7 +40,44 @@ fn decode(path: &Path) -> io::Result<String> {
         return Err(io::Error::other("it is larger than 1 MiB"));
     }
     match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.replace("\r\n", "\n")),
+        (text, _, false) => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
         _ => Err(io::Error::other("it is not UTF-8 text")),
+    }
+}
+
+impl ToolContext {
+    /// The user folder, then the project's. Where they are the same, just one. Neither need exist.
+    pub fn config_dirs(&self) -> Vec<PathBuf> {
+        let project = self.working_dir().join(".hookpoint");
+        let is_distinct = self.user_dir() != Some(&self.resolve(&project));
+        self.user_dir().map(Path::to_owned).into_iter().chain(is_distinct.then_some(project)).collect()
+    }
+
+    /// What `folder` holds, sorted and without dot-files. One that is missing holds nothing, and
+    /// one with more than 1,000 entries is an error.
+    pub fn list_config(&self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
+        let listed = fs::read_dir(folder)
+            .and_then(|entries| entries.take(MOST_ENTRIES + 1).map(|entry| Ok(entry?.path())).collect());
+        let mut paths: Vec<PathBuf> = match listed {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Vec::new(),
+            listed => listed.map_err(|error| Error::Config(format!("{}: {error}", folder.display())))?,
+        };
+        if paths.len() > MOST_ENTRIES {
+            return Err(Error::Config(format!("{}: it has more than {MOST_ENTRIES} entries", folder.display())));
+        }
+        paths.retain(|path| path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b".")));
+        paths.sort();
+        Ok(paths)
+    }
+
+    /// As [`read_text`], but a project cannot link to a file elsewhere and so have it sent to a model.
+    pub fn read_config(&self, path: &Path) -> Result<Option<String>, Error> {
+        let Ok(target) = path.canonicalize() else { return read_text(path) };
+        let in_user_dir = |path: &Path| self.user_dir().is_some_and(|user_dir| path.starts_with(user_dir));
+        if in_user_dir(path) || (target.starts_with(self.working_dir()) && !in_user_dir(&target)) {
+            return read_text(path);
+        }
+        let cause = "it is a link that leads out of the project; copy the file instead";
+        Err(Error::Config(format!("{}: {cause}", path.display())))
     }
 }

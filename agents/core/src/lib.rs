@@ -10,7 +10,7 @@
 //! use std::sync::Arc;
 //!
 //! async fn ask(model: Arc<dyn Model>) -> Result<String, Error> {
-//!     let agent = Agent::new(model, Toolbox::linked()?, ToolContext::new(".")?);
+//!     let agent = Agent::new(Toolbox::linked()?, ToolContext::new(".")?).with_model("mine", model);
 //!     AgentContext::new(agent).communicate("What is in this folder?".into()).await
 //! }
 //! ```
@@ -23,29 +23,34 @@ mod context;
 mod error;
 mod event;
 mod files;
+mod json;
 mod lifecycle;
 mod message;
+mod nearest;
 mod plugins;
+mod roster;
 mod secrets;
 mod settings;
 mod task;
 mod warning;
 
 pub use agent::{Agent, Step};
-pub use commands::{Command, CommandReply, commands};
-pub use context::AgentContext;
+pub use commands::{Command, CommandInfo, CommandReply, commands};
+pub use context::{AgentContext, Reply};
 pub use error::Error;
 pub use event::{Event, ItemId, ItemKind};
 pub use files::{read_text, user_dir};
 pub use message::{MalformedCall, Message, StopReason, ToolCall, ToolResult, Turn, Usage};
-pub use plugins::{PluginCommand, PluginTool, plugin_builder};
+use nearest::nearest;
+pub use plugins::{PluginTool, plugin_builder};
+pub use roster::{AgentSpec, Roster, Selection};
 pub use secrets::Secrets;
 pub use settings::{Settings, get_settings_for_prompt, set_settings, settings};
 pub use task::TaskHandle;
 pub use warning::{Warning, WarningKind};
 
 hookpoint::reexport!(commands::run_command, lifecycle::check, lifecycle::shutdown, lifecycle::startup);
-hookpoint::reexport!(plugins::plugin_commands, plugins::plugin_tools, plugins::run_plugin_tool);
+hookpoint::reexport!(commands::list_commands, plugins::plugin_tools, plugins::run_plugin_tool);
 
 // Each of these lists its own public items.
 mod model;
@@ -61,6 +66,7 @@ pub use tools::*;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::commands::LINKED_COMMANDS;
+    pub use crate::roster::LINKED_AGENTS;
     pub use crate::tools::toolbox::{LINKED_TOOLS, MakeTool, erase};
     pub use linkme;
 }

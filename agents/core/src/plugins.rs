@@ -53,18 +53,6 @@ pub struct PluginTool {
     pub harmless: bool,
 }
 
-/// A command that an extension of [`run_command`](crate::run_command) handles.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct PluginCommand {
-    /// What follows the slash.
-    pub name: String,
-    /// One line for `/help`.
-    pub description: String,
-    /// The name of the plugin that has it.
-    pub plugin: String,
-}
-
 /// Collects the plugins' tools, as each monologue begins.
 #[extensible(module = "hookpoint_agent")]
 pub async fn plugin_tools(tools: Vec<PluginTool>) -> Result<Vec<PluginTool>, Error> {
@@ -77,12 +65,6 @@ pub async fn plugin_tools(tools: Vec<PluginTool>) -> Result<Vec<PluginTool>, Err
 #[extensible(module = "hookpoint_agent")]
 pub async fn run_plugin_tool(tool_name: &str, _tool_args: &Value) -> Result<String, Error> {
     Err(Error::Tool(format!("the plugin that had `{tool_name}` has it no longer")))
-}
-
-/// Collects the plugins' commands, for `/help`.
-#[extensible(module = "hookpoint_agent")]
-pub async fn plugin_commands(commands: Vec<PluginCommand>) -> Result<Vec<PluginCommand>, Error> {
-    Ok(commands)
 }
 
 #[async_trait]

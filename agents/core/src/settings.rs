@@ -34,6 +34,8 @@ pub struct Settings {
     pub max_iterations: NonZeroU64,
     /// How many unusable turns in a row stop a run.
     pub max_consecutive_unusable_responses: NonZeroU32,
+    /// How many levels of sub-agents there may be.
+    pub max_agent_depth: u8,
     /// How full the model's context may get before the history is summarised. 0 means never.
     pub compact_at_percent: u8,
     /// How many tasks one scheduler runs at once.
@@ -54,6 +56,7 @@ impl Default for Settings {
             retry_delay_ms: 1000,
             max_iterations: const { NonZeroU64::new(200).unwrap() },
             max_consecutive_unusable_responses: const { NonZeroU32::new(5).unwrap() },
+            max_agent_depth: 3,
             compact_at_percent: 80,
             max_parallel_tasks: const { NonZeroU32::new(4).unwrap() },
             notify_after_seconds: 30,

@@ -52,7 +52,7 @@ impl Model for Parrot {
 
 fn context() -> AgentContext {
     let tool_context = ToolContext::new(std::env::temp_dir()).unwrap();
-    AgentContext::new(Agent::new(Arc::new(Parrot), Toolbox::linked().unwrap(), tool_context))
+    AgentContext::new(Agent::new(Toolbox::linked().unwrap(), tool_context).with_model("test", Arc::new(Parrot)))
 }
 
 #[tokio::test]

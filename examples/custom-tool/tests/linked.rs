@@ -21,7 +21,7 @@ impl Model for Unasked {
 async fn the_tool_is_offered_run_and_guarded() -> Result<(), Box<dyn std::error::Error>> {
     let folder = tempfile::tempdir()?;
     fs::write(folder.path().join("a.txt"), "12345")?;
-    let mut agent = Agent::new(Arc::new(Unasked), Toolbox::linked()?, ToolContext::new(&folder)?);
+    let mut agent = Agent::new(Toolbox::linked()?, ToolContext::new(&folder)?).with_model("test", Arc::new(Unasked));
 
     let spec = agent.tools().get("file_size")?.spec();
     assert_eq!(spec.description, "Tells the size of a file in bytes.");

@@ -98,7 +98,8 @@ impl Rig {
         let model =
             Arc::new(Scripted { replies: Mutex::new(replies.into_iter().collect()), prompts: Mutex::default() });
         let tool_context = ToolContext::new(folder.path()).unwrap().with_secrets(Secrets::new([KEY.to_owned()]));
-        let context = AgentContext::new(Agent::new(model.clone(), Toolbox::linked().unwrap(), tool_context));
+        let context =
+            AgentContext::new(Agent::new(Toolbox::linked().unwrap(), tool_context).with_model("test", model.clone()));
         Self { context, model, events: Arc::default(), _folder: folder }
     }
 

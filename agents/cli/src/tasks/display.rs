@@ -26,8 +26,12 @@ pub fn print_tasks(tasks: &[Task], json: bool) -> Result<(), Error> {
     if json {
         return terminal::print_json(&Vec::from_iter(tasks.iter().map(row)));
     }
+    terminal::print(&table(tasks))
+}
+
+pub fn table(tasks: &[Task]) -> String {
     if tasks.is_empty() {
-        return terminal::print("No tasks. Add one with `hookpoint task add NAME --prompt TEXT`.");
+        return "No tasks. Add one with `hookpoint task add NAME --prompt TEXT`.".to_owned();
     }
     let cells = |task: &Task| {
         let result = excerpt(task.last_result.as_deref().unwrap_or("-"), 40);
@@ -40,10 +44,7 @@ pub fn print_tasks(tasks: &[Task], json: bool) -> Result<(), Error> {
             result,
         ]
     };
-    terminal::print(&terminal::table(
-        ["NAME", "STATE", "SCHEDULE", "NEXT RUN", "LAST RUN", "LAST RESULT"],
-        tasks.iter().map(cells),
-    ))
+    terminal::table(["NAME", "STATE", "SCHEDULE", "NEXT RUN", "LAST RUN", "LAST RESULT"], tasks.iter().map(cells))
 }
 
 pub fn print_task(task: &Task, runs: &[TaskRun], json: bool) -> Result<(), Error> {
@@ -52,16 +53,21 @@ pub fn print_task(task: &Task, runs: &[TaskRun], json: bool) -> Result<(), Error
         row["runs"] = json!(runs);
         return terminal::print_json(&row);
     }
+    terminal::print(&describe(task, runs))
+}
+
+pub fn describe(task: &Task, runs: &[TaskRun]) -> String {
     let spec = &task.spec;
     let about = format!(
-        "{} ({})\nschedule  {}\nnext run  {}\nfolder    {}\nsession   {}\nmodel     {}\napproval  {}\nprompt    {}\n\n",
+        "{} ({})\nschedule  {}\nnext run  {}\nfolder    {}\nsession   {}\nagent     {}\nmodel     {}\napproval  {}\nprompt    {}\n\n",
         spec.name,
         task.state,
         spec.schedule,
         local(task.next_run),
         spec.working_dir.display(),
         spec.session,
-        spec.model.as_deref().unwrap_or("that of the settings"),
+        spec.agent.as_deref().unwrap_or("that of the session"),
+        spec.model.as_deref().unwrap_or("that of the agent or the settings"),
         if spec.yes { "--yes" } else { "none" },
         spec.prompt,
     );
@@ -77,9 +83,7 @@ pub fn print_task(task: &Task, runs: &[TaskRun], json: bool) -> Result<(), Error
             run.outcome.as_ref().map_or("running".to_owned(), summary),
         ]
     };
-    terminal::print(
-        &(about + &terminal::table(["STARTED", "TOOK", "TOKENS", "OUTCOME"], runs.iter().take(20).map(cells))),
-    )
+    about + &terminal::table(["STARTED", "TOOK", "TOKENS", "OUTCOME"], runs.iter().take(20).map(cells))
 }
 
 pub fn summary(outcome: &RunOutcome) -> String {

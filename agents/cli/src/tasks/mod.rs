@@ -1,5 +1,6 @@
 //! `hookpoint task` and `hookpoint scheduler`.
 
+mod command;
 mod display;
 mod runner;
 mod tool;
@@ -7,7 +8,7 @@ mod tool;
 use std::env;
 
 use hookpoint::extension_fn;
-use hookpoint_agent::{Error, RunOutcome, Schedule, Scheduler, Store, Task, TaskSpec};
+use hookpoint_agent::{Error, Roster, RunOutcome, Schedule, Scheduler, Store, Task, TaskSpec, ToolContext};
 use jiff::Timestamp;
 use runner::ProcessRunner;
 pub use runner::{mark_session, receive_prompt};
@@ -17,7 +18,7 @@ use crate::{plugins, stop, terminal};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum TaskCommand {
-    /// Add a task, which keeps this folder and the --yes it is given
+    /// Add a task, which keeps this folder, and the --agent and --yes it is given
     Add(Box<NewTask>),
     /// List the tasks
     List,
@@ -125,6 +126,10 @@ fn spec(new: &NewTask, setup: &Setup<'_>, now: Timestamp) -> Result<TaskSpec, Er
     (spec.name, spec.prompt, spec.yes) = (new.name.clone(), new.prompt.clone(), args.tools.yes);
     spec.working_dir =
         env::current_dir().map_err(|error| Error::Config(format!("cannot find the working directory: {error}")))?;
+    if let Some(name) = &args.agent {
+        let context = ToolContext::new(&spec.working_dir)?.with_user_dir(&setup.user_dir);
+        spec.agent = Some(Roster::load(&context).get(name)?.name.clone());
+    }
     // Each may also stand before `task`.
     spec.model = new.model.clone().or_else(|| args.model.model.clone());
     spec.base_url = new.base_url.clone().or_else(|| args.model.base_url.clone());

@@ -52,6 +52,7 @@ impl ProcessRunner {
         }
         let mut command = Command::new(self.program.as_ref().map_err(|error| io::Error::other(error.to_string()))?);
         command.arg("--json").arg(format!("--run-of-task={id}")).arg(format!("--session={}", spec.session));
+        command.args(spec.agent.iter().map(|agent| format!("--agent={agent}")));
         command.args(spec.model.iter().map(|model| format!("--model={model}")));
         command.args(spec.base_url.iter().map(|url| format!("--base-url={url}")));
         command.args(self.settings.iter().map(|setting| format!("--set={setting}"))).args(spec.yes.then_some("--yes"));

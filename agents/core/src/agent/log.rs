@@ -1,8 +1,17 @@
-use std::sync::atomic::Ordering::Relaxed;
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 
 use hookpoint::extensible;
 
 use crate::{Agent, Event, ItemId, ItemKind};
+
+/// What an agent's log shares with those of its sub-agents.
+#[derive(Default)]
+pub(super) struct Log {
+    items: AtomicU64,
+    faults: Mutex<BTreeSet<String>>,
+}
 
 #[extensible(module = "hookpoint_agent")]
 impl Agent {
@@ -12,13 +21,21 @@ impl Agent {
     #[extensible]
     pub fn log(&self, _event: &mut Event) {}
 
-    /// An id that no item of this agent has yet.
+    /// An id that no item of this agent or its sub-agents has yet.
     pub fn new_item(&self) -> ItemId {
-        ItemId(self.items.fetch_add(1, Relaxed) + 1)
+        ItemId(self.log.items.fetch_add(1, Relaxed) + 1)
     }
 
     /// Logs an item that is complete at once.
     pub fn log_item(&self, kind: ItemKind, text: impl Into<String>) {
         self.log(&mut Event::Item { id: self.new_item(), kind, text: text.into() });
+    }
+
+    /// Logs a [fault](ItemKind::Fault) in what the user has set up, unless that was logged before.
+    pub fn log_fault(&self, text: String) {
+        let is_new = self.log.faults.lock().unwrap_or_else(PoisonError::into_inner).insert(text.clone());
+        if is_new {
+            self.log_item(ItemKind::Fault, text);
+        }
     }
 }

@@ -4,34 +4,39 @@ mod history;
 mod interjections;
 mod log;
 mod model_call;
+mod model_choice;
 mod monologue;
 mod prompt;
 mod state;
+mod sub_agent;
 mod tool_call;
 
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 
 use hookpoint::Plugins;
 pub(crate) use interjections::Interjections;
+use log::Log;
+use model_choice::Models;
 pub use monologue::Step;
 use state::TypeMap;
 
-use crate::{Model, Session, ToolContext, Toolbox, Usage};
+use crate::{AgentSpec, Error, Session, ToolContext, Toolbox, Usage};
 
 /// A model, the tools it may call, and what has been said so far.
 pub struct Agent {
-    model: Arc<dyn Model>,
+    spec: AgentSpec,
+    depth: u32,
+    models: Models,
+    /// What it was created with, of which `tools` is what is on offer.
+    own_tools: Toolbox,
     tools: Toolbox,
-    /// Which of `tools` are plugins'.
-    plugin_tool_names: Vec<String>,
     plugins: Option<Arc<Plugins>>,
     tool_context: ToolContext,
     session: Session,
     pub(crate) interjections: Arc<Interjections>,
-    items: AtomicU64,
+    log: Arc<Log>,
     iteration: u64,
     usage: Usage,
     turn_state: TypeMap,
@@ -39,17 +44,20 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// Creates an agent with an empty session that is saved nowhere.
-    pub fn new(model: Arc<dyn Model>, tools: Toolbox, tool_context: ToolContext) -> Self {
+    /// Creates the default agent, with the model of the [`settings`](crate::settings) and an empty
+    /// session that is saved nowhere.
+    pub fn new(tools: Toolbox, tool_context: ToolContext) -> Self {
         Self {
-            model,
+            spec: AgentSpec::default(),
+            depth: 0,
+            models: Models::default(),
+            own_tools: tools.clone(),
             tools,
-            plugin_tool_names: Vec::new(),
             plugins: None,
             tool_context,
             session: Session::in_memory(),
             interjections: Arc::default(),
-            items: AtomicU64::new(0),
+            log: Arc::default(),
             iteration: 0,
             usage: Usage::default(),
             turn_state: TypeMap::default(),
@@ -74,9 +82,23 @@ impl Agent {
         self.plugins.as_deref()
     }
 
-    /// The model that it asks.
-    pub fn model(&self) -> &dyn Model {
-        &*self.model
+    /// Which agent it is.
+    pub fn spec(&self) -> &AgentSpec {
+        &self.spec
+    }
+
+    /// Makes it another agent, in the same session. Fails if the profile does not exist.
+    pub fn set_spec(&mut self, spec: AgentSpec) -> Result<(), Error> {
+        spec.scope()?;
+        self.models.forget_current();
+        self.tools = self.own_tools.selected(&spec.tools);
+        self.spec = spec;
+        Ok(())
+    }
+
+    /// How many agents stand above it: 0 for the main agent, and 1 for its sub-agents.
+    pub fn depth(&self) -> u32 {
+        self.depth
     }
 
     /// The tools that the model is offered.
@@ -84,7 +106,7 @@ impl Agent {
         &self.tools
     }
 
-    /// The tools, to add to.
+    /// The tools on offer, to change until the next [`refresh_tools`](Self::refresh_tools).
     pub fn tools_mut(&mut self) -> &mut Toolbox {
         &mut self.tools
     }
@@ -109,12 +131,17 @@ impl Agent {
         &mut self.session
     }
 
+    /// Begins a session that is saved where its present one is. It stays in that one.
+    pub fn new_session(&self) -> Result<Session, Error> {
+        self.session.store().map_or_else(|| Ok(Session::in_memory()), |store| store.new_session(self.working_dir()))
+    }
+
     /// The number of the iteration that is running or last ran, from 1 in each monologue.
     pub fn iteration(&self) -> u64 {
         self.iteration
     }
 
-    /// The tokens that this monologue has taken so far.
+    /// The tokens that this monologue has taken so far, its sub-agents' included.
     pub fn usage(&self) -> Usage {
         self.usage
     }
@@ -123,6 +150,7 @@ impl Agent {
 impl fmt::Debug for Agent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Agent")
+            .field("name", &self.spec.name)
             .field("working_dir", &self.working_dir())
             .field("tools", &self.tools)
             .field("session", &self.session.id())

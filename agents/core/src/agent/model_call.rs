@@ -12,7 +12,7 @@ impl Agent {
     /// Extend its start to answer from a cache, and its end to retry or to count tokens.
     #[extensible]
     pub async fn call_model(&mut self, prompt: &Prompt) -> Result<Turn, Error> {
-        let (model, interjections) = (Arc::clone(&self.model), Arc::clone(&self.interjections));
+        let (model, interjections) = (self.model()?, Arc::clone(&self.interjections));
         let mut sink = ToOnStream(self);
         let turn = tokio::select! {
             biased;

@@ -22,7 +22,9 @@ impl Agent {
     #[extensible]
     pub async fn monologue(&mut self, message: String) -> Result<String, Error> {
         (self.iteration, self.usage, self.monologue_state) = Default::default();
+        self.model()?;
         self.refresh_tools().await?;
+        self.session.set_agent(&self.spec.name)?;
         self.close_open_calls(true)?;
         self.session.append(Message::User { text: message })?;
         loop {

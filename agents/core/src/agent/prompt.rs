@@ -24,7 +24,7 @@ impl Agent {
                 .cloned()
                 .collect(),
             tools: self.tools.specs().cloned().collect(),
-            ..Prompt::default()
+            options: self.spec.model_options.clone(),
         })
     }
 

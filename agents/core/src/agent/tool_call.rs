@@ -3,7 +3,9 @@ use std::sync::Arc;
 use hookpoint::extensible;
 use serde_json::Value;
 
-use crate::{Access, Agent, Error, plugin_tools};
+use crate::tools::agents::InvokeAgent;
+use crate::tools::toolbox::parse;
+use crate::{Access, Agent, Error, Tool, Toolbox, plugin_tools};
 
 #[extensible(module = "hookpoint_agent")]
 impl Agent {
@@ -13,21 +15,36 @@ impl Agent {
     /// guard's included, becomes the call's result: the model reads it, and the loop goes on.
     #[extensible]
     pub async fn run_tool(&mut self, tool_name: &str, tool_args: Value) -> Result<String, Error> {
-        self.tools.get(tool_name)?.call(tool_args, &self.tool_context).await
+        let tool = self.tools.get(tool_name)?;
+        // No other tool needs the agent itself.
+        if tool_name != InvokeAgent::NAME {
+            return tool.call(tool_args, &self.tool_context).await;
+        }
+        let InvokeAgent { agent_name, prompt } = parse(&tool_args)?;
+        self.invoke_agent(&agent_name, prompt).await
     }
 
-    /// Brings the plugins' tools up to date. Each monologue does so as it begins.
+    /// Settles which tools are on offer, as each monologue begins: those that the agent's file allows.
+    ///
+    /// Extend its end to add or remove some.
+    #[extensible]
     pub async fn refresh_tools(&mut self) -> Result<(), Error> {
-        let offered = plugin_tools(Vec::new()).await?;
-        self.plugin_tool_names.drain(..).for_each(|name| self.tools.remove(&name));
-        for tool in offered {
-            let (name, plugin) = (tool.spec.name.clone(), tool.plugin.clone());
+        let available = self.available_tools().await?;
+        self.spec.warnings(&available).into_iter().for_each(|warning| self.log_fault(warning));
+        self.tools = available.selected(&self.spec.tools);
+        Ok(())
+    }
+
+    /// What an agent's file may choose from: the tools that it was created with, and the plugins'.
+    pub async fn available_tools(&self) -> Result<Toolbox, Error> {
+        let mut available = self.own_tools.clone();
+        for tool in plugin_tools(Vec::new()).await? {
+            let plugin = tool.plugin.clone();
             let clash =
                 |error| format!("plugin `{plugin}`: {error}. Rename it, or run `hookpoint plugins disable {plugin}`");
-            self.tools.add(Arc::new(tool)).map_err(|error| Error::Config(clash(error)))?;
-            self.plugin_tool_names.push(name);
+            available.add(Arc::new(tool)).map_err(|error| Error::Config(clash(error)))?;
         }
-        Ok(())
+        Ok(available)
     }
 
     /// What [`run_tool`](Self::run_tool) would touch, given these arguments.

@@ -25,6 +25,8 @@ pub struct TaskSpec {
     pub model: Option<String>,
     /// Another server for the model.
     pub base_url: Option<String>,
+    /// Unset, its runs are those of the agent that last worked in its session, or of the default one.
+    pub agent: Option<String>,
     /// Whether its runs have every call approved.
     pub yes: bool,
 }

@@ -29,6 +29,8 @@ pub struct SessionSummary {
     pub updated_at: String,
     /// How many messages it has saved, compacted ones and summaries included.
     pub message_count: u32,
+    /// The first 100 characters of its first message.
+    pub first_message: String,
 }
 
 /// All that is saved of a session.
@@ -96,12 +98,15 @@ const WITH_LAST_MESSAGE: &str =
 fn summaries(connection: &Connection, filter: &str, params: impl Params) -> Result<Vec<SessionSummary>, Fault> {
     let mut query = connection.prepare(&format!(
         "SELECT name, sessions.id, working_dir, created_at, last.saved_at,
-            (SELECT count(*) FROM messages WHERE session_id = sessions.id)
+            (SELECT count(*) FROM messages WHERE session_id = sessions.id),
+            (SELECT CASE WHEN json_valid(message) THEN substr(message ->> 'text', 1, 100) END
+                FROM messages WHERE session_id = sessions.id ORDER BY id LIMIT 1)
         FROM {WITH_LAST_MESSAGE} {filter} ORDER BY last.id DESC"
     ))?;
     let summaries = query.query_and_then(params, |row| {
-        let (name, id, working_dir, created_at, updated_at, message_count) = row.try_into()?;
-        Ok(SessionSummary { name, id, working_dir, created_at, updated_at, message_count })
+        let (name, id, working_dir, created_at, updated_at, message_count, first) = row.try_into()?;
+        let first_message = Option::unwrap_or_default(first);
+        Ok(SessionSummary { name, id, working_dir, created_at, updated_at, message_count, first_message })
     })?;
     summaries.collect()
 }

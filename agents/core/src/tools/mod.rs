@@ -1,5 +1,6 @@
 //! What a tool is, and the built-in ones.
 
+pub(crate) mod agents;
 mod approval;
 mod context;
 pub(crate) mod cut;

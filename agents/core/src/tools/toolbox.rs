@@ -10,12 +10,13 @@ use async_trait::async_trait;
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
+use super::agents::{InvokeAgent, ListAgents};
 use super::edit::{CreateFile, DeleteFile, DeleteSnippet, ReplaceInFile};
 use super::grep::Grep;
 use super::list_files::ListFiles;
 use super::read_file::ReadFile;
 use super::reasoning::ShareReasoning;
-use crate::{Access, DynTool, Error, Tool, ToolContext, ToolSpec};
+use crate::{Access, DynTool, Error, Selection, Tool, ToolContext, ToolSpec};
 
 /// Adds a [`Tool`] to [`Toolbox::linked`], in any binary that names the tool's crate.
 #[macro_export]
@@ -42,6 +43,8 @@ const BUILT_IN_TOOLS: &[MakeTool] = &[
     erase::<DeleteFile>,
     erase::<DeleteSnippet>,
     erase::<Grep>,
+    erase::<InvokeAgent>,
+    erase::<ListAgents>,
     erase::<ListFiles>,
     erase::<ReadFile>,
     erase::<ReplaceInFile>,
@@ -75,8 +78,15 @@ impl Toolbox {
         }
     }
 
-    pub(crate) fn remove(&mut self, name: &str) {
+    /// Takes a tool out, if it is there.
+    pub fn remove(&mut self, name: &str) {
         self.tools.remove(name);
+    }
+
+    pub(crate) fn selected(&self, selection: &Selection) -> Self {
+        let mut selected = self.clone();
+        selected.tools.retain(|name, _| selection.allows(name));
+        selected
     }
 
     /// Finds a tool. The error tells a model which ones there are.
@@ -141,6 +151,6 @@ impl<T: Tool> DynTool for Erased<T> {
     }
 }
 
-fn parse<T: Tool>(arguments: &Value) -> Result<T, Error> {
+pub(crate) fn parse<T: Tool>(arguments: &Value) -> Result<T, Error> {
     T::deserialize(arguments).map_err(|error| Error::Tool(format!("wrong arguments for `{}`: {error}", T::NAME)))
 }

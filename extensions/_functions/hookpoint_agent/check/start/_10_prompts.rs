@@ -1,6 +1,5 @@
 //! Reports prompt overrides that override nothing, cannot be read, or are not valid templates.
 
-use std::fs;
 use std::path::Path;
 
 use hookpoint_agent::{Agent, AgentContext};
@@ -10,12 +9,12 @@ use crate::{prompts, user_files};
 #[hookpoint::extension]
 async fn prompts(context: &AgentContext, faults: &mut Vec<String>) {
     let agent = context.agent().await;
-    for folder in user_files::folders(&agent) {
-        let mut files = Vec::from_iter(
-            fs::read_dir(folder.join("prompts")).into_iter().flatten().flatten().map(|entry| entry.path()),
-        );
+    for folder in agent.tool_context().config_dirs() {
+        let mut files = agent.tool_context().list_config(&folder.join("prompts")).unwrap_or_else(|error| {
+            faults.push(error.to_string());
+            Vec::new()
+        });
         files.retain(|file| file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("md")));
-        files.sort();
         faults.extend(files.iter().filter_map(|file| check(&agent, file).err()));
     }
 }
@@ -29,7 +28,7 @@ fn check(agent: &Agent, file: &Path) -> Result<(), String> {
         let known = Vec::from_iter(prompts::ALL.iter().map(|known| known.file_name)).join(", ");
         return Err(format!("{}: it overrides no built-in prompt; those are: {known}", file.display()));
     }
-    let text = user_files::read(agent, file).map_err(|error| error.to_string())?.unwrap_or_default();
+    let text = agent.tool_context().read_config(file).map_err(|error| error.to_string())?.unwrap_or_default();
     let parsed = minijinja::Environment::new().template_from_named_str(&file.to_string_lossy(), &text).map(drop);
     parsed.map_err(|error| format!("cannot render a prompt: {error}"))
 }

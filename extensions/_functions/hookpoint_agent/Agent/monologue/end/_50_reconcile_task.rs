@@ -6,7 +6,8 @@ use jiff::Timestamp;
 #[hookpoint::extension]
 fn reconcile_task(this: &Agent, result: &Result<String, Error>) {
     // The answer stands, whatever becomes of the bookkeeping.
-    if let Ok(answer) = result
+    if this.depth() == 0
+        && let Ok(answer) = result
         && let Err(error) = reconcile(this.session(), answer)
     {
         this.log_item(ItemKind::Notice, error.to_string());

@@ -10,10 +10,14 @@ use crate::user_files;
 #[hookpoint::extension]
 fn overrides(this: &Agent, file_name: &mut Cow<'_, str>, template: &mut Cow<'_, str>) -> Result<(), Error> {
     let Some(stem) = file_name.strip_suffix(".md") else { return Ok(()) };
-    let found =
-        user_files::folders(this).iter().rev().find_map(|folder| user_files::find(&folder.join("prompts"), stem));
+    let found = this
+        .tool_context()
+        .config_dirs()
+        .iter()
+        .rev()
+        .find_map(|folder| user_files::find(&folder.join("prompts"), stem));
     if let Some(path) = found
-        && let Some(text) = user_files::read(this, &path)?
+        && let Some(text) = this.tool_context().read_config(&path)?
     {
         // The name is what an error in the template cites.
         (*file_name, *template) = (path.display().to_string().into(), text.into());

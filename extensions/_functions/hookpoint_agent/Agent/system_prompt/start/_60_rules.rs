@@ -8,7 +8,7 @@ use crate::{prompts, user_files};
 #[hookpoint::extension]
 fn rules(this: &Agent, sections: &mut Vec<String>) -> Result<(), Error> {
     for path in user_files::rule_files(this) {
-        if let Some(rules) = user_files::read(this, &path)?.filter(|rules| !rules.trim().is_empty()) {
+        if let Some(rules) = this.tool_context().read_config(&path)?.filter(|rules| !rules.trim().is_empty()) {
             sections
                 .push(prompts::RULES.render(this, &json!({ "path": path.to_string_lossy(), "rules": rules.trim() }))?);
         }

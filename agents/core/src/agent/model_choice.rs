@@ -1,0 +1,84 @@
+use std::sync::Arc;
+
+use hookpoint::extensible;
+
+use crate::{Agent, Error, Model, ModelCatalog, settings};
+
+type Named = (String, Arc<dyn Model>);
+
+#[derive(Default)]
+pub(super) struct Models {
+    /// The one that it asks, once that is settled.
+    current: Option<Named>,
+    /// For an agent whose file names none. It comes before that of the settings.
+    usual: Option<Named>,
+}
+
+impl Models {
+    pub(super) fn forget_current(&mut self) {
+        self.current = None;
+    }
+
+    pub(super) fn for_sub_agent(&self) -> Self {
+        Self { current: None, usual: self.current.clone().or_else(|| self.usual.clone()) }
+    }
+}
+
+#[extensible(module = "hookpoint_agent")]
+impl Agent {
+    /// As [`set_model`](Self::set_model).
+    pub fn with_model(mut self, name: impl Into<String>, model: Arc<dyn Model>) -> Self {
+        self.set_model(name, model);
+        self
+    }
+
+    /// Makes it ask `model`, and so does any agent that it becomes whose file names none.
+    pub fn set_model(&mut self, name: impl Into<String>, model: Arc<dyn Model>) {
+        self.models.usual = Some((name.into(), model));
+        self.models.current = self.models.usual.clone();
+    }
+
+    /// The name of the model that it asks, if any is chosen.
+    pub fn model_name(&self) -> Option<String> {
+        let name = |named: &Option<Named>| named.as_ref().map(|(name, _)| name.clone());
+        name(&self.models.current)
+            .or_else(|| self.spec.model.clone())
+            .or_else(|| name(&self.models.usual))
+            .or_else(|| settings().model.clone())
+    }
+
+    /// The model that it asks. It connects on first use, and sends nothing.
+    pub fn model(&mut self) -> Result<Arc<dyn Model>, Error> {
+        let chosen = self.models.current.take().map_or_else(|| self.choose_model(), Ok)?;
+        Ok(Arc::clone(&self.models.current.insert(chosen).1))
+    }
+
+    /// Turns `PROVIDER/NAME`, an alias or `replay/FILE` into a model, and sends nothing.
+    ///
+    /// Extend its start, and return early, to add a provider. Extend its end to wrap every model.
+    #[extensible]
+    pub fn connect_model(&self, name: &str, base_url: Option<String>) -> Result<Arc<dyn Model>, Error> {
+        let catalog = self.tool_context.user_dir().map(ModelCatalog::load).unwrap_or_default();
+        catalog.connect(name, base_url.as_deref())
+    }
+
+    fn choose_model(&self) -> Result<Named, Error> {
+        let settings = settings();
+        match (&self.spec.model, &self.models.usual, &settings.model) {
+            (Some(own), Some(usual), _) if *own == usual.0 => Ok(usual.clone()),
+            (None, Some(usual), _) => Ok(usual.clone()),
+            (Some(own), _, set) => {
+                // The settings' server goes with the settings' model, and gets no other model's key.
+                let base_url = settings.base_url.clone().filter(|_| set.as_ref() == Some(own));
+                let blame = |error| Error::Config(format!("{}: `model`: {error}", self.spec.source));
+                Ok((own.clone(), self.connect_model(own, base_url).map_err(blame)?))
+            }
+            (None, None, Some(set)) => Ok((set.clone(), self.connect_model(set, settings.base_url.clone())?)),
+            (None, None, None) => Err(Error::Config(format!(
+                "no model is configured: pass --model PROVIDER/NAME, as in openai/gpt-5 with OPENAI_API_KEY set, \
+                 or put model = \"PROVIDER/NAME\" in {}",
+                self.tool_context.user_dir().unwrap_or("".as_ref()).join("settings.toml").display()
+            ))),
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! The agents that a user can choose from: built-in ones, the user's and the project's.
+
+mod file;
+mod spec;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use file::Origin;
+pub use spec::{AgentSpec, Selection};
+
+use crate::{Error, ToolContext, nearest};
+
+/// Adds a built-in agent, given as the text of an agent file, to any binary that names its crate.
+///
+/// ```
+/// use hookpoint_agent::{Roster, ToolContext, register_agent};
+///
+/// register_agent!(r#"{ name: "poet", description: "Writes verse", system_prompt: "Rhyme.", tools: [] }"#);
+///
+/// assert_eq!(Roster::load(&ToolContext::new(".")?).get("poet")?.system_prompt, "Rhyme.");
+/// # Ok::<(), hookpoint_agent::Error>(())
+/// ```
+#[macro_export]
+macro_rules! register_agent {
+    ($json:expr) => {
+        const _: () = {
+            #[$crate::__private::linkme::distributed_slice($crate::__private::LINKED_AGENTS)]
+            #[linkme(crate = $crate::__private::linkme)]
+            static __AGENT: (&str, &str) = (::core::file!(), $json);
+        };
+    };
+}
+
+/// Where each was registered, and its text.
+#[doc(hidden)]
+#[linkme::distributed_slice]
+pub static LINKED_AGENTS: [(&str, &str)];
+
+/// Every agent by name. The project's beats the user's, which beats a built-in one.
+#[derive(Debug, Clone)]
+pub struct Roster {
+    /// A faulty agent keeps its name, so that a laxer one never stands in for it.
+    agents: BTreeMap<String, Result<AgentSpec, String>>,
+    faults: Vec<String>,
+}
+
+impl Roster {
+    /// Reads `agents/*.json` in the user's folder and the project's. A faulty file affects no other.
+    pub fn load(context: &ToolContext) -> Self {
+        let agents = BTreeMap::from([(AgentSpec::DEFAULT_NAME.to_owned(), Ok(AgentSpec::default()))]);
+        let mut roster = Self { agents, faults: Vec::new() };
+        roster
+            .add_tier(LINKED_AGENTS.iter().map(|(source, text)| file::parse(text, Path::new(source), Origin::Linked)));
+
+        for folder in context.config_dirs() {
+            let origin = if context.user_dir() == Some(&folder) { Origin::User } else { Origin::Project };
+            let mut paths = context.list_config(&folder.join("agents")).unwrap_or_else(|error| {
+                roster.faults.push(error.to_string());
+                Vec::new()
+            });
+            paths.retain(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")));
+            roster.add_tier(paths.iter().filter_map(|path| match context.read_config(path) {
+                Ok(text) => Some(file::parse(&text?, path, origin)),
+                Err(error) => Some((file::stem(path), Err(error.to_string()))),
+            }));
+        }
+        roster
+    }
+
+    fn add_tier(&mut self, files: impl Iterator<Item = (String, Result<AgentSpec, String>)>) {
+        let mut tier = BTreeMap::<String, Result<AgentSpec, String>>::new();
+        for (name, mut agent) in files {
+            if let (Some(Ok(first)), Ok(second)) = (tier.get(&name.to_lowercase()), &agent) {
+                agent = Err(format!("{}: `name`: {} is called `{name}` too", second.source, first.source));
+            }
+            self.faults.extend(agent.as_ref().err().cloned());
+            let slot = tier.entry(name.to_lowercase()).or_insert_with(|| agent.clone());
+            if agent.is_err() {
+                *slot = agent;
+            }
+        }
+        self.agents.extend(tier);
+    }
+
+    /// The agent called `name`, in any letter case.
+    pub fn get(&self, name: &str) -> Result<&AgentSpec, Error> {
+        match self.agents.get(&name.trim().to_lowercase()) {
+            Some(agent) => agent.as_ref().map_err(|fault| Error::Config(fault.clone())),
+            None => {
+                let nearest = nearest(name, self.agents.keys()).expect("there is the default agent");
+                // The file that fails to parse may be the one that has this name.
+                let fault = self.faults.first().map(|fault| format!(". Also, {fault}")).unwrap_or_default();
+                Err(Error::Config(format!("there is no agent `{name}`; the nearest is `{nearest}`{fault}")))
+            }
+        }
+    }
+
+    /// The usable agents, by name.
+    pub fn agents(&self) -> impl Iterator<Item = &AgentSpec> {
+        self.agents.values().flatten()
+    }
+
+    /// A message for each unusable file, which names the file and the field.
+    pub fn faults(&self) -> &[String] {
+        &self.faults
+    }
+}

@@ -1,0 +1,24 @@
+//! The built-in `/commands`.
+
+mod agents;
+mod general;
+mod sessions;
+mod settings;
+
+/// Lines of a name and what is to be said of it, with the second column aligned.
+fn two_columns(rows: impl IntoIterator<Item = (String, String)>) -> String {
+    let rows = Vec::from_iter(rows);
+    let width = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
+    rows.iter().map(|(name, about)| format!("{name:width$}  {about}").trim_end().to_owned() + "\n").collect()
+}
+
+/// The front of `text`, as one line of at most `width` characters.
+fn excerpt(text: &str, width: usize) -> String {
+    let line = Vec::from_iter(text.split_whitespace().take(width)).join(" ");
+    if line.chars().count() > width { format!("{line:.*}…", width - 1) } else { line }
+}
+
+/// `name`, after a mark if it is the one in use.
+fn marked(name: &str, is_current: bool) -> String {
+    format!("{} {name}", if is_current { '*' } else { ' ' })
+}

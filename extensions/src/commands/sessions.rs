@@ -1,0 +1,161 @@
+//! `/session`, `/resume`, `/clear` and `/compact`.
+
+use async_trait::async_trait;
+use hookpoint_agent::{Agent, AgentContext, Command, CommandReply, Error, Message, SessionSummary, register_command};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::{excerpt, two_columns};
+use crate::compaction;
+
+const MOST_LISTED: usize = 20;
+
+struct NameSession;
+
+register_command!(NameSession);
+
+#[async_trait]
+impl Command for NameSession {
+    fn name(&self) -> &str {
+        "session"
+    }
+
+    fn description(&self) -> &str {
+        "Show this session, or begin or resume one: /session NAME"
+    }
+
+    async fn run(&self, context: &AgentContext, name: &str) -> Result<CommandReply, Error> {
+        if !name.is_empty() {
+            context.switch_session(name).await?;
+        }
+        Ok(CommandReply::Show(describe(&*context.agent().await)))
+    }
+
+    async fn choices(&self, context: &AgentContext) -> Vec<String> {
+        Resume.choices(context).await
+    }
+}
+
+struct Resume;
+
+register_command!(Resume);
+
+#[async_trait]
+impl Command for Resume {
+    fn name(&self) -> &str {
+        "resume"
+    }
+
+    fn description(&self) -> &str {
+        "List this folder's sessions, or go on in one: /resume NAME"
+    }
+
+    async fn run(&self, context: &AgentContext, name: &str) -> Result<CommandReply, Error> {
+        let agent = context.agent().await;
+        if name.is_empty() {
+            return list(&agent).map(CommandReply::Show);
+        }
+        let by_number =
+            name.parse::<usize>().ok().and_then(|number| others(&agent).ok()?.into_iter().nth(number.checked_sub(1)?));
+        let found = saved(&agent)?.into_iter().find(|session| session.name == name).or(by_number);
+        let found = found.ok_or_else(|| Error::Config(format!("there is no session `{name}`; /resume lists them")))?;
+        drop(agent);
+        NameSession.run(context, &found.name).await
+    }
+
+    async fn choices(&self, context: &AgentContext) -> Vec<String> {
+        others(&*context.agent().await).into_iter().flatten().map(|session| session.name).collect()
+    }
+}
+
+struct Clear;
+
+register_command!(Clear);
+
+#[async_trait]
+impl Command for Clear {
+    fn name(&self) -> &str {
+        "clear"
+    }
+
+    fn description(&self) -> &str {
+        "Begin a new session; this one stays saved"
+    }
+
+    async fn run(&self, context: &AgentContext, _: &str) -> Result<CommandReply, Error> {
+        let mut agent = context.agent().await;
+        let fresh = agent.new_session()?;
+        let old = std::mem::replace(agent.session_mut(), fresh);
+        let way_back =
+            old.name().filter(|_| !old.history().is_empty()).map(|name| format!(" To go back: /resume {name}"));
+        Ok(CommandReply::Show(format!("Began a new session.{}", way_back.unwrap_or_default())))
+    }
+}
+
+struct Compact;
+
+register_command!(Compact);
+
+#[async_trait]
+impl Command for Compact {
+    fn name(&self) -> &str {
+        "compact"
+    }
+
+    fn description(&self) -> &str {
+        "Replace the history with the model's summary of it"
+    }
+
+    async fn run(&self, context: &AgentContext, _: &str) -> Result<CommandReply, Error> {
+        let mut agent = context.agent().await;
+        Ok(CommandReply::Show(match agent.session().history() {
+            [] | [Message::Note { .. }] => "There is nothing to summarise.".to_owned(),
+            history => {
+                let count = history.len();
+                agent.spec().scope()?.attach(compaction::summarise(&mut agent, count)).await?
+            }
+        }))
+    }
+}
+
+fn saved(agent: &Agent) -> Result<Vec<SessionSummary>, Error> {
+    agent.session().store().map_or(Ok(Vec::new()), |store| store.sessions())
+}
+
+/// The latest sessions of the working directory, but for the one in use.
+fn others(agent: &Agent) -> Result<Vec<SessionSummary>, Error> {
+    let is_other =
+        |it: &SessionSummary| agent.working_dir() == it.working_dir.as_str() && it.id != agent.session().id();
+    Ok(saved(agent)?.into_iter().filter(is_other).take(MOST_LISTED).collect())
+}
+
+fn list(agent: &Agent) -> Result<String, Error> {
+    let row = |(number, session): (usize, SessionSummary)| {
+        let updated = session.updated_at.parse::<Timestamp>().unwrap_or_default().to_zoned_datetime(TimeZone::system());
+        let about = format!("{}  {}", updated.strftime("%m-%d %H:%M"), excerpt(&session.first_message, 44));
+        (format!("{number:2} {}", session.name), about)
+    };
+    Ok(match two_columns((1..).zip(others(agent)?).map(row)) {
+        none if none.is_empty() => "This folder has no other session.".to_owned(),
+        rows => rows + "Go on in one with /resume NAME, or its number.",
+    })
+}
+
+/// Which session it is, and where it left off.
+fn describe(agent: &Agent) -> String {
+    let (session, history) = (agent.session(), agent.session().history());
+    let mut text = format!(
+        "Session {}: {} messages, with the agent {}.\n",
+        session.name().unwrap_or("in memory"),
+        history.len(),
+        agent.spec().name
+    );
+    let last_exchange = &history[history.iter().rposition(|it| matches!(it, Message::User { .. })).unwrap_or(0)..];
+    if let Some(Message::User { text: asked }) = last_exchange.first() {
+        text += &format!("You: {}\n", excerpt(asked, 200));
+    }
+    if let Some(Message::Assistant(turn)) = last_exchange.last() {
+        text += &format!("Agent: {}\n", excerpt(&turn.text, 400));
+    }
+    text
+}

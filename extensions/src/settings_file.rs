@@ -1,0 +1,50 @@
+//! Changing `settings.toml`, and leaving the rest of it as the user wrote it.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+
+use hookpoint_agent::{Error, Settings, read_text};
+use serde_json::{Value, json};
+use toml_edit::DocumentMut;
+
+/// Writes what `settings` has for each of `keys`.
+pub fn save(user_dir: &Path, settings: &Settings, keys: &[&str]) -> Result<(), Error> {
+    let path = user_dir.join("settings.toml");
+    let cannot = |cause: String| Error::Config(format!("cannot change {}: {cause}", path.display()));
+    let text = read_text(&path)?.unwrap_or_else(|| "version = 1\n".to_owned());
+    let mut document = text.parse::<DocumentMut>().map_err(|error| cannot(error.message().to_owned()))?;
+
+    for key in keys {
+        let spelt = document.iter().map(|(spelt, _)| spelt).find(|spelt| spelt.eq_ignore_ascii_case(key));
+        let spelt = spelt.unwrap_or(key).to_owned();
+        let mut value: toml_edit::Value = match &json!(settings)[key] {
+            Value::Null => {
+                document.remove(&spelt);
+                continue;
+            }
+            Value::String(text) => text.into(),
+            other => other.to_string().parse().map_err(|error: toml_edit::TomlError| cannot(error.message().into()))?,
+        };
+        // This is where a comment at the end of the line is.
+        if let Some(old) = document.get(&spelt).and_then(toml_edit::Item::as_value) {
+            *value.decor_mut() = old.decor().clone();
+        }
+        document[&spelt] = value.into();
+    }
+    replace(&path, &document.to_string()).map_err(|error| cannot(error.to_string()))
+}
+
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    // Those who keep their settings elsewhere link to them.
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    if let Ok(old) = path.metadata() {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.as_file().sync_all()?;
+    Ok(file.persist(&path).map(drop)?)
+}
