@@ -59,7 +59,7 @@ impl AgentContext {
         self.communicate(message).await.map(Reply::Answer)
     }
 
-    /// Hands over to another agent of the [`Roster`], in the session that it last had here, or else a new one.
+    /// Hands over to another agent, in the session that it last had here, or else a new one.
     ///
     /// Extend its start to refuse an agent, and its end to follow the change.
     #[extensible]

@@ -42,7 +42,7 @@ fn piped_input_is_appended_and_is_never_a_command() {
 #[test]
 fn a_command_goes_to_the_registry_and_a_path_to_the_model() {
     let (sandbox, server) = (Sandbox::new(), Server::scripted([Reply::answer("a file")]));
-    assert!(sandbox.ask(&server.base_url(), "/help").answer().contains("/help         List the commands\n"));
+    assert!(sandbox.ask(&server.base_url(), "/help").answer().contains("  List the commands\n"));
     sandbox.ask(&server.base_url(), "/hlep me").assert_failed(2, "there is no command /hlep; the nearest is /help");
     assert_eq!(sandbox.ask(&server.base_url(), "/etc/hosts is what?").answer(), "a file\n");
 }

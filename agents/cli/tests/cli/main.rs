@@ -1,6 +1,8 @@
 //! Tests that drive the `hookpoint` binary. They share one executable, which links once.
 
+mod agents;
 mod answers;
+mod commands;
 mod events;
 mod failures;
 mod inspect;

@@ -7,7 +7,7 @@ use crate::{Agent, AgentSpec, Error, Roster};
 
 #[extensible(module = "hookpoint_agent")]
 impl Agent {
-    /// Has another agent of the [`Roster`] work on `prompt`, and returns its answer.
+    /// Has another agent work on `prompt`, and returns its answer.
     ///
     /// The sub-agent has a history of its own, which is not saved. It runs within its caller's
     /// task, so that it is cancelled with it, and has the same approver and the guards of the

@@ -118,6 +118,8 @@ pub fn erase<T: Tool>() -> Arc<dyn DynTool> {
     });
     let mut schema = settings.into_generator().into_root_schema_for::<T>();
     schema.remove("title");
+    // Some providers want `properties` even if there are none.
+    schema.ensure_object().entry("properties").or_insert_with(|| Value::Object(Default::default()));
     let description = schema.remove("description").unwrap_or_default();
     let spec = ToolSpec {
         name: T::NAME.to_owned(),

@@ -81,7 +81,7 @@ register_callback("pre_tool_call", not_live, guard=True)
 
     let command = "import hookpoint_agent\nhookpoint_agent.register_command(lambda: 'mine', name='help')";
     sandbox.write(&format!("{USER}/ops/register_callbacks.py"), command);
-    assert_eq!(run(&sandbox, &["check"]).stdout, "plugin `ops`: two commands are named /help\n");
+    assert_eq!(run(&sandbox, &["check"]).stdout, "plugin `ops`: two commands are named /help; the other: built in\n");
 }
 
 #[test]

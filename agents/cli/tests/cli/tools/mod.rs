@@ -69,6 +69,8 @@ fn tools_are_offered_with_code_puppys_names_and_arguments() {
         "delete_file(file_path)",
         "delete_snippet(file_path, snippet)",
         "grep(directory, search_string)",
+        "invoke_agent(agent_name, prompt)",
+        "list_agents()",
         "list_files(directory, recursive)",
         "manage_tasks(action, approve_all, at, cron, name, prompt, time_zone)",
         "read_file(file_path, num_lines, start_line)",
