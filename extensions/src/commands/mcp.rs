@@ -1,9 +1,7 @@
 //! `/mcp`.
 
 use async_trait::async_trait;
-use hookpoint_agent::{
-    AgentContext, Command, CommandReply, Error, McpManager, McpServer, McpStatus, register_command,
-};
+use hookpoint_agent::{AgentContext, Command, CommandReply, Error, McpManager, McpServer, McpStatus, register_command};
 
 use super::{excerpt, two_columns};
 use crate::mcp::Failures;

@@ -24,7 +24,12 @@ impl McpTool {
     pub fn add_to(tools: &mut Toolbox, manager: &McpManager, server: &str, tool: &ToolSpec) -> Result<(), Error> {
         let mut add = |name: String| {
             let spec = ToolSpec { name, ..tool.clone() };
-            tools.add(Arc::new(Self { manager: manager.clone(), server: server.into(), own_name: tool.name.clone(), spec }))
+            tools.add(Arc::new(Self {
+                manager: manager.clone(),
+                server: server.into(),
+                own_name: tool.name.clone(),
+                spec,
+            }))
         };
         let name = portable(&format!("{server}_{}", tool.name));
         if name.len() <= LONGEST_NAME && add(name.clone()).is_ok() {

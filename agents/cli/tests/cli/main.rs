@@ -1,9 +1,12 @@
 //! Tests that drive the `hookpoint` binary. They share one executable, which links once.
 
+mod agents;
 mod answers;
+mod commands;
 mod events;
 mod failures;
 mod inspect;
+mod mcp;
 mod plugins;
 mod providers;
 mod real_model;

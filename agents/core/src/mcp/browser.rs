@@ -71,7 +71,8 @@ fn prepare_folder() -> io::Result<TempDir> {
 }
 
 fn find(program: &str) -> Option<PathBuf> {
-    let is_program = |path: &PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
+    let is_program =
+        |path: &PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
     if program.contains('/') {
         return path::absolute(program).ok().filter(is_program);
     }

@@ -7,7 +7,8 @@ use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 
-use super::file::{Node, Pairs, plain};
+use super::file::{Node, plain};
+use crate::json::Entries;
 use crate::model::variables;
 
 const FIELDS: &[&str] = &[
@@ -76,7 +77,7 @@ impl Entry {
         let mut is_enabled = true;
         let fields = match entry {
             _ if name.is_empty() || name.contains(char::is_control) => Err("it needs a name of one line".to_owned()),
-            Node::Object(Pairs(fields)) => Fields::new(fields),
+            Node::Object(Entries(fields)) => Fields::new(fields),
             Node::Other(_) => Err("it must be an object with a `command` or a `url`".to_owned()),
         };
         let launch = fields.and_then(|fields| {
@@ -190,7 +191,10 @@ impl<'a> Fields<'a> {
 
     fn flag(&self, field: &str) -> Result<Option<bool>, String> {
         let read = |value: &Value| value.as_bool().or_else(|| plain(value.as_str()?).parse().ok());
-        self.known.get(field).map(|value| read(value).ok_or_else(|| fault(field, "it must be true or false"))).transpose()
+        self.known
+            .get(field)
+            .map(|value| read(value).ok_or_else(|| fault(field, "it must be true or false")))
+            .transpose()
     }
 
     fn seconds(&self, field: &str) -> Result<Option<Duration>, String> {

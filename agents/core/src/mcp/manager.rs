@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::entry::Entry;
 use super::server::Server;
 use super::{FILE_NAME, McpError, McpServer, browser, file, lock};
+use crate::nearest::nearest;
 use crate::{ToolContext, ToolSpec, read_text};
 
 /// The MCP servers of an agent and its sub-agents. Clones share them.
@@ -123,8 +124,8 @@ impl McpManager {
     fn find(&self, name: &str) -> Result<Arc<Server>, McpError> {
         let (servers, key) = (lock(&self.0.servers), name.trim().to_lowercase());
         servers.get(&key).cloned().ok_or_else(|| {
-            let nearest = servers.iter().min_by_key(|(known, _)| strsim::levenshtein(known, &key));
-            let hint = nearest.map(|(_, server)| format!("; the nearest is `{}`", server.entry.name));
+            let names = servers.values().map(|server| &server.entry.name);
+            let hint = nearest(name, names).map(|nearest| format!("; the nearest is `{nearest}`"));
             McpError::Refused(format!("there is no MCP server `{name}`{}", hint.unwrap_or_default()))
         })
     }

@@ -127,9 +127,12 @@ impl Server {
     pub async fn call_tool(&self, name: &str, arguments: &Value, context: &ToolContext) -> Result<String, McpError> {
         let (launch, connection) = (self.launch()?, self.connection()?);
         let mut call = CallToolRequestParams::new(name.to_owned());
-        call.arguments = Some(arguments.as_object().cloned().ok_or_else(|| {
-            McpError::Refused(format!("the arguments for `{name}` must be an object"))
-        })?);
+        call.arguments = Some(
+            arguments
+                .as_object()
+                .cloned()
+                .ok_or_else(|| McpError::Refused(format!("the arguments for `{name}` must be an object")))?,
+        );
         let usual = Duration::from_secs(settings().mcp_call_timeout_seconds.get().into());
         let _under_way = Arc::clone(&connection.calls);
         // rmcp's `call_tool` may send a call several times. Dropping this one tells the server to cancel it.
@@ -138,7 +141,9 @@ impl Server {
             Ok(CallToolResponse::Complete(result)) => result,
             Ok(_) => return Err(McpError::Answered(self.says("answered with a question or a task, not a result"))),
             Err(McpError::Lost(text)) => return Err(McpError::Lost(text + ". The call may have had its effect")),
-            Err(McpError::TimedOut(text)) => return Err(McpError::TimedOut(text + ". The call may have had its effect")),
+            Err(McpError::TimedOut(text)) => {
+                return Err(McpError::TimedOut(text + ". The call may have had its effect"));
+            }
             Err(error) => return Err(error),
         };
         let is_error = result.is_error == Some(true);
@@ -175,7 +180,8 @@ impl Server {
             Ok(Err(ServiceError::TransportSend(error))) => http::describe(error),
             Ok(Err(ServiceError::TransportClosed)) => "the connection closed".to_owned(),
             Ok(Err(error)) => {
-                let text = if let ServiceError::McpError(error) = error { error.to_string() } else { error.to_string() };
+                let text =
+                    if let ServiceError::McpError(error) = error { error.to_string() } else { error.to_string() };
                 return Err(McpError::Answered(self.says(&format!("answered: {}", self.log.clean(text)))));
             }
             Err(_) => {

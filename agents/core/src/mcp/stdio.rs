@@ -62,7 +62,8 @@ impl Process {
         let child = CommandWrap::from(command).wrap(ProcessSession).spawn();
         let child = child.map_err(|error| format!("cannot run `{}`: {error}", program.command))?;
 
-        let ((outgoing, unsent), (received, incoming)) = (mpsc::channel(QUEUED_MESSAGES), mpsc::channel(QUEUED_MESSAGES));
+        let ((outgoing, unsent), (received, incoming)) =
+            (mpsc::channel(QUEUED_MESSAGES), mpsc::channel(QUEUED_MESSAGES));
         let ((stop, stopped), (ended, ending)) = (watch::channel(false), watch::channel(None));
         let (group, log) = (Group { child, _scratch: scratch }, log.clone());
         tokio::spawn(async move {
@@ -167,7 +168,11 @@ async fn write_messages(mut stdin: ChildStdin, mut unsent: mpsc::Receiver<Vec<u8
     Ok(())
 }
 
-async fn read_messages(stdout: ChildStdout, received: &mpsc::Sender<ServerJsonRpcMessage>, log: &Log) -> io::Result<()> {
+async fn read_messages(
+    stdout: ChildStdout,
+    received: &mpsc::Sender<ServerJsonRpcMessage>,
+    log: &Log,
+) -> io::Result<()> {
     let mut stdout = BufReader::new(stdout);
     while let Some(line) = read_line(&mut stdout, LARGEST_MESSAGE).await? {
         if line.len() > LARGEST_MESSAGE {

@@ -8,7 +8,7 @@ mod options;
 mod providers;
 mod recording;
 mod remote;
-mod variables;
+pub(crate) mod variables;
 mod wire;
 
 use async_trait::async_trait;

@@ -3,12 +3,12 @@
 use std::env;
 
 /// A variable's value without surrounding space. A blank one counts as unset.
-pub(super) fn read(name: &str) -> Option<String> {
+pub(crate) fn read(name: &str) -> Option<String> {
     Some(env::var_os(name)?.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 /// Replaces `$NAME` and `${NAME}` with what `value_of` gives, and `$$` with `$`.
-pub(super) fn expand(mut text: &str, mut value_of: impl FnMut(&str) -> Option<String>) -> Result<String, String> {
+pub(crate) fn expand(mut text: &str, mut value_of: impl FnMut(&str) -> Option<String>) -> Result<String, String> {
     let mut expanded = String::new();
     while let Some((before, after)) = text.split_once('$') {
         expanded += before;

@@ -10,12 +10,13 @@ use async_trait::async_trait;
 use schemars::generate::SchemaSettings;
 use serde_json::Value;
 
+use super::agents::{InvokeAgent, ListAgents};
 use super::edit::{CreateFile, DeleteFile, DeleteSnippet, ReplaceInFile};
 use super::grep::Grep;
 use super::list_files::ListFiles;
 use super::read_file::ReadFile;
 use super::reasoning::ShareReasoning;
-use crate::{Access, DynTool, Error, Tool, ToolContext, ToolSpec};
+use crate::{Access, DynTool, Error, Selection, Tool, ToolContext, ToolSpec};
 
 /// Adds a [`Tool`] to [`Toolbox::linked`], in any binary that names the tool's crate.
 #[macro_export]
@@ -42,6 +43,8 @@ const BUILT_IN_TOOLS: &[MakeTool] = &[
     erase::<DeleteFile>,
     erase::<DeleteSnippet>,
     erase::<Grep>,
+    erase::<InvokeAgent>,
+    erase::<ListAgents>,
     erase::<ListFiles>,
     erase::<ReadFile>,
     erase::<ReplaceInFile>,
@@ -75,8 +78,15 @@ impl Toolbox {
         }
     }
 
-    pub(crate) fn remove(&mut self, name: &str) {
+    /// Takes a tool out, if it is there.
+    pub fn remove(&mut self, name: &str) {
         self.tools.remove(name);
+    }
+
+    pub(crate) fn selected(&self, selection: &Selection) -> Self {
+        let mut selected = self.clone();
+        selected.tools.retain(|name, _| selection.allows(name));
+        selected
     }
 
     /// Finds a tool. The error tells a model which ones there are.
@@ -108,6 +118,8 @@ pub fn erase<T: Tool>() -> Arc<dyn DynTool> {
     });
     let mut schema = settings.into_generator().into_root_schema_for::<T>();
     schema.remove("title");
+    // Some providers want `properties` even if there are none.
+    schema.ensure_object().entry("properties").or_insert_with(|| Value::Object(Default::default()));
     let description = schema.remove("description").unwrap_or_default();
     let spec = ToolSpec {
         name: T::NAME.to_owned(),
@@ -141,6 +153,6 @@ impl<T: Tool> DynTool for Erased<T> {
     }
 }
 
-fn parse<T: Tool>(arguments: &Value) -> Result<T, Error> {
+pub(crate) fn parse<T: Tool>(arguments: &Value) -> Result<T, Error> {
     T::deserialize(arguments).map_err(|error| Error::Tool(format!("wrong arguments for `{}`: {error}", T::NAME)))
 }

@@ -21,7 +21,8 @@ fn site() -> (String, mpsc::Receiver<String>) {
             let seen = seen.clone();
             // A browser opens connections that it never uses.
             thread::spawn(move || {
-                let head = BufReader::new(&connection).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+                let head =
+                    BufReader::new(&connection).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
                 let path = Vec::from_iter(head).first()?.split(' ').nth(1)?.to_owned();
                 let page = if path.starts_with("/order") { "<h1>Thank you</h1>" } else { FORM };
                 seen.send(path).ok()?;
@@ -52,7 +53,10 @@ fn the_browsing_agent_fills_in_and_submits_a_form() {
                     let target = reference(page, &format!("{kind} \"{name}\""));
                     json!({ "name": name, "type": kind, "target": target, "value": value })
                 };
-                call("fill_form", json!({ "fields": [field("Name", "textbox", "Ada L"), field("Gift", "checkbox", "true")] }))
+                call(
+                    "fill_form",
+                    json!({ "fields": [field("Name", "textbox", "Ada L"), field("Gift", "checkbox", "true")] }),
+                )
             }
             [_, page, _] => call("click", json!({ "target": reference(page, "button \"Send\"") })),
             _ => Reply::answer("done"),
@@ -67,7 +71,11 @@ fn the_browsing_agent_fills_in_and_submits_a_form() {
     assert_eq!(paths.try_iter().filter(|path| path == "/order?name=Ada+L&gift=on").count(), 1);
     assert_eq!(fs::read_dir(sandbox.working_dir()).unwrap().count(), 0);
     // The browser's profile is in there, and so its command line has that path.
-    eventually(|| !Run::of(Command::new("ps").arg("-eww").args(["-o", "args"])).stdout.contains(temporary.path().to_str().unwrap()));
+    eventually(|| {
+        !Run::of(Command::new("ps").arg("-eww").args(["-o", "args"]))
+            .stdout
+            .contains(temporary.path().to_str().unwrap())
+    });
     let left = Vec::from_iter(fs::read_dir(temporary.path()).unwrap().map(|entry| entry.unwrap().file_name()));
     assert!(!left.iter().any(|name| name.to_string_lossy().starts_with("hookpoint-")), "{left:?}");
 }
@@ -76,7 +84,9 @@ fn the_browsing_agent_fills_in_and_submits_a_form() {
 fn only_an_agent_that_names_it_hears_what_to_install() {
     let (sandbox, model) = (Sandbox::new(), model(&[]));
     Run::of(asking(&sandbox, &model, &[]).env("PATH", sandbox.home())).answer();
-    let browsing = |settings| Run::of(asking(&sandbox, &model, settings).env("PATH", sandbox.home()).args(["--agent", "browsing"]));
+    let browsing = |settings| {
+        Run::of(asking(&sandbox, &model, settings).env("PATH", sandbox.home()).args(["--agent", "browsing"]))
+    };
     let run = browsing(&[]);
     assert!(run.stderr.contains("install Node.js 20") && run.stderr.contains("install Chromium"), "{run:?}");
     assert!(browsing(&["chromium_path=gone"]).stderr.contains("the setting chromium_path, `gone`, is not a program"));

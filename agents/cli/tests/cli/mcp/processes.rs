@@ -65,7 +65,8 @@ fn a_signal_ends_a_server_that_is_still_starting() {
 #[test]
 fn a_server_that_dies_takes_its_children_along() {
     let (sandbox, journal) = stubborn("");
-    let model = model_with(&calls(&["s_die"]), move |turn| (turn == 1).then(|| assert_group_ends(&journal)).unwrap_or(()));
+    let model =
+        model_with(&calls(&["s_die"]), move |turn| (turn == 1).then(|| assert_group_ends(&journal)).unwrap_or(()));
     Run::of(&mut asking(&sandbox, &model, &[])).answer();
     assert_results(&model, &["was lost"]);
 }
@@ -81,7 +82,8 @@ fn servers_start_side_by_side() {
 
 #[test]
 fn a_server_gets_our_keys_only_from_its_entry() {
-    let passed = json!({ "LENT": "${OPENAI_API_KEY}", "DB_PASSWORD": "hunter2hunter2", "ROOT": "/srv/$COLOUR", "PORT": 80 });
+    let passed =
+        json!({ "LENT": "${OPENAI_API_KEY}", "DB_PASSWORD": "hunter2hunter2", "ROOT": "/srv/$COLOUR", "PORT": 80 });
     let sandbox = sandbox_with(json!({ "s": with(scripted("s", &[]), "env", passed) }));
     let model = model(&["s_env"]);
     let ours = [("OPENAI_API_KEY", "sk-0123456789"), ("ANTHROPIC_API_KEY", "sk-9876543210"), ("COLOUR", "green")];
