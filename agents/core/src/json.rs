@@ -6,7 +6,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 
 /// The fields of an object in order, with those that repeat, of which a map would keep only one.
-pub(crate) struct Entries<T = Value>(pub(crate) Vec<(String, T)>);
+pub(crate) struct Entries(Vec<(String, Value)>);
 
 impl Entries {
     /// Takes comments and trailing commas.
@@ -15,13 +15,13 @@ impl Entries {
     }
 }
 
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Entries<T> {
+impl<'de> Deserialize<'de> for Entries {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(Self(Vec::new()))
     }
 }
 
-impl<'de, T: Deserialize<'de>> Visitor<'de> for Entries<T> {
+impl<'de> Visitor<'de> for Entries {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

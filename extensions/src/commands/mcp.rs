@@ -1,11 +1,13 @@
 //! `/mcp`.
 
 use async_trait::async_trait;
+use hookpoint::Plugins;
 use hookpoint_agent::{AgentContext, Command, CommandReply, Error, McpManager, McpServer, McpStatus, register_command};
 
 use super::{excerpt, two_columns};
 use crate::mcp::Failures;
 
+const PROJECT_FILE: &str = "mcp_servers.json";
 const ACTIONS: [&str; 5] = ["logs", "restart", "start", "stop", "tools"];
 
 struct Mcp;
@@ -27,13 +29,15 @@ impl Command for Mcp {
     }
 
     async fn run(&self, context: &AgentContext, arguments: &str) -> Result<CommandReply, Error> {
-        let (manager, faults) = {
+        let (manager, notes) = {
             let agent = context.agent().await;
-            (agent.mcp().clone(), agent.mcp().reload(agent.plugins()).await)
+            let mut notes = agent.mcp().reload(agent.plugins()).await;
+            notes.extend(agent.plugins().and_then(how_to_trust));
+            (agent.mcp().clone(), notes)
         };
         let (action, name) = arguments.split_once(char::is_whitespace).unwrap_or((arguments, ""));
         let text = match (&*action.to_lowercase(), name.trim()) {
-            ("" | "list" | "status", "") => overview(&manager, faults),
+            ("" | "list" | "status", "") => overview(&manager, notes),
             (action, name) if ACTIONS.contains(&action) && !name.is_empty() => {
                 let server = manager.server(name).map_err(|error| Error::Config(error.to_string()))?;
                 act(&manager, action, &server).await?
@@ -44,7 +48,12 @@ impl Command for Mcp {
     }
 }
 
-fn overview(manager: &McpManager, faults: Vec<String>) -> String {
+fn how_to_trust(plugins: &Plugins) -> Option<String> {
+    let is_left_out = plugins.trusted_file(PROJECT_FILE).is_none() && plugins.review(PROJECT_FILE).is_ok();
+    is_left_out.then(|| format!("The project's {PROJECT_FILE} is not in use. To trust or enable it, see /plugins."))
+}
+
+fn overview(manager: &McpManager, notes: Vec<String>) -> String {
     let row = |McpServer { name, status, is_built_in, problem, .. }| {
         let note = match (manager.state::<Failures>(&name).admit(&name), problem) {
             (Err(open), _) => open.to_string(),
@@ -56,7 +65,7 @@ fn overview(manager: &McpManager, faults: Vec<String>) -> String {
     };
     let header = ("NAME".to_owned(), "STATUS".to_owned());
     let table = two_columns([header].into_iter().chain(manager.servers().into_iter().map(row)));
-    faults.iter().fold(table, |text, fault| text + "\n" + fault)
+    notes.iter().fold(table, |text, note| text + "\n" + note)
 }
 
 async fn act(manager: &McpManager, action: &str, McpServer { name, status, .. }: &McpServer) -> Result<String, Error> {

@@ -56,3 +56,24 @@ impl Failures {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn the_wait_doubles_up_to_a_limit_and_the_fifth_failure_opens_the_breaker_for_a_minute() {
+        let failures = Failures::default();
+        let after_each = [(); 8].map(|()| {
+            failures.add(&McpError::Lost("gone".into()));
+            (failures.backoff().as_millis(), failures.admit("s").is_ok())
+        });
+        assert_eq!(after_each.map(|(wait, _)| wait), [500, 1_000, 2_000, 4_000, 8_000, 16_000, 30_000, 30_000]);
+        assert_eq!(after_each.iter().position(|(_, is_closed)| !is_closed), Some(4));
+
+        tokio::time::advance(Duration::from_secs(59)).await;
+        assert!(failures.admit("s").is_err());
+        tokio::time::advance(Duration::from_secs(1)).await;
+        assert_eq!((failures.admit("s"), failures.backoff()), (Ok(()), Duration::ZERO));
+    }
+}

@@ -7,8 +7,7 @@ use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 
-use super::file::{Node, plain};
-use crate::json::Entries;
+use super::file::{Node, Pairs, plain};
 use crate::model::variables;
 
 const FIELDS: &[&str] = &[
@@ -77,7 +76,7 @@ impl Entry {
         let mut is_enabled = true;
         let fields = match entry {
             _ if name.is_empty() || name.contains(char::is_control) => Err("it needs a name of one line".to_owned()),
-            Node::Object(Entries(fields)) => Fields::new(fields),
+            Node::Object(Pairs(fields)) => Fields::new(fields),
             Node::Other(_) => Err("it must be an object with a `command` or a `url`".to_owned()),
         };
         let launch = fields.and_then(|fields| {
@@ -222,6 +221,9 @@ impl<'a> Fields<'a> {
     }
 
     fn expand(&mut self, field: &str, text: &str) -> Result<String, String> {
+        if text.contains('\0') {
+            return Err(fault(field, "it holds a NUL character"));
+        }
         let has_operator = |rest: &str| rest.split_once('}').is_some_and(|(inner, _)| inner.contains(':'));
         if text.replace("$$", "").split("${").skip(1).any(has_operator) {
             return Err(fault(field, "only a variable's name can stand in `${…}`; write `$$` for a plain `$`"));

@@ -1,9 +1,11 @@
 //! The format of `mcp_servers.json`, around its entries.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::Path;
 
-use serde::Deserialize;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::entry::Entry;
@@ -37,11 +39,13 @@ fn servers(text: &str, warnings: &mut Vec<String>) -> Result<Vec<(String, Node<V
     if text.trim().is_empty() {
         return Ok(Vec::new());
     }
-    let Entries::<Node<Node<Value>>>(top) = json5::from_str(text).map_err(|error| error.to_string())?;
+    // This reading limits the nesting. The next keeps servers and fields that are named twice.
+    Entries::parse(text)?;
+    let Pairs::<Node<Node<Value>>>(top) = json5::from_str(text).map_err(|error| error.to_string())?;
     let mut servers = Vec::new();
     for (key, value) in top {
         match (&*plain(&key), value) {
-            ("mcpservers", Node::Object(Entries(listed))) => servers.extend(listed),
+            ("mcpservers", Node::Object(Pairs(listed))) => servers.extend(listed),
             ("mcpservers", Node::Other(Value::Null)) | ("$schema", _) => {}
             ("mcpservers", _) => return Err(format!("`{key}` must be an object with an entry for each server")),
             ("version", Node::Other(version)) if version == FORMAT_VERSION => {}
@@ -64,6 +68,29 @@ pub(super) fn plain(word: &str) -> String {
 #[derive(Deserialize)]
 #[serde(untagged)]
 pub(super) enum Node<T> {
-    Object(Entries<T>),
+    Object(Pairs<T>),
     Other(Value),
+}
+
+pub(super) struct Pairs<T>(pub Vec<(String, T)>);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Pairs<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(Vec::new()))
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for Pairs<T> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(pair) = map.next_entry()? {
+            self.0.push(pair);
+        }
+        Ok(self)
+    }
 }

@@ -3,6 +3,7 @@
 use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use futures::future::join_all;
@@ -26,13 +27,14 @@ struct Shared {
     context: ToolContext,
     /// By name in lower case.
     servers: Mutex<BTreeMap<String, Arc<Server>>>,
+    has_used_project_file: AtomicBool,
 }
 
 #[extensible(module = "hookpoint_agent")]
 impl McpManager {
     /// It knows no server until it is [reloaded](Self::reload).
     pub(crate) fn new(context: ToolContext) -> Self {
-        Self(Arc::new(Shared { context, servers: Mutex::default() }))
+        Self(Arc::new(Shared { context, servers: Mutex::default(), has_used_project_file: AtomicBool::new(false) }))
     }
 
     /// Reads the user's `mcp_servers.json`, and the project's if `plugins` trusts it. Returns their faults.
@@ -140,12 +142,16 @@ impl McpManager {
                 Err(error) => faults.push(error.to_string()),
             }
         }
+        let path = context.working_dir().join(".hookpoint").join(FILE_NAME);
         if let Some(bytes) = plugins.and_then(|plugins| plugins.trusted_file(FILE_NAME)) {
-            let path = context.working_dir().join(".hookpoint").join(FILE_NAME);
+            self.0.has_used_project_file.store(true, Relaxed);
             match encoding_rs::UTF_8.decode(&bytes) {
                 (text, _, false) => entries.extend(file::parse(&path, &text, faults)),
                 _ => faults.push(format!("{}: it is not UTF-8 text", path.display())),
             }
+        } else if self.0.has_used_project_file.load(Relaxed) && path.exists() {
+            faults
+                .push(format!("{}: it was changed, revoked or disabled, so its servers are left out", path.display()));
         }
         entries
     }

@@ -46,7 +46,7 @@ fn a_probe_that_fails_opens_the_breaker_again_and_one_that_is_answered_closes_it
 fn a_server_that_hangs_is_replaced_trips_the_breaker_and_recovers() {
     let (sandbox, journal) = beside_a_good_one(with(scripted("bad", &[]), "read_timeout", json!(1)));
     let script = calls(&["bad_hang", "bad_hang", "bad_echo", "good_echo", "bad_echo"]);
-    let model = model_with(&script, |turn| sleep(Duration::from_secs(if turn == 4 { 6 } else { 0 })));
+    let model = model_with(&script, |turn| sleep(Duration::from_secs(if turn == 4 { 10 } else { 0 })));
     let settings = ["mcp_breaker_failures=2", "mcp_breaker_seconds=10", "mcp_request_timeout_seconds=2"];
     Run::of(&mut asking(&sandbox, &model, &settings)).answer();
     let late = "`bad` did not answer in 1 s. The call may have had its effect";

@@ -51,7 +51,7 @@ fn a_faulty_file_is_named() {
         (r#"{"version": 2}"#, "reads only `version: 1`"),
         (r#"{"mcpServers": {"a": {"command": "x"}, "a": {"command": "y"}}}"#, "server `a`: it is defined twice"),
         (r#"{"mcpServers": {"a": {"command": "x", "autoApprove": []}}}"#, "server `a`: ignored `autoApprove`"),
-        (&format!(r#"{{"mcpServers": {}"#, "[".repeat(500_000)), ""),
+        (&format!(r#"{{"mcpServers": {}"#, "[".repeat(500_000)), "nested more than"),
     ] {
         sandbox.write(USER_FILE, text);
         let run = check(&sandbox);
@@ -94,6 +94,7 @@ fn the_projects_file_counts_only_while_it_is_trusted() {
     let listed = Run::of(sandbox.command().args(["plugins", "list", "--json"])).answer();
     let row = serde_json::from_str::<Value>(&listed).unwrap()[0].take();
     assert_eq!([&row["name"], &row["status"]], ["mcp_servers.json", "untrusted"]);
+    assert!(Run::of(sandbox.command().args(["-p", "/mcp"])).stdout.contains("mcp_servers.json is not in use"));
 
     let (mut trust, mut revoke) = (sandbox.command(), sandbox.command());
     trust.args(["plugins", "trust", "mcp_servers.json", "--digest", row["digest"].as_str().unwrap()]);
@@ -108,6 +109,7 @@ fn the_projects_file_counts_only_while_it_is_trusted() {
     });
     let run = Run::of(&mut asking(&sandbox, &model, &[]));
     assert!(run.status == Some(0) && run.stderr.contains("hookpoint plugins trust mcp_servers.json"), "{run:?}");
+    assert!(run.stderr.contains("mcp_servers.json: it was changed, revoked or disabled"), "{run:?}");
     assert_eq!([0, 1, 3].map(|request| offered(&model, request).contains(&"more_echo".into())), [false, true, false]);
     let lives = |name| ["start", "end"].map(|event| Journal::of(&sandbox, name).count(event));
     assert_eq!(["users", "projects", "more"].map(lives), [[2, 2], [1, 1], [1, 1]]);

@@ -3,6 +3,7 @@
 mod browser;
 mod faults;
 mod files;
+mod library;
 mod processes;
 mod real_servers;
 mod tools;
