@@ -48,7 +48,7 @@ fn the_example_section_tool_and_command_work() {
     assert!(
         Run::of(&mut asking(&sandbox, &server, "/help"))
             .answer()
-            .starts_with("/count        Count the words on this line\n/help")
+            .contains("\n/count    Count the words on this line\n/exit")
     );
 }
 
