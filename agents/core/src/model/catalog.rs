@@ -4,28 +4,19 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::aliases::{self, Alias};
+use super::aliases::{Alias, Aliases, Entry};
 use super::providers::{PROVIDERS, Target, parse_url};
 use super::recording::Replay;
 use super::remote::RemoteModel;
+use super::round_robin::RoundRobin;
 use super::variables;
 use crate::{Error, Model, Secrets, read_text};
-
-/// Returns the model called `PROVIDER/NAME` or `replay/FILE`. Nothing is sent until it is asked to
-/// respond. For a user's aliases too, go through a [`ModelCatalog`].
-///
-/// `base_url` replaces the provider's own address, and ends in the API's version (`…/v1`). The
-/// key comes from the provider's usual environment variable, and is optional with a `base_url`.
-/// Timeouts and the limit on output come from the live [`settings`](crate::settings).
-pub fn connect(model: &str, base_url: Option<&str>) -> Result<Arc<dyn Model>, Error> {
-    ModelCatalog::default().connect(model, base_url)
-}
 
 /// The providers, and the aliases of a user's `models.json`. The default has no aliases.
 #[derive(Default)]
 pub struct ModelCatalog {
     path: PathBuf,
-    aliases: Vec<Alias>,
+    aliases: Aliases,
     /// Why the file as a whole is unusable.
     file_fault: Option<String>,
 }
@@ -37,28 +28,39 @@ impl ModelCatalog {
     pub fn load(user_dir: &Path) -> Self {
         let path = user_dir.join("models.json");
         let parsed = read_text(&path).map_err(|error| error.to_string()).and_then(|text| {
-            aliases::parse(&text.unwrap_or_default()).map_err(|fault| format!("{}: {fault}", path.display()))
+            Aliases::parse(&text.unwrap_or_default(), user_dir).map_err(|fault| format!("{}: {fault}", path.display()))
         });
         match parsed {
             Ok(aliases) => Self { path, aliases, file_fault: None },
-            Err(fault) => Self { path, aliases: Vec::new(), file_fault: Some(fault) },
+            Err(fault) => Self { path, aliases: Aliases::default(), file_fault: Some(fault) },
         }
     }
 
-    /// Like [`connect`], but `model` may be an alias, which beats any other reading of it.
+    /// Returns the model called `model`: an alias, or else `replay/FILE` or `PROVIDER/NAME`. Nothing
+    /// is sent until it is asked to respond.
+    ///
+    /// `base_url` replaces the provider's own address, and ends in the API's version (`…/v1`). The
+    /// key comes from the provider's usual environment variable, and is optional with a `base_url`.
+    /// Timeouts and the limit on output come from the live [`settings`](crate::settings).
     pub fn connect(&self, model: &str, base_url: Option<&str>) -> Result<Arc<dyn Model>, Error> {
-        let alias = self.aliases.iter().find(|alias| alias.name.eq_ignore_ascii_case(model.trim()));
-        let target = match (alias, model.strip_prefix("replay/")) {
-            (Some(alias), _) => self.target_of(alias).cloned(),
-            (None, Some(file)) => return Ok(Arc::new(Replay::open(Path::new(file))?)),
-            (None, None) => Target::parse(model).map_err(|fault| self.with_alternatives(fault)),
+        let fault = |text| Error::Config(format!("the base URL `{text}` is not an http:// or https:// address"));
+        let base_url = base_url.map(|text| parse_url(text).ok_or_else(|| fault(text))).transpose()?;
+        let remote = |target: &Target| {
+            RemoteModel::new(Target { base_url: base_url.clone().or(target.base_url.clone()), ..target.clone() })
         };
-        let mut target = target.map_err(Error::Config)?;
-        if let Some(text) = base_url {
-            let fault = || Error::Config(format!("the base URL `{text}` is not an http:// or https:// address"));
-            target.base_url = Some(parse_url(text).ok_or_else(fault)?);
-        }
-        Ok(Arc::new(RemoteModel::new(target).map_err(Error::Config)?))
+        let Some(alias) = self.aliases.get(model) else {
+            if let Some(file) = model.strip_prefix("replay/") {
+                return Ok(Arc::new(Replay::open(Path::new(file))?));
+            }
+            let target = Target::parse(model).map_err(|fault| self.with_alternatives(fault));
+            return Ok(Arc::new(target.and_then(|target| remote(&target)).map_err(Error::Config)?));
+        };
+        let models = self.targets(alias).and_then(|targets| targets.into_iter().map(remote).collect());
+        let mut models: Vec<RemoteModel> = models.map_err(|fault| Error::Config(self.locate(alias, &fault)))?;
+        Ok(match alias.entry {
+            Ok(Entry::RoundRobin { rotate_every, .. }) => Arc::new(RoundRobin::new(models, rotate_every)),
+            _ => Arc::new(models.remove(0)),
+        })
     }
 
     /// The names of the aliases in the file's order, faulty ones included.
@@ -68,7 +70,13 @@ impl ModelCatalog {
 
     /// A message for each fault in `models.json`, which names the file, the alias and the field.
     pub fn faults(&self) -> Vec<String> {
-        let of_aliases = self.aliases.iter().filter_map(|alias| self.target_of(alias).err());
+        let of_aliases = self.aliases.iter().filter_map(|alias| {
+            let fault = match &alias.entry {
+                Ok(Entry::Model(target)) => target.certificates().err(),
+                _ => self.targets(alias).err(),
+            };
+            Some(self.locate(alias, &fault?))
+        });
         self.file_fault.iter().cloned().chain(of_aliases).collect()
     }
 
@@ -79,14 +87,28 @@ impl ModelCatalog {
         Secrets::new(usual.chain(self.aliases.iter().flat_map(|alias| alias.secrets.iter().cloned())))
     }
 
-    fn target_of<'a>(&self, alias: &'a Alias) -> Result<&'a Target, String> {
-        alias.target.as_ref().map_err(|fault| format!("{}: alias `{}`: {fault}", self.path.display(), alias.name))
+    /// The one model of an alias, or those that take turns in it.
+    fn targets<'a>(&'a self, alias: &'a Alias) -> Result<Vec<&'a Target>, String> {
+        let member = |name: &String| match self.aliases.get(name).map(|member| &member.entry) {
+            Some(Ok(Entry::Model(target))) => Ok(&**target),
+            Some(Ok(Entry::RoundRobin { .. })) => Err(format!("`models`: `{name}` is itself a round_robin")),
+            Some(Err(fault)) => Err(format!("`models`: alias `{name}`: {fault}")),
+            None => Err(format!("`models`: there is no alias `{name}`")),
+        };
+        match alias.entry.as_ref()? {
+            Entry::Model(target) => Ok(vec![target]),
+            Entry::RoundRobin { aliases, .. } => aliases.iter().map(member).collect(),
+        }
+    }
+
+    fn locate(&self, alias: &Alias, fault: &str) -> String {
+        format!("{}: alias `{}`: {fault}", self.path.display(), alias.name)
     }
 
     fn with_alternatives(&self, fault: String) -> String {
         match &self.file_fault {
             Some(file_fault) => format!("{fault}; no alias can be used because of {file_fault}"),
-            None if self.aliases.is_empty() => fault,
+            None if self.aliases().next().is_none() => fault,
             None => format!("{fault}; the aliases are: {}", Vec::from_iter(self.aliases()).join(", ")),
         }
     }
@@ -105,8 +127,11 @@ mod tests {
     #[test]
     fn a_context_length_comes_from_the_alias_the_list_or_the_default() {
         let folder = tempfile::tempdir().unwrap();
-        let aliases =
-            "{ small: { type: 'openai', name: 'gpt-5', context_length: 9000 }, big: 'gemini/gemini-2.5-pro' }";
+        let aliases = "{
+            small: { type: 'openai', name: 'gpt-5', context_length: 9000.0 },
+            big: 'gemini/gemini-2.5-pro',
+            round: { type: 'round_robin', models: ['big', 'small'] },
+        }";
         std::fs::write(folder.path().join("models.json"), aliases).unwrap();
         let catalog = ModelCatalog::load(folder.path());
         let length = |model| catalog.connect(model, Some("http://127.0.0.1/v1")).unwrap().context_length();
@@ -115,6 +140,9 @@ mod tests {
         assert_eq!(length("big"), 1_048_576);
         assert_eq!(length("openrouter/anthropic/claude-sonnet-4.5"), 200_000);
         assert_eq!(length("openai/gpt-5-chat-latest"), 128_000);
-        assert_eq!(length("ollama/mine"), 128_000);
+        assert_eq!(length("mistral/open-mixtral-8x7b"), 32_000);
+        assert_eq!(length("ollama/mine"), 32_768);
+        assert_eq!(length("ollama/mine:cloud"), 128_000);
+        assert_eq!(length("round"), 9000);
     }
 }

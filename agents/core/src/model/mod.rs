@@ -4,24 +4,47 @@ mod aliases;
 mod catalog;
 mod context_lengths;
 mod error;
+mod families;
 mod options;
 mod providers;
 mod recording;
 mod remote;
+mod round_robin;
 mod variables;
 mod wire;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
 
-pub use catalog::{ModelCatalog, connect};
+pub use catalog::ModelCatalog;
 pub use error::ModelError;
 pub use options::{ModelOptions, ReasoningEffort};
 pub use recording::record;
 
 use crate::{Message, ToolSpec, Turn};
 
-/// A language model. Implement it with `#[async_trait]`, or get one from [`connect`].
+/// A language model. Implement it with `#[async_trait]`, or get one from a [`ModelCatalog`].
+///
+/// ```
+/// use hookpoint_agent::{Model, ModelError, Prompt, StreamEvent, StreamSink, Turn, Usage};
+///
+/// struct Counter;
+///
+/// #[async_trait::async_trait]
+/// impl Model for Counter {
+///     async fn respond(&self, prompt: &Prompt, sink: &mut dyn StreamSink) -> Result<Turn, ModelError> {
+///         if prompt.options.temperature.is_some() {
+///             return Err(ModelError::Protocol { reason: "counting has no temperature".into() });
+///         }
+///         let (mut turn, mut usage) = (Turn::default(), Usage::default());
+///         turn.text = prompt.messages.len().to_string();
+///         usage.output_tokens = 1;
+///         turn.usage = Some(usage);
+///         sink.send(StreamEvent::Text(turn.text.clone())).await;
+///         Ok(turn)
+///     }
+/// }
+/// ```
 #[async_trait]
 pub trait Model: Send + Sync {
     /// Produces one turn, and sends its pieces to `sink` as they arrive.

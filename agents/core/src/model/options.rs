@@ -64,7 +64,7 @@ const KEYS: &[&[&str]] = &[
     &["seed"],
     &["max_output_tokens", "max_tokens"],
     &["reasoning_effort", "effort", "thinking_level"],
-    &["extended_thinking", "thinking_enabled"],
+    &["extended_thinking", "thinking_enabled", "thinking_type"],
     &["budget_tokens"],
 ];
 
@@ -81,7 +81,6 @@ const ONLY_CODE_PUPPYS: &[&str] = &[
     "retry_subagent_strategy",
     "summary",
     "thinking_display",
-    "thinking_type",
     "verbosity",
 ];
 
@@ -94,6 +93,21 @@ const LARGEST_NUMBER: u64 = i32::MAX as u64;
 impl ModelOptions {
     pub(super) fn is_empty(&self) -> bool {
         *self == Self::default()
+    }
+
+    /// Without those that an alias's `supported_settings` has under none of their names.
+    pub(super) fn only(&self, supported: &[String]) -> Self {
+        let listed = |name: &&str| supported.iter().any(|listed| listed.eq_ignore_ascii_case(name));
+        let has = |option| KEYS.iter().any(|names| names[0] == option && names.iter().any(listed));
+        Self {
+            temperature: self.temperature.filter(|_| has("temperature")),
+            top_p: self.top_p.filter(|_| has("top_p")),
+            seed: self.seed.filter(|_| has("seed")),
+            max_output_tokens: self.max_output_tokens,
+            reasoning_effort: self.reasoning_effort.filter(|_| has("reasoning_effort")),
+            extended_thinking: self.extended_thinking.filter(|_| has("extended_thinking")),
+            budget_tokens: self.budget_tokens.filter(|_| has("budget_tokens")),
+        }
     }
 
     /// Reads an agent's `model_settings`, and returns a warning for each key that has no effect.

@@ -1,9 +1,13 @@
 //! The providers, and where a model is to be found.
 
-use reqwest::Url;
+use std::path::PathBuf;
+use std::time::Duration;
+
 use reqwest::header::HeaderMap;
+use reqwest::{Certificate, Url};
 
 use super::wire::{Anthropic, Chat, Gemini, Responses, Wire};
+use crate::read_text;
 
 pub(super) struct Provider {
     pub name: &'static str,
@@ -56,6 +60,24 @@ pub(super) const PROVIDERS: &[Provider] = &[
         base_url: "https://openrouter.ai/api/v1",
         key_variables: &["OPENROUTER_API_KEY"],
     },
+    Provider {
+        name: "cerebras",
+        wire: &Chat::OpenAi,
+        base_url: "https://api.cerebras.ai/v1",
+        key_variables: &["CEREBRAS_API_KEY"],
+    },
+    Provider {
+        name: "zai-api",
+        wire: &Chat::Zai,
+        base_url: "https://api.z.ai/api/paas/v4",
+        key_variables: &["ZAI_API_KEY"],
+    },
+    Provider {
+        name: "zai-coding",
+        wire: &Chat::Zai,
+        base_url: "https://api.z.ai/api/coding/paas/v4",
+        key_variables: &["ZAI_API_KEY"],
+    },
 ];
 
 impl Provider {
@@ -81,6 +103,12 @@ pub(super) struct Target {
     pub key: Key,
     pub headers: HeaderMap,
     pub context_length: Option<u64>,
+    pub max_output_tokens: Option<u64>,
+    /// The only options that it is sent.
+    pub supported_settings: Option<Vec<String>>,
+    /// In place of the setting `stream_timeout_seconds`.
+    pub timeout: Option<Duration>,
+    pub ca_certs_path: Option<PathBuf>,
 }
 
 #[derive(Clone)]
@@ -94,7 +122,28 @@ pub(super) enum Key {
 impl Target {
     pub fn new(provider: &'static Provider, name: &str) -> Self {
         let (name, headers) = (name.to_owned(), HeaderMap::new());
-        Self { provider, name, base_url: None, key: Key::Usual, headers, context_length: None }
+        Self {
+            provider,
+            name,
+            base_url: None,
+            key: Key::Usual,
+            headers,
+            context_length: None,
+            max_output_tokens: None,
+            supported_settings: None,
+            timeout: None,
+            ca_certs_path: None,
+        }
+    }
+
+    /// The authorities to trust in place of the system's.
+    pub fn certificates(&self) -> Result<Option<Vec<Certificate>>, String> {
+        let Some(path) = &self.ca_certs_path else { return Ok(None) };
+        let fault = |cause: &str| format!("`custom_endpoint.ca_certs_path`: {cause}");
+        let text = read_text(path).map_err(|error| fault(&error.to_string()))?;
+        let text = text.ok_or_else(|| fault(&format!("there is no file {}", path.display())))?;
+        let certificates = Certificate::from_pem_bundle(text.as_bytes()).ok().filter(|list| !list.is_empty());
+        certificates.map(Some).ok_or_else(|| fault(&format!("{} holds no certificate in PEM", path.display())))
     }
 
     /// From `PROVIDER/NAME`.

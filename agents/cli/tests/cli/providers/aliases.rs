@@ -7,14 +7,14 @@ use serde_json::json;
 use super::answer;
 use crate::support::{Reply, Run, Sandbox, Server};
 
-fn with_models(text: &str) -> Sandbox {
+pub fn with_models(text: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     fs::create_dir_all(sandbox.home().join(".hookpoint")).unwrap();
     fs::write(sandbox.home().join(".hookpoint/models.json"), text).unwrap();
     sandbox
 }
 
-fn ask(sandbox: &Sandbox, alias: &str, server: &Server) -> Run {
+pub fn ask(sandbox: &Sandbox, alias: &str, server: &Server) -> Run {
     let url = server.base_url();
     let mut command = sandbox.command();
     command.envs([("SERVER", url.trim_end_matches("/v1")), ("MINE", "mine-0123456789"), ("OPENAI_API_KEY", "usual")]);
@@ -58,15 +58,39 @@ fn keys_and_secret_headers_are_masked() {
 #[test]
 fn check_names_the_file_and_the_field() {
     for (models, fault) in [
-        ("{ a: { type: 'acme', name: 'x' } }", "alias `a`: `type`: unknown provider `acme`"),
+        ("{ a: { type: 'acme', name: 'x' } }", "alias `a`: `type`: `acme` is not supported"),
         ("{ a: { type: 'openai' } }", "alias `a`: `name`: it is missing"),
         ("{ a: { type: 'custom_openai', name: 'x' } }", "alias `a`: `custom_endpoint.url`: it is missing"),
         ("{ a: { type: 'openai', name: 'x', custom_endpont: {} } }", "alias `a`: `custom_endpont`: there is no such"),
         ("{ a: { type: 'openai', name: 'x', api_key: '$NO' } }", "alias `a`: `api_key`: the variable NO is not set"),
         (
             r"{ a: { type: 'openai', name: 'x', custom_endpoint: { headers: { h: 'a\nb' } } } }",
-            "alias `a`: `custom_endpoint.headers.h`: no header",
+            "alias `a`: `custom_endpoint.headers.h`: it may hold only printable ASCII",
         ),
+        ("{ a: { type: 'openai', name: 'x', context_length: NaN } }", "alias `a`: `context_length`: it must be"),
+        ("{ a: { type: 'openai', name: 'x', context_length: '128.000' } }", "alias `a`: `context_length`: it must be"),
+        ("{ a: { type: 'openai', name: 'x', timeout: Infinity } }", "alias `a`: `timeout`: it must be"),
+        ("{ a: { type: 'openai', name: 'x', api_key: NaN } }", "alias `a`: `api_key`: it must be text"),
+        ("{ a: { type: 'openai', name: 'x', Name: 'y' } }", "alias `a`: `Name`: it is given twice"),
+        (
+            "{ a: { type: 'openai', name: 'x', supported_settings: 'seed' } }",
+            "alias `a`: `supported_settings`: it must",
+        ),
+        ("{ a: { type: 'claude_code', name: 'x' } }", "alias `a`: `type`: `claude_code` is not supported"),
+        ("{ a: { type: 'azure_openai', name: 'x' } }", "alias `a`: `azure_endpoint`: it is missing"),
+        ("{ a: { type: 'round_robin', models: [] } }", "alias `a`: `models`: it must list from 1"),
+        ("{ a: { type: 'round_robin', models: ['b'] } }", "alias `a`: `models`: there is no alias `b`"),
+        ("{ a: { type: 'round_robin', models: ['a'] } }", "alias `a`: `models`: `a` is itself a round_robin"),
+        ("{ a: { type: 'round_robin', models: ['a'], rotate_every: 0 } }", "alias `a`: `rotate_every`: it must be"),
+        (
+            "{ a: { type: 'openai', name: 'x', custom_endpoint: { ca_certs_path: false } } }",
+            "alias `a`: `custom_endpoint.ca_certs_path`: certificates are always checked",
+        ),
+        (
+            "{ a: { type: 'openai', name: 'x', custom_endpoint: { ca_certs_path: 'ca.pem' } } }",
+            "alias `a`: `custom_endpoint.ca_certs_path`: there is no file",
+        ),
+        (&format!("{{ a: {} }}", "[".repeat(500_000)), "it is nested more than 32 deep"),
         ("{ a: 'openai/x', A: 'openai/y' }", "alias `a`: it is defined twice"),
         ("{ version: 2 }", "this release reads only `version: 1`"),
         ("{\n a: }", "expected value at line 2"),

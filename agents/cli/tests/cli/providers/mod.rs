@@ -1,7 +1,9 @@
 //! Every provider, against a server scripted from its documentation.
 
 mod aliases;
+mod code_puppy;
 mod formats;
+mod options;
 
 use std::process::Command;
 

@@ -7,7 +7,7 @@ use reqwest::header::{LOCATION, RETRY_AFTER};
 use reqwest::{Response, StatusCode};
 use serde_json::Value;
 
-use super::{RemoteModel, within};
+use super::{Patience, RemoteModel, within};
 use crate::ModelError;
 use crate::model::wire::Fault;
 
@@ -28,7 +28,7 @@ impl RemoteModel {
     }
 
     /// Explains a response that is not a stream.
-    pub(super) async fn explain_response(&self, mut response: Response, patience: Duration) -> ModelError {
+    pub(super) async fn explain_response(&self, mut response: Response, patience: Patience) -> ModelError {
         let mut body = Vec::new();
         while body.len() < MAX_BODY_BYTES
             && let Ok(Ok(Some(chunk))) = within(patience, response.chunk()).await

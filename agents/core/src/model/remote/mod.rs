@@ -10,14 +10,15 @@ use std::time::Duration;
 use async_trait::async_trait;
 use futures::StreamExt;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
-use reqwest::{Client, Response, Url, redirect};
+use reqwest::{Certificate, Client, Response, Url, redirect};
 use sse_stream::SseStream;
 
 use self::failure::root_cause;
-use super::providers::{Key, Target, could_be_key};
+use super::families::needs_responses;
+use super::providers::{Key, Provider, Target, could_be_key};
 use super::wire::{Draft, Origin, Request, Wire};
 use super::{context_lengths, variables};
-use crate::{Model, ModelError, Prompt, StreamSink, Turn, settings};
+use crate::{Model, ModelError, ModelOptions, Prompt, StreamSink, Turn, settings};
 
 const LARGEST_STREAM: usize = 256 << 20;
 
@@ -28,6 +29,9 @@ pub(super) struct RemoteModel {
     url: Url,
     origin: Origin,
     context_length: u64,
+    max_output_tokens: Option<u64>,
+    supported_settings: Option<Vec<String>>,
+    timeout: Option<Duration>,
     key: Option<String>,
     /// Where the user puts the key right.
     key_source: &'static str,
@@ -36,7 +40,11 @@ pub(super) struct RemoteModel {
 impl RemoteModel {
     pub fn new(target: Target) -> Result<Self, String> {
         let (key, key_source) = find_key(&target)?;
-        let Target { provider, name, base_url, headers: extra_headers, context_length, .. } = target;
+        let certificates = target.certificates()?;
+        let Target { mut provider, name, base_url, headers: extra_headers, context_length, .. } = target;
+        if provider.name == "openai" && base_url.is_none() && needs_responses(&name) {
+            provider = Provider::named("openai-responses")?;
+        }
 
         let mut url = base_url.unwrap_or_else(|| provider.base_url.parse().expect("the providers' URLs are valid"));
         url.path_segments_mut().expect("an HTTP URL has a path").pop_if_empty().extend(provider.wire.path(&name));
@@ -58,11 +66,16 @@ impl RemoteModel {
         }
         headers.extend(extra_headers);
 
+        let what = if certificates.is_some() { "use `custom_endpoint.ca_certs_path`" } else { "set up HTTP" };
         Ok(Self {
-            client: client(&url, headers).map_err(|error| format!("cannot set up HTTP: {}", root_cause(&error)))?,
+            client: client(&url, headers, certificates)
+                .map_err(|error| format!("cannot {what}: {}", root_cause(&error)))?,
             wire: provider.wire,
             origin: Origin::new(provider.name, &name, url.host_str().unwrap_or_default()),
-            context_length: context_length.unwrap_or_else(|| context_lengths::of(&name)),
+            context_length: context_length.unwrap_or_else(|| context_lengths::of(provider.name, &name)),
+            max_output_tokens: target.max_output_tokens,
+            supported_settings: target.supported_settings,
+            timeout: target.timeout,
             name,
             url,
             key,
@@ -70,10 +83,25 @@ impl RemoteModel {
         })
     }
 
+    fn options(&self, asked: &ModelOptions) -> ModelOptions {
+        let mut options = self.supported_settings.as_ref().map_or_else(|| asked.clone(), |names| asked.only(names));
+        let setting = settings().max_output_tokens.map(|limit| limit.get().into());
+        options.max_output_tokens = asked.max_output_tokens.or(setting).or(self.max_output_tokens);
+        options
+    }
+
+    fn patience(&self) -> Patience {
+        let setting = Duration::from_secs(settings().stream_timeout_seconds.get());
+        match self.timeout {
+            Some(wait) => Patience { wait, source: "the alias's timeout" },
+            None => Patience { wait: setting, source: "the setting is stream_timeout_seconds" },
+        }
+    }
+
     async fn read_stream(
         &self,
         response: Response,
-        patience: Duration,
+        patience: Patience,
         sink: &mut dyn StreamSink,
     ) -> Result<Turn, ModelError> {
         // Bytes are timed rather than events, since comments keep a stream alive too.
@@ -104,10 +132,8 @@ impl RemoteModel {
 #[async_trait]
 impl Model for RemoteModel {
     async fn respond(&self, prompt: &Prompt, sink: &mut dyn StreamSink) -> Result<Turn, ModelError> {
-        let settings = settings();
-        let patience = Duration::from_secs(settings.stream_timeout_seconds.get());
-        let max_output_tokens = settings.max_output_tokens;
-        let body = self.wire.body(&Request { model: &self.name, prompt, max_output_tokens, origin: &self.origin });
+        let (patience, options) = (self.patience(), &self.options(&prompt.options));
+        let body = self.wire.body(&Request { model: &self.name, prompt, options, origin: &self.origin });
 
         let sent = within(patience, self.client.post(self.url.clone()).body(body).send()).await;
         let response = sent
@@ -143,13 +169,19 @@ fn find_key(target: &Target) -> Result<(Option<String>, &'static str), String> {
     }
 }
 
-async fn within<T>(patience: Duration, work: impl Future<Output = T>) -> io::Result<T> {
-    tokio::time::timeout(patience, work).await.map_err(|_| {
-        io::Error::other(format!("nothing came for {} s (the setting is stream_timeout_seconds)", patience.as_secs()))
-    })
+/// The longest silence, and where the user changes it.
+#[derive(Clone, Copy)]
+struct Patience {
+    wait: Duration,
+    source: &'static str,
 }
 
-fn client(url: &Url, headers: HeaderMap) -> reqwest::Result<Client> {
+async fn within<T>(Patience { wait, source }: Patience, work: impl Future<Output = T>) -> io::Result<T> {
+    let silence = |_| io::Error::other(format!("nothing came for {} s ({source})", wait.as_secs_f64()));
+    tokio::time::timeout(wait, work).await.map_err(silence)
+}
+
+fn client(url: &Url, headers: HeaderMap, certificates: Option<Vec<Certificate>>) -> reqwest::Result<Client> {
     // This fails only if the program has chosen a provider already, which serves as well.
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds quickly")]
     let _ = rustls::crypto::ring::default_provider().install_default();
@@ -159,9 +191,29 @@ fn client(url: &Url, headers: HeaderMap) -> reqwest::Result<Client> {
         // A redirect would carry a key in a header such as `x-api-key` to any other host.
         .redirect(redirect::Policy::none())
         .connect_timeout(Duration::from_secs(settings().connect_timeout_seconds.get()));
-    if url.scheme() == "http" {
+    if let Some(certificates) = certificates {
+        http = http.tls_certs_only(certificates);
+    } else if url.scheme() == "http" {
         // Loading the system's certificates is slow, and fails on a system that has none.
         http = http.tls_certs_only([]);
     }
     http.build()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn openais_own_server_is_asked_for_its_newer_models_through_responses() {
+        let path = |model, base_url: Option<&str>| {
+            let (base_url, key) = (base_url.map(|url| url.parse().unwrap()), Key::OfAlias(None));
+            let target = Target { base_url, key, ..Target::parse(model).unwrap() };
+            RemoteModel::new(target).unwrap().url.path().to_owned()
+        };
+        assert_eq!(path("openai/gpt-5", None), "/v1/chat/completions");
+        assert_eq!(path("openai/gpt-5-codex", None), "/v1/responses");
+        assert_eq!(path("openai/gpt-5.6-sol", None), "/v1/responses");
+        assert_eq!(path("openai/gpt-5.6-sol", Some("http://127.0.0.1/v1")), "/v1/chat/completions");
+    }
 }

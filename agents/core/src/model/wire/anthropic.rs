@@ -1,14 +1,12 @@
 //! Anthropic's Messages.
 
-use std::num::NonZeroU32;
-
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::calls::Fragment;
 use super::draft::append;
 use super::history::{CallId, Entry, Ids, entries};
-use super::{Draft, Fault, Request, Wire, count, text, write_body};
+use super::{Draft, Fault, Request, Wire, count, options, text, write_body};
 use crate::StopReason;
 
 pub(in crate::model) struct Anthropic;
@@ -83,12 +81,6 @@ fn messages<'a>(&Request { prompt, origin, .. }: &Request<'a>) -> Vec<Message<'a
     messages
 }
 
-/// The API demands a limit, and refuses one that is above the model's own.
-fn default_limit(model: &str) -> u32 {
-    let limits = [("claude-3-7", 32_000), ("claude-3-5", 8192), ("claude-3", 4096), ("claude", 32_000)];
-    limits.into_iter().find(|(family, _)| model.contains(family)).map_or(8192, |(_, limit)| limit)
-}
-
 impl Wire for Anthropic {
     fn path(&self, _model: &str) -> Vec<String> {
         vec!["messages".into()]
@@ -100,7 +92,7 @@ impl Wire for Anthropic {
     }
 
     fn body(&self, request: &Request<'_>) -> Vec<u8> {
-        let Request { model, prompt, max_output_tokens, .. } = request;
+        let Request { model, prompt, .. } = request;
         let tools = prompt
             .tools
             .iter()
@@ -108,12 +100,11 @@ impl Wire for Anthropic {
         let fields = json!({
             "model": model,
             "stream": true,
-            "max_tokens": max_output_tokens.map_or_else(|| default_limit(model), NonZeroU32::get),
             "tools": Vec::from_iter(tools),
             // Tools come first in the cache, so this covers them too.
             "system": (!prompt.system.trim().is_empty()).then(|| [breakpoint(&Block::Text { text: &prompt.system })]),
         });
-        write_body(fields, "messages", &messages(request))
+        write_body(fields, options::anthropic(model, request.options), "messages", &messages(request))
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {

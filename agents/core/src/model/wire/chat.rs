@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::calls::Fragment;
 use super::draft::append;
 use super::history::{CallId, Entry, Ids, entries, result_text};
-use super::{Draft, Fault, Request, Wire, count, json_text, list, text, write_body};
+use super::{Draft, Fault, Request, Wire, count, json_text, list, options, text, write_body};
 use crate::{StopReason, Usage};
 
 /// Mistral refuses a user's message straight after a tool's.
@@ -22,6 +22,7 @@ pub(in crate::model) enum Chat {
     Mistral,
     Ollama,
     OpenRouter,
+    Zai,
 }
 
 #[derive(Default, Serialize)]
@@ -63,7 +64,7 @@ struct Function<'a> {
 impl Chat {
     fn messages<'a>(self, &Request { prompt, origin, .. }: &Request<'a>) -> Vec<Message<'a>> {
         let ids = match self {
-            Self::OpenAi | Self::Ollama => Ids::Short,
+            Self::OpenAi | Self::Ollama | Self::Zai => Ids::Short,
             Self::OpenRouter => Ids::Plain,
             Self::Mistral => Ids::Nine,
         };
@@ -114,16 +115,14 @@ impl Wire for Chat {
             let function = json!({ "name": tool.name, "description": tool.description, "parameters": tool.parameters });
             json!({ "type": "function", "function": function })
         });
-        let limit = if *self == Self::OpenAi { "max_completion_tokens" } else { "max_tokens" };
         let fields = json!({
             "model": request.model,
             "stream": true,
             // Mistral counts tokens unasked, and refuses fields that it does not know.
             "stream_options": (*self != Self::Mistral).then(|| json!({ "include_usage": true })),
-            limit: request.max_output_tokens,
             "tools": Vec::from_iter(tools),
         });
-        write_body(fields, "messages", &self.messages(request))
+        write_body(fields, options::chat(*self, request.model, request.options), "messages", &self.messages(request))
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {

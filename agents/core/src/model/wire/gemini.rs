@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use super::calls::Fragment;
 use super::history::{CallId, Entry, Ids, entries};
-use super::{Draft, Fault, Request, Wire, count, list, text, write_body};
+use super::{Draft, Fault, Request, Wire, count, list, options, text, write_body};
+use crate::model::families::gemini_thinks;
 use crate::{StopReason, Usage};
 
 /// Google's documented stand-in for the signature of a call that Gemini did not make.
@@ -43,11 +44,6 @@ enum Outcome<'a> {
     Error(&'a str),
 }
 
-/// Whether the model is of a generation that thinks, and signs its thoughts.
-fn thinks(model: &str) -> bool {
-    !["gemini-1", "gemini-2.0", "gemma"].iter().any(|older| model.contains(older))
-}
-
 fn contents<'a>(&Request { model, prompt, origin, .. }: &Request<'a>) -> Vec<Content<'a>> {
     let mut contents: Vec<Content<'a>> = Vec::new();
     let mut push = |role, data, thought_signature| {
@@ -61,7 +57,7 @@ fn contents<'a>(&Request { model, prompt, origin, .. }: &Request<'a>) -> Vec<Con
             _ => contents.push(Content { role, parts: vec![part] }),
         }
     };
-    let stand_in = thinks(model).then_some(UNSIGNED);
+    let stand_in = gemini_thinks(model).then_some(UNSIGNED);
     for entry in entries(&prompt.messages, Ids::Plain) {
         match entry {
             Entry::User(text) => push("user", Data::Text(text), None),
@@ -100,24 +96,16 @@ impl Wire for Gemini {
     }
 
     fn body(&self, request: &Request<'_>) -> Vec<u8> {
-        let Request { model, prompt, max_output_tokens, .. } = request;
+        let Request { model, prompt, .. } = request;
         // `parameters` takes only a part of JSON Schema.
         let tools = Vec::from_iter(prompt.tools.iter().map(
             |tool| json!({ "name": tool.name, "description": tool.description, "parametersJsonSchema": tool.parameters }),
         ));
-        let mut config = json!({});
-        if let Some(limit) = max_output_tokens {
-            config["maxOutputTokens"] = json!(limit);
-        }
-        if thinks(model) {
-            config["thinkingConfig"] = json!({ "includeThoughts": true });
-        }
         let fields = json!({
-            "generationConfig": config,
             "tools": (!tools.is_empty()).then(|| json!([{ "functionDeclarations": tools }])),
             "systemInstruction": (!prompt.system.is_empty()).then(|| json!({ "parts": [{ "text": prompt.system }] })),
         });
-        write_body(fields, "contents", &contents(request))
+        write_body(fields, options::gemini(model, request.options), "contents", &contents(request))
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {

@@ -8,13 +8,13 @@ mod chat;
 mod draft;
 mod gemini;
 mod history;
+mod options;
 mod origin;
 mod responses;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU32;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -25,7 +25,7 @@ pub(super) use self::draft::Draft;
 pub(super) use self::gemini::Gemini;
 pub(super) use self::origin::Origin;
 pub(super) use self::responses::Responses;
-use crate::Prompt;
+use crate::{ModelOptions, Prompt};
 
 pub(super) trait Wire: Sync {
     /// The segments that follow the base URL.
@@ -65,7 +65,8 @@ pub(super) trait Wire: Sync {
 pub(super) struct Request<'a> {
     pub model: &'a str,
     pub prompt: &'a Prompt,
-    pub max_output_tokens: Option<NonZeroU32>,
+    /// The prompt's, as the settings and the alias amend them.
+    pub options: &'a ModelOptions,
     pub origin: &'a Origin,
 }
 
@@ -77,20 +78,29 @@ pub(super) enum Fault {
     Unusable(String),
 }
 
-/// Writes `fields`, but for those that are null or an empty list, and then the history under `name`.
-fn write_body(mut fields: Value, name: &str, history: &[impl Serialize]) -> Vec<u8> {
+/// Writes `fields` and `options` without their blanks, and then the history under `name`.
+fn write_body(fields: Value, options: Value, name: &str, history: &[impl Serialize]) -> Vec<u8> {
     #[derive(Serialize)]
     struct Body<'a, T> {
         #[serde(flatten)]
         fields: Value,
         #[serde(flatten)]
+        options: Value,
+        #[serde(flatten)]
         history: BTreeMap<&'a str, &'a [T]>,
     }
 
-    if let Value::Object(fields) = &mut fields {
+    let body =
+        Body { fields: without_blanks(fields), options: without_blanks(options), history: [(name, history)].into() };
+    serde_json::to_vec(&body).expect("every key is a string")
+}
+
+/// An object without the fields that are null or an empty list.
+fn without_blanks(mut object: Value) -> Value {
+    if let Value::Object(fields) = &mut object {
         fields.retain(|_, field| !field.is_null() && !field.as_array().is_some_and(Vec::is_empty));
     }
-    serde_json::to_vec(&Body { fields, history: [(name, history)].into() }).expect("every key is a string")
+    object
 }
 
 /// Arguments for the formats that carry them as text.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::calls::Fragment;
 use super::history::{CallId, Entry, Ids, entries, result_text};
-use super::{Draft, Fault, Request, Wire, count, json_text, list, text, write_body};
+use super::{Draft, Fault, Request, Wire, count, json_text, list, options, text, write_body};
 use crate::{StopReason, Usage};
 
 pub(in crate::model) struct Responses;
@@ -69,7 +69,7 @@ impl Wire for Responses {
     }
 
     fn body(&self, request: &Request<'_>) -> Vec<u8> {
-        let Request { model, prompt, max_output_tokens, .. } = request;
+        let Request { model, prompt, .. } = request;
         let tools = prompt.tools.iter().map(|tool| {
             json!({
                 "type": "function",
@@ -87,11 +87,10 @@ impl Wire for Responses {
             "stream": true,
             "store": false,
             "include": reasons.then_some(["reasoning.encrypted_content"]),
-            "max_output_tokens": max_output_tokens,
             "tools": Vec::from_iter(tools),
             "instructions": (!prompt.system.is_empty()).then_some(&prompt.system),
         });
-        write_body(fields, "input", &items(request))
+        write_body(fields, options::responses(model, request.options), "input", &items(request))
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {

@@ -18,7 +18,7 @@ fn send_to(provider: &str, host: &str, history: &[Message]) -> Value {
     let messages = serde_json::from_str(&serde_json::to_string(history).unwrap()).unwrap();
     let prompt = Prompt { system: "Be brief.".into(), messages, ..Prompt::default() };
     let origin = Origin::new(provider, "m", host);
-    let request = Request { model: "m", prompt: &prompt, max_output_tokens: None, origin: &origin };
+    let request = Request { model: "m", prompt: &prompt, options: &prompt.options, origin: &origin };
     serde_json::from_slice(&Provider::named(provider).unwrap().wire.body(&request)).unwrap()
 }
 

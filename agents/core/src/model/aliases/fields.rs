@@ -1,0 +1,83 @@
+//! The fields of an entry, and faults that name them.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+
+use crate::model::variables;
+
+const LARGEST_NUMBER: f64 = 1e9;
+
+/// An object whose field names may be in any letter case. A field that is null counts as missing.
+pub(super) struct Fields<'a> {
+    by_name: HashMap<String, &'a Value>,
+    path: &'static str,
+}
+
+impl<'a> Fields<'a> {
+    /// Other programs' fields are ignored, but not one that looks like a slip for one of `known`.
+    pub fn new(fields: &'a Map<String, Value>, path: &'static str, known: &[&str]) -> Result<Self, String> {
+        let mut this = Self { by_name: HashMap::new(), path };
+        for (field, value) in fields {
+            let name = field.trim().to_lowercase();
+            let is_slip =
+                |known: &&&str| (1..=known.len().div_ceil(6).min(2)).contains(&strsim::osa_distance(known, &name));
+            if let Some(meant) = known.iter().find(is_slip) {
+                return Err(this.fault(field, &format!("there is no such field; the nearest is `{meant}`")));
+            }
+            if this.by_name.insert(name, value).is_some() {
+                return Err(this.fault(field, "it is given twice"));
+            }
+        }
+        Ok(this)
+    }
+
+    pub fn fault(&self, field: &str, cause: &str) -> String {
+        format!("`{}{field}`: {cause}", self.path)
+    }
+
+    pub fn get(&self, field: &str) -> Option<&'a Value> {
+        self.by_name.get(&field.trim().to_lowercase()).copied().filter(|value| !value.is_null())
+    }
+
+    fn read<T>(&self, field: &str, wanted: &str, read: impl Fn(&'a Value) -> Option<T>) -> Result<Option<T>, String> {
+        let fault = || self.fault(field, &format!("it must be {wanted}"));
+        self.get(field).map(|value| read(value).ok_or_else(fault)).transpose()
+    }
+
+    pub fn object(&self, field: &str) -> Result<Option<&'a Map<String, Value>>, String> {
+        self.read(field, "an object", Value::as_object)
+    }
+
+    pub fn names(&self, field: &str) -> Result<Option<Vec<String>>, String> {
+        let name = |name: &Value| Some(name.as_str()?.trim().to_owned());
+        self.read(field, "a list of names", |list| list.as_array()?.iter().map(name).collect())
+    }
+
+    pub fn count(&self, field: &str) -> Result<Option<u64>, String> {
+        let whole = |value| number(value).filter(|number| number.fract() == 0.0).map(|number| number as u64);
+        self.read(field, "a whole number from 1 to a billion", whole)
+    }
+
+    pub fn seconds(&self, field: &str) -> Result<Option<Duration>, String> {
+        self.read(field, "a number of seconds above 0", |value| number(value).map(Duration::from_secs_f64))
+    }
+
+    /// With its variables replaced. Blank text counts as missing.
+    pub fn text(&self, field: &str) -> Result<Option<String>, String> {
+        let Some(text) = self.read(field, "text", Value::as_str)? else { return Ok(None) };
+        let text = variables::expand(text.trim(), variables::read).map_err(|cause| self.fault(field, &cause))?;
+        Ok(Some(text).filter(|text| !text.is_empty()))
+    }
+
+    pub fn required(&self, field: &str) -> Result<String, String> {
+        self.text(field)?.ok_or_else(|| self.fault(field, "it is missing"))
+    }
+}
+
+fn number(value: &Value) -> Option<f64> {
+    // In text, "128.000" may well stand for thousands.
+    let in_text = || value.as_str().filter(|text| !text.trim().ends_with(".000"))?.trim().parse().ok();
+    value.as_f64().or_else(in_text).filter(|&number| number > 0.0 && number <= LARGEST_NUMBER)
+}

@@ -1,0 +1,47 @@
+//! What a model's name tells of it.
+
+/// The version that follows `family` in `model`, such as (4, 5) in `claude-sonnet-4-5-20250929`.
+pub(super) fn version(model: &str, family: &str) -> Option<(u8, u8)> {
+    let words = model.split_once(family)?.1.split(|letter: char| !letter.is_ascii_alphanumeric());
+    let mut numbers = words.skip_while(|word| !word.starts_with(|letter: char| letter.is_ascii_digit()));
+    // Sizes and dates are longer. The `o` is that of `gpt-4o`.
+    let major = numbers.next()?.trim_end_matches('o').parse().ok().filter(|major| *major < 10)?;
+    let minor = numbers.next().filter(|word| word.len() <= 2).and_then(|word| word.parse().ok());
+    Some((major, minor.unwrap_or(0)))
+}
+
+pub(super) fn is_openai_reasoner(model: &str) -> bool {
+    let name = model.rsplit('/').next().unwrap_or(model);
+    let of_series = matches!(name.split('-').next(), Some("o1" | "o3" | "o4" | "codex"));
+    of_series || version(name, "gpt-") >= Some((5, 0))
+}
+
+/// Whether OpenAI's Chat Completions lacks the model, or lets it either reason or call tools.
+pub(super) fn needs_responses(model: &str) -> bool {
+    model.contains("codex") || version(model, "gpt-") >= Some((5, 4))
+}
+
+/// Whether a model of Google's thinks, and signs its thoughts.
+pub(super) fn gemini_thinks(model: &str) -> bool {
+    !["gemini-1", "gemini-2.0", "gemini-2.5-flash-image", "gemma"].iter().any(|other| model.contains(other))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_date_or_a_size_is_no_version() {
+        for (model, family, expected) in [
+            ("claude-3-7-sonnet-latest", "claude", Some((3, 7))),
+            ("claude-sonnet-4-20250514", "claude", Some((4, 0))),
+            ("anthropic/claude-opus-4.6", "claude", Some((4, 6))),
+            ("gpt-5-2025-08-07", "gpt-", Some((5, 0))),
+            ("gpt-4o-mini", "gpt-", Some((4, 0))),
+            ("gpt-oss-20b", "gpt-", None),
+            ("gpt-35-turbo", "gpt-", None),
+        ] {
+            assert_eq!(version(model, family), expected, "{model}");
+        }
+    }
+}

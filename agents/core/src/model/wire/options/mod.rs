@@ -1,0 +1,123 @@
+//! [`ModelOptions`] as the fields of each format. A field that is null is not sent.
+
+mod claude;
+#[cfg(test)]
+mod tests;
+
+use serde_json::{Value, json};
+
+pub(super) use self::claude::anthropic;
+use super::{Chat, without_blanks};
+use crate::model::families::{gemini_thinks, is_openai_reasoner, version};
+use crate::{ModelOptions, ReasoningEffort as Effort};
+
+/// Whether the options turn thinking on or off.
+fn thinking(options: &ModelOptions) -> Option<bool> {
+    let no_effort = options.reasoning_effort == Some(Effort::None);
+    options.extended_thinking.or(no_effort.then_some(false)).or(options.budget_tokens.map(|_| true))
+}
+
+/// For a provider whose switch is the effort `none`.
+fn effort_or_off(options: &ModelOptions) -> Option<Effort> {
+    if thinking(options) == Some(false) { Some(Effort::None) } else { options.reasoning_effort }
+}
+
+/// OpenAI's models take either an effort or a temperature and `top_p`. Others may take both.
+fn for_openai(model: &str, options: &ModelOptions) -> ModelOptions {
+    let mut options = options.clone();
+    let version = version(model, "gpt-");
+    if version.is_some_and(|version| version < (5, 0) || model.contains("-chat")) {
+        options.reasoning_effort = None;
+    }
+    let reasons_unasked = !matches!(version, Some((5, 1..=4)))
+        || ["-chat", "-codex", "-pro"].iter().any(|variant| model.contains(variant));
+    if is_openai_reasoner(model) && options.reasoning_effort.map_or(reasons_unasked, |effort| effort != Effort::None) {
+        (options.temperature, options.top_p) = (None, None);
+    }
+    options
+}
+
+pub(super) fn chat(dialect: Chat, model: &str, options: &ModelOptions) -> Value {
+    let options = &if dialect == Chat::OpenAi { for_openai(model, options) } else { options.clone() };
+    let mut fields = json!({
+        "temperature": options.temperature,
+        "top_p": options.top_p,
+        (if dialect == Chat::Mistral { "random_seed" } else { "seed" }): options.seed,
+        (if dialect == Chat::OpenAi { "max_completion_tokens" } else { "max_tokens" }): options.max_output_tokens,
+    });
+    match dialect {
+        Chat::OpenAi => fields["reasoning_effort"] = json!(options.reasoning_effort),
+        Chat::Ollama => fields["reasoning_effort"] = json!(effort_or_off(options)),
+        Chat::Mistral => {
+            let only_none_or_high = model.contains("-small") || model.contains("-medium");
+            let level = |effort| if only_none_or_high && effort != Effort::None { Effort::High } else { effort };
+            fields["reasoning_effort"] = json!(options.reasoning_effort.map(level));
+        }
+        // It refuses an effort together with a budget.
+        Chat::OpenRouter => {
+            fields["reasoning"] = match (effort_or_off(options), options.budget_tokens, options.extended_thinking) {
+                (Some(effort), ..) => json!({ "effort": effort }),
+                (_, Some(budget), _) => json!({ "max_tokens": budget }),
+                (.., on) => json!(on.map(|on| json!({ "enabled": on }))),
+            }
+        }
+        Chat::Zai => {
+            let switch = |on| json!({ "type": if on { "enabled" } else { "disabled" } });
+            fields["thinking"] = json!(thinking(options).map(switch));
+        }
+    }
+    fields
+}
+
+pub(super) fn responses(model: &str, options: &ModelOptions) -> Value {
+    let options = for_openai(model, options);
+    json!({
+        "temperature": options.temperature,
+        "top_p": options.top_p,
+        "max_output_tokens": options.max_output_tokens,
+        "reasoning": options.reasoning_effort.map(|effort| json!({ "effort": effort })),
+    })
+}
+
+pub(super) fn gemini(model: &str, options: &ModelOptions) -> Value {
+    // A request may have a budget or a level, and Gemini 2.5 knows only the first.
+    let amount = if model.contains("gemini-2.5") {
+        json!({ "includeThoughts": true, "thinkingBudget": gemini_budget(model, options) })
+    } else {
+        json!({ "includeThoughts": true, "thinkingLevel": gemini_level(model, options) })
+    };
+    let thinking_config = if amount["thinkingBudget"] == 0 { json!({ "thinkingBudget": 0 }) } else { amount };
+    let config = json!({
+        "temperature": options.temperature,
+        "topP": options.top_p,
+        "seed": options.seed,
+        "maxOutputTokens": options.max_output_tokens,
+        "thinkingConfig": gemini_thinks(model).then(|| without_blanks(thinking_config)),
+    });
+    json!({ "generationConfig": without_blanks(config) })
+}
+
+fn gemini_budget(model: &str, options: &ModelOptions) -> Option<i64> {
+    const AS_THE_MODEL_SEES_FIT: i64 = -1;
+    // Pro cannot stop thinking.
+    let (least, most) = if model.contains("-pro") { (128, 32_768) } else { (0, 24_576) };
+    let budget = match (effort_or_off(options), options.budget_tokens) {
+        (Some(Effort::None), _) => 0,
+        (_, Some(budget)) => i64::try_from(budget).unwrap_or(most),
+        (Some(Effort::Minimal), _) => 512,
+        (Some(Effort::Low), _) => 2048,
+        (Some(Effort::Medium), _) => 8192,
+        (Some(_), _) => most,
+        (None, None) => return options.extended_thinking.map(|_| AS_THE_MODEL_SEES_FIT),
+    };
+    Some(budget.clamp(least, most))
+}
+
+/// Many models refuse the levels beyond these, and none can stop thinking.
+fn gemini_level(model: &str, options: &ModelOptions) -> Option<&'static str> {
+    Some(match effort_or_off(options)? {
+        Effort::None | Effort::Minimal | Effort::Low => "LOW",
+        Effort::Medium if !model.contains("gemini-3-pro") => "MEDIUM",
+        _ => "HIGH",
+    })
+}
