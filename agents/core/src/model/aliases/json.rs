@@ -8,7 +8,13 @@ use serde_json::{Number, Value};
 const DEEPEST: u8 = 32;
 
 /// An object's entries, repeated names included.
-pub(super) struct Entries(pub Vec<(String, Value)>);
+pub(crate) struct Entries(Vec<(String, Value)>);
+
+impl Entries {
+    pub(crate) fn parse(text: &str) -> Result<Vec<(String, Value)>, String> {
+        json5::from_str(text).map(|Self(entries)| entries).map_err(|error| error.to_string())
+    }
+}
 
 impl<'de> Deserialize<'de> for Entries {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -20,7 +26,7 @@ impl<'de> Visitor<'de> for Entries {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object with an entry for each alias")
+        f.write_str("an object")
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self, A::Error> {

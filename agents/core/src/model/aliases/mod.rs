@@ -38,8 +38,7 @@ impl Aliases {
         if text.trim().is_empty() {
             return Ok(aliases);
         }
-        let Entries(entries) = json5::from_str(text).map_err(|error| error.to_string())?;
-        for (name, entry) in &entries {
+        for (name, entry) in &Entries::parse(text)? {
             let name = name.trim();
             let is_model = entry.is_object() || entry.as_str().is_some_and(|model| model.contains('/'));
             if name.eq_ignore_ascii_case("version") && !is_model {
