@@ -2,7 +2,6 @@
 
 mod entry;
 mod fields;
-mod json;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -10,8 +9,8 @@ use std::path::Path;
 use serde_json::Value;
 
 pub(super) use self::entry::Entry;
-use self::json::Entries;
 use super::variables;
+use crate::json::Entries;
 
 const FORMAT_VERSION: u32 = 1;
 const SECRET_WORDS: &[&str] = &["auth", "cookie", "credential", "key", "password", "secret", "token"];
