@@ -65,8 +65,11 @@ fn a_signal_ends_a_server_that_is_still_starting() {
 #[test]
 fn a_server_that_dies_takes_its_children_along() {
     let (sandbox, journal) = stubborn("");
-    let model =
-        model_with(&calls(&["s_die"]), move |turn| (turn == 1).then(|| assert_group_ends(&journal)).unwrap_or(()));
+    let model = model_with(&calls(&["s_die"]), move |turn| {
+        if turn == 1 {
+            assert_group_ends(&journal);
+        }
+    });
     Run::of(&mut asking(&sandbox, &model, &[])).answer();
     assert_results(&model, &["was lost"]);
 }
