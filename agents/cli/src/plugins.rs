@@ -9,6 +9,9 @@ use serde_json::json;
 
 use crate::terminal::{self, unambiguous};
 
+pub const TRUST_PROMPT: &str = "Type trust to let these bytes run: ";
+const MCP_FILE: &str = "mcp_servers.json";
+
 #[derive(Debug, clap::Subcommand)]
 pub enum PluginCommand {
     /// List the user's and this project's plugins
@@ -59,7 +62,7 @@ fn builder(user_dir: &Path) -> Builder {
     plugin_builder(user_dir, Path::new(".")).on_notice(|notice| terminal::print_aside(&notice.to_string()))
 }
 
-fn config(error: PluginError) -> Error {
+pub fn config(error: PluginError) -> Error {
     Error::Config(error.to_string())
 }
 
@@ -154,9 +157,13 @@ fn list(plugins: &[PluginInfo], json: bool) -> Result<(), Error> {
             plugin.digest().unwrap_or("-").to_owned(),
         ]
     };
+    terminal::print(&(terminal::table(["NAME", "TIER", "STATUS", "DIGEST"], plugins.iter().map(cells)) + &notes(plugins)))
+}
+
+/// Their faults and warnings, each after a line end.
+pub fn notes(plugins: &[PluginInfo]) -> String {
     let notes = plugins.iter().flat_map(|plugin| plugin.faults().iter().chain(plugin.warnings()));
-    let notes = String::from_iter(notes.map(|note| format!("\n{}", unambiguous(note))));
-    terminal::print(&(terminal::table(["NAME", "TIER", "STATUS", "DIGEST"], plugins.iter().map(cells)) + &notes))
+    notes.map(|note| format!("\n{}", unambiguous(note))).collect()
 }
 
 fn trust(plugins: &Plugins, name: &str, digest: Option<&str>) -> Result<(), Error> {
@@ -168,7 +175,7 @@ fn trust(plugins: &Plugins, name: &str, digest: Option<&str>) -> Result<(), Erro
             "there is no terminal to ask at. Read its files, then pass the `--digest` from `hookpoint plugins list`"
                 .to_owned(),
         ),
-        None => match terminal::ask(&question(&review)) {
+        None => match terminal::ask(&terminal::masked(format!("{}\n{TRUST_PROMPT}", describe(&review)))) {
             Ok(answer) => (answer != "trust").then(|| "you did not type `trust`".to_owned()),
             Err(error) => Some(error.to_string()),
         },
@@ -179,24 +186,29 @@ fn trust(plugins: &Plugins, name: &str, digest: Option<&str>) -> Result<(), Erro
     }
 }
 
-fn question(review: &Review) -> String {
+/// What a user is to know before trusting.
+pub fn describe(review: &Review) -> String {
     let section = |title: &str, lines: &[String]| match lines {
         [] => String::new(),
         _ => format!("\n{title}\n{}", String::from_iter(lines.iter().map(|line| format!("  {}\n", unambiguous(line))))),
     };
-    let describe = |(path, bytes, is_executable): (&str, &[u8], bool)| {
+    let listed = |(path, bytes, is_executable): (&str, &[u8], bool)| {
         format!("{path} ({} bytes{})", bytes.len(), if is_executable { ", executable" } else { "" })
     };
     let mut hooks = review.hooks().to_vec();
     if review.files().any(|(path, ..)| path.eq_ignore_ascii_case("register_callbacks.py")) {
         hooks.push("whatever register_callbacks.py registers when it runs".to_owned());
     }
+    // This one file is all that there is to read, and it names the programs that would run.
+    let servers = review.files().filter(|(path, ..)| *path == MCP_FILE && review.name() == MCP_FILE);
+    let servers = String::from_iter(servers.map(|(_, bytes, _)| encoding_rs::UTF_8.decode(bytes).0));
     format!(
-        "{}\nSHA-256 {}\n{}{}{}\nThis is no sandbox. Once trusted, it can do all that you can, and read your API keys.\n\
-         Read its files first. Type trust to let exactly these bytes run: ",
+        "{}\nSHA-256 {}\n{}{}{}{}\nThis is no sandbox. Once trusted, it can do all that you can, and read your API keys.\n\
+         Read its files first.",
         unambiguous(&review.folder().display().to_string()),
         review.digest(),
-        section("Files", &Vec::from_iter(review.files().map(describe))),
+        section("Files", &Vec::from_iter(review.files().map(listed))),
+        section("Text", &Vec::from_iter(servers.lines().map(str::to_owned))),
         section("Hooks", &hooks),
         section("Replaces", review.replaces()),
     )

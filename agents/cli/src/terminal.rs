@@ -1,10 +1,14 @@
 //! All output. Text from a model or a server is shown, and never drives the terminal.
 
+use std::env;
 use std::io::{self, IsTerminal, Write};
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use hookpoint_agent::{Error, Secrets};
 use serde::Serialize;
+
+use crate::interactive::line::{Line, plain};
+use crate::interactive::screen;
 
 static HIDDEN: OnceLock<Secrets> = OnceLock::new();
 
@@ -61,6 +65,17 @@ pub fn is_attended() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
 
+/// Whether the terminal takes no escape codes at all.
+pub fn is_dumb() -> bool {
+    static IS_DUMB: LazyLock<bool> = LazyLock::new(|| env::var_os("TERM").is_some_and(|term| term == "dumb"));
+    *IS_DUMB
+}
+
+pub fn has_colour() -> bool {
+    static IS_WANTED: LazyLock<bool> = LazyLock::new(|| env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()));
+    *IS_WANTED && !is_dumb()
+}
+
 /// Shows `question` as it is, and returns the line that the user types, trimmed.
 pub fn ask(question: &str) -> io::Result<String> {
     io::stderr().write_all(question.as_bytes())?;
@@ -76,12 +91,11 @@ pub fn print_error(message: &str) {
 /// Writes one line to standard error, however many `message` has.
 pub fn print_aside(message: &str) {
     let line = Vec::from_iter(message.split_whitespace()).join(" ");
-    // If this fails there is nowhere left to say so.
-    let _ = writeln!(io::stderr(), "{}", masked(inert(&line)));
+    screen::print(vec![Line::new(plain(), &line)]);
 }
 
 /// Spells out control characters other than tabs: the escape character becomes `\u{1b}`.
-fn inert(line: &str) -> String {
+pub fn inert(line: &str) -> String {
     spell_out(line, |_| false)
 }
 

@@ -1,11 +1,11 @@
 //! Where tools run, and what they may do.
 
-use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use async_trait::async_trait;
 use hookpoint_agent::{ApprovalRequest, Approver, Error, Secrets, ToolContext};
 
+use crate::interactive::approval;
 use crate::terminal;
 
 #[derive(Debug, clap::Args)]
@@ -16,19 +16,20 @@ pub struct ToolArgs {
 }
 
 pub fn context(args: &ToolArgs, user_dir: &Path, secrets: Secrets) -> Result<ToolContext, Error> {
+    let context = ToolContext::new(".")?;
     let approval = if args.yes {
         Approval::Given
     } else if terminal::is_attended() {
-        Approval::Ask
+        Approval::Ask { project: context.working_dir().to_owned() }
     } else {
         Approval::NobodyToAsk
     };
-    Ok(ToolContext::new(".")?.with_user_dir(user_dir).with_secrets(secrets).with_approver(approval))
+    Ok(context.with_user_dir(user_dir).with_secrets(secrets).with_approver(approval))
 }
 
 enum Approval {
     Given,
-    Ask,
+    Ask { project: PathBuf },
     NobodyToAsk,
 }
 
@@ -39,33 +40,12 @@ impl Approver for Approval {
     }
 
     async fn approve(&self, request: &ApprovalRequest) -> Result<(), Error> {
-        let reason = match self {
-            Self::Given => return Ok(()),
-            Self::NobodyToAsk => {
-                "this call needs approval, and there is no terminal to ask at; --yes would allow it".to_owned()
-            }
-            Self::Ask => {
-                let question = question(request);
-                // On a thread, so that Ctrl-C is noticed meanwhile.
-                match tokio::task::spawn_blocking(move || ask(&question)).await.unwrap_or_else(|e| Err(e.into())) {
-                    Ok(true) => return Ok(()),
-                    Ok(false) => "the user said no".to_owned(),
-                    Err(error) => format!("the user could not be asked: {error}"),
-                }
-            }
-        };
-        Err(Error::Refused(reason))
+        match self {
+            Self::Given => Ok(()),
+            Self::NobodyToAsk => Err(Error::Refused(
+                "this call needs approval, and there is no terminal to ask at; --yes would allow it".to_owned(),
+            )),
+            Self::Ask { project } => approval::ask(request, project).await,
+        }
     }
-}
-
-fn question(request: &ApprovalRequest) -> String {
-    let accesses = String::from_iter(request.accesses.iter().map(|access| format!("{access}\n")));
-    let details = terminal::masked(accesses + request.preview.as_deref().unwrap_or_default());
-    // The bar keeps the model's text from passing for ours.
-    let details = String::from_iter(details.lines().map(|line| format!("| {}\n", terminal::unambiguous(line))));
-    format!("{} wants to\n{details}Allow? [y/N] ", terminal::unambiguous(&request.tool_name))
-}
-
-fn ask(question: &str) -> io::Result<bool> {
-    Ok(matches!(&*terminal::ask(question)?.to_lowercase(), "y" | "yes"))
 }

@@ -1,0 +1,79 @@
+//! What is said around the conversation: at the start, above the prompt, and at the end.
+
+use hookpoint_agent::{Agent, Message, Session};
+
+use super::line::{Line, accent, bold, counted, dim, paragraphs, plain, wary};
+use super::{calls, markdown, screen};
+
+const MOST_RECAP_ROWS: usize = 8;
+
+const NO_MODEL: &str = "\
+1.  Set your provider's key before you start hookpoint:
+    export OPENAI_API_KEY=…
+    Or ANTHROPIC_API_KEY, GEMINI_API_KEY, MISTRAL_API_KEY or OPENROUTER_API_KEY. Ollama needs no key.
+2.  Type /model PROVIDER/NAME here, which saves the choice:
+    /model openai/gpt-5
+    /model ollama/qwen3";
+
+fn say(style: nu_ansi_term::Style, text: &str) {
+    screen::print(paragraphs(&Line::default(), style, text, screen::width()));
+}
+
+pub fn greet(agent: &Agent) {
+    screen::print(vec![Line::new(accent().bold(), "Hookpoint ").and(dim(), env!("CARGO_PKG_VERSION"))]);
+    say(dim(), "/help lists the commands. Alt-Enter adds a line. Ctrl-D quits.");
+    if agent.model_name().is_none() {
+        screen::print(vec![Line::default()]);
+        say(wary().bold(), "No model is configured yet.");
+        say(plain(), NO_MODEL);
+    }
+}
+
+/// What an agent's file has to say to the user.
+pub fn introduce(agent: &Agent) {
+    if let Some(invitation) = &agent.spec().user_prompt {
+        say(plain().italic(), invitation);
+    }
+}
+
+/// Shows where a session that is taken up again left off.
+pub fn recap(session: &Session) {
+    let (history, width) = (session.history(), screen::width());
+    let asked = history.iter().rev().find_map(|message| match message {
+        Message::User { text } => Some(text.trim().lines().next().unwrap_or_default()),
+        _ => None,
+    });
+    let Some(asked) = asked else { return };
+    screen::print(vec![Line::default()]);
+    say(dim(), &format!("Session {} has {}, and left off at:", name(session), counted(history.len(), "message")));
+    let mut rows = vec![Line::new(bold(), &format!("> {asked}")).clipped(width.saturating_sub(2))];
+    if let Some(Message::Assistant(turn)) = history.last() {
+        rows.extend(calls::at_most(MOST_RECAP_ROWS, markdown::rows(&turn.text, width.saturating_sub(2))));
+    }
+    screen::print(rows.iter().map(|row| Line::new(dim(), "│ ").then(row)).collect());
+}
+
+pub fn heading(agent: &Agent) -> Line {
+    let heading = Line::new(accent(), &agent.spec().name).and(dim(), " · ");
+    let heading = agent.model_name().map_or(heading.clone().and(wary(), "no model"), |model| heading.and(dim(), model));
+    heading.clipped(screen::width().saturating_sub(1))
+}
+
+pub fn hint_at_quitting() {
+    say(dim(), "Ctrl-D or /exit quits.");
+}
+
+pub fn take_leave(session: &Session) {
+    if session.name().is_some() && !session.history().is_empty() {
+        // Not wrapped, so that it can be copied.
+        let command = Line::new(dim(), "To resume: ").and(plain(), &format!("hookpoint --session {}", name(session)));
+        screen::print(vec![command]);
+    }
+}
+
+/// As a word for a shell.
+fn name(session: &Session) -> String {
+    let name = session.name().unwrap_or_default();
+    let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+    if is_plain { name.to_owned() } else { format!("'{}'", name.replace('\'', r"'\''")) }
+}

@@ -1,0 +1,164 @@
+//! Styled text. All that is shown is a [`Line`], and no escape code or API key gets into one.
+
+use nu_ansi_term::{Color, Style};
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
+
+use crate::terminal::{has_colour, inert, masked};
+
+pub fn plain() -> Style {
+    Style::new()
+}
+
+pub fn dim() -> Style {
+    Style::new().dimmed()
+}
+
+pub fn bold() -> Style {
+    Style::new().bold()
+}
+
+pub fn accent() -> Style {
+    Color::Cyan.normal()
+}
+
+pub fn good() -> Style {
+    Color::Green.normal()
+}
+
+pub fn wary() -> Style {
+    Color::Yellow.normal()
+}
+
+pub fn bad() -> Style {
+    Color::Red.normal()
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Line(Vec<(Style, String)>);
+
+/// Where a line that is too long may break.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Break {
+    AtSpaces,
+    /// For code, whose spaces matter.
+    Anywhere,
+}
+
+impl Line {
+    pub fn new(style: Style, text: &str) -> Self {
+        Self::default().and(style, text)
+    }
+
+    pub fn spaces(count: usize) -> Self {
+        Self::new(plain(), &" ".repeat(count))
+    }
+
+    pub fn and(mut self, style: Style, text: &str) -> Self {
+        self.push(style, text);
+        self
+    }
+
+    pub fn push(&mut self, style: Style, text: &str) {
+        self.push_clean(style, &inert(&masked(text.to_owned())).replace('\t', "    "));
+    }
+
+    fn push_clean(&mut self, style: Style, text: &str) {
+        match self.0.last_mut() {
+            _ if text.is_empty() => {}
+            Some((last, run)) if *last == style => run.push_str(text),
+            _ => self.0.push((style, text.to_owned())),
+        }
+    }
+
+    pub fn then(mut self, other: &Self) -> Self {
+        other.0.iter().for_each(|(style, text)| self.push_clean(*style, text));
+        self
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn width(&self) -> usize {
+        self.graphemes().map(|(_, grapheme)| grapheme.width()).sum()
+    }
+
+    pub fn text(&self) -> String {
+        self.0.iter().map(|(_, text)| &**text).collect()
+    }
+
+    /// With the codes of its styles, where those are wanted.
+    pub fn painted(&self) -> String {
+        if has_colour() {
+            self.0.iter().map(|(style, text)| style.paint(text).to_string()).collect()
+        } else {
+            self.text()
+        }
+    }
+
+    fn graphemes(&self) -> impl Iterator<Item = (Style, &str)> {
+        self.0.iter().flat_map(|(style, text)| text.graphemes(true).map(|grapheme| (*style, grapheme)))
+    }
+
+    /// At most `width` columns of it, with an ellipsis if there was more.
+    pub fn clipped(&self, width: usize) -> Self {
+        if self.width() <= width {
+            return self.clone();
+        }
+        let (mut start, mut used) = (Self::default(), 0);
+        for (style, grapheme) in self.graphemes() {
+            used += grapheme.width();
+            if used >= width {
+                return start.and(style, "…");
+            }
+            start.push_clean(style, grapheme);
+        }
+        start
+    }
+
+    /// Rows of at most `width` columns: the first behind `first`, and the others behind `rest`.
+    pub fn wrapped(&self, first: &Self, rest: &Self, width: usize, breaks: Break) -> Vec<Self> {
+        // A key that came in pieces is whole by now, and no longer would be once it is wrapped.
+        let whole = Self(self.0.iter().map(|(style, text)| (*style, masked(text.clone()))).collect());
+        let cells = Vec::from_iter(whole.graphemes());
+        let (mut rows, mut left) = (Vec::new(), &cells[..]);
+        loop {
+            let margin = if rows.is_empty() { first } else { rest };
+            let mut used = margin.width();
+            let fitting = left.iter().take_while(|(_, grapheme)| {
+                used += grapheme.width();
+                used <= width
+            });
+            let mut end = fitting.count().max(1).min(left.len());
+            let mut next = end;
+            if breaks == Break::AtSpaces && end < left.len() {
+                end = (1..=end).rfind(|&at| left[at].1 == " " && left[at - 1].1 != " ").unwrap_or(end);
+                next = end + left[end..].iter().take_while(|(_, grapheme)| *grapheme == " ").count();
+            }
+            let mut row = margin.clone();
+            left[..end].iter().for_each(|(style, grapheme)| row.push_clean(*style, grapheme));
+            rows.push(row);
+            left = &left[next..];
+            if left.is_empty() {
+                return rows;
+            }
+        }
+    }
+}
+
+/// Plain text behind `mark`. A line that is too long goes on under its second column, if it has one.
+pub fn paragraphs(mark: &Line, style: Style, text: &str, width: usize) -> Vec<Line> {
+    let margin = Line::spaces(mark.width());
+    let rows = text.trim_end().lines().enumerate().flat_map(|(number, line)| {
+        let column = line.find("  ").map_or(0, |gap| line.width() - line[gap..].trim_start().width());
+        let rest = Line::spaces(mark.width() + if column <= width / 2 { column } else { 2 });
+        Line::new(style, line).wrapped(if number == 0 { mark } else { &margin }, &rest, width, Break::AtSpaces)
+    });
+    rows.collect()
+}
+
+/// `1 line`, `2 lines`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,73 @@
+//! Choosing one of a few rows, with the arrow keys or by its number.
+
+use std::io;
+use std::time::Duration;
+
+use tokio::time::timeout;
+
+use super::keyboard::{self, CTRL_D, Mode};
+use super::line::{Line, accent, bold, dim, paragraphs, plain};
+use super::screen::{self, Hold};
+use crate::terminal::is_dumb;
+
+const ESCAPE: u8 = 0x1b;
+const MOST_SHOWN: usize = 10;
+/// An escape that nothing follows within this time is the key of that name.
+const REST_OF_A_CODE: Duration = Duration::from_millis(100);
+
+/// The index of the choice, unless the user leaves without one.
+pub async fn pick(title: &str, choices: &[String]) -> io::Result<Option<usize>> {
+    let index_of = |number: &str| number.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < choices.len());
+    let heading = paragraphs(&Line::default(), bold(), title, screen::width());
+    let row = |index: usize, is_selected| {
+        let (mark, style) = if is_selected { ('❯', accent().bold()) } else { (' ', plain()) };
+        Line::new(style, &format!("{mark} {}. {}", index + 1, choices[index]))
+    };
+    if is_dumb() {
+        let rows = heading.into_iter().chain((0..choices.len()).map(|index| row(index, false)));
+        return Ok(index_of(&keyboard::ask(rows.collect(), &Line::new(plain(), "Number: ")).await?));
+    }
+
+    let (hold, _mode) = (Hold::new(), Mode::keys()?);
+    let (mut selected, mut number) = (Some(0), String::new());
+    loop {
+        let first = (selected.unwrap_or(0) + 1).saturating_sub(MOST_SHOWN);
+        let rows = (first..choices.len()).take(MOST_SHOWN).map(|index| row(index, selected == Some(index)));
+        let keys = Line::new(dim(), "↑↓ or a number, then Enter; Esc leaves");
+        hold.update(Vec::new(), heading.iter().cloned().chain(rows).chain([keys]).collect());
+
+        match keyboard::byte().await {
+            Some(b'\n' | b'\r') => return Ok(selected),
+            None | Some(CTRL_D | b'q') => return Ok(None),
+            Some(digit @ b'0'..=b'9') => {
+                number.push(digit.into());
+                if index_of(&number).is_none() {
+                    number = char::from(digit).into();
+                }
+                selected = index_of(&number);
+            }
+            Some(ESCAPE) => {
+                let step = match rest_of_code().await {
+                    None => return Ok(None),
+                    Some(b'A') => choices.len() - 1,
+                    Some(b'B') => 1,
+                    Some(_) => 0,
+                };
+                selected = Some(selected.map_or(0, |index| (index + step) % choices.len()));
+                number.clear();
+            }
+            Some(_) => {}
+        }
+    }
+}
+
+/// The letter that ends a key's code.
+async fn rest_of_code() -> Option<u8> {
+    let next = async || timeout(REST_OF_A_CODE, keyboard::byte()).await.ok().flatten();
+    next().await?;
+    loop {
+        if let last @ b'@'.. = next().await? {
+            return Some(last);
+        }
+    }
+}
