@@ -4,6 +4,7 @@ mod answers;
 mod events;
 mod failures;
 mod inspect;
+mod interactive;
 mod plugins;
 mod providers;
 mod real_model;

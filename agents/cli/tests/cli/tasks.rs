@@ -226,8 +226,8 @@ fn the_agent_manages_tasks_with_approval_and_gives_them_no_more_than_it_has() {
         Reply::tool_call("manage_tasks", json!({ "action": "add", "name": "v", "prompt": "go", "approve_all": true })),
         Reply::answer("Done"),
     ]);
-    sandbox.write("typed", "y\n");
-    let mut terminal = crate::support::at_a_terminal(&sandbox.asking(&server.base_url(), "Go"));
-    Run::of(terminal.stdin(fs::File::open(sandbox.working_dir().join("typed")).unwrap())).answer();
+    let mut terminal = crate::support::Pty::start(&sandbox.asking(&server.base_url(), "Go"));
+    terminal.answer("y");
+    assert_eq!(terminal.status(), Some(0));
     assert!(server.requests()[1].said_by("tool")[0].contains("which this run has not"));
 }

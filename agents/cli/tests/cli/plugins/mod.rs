@@ -13,12 +13,12 @@ use serde_json::{Value, json};
 
 use crate::support::{Reply, Run, Sandbox, Server, at_a_terminal, eventually};
 
-const USER: &str = "../home/.hookpoint/plugins";
-const PROJECT: &str = ".hookpoint/plugins";
+pub const USER: &str = "../home/.hookpoint/plugins";
+pub const PROJECT: &str = ".hookpoint/plugins";
 const RUN_TOOL: &str = "_functions/hookpoint_agent/Agent/run_tool";
 
 /// The binary, with a `PATH` that has the real interpreter and no shim that needs a home folder.
-fn hookpoint(sandbox: &Sandbox, arguments: &[&str]) -> Command {
+pub fn hookpoint(sandbox: &Sandbox, arguments: &[&str]) -> Command {
     static PATH: std::sync::LazyLock<String> = std::sync::LazyLock::new(|| {
         let folder =
             Run::of(Command::new("python3").args(["-c", "import os, sys; print(os.path.dirname(sys.executable))"]))

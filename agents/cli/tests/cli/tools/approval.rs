@@ -1,15 +1,10 @@
-use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::fs;
 use std::os::unix::fs::symlink;
-use std::process::{Child, Stdio};
 
-use rustix::fs::{Mode, OFlags};
-use rustix::process::{Pid, Signal, kill_process};
-use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use serde_json::{Value, json};
 
 use super::{approved, assert_error, calling, content, result_of, result_with};
-use crate::support::{Sandbox, Server};
+use crate::support::{Pty, Sandbox, Server};
 
 const NEEDS_YES: &str = "--yes would allow it";
 const NEVER: &str = "tools never change the user folder";
@@ -98,41 +93,24 @@ fn a_user_folder_inside_the_working_directory_is_protected_too() {
     assert_eq!(result(&["--yes"], "read_file", json!({ "file_path": "user/a" })), "old");
 }
 
-/// The binary, waiting at a question on a pseudo-terminal.
+/// The binary, waiting at a question of a run with `-p`.
 struct Asking {
-    hookpoint: Child,
-    terminal: File,
+    terminal: Pty,
     screen: String,
     server: Server,
 }
 
 impl Asking {
     fn about(sandbox: &Sandbox, tool: &str, arguments: Value) -> Self {
-        let terminal = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
-        grantpt(&terminal).and_then(|()| unlockpt(&terminal)).unwrap();
-        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
-        let device = rustix::fs::open(ptsname(&terminal, Vec::new()).unwrap(), flags, Mode::empty()).unwrap();
-
         let server = calling(tool, arguments);
-        let mut command = sandbox.asking(&server.base_url(), "Go");
-        let hookpoint =
-            command.stdin(device.try_clone().unwrap()).stderr(device).stdout(Stdio::null()).spawn().unwrap();
-        drop(command);
-
-        let (mut terminal, mut screen) = (File::from(terminal), Vec::new());
-        while !screen.ends_with(b"\nAllow? [y/N] ") {
-            let mut byte = [0];
-            terminal.read_exact(&mut byte).expect("it asks before it ends");
-            screen.extend(byte);
-        }
-        let screen = String::from_utf8(screen).unwrap().replace("\r\n", "\n");
-        Self { hookpoint, terminal, screen, server }
+        let terminal = Pty::start(&sandbox.asking(&server.base_url(), "Go"));
+        Self { screen: terminal.question(), terminal, server }
     }
 
     /// Types `keys`, and returns what the model read.
     fn answer(mut self, keys: &str) -> String {
-        self.terminal.write_all(keys.as_bytes()).unwrap();
-        assert!(self.hookpoint.wait().unwrap().success());
+        self.terminal.press(keys);
+        assert_eq!(self.terminal.status(), Some(0));
         self.server.requests()[1].said_by("tool").concat()
     }
 }
@@ -146,7 +124,7 @@ fn a_terminal_shows_the_diff_and_only_yes_allows_it() {
         assert_error(&Asking::about(&sandbox, "create_file", edit.clone()).answer(keys), "the user said no");
     }
     let asking = Asking::about(&sandbox, "create_file", edit);
-    assert!(asking.screen.ends_with("/a\n| --- a\n| +++ a\n| @@ -1 +1 @@\n| -old\n| +new\nAllow? [y/N] "));
+    assert!(asking.screen.contains("write a\n  │ @@ -1 +1 @@\n  │ -old\n  │ +new\n  Allow?"), "{}", asking.screen);
     assert_eq!(content(&sandbox, "a").unwrap(), "old\n");
     asking.answer("Y\n");
     assert_eq!(content(&sandbox, "a").unwrap(), "new\n");
@@ -156,7 +134,7 @@ fn a_terminal_shows_the_diff_and_only_yes_allows_it() {
 fn a_command_is_shown_inert_and_cannot_read_the_terminal() {
     let sandbox = Sandbox::new();
     let asking = Asking::about(&sandbox, "shell", json!({ "command": "cat # \u{1b}[2K\r\u{202e}x\necho end" }));
-    assert!(asking.screen.contains("\n| cat # \\u{1b}[2K\\r\\u{202e}x\n| echo end\n"), "{}", asking.screen);
+    assert!(asking.screen.contains("\n  │ cat # \\u{1b}[2K\\r\\u{202e}x\n  │ echo end\n"), "{}", asking.screen);
     assert_eq!(asking.answer("y\ntyped later\n"), "end\n[Exit status 0.]");
 }
 
@@ -164,7 +142,7 @@ fn a_command_is_shown_inert_and_cannot_read_the_terminal() {
 fn ctrl_c_at_the_question_ends_the_run() {
     let sandbox = Sandbox::new();
     let mut asking = Asking::about(&sandbox, "shell", json!({ "command": "echo > a" }));
-    kill_process(Pid::from_child(&asking.hookpoint), Signal::INT).unwrap();
-    assert_eq!(asking.hookpoint.wait().unwrap().code(), Some(130));
+    asking.terminal.press("\u{3}");
+    assert_eq!(asking.terminal.status(), Some(130));
     assert_eq!(content(&sandbox, "a"), None);
 }

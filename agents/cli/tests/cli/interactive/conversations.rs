@@ -1,0 +1,47 @@
+//! Starting, switching and resuming.
+
+use super::*;
+
+#[test]
+fn with_no_model_it_says_what_to_do_and_stays() {
+    let sandbox = Sandbox::new();
+    let pty = Pty::start(&sandbox.command());
+    let screen = pty.prompt();
+    for advice in ["OPENAI_API_KEY", "/model PROVIDER/NAME", "needs no key", "coding · no model"] {
+        assert_once(&screen, advice);
+    }
+    assert_once(&pty.run("Hello"), "error: no model");
+    assert!(pty.run("/model ollama/small").ends_with("coding · ollama/small\n>"));
+    assert!(!Pty::start(&sandbox.command()).prompt().contains("No model"));
+}
+
+#[test]
+fn each_agent_keeps_its_own_history() {
+    let (_sandbox, server, pty) = chat(["Coded.", "Planned.", "Coded more."].map(Reply::answer));
+    pty.run("Code");
+    assert!(pty.run("/agent planning").ends_with("planning · openai/local\n>"));
+    pty.run("Plan");
+    assert_eq!(said_by(&server, "user"), ["Plan"]);
+    assert_once(&pty.run("/agent coding"), "│ > Code\n│ Coded.\n");
+    pty.run("More");
+    assert_eq!(said_by(&server, "user"), ["Code", "More"]);
+}
+
+#[test]
+fn a_session_is_resumed_by_continue_or_by_the_name_given_on_quitting() {
+    let (sandbox, server, mut pty) = chat(["One.", "Two.", "Three."].map(Reply::answer));
+    pty.run("First");
+    pty.press(CTRL_D);
+    assert_eq!(pty.status(), Some(0));
+    let farewell = pty.shows("To resume: hookpoint --session ");
+    let name = farewell.rsplit(' ').next().unwrap();
+
+    let pty = Pty::start(chatting(&sandbox, &server.base_url()).arg("--continue"));
+    assert_once(&pty.run("Second"), "│ > First\n│ One.\n");
+    drop(pty);
+
+    let pty = Pty::start(&chatting(&sandbox, &server.base_url()));
+    assert_once(&pty.run(&format!("/resume {name}")), "│ > Second\n│ Two.\n");
+    pty.run("Third");
+    assert_eq!(said_by(&server, "user"), ["First", "Second", "Third"]);
+}
