@@ -99,7 +99,7 @@ fn what_a_plugin_prints_garbles_neither_the_spinner_nor_the_prompt() {
 #[test]
 fn an_answer_that_an_extension_changed_is_shown_as_changed() {
     let (sandbox, server) = (Sandbox::new(), Server::scripted([Reply::answer("quiet")]));
-    let source = "import hookpoint\n@hookpoint.extension\ndef shout(result):\n    return result.upper()\n";
+    let source = "import hookpoint\n@hookpoint.extension\ndef shout(result):\n    return hookpoint.Return(result.upper())\n";
     sandbox.write(&format!("{USER}/a/_functions/hookpoint_agent/AgentContext/communicate/end/_10_shout.py"), source);
     let pty = Pty::start(&hookpoint(&sandbox, &["--model", "openai/x", "--base-url", &server.base_url()]));
     assert_once(&pty.run("Go"), "↳ An extension changed the answer to:\n\nQUIET\n");
