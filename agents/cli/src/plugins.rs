@@ -157,7 +157,9 @@ fn list(plugins: &[PluginInfo], json: bool) -> Result<(), Error> {
             plugin.digest().unwrap_or("-").to_owned(),
         ]
     };
-    terminal::print(&(terminal::table(["NAME", "TIER", "STATUS", "DIGEST"], plugins.iter().map(cells)) + &notes(plugins)))
+    terminal::print(
+        &(terminal::table(["NAME", "TIER", "STATUS", "DIGEST"], plugins.iter().map(cells)) + &notes(plugins)),
+    )
 }
 
 /// Their faults and warnings, each after a line end.

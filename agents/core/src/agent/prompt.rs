@@ -24,6 +24,7 @@ impl Agent {
                 .cloned()
                 .collect(),
             tools: self.tools.specs().cloned().collect(),
+            options: self.spec.model_options.clone(),
         })
     }
 

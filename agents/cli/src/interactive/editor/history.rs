@@ -29,7 +29,9 @@ impl HistoryFile {
         let mut copy = FileBackedHistory::default();
         self.with_file(|file| {
             let entries = file.search(SearchQuery::everything(SearchDirection::Forward, None));
-            entries.and_then(|all| all.into_iter().try_for_each(|entry| copy.save(entry).map(drop))).map_err(io::Error::other)
+            entries
+                .and_then(|all| all.into_iter().try_for_each(|entry| copy.save(entry).map(drop)))
+                .map_err(io::Error::other)
         });
         copy
     }

@@ -41,7 +41,9 @@ pub struct Editor {
 enum Kind {
     Rich(Rich),
     /// The terminal edits the line. `early` was typed while it was being asked for its cursor.
-    Plain { early: VecDeque<String> },
+    Plain {
+        early: VecDeque<String>,
+    },
 }
 
 impl Editor {

@@ -104,7 +104,9 @@ impl Renderer<'_> {
             }
             Event::Text(text) | Event::Html(text) if self.is_verbatim => self.verbatim(style, &text, range),
             Event::Text(text) | Event::InlineHtml(text) => self.line.push(style, &text.replace('\n', " ")),
-            Event::Code(code) if has_colour() => self.line.push(Style { foreground: accent().foreground, ..style }, &code),
+            Event::Code(code) if has_colour() => {
+                self.line.push(Style { foreground: accent().foreground, ..style }, &code)
+            }
             Event::Code(code) => self.line.push(style, &format!("`{code}`")),
             // In a chat, a line end is meant as one.
             Event::SoftBreak | Event::HardBreak => self.flush(),

@@ -72,7 +72,8 @@ fn escape_codes_and_keys_never_reach_the_terminal() {
          {KEY} &#115;{}",
         &KEY[1..]
     );
-    let pieces = Vec::from_iter(answer.chars()).chunks(5).map(|piece| text(&String::from_iter(piece))).collect::<Vec<_>>();
+    let pieces =
+        Vec::from_iter(answer.chars()).chunks(5).map(|piece| text(&String::from_iter(piece))).collect::<Vec<_>>();
     let replies = [
         Reply::tool_call("read_file", json!({ "file_path": "file" })),
         Reply::tool_call(code, json!({ code: code })),

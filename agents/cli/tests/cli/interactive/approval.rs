@@ -35,7 +35,8 @@ fn always_covers_that_tool_in_the_project_for_that_session() {
     pty.enter("Asked again");
     pty.answer("n");
     pty.prompt();
-    let exists = ["a", "b", "../outside", ".git/hooks/pre-commit", "c", "d"].map(|path| content(&sandbox, path).is_some());
+    let exists =
+        ["a", "b", "../outside", ".git/hooks/pre-commit", "c", "d"].map(|path| content(&sandbox, path).is_some());
     assert_eq!(exists, [true, true, false, false, false, false]);
 }
 

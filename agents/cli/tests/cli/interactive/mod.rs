@@ -74,7 +74,9 @@ impl Puppet {
         let (mut connection, _) = self.0.accept().unwrap();
         // A client refuses a response that comes before its request.
         connection.peek(&mut [0]).unwrap();
-        connection.write_all(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nConnection: close\r\n\r\n").unwrap();
+        connection
+            .write_all(b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nConnection: close\r\n\r\n")
+            .unwrap();
         Speech(connection)
     }
 }
