@@ -55,7 +55,8 @@ pub fn recap(session: &Session) {
 
 pub fn heading(agent: &Agent) -> Line {
     let heading = Line::new(accent(), &agent.spec().name).and(dim(), " · ");
-    let heading = agent.model_name().map_or(heading.clone().and(wary(), "no model"), |model| heading.and(dim(), model));
+    let heading =
+        agent.model_name().map_or(heading.clone().and(wary(), "no model"), |model| heading.and(dim(), &model));
     heading.clipped(screen::width().saturating_sub(1))
 }
 

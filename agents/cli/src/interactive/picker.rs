@@ -29,7 +29,7 @@ pub async fn pick(title: &str, choices: &[String]) -> io::Result<Option<usize>> 
     }
 
     let (hold, _mode) = (Hold::new(), Mode::keys()?);
-    let (mut selected, mut number) = (Some(0), String::new());
+    let (mut selected, mut number) = (Some(0_usize), String::new());
     loop {
         let first = (selected.unwrap_or(0) + 1).saturating_sub(MOST_SHOWN);
         let rows = (first..choices.len()).take(MOST_SHOWN).map(|index| row(index, selected == Some(index)));

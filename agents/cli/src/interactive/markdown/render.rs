@@ -99,7 +99,7 @@ impl Renderer<'_> {
             Event::End(block) => self.end(block, range),
             Event::Rule => {
                 self.begin(Tag::Paragraph, range.clone());
-                self.line.push(dim(), &"─".repeat(self.room()));
+                self.line = Line::new(dim(), &"─".repeat(self.room()));
                 self.end(TagEnd::Paragraph, range);
             }
             Event::Text(text) | Event::Html(text) if self.is_verbatim => self.verbatim(style, &text, range),

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Write};
+use std::num::NonZero;
 use std::process::{Child, Command};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -55,7 +56,10 @@ impl Pty {
             .spawn()
             .unwrap();
 
-        let output = Arc::new(Mutex::new(Output { bytes: Vec::new(), parser: vt100::Parser::new(ROWS, columns, 0) }));
+        let output = Arc::new(Mutex::new(Output {
+            bytes: Vec::new(),
+            parser: vt100::Parser::new(positive(ROWS), positive(columns), 0),
+        }));
         let (mut far_end, shared) = (terminal.try_clone().unwrap(), Arc::clone(&output));
         thread::spawn(move || {
             let mut buffer = [0; 4096];
@@ -137,7 +141,7 @@ impl Pty {
     /// Each row without the spaces at its end, down to the last that has text.
     pub fn screen(&self) -> String {
         let output = self.output.lock().unwrap();
-        let rows = output.parser.screen().rows(0, output.parser.screen().size().1);
+        let rows = output.parser.screen().rows(0, output.parser.screen().size().1.get());
         String::from_iter(rows.map(|row| row.trim_end().to_owned() + "\n")).trim_end().to_owned()
     }
 
@@ -153,7 +157,7 @@ impl Pty {
     }
 
     pub fn resize(&self, columns: u16) {
-        self.output.lock().unwrap().parser.screen_mut().set_size(ROWS, columns);
+        self.output.lock().unwrap().parser.screen_mut().set_size(positive(ROWS), positive(columns));
         tcsetwinsize(&self.terminal, size(columns)).unwrap();
     }
 
@@ -189,6 +193,10 @@ impl Drop for Pty {
         }
         let _ = (self.child.kill(), self.child.wait());
     }
+}
+
+fn positive(count: u16) -> NonZero<u16> {
+    NonZero::new(count).unwrap()
 }
 
 fn size(columns: u16) -> Winsize {
