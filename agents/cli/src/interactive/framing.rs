@@ -1,8 +1,10 @@
 //! What is said around the conversation: at the start, above the prompt, and at the end.
 
+use hookpoint::Plugins;
 use hookpoint_agent::{Agent, Message, Session};
 
 use super::line::{Line, accent, bold, counted, dim, paragraphs, plain, wary};
+use super::plugins::awaits_trust;
 use super::{calls, markdown, screen};
 
 const MOST_RECAP_ROWS: usize = 8;
@@ -22,6 +24,9 @@ fn say(style: nu_ansi_term::Style, text: &str) {
 pub fn greet(agent: &Agent) {
     screen::print(vec![Line::new(accent().bold(), "Hookpoint ").and(dim(), env!("CARGO_PKG_VERSION"))]);
     say(dim(), "/help lists the commands. Alt-Enter adds a line. Ctrl-D quits.");
+    if agent.plugins().map(Plugins::list).unwrap_or_default().iter().any(awaits_trust) {
+        say(wary(), "/plugins lets you review and trust what was skipped.");
+    }
     if agent.model_name().is_none() {
         screen::print(vec![Line::default()]);
         say(wary().bold(), "No model is configured yet.");

@@ -151,7 +151,7 @@ impl Line {
 pub fn paragraphs(mark: &Line, style: Style, text: &str, width: usize) -> Vec<Line> {
     let margin = Line::spaces(mark.width());
     let rows = text.trim_end().lines().enumerate().flat_map(|(number, line)| {
-        let column = line.find("  ").map_or(0, |gap| line.width() - line[gap..].trim_start().width());
+        let column = line.find("  ").map_or(0, |gap| line[..line.len() - line[gap..].trim_start().len()].width());
         let rest = Line::spaces(mark.width() + if column <= width / 2 { column } else { 2 });
         Line::new(style, line).wrapped(if number == 0 { mark } else { &margin }, &rest, width, Break::AtSpaces)
     });

@@ -55,6 +55,10 @@ impl Command for PluginsCommand {
     }
 }
 
+pub fn awaits_trust(plugin: &PluginInfo) -> bool {
+    matches!(plugin.status(), Status::Untrusted | Status::Changed)
+}
+
 async fn list_and_offer(plugins: &Plugins) -> Result<CommandReply, Error> {
     let listed = plugins.list();
     if listed.is_empty() {
@@ -63,8 +67,7 @@ async fn list_and_offer(plugins: &Plugins) -> Result<CommandReply, Error> {
     let cells =
         |plugin: &PluginInfo| [unambiguous(plugin.name()), plugin.tier().to_string(), plugin.status().to_string()];
     let table = terminal::table(["NAME", "TIER", "STATUS"], listed.iter().map(cells)) + &notes(&listed);
-    let waiting = listed.iter().filter(|plugin| matches!(plugin.status(), Status::Untrusted | Status::Changed));
-    let waiting = Vec::from_iter(waiting.map(PluginInfo::name));
+    let waiting = Vec::from_iter(listed.iter().filter(|plugin| awaits_trust(plugin)).map(PluginInfo::name));
     if waiting.is_empty() || !terminal::is_attended() {
         return Ok(CommandReply::Show(table));
     }

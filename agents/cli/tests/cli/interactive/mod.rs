@@ -7,6 +7,7 @@ mod editing;
 mod plugins;
 mod stopping;
 
+use std::cell::OnceCell;
 use std::fs;
 use std::io::Write;
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -63,7 +64,9 @@ struct Speech(TcpStream);
 
 impl Puppet {
     fn new() -> Self {
-        Self(TcpListener::bind("127.0.0.1:0").unwrap())
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        Self(listener)
     }
 
     fn base_url(&self) -> String {
@@ -71,7 +74,10 @@ impl Puppet {
     }
 
     fn asked(&self) -> Speech {
-        let (mut connection, _) = self.0.accept().unwrap();
+        let accepted = OnceCell::new();
+        eventually(|| self.0.accept().is_ok_and(|(connection, _)| accepted.set(connection).is_ok()));
+        let mut connection = accepted.into_inner().unwrap();
+        connection.set_nonblocking(false).unwrap();
         // A client refuses a response that comes before its request.
         connection.peek(&mut [0]).unwrap();
         connection
