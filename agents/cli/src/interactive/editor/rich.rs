@@ -19,12 +19,13 @@ use tokio::time::timeout;
 
 use super::completion::Completion;
 use super::{CONTINUED, Input, PROMPT};
+use crate::interactive::keyboard;
 use crate::interactive::line::{Line, accent, bold, dim, plain};
 use crate::interactive::screen::{self, Hold};
 use crate::terminal::has_colour;
 
 const MENU: &str = "completions";
-/// On a terminal that is gone, the editor's read never returns.
+/// The editor may be waiting for the rest of a paste.
 const TIME_TO_CLOSE: Duration = Duration::from_secs(3);
 
 pub struct Rich {
@@ -90,7 +91,11 @@ impl Rich {
     /// Ends a read that was given up, so that the editor leaves the terminal as it found it.
     pub async fn close(&self) {
         self.is_closing.store(true, Ordering::Relaxed);
-        drop(timeout(TIME_TO_CLOSE, self.editor.lock()).await);
+        tokio::select! {
+            _ = timeout(TIME_TO_CLOSE, self.editor.lock()) => {}
+            // On a terminal that is gone, the editor's read never returns.
+            () = keyboard::closed() => {}
+        }
     }
 }
 
