@@ -1,5 +1,7 @@
 //! A tool call and its result, in few rows.
 
+use std::path::Path;
+
 use serde_json::Value;
 
 use super::diff;
@@ -11,8 +13,10 @@ const TELLING: [&str; 6] = ["command", "search_string", "file_path", "directory"
 const MOST_OUTPUT_ROWS: usize = 4;
 const MOST_DIFF_ROWS: usize = 40;
 
-pub fn call(name: &str, arguments: &Value, width: usize) -> Line {
-    let mut words = Vec::from_iter(TELLING.iter().filter_map(|key| arguments[key].as_str()).map(str::to_owned));
+pub fn call(name: &str, arguments: &Value, project: &Path, width: usize) -> Line {
+    let inside = format!("{}/", project.display());
+    let telling = TELLING.iter().filter_map(|key| arguments[key].as_str());
+    let mut words = Vec::from_iter(telling.map(|text| text.strip_prefix(&inside).unwrap_or(text).to_owned()));
     if words.is_empty() {
         let fields = arguments.as_object().into_iter().flatten();
         words.extend(fields.map(|(key, value)| format!("{key}={value}")));

@@ -30,7 +30,7 @@ impl Shared {
             if this.depth() == 0 {
                 approval::enter_session(this.session().id());
             }
-            shared.lock().show(this.depth() as usize, &this.spec().name, event);
+            shared.lock().show(this, event);
         });
         // Later callbacks, such as the completion notice, write to the terminal themselves.
         let make_way =
@@ -118,7 +118,7 @@ impl Transcript {
         }
     }
 
-    fn show(&mut self, depth: usize, agent: &str, event: &Event) {
+    fn show(&mut self, agent: &Agent, event: &Event) {
         match (event, &mut self.status) {
             (Event::Usage(usage), Some(status)) => return status.count(*usage),
             (Event::Reasoning { delta, .. }, Some(status)) => return status.streamed("Thinking", delta),
@@ -128,14 +128,14 @@ impl Transcript {
             (Event::Item { .. }, None) => {}
             _ => return,
         }
-        self.turn_to(depth, agent);
+        self.turn_to(agent.depth() as usize, &agent.spec().name);
         match event {
             Event::Text { id, delta } => self.stream(*id, delta),
             Event::ToolCall { id, name, arguments } => {
                 self.calls.insert(*id, name.clone());
                 approval::take_has_shown_preview();
                 self.gap();
-                self.print(vec![calls::call(name, arguments, self.width())]);
+                self.print(vec![calls::call(name, arguments, agent.working_dir(), self.width())]);
             }
             Event::Item { id, kind, text } => self.item(*id, kind, text),
             _ => {}

@@ -125,6 +125,18 @@ fn a_sub_agents_work_is_named_and_indented() {
 }
 
 #[test]
+fn a_call_has_a_short_path_and_a_command_the_end_of_its_output() {
+    let sandbox = Sandbox::new();
+    let read = Reply::tool_call("read_file", json!({ "file_path": sandbox.working_dir().join("a") }));
+    let server = Server::scripted([read, shell("seq 6; false"), Reply::answer("Done.")]);
+    sandbox.write("a", "only line");
+    let pty = Pty::start(chatting(&sandbox, &server.base_url()).arg("--yes"));
+    let expected = "● read_file a\n  └ only line\n\n● shell seq 6; false\n  │ … 2 earlier lines\n  \
+        │ 3\n  │ 4\n  │ 5\n  │ 6\n  └ Exit status 1\n";
+    assert_once(&pty.run("Go"), expected);
+}
+
+#[test]
 fn the_completion_notice_has_a_row_of_its_own() {
     let (sandbox, model) = (Sandbox::new(), Puppet::new());
     let pty = Pty::start(chatting(&sandbox, &model.base_url()).args(["--set", "notify_after_seconds=0"]));
