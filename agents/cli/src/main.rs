@@ -3,6 +3,7 @@
 mod args;
 mod events;
 mod inspect;
+mod interactive;
 mod model;
 mod one_shot;
 mod plugins;
@@ -49,6 +50,9 @@ async fn run(args: &Args) -> Result<(), Error> {
     let _trace = args.trace_hooks.as_deref().map(trace::start).transpose()?;
     match (&args.command, &args.prompt) {
         (None, Some(prompt)) => one_shot::run(&setup, prompt).await,
+        (None, None) if terminal::is_attended() && !args.json && args.run_of_task.is_none() => {
+            interactive::run(&setup).await
+        }
         (None, None) => one_shot::run(&setup, "").await,
         (Some(_), Some(_)) => Err(Error::Config("-p does not go with a subcommand".to_owned())),
         (Some(Command::Points { glob }), None) => {

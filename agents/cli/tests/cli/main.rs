@@ -6,6 +6,7 @@ mod commands;
 mod events;
 mod failures;
 mod inspect;
+mod interactive;
 mod mcp;
 mod plugins;
 mod providers;
