@@ -23,6 +23,7 @@ mod context;
 mod error;
 mod event;
 mod files;
+mod http;
 mod json;
 mod lifecycle;
 mod message;

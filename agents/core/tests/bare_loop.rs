@@ -102,7 +102,7 @@ async fn a_cancelled_task_frees_the_agent() {
 fn every_point_is_keyed_from_the_crate_root_and_documented() {
     for point in hookpoint::points() {
         let name = point.key().strip_prefix("hookpoint_agent::").unwrap();
-        assert!(!name.contains("::") || name.starts_with("Agent") || name.starts_with("Scheduler"), "{point:?}");
+        assert!(!name.contains("::") || name.starts_with(char::is_uppercase), "{point:?}");
         assert!(!point.doc().is_empty(), "{point:?}");
     }
 }

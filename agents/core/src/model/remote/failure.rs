@@ -1,6 +1,5 @@
 //! From what a server or the network said to a [`ModelError`] that a person can read.
 
-use std::error::Error;
 use std::time::{Duration, SystemTime};
 
 use reqwest::header::{LOCATION, RETRY_AFTER};
@@ -9,6 +8,7 @@ use serde_json::Value;
 
 use super::{Patience, RemoteModel, within};
 use crate::ModelError;
+use crate::http::root_cause;
 use crate::model::wire::Fault;
 
 /// A proxy's error page can be any size.
@@ -91,13 +91,6 @@ pub(super) fn of_stream(error: sse_stream::Error) -> ModelError {
 }
 
 /// The innermost error says what happened; the others only say where.
-pub(super) fn root_cause(mut error: &(dyn Error + 'static)) -> String {
-    while let Some(source) = error.source() {
-        error = source;
-    }
-    error.to_string()
-}
-
 /// The header holds either seconds or a date.
 fn retry_after(header: &str, now: SystemTime) -> Option<Duration> {
     header.parse().map(Duration::from_secs).ok().or_else(|| {

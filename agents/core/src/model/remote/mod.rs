@@ -10,14 +10,14 @@ use std::time::Duration;
 use async_trait::async_trait;
 use futures::StreamExt;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
-use reqwest::{Certificate, Client, Response, Url, redirect};
+use reqwest::{Client, Response, Url};
 use sse_stream::SseStream;
 
-use self::failure::root_cause;
 use super::families::needs_responses;
 use super::providers::{Key, Provider, Target, could_be_key};
 use super::wire::{Draft, Origin, Request, Wire};
 use super::{context_lengths, variables};
+use crate::http::{client, root_cause};
 use crate::{Model, ModelError, ModelOptions, Prompt, StreamSink, Turn, settings};
 
 const LARGEST_STREAM: usize = 256 << 20;
@@ -68,8 +68,7 @@ impl RemoteModel {
 
         let what = if certificates.is_some() { "use `custom_endpoint.ca_certs_path`" } else { "set up HTTP" };
         Ok(Self {
-            client: client(&url, headers, certificates)
-                .map_err(|error| format!("cannot {what}: {}", root_cause(&error)))?,
+            client: client(&url, headers, certificates).map_err(|error| format!("cannot {what}: {error}"))?,
             wire: provider.wire,
             origin: Origin::new(provider.name, &name, url.host_str().unwrap_or_default()),
             context_length: context_length.unwrap_or_else(|| context_lengths::of(provider.name, &name)),
@@ -179,25 +178,6 @@ struct Patience {
 async fn within<T>(Patience { wait, source }: Patience, work: impl Future<Output = T>) -> io::Result<T> {
     let silence = |_| io::Error::other(format!("nothing came for {} s ({source})", wait.as_secs_f64()));
     tokio::time::timeout(wait, work).await.map_err(silence)
-}
-
-fn client(url: &Url, headers: HeaderMap, certificates: Option<Vec<Certificate>>) -> reqwest::Result<Client> {
-    // This fails only if the program has chosen a provider already, which serves as well.
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds quickly")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let mut http = Client::builder()
-        .user_agent(concat!("hookpoint/", env!("CARGO_PKG_VERSION")))
-        .default_headers(headers)
-        // A redirect would carry a key in a header such as `x-api-key` to any other host.
-        .redirect(redirect::Policy::none())
-        .connect_timeout(Duration::from_secs(settings().connect_timeout_seconds.get()));
-    if let Some(certificates) = certificates {
-        http = http.tls_certs_only(certificates);
-    } else if url.scheme() == "http" {
-        // Loading the system's certificates is slow, and fails on a system that has none.
-        http = http.tls_certs_only([]);
-    }
-    http.build()
 }
 
 #[cfg(test)]
