@@ -105,3 +105,14 @@ fn an_answer_that_an_extension_changed_is_shown_as_changed() {
     let pty = Pty::start(&hookpoint(&sandbox, &["--model", "openai/x", "--base-url", &server.base_url()]));
     assert_once(&pty.run("Go"), "↳ An extension changed the answer to:\n\nQUIET\n");
 }
+
+#[test]
+fn the_review_of_a_projects_servers_shows_their_file() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".hookpoint/mcp_servers.json", "{\"mcpServers\": {\r\n\"echoer\": {\"command\": \"true\"}}}\r\n");
+    let pty = Pty::start(&hookpoint(&sandbox, &[]));
+    assert_once(&choose(&pty, "\r", "trust"), "Text\n  {\"mcpServers\": {\n  \"echoer\": {\"command\": \"true\"}}}\n");
+    let screen = pty.run("/mcp");
+    assert_once(&screen, "Trusted `mcp_servers.json`. It is loaded.");
+    assert!(screen.rsplit("> /mcp").next().unwrap().contains("echoer"), "{screen}");
+}
