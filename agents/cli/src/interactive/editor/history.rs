@@ -1,4 +1,4 @@
-//! What was typed, in `history.txt`: one entry a line, oldest first, with `<\n>` for a line end.
+//! What was typed, in `history-v1.txt`: one entry a line, oldest first, with `<\n>` for a line end.
 
 use std::fs::{self, OpenOptions, Permissions};
 use std::io;
@@ -21,7 +21,7 @@ pub struct HistoryFile {
 
 impl HistoryFile {
     pub fn new(user_dir: &Path) -> Self {
-        Self { path: user_dir.join("history.txt"), has_failed: false }
+        Self { path: user_dir.join("history-v1.txt"), has_failed: false }
     }
 
     /// A copy that is saved nowhere.

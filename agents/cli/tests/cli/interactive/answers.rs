@@ -52,7 +52,7 @@ fn no_color_leaves_out_every_style() {
     let pty = Pty::start(chatting(&sandbox, &server.base_url()).env("NO_COLOR", "1"));
     pty.prompt();
     pty.press("/\t");
-    pty.shows("/help");
+    pty.shows("/compact");
     pty.press(CTRL_C);
     pty.enter("Go");
     pty.answer("y");

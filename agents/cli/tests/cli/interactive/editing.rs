@@ -43,7 +43,7 @@ fn two_at_once_share_a_private_history_without_keys() {
     one.run(&format!("my key is {KEY}"));
     other.run("second");
     one.run("two\\\rlines");
-    let path = sandbox.home().join(".hookpoint/history.txt");
+    let path = sandbox.home().join(".hookpoint/history-v1.txt");
     assert_eq!(fs::read_to_string(&path).unwrap(), "my key is [masked]\nsecond\ntwo<\\n>lines\n");
     assert_eq!(fs::metadata(&path).unwrap().permissions().mode() & 0o777, 0o600);
 
@@ -54,10 +54,10 @@ fn two_at_once_share_a_private_history_without_keys() {
 #[test]
 fn a_history_that_cannot_be_read_is_reported_once_and_kept() {
     let (sandbox, server) = agreeing();
-    let path = sandbox.home().join(".hookpoint/history.txt");
+    let path = sandbox.home().join(".hookpoint/history-v1.txt");
     fs::create_dir(path.parent().unwrap()).and_then(|()| fs::write(&path, b"\xff\n")).unwrap();
     let pty = Pty::new(&chatting(&sandbox, &server.base_url()), 200, true);
-    assert_once(&pty.run("Go"), "history.txt: ");
+    assert_once(&pty.run("Go"), "history-v1.txt: ");
     assert_eq!(fs::read(&path).unwrap(), b"\xff\n");
 }
 
