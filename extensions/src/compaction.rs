@@ -21,7 +21,7 @@ pub async fn summarise(agent: &mut Agent, count: usize) -> Result<String, Error>
     let room = context_size(agent)? / 2;
     let transcript = transcript(&agent.session().history()[..count], room);
     let mut prompt = Prompt::default();
-    prompt.messages.push(Message::User { text: COMPACT.render(agent, &json!({ "transcript": transcript }))? });
+    prompt.messages.push(Message::user(COMPACT.render(agent, &json!({ "transcript": transcript }))?));
     agent.turn_state::<Streaming>().is_silent = true;
     let summary = agent.call_model(&prompt).await?.text;
     if summary.trim().is_empty() {
@@ -29,7 +29,7 @@ pub async fn summarise(agent: &mut Agent, count: usize) -> Result<String, Error>
     }
 
     let text = SUMMARY.render(agent, &json!({ "summary": summary }))?;
-    agent.session_mut().compact(count, Message::Note { text })?;
+    agent.session_mut().compact(count, Message::note(text))?;
     Ok(format!("summarised {count} earlier messages to make room"))
 }
 
@@ -50,8 +50,8 @@ fn transcript(messages: &[Message], most: usize) -> String {
 
 fn entry(message: &Message) -> Option<String> {
     Some(match message {
-        Message::User { text } => format!("User: {text}"),
-        Message::Note { text } => format!("Note: {text}"),
+        Message::User { text, .. } => format!("User: {text}"),
+        Message::Note { text, .. } => format!("Note: {text}"),
         Message::Assistant(turn) => {
             let calls =
                 String::from_iter(turn.calls.iter().map(|call| format!("\ncalls {} {}", call.name, call.arguments)));

@@ -17,6 +17,6 @@ pub struct ToolItem(pub ItemId);
 pub fn finish_turn(agent: &mut Agent, kind: ItemKind, text: &str) {
     let streamed = agent.turn_state::<Streaming>().item.take().map(|(id, _)| id);
     if let Some(id) = streamed.or_else(|| (!text.is_empty()).then(|| agent.new_item())) {
-        agent.log(&mut Event::Item { id, kind, text: text.to_owned() });
+        agent.log(&mut Event::item(id, kind, text));
     }
 }

@@ -7,6 +7,8 @@
 //! use hookpoint_extensions as _;
 //! ```
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 mod commands;
 mod compaction;
 mod front_matter;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
 use hookpoint::{Scope, extension_fn};
+use hookpoint_agent::async_trait;
 use hookpoint_agent::*;
 use hookpoint_extensions as _;
 use tokio::sync::Semaphore;

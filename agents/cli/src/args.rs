@@ -3,7 +3,6 @@ use clap::{Parser, Subcommand};
 use crate::model::ModelArgs;
 use crate::plugins::PluginCommand;
 use crate::sessions::{SessionArgs, SessionCommand};
-use crate::tasks::TaskCommand;
 use crate::tools::ToolArgs;
 
 /// A terminal agent whose every step can be extended. With no -p and no command, it is interactive.
@@ -70,7 +69,63 @@ pub enum Command {
         #[arg(long)]
         once: bool,
     },
-    /// List, export or delete saved sessions
+    /// List, export or remove saved sessions
     #[command(subcommand)]
     Session(SessionCommand),
+    /// Print the script that makes a shell complete this command
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Debug, clap::Subcommand)]
+pub enum TaskCommand {
+    /// Add a task, which keeps this folder, and the --agent and --yes it is given
+    Add(Box<NewTask>),
+    /// List the tasks
+    List,
+    /// Show a task and its runs
+    Show(Named),
+    /// Run a task now, and print its answer
+    Run(Named),
+    /// Undo disable
+    Enable(Named),
+    /// Keep a task from starting
+    Disable(Named),
+    /// Remove a task and its runs. Its session stays
+    Remove(Named),
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Named {
+    /// The task's name
+    pub name: String,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct NewTask {
+    /// The task's name
+    pub name: String,
+    /// The message that each run begins with
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub prompt: String,
+    /// Run whenever this matches, as in '0 9 * * 1-5'
+    #[arg(long, value_name = "EXPR", conflicts_with = "at")]
+    pub cron: Option<String>,
+    /// Run at these times: RFC 3339, or like '2027-01-05 09:00'
+    #[arg(long, value_name = "TIME", num_args = 1..)]
+    pub at: Vec<String>,
+    /// The time zone of --cron or --at, as in Europe/Paris. By default the local one
+    #[arg(long, value_name = "ZONE")]
+    pub tz: Option<String>,
+    /// The model to ask. By default, that of the settings at each run
+    #[arg(long)]
+    pub model: Option<String>,
+    /// Another server for the model
+    #[arg(long, value_name = "URL")]
+    pub base_url: Option<String>,
+    /// Run in this session, and not in one of its own
+    #[arg(long, value_name = "NAME")]
+    pub session: Option<String>,
 }

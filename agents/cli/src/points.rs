@@ -1,8 +1,7 @@
 //! `hookpoint points` and `/points`.
 
-use async_trait::async_trait;
 use hookpoint::{ExtensionInfo, Point, Tier};
-use hookpoint_agent::{AgentContext, Command, CommandReply, Error, register_command};
+use hookpoint_agent::{AgentContext, Command, CommandReply, Error, async_trait, register_command};
 use serde_json::{Value, json};
 
 use crate::terminal;

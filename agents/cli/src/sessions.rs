@@ -26,8 +26,9 @@ pub enum SessionCommand {
         /// The session's name
         name: String,
     },
-    /// Delete a session for good
-    Delete {
+    /// Remove a session for good
+    #[command(visible_alias = "delete")]
+    Remove {
         /// The session's name
         name: String,
     },
@@ -52,12 +53,12 @@ pub fn run(command: &SessionCommand, user_dir: &Path, json: bool) -> Result<(), 
             let sessions = store.map(|store| store.sessions()).transpose()?.unwrap_or_default();
             if json { terminal::print_json(&sessions) } else { terminal::print(&table(&sessions)) }
         }
-        (SessionCommand::Export { name } | SessionCommand::Delete { name }, None) => Err(unknown(name)),
+        (SessionCommand::Export { name } | SessionCommand::Remove { name }, None) => Err(unknown(name)),
         (SessionCommand::Export { name }, Some(store)) => {
             terminal::print_json(&store.export_session(name)?.ok_or_else(|| unknown(name))?)
         }
-        (SessionCommand::Delete { name }, Some(store)) => {
-            store.delete_session(name)?.then_some(()).ok_or_else(|| unknown(name))
+        (SessionCommand::Remove { name }, Some(store)) => {
+            store.remove_session(name)?.then_some(()).ok_or_else(|| unknown(name))
         }
     }
 }

@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use async_trait::async_trait;
-use hookpoint_agent::{ApprovalRequest, Approver, Error, Secrets, ToolContext};
+use hookpoint_agent::{ApprovalRequest, Approver, Error, Secrets, ToolContext, async_trait};
 
-use crate::interactive::approval;
-use crate::terminal;
+use crate::terminal::{self, approval};
 
 #[derive(Debug, clap::Args)]
 pub struct ToolArgs {

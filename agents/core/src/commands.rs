@@ -9,11 +9,11 @@ use crate::{AgentContext, Error, nearest};
 /// Something that a user runs by typing `/name`.
 ///
 /// ```
-/// use hookpoint_agent::{AgentContext, Command, CommandReply, Error, register_command};
+/// use hookpoint_agent::{AgentContext, Command, CommandReply, Error, async_trait, register_command};
 ///
 /// struct Review;
 ///
-/// #[async_trait::async_trait]
+/// #[async_trait]
 /// impl Command for Review {
 ///     fn name(&self) -> &str {
 ///         "review"

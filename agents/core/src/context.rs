@@ -4,16 +4,16 @@ use std::sync::Arc;
 use hookpoint::{Scope, extensible};
 use tokio::sync::Mutex;
 
-use crate::agent::Interjections;
-use crate::{Agent, AgentSpec, CommandReply, Error, Roster, Session, TaskHandle, commands, run_command};
+use crate::agent::{Interjections, Parked};
+use crate::{Agent, CommandReply, Error, Roster, TaskHandle, commands, run_command};
 
 /// A conversation with an agent. Clones share it, and their tasks take turns.
 #[derive(Debug, Clone)]
 pub struct AgentContext {
     agent: Arc<Mutex<Agent>>,
     interjections: Arc<Interjections>,
-    /// The sessions of the agents that were switched away from, by the agent's name.
-    parked: Arc<Mutex<BTreeMap<String, Session>>>,
+    /// The agents that were switched away from, by name.
+    parked: Arc<Mutex<BTreeMap<String, Parked>>>,
 }
 
 /// What came of something that a user typed.
@@ -66,13 +66,13 @@ impl AgentContext {
     pub async fn switch_agent(&self, agent_name: &str) -> Result<(), Error> {
         let (mut agent, mut parked) = (self.agent.lock().await, self.parked.lock().await);
         let spec = Roster::load(agent.tool_context()).get(agent_name)?.clone();
-        if spec.name.to_lowercase() == agent.spec().name.to_lowercase() {
+        if spec.name == agent.spec().name {
             // Its file may have changed.
             return agent.set_spec(spec);
         }
-        spec.scope()?;
-        let session = parked.remove(&spec.name).map_or_else(|| agent.new_session(), Ok)?;
-        take_over(&mut agent, &mut parked, spec, session)
+        let (outgoing, back) = (agent.spec().name.clone(), parked.remove(&spec.name));
+        parked.insert(outgoing, agent.switch(spec, back)?);
+        Ok(())
     }
 
     /// Goes on in the saved session `name`, with the agent that last worked in it. If there is
@@ -82,17 +82,18 @@ impl AgentContext {
         if agent.session().name() == Some(name) {
             return Ok(());
         }
-        let roster = Roster::load(agent.tool_context());
-        if let Some((owner, _)) = parked.iter().find(|(_, session)| session.name() == Some(name)) {
-            let (spec, owner) = (roster.get(owner)?.clone(), owner.clone());
-            spec.scope()?;
-            let session = parked.remove(&owner).expect("it was just found");
-            return take_over(&mut agent, &mut parked, spec, session);
-        }
         let store = agent.session().store().ok_or_else(|| Error::Config("sessions are not saved here".to_owned()))?;
         let session = store.session(name, agent.working_dir())?;
-        let spec = session.agent_in(&roster)?.unwrap_or(agent.spec()).clone();
-        take_over(&mut agent, &mut parked, spec, session)
+        let roster = Roster::load(agent.tool_context());
+        match session.agent_in(&roster)?.filter(|spec| spec.name != agent.spec().name) {
+            Some(spec) => {
+                let (outgoing, back) =
+                    (agent.spec().name.clone(), Parked::in_session(session, parked.remove(&spec.name)));
+                parked.insert(outgoing, agent.switch(spec.clone(), Some(back))?);
+            }
+            None => *agent.session_mut() = session,
+        }
+        Ok(())
     }
 
     /// Gives the running task, or else the next, something that the user said meanwhile.
@@ -124,19 +125,4 @@ impl AgentContext {
         let work = async move { agent.lock().await.work_on(message).await };
         TaskHandle::spawn(Scope::current().attach(work))
     }
-}
-
-fn take_over(
-    agent: &mut Agent,
-    parked: &mut BTreeMap<String, Session>,
-    spec: AgentSpec,
-    session: Session,
-) -> Result<(), Error> {
-    let (outgoing, incoming) = (agent.spec().name.clone(), spec.name.clone());
-    if outgoing != incoming {
-        agent.set_spec(spec)?;
-    }
-    parked.insert(outgoing, std::mem::replace(agent.session_mut(), session));
-    parked.remove(&incoming);
-    Ok(())
 }

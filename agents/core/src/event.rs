@@ -15,6 +15,7 @@ pub struct ItemId(pub(crate) u64);
 #[non_exhaustive]
 pub enum Event {
     /// More of a turn's text. What it amounts to is known only when the item is finished.
+    #[non_exhaustive]
     Text {
         /// The turn's item.
         id: ItemId,
@@ -22,6 +23,7 @@ pub enum Event {
         delta: String,
     },
     /// More of a turn's reasoning.
+    #[non_exhaustive]
     Reasoning {
         /// The turn's item.
         id: ItemId,
@@ -29,6 +31,7 @@ pub enum Event {
         delta: String,
     },
     /// A tool call is about to be judged and run.
+    #[non_exhaustive]
     ToolCall {
         /// The call's item.
         id: ItemId,
@@ -38,6 +41,7 @@ pub enum Event {
         arguments: Value,
     },
     /// An item is complete.
+    #[non_exhaustive]
     Item {
         /// The item.
         id: ItemId,
@@ -49,6 +53,28 @@ pub enum Event {
     },
     /// What a request to the model cost.
     Usage(Usage),
+}
+
+impl Event {
+    /// More [`Text`](Self::Text).
+    pub fn text(id: ItemId, delta: impl Into<String>) -> Self {
+        Self::Text { id, delta: delta.into() }
+    }
+
+    /// More [`Reasoning`](Self::Reasoning).
+    pub fn reasoning(id: ItemId, delta: impl Into<String>) -> Self {
+        Self::Reasoning { id, delta: delta.into() }
+    }
+
+    /// The beginning of a [`ToolCall`](Self::ToolCall).
+    pub fn tool_call(id: ItemId, name: impl Into<String>, arguments: Value) -> Self {
+        Self::ToolCall { id, name: name.into(), arguments }
+    }
+
+    /// A complete [`Item`](Self::Item).
+    pub fn item(id: ItemId, kind: ItemKind, text: impl Into<String>) -> Self {
+        Self::Item { id, kind, text: text.into() }
+    }
 }
 
 /// What a finished item is.

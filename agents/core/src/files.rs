@@ -22,6 +22,7 @@ pub fn user_dir() -> Result<PathBuf, Error> {
 /// Reads a file that a user wrote, of at most 1 MiB, without its BOM and with `\n` line ends.
 ///
 /// Returns `None` if there is no such file. An error names the file.
+#[doc(hidden)]
 pub fn read_text(path: &Path) -> Result<Option<String>, Error> {
     match decode(path) {
         Ok(text) => Ok(Some(text)),
@@ -70,7 +71,10 @@ impl ToolContext {
         Ok(paths)
     }
 
-    /// As [`read_text`], but a project cannot link to a file elsewhere and so have it sent to a model.
+    /// Reads a file that a user wrote, of at most 1 MiB, without its BOM and with `\n` line ends.
+    ///
+    /// Returns `None` if there is no such file. An error names the file. A project's file must not
+    /// be a link to one elsewhere, which it could so have sent to a model.
     pub fn read_config(&self, path: &Path) -> Result<Option<String>, Error> {
         let Ok(target) = path.canonicalize() else { return read_text(path) };
         let in_user_dir = |path: &Path| self.user_dir().is_some_and(|user_dir| path.starts_with(user_dir));

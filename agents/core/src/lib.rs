@@ -3,7 +3,8 @@
 //! This crate is mechanism only: the loop, its history, models and tools. It prints nothing and
 //! holds no policy, so alone it sends no system prompt, refuses no tool call and never gives up.
 //! The `hookpoint-extensions` crate supplies those, once a binary names it
-//! (`use hookpoint_extensions as _;`).
+//! (`use hookpoint_extensions as _;`). For the whole terminal agent with additions of your own,
+//! call `hookpoint_cli::main`.
 //!
 //! ```no_run
 //! use hookpoint_agent::{Agent, AgentContext, Error, Model, ToolContext, Toolbox};
@@ -15,7 +16,8 @@
 //! }
 //! ```
 
-#![warn(missing_docs)]
+#![warn(missing_docs, clippy::print_stdout, clippy::print_stderr)]
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod agent;
 mod commands;
@@ -36,6 +38,8 @@ mod task;
 mod warning;
 
 pub use agent::{Agent, Step};
+/// For implementing [`Command`], [`DynTool`], [`Approver`], [`Model`] and [`TaskRunner`].
+pub use async_trait::async_trait;
 pub use commands::{Command, CommandInfo, CommandReply, commands};
 pub use context::{AgentContext, Reply};
 pub use error::Error;

@@ -11,6 +11,7 @@ use crate::WarningKind;
 #[non_exhaustive]
 pub enum Message {
     /// What the user said.
+    #[non_exhaustive]
     User {
         /// The user's words.
         text: String,
@@ -22,6 +23,7 @@ pub enum Message {
     /// A turn that was unusable. It is saved, but never run, shown as the answer or sent again.
     Rejected(Turn),
     /// Tells the model that its turn was unusable. It is sent in the user's role.
+    #[non_exhaustive]
     Warning {
         /// What was wrong.
         kind: WarningKind,
@@ -30,10 +32,23 @@ pub enum Message {
     },
     /// Anything else that the agent tells the model, such as an error to repair or the summary of
     /// an earlier history. It is sent in the user's role.
+    #[non_exhaustive]
     Note {
         /// What the model reads.
         text: String,
     },
+}
+
+impl Message {
+    /// A [`User`](Self::User) message.
+    pub fn user(text: impl Into<String>) -> Self {
+        Self::User { text: text.into() }
+    }
+
+    /// A [`Note`](Self::Note).
+    pub fn note(text: impl Into<String>) -> Self {
+        Self::Note { text: text.into() }
+    }
 }
 
 /// Everything that a model produced in response to one prompt.
@@ -59,6 +74,7 @@ pub struct Turn {
 
 /// A model's request to run a tool.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ToolCall {
     /// Pairs the call with its [`ToolResult`].
     pub id: String,
@@ -68,13 +84,28 @@ pub struct ToolCall {
     pub arguments: Value,
 }
 
+impl ToolCall {
+    /// A call of the tool `name`.
+    pub fn new(id: impl Into<String>, name: impl Into<String>, arguments: Value) -> Self {
+        Self { id: id.into(), name: name.into(), arguments }
+    }
+}
+
 /// A call without a name, or with arguments that are not a JSON object.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct MalformedCall {
     /// The tool's name, as far as it arrived.
     pub name: String,
     /// The arguments, as they arrived.
     pub raw_arguments: String,
+}
+
+impl MalformedCall {
+    /// A call as far as it arrived.
+    pub fn new(name: impl Into<String>, raw_arguments: impl Into<String>) -> Self {
+        Self { name: name.into(), raw_arguments: raw_arguments.into() }
+    }
 }
 
 /// The outcome of a [`ToolCall`].

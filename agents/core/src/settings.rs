@@ -12,7 +12,7 @@ use crate::{Error, read_text};
 const FORMAT_VERSION: i64 = 1;
 
 /// What a user can set in `settings.toml` or with `--set`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Settings {
@@ -108,7 +108,12 @@ impl Settings {
     }
 
     /// Changes one setting. `value` is as in the file, but text needs no quotes.
+    /// `default` brings the default back.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), Error> {
+        if value == "default" {
+            let default = serde_json::json!(Self::default())[key.to_lowercase()].take();
+            return self.assign(key, default).map_err(Error::Config);
+        }
         let typed = value.parse::<toml::Value>().ok().and_then(|typed| serde_json::to_value(typed).ok());
         match typed.map(|typed| self.assign(key, typed)) {
             Some(Ok(())) => Ok(()),

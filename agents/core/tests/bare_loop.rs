@@ -36,10 +36,8 @@ impl Model for Parrot {
         assert_eq!(prompt.system, "", "the library has no system prompt of its own");
         let mut turn = Turn::default();
         match prompt.messages.last() {
-            Some(Message::User { text }) if text == "wait" => pending().await,
-            Some(Message::User { text }) => {
-                turn.calls.push(ToolCall { id: "1".into(), name: "shout".into(), arguments: json!({ "text": text }) })
-            }
+            Some(Message::User { text, .. }) if text == "wait" => pending().await,
+            Some(Message::User { text, .. }) => turn.calls.push(ToolCall::new("1", "shout", json!({ "text": text }))),
             Some(Message::Tool(result)) => {
                 sink.send(StreamEvent::Text(result.text.clone())).await;
                 turn.text = result.text.clone();

@@ -204,7 +204,7 @@ async fn it_wakes_when_a_task_is_due_and_notices_one_that_is_added_meanwhile() {
 #[test]
 fn a_store_of_version_1_is_upgraded_with_its_sessions() {
     let folder = TempDir::new().unwrap();
-    let message = Message::User { text: "kept".into() };
+    let message = Message::user("kept");
     Store::open(folder.path()).unwrap().session("s", folder.path()).unwrap().append(message.clone()).unwrap();
     let downgrade = "DROP TABLE task_runs; DROP TABLE tasks; PRAGMA user_version = 1";
     rusqlite::Connection::open(folder.path().join("hookpoint.db")).unwrap().execute_batch(downgrade).unwrap();

@@ -1,9 +1,8 @@
 //! `/agent` and `/tools`.
 
-use async_trait::async_trait;
-use hookpoint_agent::{AgentContext, Command, CommandReply, Error, Roster, register_command};
+use hookpoint_agent::{AgentContext, Command, CommandReply, Error, Roster, async_trait, register_command};
 
-use super::{excerpt, marked, two_columns};
+use super::{excerpt, marked, messages, two_columns};
 
 struct SwitchAgent;
 
@@ -28,13 +27,9 @@ impl Command for SwitchAgent {
         let spec = agent.spec();
         let session = match agent.session().history().len() {
             0 => "in a new session".to_owned(),
-            count => format!("back in its session of {count} messages"),
+            count => format!("back in its session of {}", messages(count)),
         };
-        let greeting = spec.user_prompt.as_ref().map(|greeting| format!("\n{greeting}")).unwrap_or_default();
-        Ok(CommandReply::Show(format!(
-            "Switched to {}, {session}.{greeting}",
-            spec.display_name.as_ref().unwrap_or(&spec.name)
-        )))
+        Ok(CommandReply::Show(format!("Switched to {}, {session}.", spec.display_name.as_ref().unwrap_or(&spec.name))))
     }
 
     async fn choices(&self, context: &AgentContext) -> Vec<String> {

@@ -1,7 +1,6 @@
 //! `/help` and `/exit`.
 
-use async_trait::async_trait;
-use hookpoint_agent::{AgentContext, Command, CommandReply, Error, list_commands, register_command};
+use hookpoint_agent::{AgentContext, Command, CommandReply, Error, async_trait, list_commands, register_command};
 
 use super::two_columns;
 

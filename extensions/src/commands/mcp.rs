@@ -1,8 +1,9 @@
 //! `/mcp`.
 
-use async_trait::async_trait;
 use hookpoint::Plugins;
-use hookpoint_agent::{AgentContext, Command, CommandReply, Error, McpManager, McpServer, McpStatus, register_command};
+use hookpoint_agent::{
+    AgentContext, Command, CommandReply, Error, McpManager, McpServer, McpStatus, async_trait, register_command,
+};
 
 use super::{excerpt, two_columns};
 use crate::mcp::Failures;
@@ -74,7 +75,7 @@ async fn act(manager: &McpManager, action: &str, McpServer { name, status, .. }:
             manager.stop(name).await?;
             format!("Stopped `{name}`.")
         }
-        "logs" => match &manager.log(name)?[..] {
+        "logs" => match &manager.logs(name)?[..] {
             [] => format!("`{name}` has logged nothing."),
             lines => lines.join("\n"),
         },

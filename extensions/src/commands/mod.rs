@@ -19,6 +19,10 @@ fn excerpt(text: &str, width: usize) -> String {
     if line.chars().count() > width { format!("{line:.*}…", width - 1) } else { line }
 }
 
+fn messages(count: usize) -> String {
+    format!("{count} message{}", if count == 1 { "" } else { "s" })
+}
+
 /// `name`, after a mark if it is the one in use.
 fn marked(name: &str, is_current: bool) -> String {
     format!("{} {name}", if is_current { '*' } else { ' ' })

@@ -1,11 +1,12 @@
 //! `/session`, `/resume`, `/clear` and `/compact`.
 
-use async_trait::async_trait;
-use hookpoint_agent::{Agent, AgentContext, Command, CommandReply, Error, Message, SessionSummary, register_command};
+use hookpoint_agent::{
+    Agent, AgentContext, Command, CommandReply, Error, Message, SessionSummary, async_trait, register_command,
+};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::{excerpt, two_columns};
+use super::{excerpt, messages, two_columns};
 use crate::compaction;
 
 const MOST_LISTED: usize = 20;
@@ -141,21 +142,7 @@ fn list(agent: &Agent) -> Result<String, Error> {
     })
 }
 
-/// Which session it is, and where it left off.
 fn describe(agent: &Agent) -> String {
-    let (session, history) = (agent.session(), agent.session().history());
-    let mut text = format!(
-        "Session {}: {} messages, with the agent {}.\n",
-        session.name().unwrap_or("in memory"),
-        history.len(),
-        agent.spec().name
-    );
-    let last_exchange = &history[history.iter().rposition(|it| matches!(it, Message::User { .. })).unwrap_or(0)..];
-    if let Some(Message::User { text: asked }) = last_exchange.first() {
-        text += &format!("You: {}\n", excerpt(asked, 200));
-    }
-    if let Some(Message::Assistant(turn)) = last_exchange.last() {
-        text += &format!("Agent: {}\n", excerpt(&turn.text, 400));
-    }
-    text
+    let (name, count) = (agent.session().name().unwrap_or("in memory"), agent.session().history().len());
+    format!("Session {name}: {}, with the agent {}.", messages(count), agent.spec().name)
 }

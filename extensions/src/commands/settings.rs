@@ -1,8 +1,8 @@
 //! `/model` and `/set`. Each takes effect at once, and is saved.
 
-use async_trait::async_trait;
 use hookpoint_agent::{
-    Agent, AgentContext, Command, CommandReply, Error, ModelCatalog, Settings, register_command, set_settings, settings,
+    Agent, AgentContext, Command, CommandReply, Error, ModelCatalog, Settings, async_trait, register_command,
+    set_settings, settings,
 };
 use serde_json::{Map, Value, json};
 
@@ -26,7 +26,7 @@ impl Command for ChooseModel {
     async fn run(&self, context: &AgentContext, arguments: &str) -> Result<CommandReply, Error> {
         let mut agent = context.agent().await;
         let (name, base_url) = match arguments.rsplit_once(char::is_whitespace) {
-            Some((name, url)) if url.contains("://") => (name.trim(), Some(url.to_owned())),
+            Some((name, url)) if url.contains("://") || name.contains('/') => (name.trim(), Some(url.to_owned())),
             _ => (arguments, server_for(arguments)),
         };
         Ok(CommandReply::Show(if name.is_empty() {
@@ -91,7 +91,7 @@ impl Command for Set {
         let (key, value) = (key.to_lowercase(), value.trim_start().trim_start_matches('=').trim());
         if value.is_empty() && (key.is_empty() || current().contains_key(&key)) {
             let asked = current().into_iter().filter(|(name, _)| key.is_empty() || *name == key);
-            let shown = |value: Value| if value.is_null() { "not set".to_owned() } else { value.to_string() };
+            let shown = |value: Value| if value.is_null() { "-".to_owned() } else { value.to_string() };
             return Ok(CommandReply::Show(two_columns(asked.map(|(name, value)| (name, shown(value))))));
         }
 

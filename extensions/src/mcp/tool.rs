@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use async_trait::async_trait;
-use hookpoint_agent::{Access, DynTool, Error, McpManager, ToolContext, ToolSpec, Toolbox};
+use hookpoint_agent::{Access, DynTool, Error, McpManager, ToolContext, ToolSpec, Toolbox, async_trait};
 use serde_json::Value;
 use uuid::Uuid;
 
@@ -23,7 +22,8 @@ impl McpTool {
     /// Adds it as `<server>_<tool>`. A name that is too long or taken ends in a tag, the same in every run.
     pub fn add_to(tools: &mut Toolbox, manager: &McpManager, server: &str, tool: &ToolSpec) -> Result<(), Error> {
         let mut add = |name: String| {
-            let spec = ToolSpec { name, ..tool.clone() };
+            let mut spec = tool.clone();
+            spec.name = name;
             tools.add(Arc::new(Self {
                 manager: manager.clone(),
                 server: server.into(),

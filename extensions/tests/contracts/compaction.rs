@@ -28,7 +28,7 @@ async fn a_long_history_is_summarised_and_no_call_is_parted_from_its_result() {
             }
             assert!(open.is_empty() && json!(prompt.messages).to_string().len() < 4 * 4_000, "seed {seed}");
         }
-        assert!(matches!(&rig.history().await[0], Message::Note { text } if text.ends_with("SUMMARY")));
+        assert!(matches!(&rig.history().await[0], Message::Note { text, .. } if text.ends_with("SUMMARY")));
         assert!(!json!(rig.events()).to_string().contains("SUMMARY"), "a summary is not a turn");
     }
 }
@@ -41,7 +41,7 @@ async fn the_summary_is_made_from_the_task_and_the_latest_turn_stays_whole() {
 
     let prompts = rig.prompts();
     assert!(
-        matches!(&prompts[2].messages[0], Message::User { text } if text.contains("User: go") && text.contains("echo returned: short"))
+        matches!(&prompts[2].messages[0], Message::User { text, .. } if text.contains("User: go") && text.contains("echo returned: short"))
     );
     assert!(
         matches!(&prompts[3].messages[..], [Message::Note { .. }, Message::Assistant(_), Message::Tool(result)] if result.text == long)

@@ -28,7 +28,7 @@ async fn an_interjection_drops_the_request_and_resumes_the_loop() {
 
     assert_eq!(rig.ask_with([interject]).await.unwrap(), "stopped");
     assert_eq!(rig.items(), ["rejected: Deleting", "answer: stopped"]);
-    assert_eq!(rig.prompts()[1].messages[1], Message::User { text: "don't".into() });
+    assert_eq!(rig.prompts()[1].messages[1], Message::user("don't"));
 }
 
 #[tokio::test]
@@ -52,7 +52,7 @@ async fn a_repairable_error_goes_to_the_model() {
     });
     assert_eq!(rig.ask_with([object]).await.unwrap(), "second");
     assert!(
-        matches!(rig.prompts()[1].messages.last(), Some(Message::Note { text }) if text.ends_with("the {{ tests }} fail"))
+        matches!(rig.prompts()[1].messages.last(), Some(Message::Note { text, .. }) if text.ends_with("the {{ tests }} fail"))
     );
 }
 

@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use async_trait::async_trait;
 use hookpoint::{Extension, Scope, ScopeBuilder, extension_fn};
+use hookpoint_agent::async_trait;
 use hookpoint_agent::*;
 use serde_json::{Value, json};
 use tempfile::TempDir;

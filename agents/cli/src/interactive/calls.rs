@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::diff;
-use super::line::{Line, accent, bad, bold, counted, dim, paragraphs, plain};
+use crate::terminal::diff;
+use crate::terminal::line::{Line, accent, bad, bold, counted, dim, paragraphs, plain};
 use crate::terminal::masked;
 
 /// The arguments that say most about a call, in the order in which they are shown.

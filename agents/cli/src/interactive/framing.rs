@@ -3,9 +3,10 @@
 use hookpoint::Plugins;
 use hookpoint_agent::{Agent, Message, Session};
 
-use super::line::{Line, accent, bold, counted, dim, paragraphs, plain, wary};
 use super::plugins::awaits_trust;
-use super::{calls, markdown, screen};
+use super::{calls, markdown};
+use crate::terminal::line::{Line, accent, bold, counted, dim, paragraphs, plain, wary};
+use crate::terminal::screen;
 
 const MOST_RECAP_ROWS: usize = 8;
 
@@ -45,7 +46,7 @@ pub fn introduce(agent: &Agent) {
 pub fn recap(session: &Session) {
     let (history, width) = (session.history(), screen::width());
     let asked = history.iter().rev().find_map(|message| match message {
-        Message::User { text } => Some(text.trim().lines().next().unwrap_or_default()),
+        Message::User { text, .. } => Some(text.trim().lines().next().unwrap_or_default()),
         _ => None,
     });
     let Some(asked) = asked else { return };

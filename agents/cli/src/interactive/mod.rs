@@ -1,36 +1,32 @@
 //! `hookpoint` at a terminal.
 
-pub mod approval;
 mod calls;
-mod diff;
 mod editor;
 mod framing;
-mod keyboard;
-pub mod line;
 mod markdown;
 mod picker;
 mod plugins;
-pub mod screen;
 mod signals;
 mod status;
 mod transcript;
 
 use std::io;
+use std::sync::Arc;
 
 use hookpoint_agent::{AgentContext, Error, Reply, shutdown, startup};
 use tokio::time::sleep;
 
 use self::editor::{Editor, Input};
-use self::keyboard::Mode;
-use self::line::Line;
 use self::signals::Signals;
 use crate::plugins::Broken;
 use crate::setup::Setup;
-use crate::terminal;
+use crate::terminal::keyboard::Mode;
+use crate::terminal::line::Line;
+use crate::terminal::{self, approval, screen};
 
 pub async fn run(setup: &Setup<'_>) -> Result<(), Error> {
     setup.refuse_faults()?;
-    let context = setup.conversation(setup.agent(Broken::Warn)?)?;
+    let context = Arc::new(setup.conversation(setup.agent(Broken::Warn)?)?);
     let signals = Signals::new().map_err(unusable)?;
     // What is typed during a turn would be echoed into the spinner's row. It waits for the prompt.
     let _mode = (!terminal::is_dumb()).then(Mode::keys).transpose().map_err(unusable)?;
@@ -50,7 +46,7 @@ pub async fn run(setup: &Setup<'_>) -> Result<(), Error> {
 }
 
 struct Chat {
-    context: AgentContext,
+    context: Arc<AgentContext>,
     signals: Signals,
     transcript: transcript::Shared,
 }
@@ -63,7 +59,7 @@ impl Chat {
             () = self.signals.next() => return Err(Error::Cancelled),
             started = startup(&self.context) => started?,
         }
-        let mut editor = Editor::new(&self.context, &setup.user_dir).await.map_err(unusable)?;
+        let mut editor = Editor::new(Arc::downgrade(&self.context), &setup.user_dir).await.map_err(unusable)?;
 
         let (mut agent_name, mut session_id) = (String::new(), String::new());
         while !self.signals.must_quit() {
@@ -103,7 +99,7 @@ impl Chat {
 
     /// Runs a command or a turn, with the spinner turning, until it ends or a signal ends it.
     async fn work_on(&mut self, input: String) -> Result<Reply, Error> {
-        self.transcript.lock().begin();
+        self.transcript.lock().begin(&input);
         let context = self.context.clone();
         // In a task of its own, so that an extension's panic ends only this turn.
         let mut work = tokio::spawn(async move { context.submit(input).await });

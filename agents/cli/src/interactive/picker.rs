@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
-use super::keyboard::{self, CTRL_D, Mode};
-use super::line::{Line, accent, bold, dim, paragraphs, plain};
-use super::screen::{self, Hold};
 use crate::terminal::is_dumb;
+use crate::terminal::keyboard::{self, CTRL_D, Mode};
+use crate::terminal::line::{Line, accent, bold, dim, paragraphs, plain};
+use crate::terminal::screen::{self, Hold};
 
 const ESCAPE: u8 = 0x1b;
 const MOST_SHOWN: usize = 10;

@@ -1,14 +1,14 @@
 //! `/plugins`.
 
-use async_trait::async_trait;
 use hookpoint::Plugins;
 use hookpoint::plugins::{PluginInfo, Status};
-use hookpoint_agent::{AgentContext, Command, CommandReply, Error, register_command};
+use hookpoint_agent::{AgentContext, Command, CommandReply, Error, ItemKind, async_trait, register_command};
 
-use super::line::{Line, bold, paragraphs, plain};
-use super::{keyboard, picker, screen};
+use super::picker;
 use crate::plugins::{TRUST_PROMPT, config, describe, notes};
+use crate::terminal::line::{Line, bold, paragraphs, plain};
 use crate::terminal::{self, unambiguous};
+use crate::terminal::{keyboard, screen};
 
 const ACTIONS: [&str; 4] = ["trust", "revoke", "enable", "disable"];
 
@@ -33,26 +33,41 @@ impl Command for PluginsCommand {
     async fn run(&self, context: &AgentContext, arguments: &str) -> Result<CommandReply, Error> {
         let agent = context.agent().await;
         let plugins = agent.plugins().ok_or_else(|| Error::Config("this agent has no plugins".to_owned()))?;
-        let (action, name) = arguments.split_once(char::is_whitespace).unwrap_or((arguments, ""));
-        let reply = match (&*action.to_lowercase(), name.trim()) {
-            ("" | "list", "") => {
-                plugins.reload().map_err(config)?;
-                return list_and_offer(plugins).await;
+        let before = plugins.list();
+        let reply = act(plugins, arguments).await;
+        // Each action looks at the folders again, and a guard must not go unnoticed.
+        for plugin in plugins.list().iter().filter(|plugin| plugin.status() == Status::Changed) {
+            let is_it = |old: &&PluginInfo| (old.name(), old.tier()) == (plugin.name(), plugin.tier());
+            if before.iter().find(is_it).is_some_and(|old| old.status() == Status::Loaded) {
+                let name = plugin.name();
+                let text =
+                    format!("`{name}` has changed, so it is unloaded, guards included, until you trust it again");
+                agent.log_item(ItemKind::Fault, text);
             }
-            ("trust", name) if !name.is_empty() => trust(plugins, name).await?,
-            ("revoke", name) if !name.is_empty() => {
-                plugins.revoke(name).map(|()| format!("Revoked `{name}`.")).map_err(config)?
-            }
-            ("enable", name) if !name.is_empty() => {
-                plugins.enable(name).map(|()| outcome("Enabled", plugins, name)).map_err(config)?
-            }
-            ("disable", name) if !name.is_empty() => {
-                plugins.disable(name).map(|()| format!("Disabled `{name}`.")).map_err(config)?
-            }
-            _ => return Err(Error::Config(format!("write /plugins, or /plugins {} NAME", ACTIONS.join("|")))),
-        };
-        Ok(CommandReply::Show(reply))
+        }
+        reply
     }
+}
+
+async fn act(plugins: &Plugins, arguments: &str) -> Result<CommandReply, Error> {
+    let (action, name) = arguments.split_once(char::is_whitespace).unwrap_or((arguments, ""));
+    Ok(CommandReply::Show(match (&*action.to_lowercase(), name.trim()) {
+        ("" | "list", "") => {
+            plugins.reload().map_err(config)?;
+            return list_and_offer(plugins).await;
+        }
+        ("trust", name) if !name.is_empty() => trust(plugins, name).await?,
+        ("revoke", name) if !name.is_empty() => {
+            plugins.revoke(name).map(|()| format!("Revoked `{name}`.")).map_err(config)?
+        }
+        ("enable", name) if !name.is_empty() => {
+            plugins.enable(name).map(|()| outcome("Enabled", plugins, name)).map_err(config)?
+        }
+        ("disable", name) if !name.is_empty() => {
+            plugins.disable(name).map(|()| format!("Disabled `{name}`.")).map_err(config)?
+        }
+        _ => return Err(Error::Config(format!("write /plugins, or /plugins {} NAME", ACTIONS.join("|")))),
+    }))
 }
 
 pub fn awaits_trust(plugin: &PluginInfo) -> bool {

@@ -4,7 +4,7 @@ use std::io;
 
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use super::keyboard;
+use crate::terminal::keyboard;
 
 pub struct Signals {
     interrupt: Signal,

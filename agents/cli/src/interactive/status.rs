@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use hookpoint_agent::Usage;
 
-use super::line::{Line, accent, dim};
+use crate::terminal::line::{Line, accent, dim};
 
 const FRAMES: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 pub const FRAME_TIME: Duration = Duration::from_millis(80);

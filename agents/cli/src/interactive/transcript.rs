@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use hookpoint::{Handle, extension_fn};
-use hookpoint_agent::{Agent, AgentContext, Error, Event, ItemId, ItemKind, TaskHandle};
+use hookpoint::{Extension, Handle, extension_fn};
+use hookpoint_agent::{Agent, AgentContext, Error, Event, ItemId, ItemKind, McpManager, TaskHandle};
 
-use super::line::{Line, accent, bad, dim, paragraphs, plain, wary};
+use super::calls;
 use super::markdown::{self, Stream};
 use super::status::Status;
-use super::{approval, calls, screen};
+use crate::terminal::line::{Line, accent, bad, dim, paragraphs, plain, wary};
 use crate::terminal::masked;
+use crate::terminal::{approval, screen};
 
 /// Sub-agents that are deeper than this are indented no further.
 const DEEPEST_INDENT: usize = 4;
@@ -24,7 +25,7 @@ impl Shared {
     }
 
     /// Shows the log for as long as the handles live.
-    pub fn attach(&self) -> [Handle; 2] {
+    pub fn attach(&self) -> [Handle; 4] {
         let shared = self.clone();
         let show = extension_fn!(end = Agent::log, name = "show", order = 90, move |this: &Agent, event: &Event| {
             if this.depth() == 0 {
@@ -37,7 +38,14 @@ impl Shared {
             extension_fn!(end = AgentContext::run_task, name = "clear_spinner", order = 0, |result: &TaskHandle| {
                 result.on_finish(|_| screen::update(Vec::new(), Vec::new()));
             });
-        [show.register(), make_way.register()]
+        let (first, second) = (self.clone(), self.clone());
+        let wait = extension_fn!(start = McpManager::start, name = "spinner", move || {
+            first.lock().status.iter_mut().for_each(|status| status.activity = "Starting MCP servers");
+        });
+        let go_on = extension_fn!(start = Agent::call_model, name = "spinner", move || {
+            second.lock().status.iter_mut().for_each(|status| status.activity = "Working");
+        });
+        [show, make_way, wait, go_on].map(Extension::register)
     }
 }
 
@@ -45,6 +53,7 @@ impl Shared {
 pub struct Transcript {
     /// While a line is being worked on.
     status: Option<Status>,
+    is_command: bool,
     /// Of the agent that was last heard.
     depth: usize,
     streaming: Option<Streaming>,
@@ -63,8 +72,8 @@ struct Streaming {
 }
 
 impl Transcript {
-    pub fn begin(&mut self) {
-        *self = Self { status: Some(Status::new()), ..Self::default() };
+    pub fn begin(&mut self, input: &str) {
+        *self = Self { status: Some(Status::new()), is_command: input.starts_with('/'), ..Self::default() };
     }
 
     /// Shows what has streamed in, and turns the spinner.
@@ -112,7 +121,11 @@ impl Transcript {
     pub fn error(&mut self, error: &Error) {
         let text = masked(error.to_string());
         if *error == Error::Cancelled {
-            self.remark("■ ", wary(), "Interrupted. Say what to do instead.");
+            self.remark(
+                "■ ",
+                wary(),
+                if self.is_command { "Interrupted." } else { "Interrupted. Say what to do instead." },
+            );
         } else if self.shown_error.take().as_ref() != Some(&text) {
             self.remark("error: ", bad(), &text);
         }
@@ -130,14 +143,14 @@ impl Transcript {
         }
         self.turn_to(agent.depth() as usize, &agent.spec().name);
         match event {
-            Event::Text { id, delta } => self.stream(*id, delta),
-            Event::ToolCall { id, name, arguments } => {
+            Event::Text { id, delta, .. } => self.stream(*id, delta),
+            Event::ToolCall { id, name, arguments, .. } => {
                 self.calls.insert(*id, name.clone());
                 approval::take_has_shown_preview();
                 self.gap();
                 self.print(vec![calls::call(name, arguments, agent.working_dir(), self.width())]);
             }
-            Event::Item { id, kind, text } => self.item(*id, kind, text),
+            Event::Item { id, kind, text, .. } => self.item(*id, kind, text),
             _ => {}
         }
     }

@@ -1,7 +1,6 @@
 //! `/tasks`.
 
-use async_trait::async_trait;
-use hookpoint_agent::{AgentContext, Command, CommandReply, Error, Store, register_command};
+use hookpoint_agent::{AgentContext, Command, CommandReply, Error, Store, async_trait, register_command};
 use jiff::Timestamp;
 
 use super::{display, unknown};

@@ -13,59 +13,9 @@ use jiff::Timestamp;
 use runner::ProcessRunner;
 pub use runner::{mark_session, receive_prompt};
 
+use crate::args::{Named, NewTask, TaskCommand};
 use crate::setup::Setup;
 use crate::{plugins, stop, terminal};
-
-#[derive(Debug, clap::Subcommand)]
-pub enum TaskCommand {
-    /// Add a task, which keeps this folder, and the --agent and --yes it is given
-    Add(Box<NewTask>),
-    /// List the tasks
-    List,
-    /// Show a task and its runs
-    Show(Named),
-    /// Run a task now, and print its answer
-    Run(Named),
-    /// Undo disable
-    Enable(Named),
-    /// Keep a task from starting
-    Disable(Named),
-    /// Remove a task and its runs. Its session stays
-    Remove(Named),
-}
-
-#[derive(Debug, clap::Args)]
-pub struct Named {
-    /// The task's name
-    name: String,
-}
-
-#[derive(Debug, clap::Args)]
-pub struct NewTask {
-    /// The task's name
-    name: String,
-    /// The message that each run begins with
-    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
-    prompt: String,
-    /// Run whenever this matches, as in '0 9 * * 1-5'
-    #[arg(long, value_name = "EXPR", conflicts_with = "at")]
-    cron: Option<String>,
-    /// Run at these times: RFC 3339, or like '2027-01-05 09:00'
-    #[arg(long, value_name = "TIME", num_args = 1..)]
-    at: Vec<String>,
-    /// The time zone of --cron or --at, as in Europe/Paris. By default the local one
-    #[arg(long, value_name = "ZONE")]
-    tz: Option<String>,
-    /// The model to ask. By default, that of the settings at each run
-    #[arg(long)]
-    model: Option<String>,
-    /// Another server for the model
-    #[arg(long, value_name = "URL")]
-    base_url: Option<String>,
-    /// Run in this session, and not in one of its own
-    #[arg(long, value_name = "NAME")]
-    session: Option<String>,
-}
 
 pub async fn run(command: &TaskCommand, setup: &Setup<'_>) -> Result<(), Error> {
     let (json, now) = (setup.args.json, Timestamp::now());

@@ -10,8 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 use std::{env, process, thread};
 
-use async_trait::async_trait;
-use hookpoint_agent::{Error, Event, ItemKind, RunOutcome, Session, Task, TaskRunner, Usage};
+use hookpoint_agent::{Error, Event, ItemKind, RunOutcome, Session, Task, TaskRunner, Usage, async_trait};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::Command;

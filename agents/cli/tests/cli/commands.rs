@@ -67,6 +67,9 @@ fn set_and_model_save_one_value_and_leave_the_rest_of_the_file() {
     sandbox.write("../home/.hookpoint/settings.toml", "# Mine\nMax_Iterations = 9  # few\n");
 
     command(&sandbox, "/set max_iterations = 7").answer();
+    command(&sandbox, "/set max_output_tokens 5").answer();
+    command(&sandbox, "/set max_output_tokens default").answer();
+    command(&sandbox, "/model openai/x localhost:1").assert_failed(2, "is not an http:// or https:// address");
     command(&sandbox, "/set max_iterations 0").assert_failed(2, "`max_iterations`");
     command(&sandbox, "/set max_iteration 1").assert_failed(2, "the nearest is `max_iterations`");
     command(&sandbox, "/model openai/x").assert_failed(2, "set OPENAI_API_KEY");
@@ -90,7 +93,7 @@ fn resume_lists_sessions_by_their_first_message_and_compact_shortens_one() {
 
     let listed = command(&sandbox, "/resume").answer();
     assert!(listed.starts_with(" 1 work  ") && listed.contains("  first question\n"), "{listed}");
-    let resumed = "Session work: 2 messages, with the agent coding.\nYou: first question\nAgent: first answer\n";
+    let resumed = "Session work: 2 messages, with the agent coding.\n";
     assert_eq!([command(&sandbox, "/resume work").answer(), command(&sandbox, "/resume 1").answer()], [resumed; 2]);
     command(&sandbox, "/resume wrok").assert_failed(2, "there is no session `wrok`");
 

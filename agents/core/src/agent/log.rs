@@ -32,7 +32,8 @@ impl Agent {
     }
 
     /// Logs a [fault](ItemKind::Fault) in what the user has set up, unless that was logged before.
-    pub fn log_fault(&self, text: String) {
+    pub fn log_fault(&self, text: impl Into<String>) {
+        let text = text.into();
         let is_new = self.log.faults.lock().unwrap_or_else(PoisonError::into_inner).insert(text.clone());
         if is_new {
             self.log_item(ItemKind::Fault, text);

@@ -9,6 +9,7 @@ mod monologue;
 mod prompt;
 mod state;
 mod sub_agent;
+mod switch;
 mod tool_call;
 
 use std::fmt;
@@ -21,6 +22,7 @@ use log::Log;
 use model_choice::Models;
 pub use monologue::Step;
 use state::TypeMap;
+pub(crate) use switch::Parked;
 
 use crate::{AgentSpec, Error, McpManager, Session, ToolContext, Toolbox, Usage};
 
@@ -97,7 +99,7 @@ impl Agent {
     /// Makes it another agent, in the same session. Fails if the profile does not exist.
     pub fn set_spec(&mut self, spec: AgentSpec) -> Result<(), Error> {
         spec.scope()?;
-        self.models.forget_current();
+        self.models.current = None;
         self.tools = self.own_tools.selected(&spec.tools);
         self.spec = spec;
         Ok(())
@@ -139,6 +141,7 @@ impl Agent {
     }
 
     /// Begins a session that is saved where its present one is. It stays in that one.
+    #[doc(hidden)]
     pub fn new_session(&self) -> Result<Session, Error> {
         self.session.store().map_or_else(|| Ok(Session::in_memory()), |store| store.new_session(self.working_dir()))
     }

@@ -4,21 +4,17 @@ use hookpoint::extensible;
 
 use crate::{Agent, Error, Model, ModelCatalog, settings};
 
-type Named = (String, Arc<dyn Model>);
+pub(super) type Named = (String, Arc<dyn Model>);
 
 #[derive(Default)]
 pub(super) struct Models {
     /// The one that it asks, once that is settled.
-    current: Option<Named>,
+    pub(super) current: Option<Named>,
     /// For an agent whose file names none. It comes before that of the settings.
     usual: Option<Named>,
 }
 
 impl Models {
-    pub(super) fn forget_current(&mut self) {
-        self.current = None;
-    }
-
     pub(super) fn for_sub_agent(&self) -> Self {
         Self { current: None, usual: self.current.clone().or_else(|| self.usual.clone()) }
     }
@@ -75,7 +71,7 @@ impl Agent {
             }
             (None, None, Some(set)) => Ok((set.clone(), self.connect_model(set, settings.base_url.clone())?)),
             (None, None, None) => Err(Error::Config(format!(
-                "no model is configured: pass --model PROVIDER/NAME, as in openai/gpt-5 with OPENAI_API_KEY set, \
+                "no model is configured: pass --model PROVIDER/NAME or type /model PROVIDER/NAME, as in openai/gpt-5 with OPENAI_API_KEY set, \
                  or put model = \"PROVIDER/NAME\" in {}",
                 self.tool_context.user_dir().unwrap_or("".as_ref()).join("settings.toml").display()
             ))),

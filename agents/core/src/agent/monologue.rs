@@ -23,10 +23,11 @@ impl Agent {
     pub async fn monologue(&mut self, message: String) -> Result<String, Error> {
         (self.iteration, self.usage, self.monologue_state) = Default::default();
         self.model()?;
-        self.refresh_tools().await?;
         self.session.set_agent(&self.spec.name)?;
         self.close_open_calls(true)?;
         self.session.append(Message::User { text: message })?;
+        // Only now, since it may wait for a server, and be cancelled meanwhile.
+        self.refresh_tools().await?;
         loop {
             self.iteration += 1;
             match self.iterate(self.iteration).await {

@@ -36,6 +36,7 @@ impl Agent {
     }
 
     /// What an agent's file may choose from: the tools that it was created with, and the plugins'.
+    #[doc(hidden)]
     pub async fn available_tools(&self) -> Result<Toolbox, Error> {
         let mut available = self.own_tools.clone();
         for tool in plugin_tools(Vec::new()).await? {

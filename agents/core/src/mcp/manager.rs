@@ -40,6 +40,7 @@ impl McpManager {
     /// Reads the user's `mcp_servers.json`, and the project's if `plugins` trusts it. Returns their faults.
     ///
     /// It starts nothing, and stops the servers whose entries have changed or gone.
+    #[doc(hidden)]
     pub async fn reload(&self, plugins: Option<&Plugins>) -> Vec<String> {
         let mut faults = Vec::new();
         let entries = self.read_entries(plugins, &mut faults);
@@ -67,7 +68,7 @@ impl McpManager {
     }
 
     /// The last lines that a server printed, and what happened to it, with secrets masked.
-    pub fn log(&self, server: &str) -> Result<Vec<String>, McpError> {
+    pub fn logs(&self, server: &str) -> Result<Vec<String>, McpError> {
         Ok(self.find(server)?.log.lines())
     }
 
@@ -116,10 +117,11 @@ impl McpManager {
     /// Stops a server and makes it idle, even if its entry disables it.
     pub async fn reset(&self, server: &str) -> Result<(), McpError> {
         let old = self.find(server)?;
-        old.stop().await;
         if let Some(slot) = lock(&self.0.servers).values_mut().find(|current| Arc::ptr_eq(current, &old)) {
             *slot = Arc::new(old.successor());
         }
+        // Last, so that a caller who is cancelled meanwhile does not leave it stopped.
+        old.stop().await;
         Ok(())
     }
 

@@ -22,11 +22,12 @@ pub struct ModelCatalog {
 }
 
 impl ModelCatalog {
-    /// Reads `models.json` in the user folder, if there is one.
+    /// Reads `models.json` in the user folder, or else `extra_models.json`, if there is one.
     ///
-    /// A fault in it shows in [`faults`](Self::faults), and when the alias that has it is used.
+    /// A fault in it shows when the alias that has it is used.
     pub fn load(user_dir: &Path) -> Self {
-        let path = user_dir.join("models.json");
+        let [ours, code_puppys] = ["models.json", "extra_models.json"].map(|name| user_dir.join(name));
+        let path = if !ours.exists() && code_puppys.exists() { code_puppys } else { ours };
         let parsed = read_text(&path).map_err(|error| error.to_string()).and_then(|text| {
             Aliases::parse(&text.unwrap_or_default(), user_dir).map_err(|fault| format!("{}: {fault}", path.display()))
         });
@@ -69,6 +70,7 @@ impl ModelCatalog {
     }
 
     /// A message for each fault in `models.json`, which names the file, the alias and the field.
+    #[doc(hidden)]
     pub fn faults(&self) -> Vec<String> {
         let of_aliases = self.aliases.iter().filter_map(|alias| {
             let fault = match &alias.entry {

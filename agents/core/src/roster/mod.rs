@@ -88,10 +88,11 @@ impl Roster {
         match self.agents.get(&name.trim().to_lowercase()) {
             Some(agent) => agent.as_ref().map_err(|fault| Error::Config(fault.clone())),
             None => {
-                let nearest = nearest(name, self.agents.keys()).expect("there is the default agent");
+                let nearest = nearest(name, self.agents().map(|agent| &agent.name));
+                let hint = nearest.map(|nearest| format!("; the nearest is `{nearest}`")).unwrap_or_default();
                 // The file that fails to parse may be the one that has this name.
                 let fault = self.faults.first().map(|fault| format!(". Also, {fault}")).unwrap_or_default();
-                Err(Error::Config(format!("there is no agent `{name}`; the nearest is `{nearest}`{fault}")))
+                Err(Error::Config(format!("there is no agent `{name}`{hint}{fault}")))
             }
         }
     }

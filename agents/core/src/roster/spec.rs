@@ -59,6 +59,7 @@ impl Selection {
 
 impl AgentSpec {
     /// The name of the agent that works unless another is chosen.
+    #[doc(hidden)]
     pub const DEFAULT_NAME: &str = "coding";
 
     /// A scope in which its profile is on.
@@ -69,6 +70,7 @@ impl AgentSpec {
     }
 
     /// A message for each thing in its file that has no effect, such as a tool that is not `available`.
+    #[doc(hidden)]
     pub fn warnings(&self, available: &Toolbox) -> Vec<String> {
         let known = Vec::from_iter(available.specs().map(|spec| &spec.name));
         let is_of_a_server = |name: &str| {

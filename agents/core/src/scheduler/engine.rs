@@ -44,6 +44,7 @@ impl Scheduler {
     }
 
     /// Has it take the time from `clock`.
+    #[doc(hidden)]
     pub fn with_clock(mut self, clock: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
         self.clock = Box::new(clock);
         self

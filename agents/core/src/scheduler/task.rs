@@ -56,6 +56,7 @@ pub struct Task {
 
 impl Task {
     /// The key under which a session's [state](crate::Session::state) holds its task's id.
+    #[doc(hidden)]
     pub const SESSION_KEY: &str = "hookpoint_agent.task_id";
 
     pub(crate) fn can_start(&self) -> bool {

@@ -36,6 +36,7 @@ pub struct SessionSummary {
 /// All that is saved of a session.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct SessionExport {
     /// The version of this format.
     pub version: u32,
@@ -51,6 +52,7 @@ pub struct SessionExport {
 /// One message of a [`SessionExport`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct SavedMessage {
     /// The message.
     #[serde(flatten)]
@@ -69,11 +71,13 @@ impl Store {
     }
 
     /// Of the sessions in `working_dir`, the one that got a message last.
+    #[doc(hidden)]
     pub fn latest_session(&self, working_dir: &Path) -> Result<Option<SessionSummary>, Error> {
         self.read("find the latest session", |rows| first(rows, "working_dir", &working_dir.to_string_lossy()))
     }
 
     /// A snapshot of the session called `name`, if it has a message. It may be in use.
+    #[doc(hidden)]
     pub fn export_session(&self, name: &str) -> Result<Option<SessionExport>, Error> {
         self.read(&format!("read the session `{name}`"), |rows| {
             let Some(summary) = first(rows, "name", name)? else { return Ok(None) };
@@ -82,10 +86,10 @@ impl Store {
         })
     }
 
-    /// Deletes the session called `name`, and returns whether there was one. Fails if it is in use.
-    pub fn delete_session(&self, name: &str) -> Result<bool, Error> {
+    /// Removes the session called `name`, and returns whether there was one. Fails if it is in use.
+    pub fn remove_session(&self, name: &str) -> Result<bool, Error> {
         let _lock = self.lock_session(name)?;
-        self.write(&format!("delete the session `{name}`"), |rows| {
+        self.write(&format!("remove the session `{name}`"), |rows| {
             Ok(rows.execute("DELETE FROM sessions WHERE name = ?", [name])? > 0)
         })
     }

@@ -24,7 +24,7 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// # let folder = tempfile::tempdir().unwrap();
 /// # let (user_dir, working_dir) = (folder.path(), folder.path());
 /// let store = Store::open(user_dir)?;
-/// store.session("notes", working_dir)?.append(Message::User { text: "Hello".into() })?;
+/// store.session("notes", working_dir)?.append(Message::user("Hello"))?;
 /// assert_eq!(store.session("notes", working_dir)?.history().len(), 1);
 /// # Ok::<(), hookpoint_agent::Error>(())
 /// ```
@@ -45,6 +45,7 @@ impl Store {
     }
 
     /// As [`open`](Self::open), but where there is no store it creates nothing.
+    #[doc(hidden)]
     pub fn open_existing(user_dir: &Path) -> Result<Option<Self>, Error> {
         match user_dir.join(FILE_NAME).try_exists() {
             Ok(false) => Ok(None),

@@ -61,7 +61,7 @@ impl Session {
 
     /// Puts `summary` in the place of the first `count` messages of the history.
     ///
-    /// The store keeps them for [export](crate::Store::export_session).
+    /// The store keeps them, for `hookpoint session export`.
     pub fn compact(&mut self, count: usize, summary: Message) -> Result<(), Error> {
         let count = count.min(self.history.len());
         if let Some(journal) = &mut self.journal {
@@ -72,6 +72,7 @@ impl Session {
     }
 
     /// The agent that last worked in it, unless it is new.
+    #[doc(hidden)]
     pub fn agent_in<'a>(&self, roster: &'a Roster) -> Result<Option<&'a AgentSpec>, Error> {
         if self.history.is_empty() {
             return Ok(None);

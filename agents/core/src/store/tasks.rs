@@ -89,6 +89,7 @@ impl Store {
     }
 
     /// Up to `limit` tasks that could start and have an occurrence at or before `now`, longest overdue first.
+    #[doc(hidden)]
     pub fn due_tasks(&self, now: Timestamp, limit: u32) -> Result<Vec<Task>, Error> {
         self.read("find the due tasks", |rows| {
             select(
@@ -100,6 +101,7 @@ impl Store {
     }
 
     /// Records an error for each run whose process has died, and returns how many there were.
+    #[doc(hidden)]
     pub fn fail_dead_runs(&self, now: Timestamp) -> Result<usize, Error> {
         let active: Vec<(i64, String, String)> = self.read("find the active runs", |rows| {
             let mut query = rows.prepare_cached("SELECT id, task_id, owner FROM task_runs WHERE owner IS NOT NULL")?;

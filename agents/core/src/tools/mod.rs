@@ -9,7 +9,6 @@ mod grep;
 mod list_files;
 mod read_file;
 mod reasoning;
-#[cfg(unix)]
 mod shell;
 pub(crate) mod toolbox;
 mod walk;
@@ -93,6 +92,7 @@ pub trait DynTool: Send + Sync {
 
 /// A tool as the model sees it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct ToolSpec {
     /// The name by which the model calls it.
     pub name: String,
@@ -100,6 +100,13 @@ pub struct ToolSpec {
     pub description: String,
     /// The JSON Schema of its arguments.
     pub parameters: Value,
+}
+
+impl ToolSpec {
+    /// Describes a tool whose arguments have the JSON Schema `parameters`.
+    pub fn new(name: impl Into<String>, description: impl Into<String>, parameters: Value) -> Self {
+        Self { name: name.into(), description: description.into(), parameters }
+    }
 }
 
 /// Runs file system work off the runtime's threads.

@@ -49,7 +49,6 @@ const BUILT_IN_TOOLS: &[MakeTool] = &[
     erase::<ReadFile>,
     erase::<ReplaceInFile>,
     erase::<ShareReasoning>,
-    #[cfg(unix)]
     erase::<super::shell::Shell>,
 ];
 

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::sync::Weak;
 use std::time::Duration;
 
 use hookpoint_agent::{AgentContext, commands, list_commands};
@@ -9,7 +10,7 @@ use reedline::{Completer, CompletionResult, Span, Suggestion};
 use tokio::runtime::Handle;
 use tokio::time::timeout;
 
-use crate::interactive::line::{Line, plain};
+use crate::terminal::line::{Line, plain};
 
 const MOST_SUGGESTIONS: usize = 500;
 /// A plugin may be slow to name its commands.
@@ -17,7 +18,8 @@ const PATIENCE: Duration = Duration::from_secs(2);
 
 /// It runs on the editor's thread, and has the runtime find the answers.
 pub struct Completion {
-    pub context: AgentContext,
+    /// That thread outlives a terminal that is closed, and must not keep the plugins from being cleaned up.
+    pub context: Weak<AgentContext>,
     pub runtime: Handle,
 }
 
@@ -43,8 +45,9 @@ impl Completer for Completion {
 
 impl Completion {
     async fn known_words(&self, before: &str, word: &str) -> Vec<Suggestion> {
+        let Some(context) = self.context.upgrade() else { return Vec::new() };
         if before.is_empty() && word.starts_with('/') {
-            let listed = list_commands(&self.context, Vec::new()).await.unwrap_or_default();
+            let listed = list_commands(&context, Vec::new()).await.unwrap_or_default();
             return Vec::from_iter(listed.iter().map(|command| Suggestion {
                 description: Some(shown(&command.description)),
                 ..suggestion(format!("/{}", command.name))
@@ -52,7 +55,7 @@ impl Completion {
         }
         let name = before.trim_end().strip_prefix('/').unwrap_or_default();
         match commands().find(|command| command.name().eq_ignore_ascii_case(name)) {
-            Some(command) => command.choices(&self.context).await.into_iter().map(suggestion).collect(),
+            Some(command) => command.choices(&context).await.into_iter().map(suggestion).collect(),
             None => Vec::new(),
         }
     }

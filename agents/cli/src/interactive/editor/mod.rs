@@ -7,6 +7,7 @@ mod rich;
 use std::collections::VecDeque;
 use std::io::{self, IsTerminal};
 use std::path::Path;
+use std::sync::Weak;
 use std::time::Duration;
 
 use crossterm::event::{self, Event, KeyCode, KeyModifiers};
@@ -15,11 +16,11 @@ use hookpoint_agent::AgentContext;
 
 use self::history::HistoryFile;
 use self::rich::Rich;
-use super::keyboard::{self, CTRL_D, Mode};
-use super::line::{Line, accent, plain};
-use super::screen::Hold;
 use super::signals::Signals;
 use crate::terminal::is_dumb;
+use crate::terminal::keyboard::{self, CTRL_D, Mode};
+use crate::terminal::line::{Line, accent, plain};
+use crate::terminal::screen::Hold;
 
 const PROMPT: &str = "> ";
 const CONTINUED: &str = "  ";
@@ -47,13 +48,13 @@ enum Kind {
 }
 
 impl Editor {
-    pub async fn new(context: &AgentContext, user_dir: &Path) -> io::Result<Self> {
+    pub async fn new(context: Weak<AgentContext>, user_dir: &Path) -> io::Result<Self> {
         let mut history = HistoryFile::new(user_dir);
         let kind = if is_dumb() || !io::stdout().is_terminal() {
             Kind::Plain { early: VecDeque::new() }
         } else {
             match tokio::task::spawn_blocking(ask_for_cursor).await?? {
-                Ok(()) => Kind::Rich(Rich::new(context.clone(), history.load())),
+                Ok(()) => Kind::Rich(Rich::new(context, history.load())),
                 Err(typed) => Kind::Plain { early: typed.split_inclusive('\n').map(str::to_owned).collect() },
             }
         };

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
 use hookpoint_agent::AgentContext;
@@ -19,10 +19,10 @@ use tokio::time::timeout;
 
 use super::completion::Completion;
 use super::{CONTINUED, Input, PROMPT};
-use crate::interactive::keyboard;
-use crate::interactive::line::{Line, accent, bold, dim, plain};
-use crate::interactive::screen::{self, Hold};
 use crate::terminal::has_colour;
+use crate::terminal::keyboard;
+use crate::terminal::line::{Line, accent, bold, dim, plain};
+use crate::terminal::screen::{self, Hold};
 
 const MENU: &str = "completions";
 /// The editor may be waiting for the rest of a paste.
@@ -36,7 +36,7 @@ pub struct Rich {
 }
 
 impl Rich {
-    pub fn new(context: AgentContext, history: FileBackedHistory) -> Self {
+    pub fn new(context: Weak<AgentContext>, history: FileBackedHistory) -> Self {
         let mut keys = default_emacs_keybindings();
         let complete = ReedlineEvent::UntilFound(vec![ReedlineEvent::Menu(MENU.to_owned()), ReedlineEvent::MenuNext]);
         keys.add_binding(KeyModifiers::NONE, KeyCode::Tab, complete);

@@ -8,7 +8,7 @@ mod tests;
 use std::time::{Duration, Instant};
 
 use self::render::render;
-use super::line::Line;
+use crate::terminal::line::Line;
 use crate::terminal::masked;
 
 /// A block that is larger is rendered again only when it has grown by a part of its size, which

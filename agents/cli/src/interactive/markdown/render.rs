@@ -6,8 +6,8 @@ use nu_ansi_term::Style;
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
 use super::table::Table;
-use crate::interactive::line::{Break, Line, accent, dim, plain};
 use crate::terminal::has_colour;
+use crate::terminal::line::{Break, Line, accent, dim, plain};
 
 /// Lists and quotes that are deeper than this are indented no further.
 const DEEPEST: usize = 8;

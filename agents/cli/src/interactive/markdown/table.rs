@@ -2,7 +2,7 @@
 
 use pulldown_cmark::Alignment;
 
-use crate::interactive::line::{Break, Line, dim};
+use crate::terminal::line::{Break, Line, dim};
 
 const GAP: usize = 2;
 /// A table whose columns would be squeezed below this is shown as a list of records.

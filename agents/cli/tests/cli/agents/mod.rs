@@ -59,7 +59,7 @@ fn an_agents_model_beats_the_setting_and_the_flag_beats_both() {
     let alias =
         |name| json!({ "type": "custom_openai", "name": name, "custom_endpoint": { "url": server.base_url() } });
     let models = json!({ "set": alias("of-settings"), "own": alias("of-agent"), "flag": alias("of-flag") });
-    sandbox.write(&format!("{USER}/models.json"), &models.to_string());
+    sandbox.write(&format!("{USER}/extra_models.json"), &models.to_string());
     sandbox.write(&format!("{USER}/settings.toml"), "model = 'set'");
     let more = json!({ "model": "own", "model_settings": { "temperature": 0.25 } });
     sandbox.write(".hookpoint/agents/a.json", &agent("a", more));

@@ -45,3 +45,32 @@ fn a_session_is_resumed_by_continue_or_by_the_name_given_on_quitting() {
     pty.run("Third");
     assert_eq!(said_by(&server, "user"), ["First", "Second", "Third"]);
 }
+
+#[test]
+fn an_agent_that_is_left_frees_its_session_and_keeps_the_model_that_it_was_given() {
+    let (sandbox, server) = (Sandbox::new(), Server::new(|_| Reply::answer("Fine.")));
+    let file = "{ name: 'tutor', description: 'd', system_prompt: 's', tools: [], model: 'openai/own' }";
+    sandbox.write(".hookpoint/agents/tutor.json", file);
+    let pty = Pty::start(chatting(&sandbox, &server.base_url()).args(["--agent=tutor", "--session=lesson"]));
+    pty.run("One");
+    pty.run("/agent coding");
+    Run::of(sandbox.asking(&server.base_url(), "Two").arg("--session=lesson")).answer();
+
+    assert!(pty.run("/agent tutor").ends_with("tutor · openai/local\n>"));
+    pty.run("Three");
+    assert_eq!(said_by(&server, "user"), ["One", "Two", "Three"]);
+}
+
+#[test]
+fn a_message_that_is_stopped_while_a_server_starts_is_kept() {
+    let (sandbox, server, pty) = chat([Reply::answer("Fine.")]);
+    let file = "../home/.hookpoint/mcp_servers.json";
+    sandbox.write(file, "{ mcpServers: { mute: { command: '/bin/sleep', args: ['600'] } } }");
+    pty.enter("First");
+    pty.shows("Starting MCP servers");
+    pty.press(CTRL_C);
+    pty.prompt();
+    sandbox.write(file, "{}");
+    pty.run("Second");
+    assert_eq!(said_by(&server, "user"), ["First", "Second"]);
+}

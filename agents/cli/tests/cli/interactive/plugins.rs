@@ -116,3 +116,13 @@ fn the_review_of_a_projects_servers_shows_their_file() {
     assert_once(&screen, "Trusted `mcp_servers.json`. It is loaded.");
     assert!(screen.rsplit("> /mcp").next().unwrap().contains("echoer"), "{screen}");
 }
+
+#[test]
+fn a_running_plugin_that_a_listing_finds_changed_is_unloaded_with_a_warning() {
+    let sandbox = with_two_plugins();
+    let pty = Pty::start(&hookpoint(&sandbox, &[]));
+    choose(&pty, "2\r", "trust");
+    pty.shows("It is loaded.");
+    sandbox.write(&format!("{PROJECT}/wave/more.py"), "");
+    assert_once(&pty.run("/plugins disable hello"), "`wave` has changed, so it is unloaded, guards included");
+}

@@ -17,14 +17,14 @@ async fn the_log_is_bounded_and_masked_and_outlasts_a_stop() {
     let sandbox = sandbox_with(json!({ "s": entry }));
     let manager = manager_of(&sandbox).await;
     manager.start("s").await.unwrap();
-    assert_eq!(manager.log("s").unwrap()[0], "[stdout] Listening \u{fffd}");
+    assert_eq!(manager.logs("s").unwrap()[0], "[stdout] Listening \u{fffd}");
     manager.call_tool("s", "flood", &json!({})).await.unwrap();
     assert!(matches!(manager.call_tool("s", "die", &json!({})).await, Err(McpError::Lost(_))));
 
     manager.stop("s").await.unwrap();
     assert_eq!(manager.start("s").await, Err(McpError::Refused("MCP server `s` is stopped".into())));
     manager.reset("s").await.unwrap();
-    let log = manager.log("s").unwrap();
+    let log = manager.logs("s").unwrap();
     assert_eq!((log.len(), manager.server("s").unwrap().status), (200, McpStatus::Idle));
     for line in ["noise", "[a line of more than 64 KiB]", "dying with [masked]"] {
         assert!(log.contains(&line.to_owned()), "no {line} in {log:?}");

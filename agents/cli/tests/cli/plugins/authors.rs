@@ -175,7 +175,7 @@ fn the_manuals_first_plugin_works_and_its_table_is_the_catalogue() {
 
     sandbox.write(
         &format!("{USER}/first/register_callbacks.py"),
-        manual.split("```python\n").nth(1).unwrap().split("```").next().unwrap(),
+        manual.split("```python plugins/first/register_callbacks.py\n").nth(1).unwrap().split("```").next().unwrap(),
     );
     assert!(run(&sandbox, &["prompt"]).answer().contains("Use British spelling."));
     let read = results(&sandbox, &["--yes"], [("count_words", json!({ "text": "a b" })), shell("git push --force")]);

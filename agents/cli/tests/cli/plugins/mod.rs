@@ -6,12 +6,11 @@ mod gate;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Reply, Run, Sandbox, Server, at_a_terminal, eventually};
+use crate::support::{Reply, Run, Sandbox, Server, at_a_terminal, eventually, repository};
 
 pub const USER: &str = "../home/.hookpoint/plugins";
 pub const PROJECT: &str = ".hookpoint/plugins";
@@ -60,8 +59,4 @@ fn listed(sandbox: &Sandbox, field: &str) -> Vec<String> {
 fn write_script(sandbox: &Sandbox, path: &str, body: &str) {
     sandbox.write(path, &format!("#!/bin/sh\n{body}\n"));
     fs::set_permissions(sandbox.working_dir().join(path), fs::Permissions::from_mode(0o755)).unwrap();
-}
-
-fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }

@@ -1,7 +1,6 @@
 //! A prompt's options, through the library.
 
-use async_trait::async_trait;
-use hookpoint_agent::{Message, Model, ModelCatalog, ModelOptions, Prompt, StreamEvent, StreamSink, Turn};
+use hookpoint_agent::{Message, Model, ModelCatalog, ModelOptions, Prompt, StreamEvent, StreamSink, Turn, async_trait};
 use serde_json::{Value, json};
 
 use super::aliases::with_models;
@@ -24,7 +23,7 @@ fn connect(mut entry: Value, url: &str) -> std::sync::Arc<dyn Model> {
 
 async fn ask(model: &dyn Model, text: &str, options: Value) -> Turn {
     let mut prompt = Prompt::default();
-    prompt.messages.push(Message::User { text: text.into() });
+    prompt.messages.push(Message::user(text));
     prompt.options = serde_json::from_value::<ModelOptions>(options).unwrap();
     model.respond(&prompt, &mut Unheard).await.unwrap()
 }

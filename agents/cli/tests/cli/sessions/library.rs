@@ -11,7 +11,7 @@ fn open(folder: &TempDir) -> Session {
 }
 
 fn note(text: impl ToString) -> Message {
-    Message::Note { text: text.to_string() }
+    Message::note(text.to_string())
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn a_session_in_use_can_be_read_but_not_resumed_or_deleted() {
     let sandbox = Sandbox::new();
     let store = Store::open(store_path(&sandbox).parent().unwrap()).unwrap();
     let mut held = store.session("a", &sandbox.working_dir()).unwrap();
-    held.append(Message::User { text: "Mine".into() }).unwrap();
+    held.append(Message::user("Mine")).unwrap();
 
     for args in [&["--session", "a"][..], &["--continue"]] {
         let (run, requests) = attempt(&sandbox, args, "Me too");

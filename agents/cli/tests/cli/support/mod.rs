@@ -20,3 +20,7 @@ pub fn eventually(condition: impl Fn() -> bool) {
         condition()
     }));
 }
+
+pub fn repository() -> &'static std::path::Path {
+    std::path::Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
+}

@@ -13,7 +13,7 @@ fn run_leaked_call(this: &Agent, turn: &mut Turn) {
     }
     if let Some(call) = whole_call(&turn.text).filter(|call| this.tools().get(&call.name).is_ok()) {
         let id = format!("call_{}", uuid::Uuid::new_v4().simple());
-        turn.calls.push(ToolCall { id, name: call.name, arguments: call.arguments.into() });
+        turn.calls.push(ToolCall::new(id, call.name, call.arguments.into()));
         turn.text.clear();
     }
 }

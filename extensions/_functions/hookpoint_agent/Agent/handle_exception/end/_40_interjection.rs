@@ -5,6 +5,6 @@ use hookpoint_agent::{Agent, Error, Message};
 #[hookpoint::extension]
 fn interjection(this: &mut Agent, result: &mut Result<(), Error>) {
     if let Err(Error::Interjection(text)) = result {
-        *result = this.session_mut().append(Message::User { text: std::mem::take(text) });
+        *result = this.session_mut().append(Message::user(std::mem::take(text)));
     }
 }

@@ -11,7 +11,7 @@ fn repairable(this: &mut Agent, result: &mut Result<(), Error>) -> Result<(), Er
         this.tool_context().secrets().mask(error);
         this.log_item(ItemKind::Notice, error.as_str());
         let text = REPAIR.render(this, &json!({ "error": error }))?;
-        *result = this.session_mut().append(Message::Note { text });
+        *result = this.session_mut().append(Message::note(text));
     }
     Ok(())
 }

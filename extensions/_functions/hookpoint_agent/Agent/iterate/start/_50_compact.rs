@@ -37,7 +37,7 @@ fn older_part(history: &[Message], kept: usize) -> Option<usize> {
 
 fn size(message: &Message) -> usize {
     match message {
-        Message::User { text } | Message::Note { text } | Message::Warning { text, .. } => text.len(),
+        Message::User { text, .. } | Message::Note { text, .. } | Message::Warning { text, .. } => text.len(),
         Message::Assistant(turn) => {
             turn.text.len()
                 + turn.reasoning.len()

@@ -13,9 +13,9 @@ fn log_item(this: &mut Agent, event: &StreamEvent) {
     match event {
         StreamEvent::Text(delta) => {
             text.push_str(delta);
-            this.log(&mut Event::Text { id, delta: delta.clone() });
+            this.log(&mut Event::text(id, delta));
         }
-        StreamEvent::Reasoning(delta) => this.log(&mut Event::Reasoning { id, delta: delta.clone() }),
+        StreamEvent::Reasoning(delta) => this.log(&mut Event::reasoning(id, delta)),
         _ => {}
     }
     this.turn_state::<Streaming>().item = Some((id, text));

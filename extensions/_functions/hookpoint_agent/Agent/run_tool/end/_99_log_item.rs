@@ -12,5 +12,5 @@ fn log_item(this: &Agent, result: &Result<String, Error>, call: &Call) {
         Ok(output) => (ItemKind::ToolOutput, output.clone()),
         Err(error) => (ItemKind::ToolError, error.to_string()),
     };
-    this.log(&mut Event::Item { id, kind, text });
+    this.log(&mut Event::item(id, kind, text));
 }

@@ -9,6 +9,6 @@ use crate::items::ToolItem;
 #[hookpoint::extension]
 fn log_item(this: &Agent, tool_name: &str, tool_args: &Value, call: &mut Call) {
     let id = this.new_item();
-    this.log(&mut Event::ToolCall { id, name: tool_name.to_owned(), arguments: tool_args.clone() });
+    this.log(&mut Event::tool_call(id, tool_name, tool_args.clone()));
     call.insert(ToolItem(id));
 }

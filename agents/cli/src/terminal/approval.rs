@@ -7,8 +7,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use hookpoint_agent::{Access, ApprovalRequest, Error};
 
 use super::line::{Break, Line, bold, dim, paragraphs, plain, wary};
+use super::text::{masked, unambiguous};
 use super::{diff, keyboard, screen};
-use crate::terminal::{masked, unambiguous};
 
 /// A file in one of these can make a program run, or change what the agent is.
 const GUARDED_FOLDERS: [&str; 2] = [".git", ".hookpoint"];

@@ -1,7 +1,7 @@
 //! Unified diffs.
 
 use super::line::{Break, Line, accent, bad, dim, good, plain};
-use crate::terminal::{masked, unambiguous};
+use super::text::{masked, unambiguous};
 
 /// What follows the two file names, if `text` is a diff.
 pub fn body(text: &str) -> Option<&str> {

@@ -4,7 +4,8 @@ use nu_ansi_term::{Color, Style};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::terminal::{has_colour, inert, masked};
+use super::kind::has_colour;
+use super::text::{inert, masked};
 
 pub fn plain() -> Style {
     Style::new()
@@ -151,8 +152,10 @@ impl Line {
 pub fn paragraphs(mark: &Line, style: Style, text: &str, width: usize) -> Vec<Line> {
     let margin = Line::spaces(mark.width());
     let rows = text.trim_end().lines().enumerate().flat_map(|(number, line)| {
-        let column = line.find("  ").map_or(0, |gap| line[..line.len() - line[gap..].trim_start().len()].width());
-        let rest = Line::spaces(mark.width() + if column <= width / 2 { column } else { 2 });
+        let indent = line.len() - line.trim_start().len();
+        let gap = line[indent..].find("  ").map_or(0, |gap| indent + gap);
+        let column = line[..line.len() - line[gap..].trim_start().len()].width();
+        let rest = Line::spaces(mark.width() + if column <= width / 2 { column } else { 4 });
         Line::new(style, line).wrapped(if number == 0 { mark } else { &margin }, &rest, width, Break::AtSpaces)
     });
     rows.collect()

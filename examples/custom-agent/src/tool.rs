@@ -1,5 +1,3 @@
-//! A tool from another crate. Any binary that says `use custom_tool as _;` offers it to the model.
-
 use hookpoint_agent::{Access, Error, Tool, ToolContext, register_tool};
 
 /// Tells the size of a file in bytes.

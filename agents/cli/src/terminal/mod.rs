@@ -1,26 +1,22 @@
 //! All output. Text from a model or a server is shown, and never drives the terminal.
 
-use std::env;
-use std::io::{self, IsTerminal, Write};
-use std::sync::{LazyLock, OnceLock};
+pub mod approval;
+pub mod diff;
+pub mod keyboard;
+mod kind;
+pub mod line;
+pub mod screen;
+mod text;
 
-use hookpoint_agent::{Error, Secrets};
+use std::io::{self, Write};
+
+use hookpoint_agent::Error;
 use serde::Serialize;
 
-use crate::interactive::line::{Line, plain};
-use crate::interactive::screen;
-
-static HIDDEN: OnceLock<Secrets> = OnceLock::new();
-
-/// Keeps `secrets` out of everything that is written from now on.
-pub fn hide(secrets: Secrets) {
-    HIDDEN.get_or_init(|| secrets);
-}
-
-pub fn masked(mut text: String) -> String {
-    HIDDEN.get().inspect(|secrets| secrets.mask(&mut text));
-    text
-}
+pub use self::kind::{has_colour, is_attended, is_dumb};
+use self::line::{Line, plain};
+use self::text::inert;
+pub use self::text::{hide, masked, unambiguous};
 
 /// Writes text to standard output, with a final line end.
 pub fn print(text: &str) -> Result<(), Error> {
@@ -60,22 +56,6 @@ fn cannot_write(cause: impl std::fmt::Display) -> Error {
     Error::Output(format!("cannot write to standard output: {cause}"))
 }
 
-/// Whether there is a user to [`ask`].
-pub fn is_attended() -> bool {
-    io::stdin().is_terminal() && io::stderr().is_terminal()
-}
-
-/// Whether the terminal takes no escape codes at all.
-pub fn is_dumb() -> bool {
-    static IS_DUMB: LazyLock<bool> = LazyLock::new(|| env::var_os("TERM").is_some_and(|term| term == "dumb"));
-    *IS_DUMB
-}
-
-pub fn has_colour() -> bool {
-    static IS_WANTED: LazyLock<bool> = LazyLock::new(|| env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()));
-    *IS_WANTED && !is_dumb()
-}
-
 /// Shows `question` as it is, and returns the line that the user types, trimmed.
 pub fn ask(question: &str) -> io::Result<String> {
     io::stderr().write_all(question.as_bytes())?;
@@ -92,29 +72,4 @@ pub fn print_error(message: &str) {
 pub fn print_aside(message: &str) {
     let line = Vec::from_iter(message.split_whitespace()).join(" ");
     screen::print(vec![Line::new(plain(), &line)]);
-}
-
-/// Spells out control characters other than tabs: the escape character becomes `\u{1b}`.
-pub fn inert(line: &str) -> String {
-    spell_out(line, |_| false)
-}
-
-/// For text that the user is to approve: also spells out the marks that hide text or turn it round.
-pub fn unambiguous(line: &str) -> String {
-    spell_out(
-        line,
-        |c| matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}'),
-    )
-}
-
-fn spell_out(line: &str, also: fn(char) -> bool) -> String {
-    let mut shown = String::with_capacity(line.len());
-    for character in line.chars() {
-        if also(character) || (character.is_control() && character != '\t') {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
 }

@@ -4,8 +4,8 @@
 use std::io::{self, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::kind::is_dumb;
 use super::line::Line;
-use crate::terminal::is_dumb;
 
 /// How many rows may wait for a [`Hold`] to end. Later ones are counted and dropped.
 const MOST_WAITING: usize = 10_000;

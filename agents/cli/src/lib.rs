@@ -1,0 +1,106 @@
+//! The `hookpoint` command: arguments, terminal and wiring.
+//!
+//! A binary that calls [`main`] is the whole agent, with every extension, tool, command and agent
+//! of the crates that it names:
+//!
+//! ```no_run
+//! # use hookpoint_extensions as my_extensions;
+//! use my_extensions as _;
+//!
+//! fn main() -> std::process::ExitCode {
+//!     hookpoint_cli::main()
+//! }
+//! ```
+
+#![warn(missing_docs)]
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
+mod args;
+mod events;
+mod inspect;
+mod interactive;
+mod model;
+mod one_shot;
+mod plugins;
+mod points;
+mod sessions;
+mod setup;
+mod stop;
+mod tasks;
+mod terminal;
+mod tools;
+mod trace;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use hookpoint_agent::Error;
+// Naming the crate is what links its extensions.
+use hookpoint_extensions as _;
+
+use crate::args::{Args, Command};
+use crate::plugins::Broken;
+use crate::setup::Setup;
+
+/// Runs the command on the process's arguments, and returns its exit status.
+///
+/// Call it once, and outside any async runtime: it starts its own, and takes over signals and the
+/// terminal. Scheduled tasks run as further processes of the same binary.
+pub fn main() -> ExitCode {
+    let args = Args::parse();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime can be made");
+    let mut outcome = runtime.block_on(run(&args));
+    // A file tool that is stuck on its thread must not keep an interrupted run alive.
+    runtime.shutdown_background();
+
+    if args.json && args.command.is_none() {
+        let written = events::print_end(exit_status(&outcome), outcome.as_ref().err());
+        outcome = outcome.and(written);
+    }
+    // A task's scheduler has the error from the events, and shows it.
+    if let (Err(error), None) = (&outcome, &args.run_of_task) {
+        terminal::print_error(&error.to_string());
+    }
+    ExitCode::from(exit_status(&outcome))
+}
+
+async fn run(args: &Args) -> Result<(), Error> {
+    let setup = Setup::new(args)?;
+    let _trace = args.trace_hooks.as_deref().map(trace::start).transpose()?;
+    match (&args.command, &args.prompt) {
+        (None, Some(prompt)) => one_shot::run(&setup, prompt).await,
+        (None, None) if terminal::is_attended() && !args.json && args.run_of_task.is_none() => {
+            interactive::run(&setup).await
+        }
+        (None, None) => one_shot::run(&setup, "").await,
+        (Some(_), Some(_)) => Err(Error::Config("-p does not go with a subcommand".to_owned())),
+        (Some(Command::Points { glob }), None) => {
+            let _attached = plugins::load(&setup.user_dir, Broken::Warn)?;
+            points::list(glob.as_deref(), args.json)
+        }
+        (Some(Command::Plugins(command)), None) => plugins::run(command, &setup.user_dir, args.json),
+        (Some(Command::Task(command)), None) => tasks::run(command, &setup).await,
+        (Some(Command::Scheduler { once }), None) => tasks::schedule(&setup, *once).await,
+        (Some(Command::Prompt), None) => inspect::prompt(&setup).await,
+        (Some(Command::Check), None) => inspect::check(&setup).await,
+        (Some(Command::Session(command)), None) => sessions::run(command, &setup.user_dir, args.json),
+        (Some(Command::Completions { shell }), None) => {
+            // A binary that is built on this crate has a name of its own.
+            let program = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
+            let (name, mut script) = (program.file_name().unwrap_or_default().to_string_lossy(), Vec::new());
+            clap_complete::generate(*shell, &mut Args::command(), name, &mut script);
+            terminal::print(&String::from_utf8_lossy(&script))
+        }
+    }
+}
+
+fn exit_status(outcome: &Result<(), Error>) -> u8 {
+    match outcome {
+        Ok(()) => 0,
+        Err(Error::Config(_)) => 2,
+        Err(Error::LoopLimit(_)) => 3,
+        Err(Error::Cancelled) => 130,
+        Err(_) => 1,
+    }
+}

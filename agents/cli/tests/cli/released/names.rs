@@ -1,0 +1,91 @@
+//! The names that plugins, scripts and users' files refer to.
+
+use std::fs;
+
+use serde_json::Value;
+
+use super::hold;
+use crate::support::{Run, Sandbox, repository};
+
+fn output(sandbox: &Sandbox, arguments: &[&str]) -> String {
+    Run::of(sandbox.command().args(arguments)).answer()
+}
+
+fn json(sandbox: &Sandbox, arguments: &[&str]) -> Value {
+    serde_json::from_str(&output(sandbox, arguments)).unwrap()
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+#[test]
+fn points_their_arguments_and_the_built_in_extensions() {
+    let mut lines = Vec::new();
+    for point in json(&Sandbox::new(), &["points", "--json"]).as_array().unwrap() {
+        let key = text(&point["key"]);
+        lines.push(key.to_owned());
+        lines.extend((point["can_fail"] == true).then(|| format!("{key} can fail")));
+        lines.extend(point["arguments"].as_array().unwrap().iter().map(|name| format!("{key} takes {}", text(name))));
+        lines.extend(point["extensions"].as_array().unwrap().iter().map(|it| {
+            let guard = if it["guard"] == true { ", a guard" } else { "" };
+            format!("{key} has {} {} {}{guard}", text(&it["phase"]), it["order"], text(&it["name"]))
+        }));
+    }
+    hold("points.txt", lines);
+}
+
+/// A line for the command, and for each of its options and arguments, and the same for its subcommands.
+fn usage(sandbox: &Sandbox, words: &[&str]) -> Vec<String> {
+    let (command, help) = ([&["hookpoint"], words].concat().join(" "), output(sandbox, &[words, &["-h"]].concat()));
+    let (mut lines, mut heading) = (vec![command.clone()], "");
+    for line in help.lines() {
+        let entry = line.trim_start().split("  ").next().unwrap();
+        match (line.starts_with(' '), heading) {
+            (false, _) => heading = line,
+            (true, "Commands:") if entry != "help" => lines.extend(usage(sandbox, &[words, &[entry]].concat())),
+            (true, "Options:" | "Arguments:") => lines.push(format!("{command} {entry}")),
+            _ => {}
+        }
+    }
+    lines
+}
+
+#[test]
+fn the_command_line() {
+    hold("command-line.txt", usage(&Sandbox::new(), &[]));
+}
+
+#[test]
+fn commands_settings_agents_tools_and_prompts() {
+    let (sandbox, mut lines) = (Sandbox::new(), Vec::new());
+    for (kind, command) in [("command", "/help"), ("setting", "/set"), ("agent", "/agent")] {
+        let listed = output(&sandbox, &["-p", command]);
+        let names = listed.lines().filter_map(|line| line.split_whitespace().find(|word| *word != "*"));
+        lines.extend(names.map(|name| format!("{kind} {name}")));
+    }
+    sandbox.write(".hookpoint/skills/a/SKILL.md", "---\nname: a\ndescription: b\n---\n");
+    for tool in json(&sandbox, &["prompt", "--json"])["tools"].as_array().unwrap() {
+        let (name, arguments) = (text(&tool["name"]), tool["parameters"]["properties"].as_object().unwrap());
+        lines.push(format!("tool {name}"));
+        lines.extend(arguments.keys().map(|argument| format!("tool {name} takes {argument}")));
+    }
+    for (kind, folder) in [("prompt", "extensions/prompts"), ("profile", "extensions/profiles")] {
+        let entries = fs::read_dir(repository().join(folder)).unwrap();
+        lines.extend(entries.map(|entry| format!("{kind} {}", entry.unwrap().file_name().display())));
+    }
+    hold("names.txt", lines);
+}
+
+#[test]
+fn the_version_and_completions_are_printed() {
+    let sandbox = Sandbox::new();
+    assert_eq!(output(&sandbox, &["--version"]), format!("hookpoint {}\n", env!("CARGO_PKG_VERSION")));
+    for shell in ["zsh", "fish"] {
+        assert!(output(&sandbox, &["completions", shell]).contains("base-url"));
+    }
+
+    let press_tab = "COMP_WORDS=(hookpoint task di) COMP_CWORD=2; _hookpoint hookpoint di task; echo $COMPREPLY";
+    let script = output(&sandbox, &["completions", "bash"]) + press_tab;
+    assert_eq!(Run::of(std::process::Command::new("bash").args(["-c", &script])).answer(), "disable\n");
+}

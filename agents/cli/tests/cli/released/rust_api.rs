@@ -1,0 +1,32 @@
+//! The public items of the five packages, as rustdoc sees them.
+
+use std::path::Path;
+use std::process::Command;
+
+use super::hold;
+use crate::support::repository;
+
+const CRATES: &[&str] = &["extensible_macros", "hookpoint", "hookpoint_agent", "hookpoint_cli", "hookpoint_extensions"];
+/// Unstable, or of no use to a caller.
+const UNPROMISED_TRAITS: &[&str] = &["Freeze", "StructuralPartialEq", "UnsafeUnpin", "UnwindSafe", "Unpin"];
+
+#[test]
+#[ignore = "needs the rustdoc of Rust 1.95, and takes a build"]
+fn the_public_rust_api() {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["doc", "--quiet", "--locked", "--no-deps", "--lib", "--features=hookpoint/tracing"]);
+    cargo.args(CRATES.iter().map(|name| format!("--package={}", name.replace('_', "-"))));
+    assert!(cargo.env("RUSTDOC", repository().join("scripts/rustdoc-json.sh")).status().unwrap().success());
+
+    for name in CRATES {
+        let json = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("doc").join(format!("{name}.json"));
+        let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build().unwrap();
+        let is_promised = |line: &String| {
+            let is_of = |name| line.contains(&format!("{name} for "));
+            // A type may gain a trait, and the methods of a derived one follow from its `impl` line.
+            let is_implied = [" !core::", "::fmt(", "::clone(", "::eq(", "::serialize<", "::deserialize<", "::hash<"];
+            !UNPROMISED_TRAITS.iter().any(is_of) && !is_implied.iter().any(|part| line.contains(part))
+        };
+        hold(&format!("api/{name}.txt"), api.items().map(ToString::to_string).filter(is_promised));
+    }
+}

@@ -1,0 +1,4 @@
+#[hookpoint::extension]
+fn french(sections: &mut Vec<String>) {
+    sections.push("Answer in French.".into());
+}
