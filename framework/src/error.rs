@@ -1,4 +1,4 @@
-//! The crate's two errors.
+//! The errors that exist without any feature.
 
 use std::error::Error;
 use std::{fmt, io};
@@ -84,6 +84,12 @@ pub enum AttachError {
         /// The point's key.
         key: String,
     },
+    /// A guard was given the end of a call, when the body has already run.
+    #[non_exhaustive]
+    GuardAtEnd {
+        /// The key or glob.
+        key: String,
+    },
 }
 
 impl fmt::Display for AttachError {
@@ -95,6 +101,7 @@ impl fmt::Display for AttachError {
             Self::UnknownProfile { name } => write!(f, "no linked extension has the profile `{name}`"),
             Self::UnknownArgument { key, name } => write!(f, "`{key}` shows no argument named `{name}`"),
             Self::CannotFail { key } => write!(f, "`{key}` cannot fail, so a guard could not refuse its calls"),
+            Self::GuardAtEnd { key } => write!(f, "a guard on `{key}` belongs at `start`"),
         }
     }
 }

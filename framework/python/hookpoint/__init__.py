@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Optional, TypeVar, overload
 
-F = TypeVar("F", bound=Callable[..., Any])
+_F = TypeVar("_F", bound=Callable[..., Any])
 
 __all__ = ["Fail", "Return", "Set", "data_dir", "extension", "register_callback"]
 
@@ -58,23 +58,23 @@ def _declare(
 
 
 @overload
-def extension(function: F, /) -> F: ...
+def extension(function: _F, /) -> _F: ...
 
 
 @overload
-def extension(*, guard: bool = ..., optional: bool = ..., timeout: float | None = ...) -> Callable[[F], F]: ...
+def extension(*, guard: bool = ..., optional: bool = ..., timeout: float | None = ...) -> Callable[[_F], _F]: ...
 
 
 def extension(
-    function: F | None = None, /, *, guard: bool = False, optional: bool = False, timeout: float | None = None
-) -> F | Callable[[F], F]:
+    function: _F | None = None, /, *, guard: bool = False, optional: bool = False, timeout: float | None = None
+) -> _F | Callable[[_F], _F]:
     """Marks the one extension of a file under `_functions/`.
 
     A `guard` runs after all other start extensions and only reads. If an `optional` one breaks, the call goes on.
     `timeout` is in seconds, and 10 unless given.
     """
 
-    def mark(function: F) -> F:
+    def mark(function: _F) -> _F:
         _declare(function, None, 50, guard, optional, timeout)
         return function
 
@@ -84,6 +84,7 @@ def extension(
 def register_callback(
     point: str,
     function: Callable[..., object],
+    /,
     *,
     order: int = 50,
     guard: bool = False,

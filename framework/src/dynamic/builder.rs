@@ -66,9 +66,9 @@ impl Builder {
         self
     }
 
-    /// Makes a start extension run after all others, and only read. It has no effect at end.
+    /// Makes a start extension run after all others, and only read.
     pub fn guard(mut self) -> Self {
-        self.info.guard = self.info.phase == Phase::Start;
+        self.info.guard = true;
         self
     }
 
@@ -101,7 +101,8 @@ impl Builder {
     /// # Errors
     ///
     /// If the pattern names no point, if it is a key that several points have, if none of its
-    /// points shows a name that was asked for, or if it is a guard and one of them cannot fail.
+    /// points shows a name that was asked for, or if it is a guard at end or on a point that
+    /// cannot fail.
     pub fn build(
         self,
         function: impl Fn(&mut View<'_>) -> Result<(), ExtensionError> + Send + Sync + 'static,
@@ -114,6 +115,9 @@ impl Builder {
     }
 
     pub(super) fn attach(&self, action: impl Fn(&Site) -> Action) -> Result<Extension, AttachError> {
+        if self.info.guard && self.info.phase == Phase::End {
+            return Err(AttachError::GuardAtEnd { key: self.pattern.clone() });
+        }
         let sites = self.sites()?;
         let shows = |name: &str| {
             (self.info.phase == Phase::End && matches!(name, "result" | "error"))

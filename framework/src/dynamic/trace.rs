@@ -61,7 +61,7 @@ pub struct Step<'a> {
 
 impl Step<'_> {
     /// A number that the steps of one call share, and no other call has.
-    pub fn call(&self) -> u64 {
+    pub fn call_number(&self) -> u64 {
         self.call
     }
 

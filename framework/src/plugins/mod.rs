@@ -43,6 +43,7 @@ use store::{Disabled, Store, Trusted};
 use crate::{Phase, Tier};
 
 /// The plugins of a user and a project. They are attached, and their processes run, until this is dropped.
+#[must_use = "dropping it detaches the plugins; keep it in a variable"]
 pub struct Plugins {
     // First, so that no reload begins while the rest is dropped.
     watcher: Mutex<Option<watch::Watcher>>,

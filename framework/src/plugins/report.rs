@@ -103,7 +103,6 @@ impl PluginInfo {
 }
 
 /// A project's plugin as it was at one moment, from [`Plugins::review`](super::Plugins::review).
-#[derive(Debug)]
 pub struct Review {
     name: String,
     folder: PathBuf,
@@ -154,18 +153,44 @@ impl Review {
     }
 }
 
+impl fmt::Debug for Review {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Without the files' bytes, of which there may be 256 MiB.
+        f.debug_struct("Review")
+            .field("name", &self.name)
+            .field("digest", &self.digest())
+            .field("files", &Vec::from_iter(self.snapshot.files.iter().map(|file| &file.path)))
+            .field("hooks", &self.hooks)
+            .field("replaces", &self.replaces)
+            .finish_non_exhaustive()
+    }
+}
+
 /// News of a running plugin, for [`Builder::on_notice`](super::Builder::on_notice).
 ///
 /// It displays as one line with no control characters.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Notice<'a> {
+    pub(super) kind: NoticeKind,
+    pub(super) plugin: &'a str,
+    pub(super) text: &'a str,
+}
+
+impl Notice<'_> {
     /// What sort of news it is.
-    pub kind: NoticeKind,
+    pub fn kind(&self) -> NoticeKind {
+        self.kind
+    }
+
     /// The plugin's name.
-    pub plugin: &'a str,
-    /// The text as it came.
-    pub text: &'a str,
+    pub fn plugin(&self) -> &str {
+        self.plugin
+    }
+
+    /// The text as it came, control characters included.
+    pub fn text(&self) -> &str {
+        self.text
+    }
 }
 
 /// What a [`Notice`] is.

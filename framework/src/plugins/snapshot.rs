@@ -15,14 +15,12 @@ const MOST_ENTRIES: usize = 10_000;
 const MOST_BYTES: u64 = 256 << 20;
 const LARGEST_GATED_FILE: u64 = 1 << 20;
 
-#[derive(Debug)]
 pub(super) struct Snapshot {
     /// Sorted by path.
     pub files: Vec<File>,
     pub digest: String,
 }
 
-#[derive(Debug)]
 pub(super) struct File {
     pub path: String,
     pub bytes: Vec<u8>,

@@ -186,6 +186,7 @@ fn what_fits_no_point_is_refused_when_it_is_built() {
     assert!(matches!(error(dynamic::start("jsno::*")), AttachError::UnknownPoint { .. }));
     assert!(matches!(error(dynamic::start("json::*").asks(["result"])), AttachError::UnknownArgument { .. }));
     assert!(matches!(error(dynamic::start("json::*").guard()), AttachError::CannotFail { .. }));
+    assert!(matches!(error(dynamic::end(SELL).guard()), AttachError::GuardAtEnd { .. }));
 }
 
 #[test]
@@ -244,6 +245,7 @@ fn a_step_is_one_short_line_that_shows_the_difference() {
 
     let trace = dynamic::trace("long::*", |step| {
         assert_eq!(step.effect(), Effect::Continued);
+        assert!(step.to_string().starts_with(&format!("#{} ", step.call_number())));
         log(step);
     });
     let append = || extension_fn!(start = text, |text: &mut String| text.push_str("\n\u{1b}\u{9b}END"));

@@ -6,5 +6,6 @@ mod broken;
 mod gated_files;
 mod loading;
 mod support;
+mod surface;
 mod trust;
 mod writing;
