@@ -95,8 +95,9 @@ class Plugin:
         self.calls: dict[int, Json] = {}
 
     def load(self, request: Json) -> Json:
-        host = importlib.import_module(request["host_module"]) if request["host_module"] else None
-        adapters = getattr(host, "ADAPTERS", {})
+        adapters: Json = {}
+        for name in request["host_modules"]:
+            adapters.update(getattr(importlib.import_module(name), "ADAPTERS", {}))
         sys.path.insert(1, PLUGIN)
         manifest: Json = {"extensions": [], "errors": {}}
         for number, path in enumerate(request["files"]):

@@ -8,7 +8,7 @@ use std::{fmt, fs, io};
 
 use super::catalogue::Catalogue;
 use super::snapshot::Snapshot;
-use super::{Notice, NoticeKind, PluginError, Plugins, nearest};
+use super::{Notice, NoticeKind, PluginError, PluginInfo, Plugins, Status, nearest};
 use crate::chain::{Site, registry};
 use crate::{AttachError, Phase, Tier};
 
@@ -22,7 +22,7 @@ pub struct Builder {
     project_dir: Option<PathBuf>,
     gated_files: BTreeSet<String>,
     short_names: BTreeMap<String, (String, Phase)>,
-    module: Option<(String, String)>,
+    modules: Vec<(String, String)>,
     listener: Option<Listener>,
     is_dormant: bool,
 }
@@ -32,7 +32,8 @@ pub(super) struct Host {
     /// Canonical. `None` if it does not exist or is the user's.
     pub project_dir: Option<PathBuf>,
     pub gated_files: BTreeSet<String>,
-    pub module: Option<(String, String)>,
+    /// Each one's name and source, in the order given.
+    pub modules: Vec<(String, String)>,
     pub is_dormant: bool,
     short_names: BTreeMap<String, (String, Phase)>,
     listener: Option<Listener>,
@@ -51,7 +52,8 @@ impl Builder {
         self
     }
 
-    /// The folder whose `plugins/` load once trusted. It is never created.
+    /// The folder whose `plugins/` load once trusted. It is never created, and counts only if it
+    /// exists at [`load`](Self::load).
     pub fn project_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.project_dir = Some(folder.into());
         self
@@ -72,20 +74,23 @@ impl Builder {
         self
     }
 
-    /// A Python module of the host's own, which every plugin can import as `name`.
+    /// Adds a Python module of the host's own, which every plugin can import as `name`.
     ///
     /// It may define `ADAPTERS`, a dict from short names to functions. Such a function runs after
     /// each callback of that name, picks its parameters by name too, gets what the callback
     /// returned as `returned`, and returns in its place. A callback that the module registers for a
     /// plugin's function may name it in the attribute `stands_for`, so that messages cite that.
+    /// Of two modules' adapters for one short name, the later counts.
     pub fn python_module(mut self, name: impl Into<String>, source: impl Into<String>) -> Self {
-        self.module = Some((name.into(), source.into()));
+        self.modules.push((name.into(), source.into()));
         self
     }
 
     /// Receives, on any thread, what plugins print and what goes wrong with them while they run.
     ///
-    /// It must not call the [`Plugins`]. Without one, each notice is a line on standard error.
+    /// It must not call the [`Plugins`]. Without one, each notice is a line on standard error, and
+    /// so is each fault, warning and untrusted plugin that [`load`](Self::load) finds. With one,
+    /// take those from [`Plugins::list`].
     pub fn on_notice(mut self, listener: impl Fn(&Notice<'_>) + Send + Sync + 'static) -> Self {
         self.listener = Some(Box::new(listener));
         self
@@ -105,20 +110,47 @@ impl Builder {
     ///
     /// # Errors
     ///
-    /// If there is no user folder, or a folder of plugins or the list of disabled ones cannot be read.
+    /// If no user folder was given, a short name stands for no point, a Python module's name will
+    /// not do, or a folder of plugins or the list of disabled ones cannot be read.
     pub fn load(self) -> Result<Plugins, PluginError> {
-        let Self { user_dir, project_dir, gated_files, short_names, module, listener, is_dormant } = self;
+        self.check()?;
+        let Self { user_dir, project_dir, gated_files, short_names, modules, listener, is_dormant } = self;
         let user_dir = user_dir.ok_or_else(|| PluginError::new("plugins need a user folder: call `user_dir`"))?;
         let user_dir =
             user_dir.canonicalize().or_else(|_| path::absolute(&user_dir)).map_err(PluginError::at(&user_dir))?;
         let project_dir =
             project_dir.and_then(|folder| folder.canonicalize().ok()).filter(|folder| *folder != user_dir);
 
-        let host = Arc::new(Host { user_dir, project_dir, gated_files, module, is_dormant, short_names, listener });
+        let host = Arc::new(Host { user_dir, project_dir, gated_files, modules, is_dormant, short_names, listener });
         let catalogue = Arc::new(Mutex::new(Catalogue::new(Arc::clone(&host))));
         let plugins = Plugins { watcher: Mutex::default(), catalogue, host };
         plugins.reload()?;
+        // A guard that did not load must not go unnoticed under a host that never looks.
+        if plugins.host.listener.is_none() && !is_dormant {
+            plugins.list().iter().for_each(|plugin| plugins.host.tell_of(plugin));
+        }
         Ok(plugins)
+    }
+
+    /// The host's own mistakes, which would otherwise surface as faults of its users' plugins.
+    fn check(&self) -> Result<(), PluginError> {
+        for (name, (key, phase)) in &self.short_names {
+            // A key that several points have is refused only to the plugins that use it.
+            if let Err(AttachError::UnknownPoint { .. }) = registry::by_key(key) {
+                Target::new(key, *phase).map_err(|cause| PluginError::new(format!("short name `{name}`: {cause}")))?;
+            }
+        }
+        let mut taken = BTreeSet::from(["hookpoint"]);
+        for (name, _) in &self.modules {
+            let is_identifier = name.starts_with(|c: char| !c.is_ascii_digit())
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            if !is_identifier || !taken.insert(name) {
+                return Err(PluginError::new(format!(
+                    "`{name}` will not do as a Python module's name: use an identifier that no other module has"
+                )));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -193,6 +225,14 @@ impl Host {
                 "there is no short name `{written}`{}",
                 nearest(written, self.short_names.keys().map(String::as_str))
             )),
+        }
+    }
+
+    fn tell_of(&self, plugin: &PluginInfo) {
+        let skipped = matches!(plugin.status, Status::Untrusted | Status::Changed)
+            .then(|| format!("skipped this plugin of the project's, which is {}", plugin.status));
+        for text in skipped.iter().chain(&plugin.faults).chain(&plugin.warnings) {
+            self.notify(NoticeKind::Fault, &plugin.name, text);
         }
     }
 

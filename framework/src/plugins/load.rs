@@ -13,7 +13,7 @@ use super::{executable, nearest};
 use crate::chain::{Action, Attached, Entry};
 use crate::dynamic::Handler;
 use crate::dynamic::lens::Asked;
-use crate::{ExtensionInfo, Phase, Tier};
+use crate::{ExtensionInfo, Phase, Point, Tier};
 
 pub(super) const TIME_LIMIT: Duration = Duration::from_secs(10);
 
@@ -156,11 +156,11 @@ impl Loader<'_> {
         let (key, place) = (target.site.key(), declared.place());
         let offered = || target.parameters().chain(["call"]);
         if let Some(unknown) = declared.required.iter().find(|name| !offered().any(|offered| offered == *name)) {
-            return Err(format!(
-                "{place}: {key}/{} has no parameter `{unknown}`{}",
-                target.phase,
-                nearest(unknown, offered())
-            ));
+            let hint = match Point(target.site).arguments().any(|argument| argument == unknown) {
+                true => " for plugins, as its type has no JSON form".to_owned(),
+                false => nearest(unknown, offered()),
+            };
+            return Err(format!("{place}: {key}/{} has no parameter `{unknown}`{hint}", target.phase));
         }
         if declared.guard && target.phase == Phase::End {
             return Err(format!("{place}: a guard belongs at `start`"));

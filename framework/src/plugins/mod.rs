@@ -3,7 +3,7 @@
 //! ```no_run
 //! let plugins = hookpoint::Plugins::builder().user_dir("/home/me/.shop").project_dir(".shop").load()?;
 //! for plugin in plugins.list() {
-//!     plugin.faults().iter().for_each(|fault| eprintln!("{fault}"));
+//!     println!("{}: {}", plugin.name(), plugin.status());
 //! }
 //! // They are attached until `plugins` is dropped.
 //! # Ok::<(), hookpoint::plugins::PluginError>(())
@@ -83,10 +83,13 @@ impl Plugins {
     ///
     /// If there is no such plugin, or it has a symlink, a special file, or too much in it.
     pub fn review(&self, name: &str) -> Result<Review, PluginError> {
-        let folder = self.folder_of(Tier::Project, name)?;
+        let is_users = self.folder_of(Tier::User, name).is_ok();
+        let folder = self.folder_of(Tier::Project, name).map_err(|missing| match is_users {
+            true => PluginError::new(format!("there is no project plugin `{name}`, and the user's needs no trust")),
+            false => missing,
+        })?;
         let snapshot = self.host.snapshot(Tier::Project, name, &folder).map_err(PluginError::new)?;
-        let replaces_user_plugin = self.folder_of(Tier::User, name).is_ok();
-        Ok(Review::new(name, folder, snapshot, replaces_user_plugin))
+        Ok(Review::new(name, folder, snapshot, is_users))
     }
 
     /// Trusts the bytes that were reviewed, and loads the plugin if it still has them.

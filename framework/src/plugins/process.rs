@@ -53,7 +53,7 @@ impl Installed {
         snapshot.write_to(&installed.files())?;
         fs::create_dir_all(installed.runtime().join("hookpoint"))?;
         RUNTIME.iter().try_for_each(|(path, source)| fs::write(installed.runtime().join(path), source))?;
-        host.module
+        host.modules
             .iter()
             .try_for_each(|(name, source)| fs::write(installed.runtime().join(format!("{name}.py")), source))?;
         Ok(installed)

@@ -62,8 +62,8 @@ impl Worker {
             ErrorKind::NotFound => "it needs Python 3.9 or later, and there is no `python3` on the PATH".to_owned(),
             _ => format!("cannot start `python3`: {error}"),
         })?;
-        let module = installed.host.module.as_ref().map(|(name, _)| name);
-        let request = json!({ "files": installed.python, "host_module": module }).to_string() + "\n";
+        let modules = Vec::from_iter(installed.host.modules.iter().map(|(name, _)| name));
+        let request = json!({ "files": installed.python, "host_modules": modules }).to_string() + "\n";
         let answer = worker
             .exchange(&request, TIME_LIMIT)
             .map_err(|cause| format!("`python3` {cause} while it loaded the plugin"))?;

@@ -120,7 +120,10 @@ fn a_load_error_names_plugin_file_line_and_the_nearest_match() {
     let file = |name: &str, source: &str| (format!("{START}/{name}"), source.to_owned());
     let cases = [
         (callback("'order/end', f"), "the nearest is `shop::order`"),
-        (callback("'shop::opaque/start', lambda lock: 0"), "has no parameter `lock`"),
+        (
+            callback("'shop::opaque/start', lambda lock: 0"),
+            "has no parameter `lock` for plugins, as its type has no JSON form",
+        ),
         (callback("'orderd', f"), "register_callbacks.py:2: there is no short name `orderd`; the nearest is `ordered`"),
         (callback("'shop::ordr/end', f"), "there is no point `shop::ordr`; the nearest is `shop::order`"),
         (

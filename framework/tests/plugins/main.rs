@@ -4,6 +4,7 @@
 
 mod broken;
 mod gated_files;
+mod hosts;
 mod loading;
 mod support;
 mod surface;

@@ -1,0 +1,67 @@
+//! What a host offers its plugins, and a host's own mistakes.
+
+use std::env;
+use std::path::PathBuf;
+use std::process::Command;
+
+use hookpoint::plugins::Builder;
+use hookpoint::{Phase, Plugins};
+
+use crate::support::*;
+
+/// Runs itself again, to read the standard error of a real process.
+#[test]
+fn without_a_listener_what_did_not_load_is_on_standard_error() {
+    const ROOT: &str = "HOOKPOINT_TEST_ROOT";
+    if let Some(root) = env::var_os(ROOT).map(PathBuf::from) {
+        let builder = || Plugins::builder().user_dir(root.join("user")).project_dir(root.join("project"));
+        for builder in [builder(), builder().dormant(), builder().on_notice(|_| {})] {
+            drop(builder.load().unwrap());
+        }
+        return;
+    }
+    let folders = Folders::new();
+    folders.write("user/plugins/a/register_callbacks.py", "def (");
+    folders.write("user/plugins/fine/register_callbacks.py", "");
+    folders.write("project/plugins/b\u{1b}/register_callbacks.py", "");
+    let mut child = Command::new(env::current_exe().unwrap());
+    let output = child.arg("without_a_listener").env(ROOT, folders.path("")).output().unwrap();
+
+    let stderr = String::from_utf8(output.stderr).unwrap();
+    let [broken, skipped] = Vec::from_iter(stderr.lines())[..] else { panic!("{stderr}") };
+    assert!(broken.contains("plugin `a`: register_callbacks.py:1: SyntaxError"), "{broken}");
+    assert_eq!(skipped, "[b ] skipped this plugin of the project's, which is untrusted");
+}
+
+#[test]
+fn a_second_python_module_joins_the_first() {
+    let folders = Folders::new();
+    folders.write(
+        "user/plugins/a/register_callbacks.py",
+        "import hookpoint, one, two\nhookpoint.register_callback('ordered', lambda: two.GIFT)",
+    );
+    let one = "ADAPTERS = {'ordered': lambda returned, result: result.append(returned)}";
+    let _plugins = folders.builder().python_module("one", one).python_module("two", "GIFT = 'gift'").load().unwrap();
+    assert_eq!(ordered().unwrap(), "linked gift");
+}
+
+#[test]
+fn a_hosts_mistake_is_its_own_error_even_with_no_plugins() {
+    let folders = Folders::new();
+    let error = |builder: Builder| builder.load().unwrap_err().to_string();
+    assert_eq!(
+        error(folders.builder().short_name("sent", "shop::shiping", Phase::End)),
+        "short name `sent`: there is no point `shop::shiping`; the nearest is `shop::shipping`"
+    );
+    for name in ["", "1st", "my-shop", "shop.py", "../shop", "hookpoint", "taken"] {
+        let error = error(folders.builder().python_module("taken", "").python_module(name, ""));
+        assert!(error.starts_with(&format!("`{name}` will not do")), "{error}");
+    }
+}
+
+#[test]
+fn reviewing_the_users_plugin_says_that_it_needs_no_trust() {
+    let folders = Folders::new();
+    folders.write("user/plugins/a/register_callbacks.py", "");
+    assert!(folders.load().review("a").unwrap_err().to_string().ends_with("the user's needs no trust"));
+}
