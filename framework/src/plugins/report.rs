@@ -76,7 +76,7 @@ impl PluginInfo {
         self.tier
     }
 
-    /// Where it is.
+    /// Where it is. For a [gated file](super::Builder::gated_file), the file itself.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
@@ -127,7 +127,7 @@ impl Review {
         &self.name
     }
 
-    /// Where it is.
+    /// Where it is. For a [gated file](super::Builder::gated_file), the file itself.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
