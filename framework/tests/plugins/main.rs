@@ -4,7 +4,9 @@
 
 mod broken;
 mod gated_files;
+mod hosts;
 mod loading;
 mod support;
+mod surface;
 mod trust;
 mod writing;
