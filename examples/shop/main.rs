@@ -18,14 +18,8 @@ fn shipping(grams: u32) -> u32 {
     300 + grams / 10
 }
 
-fn load_plugins(folder: String) -> Result<Plugins, PluginError> {
-    let plugins = Plugins::builder().user_dir(folder).load()?;
-    plugins.list().iter().flat_map(|plugin| plugin.faults()).for_each(|fault| eprintln!("{fault}"));
-    Ok(plugins)
-}
-
 fn main() -> Result<(), PluginError> {
-    let _plugins = std::env::args().nth(1).map(load_plugins).transpose()?;
+    let _plugins = std::env::args().nth(1).map(|folder| Plugins::builder().user_dir(folder).load()).transpose()?;
 
     println!("Extensions, in the order they run:");
     for point in hookpoint::points() {
@@ -66,6 +60,6 @@ fn the_tree_changes_shipping() {
 
 #[test]
 fn a_plugin_refuses_an_item() {
-    let _plugins = load_plugins(concat!(env!("CARGO_MANIFEST_DIR"), "/shop/user").into()).unwrap();
+    let _plugins = Plugins::builder().user_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/shop/user")).load().unwrap();
     assert_eq!(Cart::default().add(" teapot".into()), Err(cart::Error::Plugin("teapots are sold out".into())));
 }

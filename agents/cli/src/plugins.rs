@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use hookpoint::Plugins;
-use hookpoint::plugins::{Builder, PluginError, PluginInfo, Review, Status};
+use hookpoint::plugins::{Builder, PluginError, PluginInfo, Review, ReviewedFile, Status};
 use hookpoint_agent::{Error, plugin_builder};
 use serde_json::json;
 
@@ -194,16 +194,21 @@ pub fn describe(review: &Review) -> String {
         [] => String::new(),
         _ => format!("\n{title}\n{}", String::from_iter(lines.iter().map(|line| format!("  {}\n", unambiguous(line))))),
     };
-    let listed = |(path, bytes, is_executable): (&str, &[u8], bool)| {
-        format!("{path} ({} bytes{})", bytes.len(), if is_executable { ", executable" } else { "" })
+    let listed = |file: ReviewedFile<'_>| {
+        format!(
+            "{} ({} bytes{})",
+            file.path(),
+            file.bytes().len(),
+            if file.is_executable() { ", executable" } else { "" }
+        )
     };
     let mut hooks = review.hooks().to_vec();
-    if review.files().any(|(path, ..)| path.eq_ignore_ascii_case("register_callbacks.py")) {
+    if review.files().any(|file| file.path().eq_ignore_ascii_case("register_callbacks.py")) {
         hooks.push("whatever register_callbacks.py registers when it runs".to_owned());
     }
     // This one file is all that there is to read, and it names the programs that would run.
-    let servers = review.files().filter(|(path, ..)| *path == MCP_FILE && review.name() == MCP_FILE);
-    let servers = String::from_iter(servers.map(|(_, bytes, _)| encoding_rs::UTF_8.decode(bytes).0));
+    let servers = review.files().filter(|file| file.path() == MCP_FILE && review.name() == MCP_FILE);
+    let servers = String::from_iter(servers.map(|file| encoding_rs::UTF_8.decode(file.bytes()).0));
     format!(
         "{}\nSHA-256 {}\n{}{}{}{}\nThis is no sandbox. Once trusted, it can do all that you can, and read your API keys.\n\
          Read its files first.",

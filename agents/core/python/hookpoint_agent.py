@@ -15,7 +15,7 @@ from hookpoint import Fail, Return, register_callback
 
 __all__ = ["register_command", "register_tool"]
 
-F = TypeVar("F", bound=Callable[..., Any])
+_F = TypeVar("_F", bound=Callable[..., Any])
 _Json = dict[str, Any]
 _TYPES = {
     str: "string",
@@ -113,23 +113,23 @@ def _plugin() -> str:
 
 
 @overload
-def register_tool(function: F, /) -> F: ...
+def register_tool(function: _F, /) -> _F: ...
 
 
 @overload
-def register_tool(*, name: str | None = ..., harmless: bool = ..., timeout: float = ...) -> Callable[[F], F]: ...
+def register_tool(*, name: str | None = ..., harmless: bool = ..., timeout: float = ...) -> Callable[[_F], _F]: ...
 
 
 def register_tool(
-    function: F | None = None, /, *, name: str | None = None, harmless: bool = False, timeout: float = 60
-) -> F | Callable[[F], F]:
+    function: _F | None = None, /, *, name: str | None = None, harmless: bool = False, timeout: float = 60
+) -> _F | Callable[[_F], _F]:
     """Offers a function to the model. Its type hints and docstring are the schema.
 
     The model reads what it returns: a string as it is, and anything else as JSON. Each call needs the user's approval,
     unless the tool is `harmless`. `timeout` is in seconds.
     """
 
-    def register(function: F) -> F:
+    def register(function: _F) -> _F:
         own_name = _valid(name or function.__name__)
         description, schema = _describe(function)
         tool = {
@@ -155,22 +155,22 @@ def register_tool(
 
 
 @overload
-def register_command(function: F, /) -> F: ...
+def register_command(function: _F, /) -> _F: ...
 
 
 @overload
-def register_command(*, name: str | None = ..., timeout: float = ...) -> Callable[[F], F]: ...
+def register_command(*, name: str | None = ..., timeout: float = ...) -> Callable[[_F], _F]: ...
 
 
 def register_command(
-    function: F | None = None, /, *, name: str | None = None, timeout: float = 60
-) -> F | Callable[[F], F]:
+    function: _F | None = None, /, *, name: str | None = None, timeout: float = 60
+) -> _F | Callable[[_F], _F]:
     """Makes a function a `/command`. The first line of its docstring goes into `/help`.
 
     If it has a parameter, that gets the rest of the line. A string that it returns is shown.
     """
 
-    def register(function: F) -> F:
+    def register(function: _F) -> _F:
         own_name = _valid(name or function.__name__)
         entry = {
             "name": own_name,

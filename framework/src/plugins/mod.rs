@@ -37,7 +37,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub use builder::Builder;
 use builder::Host;
 use catalogue::{Catalogue, Recheck};
-pub use report::{Notice, NoticeKind, PluginError, PluginInfo, Review, Status};
+pub use report::{Notice, NoticeKind, PluginError, PluginInfo, Review, ReviewedFile, Status};
 use store::{Disabled, Store, Trusted};
 
 use crate::{Phase, Tier};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use super::layout;
-use super::snapshot::Snapshot;
+use super::snapshot::{File, Snapshot};
 use crate::Tier;
 
 /// Plugins could not be found, trusted or changed. The message names the file and the cause.
@@ -137,9 +137,9 @@ impl Review {
         &self.snapshot.digest
     }
 
-    /// Each file's path within the plugin, its bytes, and whether it has a run bit.
-    pub fn files(&self) -> impl Iterator<Item = (&str, &[u8], bool)> {
-        self.snapshot.files.iter().map(|file| (file.path.as_str(), file.bytes.as_slice(), file.is_executable))
+    /// The files that would be trusted, by path.
+    pub fn files(&self) -> impl Iterator<Item = ReviewedFile<'_>> {
+        self.snapshot.files.iter().map(ReviewedFile)
     }
 
     /// The points that its tree hooks, as `key/phase`. Those of `register_callbacks.py` are known only at load.
@@ -159,10 +159,37 @@ impl fmt::Debug for Review {
         f.debug_struct("Review")
             .field("name", &self.name)
             .field("digest", &self.digest())
-            .field("files", &Vec::from_iter(self.snapshot.files.iter().map(|file| &file.path)))
+            .field("files", &Vec::from_iter(self.files()))
             .field("hooks", &self.hooks)
             .field("replaces", &self.replaces)
             .finish_non_exhaustive()
+    }
+}
+
+/// One of a [`Review`]'s files.
+#[derive(Clone, Copy)]
+pub struct ReviewedFile<'a>(&'a File);
+
+impl<'a> ReviewedFile<'a> {
+    /// Its path within the plugin.
+    pub fn path(&self) -> &'a str {
+        &self.0.path
+    }
+
+    /// Its contents, as hashed.
+    pub fn bytes(&self) -> &'a [u8] {
+        &self.0.bytes
+    }
+
+    /// Whether it has a run bit.
+    pub fn is_executable(&self) -> bool {
+        self.0.is_executable
+    }
+}
+
+impl fmt::Debug for ReviewedFile<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path().fmt(f)
     }
 }
 

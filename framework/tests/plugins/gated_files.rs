@@ -24,7 +24,8 @@ fn it_is_listed_trusted_disabled_and_revoked_like_a_plugin() {
     assert_eq!(seen(), (vec![Untrusted], None));
 
     let review = plugins.review(NAME).unwrap();
-    assert_eq!(Vec::from_iter(review.files()), [(NAME, &b"one"[..], false)]);
+    let files = review.files().map(|file| (file.path(), file.bytes(), file.is_executable()));
+    assert_eq!(Vec::from_iter(files), [(NAME, &b"one"[..], false)]);
     assert_eq!(plugins.list()[0].digest(), Some(review.digest()));
     plugins.trust(&review).unwrap();
     assert_eq!(seen(), (vec![Loaded], Some(b"one".to_vec())));

@@ -16,6 +16,7 @@ fn the_public_rust_api() {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["doc", "--quiet", "--locked", "--no-deps", "--lib", "--features=hookpoint/tracing"]);
     cargo.args(CRATES.iter().map(|name| format!("--package={}", name.replace('_', "-"))));
+    cargo.env("RUSTDOCFLAGS", "-D warnings");
     assert!(cargo.env("RUSTDOC", repository().join("scripts/rustdoc-json.sh")).status().unwrap().success());
 
     for name in CRATES {
