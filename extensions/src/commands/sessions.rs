@@ -26,10 +26,13 @@ impl Command for NameSession {
     }
 
     async fn run(&self, context: &AgentContext, name: &str) -> Result<CommandReply, Error> {
-        if !name.is_empty() {
-            context.switch_session(name).await?;
+        if name.is_empty() {
+            return Ok(CommandReply::Show(describe(&*context.agent().await)));
         }
-        Ok(CommandReply::Show(describe(&*context.agent().await)))
+        context.switch_session(name).await?;
+        let agent = context.agent().await;
+        let verb = if agent.session().history().is_empty() { "Began" } else { "Resumed" };
+        Ok(CommandReply::Show(format!("{verb} {name}, with the agent {}.", agent.spec().name)))
     }
 
     async fn choices(&self, context: &AgentContext) -> Vec<String> {

@@ -93,7 +93,7 @@ fn resume_lists_sessions_by_their_first_message_and_compact_shortens_one() {
 
     let listed = command(&sandbox, "/resume").answer();
     assert!(listed.starts_with(" 1 work  ") && listed.contains("  first question\n"), "{listed}");
-    let resumed = "Session work: 2 messages, with the agent coding.\n";
+    let resumed = "Resumed work, with the agent coding.\n";
     assert_eq!([command(&sandbox, "/resume work").answer(), command(&sandbox, "/resume 1").answer()], [resumed; 2]);
     command(&sandbox, "/resume wrok").assert_failed(2, "there is no session `wrok`");
 
