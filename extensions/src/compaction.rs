@@ -22,8 +22,10 @@ pub async fn summarise(agent: &mut Agent, count: usize) -> Result<String, Error>
     let transcript = transcript(&agent.session().history()[..count], room);
     let mut prompt = Prompt::default();
     prompt.messages.push(Message::user(COMPACT.render(agent, &json!({ "transcript": transcript }))?));
-    agent.turn_state::<Streaming>().is_silent = true;
-    let summary = agent.call_model(&prompt).await?.text;
+    agent.turn_state_mut::<Streaming>().is_silent = true;
+    let turn = agent.call_model(&prompt).await;
+    agent.turn_state_mut::<Streaming>().is_silent = false;
+    let summary = turn?.text;
     if summary.trim().is_empty() {
         return Ok("the model gave no summary, so the history stays as it is".to_owned());
     }

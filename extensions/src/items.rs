@@ -15,7 +15,7 @@ pub struct ToolItem(pub ItemId);
 
 /// Finishes the item that streamed the turn. A turn that did not stream gets one if it has text.
 pub fn finish_turn(agent: &mut Agent, kind: ItemKind, text: &str) {
-    let streamed = agent.turn_state::<Streaming>().item.take().map(|(id, _)| id);
+    let streamed = agent.turn_state_mut::<Streaming>().item.take().map(|(id, _)| id);
     if let Some(id) = streamed.or_else(|| (!text.is_empty()).then(|| agent.new_item())) {
         agent.log(&mut Event::item(id, kind, text));
     }

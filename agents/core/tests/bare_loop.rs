@@ -87,6 +87,26 @@ async fn an_extension_can_retry_the_model_call() {
 }
 
 #[tokio::test]
+async fn state_lasts_from_the_start_extensions_of_its_point_and_a_guard_can_read_it() {
+    let seen = Arc::new(Mutex::new(Vec::new()));
+    let log = Arc::clone(&seen);
+    let scope = Scope::builder()
+        .add(extension_fn!(start = Agent::monologue, |this: &mut Agent| *this.monologue_state_mut::<u8>() += 1))
+        .add(extension_fn!(start = Agent::iterate, |this: &mut Agent| {
+            *this.monologue_state_mut::<u8>() += 10;
+            *this.turn_state_mut::<u8>() += 1;
+        }))
+        .add(extension_fn!(start = Agent::call_model, guard, move |this: &Agent| {
+            log.lock().unwrap().push((this.monologue_state::<u8>().copied(), this.turn_state::<u8>().copied()));
+        }));
+    let (scope, context) = (scope.build().unwrap(), context());
+    for _ in 0..2 {
+        scope.attach(context.communicate("hi".into())).await.unwrap();
+    }
+    assert_eq!(*seen.lock().unwrap(), [(Some(11), Some(1)), (Some(21), Some(1))].repeat(2));
+}
+
+#[tokio::test]
 async fn a_cancelled_task_frees_the_agent() {
     let context = context();
     let task = context.run_task("wait".into());

@@ -44,6 +44,8 @@ pub struct Agent {
     usage: Usage,
     turn_state: TypeMap,
     monologue_state: TypeMap,
+    /// Whether the state was reset for the monologue that is about to begin.
+    is_prepared: bool,
 }
 
 impl Agent {
@@ -66,6 +68,7 @@ impl Agent {
             usage: Usage::default(),
             turn_state: TypeMap::default(),
             monologue_state: TypeMap::default(),
+            is_prepared: false,
         }
     }
 

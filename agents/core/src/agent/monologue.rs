@@ -18,10 +18,14 @@ pub enum Step {
 impl Agent {
     /// Works on a message until the model answers.
     ///
-    /// Extend it for whatever happens once a run.
+    /// Extend it for whatever happens once a run. To run one, go through an
+    /// [`AgentContext`](crate::AgentContext): a direct call has no profile, and resets
+    /// [state](Self::monologue_state_mut) only after its start extensions.
     #[extensible]
     pub async fn monologue(&mut self, message: String) -> Result<String, Error> {
-        (self.iteration, self.usage, self.monologue_state) = Default::default();
+        if !std::mem::take(&mut self.is_prepared) {
+            self.forget_last_monologue();
+        }
         self.model()?;
         self.session.set_agent(&self.spec.name)?;
         self.close_open_calls(true)?;
@@ -30,6 +34,7 @@ impl Agent {
         self.refresh_tools().await?;
         loop {
             self.iteration += 1;
+            self.turn_state = Default::default();
             match self.iterate(self.iteration).await {
                 Ok(Step::Answer(answer)) => return Ok(answer),
                 Ok(Step::Continue) => {}
@@ -51,7 +56,6 @@ impl Agent {
     /// end to overrule an answer.
     #[extensible]
     pub async fn iterate(&mut self, _iteration: u64) -> Result<Step, Error> {
-        self.turn_state = Default::default();
         let prompt = self.prepare_prompt().await?;
         let mut turn = self.call_model(&prompt).await?;
         drop(prompt);

@@ -36,6 +36,9 @@ impl Agent {
 
     /// A monologue under the agent's profile. It is boxed because one may run within another.
     pub(crate) fn work_on(&mut self, message: String) -> BoxFuture<'_, Result<String, Error>> {
+        // Now, so that what the start extensions keep is not lost.
+        self.forget_last_monologue();
+        self.is_prepared = true;
         Box::pin(async { self.spec.scope()?.attach(self.monologue(message)).await })
     }
 }

@@ -14,7 +14,7 @@ struct Streak {
 #[hookpoint::extension]
 fn loop_breaker(this: &mut Agent, result: &Result<(), Error>) -> Result<(), Error> {
     let iteration = this.iteration();
-    let streak = this.monologue_state::<Streak>();
+    let streak = this.monologue_state_mut::<Streak>();
     match iteration - streak.last_iteration {
         0 if streak.length > 0 => {}
         1 => streak.length += 1,

@@ -21,8 +21,8 @@ async fn repeated_calls(this: &mut Agent, result: &Result<Step, Error>) -> Resul
     let latest =
         Latest(calls.map(|(call, result)| (call.name.clone(), call.arguments.clone(), result.text.clone())).collect());
 
-    if latest.0.is_empty() || latest != *this.monologue_state() {
-        *this.monologue_state() = latest;
+    if latest.0.is_empty() || latest != *this.monologue_state_mut() {
+        *this.monologue_state_mut() = latest;
         return Ok(());
     }
     let names = Vec::from_iter(latest.0.iter().rev().map(|(name, ..)| name.as_str())).join(", ");

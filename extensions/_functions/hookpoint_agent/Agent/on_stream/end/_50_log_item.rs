@@ -6,10 +6,11 @@ use crate::items::Streaming;
 
 #[hookpoint::extension]
 fn log_item(this: &mut Agent, event: &StreamEvent) {
-    if this.turn_state::<Streaming>().is_silent {
+    if this.turn_state_mut::<Streaming>().is_silent {
         return;
     }
-    let (id, mut text) = this.turn_state::<Streaming>().item.take().unwrap_or_else(|| (this.new_item(), String::new()));
+    let (id, mut text) =
+        this.turn_state_mut::<Streaming>().item.take().unwrap_or_else(|| (this.new_item(), String::new()));
     match event {
         StreamEvent::Text(delta) => {
             text.push_str(delta);
@@ -18,5 +19,5 @@ fn log_item(this: &mut Agent, event: &StreamEvent) {
         StreamEvent::Reasoning(delta) => this.log(&mut Event::reasoning(id, delta)),
         _ => {}
     }
-    this.turn_state::<Streaming>().item = Some((id, text));
+    this.turn_state_mut::<Streaming>().item = Some((id, text));
 }
