@@ -7,7 +7,11 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/target}
 
-cargo package --locked -p extensible-macros -p hookpoint -p hookpoint-agent -p hookpoint-extensions -p hookpoint-cli
+# Cargo keeps what it unpacked by path and version, so each run reaches the build folder by a new path.
+mkdir -p "$CARGO_TARGET_DIR"
+ln -s "$CARGO_TARGET_DIR" "$scratch/target"
+cargo package --locked --target-dir "$scratch/target" \
+  -p extensible-macros -p hookpoint -p hookpoint-agent -p hookpoint-extensions -p hookpoint-cli
 
 cd "$scratch"
 cargo install --locked --git "$url" --root . hookpoint-cli "$@"

@@ -13,7 +13,7 @@ pub struct Args {
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     pub prompt: Option<String>,
 
-    /// The agent to work with: coding, planning, review, browsing, or one from agents/*.json
+    /// The agent to work with: coding, planning, review, browsing, or another that /agent lists
     #[arg(long, global = true, value_name = "NAME")]
     pub agent: Option<String>,
 
@@ -128,4 +128,10 @@ pub struct NewTask {
     /// Run in this session, and not in one of its own
     #[arg(long, value_name = "NAME")]
     pub session: Option<String>,
+}
+
+/// A binary that is built on this crate has a name of its own.
+pub fn program_name() -> String {
+    let program = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
+    program.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -31,7 +31,6 @@ mod terminal;
 mod tools;
 mod trace;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
@@ -86,10 +85,8 @@ async fn run(args: &Args) -> Result<(), Error> {
         (Some(Command::Check), None) => inspect::check(&setup).await,
         (Some(Command::Session(command)), None) => sessions::run(command, &setup.user_dir, args.json),
         (Some(Command::Completions { shell }), None) => {
-            // A binary that is built on this crate has a name of its own.
-            let program = std::env::args_os().next().map(PathBuf::from).unwrap_or_default();
-            let (name, mut script) = (program.file_name().unwrap_or_default().to_string_lossy(), Vec::new());
-            clap_complete::generate(*shell, &mut Args::command(), name, &mut script);
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Args::command(), args::program_name(), &mut script);
             terminal::print(&String::from_utf8_lossy(&script))
         }
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::PluginError;
 use super::builder::Target;
-use crate::{Phase, Point};
+use crate::{ExtensionInfo, Phase, Point, Tier};
 
 /// Python's keywords that a Rust argument can be named.
 const KEYWORDS: &str = "and as assert async await break class continue def del elif else except finally for from global if import in is \
@@ -21,6 +21,9 @@ pub(super) fn write(user_dir: &Path, plugin: &str, target: Target) -> Result<Pat
         )));
     }
     let name = plugin.replace('-', "_");
+    let is_replaced = |it: ExtensionInfo| it.tier() == Tier::Linked && it.phase() == target.phase && it.name() == name;
+    // A file of that name would replace the linked extension, with one that does nothing.
+    let name = if Point(target.site).extensions().any(is_replaced) { format!("my_{name}") } else { name };
     let folder =
         user_dir.join(format!("plugins/{plugin}/_functions/{}/{}", target.site.key().replace("::", "/"), target.phase));
     let path = folder.join(format!("_50_{name}.py"));

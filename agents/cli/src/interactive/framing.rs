@@ -5,6 +5,7 @@ use hookpoint_agent::{Agent, Message, Session};
 
 use super::plugins::awaits_trust;
 use super::{calls, markdown};
+use crate::args::program_name;
 use crate::terminal::line::{Line, accent, bold, counted, dim, paragraphs, plain, wary};
 use crate::terminal::screen;
 
@@ -73,7 +74,8 @@ pub fn hint_at_quitting() {
 pub fn take_leave(session: &Session) {
     if session.name().is_some() && !session.history().is_empty() {
         // Not wrapped, so that it can be copied.
-        let command = Line::new(dim(), "To resume: ").and(plain(), &format!("hookpoint --session {}", name(session)));
+        let command =
+            Line::new(dim(), "To resume: ").and(plain(), &format!("{} --session {}", program_name(), name(session)));
         screen::print(vec![command]);
     }
 }

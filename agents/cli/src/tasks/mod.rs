@@ -72,6 +72,9 @@ pub async fn run(command: &TaskCommand, setup: &Setup<'_>) -> Result<(), Error> 
 
 fn spec(new: &NewTask, setup: &Setup<'_>, now: Timestamp) -> Result<TaskSpec, Error> {
     let (args, mut spec) = (setup.args, TaskSpec::default());
+    if !args.set.is_empty() {
+        return Err(Error::Config("a task keeps no --set: use settings.toml, or give it to the scheduler".to_owned()));
+    }
     spec.schedule = Schedule::parse(new.cron.as_deref(), &new.at, new.tz.as_deref(), now)?;
     (spec.name, spec.prompt, spec.yes) = (new.name.clone(), new.prompt.clone(), args.tools.yes);
     spec.working_dir =

@@ -109,3 +109,12 @@ fn faulty_settings_stop_a_run() {
         run(&sandbox, &["-p", "hi"]).assert_failed(2, cause);
     }
 }
+
+#[test]
+fn a_new_plugin_that_is_named_like_a_built_in_extension_leaves_it_in_place() {
+    let sandbox = Sandbox::new();
+    sandbox.write("AGENTS.md", "Use tabs.");
+    let run = |arguments: &[&str]| Run::of(&mut crate::plugins::hookpoint(&sandbox, arguments)).answer();
+    assert!(run(&["plugins", "new", "rules", "load_prompt"]).ends_with("/_50_my_rules.py\n"));
+    assert!(run(&["prompt"]).contains("Use tabs."));
+}

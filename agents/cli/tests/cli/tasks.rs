@@ -61,6 +61,7 @@ fn times_are_read_in_the_local_or_given_zone_and_listed_as_a_table() {
     task(&sandbox, &["add", "tokyo", "--prompt", "a", "--at", "2927-01-05 09:00", "--tz", "Asia/Tokyo"]).answer();
     task(&sandbox, &["add", "weekly", "--prompt", "a", "--cron", "0 9 * * 1"]).answer();
     task(&sandbox, &["disable", "weekly"]).answer();
+    task(&sandbox, &["add", "set", "--prompt", "a", "--set=max_iterations=1"]).assert_failed(2, "keeps no --set");
 
     assert_eq!(shown(&sandbox, "local")["schedule"]["times"], json!(["2927-01-04T17:00:00Z", "2927-01-05T08:00:00Z"]));
     assert_eq!(shown(&sandbox, "tokyo")["next_run"], "2927-01-05T00:00:00Z");
