@@ -10,8 +10,10 @@ export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/target}
 # Cargo keeps what it unpacked by path and version, so each run reaches the build folder by a new path.
 mkdir -p "$CARGO_TARGET_DIR"
 ln -s "$CARGO_TARGET_DIR" "$scratch/target"
-cargo package --locked --target-dir "$scratch/target" \
-  -p extensible-macros -p hookpoint -p hookpoint-agent -p hookpoint-extensions -p hookpoint-cli
+packages=(-p extensible-macros -p hookpoint -p hookpoint-agent -p hookpoint-extensions -p hookpoint-cli)
+cargo package --locked --target-dir "$scratch/target" "${packages[@]}"
+# Otherwise the build of an earlier commit could pass for this one's.
+cargo clean --release "${packages[@]}"
 
 cd "$scratch"
 cargo install --locked --git "$url" --root . hookpoint-cli "$@"
