@@ -85,6 +85,28 @@ fn calls_with_a_missing_or_repeated_index_all_run_though_the_turn_ends_in_stop()
 }
 
 #[test]
+fn a_call_that_is_sent_twice_under_one_id_runs_once() {
+    for provider in PROVIDERS {
+        for indices in [[None, None], [Some(0), Some(0)], [Some(0), Some(1)]] {
+            for (second, runs) in [(READ_A, [1, 0]), (READ_B, [1, 1])] {
+                let events = |call, index| Script { calls: &[call], index, ..Script::default() }.events(provider);
+                let mut both = events(READ_A, indices[0]);
+                both.pop();
+                both.extend(events(second, indices[1]));
+                for event in &mut both {
+                    if let Some(call) = event.pointer_mut("/candidates/0/content/parts/0/functionCall") {
+                        call["id"] = "id0".into();
+                    }
+                }
+                let (run, sent) = play(provider, &both);
+                assert_eq!(run.answer(), "Done.\n", "{provider} {indices:?}");
+                assert_eq!(["Alpha", "Bravo"].map(|text| sent.matches(text).count()), runs, "{provider}: {sent}");
+            }
+        }
+    }
+}
+
+#[test]
 fn empty_arguments_are_no_arguments() {
     for provider in PROVIDERS {
         let (run, sent) =

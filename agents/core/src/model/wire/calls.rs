@@ -17,6 +17,8 @@ pub(super) struct Fragment {
     pub arguments: String,
     /// What the provider wants back with this call.
     pub opaque: Option<Value>,
+    /// Whether its id and name came again after its arguments were whole. Further arguments are then another call's.
+    pub is_announced_again: bool,
 }
 
 impl Fragment {
@@ -27,7 +29,7 @@ impl Fragment {
             // Some servers send arguments as an object rather than as its text.
             other => other.to_string(),
         };
-        Self { index: index.as_u64(), id: text(id), name: text(name), arguments: text(arguments), opaque: None }
+        Self { index: index.as_u64(), id: text(id), name: text(name), arguments: text(arguments), ..Self::default() }
     }
 
     /// Whether `self` is more of `call`, rather than part of another.
@@ -45,7 +47,11 @@ impl Fragment {
         // Arguments that begin in the next fragment leave this one empty. Under a known id, though,
         // an empty fragment is more likely the last of the same call.
         let restarts = self.arguments.starts_with('{') || (self.arguments.is_empty() && self.id.is_empty());
-        restarts && serde_json::from_str::<Value>(&call.arguments).is_ok()
+        restarts && call.has_whole_arguments()
+    }
+
+    fn has_whole_arguments(&self) -> bool {
+        serde_json::from_str::<Value>(&self.arguments).is_ok()
     }
 }
 
@@ -56,7 +62,13 @@ pub(super) struct Calls(pub Vec<Fragment>);
 impl Calls {
     pub fn add(&mut self, fragment: Fragment) {
         match self.0.iter_mut().rfind(|call| fragment.continues(call)) {
+            Some(call) if call.is_announced_again && !fragment.arguments.trim().is_empty() => {
+                let next = Fragment { index: call.index, id: call.id.clone(), name: call.name.clone(), ..fragment };
+                self.0.push(next);
+            }
             Some(call) => {
+                call.is_announced_again |=
+                    !fragment.name.is_empty() && fragment.arguments.is_empty() && call.has_whole_arguments();
                 call.arguments.push_str(&fragment.arguments);
                 call.opaque = call.opaque.take().or(fragment.opaque);
                 if call.name.is_empty() {
@@ -68,9 +80,12 @@ impl Calls {
     }
 
     /// Gives every whole call an id of its own. Arguments are never repaired.
+    ///
+    /// A call with the id, name and arguments of an earlier one is that call, sent again, and is left out.
     pub fn move_to(self, turn: &mut Turn, origin: &Origin) {
         // In a turn that was cut off, missing arguments may have been about to start.
         let cut_off = matches!(turn.stop, StopReason::TokenLimit | StopReason::Filtered);
+        let mut sent = Vec::new();
         for Fragment { mut id, name, arguments, opaque, .. } in self.0 {
             let parsed = match arguments.trim() {
                 "" | "null" => (!cut_off).then(|| json!({})),
@@ -78,6 +93,11 @@ impl Calls {
             };
             match parsed {
                 Some(arguments) if !name.is_empty() => {
+                    let as_sent = ToolCall::new(&id, &name, arguments.clone());
+                    if !id.is_empty() && sent.contains(&as_sent) {
+                        continue;
+                    }
+                    sent.push(as_sent);
                     if id.is_empty() || turn.calls.iter().any(|call| call.id == id) {
                         id = format!("call_{}", Uuid::new_v4().simple());
                     }
@@ -150,6 +170,21 @@ mod tests {
             (None, "", "f", ""),
             (None, "", "", r#"{"n":2}"#),
         ]);
+    }
+
+    #[test]
+    fn only_a_call_with_the_same_id_name_and_arguments_is_a_repeat() {
+        for ((id, name, arguments), count) in [
+            (("a", "f", r#"{ "m": 2, "n": 1 }"#), 1),
+            (("b", "f", r#"{"n":1,"m":2}"#), 2),
+            (("a", "g", r#"{"n":1,"m":2}"#), 2),
+            (("a", "f", r#"{"n":1}"#), 2),
+        ] {
+            let again = [1, 2].map(|index| (Some(index), id, name, arguments));
+            let turn = assemble(&[(Some(0), "a", "f", r#"{"n":1,"m":2}"#), again[0], again[1]]);
+            assert_eq!(turn.calls.len(), count, "{id} {name} {arguments}");
+        }
+        assert_eq!(assemble(&[(Some(0), "", "f", "{}"), (Some(1), "", "f", "{}")]).calls.len(), 2);
     }
 
     #[test]
