@@ -44,7 +44,8 @@ impl Document {
         if front.len() > LARGEST_FRONT {
             return Err("it is larger than 16 KiB".to_owned());
         }
-        let given: Option<serde_norway::Mapping> = serde_norway::from_str(front).map_err(|error| error.to_string())?;
+        let given: Option<serde_norway::Mapping> =
+            serde_norway::from_str(front).map_err(|error| explain(front).unwrap_or_else(|| error.to_string()))?;
         let mut fields = BTreeMap::new();
         for (field, value) in given.into_iter().flatten() {
             let Some(field) = field.as_str() else { continue };
@@ -60,4 +61,19 @@ impl Document {
         let words = Vec::from_iter(self.fields.get(field)?.as_str()?.split_whitespace());
         (!words.is_empty()).then(|| words.join(" "))
     }
+}
+
+/// Names a mistake that the eye does not see. The parser would blame a later line for it.
+fn explain(front: &str) -> Option<String> {
+    (1..).zip(front.lines()).find_map(|(number, line)| {
+        let (field, value) = line.split_once(':').unwrap_or((line, ""));
+        let cause = if field.contains('\u{a0}') || value.starts_with('\u{a0}') {
+            "it has a no-break space (U+00A0); type a plain space instead"
+        } else if value.trim().starts_with(['"', '\'']) && value.trim().ends_with(['”', '’']) {
+            "it ends in a curly quote; type a straight one instead"
+        } else {
+            return None;
+        };
+        Some(format!("line {number}: {cause}"))
+    })
 }

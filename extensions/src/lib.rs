@@ -15,6 +15,7 @@ mod front_matter;
 mod items;
 mod leaks;
 mod markdown_commands;
+mod masks;
 mod mcp;
 mod prompts;
 mod settings_file;

@@ -22,6 +22,9 @@ pub fn find(context: &ToolContext) -> Found<Skill> {
 
 fn read(context: &ToolContext, folder: &Path, file: &Path) -> Result<(String, Skill), String> {
     let document = Document::read(context, file)?;
+    if document.line("name").is_none() && document.body.starts_with("```") {
+        return Err(format!("{}: a Markdown fence comes before its front matter; remove the fences", file.display()));
+    }
     let required = |field| {
         document.line(field).ok_or_else(|| format!("{}: its front matter needs `{field}`, as text", file.display()))
     };

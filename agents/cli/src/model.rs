@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use hookpoint_agent::{Agent, Error, ModelCatalog, Secrets, Settings, record};
+use hookpoint_agent::{Agent, Error, ModelCatalog, Secrets, Settings, expand_home, record};
 
 #[derive(Debug, clap::Args)]
 pub struct ModelArgs {
@@ -38,7 +38,7 @@ impl ModelArgs {
             agent.set_model(&name, agent.connect_model(&name, self.base_url.clone())?);
         }
         if let Some(path) = &self.record {
-            let recording = record(agent.model()?, path, agent.tool_context().secrets().clone())?;
+            let recording = record(agent.model()?, &expand_home(path), agent.tool_context().secrets().clone())?;
             agent.set_model(agent.model_name().unwrap_or_default(), recording);
         }
         Ok(())

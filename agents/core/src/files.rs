@@ -12,11 +12,19 @@ const MOST_ENTRIES: usize = 1_000;
 
 /// `$HOOKPOINT_HOME`, or else `.hookpoint` in the home folder. It need not exist.
 pub fn user_dir() -> Result<PathBuf, Error> {
-    let given = env::var_os("HOOKPOINT_HOME").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    let given = env::var_os("HOOKPOINT_HOME").filter(|folder| !folder.is_empty()).map(expand_home);
     let folder = given.or_else(|| Some(env::home_dir()?.join(".hookpoint")));
     folder
         .and_then(|folder| path::absolute(folder).ok())
         .ok_or_else(|| Error::Config("there is no home folder: set HOOKPOINT_HOME".to_owned()))
+}
+
+/// `path`, with the home folder in the place of a leading `~`. As in a shell, `./~` is a name like any other.
+#[doc(hidden)]
+pub fn expand_home(path: impl AsRef<Path>) -> PathBuf {
+    let path = path.as_ref();
+    let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(env::home_dir()?.iter().chain(rest).collect()));
+    in_home.unwrap_or_else(|| path.to_owned())
 }
 
 /// Reads a file that a user wrote, of at most 1 MiB, without its BOM and with `\n` line ends.

@@ -5,6 +5,8 @@ use std::fmt;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Number, Value};
 
+use crate::syntax;
+
 const DEEPEST: u8 = 32;
 
 /// An object's entries, repeated names included.
@@ -12,7 +14,13 @@ pub(crate) struct Entries(Vec<(String, Value)>);
 
 impl Entries {
     pub(crate) fn parse(text: &str) -> Result<Vec<(String, Value)>, String> {
-        json5::from_str(text).map(|Self(entries)| entries).map_err(|error| error.to_string())
+        json5::from_str(text).map(|Self(entries)| entries).map_err(|error| {
+            // JSON5 allows every kind of space, so none of them is to blame.
+            let text = &text.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " ");
+            let line = error.position().map(|position| position.line + 1);
+            let explained = line.and_then(|line| Some(format!("line {line}: {}", syntax::explain(text, line)?)));
+            explained.unwrap_or_else(|| error.to_string())
+        })
     }
 }
 

@@ -2,11 +2,17 @@
 
 use hookpoint::extensible;
 
+use crate::tools::clear_abandoned_edits;
 use crate::{AgentContext, Error};
 
 /// Announces that the agent is ready, before its first message. An error keeps it from starting.
+///
+/// The body removes the temporary files of runs that died in the middle of an edit.
 #[extensible(module = "hookpoint_agent")]
-pub async fn startup(_context: &AgentContext) -> Result<(), Error> {
+pub async fn startup(context: &AgentContext) -> Result<(), Error> {
+    if let Some(user_dir) = context.agent().await.tool_context().user_dir() {
+        clear_abandoned_edits(user_dir);
+    }
     Ok(())
 }
 

@@ -1,40 +1,78 @@
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-/// Shorter values are stand-ins such as `none` or `ollama`, and hiding them would garble text.
-const SHORTEST: usize = 8;
+use memchr::memmem;
+
+use crate::stand_in_keys::is_stand_in;
 
 /// The API keys that this process knows, so that extensions can keep them out of text.
 #[derive(Clone, Default)]
-pub struct Secrets(Arc<[String]>);
+pub struct Secrets {
+    values: Arc<[String]>,
+    /// Shared by all clones.
+    has_masked: Arc<AtomicBool>,
+}
 
 impl Secrets {
-    /// Leaves out values of fewer than 8 bytes.
+    /// What takes the place of a key.
+    #[doc(hidden)]
+    pub const MASK: &str = "[masked]";
+
+    /// Leaves out values of fewer than 8 bytes, and well-known stand-ins such as `lm-studio`.
     pub fn new(values: impl IntoIterator<Item = String>) -> Self {
-        let mut values = Vec::from_iter(values.into_iter().filter(|value| value.len() >= SHORTEST));
+        Self::default().with_only(values)
+    }
+
+    /// Other values, whose masking counts towards this set's [`has_masked`](Self::has_masked).
+    pub(crate) fn with_only(&self, values: impl IntoIterator<Item = String>) -> Self {
+        let mut values = Vec::from_iter(values.into_iter().filter(|value| !is_stand_in(value)));
         // Longest first, in case one holds another.
         values.sort_by_key(|value| Reverse(value.len()));
-        Self(values.into())
+        Self { values: values.into(), has_masked: Arc::clone(&self.has_masked) }
     }
 
     /// Whether `text` holds any of them.
     pub fn appear_in(&self, text: &str) -> bool {
-        self.0.iter().any(|secret| text.contains(secret))
+        self.values.iter().any(|secret| text.contains(secret))
     }
 
     /// Replaces each of them in `text` with `[masked]`.
     pub fn mask(&self, text: &mut String) {
-        for secret in self.0.iter() {
+        for secret in self.values.iter() {
             if text.contains(secret) {
-                *text = text.replace(secret, "[masked]");
+                *text = text.replace(secret, Self::MASK);
+                self.has_masked.store(true, Ordering::Relaxed);
             }
         }
+    }
+
+    /// Whether [`mask`](Self::mask) has replaced anything yet, in this set or a clone of it.
+    #[doc(hidden)]
+    pub fn has_masked(&self) -> bool {
+        self.has_masked.load(Ordering::Relaxed)
+    }
+
+    /// The parts of `bytes` that [`mask`](Self::mask) would replace, in order.
+    pub(crate) fn find_in(&self, bytes: &[u8]) -> Vec<Range<usize>> {
+        let mut ends_by_start = BTreeMap::new();
+        for secret in self.values.iter() {
+            for start in memmem::find_iter(bytes, secret) {
+                let end = start + secret.len();
+                if ends_by_start.range(..end).next_back().is_none_or(|(_, &taken_to)| taken_to <= start) {
+                    ends_by_start.insert(start, end);
+                }
+            }
+        }
+        ends_by_start.into_iter().map(|(start, end)| start..end).collect()
     }
 }
 
 impl fmt::Debug for Secrets {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Secrets({})", self.0.len())
+        write!(f, "Secrets({})", self.values.len())
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Error, read_text};
+use crate::{Error, read_text, suggestion, syntax};
 
 const FORMAT_VERSION: i64 = 1;
 
@@ -130,7 +130,7 @@ impl Settings {
                 let line = 1 + error
                     .span()
                     .map_or(0, |span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count());
-                return vec![format!("line {line}: {}", error.message())];
+                return vec![format!("line {line}: {}", syntax::explain(text, line).unwrap_or(error.message().into()))];
             }
         };
         if table.remove("version").is_some_and(|version| version.as_integer() != Some(FORMAT_VERSION)) {
@@ -150,9 +150,7 @@ impl Settings {
     fn assign(&mut self, key: &str, value: Value) -> Result<(), String> {
         let Ok(Value::Object(mut fields)) = serde_json::to_value(&*self) else { unreachable!("settings are a struct") };
         let Some(field) = fields.get_mut(&key.to_lowercase()) else {
-            let nearest =
-                fields.keys().min_by_key(|known| strsim::levenshtein(known, key)).expect("there are settings");
-            return Err(format!("there is no setting `{key}`; the nearest is `{nearest}`"));
+            return Err(format!("there is no setting `{key}`{}", suggestion(key, fields.keys())));
         };
         *field = value;
         let changed: Self = serde_json::from_value(fields.into()).map_err(|error| format!("`{key}`: {error}"))?;

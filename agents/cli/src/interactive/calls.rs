@@ -16,7 +16,8 @@ const MOST_DIFF_ROWS: usize = 40;
 pub fn call(name: &str, arguments: &Value, project: &Path, width: usize) -> Line {
     let inside = format!("{}/", project.display());
     let telling = TELLING.iter().filter_map(|key| arguments[key].as_str());
-    let mut words = Vec::from_iter(telling.map(|text| text.strip_prefix(&inside).unwrap_or(text).to_owned()));
+    let near = |text: &str| text.strip_prefix(&inside).filter(|rest| !rest.starts_with('~')).unwrap_or(text).to_owned();
+    let mut words = Vec::from_iter(telling.map(near));
     if words.is_empty() {
         let fields = arguments.as_object().into_iter().flatten();
         words.extend(fields.map(|(key, value)| format!("{key}={value}")));

@@ -107,7 +107,12 @@ impl Reach {
 
 fn question(request: &ApprovalRequest, project: &Path) -> Vec<Line> {
     let width = screen::width();
-    let near = |path: &Path| shown(path.strip_prefix(project).ok().filter(|&inside| inside != "").unwrap_or(path));
+    let near = |path: &Path| match path.strip_prefix(project).map(shown) {
+        // A name in the project must not pass for a home folder.
+        Ok(inside) if inside.starts_with('~') => format!("./{inside}"),
+        Ok(inside) if !inside.is_empty() => inside,
+        _ => shown(path),
+    };
     let mut rows = Vec::new();
     for access in &request.accesses {
         let (wish, detail) = match access {

@@ -9,7 +9,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::entry::{Entry, Hidden, Launch, Program, Transport};
-use crate::settings;
+use crate::{expand_home, settings};
 
 const PACKAGE: &str = "@playwright/mcp@0.0.86";
 /// The first start downloads the package.
@@ -74,7 +74,7 @@ fn find(program: &str) -> Option<PathBuf> {
     let is_program =
         |path: &PathBuf| path.metadata().is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0);
     if program.contains('/') {
-        return path::absolute(program).ok().filter(is_program);
+        return path::absolute(expand_home(program)).ok().filter(is_program);
     }
     let folders = env::var_os("PATH")?;
     env::split_paths(&folders).filter(|folder| folder.is_absolute()).map(|folder| folder.join(program)).find(is_program)

@@ -8,6 +8,7 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 
 use super::file::{Node, Pairs, plain};
+use crate::expand_home;
 use crate::model::variables;
 
 const FIELDS: &[&str] = &[
@@ -94,6 +95,14 @@ fn fault(field: &str, cause: &str) -> String {
     format!("`{field}`: {cause}")
 }
 
+/// No shell runs the program, so nothing else would expand a `~`. The rest stays as it is written.
+fn with_home(text: &str) -> String {
+    match text.strip_prefix('~') {
+        Some(rest) if rest.is_empty() || rest.starts_with('/') => format!("{}{rest}", expand_home("~").display()),
+        _ => text.to_owned(),
+    }
+}
+
 fn sounds_secret(name: &str) -> bool {
     SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word))
 }
@@ -155,7 +164,13 @@ impl<'a> Fields<'a> {
         if let Some((name, _)) = env.iter().find(|(name, _)| name.is_empty() || name.contains(['=', '\0'])) {
             return Err(fault(&format!("env.{name}"), "no variable has such a name"));
         }
-        Ok(Transport::Stdio(Program { command, args, env, cwd: self.text("cwd")? }))
+        let args = args.iter().map(|arg| match arg.split_once('=') {
+            Some((option, value)) if option.starts_with('-') => format!("{option}={}", with_home(value)),
+            _ => with_home(arg),
+        });
+        let env = env.into_iter().map(|(name, value)| (name, with_home(&value))).collect();
+        let cwd = self.text("cwd")?;
+        Ok(Transport::Stdio(Program { command: with_home(&command), args: args.collect(), env, cwd }))
     }
 
     fn http(&mut self, url: &str) -> Result<Transport, String> {

@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::entry::Entry;
 use super::server::Server;
 use super::{FILE_NAME, McpError, McpServer, browser, file, lock};
-use crate::nearest::nearest;
+use crate::nearest::suggestion;
 use crate::{ToolContext, ToolSpec, read_text};
 
 /// The MCP servers of an agent and its sub-agents. Clones share them.
@@ -129,8 +129,7 @@ impl McpManager {
         let (servers, key) = (lock(&self.0.servers), name.trim().to_lowercase());
         servers.get(&key).cloned().ok_or_else(|| {
             let names = servers.values().map(|server| &server.entry.name);
-            let hint = nearest(name, names).map(|nearest| format!("; the nearest is `{nearest}`"));
-            McpError::Refused(format!("there is no MCP server `{name}`{}", hint.unwrap_or_default()))
+            McpError::Refused(format!("there is no MCP server `{name}`{}", suggestion(name, names)))
         })
     }
 

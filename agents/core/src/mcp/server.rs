@@ -148,7 +148,7 @@ impl Server {
         };
         let is_error = result.is_error == Some(true);
         let mut text = content::text(result);
-        Secrets::new(launch.hidden.in_output.iter().cloned()).mask(&mut text);
+        context.secrets().with_only(launch.hidden.in_output.iter().cloned()).mask(&mut text);
         let text = shorten(text, LONGEST_OUTPUT, "\n[Cut at 64 KiB.]", context.secrets());
         if is_error { Err(McpError::Answered(text)) } else { Ok(text) }
     }

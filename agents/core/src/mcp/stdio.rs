@@ -52,7 +52,7 @@ impl Process {
         command.args(&program.args).current_dir(cwd);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         for (name, value) in env::vars_os() {
-            // A stand-in key such as `lm-studio` can be part of a folder's name.
+            // A key that is a plain word can be part of a folder's name.
             if name != "PATH" && context.secrets().appear_in(&value.to_string_lossy()) {
                 command.env_remove(name);
             }

@@ -10,7 +10,7 @@ use super::recording::Replay;
 use super::remote::RemoteModel;
 use super::round_robin::RoundRobin;
 use super::variables;
-use crate::{Error, Model, Secrets, read_text};
+use crate::{Error, Model, Secrets, expand_home, read_text};
 
 /// The providers, and the aliases of a user's `models.json`. The default has no aliases.
 #[derive(Default)]
@@ -51,7 +51,7 @@ impl ModelCatalog {
         };
         let Some(alias) = self.aliases.get(model) else {
             if let Some(file) = model.strip_prefix("replay/") {
-                return Ok(Arc::new(Replay::open(Path::new(file))?));
+                return Ok(Arc::new(Replay::open(&expand_home(file))?));
             }
             let target = Target::parse(model).map_err(|fault| self.with_alternatives(fault));
             return Ok(Arc::new(target.and_then(|target| remote(&target)).map_err(Error::Config)?));
@@ -109,7 +109,7 @@ impl ModelCatalog {
 
     fn with_alternatives(&self, fault: String) -> String {
         match &self.file_fault {
-            Some(file_fault) => format!("{fault}; no alias can be used because of {file_fault}"),
+            Some(file_fault) => format!("{file_fault}. So no alias can be used, and {fault}"),
             None if self.aliases().next().is_none() => fault,
             None => format!("{fault}; the aliases are: {}", Vec::from_iter(self.aliases()).join(", ")),
         }

@@ -5,6 +5,8 @@ use std::ops::RangeInclusive;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::nearest;
+
 /// How a model is asked to answer. What is `None` is left to the provider.
 ///
 /// The built-in providers leave out an option that their API lacks, or refuses beside another.
@@ -161,8 +163,10 @@ fn unused(key: &str, name: &str) -> Result<String, String> {
     if ONLY_CODE_PUPPYS.contains(&name) {
         return Ok(format!("`model_settings.{key}` is ignored: Hookpoint has no such option"));
     }
-    let nearest = KEYS.iter().copied().flatten().min_by_key(|known| strsim::levenshtein(known, name));
-    Ok(format!("`model_settings.{key}` is ignored; the nearest is `{}`", nearest.expect("there are keys")))
+    Ok(match nearest(name, KEYS.iter().copied().flatten()) {
+        Some(nearest) => format!("`model_settings.{key}` is ignored; the nearest is `{nearest}`"),
+        None => format!("`model_settings.{key}` is ignored: there is no such option"),
+    })
 }
 
 fn number(value: &Value, most: f64) -> Result<f64, String> {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::{AgentSpec, Selection};
 use crate::json::Entries;
-use crate::{ModelOptions, nearest};
+use crate::{ModelOptions, suggestion};
 
 const FORMAT_VERSION: u64 = 1;
 const LONGEST_NAME: usize = 64;
@@ -38,18 +38,31 @@ pub(super) enum Origin {
     Project,
 }
 
-/// Returns the agent's name also if it is faulty: failing all else, that of the file.
-pub(super) fn parse(text: &str, path: &Path, origin: Origin) -> (String, Result<AgentSpec, String>) {
+pub(super) struct AgentFile {
+    /// The agent's name, also if it is faulty. Failing all else, it is that of the file.
+    pub name: String,
+    pub is_name_a_guess: bool,
+    pub spec: Result<AgentSpec, String>,
+}
+
+impl AgentFile {
+    pub fn unreadable(path: &Path, fault: String) -> Self {
+        Self { name: stem(path), is_name_a_guess: true, spec: Err(fault) }
+    }
+}
+
+pub(super) fn parse(text: &str, path: &Path, origin: Origin) -> AgentFile {
     let fields = Fields::parse(text);
-    let name = fields.as_ref().ok().and_then(|fields| fields.name().ok()).unwrap_or_else(|| stem(path));
+    let name = fields.as_ref().ok().and_then(|fields| fields.name().ok());
     let spec = fields.and_then(|fields| fields.into_spec(origin)).map(|spec| match origin {
         Origin::Linked => spec,
         _ => AgentSpec { source: path.display().to_string(), ..spec },
     });
-    (name, spec.map_err(|fault| format!("{}: {fault}", path.display())))
+    let spec = spec.map_err(|fault| format!("{}: {fault}", path.display()));
+    AgentFile { is_name_a_guess: name.is_none(), name: name.unwrap_or_else(|| stem(path)), spec }
 }
 
-pub(super) fn stem(path: &Path) -> String {
+fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
@@ -78,8 +91,7 @@ impl Fields {
             if ENDPOINT_WORDS.iter().any(|word| field.contains(word)) {
                 return Err(format!("`{field}`: {NO_ENDPOINTS}"));
             }
-            let nearest = nearest(field, FIELDS).expect("there are fields");
-            ignored.push(format!("there is no field `{field}`; the nearest is `{nearest}`"));
+            ignored.push(format!("there is no field `{field}`{}", suggestion(field, FIELDS)));
         }
         let (model_options, warnings) = match self.0.get("model_settings") {
             None => Default::default(),

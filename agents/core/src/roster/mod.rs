@@ -6,10 +6,10 @@ mod spec;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use file::Origin;
+use file::{AgentFile, Origin};
 pub use spec::{AgentSpec, Selection};
 
-use crate::{Error, ToolContext, nearest};
+use crate::{Error, ToolContext, suggestion};
 
 /// Adds a built-in agent, given as the text of an agent file, to any binary that names its crate.
 ///
@@ -43,13 +43,15 @@ pub struct Roster {
     /// A faulty agent keeps its name, so that a laxer one never stands in for it.
     agents: BTreeMap<String, Result<AgentSpec, String>>,
     faults: Vec<String>,
+    /// The first fault that kept an agent's name from being read. That agent may be the one that is asked for.
+    hiding_fault: Option<String>,
 }
 
 impl Roster {
     /// Reads `agents/*.json` in the user's folder and the project's. A faulty file affects no other.
     pub fn load(context: &ToolContext) -> Self {
         let agents = BTreeMap::from([(AgentSpec::DEFAULT_NAME.to_owned(), Ok(AgentSpec::default()))]);
-        let mut roster = Self { agents, faults: Vec::new() };
+        let mut roster = Self { agents, faults: Vec::new(), hiding_fault: None };
         roster
             .add_tier(LINKED_AGENTS.iter().map(|(source, text)| file::parse(text, Path::new(source), Origin::Linked)));
 
@@ -57,20 +59,24 @@ impl Roster {
             let origin = if context.user_dir() == Some(&folder) { Origin::User } else { Origin::Project };
             let mut paths = context.list_config(&folder.join("agents")).unwrap_or_else(|error| {
                 roster.faults.push(error.to_string());
+                roster.hiding_fault.get_or_insert(error.to_string());
                 Vec::new()
             });
             paths.retain(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")));
             roster.add_tier(paths.iter().filter_map(|path| match context.read_config(path) {
                 Ok(text) => Some(file::parse(&text?, path, origin)),
-                Err(error) => Some((file::stem(path), Err(error.to_string()))),
+                Err(error) => Some(AgentFile::unreadable(path, error.to_string())),
             }));
         }
         roster
     }
 
-    fn add_tier(&mut self, files: impl Iterator<Item = (String, Result<AgentSpec, String>)>) {
+    fn add_tier(&mut self, files: impl Iterator<Item = AgentFile>) {
         let mut tier = BTreeMap::<String, Result<AgentSpec, String>>::new();
-        for (name, mut agent) in files {
+        for AgentFile { name, is_name_a_guess, spec: mut agent } in files {
+            if is_name_a_guess && let Err(fault) = &agent {
+                self.hiding_fault.get_or_insert(fault.clone());
+            }
             if let (Some(Ok(first)), Ok(second)) = (tier.get(&name.to_lowercase()), &agent) {
                 agent = Err(format!("{}: `name`: {} is called `{name}` too", second.source, first.source));
             }
@@ -88,11 +94,9 @@ impl Roster {
         match self.agents.get(&name.trim().to_lowercase()) {
             Some(agent) => agent.as_ref().map_err(|fault| Error::Config(fault.clone())),
             None => {
-                let nearest = nearest(name, self.agents().map(|agent| &agent.name));
-                let hint = nearest.map(|nearest| format!("; the nearest is `{nearest}`")).unwrap_or_default();
-                // The file that fails to parse may be the one that has this name.
-                let fault = self.faults.first().map(|fault| format!(". Also, {fault}")).unwrap_or_default();
-                Err(Error::Config(format!("there is no agent `{name}`{hint}{fault}")))
+                let hint = suggestion(name, self.agents().map(|agent| &agent.name));
+                let cause = self.hiding_fault.as_ref().map(|fault| format!("{fault}. That may be why "));
+                Err(Error::Config(format!("{}there is no agent `{name}`{hint}", cause.unwrap_or_default())))
             }
         }
     }

@@ -1,6 +1,6 @@
 use hookpoint::Scope;
 
-use crate::{Error, ModelOptions, Toolbox, nearest};
+use crate::{Error, ModelOptions, Toolbox, suggestion};
 
 /// What an agent file says. The default has every tool and server, and no prompt of its own.
 #[derive(Debug, Clone, PartialEq)]
@@ -81,7 +81,7 @@ impl AgentSpec {
         };
         let unknown = self.tools.names().iter().filter(|name| !known.iter().any(|it| it.eq_ignore_ascii_case(name)));
         let unknown = unknown.filter(|name| !is_of_a_server(name)).map(|name| {
-            let hint = nearest(name, &known).map(|it| format!("; the nearest is `{it}`")).unwrap_or_default();
+            let hint = suggestion(name, &known);
             format!("`tools`: there is no tool `{name}`{hint}")
         });
         self.ignored.iter().cloned().chain(unknown).map(|warning| format!("{}: {warning}", self.source)).collect()

@@ -3,7 +3,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use crate::store::STORE_FILE_NAME;
-use crate::{ApprovalRequest, Approver, Error, Secrets};
+use crate::{ApprovalRequest, Approver, Error, Secrets, expand_home};
 
 /// As many as Linux follows. It ends a cycle of links.
 const MAX_LINKS: usize = 40;
@@ -21,7 +21,7 @@ impl ToolContext {
     /// Creates a context for tools that work in the folder `working_dir`.
     pub fn new(working_dir: impl AsRef<Path>) -> Result<Self, Error> {
         let given = working_dir.as_ref();
-        let reason = match given.canonicalize() {
+        let reason = match expand_home(given).canonicalize() {
             Ok(working_dir) if working_dir.is_dir() => {
                 return Ok(Self { working_dir, user_dir: None, secrets: Secrets::default(), approver: None });
             }
@@ -87,14 +87,14 @@ impl ToolContext {
 
     /// Where `path` really leads: absolute, without `..`, and with symbolic links followed.
     ///
-    /// Neither the path nor the target of a link need exist.
+    /// A leading `~` is the home folder. Neither the path nor the target of a link need exist.
     pub fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
         self.route(path.as_ref()).end
     }
 
     pub(super) fn route(&self, path: &Path) -> Route {
         let mut route = Route { end: self.working_dir.clone(), links: Vec::new() };
-        route.follow(path);
+        route.follow(&expand_home(path));
         route
     }
 }

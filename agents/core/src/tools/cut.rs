@@ -2,6 +2,8 @@
 //!
 //! Text is masked before it is cut. Of a stream, a margin beyond the cut is kept until then.
 
+use std::ops::Range;
+
 use crate::Secrets;
 
 /// The longest key that a cut in a stream cannot split.
@@ -13,7 +15,7 @@ pub(crate) fn shorten(mut text: String, limit: usize, note: &str, secrets: &Secr
         secrets.mask(&mut text);
     }
     if text.len() > limit {
-        text.truncate(text.floor_char_boundary(limit));
+        text.truncate(boundary_before(&text, limit));
         text += note;
     }
     text
@@ -22,7 +24,7 @@ pub(crate) fn shorten(mut text: String, limit: usize, note: &str, secrets: &Secr
 /// The text of `bytes`, which may end inside a key.
 pub(super) fn without_end_margin(bytes: &[u8], secrets: &Secrets) -> String {
     let mut text = masked(bytes, secrets);
-    text.truncate(text.floor_char_boundary(text.len().saturating_sub(MARGIN)));
+    text.truncate(boundary_before(&text, text.len().saturating_sub(MARGIN)));
     text
 }
 
@@ -30,7 +32,17 @@ pub(super) fn without_end_margin(bytes: &[u8], secrets: &Secrets) -> String {
 #[cfg(unix)]
 pub(super) fn without_start_margin(bytes: &[u8], secrets: &Secrets) -> String {
     let mut text = masked(bytes, secrets);
-    text.split_off(text.ceil_char_boundary(MARGIN))
+    text.split_off(mask_around(&text, MARGIN).map_or(text.ceil_char_boundary(MARGIN), |mask| mask.end))
+}
+
+fn boundary_before(text: &str, at: usize) -> usize {
+    mask_around(text, at).map_or(text.floor_char_boundary(at), |mask| mask.start)
+}
+
+/// The mask that a cut at `at` would split. Half of one would not be recognised if the model sent it back.
+fn mask_around(text: &str, at: usize) -> Option<Range<usize>> {
+    let starts = at.saturating_sub(Secrets::MASK.len() - 1)..at;
+    starts.map(|start| start..start + Secrets::MASK.len()).find(|range| text.get(range.clone()) == Some(Secrets::MASK))
 }
 
 fn masked(bytes: &[u8], secrets: &Secrets) -> String {
@@ -53,6 +65,7 @@ mod tests {
             let short = shorten(text.clone(), at, "…", &secrets);
             for kept in [without_end_margin(front, &secrets), without_start_margin(back, &secrets), short] {
                 assert!(kept.contains("[masked]") && !kept.contains(|c| key.contains(c)), "at {at}: {kept}");
+                assert!(!kept.replace("[masked]", "").contains(['[', ']']), "at {at}: {kept}");
             }
         }
     }

@@ -7,7 +7,7 @@ use grep_searcher::{BinaryDetection, SearcherBuilder};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::walk::walk;
+use super::walk::{name_from, walk};
 use super::{cut, unblock};
 use crate::{Access, Error, Tool, ToolContext};
 
@@ -62,15 +62,20 @@ fn search(matcher: &RegexMatcher, root: &Path, context: &ToolContext) -> io::Res
     for entry in walk(root, context.user_dir()).build() {
         match entry {
             Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) && !context.is_store(entry.path()) => {
-                let name = entry.path().strip_prefix(context.working_dir()).unwrap_or(entry.path()).display();
+                let name = name_from(context.working_dir(), entry.path());
                 let found = Lossy(|number, line| {
                     let line = line.trim_end_matches(['\r', '\n']).to_owned();
                     let line = cut::shorten(line, MAX_SHOWN_BYTES, " [Line cut.]", context.secrets());
                     lines.push(format!("{name}:{number}:{line}"));
                     Ok(lines.len() <= MAX_LINES)
                 });
-                if let Err(error) = searcher.search_path(matcher, entry.path(), found) {
-                    lines.push(format!("[Skipped: {name}: {error}]"));
+                match searcher.search_path(matcher, entry.path(), found) {
+                    Ok(()) => {}
+                    // The searcher's error for its heap limit has no kind of its own.
+                    Err(error) if error.to_string().contains("allocation limit") => {
+                        lines.push(format!("[Skipped the rest of {name}: it has a line longer than 8 MiB.]"));
+                    }
+                    Err(error) => lines.push(format!("[Skipped: {name}: {error}]")),
                 }
             }
             Ok(_) => {}

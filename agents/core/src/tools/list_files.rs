@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::unblock;
-use super::walk::walk;
+use super::walk::{name_from, walk};
 use crate::{Access, Error, Tool, ToolContext};
 
 const MAX_ENTRIES: usize = 1000;
@@ -60,9 +60,8 @@ fn list(root: &Path, recursive: bool, user_dir: Option<&Path>) -> io::Result<Str
 }
 
 fn describe(entry: &DirEntry, root: &Path) -> String {
-    let path = entry.path().strip_prefix(root).unwrap_or(entry.path());
     let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
-    format!("{}{}", path.display(), if is_folder { "/" } else { "" })
+    format!("{}{}", name_from(root, entry.path()), if is_folder { "/" } else { "" })
 }
 
 #[cfg(test)]

@@ -21,6 +21,7 @@ use serde_json::Value;
 
 pub use approval::{Access, ApprovalRequest, Approver};
 pub use context::ToolContext;
+pub(crate) use edit::clear_abandoned_edits;
 pub use toolbox::Toolbox;
 
 use crate::Error;

@@ -15,3 +15,9 @@ pub(super) fn walk(root: &Path, user_dir: Option<&Path>) -> WalkBuilder {
         .sort_by_file_name(Ord::cmp);
     walk
 }
+
+/// `path` as seen from `folder`, spelt so that a name `~` is not taken for the home folder.
+pub(super) fn name_from(folder: &Path, path: &Path) -> String {
+    let name = path.strip_prefix(folder).unwrap_or(path);
+    format!("{}{}", if name.starts_with("~") { "./" } else { "" }, name.display())
+}

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Weak;
 use std::time::Duration;
 
-use hookpoint_agent::{AgentContext, commands, list_commands};
+use hookpoint_agent::{AgentContext, commands, expand_home, list_commands};
 use reedline::{Completer, CompletionResult, Span, Suggestion};
 use tokio::runtime::Handle;
 use tokio::time::timeout;
@@ -65,7 +65,7 @@ fn paths(word: &str) -> Vec<Suggestion> {
     let path = word.trim_start_matches(['@', '`', '"', '\'', '(']);
     let (folder, start) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
     let kept = &word[..word.len() - start.len()];
-    let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+    let entries = fs::read_dir(Path::new(".").join(expand_home(folder))).into_iter().flatten().flatten();
     let mut found = Vec::from_iter(entries.filter_map(|entry| {
         let name = entry.file_name().into_string().ok().filter(|name| name.starts_with(start))?;
         let is_hidden = name.starts_with('.') && start.is_empty();

@@ -26,9 +26,13 @@ fn tab_completes_commands_their_argument_and_paths() {
     sandbox.write("source/main.rs", "");
     let pty = Pty::start(&chatting(&sandbox, &server.base_url()));
     pty.prompt();
-    for (keys, line) in
-        [("/age\t", "> /agent"), ("pla\t", "> /agent planning"), ("sou\t", "source/"), ("\t", "/main.rs")]
-    {
+    for (keys, line) in [
+        ("/age\t", "> /agent"),
+        ("pla\t", "> /agent planning"),
+        ("sou\t", "source/"),
+        ("\t", "/main.rs"),
+        ("~/.hookp\t", "~/.hookpoint/"),
+    ] {
         pty.press(keys);
         pty.wait(line, |screen| screen.ends_with(line));
     }

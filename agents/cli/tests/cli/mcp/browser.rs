@@ -90,6 +90,9 @@ fn only_an_agent_that_names_it_hears_what_to_install() {
     let run = browsing(&[]);
     assert!(run.stderr.contains("install Node.js 20") && run.stderr.contains("install Chromium"), "{run:?}");
     assert!(browsing(&["chromium_path=gone"]).stderr.contains("the setting chromium_path, `gone`, is not a program"));
+    std::os::unix::fs::symlink("/bin/sh", sandbox.home().join("browser")).unwrap();
+    let run = browsing(&["chromium_path=~/browser"]);
+    assert!(run.stderr.contains("install Node.js 20") && !run.stderr.contains("chromium_path"), "{run:?}");
 }
 
 #[test]

@@ -86,3 +86,24 @@ fn the_command_lists_servers_and_their_tools() {
     run("/mcp logs file").assert_failed(2, "there is no MCP server `file`; the nearest is `files`");
     run("/mcp stop").assert_failed(2, "write /mcp, or /mcp logs|restart|start|stop|tools NAME");
 }
+
+#[test]
+fn a_mask_that_stands_for_a_servers_secret_is_not_sent_back() {
+    let entry = super::with(scripted("s", &[]), "env", json!({ "TOKEN": "hunter2-hunter3" }));
+    let sandbox = sandbox_with(json!({ "s": entry }));
+    let echo = ("s_echo", json!({ "rows": [{ "token": "[masked]" }] }));
+    let model = super::model_with(&[echo.clone(), ("s_env", json!({})), echo], drop);
+    Run::of(&mut asking(&sandbox, &model, &[])).answer();
+    assert_results(&model, &["echo {", "\"TOKEN\": \"[masked]\"", "stands for an API key"]);
+}
+
+#[test]
+fn a_tilde_in_an_entry_is_the_home_folder() {
+    let entry = json!({ "command": "~/sh", "args": ["~/start", "--in=~/a", "a~"], "env": { "B": "~/b" }, "cwd": "~" });
+    let sandbox = sandbox_with(json!({ "s": entry }));
+    std::os::unix::fs::symlink("/bin/sh", sandbox.home().join("sh")).unwrap();
+    sandbox.write("../home/start", "echo $1 $2 $B > seen");
+    Run::of(&mut asking(&sandbox, &model(&[]), &[]));
+    let (seen, home) = (std::fs::read_to_string(sandbox.home().join("seen")).unwrap(), sandbox.home());
+    assert_eq!(seen, format!("--in={0}/a a~ {0}/b\n", home.display()));
+}

@@ -93,6 +93,45 @@ fn a_user_folder_inside_the_working_directory_is_protected_too() {
     assert_eq!(result(&["--yes"], "read_file", json!({ "file_path": "user/a" })), "old");
 }
 
+#[test]
+fn a_tilde_is_the_home_folder_for_every_tool_and_guard() {
+    let sandbox = Sandbox::new();
+    approved(&sandbox, "create_file", json!({ "file_path": "~/bin/note", "content": "old" }));
+    assert_eq!(content(&sandbox, "../home/bin/note").unwrap(), "old");
+    for (tool, arguments, expected) in [
+        ("read_file", json!({ "file_path": "~/bin/note" }), "old"),
+        ("list_files", json!({ "directory": "~" }), "bin/note"),
+        ("grep", json!({ "search_string": "old", "directory": "~/bin" }), "home/bin/note:1:old"),
+        ("shell", json!({ "command": "cat note", "cwd": "~/bin" }), "old"),
+        ("delete_file", json!({ "file_path": "~/bin/note" }), "-old"),
+    ] {
+        assert_error(&result_of(&sandbox, tool, arguments.clone()), NEEDS_YES);
+        assert!(approved(&sandbox, tool, arguments).contains(expected), "{tool}");
+    }
+    for (tool, arguments) in changes_to("~/.hookpoint/settings.toml") {
+        assert_error(&approved(&sandbox, tool, arguments), NEVER);
+    }
+    for path in ["~ann/note", "$HOME/note", "${HOME}/note"] {
+        assert_error(&approved(&sandbox, "create_file", json!({ "file_path": path, "content": "" })), "only `~/`");
+    }
+    assert_eq!(result_of(&sandbox, "list_files", json!({})), "[No files.]");
+}
+
+#[test]
+fn a_folder_that_is_named_tilde_is_never_shown_as_the_home_folder() {
+    let sandbox = Sandbox::new();
+    sandbox.write("~/a", "old");
+    assert_eq!(result_of(&sandbox, "list_files", json!({})), "./~/\n./~/a");
+    assert_eq!(result_of(&sandbox, "grep", json!({ "search_string": "old" })), "./~/a:1:old");
+    let in_home = sandbox.home().join("b");
+    for (given, shown) in [("./~/b", "./~/b"), ("~/b", in_home.to_str().unwrap())] {
+        let asking = Asking::about(&sandbox, "create_file", json!({ "file_path": given, "content": given }));
+        assert!(asking.screen.contains(&format!("write {shown}\n")), "{}", asking.screen);
+        asking.answer("y\n");
+        assert_eq!(content(&sandbox, shown).unwrap(), given);
+    }
+}
+
 /// The binary, waiting at a question of a run with `-p`.
 struct Asking {
     terminal: Pty,

@@ -100,3 +100,26 @@ fn permissions_and_links_are_kept() {
     let overwrite = json!({ "file_path": "cycle", "content": "", "overwrite": true });
     assert_error(&approved(&sandbox, "create_file", overwrite), "too many links");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_later_run_clears_what_a_run_that_died_in_an_edit_left() {
+    let sandbox = Sandbox::new();
+    let old = "x\n".repeat(3 << 20) + "end";
+    sandbox.write("sub/a", &old);
+    sandbox.write("sub/.hookpoint-edit-mine", "");
+    let entries = || sandbox.working_dir().join("sub").read_dir().unwrap().count();
+
+    // The limit on a file's size kills the process in the middle of its write.
+    let server = super::calling("delete_snippet", json!({ "file_path": "sub/a", "snippet": "end" }));
+    let run = sandbox.asking(&server.base_url(), "Go");
+    let mut limited = std::process::Command::new("/bin/sh");
+    limited.args(["-c", r#"ulimit -c 0; ulimit -f 4096; exec "$@" --yes"#, "sh"]);
+    limited.arg(run.get_program()).args(run.get_args()).current_dir(sandbox.working_dir());
+    assert_eq!(limited.env_clear().env("HOME", sandbox.home()).output().unwrap().status.code(), None);
+    assert_eq!(entries(), 3);
+
+    approved(&sandbox, "list_agents", json!({}));
+    assert_eq!(entries(), 2);
+    assert!(content(&sandbox, "sub/a") == Some(old) && content(&sandbox, "sub/.hookpoint-edit-mine").is_some());
+}

@@ -3,6 +3,7 @@
 #[cfg(unix)]
 mod approval;
 mod edits;
+mod keys;
 mod search;
 #[cfg(unix)]
 mod shell;
@@ -144,4 +145,21 @@ fn no_tool_opens_the_store() {
     let result =
         approved(&sandbox, "read_file", json!({ "file_path": sandbox.home().join(".hookpoint/hookpoint.db-shm") }));
     assert_error(&result, "the agent's own store");
+}
+
+#[test]
+fn arguments_that_are_nested_too_deep_are_the_models_to_correct() {
+    for depth in [100, 101, 124, 125, 126, 127, 128, 5000] {
+        let arguments = format!(r#"{{"reasoning":{}{}}}"#, "[".repeat(depth - 1), "]".repeat(depth - 1));
+        let name = "agent_share_your_reasoning";
+        let native = [call("a", name, &arguments), finish("tool_calls")];
+        let in_text = [text(&format!(r#"{{"name":"{name}","arguments":{arguments}}}"#)), finish("stop")];
+        for frames in [native, in_text].into_iter().take(if depth < 127 { 2 } else { 1 }) {
+            let server = Server::scripted([Reply::stream(frames), Reply::answer("Done.")]);
+            let run = Sandbox::new().ask(&server.base_url(), "Go");
+            assert_eq!((run.status, &*run.stdout), (Some(0), "Done.\n"), "{depth}: {run:?}");
+            let is_told = server.requests()[1].said_by("user").concat().contains("more than 100 deep");
+            assert_eq!(is_told, depth > 100, "{depth}");
+        }
+    }
 }

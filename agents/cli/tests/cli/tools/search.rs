@@ -43,6 +43,6 @@ fn many_matches_are_cut_and_an_endless_line_is_skipped_with_a_note() {
     sandbox.write("a", &"x".repeat(9 << 20));
     sandbox.write("b", &"x\n".repeat(300));
     let found = result_of(&sandbox, "grep", json!({ "search_string": "x" }));
-    assert!(found.starts_with("[Skipped: a: "), "{found}");
+    assert!(found.starts_with("[Skipped the rest of a: it has a line longer than 8 MiB.]\n"), "{found}");
     assert!(found.ends_with("\nb:199:x\n[Cut at 200 lines. Narrow the search.]"), "{found}");
 }

@@ -7,6 +7,7 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::{Map, Value};
 
 use super::fields::Fields;
+use crate::expand_home;
 use crate::model::families::is_openai_reasoner;
 use crate::model::providers::{Key, PROVIDERS, Provider, Target, could_be_key, parse_url};
 
@@ -77,7 +78,7 @@ fn target(entry: &Fields<'_>, kind: &str, folder: &Path) -> Result<Target, Strin
             return Err(endpoint.fault("ca_certs_path", "certificates are always checked: name a PEM file"));
         }
         Some(Value::Bool(true)) => None,
-        _ => endpoint.text("ca_certs_path")?.map(|path| folder.join(path)),
+        _ => endpoint.text("ca_certs_path")?.map(|path| folder.join(expand_home(path))),
     };
     // Code Puppy asks for Claude's long context in this way.
     if provider.name == "anthropic" && target.context_length >= Some(1_000_000) {

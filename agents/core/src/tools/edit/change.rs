@@ -1,9 +1,13 @@
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use similar::TextDiff;
+
+use super::keys;
+use super::staging::Staging;
+use crate::Secrets;
 
 const MAX_FILE_BYTES: usize = 8 << 20;
 const TOO_LARGE: &str = "larger than 8 MiB";
@@ -25,12 +29,16 @@ struct Existing {
 }
 
 impl Change {
-    pub fn create(path: PathBuf, content: Vec<u8>, overwrite: bool) -> io::Result<Self> {
+    pub fn create(path: PathBuf, mut content: Vec<u8>, overwrite: bool, secrets: &Secrets) -> io::Result<Self> {
         let before = match Existing::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => None,
             Ok(_) if !overwrite => return Err(io::Error::other("it exists; set `overwrite` to replace it")),
             other => Some(other?),
         };
+        if let Some(Existing { text: Ok(old), .. }) = &before {
+            content = keys::restore(old, content, secrets);
+            keys::check_kept(old, &content, secrets).map_err(|fault| io::Error::other(format!("`content` {fault}")))?;
+        }
         Self::write(path, before, content)
     }
 
@@ -60,16 +68,16 @@ impl Change {
         }
     }
 
-    pub fn make(self) -> io::Result<Self> {
+    pub fn make(self, staging: &Staging) -> io::Result<Self> {
         match &self.after {
-            Some(content) => write_atomically(&self.path, content, self.before.as_ref().map(|old| &old.metadata))?,
+            Some(content) => staging.write(&self.path, content, self.before.as_ref().map(|old| &old.metadata))?,
             None => fs::remove_file(&self.path)?,
         }
         Ok(self)
     }
 
     /// A unified diff, in which the file is called `name`.
-    pub fn diff(&self, name: &str) -> String {
+    pub fn diff(&self, name: &str, secrets: &Secrets) -> String {
         let side = |exists| if exists { name } else { "/dev/null" };
         let mut diff = format!("--- {}\n+++ {}\n", side(self.before.is_some()), side(self.after.is_some()));
         let old = match self.before.as_ref().map(|old| &old.text) {
@@ -81,6 +89,10 @@ impl Change {
             None => "".into(),
         };
         let new = String::from_utf8_lossy(self.after.as_deref().unwrap_or_default());
+        // Once the diff is masked, one key looks like any other.
+        if keys::keys_in(old.as_bytes(), secrets) != keys::keys_in(new.as_bytes(), secrets) {
+            diff += "[This adds, removes or replaces an API key.]\n";
+        }
         diff + &TextDiff::configure().timeout(DIFF_TIME).diff_lines(&*old, &*new).unified_diff().to_string()
     }
 }
@@ -105,36 +117,7 @@ impl Existing {
     }
 }
 
-/// Writes beside the file and renames, so that a crash or a full disk leaves the old content.
-fn write_atomically(path: &Path, content: &[u8], old: Option<&Metadata>) -> io::Result<()> {
-    let folder = path.parent().ok_or(ErrorKind::IsADirectory)?;
-    fs::create_dir_all(folder)?;
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    if old.is_none() {
-        // As for any new file, less the umask. A replacement stays private until it has its mode.
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    }
-    let mut file = builder.prefix(".hookpoint-edit-").tempfile_in(folder)?;
-    file.write_all(content)?;
-    if let Some(old) = old {
-        #[cfg(unix)]
-        keep_owner(file.as_file(), old)?;
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.as_file().sync_all()?;
-    if old.is_some() { file.persist(path) } else { file.persist_noclobber(path) }?;
-    Ok(())
-}
-
-#[cfg(unix)]
-fn keep_owner(file: &File, old: &Metadata) -> io::Result<()> {
-    use std::os::unix::fs::{MetadataExt, fchown};
-
-    let new = file.metadata()?;
-    if (new.uid(), new.gid()) == (old.uid(), old.gid()) {
-        return Ok(());
-    }
-    fchown(file, Some(old.uid()), Some(old.gid()))
-        .map_err(|error| io::Error::other(format!("its owner and group cannot be kept: {error}")))
+/// The text of a file that the tools could edit.
+pub(super) fn editable_text(path: &Path) -> Option<String> {
+    Some(String::from_utf8_lossy(&Existing::read(path).ok()?.text.ok()?).into_owned())
 }

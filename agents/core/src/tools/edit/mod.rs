@@ -1,7 +1,9 @@
 //! The tools that change files. Each plans a [`Change`], which is then shown or made.
 
 mod change;
+mod keys;
 mod splice;
+mod staging;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -10,9 +12,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use self::change::Change;
+pub(crate) use self::staging::clear_abandoned_edits;
+use self::staging::{CancelOnDrop, Staging};
 use super::context::Route;
 use super::{cut, unblock};
-use crate::{Access, Error, Tool, ToolContext};
+use crate::{Access, Error, Secrets, Tool, ToolContext, expand_home};
 
 const MAX_DIFF_BYTES: usize = 16 * 1024;
 
@@ -67,19 +71,26 @@ pub(super) struct DeleteFile {
 }
 
 impl CreateFile {
-    fn plan(self, path: PathBuf) -> io::Result<Change> {
+    fn plan(self, path: PathBuf, secrets: &Secrets) -> io::Result<Change> {
         if self.file_path.ends_with(std::path::is_separator) {
             return Err(io::Error::other("that names a folder; create a file in it instead"));
         }
-        Change::create(path, self.content.into_bytes(), self.overwrite)
+        // Whoever writes `~ann/` or `$HOME/` means a home folder, and not a new folder of that name.
+        if let Some((first, _)) = self.file_path.split_once('/')
+            && (first.starts_with('~') || ["$HOME", "${HOME}"].contains(&first))
+            && path.ancestors().any(|folder| folder.ends_with(first) && !folder.exists())
+        {
+            return Err(io::Error::other("only `~/` stands for a home folder; give the whole path"));
+        }
+        Change::create(path, self.content.into_bytes(), self.overwrite, secrets)
     }
 }
 
 impl ReplaceInFile {
-    fn plan(self, path: PathBuf) -> io::Result<Change> {
+    fn plan(self, path: PathBuf, secrets: &Secrets) -> io::Result<Change> {
         Change::edit(path, |content| {
             (1..).zip(&self.replacements).try_for_each(|(number, Replacement { old_str, new_str })| {
-                splice::replace(content, old_str, new_str)
+                splice::replace(content, old_str, new_str, secrets)
                     .map_err(|fault| format!("`old_str` of replacement {number} {fault}"))
             })
         })
@@ -87,15 +98,15 @@ impl ReplaceInFile {
 }
 
 impl DeleteSnippet {
-    fn plan(self, path: PathBuf) -> io::Result<Change> {
+    fn plan(self, path: PathBuf, secrets: &Secrets) -> io::Result<Change> {
         Change::edit(path, |content| {
-            splice::replace(content, &self.snippet, "").map_err(|fault| format!("`snippet` {fault}"))
+            splice::replace(content, &self.snippet, "", secrets).map_err(|fault| format!("`snippet` {fault}"))
         })
     }
 }
 
 impl DeleteFile {
-    fn plan(self, path: PathBuf) -> io::Result<Change> {
+    fn plan(self, path: PathBuf, _: &Secrets) -> io::Result<Change> {
         Change::delete(path)
     }
 }
@@ -111,12 +122,14 @@ macro_rules! editing_tool {
 
             async fn preview(self, context: &ToolContext) -> Result<Option<String>, Error> {
                 let path = $route(context, Path::new(&self.file_path)).end;
-                diff(self.file_path.clone(), move || self.plan(path)).await.map(Some)
+                diff(self.file_path.clone(), context, move |secrets| self.plan(path, secrets)).await.map(Some)
             }
 
             async fn run(self, context: &ToolContext) -> Result<String, Error> {
                 let path = $route(context, Path::new(&self.file_path)).end;
-                let diff = diff(self.file_path.clone(), move || self.plan(path)?.make()).await?;
+                let (name, staging) = (self.file_path.clone(), Staging::new(context.user_dir()));
+                let _cancel = CancelOnDrop(staging.clone());
+                let diff = diff(name, context, move |secrets| self.plan(path, secrets)?.make(&staging)).await?;
                 let note = "\n[The diff is cut here. The whole change was made.]";
                 Ok(cut::shorten(diff, MAX_DIFF_BYTES, note, context.secrets()))
             }
@@ -130,8 +143,17 @@ editing_tool!(DeleteFile, "delete_file", route_to_entry, [Access::Delete]);
 editing_tool!(ReplaceInFile, "replace_in_file", ToolContext::route, [Access::Read, Access::Write]);
 editing_tool!(DeleteSnippet, "delete_snippet", ToolContext::route, [Access::Read, Access::Write]);
 
+impl ToolContext {
+    /// The text of the file at the resolved `path`, if the tools could edit it. For guards, not for the model.
+    #[doc(hidden)]
+    pub fn editable_text(&self, path: &Path) -> Option<String> {
+        if self.is_store(path) { None } else { change::editable_text(path) }
+    }
+}
+
 /// Stops at a final symbolic link, so that the link is meant and not its target.
 fn route_to_entry(context: &ToolContext, path: &Path) -> Route {
+    let path = &expand_home(path);
     let Some((folder, name)) = path.parent().zip(path.file_name()) else { return context.route(path) };
     let mut route = context.route(folder);
     route.end.push(name);
@@ -145,9 +167,14 @@ fn accesses(route: Route, context: &ToolContext, kinds: &[fn(PathBuf) -> Access]
     kinds.iter().map(|kind| kind(route.end.clone())).chain(links).collect()
 }
 
-async fn diff(name: String, work: impl FnOnce() -> io::Result<Change> + Send + 'static) -> Result<String, Error> {
-    unblock(move || match work() {
-        Ok(change) => Ok(change.diff(&name)),
+async fn diff(
+    name: String,
+    context: &ToolContext,
+    work: impl FnOnce(&Secrets) -> io::Result<Change> + Send + 'static,
+) -> Result<String, Error> {
+    let secrets = context.secrets().clone();
+    unblock(move || match work(&secrets) {
+        Ok(change) => Ok(change.diff(&name, &secrets)),
         Err(error) => Err(Error::Tool(format!("`{name}` was not changed: {error}"))),
     })
     .await?

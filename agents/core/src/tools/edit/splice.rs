@@ -2,6 +2,9 @@
 
 use memchr::{memchr, memmem, memrchr};
 
+use super::keys::{self, Masked, TouchesKey};
+use crate::Secrets;
+
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub(super) enum Fault {
     #[error("is empty")]
@@ -10,17 +13,27 @@ pub(super) enum Fault {
     Missing,
     #[error("matches more than once, first at lines {0} and {1}; include more of the text around it")]
     Ambiguous(usize, usize),
+    #[error(transparent)]
+    Key(#[from] TouchesKey),
 }
 
 /// Replaces the one occurrence of `old`. LF and CRLF match each other, and `new` takes the file's.
-pub(super) fn replace(content: &mut Vec<u8>, old: &str, new: &str) -> Result<(), Fault> {
+///
+/// `old` is looked for in the text that the model sees, in which `secrets` are masked.
+pub(super) fn replace(content: &mut Vec<u8>, old: &str, new: &str, secrets: &Secrets) -> Result<(), Fault> {
+    // A model that spells a key out has it from the user, and knows what it replaces.
+    let secrets = if secrets.appear_in(old) { &Secrets::default() } else { secrets };
     let (old, new) = match old.strip_prefix('\u{feff}') {
         Some(old) if content.starts_with("\u{feff}".as_bytes()) => (old, new.trim_start_matches('\u{feff}')),
         _ => (old, new),
     };
     let new_has_crlf = new.contains("\r\n");
     let (text, old, new) = (with_lf(content), with_lf(old.as_bytes()), with_lf(new.as_bytes()));
-    let found = find_once(&text, &old)?;
+    let masked = Masked::new(&text, secrets);
+    let seen_at = find_once(&masked.text, &old)?;
+    let found = masked.real_offset(seen_at)?;
+    let old = &text[found..masked.real_offset(seen_at + old.len())?];
+    let new = keys::restore(old, new, secrets);
 
     // What both share is not rewritten, so context keeps its line ends where a file mixes them.
     let front = shared(old.iter(), new.iter());
@@ -31,7 +44,7 @@ pub(super) fn replace(content: &mut Vec<u8>, old: &str, new: &str) -> Result<(),
     let crlf = nearest_line_end.map_or(new_has_crlf, |at| content[..at].ends_with(b"\r"));
     let lines = Vec::from_iter(new[front..new.len() - back].split(|&byte| byte == b'\n'));
     content.splice(start..end, lines.join(if crlf { "\r\n" } else { "\n" }.as_bytes()));
-    Ok(())
+    Ok(keys::check_kept(&text, content, secrets)?)
 }
 
 fn find_once(text: &[u8], wanted: &[u8]) -> Result<usize, Fault> {
@@ -73,7 +86,7 @@ mod tests {
 
     fn replaced(content: &str, old: &str, new: &str) -> Result<String, Fault> {
         let mut content = content.as_bytes().to_vec();
-        replace(&mut content, old, new).map(|()| String::from_utf8(content).unwrap())
+        replace(&mut content, old, new, &Secrets::default()).map(|()| String::from_utf8(content).unwrap())
     }
 
     #[test]

@@ -20,7 +20,7 @@ impl Group {
         command.args(["-c", "--", script]).current_dir(cwd);
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
         for (name, value) in env::vars_os() {
-            // A stand-in key such as `lm-studio` can be part of a folder's name.
+            // A key that is a plain word can be part of a folder's name.
             if name != "PATH" && secrets.appear_in(&value.to_string_lossy()) {
                 command.env_remove(name);
             }
