@@ -41,9 +41,14 @@ templates! {
     WARNING_REPEATED_CALLS = "warning_repeated_calls.md";
 }
 
-/// The error that ends a run which reached the limit in `setting`.
-pub fn cost_notice(agent: &Agent, setting: &str, limit: u64) -> Error {
+/// Stops the loop for good, as it has reached the limit in `setting`. Returns the error that says so.
+pub fn stop_at_limit(agent: &mut Agent, setting: &str, limit: u64) -> Error {
     let usage = agent.usage();
     let variables = json!({ "setting": setting, "limit": limit, "input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens });
-    COST_NOTICE.render(agent, &variables).map_or_else(|error| error, Error::LoopLimit)
+    // The limit holds even if its wording is broken.
+    let text = COST_NOTICE.render(agent, &variables);
+    let error =
+        Error::LoopLimit(text.unwrap_or_else(|error| format!("stopped, as `{setting}` is {limit}; also, {error}")));
+    agent.forbid_further_iterations(error.clone());
+    error
 }

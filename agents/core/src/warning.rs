@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 pub struct Warning {
     /// What was wrong.
     pub kind: WarningKind,
-    /// What the model reads. It is the same for every warning of a kind.
+    /// What the model reads. If it is empty or left as [`new`](Self::new) made it, the built-in
+    /// extensions put in the usual text for its kind.
     pub text: String,
     /// What goes to the log beside it, and never to the model.
     pub detail: String,

@@ -1,4 +1,5 @@
-use hookpoint_agent::{Error, Message};
+use hookpoint::{Extension, Start, extension_fn};
+use hookpoint_agent::{Agent, Error, Message, Step, Turn, Warning, WarningKind};
 use serde_json::json;
 
 use crate::support::{Reply, Rig, calls_echo, echo_call, says, turn};
@@ -84,4 +85,72 @@ async fn max_iterations_stops_any_other_loop() {
     let rig = Rig::new((0..200).map(|count| calls_echo(&count.to_string())));
     let notice = "stopped after 200 iterations without an answer, to limit the cost. The setting is `max_iterations`.";
     assert_eq!(rig.ask().await, Err(Error::LoopLimit(notice.into())));
+}
+
+/// Clears every error of an iteration. It panics where a loop that nothing stops would hang the test.
+fn clear_errors() -> Extension {
+    extension_fn!(end = Agent::handle_exception, |this: &Agent, result: &mut Result<(), Error>| {
+        assert!(this.iteration() <= 201, "the loop went past `max_iterations`");
+        *result = Ok(());
+    })
+}
+
+#[tokio::test]
+async fn no_extension_takes_the_loop_past_max_iterations() {
+    let broken = || Err::<(), _>(Error::Extension("broken".into()));
+    let meddlers = [
+        extension_fn!(start = Agent::iterate, order = 0, move || broken()),
+        extension_fn!(start = Agent::iterate, order = 0, || Start::Return(Ok(Step::Continue))),
+        extension_fn!(start = Agent::iterate, order = 0, |iteration: &mut u64| *iteration = 1),
+        extension_fn!(start = Agent::read_prompt, move || broken()),
+        extension_fn!(end = Agent::iterate, order = 0, move || broken()),
+        extension_fn!(end = Agent::iterate, |this: &Agent, result: &mut Result<Step, Error>| {
+            assert!(this.iteration() <= 201, "the loop went past `max_iterations`");
+            *result = Ok(Step::Continue);
+        }),
+    ];
+    for (number, meddler) in meddlers.into_iter().enumerate() {
+        let rig = Rig::new((0..200).map(|count| calls_echo(&count.to_string())));
+        let outcome = rig.ask_with([meddler, clear_errors()]).await;
+        assert!(
+            matches!(&outcome, Err(Error::LoopLimit(text)) if text.contains("`max_iterations`")),
+            "{number}: {outcome:?}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn no_extension_takes_the_loop_past_the_loop_breaker_and_the_next_message_is_answered() {
+    let meddlers = [
+        extension_fn!(start = Agent::hist_add_warning, || Err::<(), _>(Error::Extension("broken".into()))),
+        extension_fn!(end = Agent::hist_add_warning, order = 99, |result: &mut Result<(), Error>| *result = Ok(())),
+        extension_fn!(end = Agent::iterate, |result: &mut Result<Step, Error>| *result = Ok(Step::Continue)),
+    ];
+    for meddler in meddlers {
+        let rig = Rig::new(empties(5).chain([says("done")]));
+        let outcome = rig.ask_with([meddler, clear_errors()]).await;
+        assert!(matches!(&outcome, Err(Error::LoopLimit(text)) if text.contains("5 unusable")), "{outcome:?}");
+        assert_eq!(rig.ask().await.unwrap(), "done");
+    }
+}
+
+#[tokio::test]
+async fn an_extensions_own_loop_limit_is_final_too() {
+    let budget = extension_fn!(start = Agent::call_model, || Err::<(), _>(Error::LoopLimit("over budget".into())));
+    assert_eq!(Rig::new([]).ask_with([budget, clear_errors()]).await, Err(Error::LoopLimit("over budget".into())));
+}
+
+#[tokio::test]
+async fn a_warning_that_brings_its_own_text_keeps_it() {
+    for (text, read) in [("Answer in French.", "Answer in French."), (" ", "Your last response was empty.")] {
+        let rig = Rig::new([says("Hello"), says("Bonjour")]);
+        let object = extension_fn!(start = Agent::check_turn, move |turn: &Turn, warnings: &mut Vec<Warning>| {
+            let mut warning = Warning::new(WarningKind::Empty, "not French");
+            warning.text = text.into();
+            warnings.extend((turn.text == "Hello").then_some(warning));
+        });
+        assert_eq!(rig.ask_with([object]).await.unwrap(), "Bonjour");
+        let sent = &rig.prompts()[1].messages;
+        assert!(matches!(&sent[1], Message::Warning { text, .. } if text.starts_with(read)), "{sent:?}");
+    }
 }

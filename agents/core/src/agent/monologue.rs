@@ -14,6 +14,10 @@ pub enum Step {
     Answer(String),
 }
 
+/// The error with which this monologue ends in place of a further iteration.
+#[derive(Default)]
+struct ReachedLimit(Option<Error>);
+
 #[extensible(module = "hookpoint_agent")]
 impl Agent {
     /// Works on a message until the model answers.
@@ -35,19 +39,36 @@ impl Agent {
         loop {
             self.iteration += 1;
             self.turn_state = Default::default();
-            match self.iterate(self.iteration).await {
+            let exception = match self.iterate(self.iteration).await {
                 Ok(Step::Answer(answer)) => return Ok(answer),
-                Ok(Step::Continue) => {}
-                Err(exception) => {
-                    // If the store is what failed, this fails too, and the next run closes them.
-                    let closed = self.close_open_calls(matches!(exception, Error::Store(_)));
-                    self.handle_exception(exception).await?;
-                    closed?;
+                Ok(Step::Continue) => self.reached_limit(),
+                Err(exception) => Some(exception),
+            };
+            if let Some(exception) = exception {
+                if matches!(exception, Error::LoopLimit(_)) {
+                    self.forbid_further_iterations(exception.clone());
                 }
+                // If the store is what failed, this fails too, and the next run closes them.
+                let closed = self.close_open_calls(matches!(exception, Error::Store(_)));
+                self.handle_exception(exception).await?;
+                closed?;
+                self.reached_limit().map_or(Ok(()), Err)?;
             }
             // A model that never waits must not keep the task from being cancelled.
             tokio::task::yield_now().await;
         }
+    }
+
+    /// Makes this iteration the monologue's last. If the loop would go on, it ends with `limit`.
+    ///
+    /// An error that an extension returns can be cleared by the next extension, but this cannot.
+    #[doc(hidden)]
+    pub fn forbid_further_iterations(&mut self, limit: Error) {
+        self.monologue_state_mut::<ReachedLimit>().0.get_or_insert(limit);
+    }
+
+    fn reached_limit(&self) -> Option<Error> {
+        self.monologue_state::<ReachedLimit>()?.0.clone()
     }
 
     /// Runs the loop once: asks the model, then runs its calls in order.
@@ -103,7 +124,8 @@ impl Agent {
 
     /// Decides what an iteration's error means: `Ok` goes on with the loop, and `Err` ends the run.
     ///
-    /// The body ends it. Extend its end, and replace `result`, to recover from an error.
+    /// The body ends it. Extend its end, and replace `result`, to recover from an error. After
+    /// an [`Error::LoopLimit`] the run ends whatever this returns.
     #[extensible]
     pub async fn handle_exception(&mut self, exception: Error) -> Result<(), Error> {
         Err(exception)

@@ -2,7 +2,7 @@
 
 use hookpoint_agent::{Agent, Error, settings};
 
-use crate::prompts::cost_notice;
+use crate::prompts::stop_at_limit;
 
 /// The latest run of iterations that had a warning.
 #[derive(Default)]
@@ -23,8 +23,9 @@ fn loop_breaker(this: &mut Agent, result: &Result<(), Error>) -> Result<(), Erro
     streak.last_iteration = iteration;
 
     let limit = settings().max_consecutive_unusable_responses.get().into();
-    if streak.length >= limit && result.is_ok() {
-        return Err(cost_notice(this, "max_consecutive_unusable_responses", limit));
+    if streak.length < limit {
+        return Ok(());
     }
-    Ok(())
+    let error = stop_at_limit(this, "max_consecutive_unusable_responses", limit);
+    if result.is_ok() { Err(error) } else { Ok(()) }
 }

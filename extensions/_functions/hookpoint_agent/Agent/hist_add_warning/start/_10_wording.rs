@@ -1,4 +1,4 @@
-//! Gives each kind of warning its text from `prompts/`.
+//! Gives each kind of warning its text from `prompts/`, unless its author gave it one.
 
 use hookpoint_agent::{Agent, Error, Warning, WarningKind};
 use serde_json::json;
@@ -7,6 +7,9 @@ use crate::prompts;
 
 #[hookpoint::extension]
 fn wording(this: &Agent, warning: &mut Warning) -> Result<(), Error> {
+    if !warning.text.trim().is_empty() && warning.text != Warning::new(warning.kind, "").text {
+        return Ok(());
+    }
     let template = match warning.kind {
         WarningKind::Empty => prompts::WARNING_EMPTY,
         WarningKind::ReasoningOnly => prompts::WARNING_REASONING_ONLY,

@@ -2,10 +2,11 @@
 
 use hookpoint_agent::{Agent, Error, settings};
 
-use crate::prompts::cost_notice;
+use crate::prompts::stop_at_limit;
 
 #[hookpoint::extension]
-fn max_iterations(this: &Agent, iteration: u64) -> Result<(), Error> {
+fn max_iterations(this: &mut Agent, iteration: u64) -> Result<(), Error> {
     let limit = settings().max_iterations.get();
-    if iteration > limit { Err(cost_notice(this, "max_iterations", limit)) } else { Ok(()) }
+    // An earlier extension can change the argument, but not the agent's own count.
+    if iteration.max(this.iteration()) > limit { Err(stop_at_limit(this, "max_iterations", limit)) } else { Ok(()) }
 }
