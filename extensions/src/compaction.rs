@@ -1,63 +1,127 @@
 //! Putting the model's summary in the place of messages.
 
-use hookpoint_agent::{Agent, Error, Message, Prompt};
-use serde_json::json;
+use std::fmt;
+
+use hookpoint_agent::{Agent, Error, Message, Prompt, StopReason};
+use serde_json::{Value, json};
 
 use crate::items::Streaming;
-use crate::prompts::{COMPACT, SUMMARY};
+use crate::prompts::{COMPACT, SUMMARY, Template};
 
 /// Low for prose and about right for code, so that the estimate errs towards compacting early.
 const BYTES_PER_TOKEN: usize = 3;
-/// The most characters of one message that the model reads when it summarises.
-const EXCERPT: usize = 4_000;
+/// The fewest bytes in a part, so that a wrong context length cannot make for endless requests.
+const SMALLEST_PART: usize = 2_000;
 
 /// About how many bytes the model's context holds.
 pub fn context_size(agent: &mut Agent) -> Result<usize, Error> {
     Ok(usize::try_from(agent.model()?.context_length()).unwrap_or(usize::MAX).saturating_mul(BYTES_PER_TOKEN))
 }
 
-/// Summarises the first `count` messages, and returns what to tell the user.
-pub async fn summarise(agent: &mut Agent, count: usize) -> Result<String, Error> {
-    let room = context_size(agent)? / 2;
-    let transcript = transcript(&agent.session().history()[..count], room);
-    let mut prompt = Prompt::default();
-    prompt.messages.push(Message::user(COMPACT.render(agent, &json!({ "transcript": transcript }))?));
-    agent.turn_state_mut::<Streaming>().is_silent = true;
-    let turn = agent.call_model(&prompt).await;
-    agent.turn_state_mut::<Streaming>().is_silent = false;
-    let summary = turn?.text;
-    if summary.trim().is_empty() {
-        return Ok("the model gave no summary, so the history stays as it is".to_owned());
+/// Why the history was left as it is.
+pub enum Failure {
+    /// The request failed, or the summary could not be saved.
+    Error(Error),
+    /// There is no summary that can stand in for the messages, for this reason.
+    Unusable(String),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Error(error) => write!(f, "the summary failed ({error})"),
+            Self::Unusable(reason) => f.write_str(reason),
+        }?;
+        f.write_str(", so the history stays as it is")
+    }
+}
+
+/// Summarises the first `count` messages in up to `most_parts` requests, and returns what to tell the user.
+///
+/// Each request has the next part of the messages, and the summary of the parts before it.
+pub async fn summarise(agent: &mut Agent, count: usize, most_parts: usize) -> Result<String, Failure> {
+    let room = (context_size(agent)? / 2).max(SMALLEST_PART);
+    let transcript = Vec::from_iter(agent.session().history()[..count].iter().filter_map(entry)).join("\n\n");
+    let parts = parts(&transcript, room);
+    if parts.len() > most_parts {
+        return Err(Failure::Unusable(format!("a summary would take {} requests", parts.len())));
     }
 
-    let text = SUMMARY.render(agent, &json!({ "summary": summary }))?;
+    let mut summary = String::new();
+    for part in parts {
+        let so_far = if summary.is_empty() { summary } else { format!("Summary of all before this: {summary}\n\n") };
+        summary = ask(agent, so_far + part).await?;
+        // A longer one would not fit beside the next part, and would soon need a summary itself.
+        if summary.len() > room / 3 * 2 {
+            return Err(unusable("the model's summary is too long to make room"));
+        }
+    }
+    let text = render(agent, &SUMMARY, json!({ "summary": summary }))?;
     agent.session_mut().compact(count, Message::note(text))?;
     Ok(format!("summarised {count} earlier messages to make room"))
 }
 
-/// The first message, which holds the task or the last summary, and as many of the latest as fit.
-fn transcript(messages: &[Message], most: usize) -> String {
-    let mut entries = messages.iter().filter_map(entry);
-    let first = entries.next().unwrap_or_default();
-    let first = &first[..first.floor_char_boundary(most / 2)];
-    let mut room = most - first.len();
-    let excerpts = entries.rev().map(|entry| format!("{entry:.EXCERPT$}"));
-    let mut kept = Vec::from_iter(
-        excerpts.take_while(|excerpt| room.checked_sub(excerpt.len()).inspect(|left| room = *left).is_some()),
-    );
-    kept.push(first.to_owned());
-    kept.reverse();
-    kept.join("\n\n")
+async fn ask(agent: &mut Agent, transcript: String) -> Result<String, Failure> {
+    let mut prompt = Prompt::default();
+    prompt.messages.push(Message::user(render(agent, &COMPACT, json!({ "transcript": transcript }))?));
+    agent.turn_state_mut::<Streaming>().is_silent = true;
+    let turn = agent.call_model(&prompt).await;
+    agent.turn_state_mut::<Streaming>().is_silent = false;
+
+    let turn = turn?;
+    if matches!(turn.stop, StopReason::TokenLimit | StopReason::Filtered) {
+        Err(unusable("the model's summary was cut off"))
+    } else if !turn.calls.is_empty() || !turn.malformed_calls.is_empty() {
+        Err(unusable("the model called a tool in place of a summary"))
+    } else if turn.text.trim().is_empty() {
+        Err(unusable("the model gave no summary"))
+    } else {
+        Ok(turn.text)
+    }
 }
 
+/// A user's template may be empty, and would then drop the messages or their summary.
+fn render(agent: &Agent, template: &Template, variables: Value) -> Result<String, Failure> {
+    let text = template.render(agent, &variables)?;
+    if text.is_empty() { Err(unusable(&format!("the prompt {} is empty", template.file_name))) } else { Ok(text) }
+}
+
+fn unusable(reason: &str) -> Failure {
+    Failure::Unusable(reason.to_owned())
+}
+
+/// Cuts `text` into parts of up to `room` bytes. A part ends with a paragraph, line or word, if one
+/// ends in its second half.
+fn parts(mut text: &str, room: usize) -> Vec<&str> {
+    let mut parts = Vec::new();
+    while text.len() > room {
+        let most = &text[..text.floor_char_boundary(room)];
+        let gap = ["\n\n", "\n", " "].iter().find_map(|gap| most.rfind(gap).filter(|&at| at > room / 2));
+        let (part, rest) = text.split_at(gap.unwrap_or(most.len()));
+        parts.push(part);
+        text = rest;
+    }
+    parts.push(text);
+    parts
+}
+
+/// A message as the summariser reads it. A rejected turn has no entry, since the model never reads one.
 fn entry(message: &Message) -> Option<String> {
     Some(match message {
         Message::User { text, .. } => format!("User: {text}"),
-        Message::Note { text, .. } => format!("Note: {text}"),
+        Message::Note { text, .. } | Message::Warning { text, .. } => format!("Note: {text}"),
         Message::Assistant(turn) => {
             let calls =
                 String::from_iter(turn.calls.iter().map(|call| format!("\ncalls {} {}", call.name, call.arguments)));
-            format!("Agent: {}{calls}", turn.text)
+            let thought =
+                if turn.reasoning.is_empty() { String::new() } else { format!("Agent thinks: {}\n", turn.reasoning) };
+            format!("{thought}Agent: {}{calls}", turn.text)
         }
         Message::Tool(result) => {
             format!("{} {}: {}", result.name, if result.is_error { "failed" } else { "returned" }, result.text)

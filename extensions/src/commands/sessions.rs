@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use super::{excerpt, messages, two_columns};
-use crate::compaction;
+use crate::compaction::{self, Failure};
 
 const MOST_LISTED: usize = 20;
 
@@ -116,7 +116,11 @@ impl Command for Compact {
             [] | [Message::Note { .. }] => "There is nothing to summarise.".to_owned(),
             history => {
                 let count = history.len();
-                agent.spec().scope()?.attach(compaction::summarise(&mut agent, count)).await?
+                match agent.spec().scope()?.attach(compaction::summarise(&mut agent, count, usize::MAX)).await {
+                    Ok(done) => done,
+                    Err(Failure::Error(error)) => return Err(error),
+                    Err(unusable) => unusable.to_string(),
+                }
             }
         }))
     }
