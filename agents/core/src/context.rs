@@ -70,9 +70,7 @@ impl AgentContext {
             // Its file may have changed.
             return agent.set_spec(spec);
         }
-        let (outgoing, back) = (agent.spec().name.clone(), parked.remove(&spec.name));
-        parked.insert(outgoing, agent.switch(spec, back)?);
-        Ok(())
+        agent.switch(spec, None, &mut parked)
     }
 
     /// Goes on in the saved session `name`, with the agent that last worked in it. If there is
@@ -86,11 +84,7 @@ impl AgentContext {
         let session = store.session(name, agent.working_dir())?;
         let roster = Roster::load(agent.tool_context());
         match session.agent_in(&roster)?.filter(|spec| spec.name != agent.spec().name) {
-            Some(spec) => {
-                let (outgoing, back) =
-                    (agent.spec().name.clone(), Parked::in_session(session, parked.remove(&spec.name)));
-                parked.insert(outgoing, agent.switch(spec.clone(), Some(back))?);
-            }
+            Some(spec) => agent.switch(spec.clone(), Some(session), &mut parked)?,
             None => *agent.session_mut() = session,
         }
         Ok(())

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use super::model_choice::Named;
 use crate::{Agent, AgentSpec, Error, Session};
 
@@ -13,32 +15,42 @@ enum Kept {
     Saved(String),
 }
 
-impl Parked {
-    pub(crate) fn in_session(session: Session, before: Option<Self>) -> Self {
-        Self { session: Kept::Open(session.into()), model: before.and_then(|before| before.model) }
-    }
-}
-
 impl Agent {
-    /// Becomes `spec`, as it was `back` when it was parked or else in a new session, and parks what it was.
-    pub(crate) fn switch(&mut self, spec: AgentSpec, back: Option<Parked>) -> Result<Parked, Error> {
-        let (kept, model) = back.map(|back| (back.session, back.model)).unzip();
-        let session = match (kept, self.session.store()) {
-            (Some(Kept::Open(session)), _) => *session,
-            (Some(Kept::Saved(name)), Some(store)) if self.session.name() != Some(&name) => {
-                store.session(&name, self.working_dir())?
+    /// Becomes `spec` and adds what it was to `parked`. After an error, nothing has changed.
+    ///
+    /// It goes on in `session`, or else in the one that `spec` was parked in, or else in a new one.
+    pub(crate) fn switch(
+        &mut self,
+        spec: AgentSpec,
+        session: Option<Session>,
+        parked: &mut BTreeMap<String, Parked>,
+    ) -> Result<(), Error> {
+        let opened = match (session, parked.get(&spec.name).map(|back| &back.session), self.session.store()) {
+            (Some(session), ..) => Some(session),
+            (_, Some(Kept::Open(_)), _) => None,
+            (_, Some(Kept::Saved(name)), Some(store)) if self.session.name() != Some(name) => {
+                Some(store.session(name, self.working_dir())?)
             }
-            _ => self.new_session()?,
+            _ => Some(self.new_session()?),
         };
         // Only a choice that beat the agent's file is its own. The others follow the usual model.
         let chosen =
             self.models.current.clone().filter(|(name, _)| self.spec.model.as_ref().is_some_and(|own| own != name));
+        let outgoing = self.spec.name.clone();
         self.set_spec(spec)?;
-        self.models.current = model.flatten();
 
+        // Nothing can fail from here on, so what was parked can be taken.
+        let (kept, model) = parked.remove(&self.spec.name).map(|back| (back.session, back.model)).unzip();
+        self.models.current = model.flatten();
+        let session = match (opened, kept) {
+            (Some(session), _) => session,
+            (None, Some(Kept::Open(session))) => *session,
+            (None, _) => unreachable!("a session was opened unless an open one is parked"),
+        };
         let old = std::mem::replace(&mut self.session, session);
-        let name = old.name().map(str::to_owned);
-        Ok(Parked { session: name.map_or_else(|| Kept::Open(old.into()), Kept::Saved), model: chosen })
+        let session = old.name().map(str::to_owned).map_or_else(|| Kept::Open(old.into()), Kept::Saved);
+        parked.insert(outgoing, Parked { session, model: chosen });
+        Ok(())
     }
 }
 

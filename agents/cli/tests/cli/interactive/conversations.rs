@@ -74,3 +74,31 @@ fn a_message_that_is_stopped_while_a_server_starts_is_kept() {
     pty.run("Second");
     assert_eq!(said_by(&server, "user"), ["First", "Second"]);
 }
+
+#[test]
+fn a_refused_switch_loses_no_parked_session() {
+    let (sandbox, server) = (Sandbox::new(), Server::new(|_| Reply::answer("Fine.")));
+    let tutor = |more: &str| {
+        let file = format!("{{ name: 'tutor', description: 'd', system_prompt: 's', tools: [], {more} }}");
+        sandbox.write(".hookpoint/agents/tutor.json", &file);
+    };
+    tutor("");
+    Run::of(sandbox.asking(&server.base_url(), "Other").args(["--agent=tutor", "--session=other"])).answer();
+    let pty = Pty::start(chatting(&sandbox, &server.base_url()).args(["--agent=tutor", "--session=lesson"]));
+    pty.run("One");
+    pty.run("/agent coding");
+
+    let store = hookpoint_agent::Store::open(&sandbox.home().join(".hookpoint")).unwrap();
+    let in_use = store.session("lesson", &sandbox.working_dir()).unwrap();
+    assert_once(&pty.run("/agent tutor"), "in use");
+    drop(in_use);
+    tutor("profile: 'absent'");
+    for switch in ["/agent tutor", "/session other"] {
+        assert!(pty.run(switch).ends_with("coding · openai/local\n>"));
+    }
+
+    tutor("");
+    pty.run("/agent tutor");
+    pty.run("Two");
+    assert_eq!(said_by(&server, "user"), ["One", "Two"]);
+}
