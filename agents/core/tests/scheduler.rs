@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use hookpoint::{Extension, Scope, Start, extension_fn};
 use hookpoint_agent::*;
 use jiff::Timestamp;
 use tempfile::TempDir;
@@ -199,6 +200,134 @@ async fn it_wakes_when_a_task_is_due_and_notices_one_that_is_added_meanwhile() {
     };
     rig.scheduler("00:00:00", note).0.with_clock(clock).serve(add_then_stop).await.unwrap();
     assert_eq!(*started.lock().unwrap(), ["t 01:00.0", "added 01:30.0", "t 02:00.0"]);
+}
+
+fn broken() -> Result<(), Error> {
+    Err(Error::Extension("broken".into()))
+}
+
+fn fail_for_b(task: &Task) -> Result<(), Error> {
+    if task.spec.name == "b" { broken() } else { Ok(()) }
+}
+
+impl Rig {
+    /// Has the tasks `a` to `f`, which fall due in that order, all before 00:10.
+    fn with_six_due() -> Self {
+        let rig = Self::new(cron("0 0 1 1 *"));
+        (1..)
+            .zip("abcdef".chars())
+            .for_each(|(minute, name)| rig.add(&name.to_string(), cron(&format!("{minute} * * * *"))));
+        rig
+    }
+
+    /// Serves what is due at 00:10 under `extension`. Returns the sorted names of the tasks that ran.
+    async fn serve_under(&self, extension: Option<Extension>) -> (String, Result<(), Error>) {
+        let ran = Arc::new(Mutex::new(Vec::new()));
+        let log = Arc::clone(&ran);
+        let (scheduler, _) = self.scheduler("00:10:00", move |task| {
+            log.lock().unwrap().push(task.spec.name.clone());
+            assert!(log.lock().unwrap().len() < 20, "it spins");
+            true
+        });
+        let scope = extension.into_iter().fold(Scope::builder(), |scope, it| scope.add(it)).build().unwrap();
+        let outcome = scope.attach(scheduler.serve_once(pending())).await;
+        ran.lock().unwrap().sort();
+        (ran.lock().unwrap().concat(), outcome)
+    }
+}
+
+type Due = Result<Vec<Task>, Error>;
+type Claimed = Result<Option<Task>, Error>;
+
+#[tokio::test]
+async fn whatever_an_extension_does_a_due_task_runs_once_or_stays_due() {
+    let edit_due = |edit: fn(&mut Vec<Task>)| {
+        extension_fn!(end = Scheduler::due_tasks, move |result: &mut Due| edit(result.as_mut().unwrap()))
+    };
+    let looks = AtomicUsize::new(0);
+    let cases = [
+        (extension_fn!(start = Scheduler::recover, || broken()), "", false),
+        (extension_fn!(end = Scheduler::due_tasks, || broken()), "", false),
+        (
+            extension_fn!(end = Scheduler::recover, move || if looks.fetch_add(1, SeqCst) > 0 {
+                broken()
+            } else {
+                Ok(())
+            }),
+            "abcd",
+            false,
+        ),
+        (edit_due(|due| due.retain(|task| *task.spec.name > *"d")), "ef", true),
+        (edit_due(|due| due.truncate(1)), "abcdef", true),
+        (edit_due(|due| due.reverse()), "abcdef", true),
+        (edit_due(|due| *due = due.iter().flat_map(|task| vec![task.clone(); 5]).collect()), "abcdef", true),
+        (edit_due(|due| due.iter_mut().for_each(|task| task.spec.prompt = "changed".into())), "abcdef", true),
+        (extension_fn!(start = Scheduler::claim, |task: &Task| fail_for_b(task)), "acdef", false),
+        (extension_fn!(end = Scheduler::claim, |task: &Task| fail_for_b(task)), "acdef", false),
+        (extension_fn!(end = Scheduler::claim, |result: &mut Claimed| *result = Ok(None)), "", true),
+        (extension_fn!(start = Scheduler::claim, |task: &Task| Start::Return(Ok(Some(task.clone())))), "", true),
+        (extension_fn!(start = Scheduler::execute, |task: &Task| fail_for_b(task)), "acdef", true),
+        (extension_fn!(end = Scheduler::execute, || broken()), "abcdef", true),
+        (extension_fn!(start = Scheduler::finish, || broken()), "abcdef", false),
+        (extension_fn!(start = Scheduler::finish, || Start::Return(Ok(()))), "abcdef", true),
+    ];
+    let mut wrong = Vec::new();
+    for (number, (extension, expected, succeeds)) in cases.into_iter().enumerate() {
+        let rig = Rig::with_six_due();
+        let (ran, outcome) = rig.serve_under(Some(extension)).await;
+        let (ran_later, _) = rig.serve_under(None).await;
+        let is_sound =
+            |task: &Task| task.spec.prompt == "go" && task.last_result.as_deref() != Some("its process died");
+        if (&*ran, outcome.is_ok()) != (expected, succeeds)
+            || ran_later != "abcdef".replace(|name| expected.contains(name), "")
+            || !rig.store.tasks().unwrap().iter().all(is_sound)
+        {
+            wrong.push((number, ran, outcome, ran_later));
+        }
+    }
+    assert_eq!(wrong, []);
+}
+
+#[tokio::test]
+async fn a_stop_while_tasks_are_being_claimed_leaves_them_due() {
+    let (rig, hanging) = (Rig::with_six_due(), Arc::new(tokio::sync::Notify::new()));
+    let stop = Arc::clone(&hanging);
+    let hang = extension_fn!(end = Scheduler::claim, async move |task: &Task| {
+        if task.spec.name == "b" {
+            hanging.notify_one();
+            pending::<()>().await;
+        }
+    });
+    let (before, (scheduler, _)) =
+        (rig.store.due_tasks(at("2026-06-01T00:10Z"), 9), rig.scheduler("00:10:00", |_| true));
+    let serving = Scope::builder().add(hang).build().unwrap().attach(scheduler.serve(stop.notified()));
+    tokio::time::timeout(Duration::from_secs(30), serving).await.unwrap().unwrap();
+
+    assert!(before.unwrap().iter().all(|task| rig.store.task_runs(task).unwrap().is_empty()));
+    assert_eq!(rig.serve_under(None).await.0, "abcdef");
+}
+
+#[tokio::test(start_paused = true)]
+async fn tasks_that_are_held_back_or_refused_neither_spin_the_scheduler_nor_delay_others() {
+    let (rig, began) = (Rig::with_six_due(), tokio::time::Instant::now());
+    rig.add("later", cron("15 * * * *"));
+    let clock = move || at("2026-06-01T00:10:00.4Z") + began.elapsed();
+    let looks = AtomicUsize::new(0);
+    let scope = Scope::builder()
+        .add(extension_fn!(end = Scheduler::due_tasks, move |result: &mut Due| {
+            assert!(looks.fetch_add(1, SeqCst) < 2 * 1_000, "more than two looks a second");
+            result.as_mut().unwrap().retain(|task| ["b", "later"].contains(&&*task.spec.name));
+        }))
+        .add(extension_fn!(start = Scheduler::execute, |task: &Task| fail_for_b(task)));
+    let scheduler = rig.scheduler("00:00:00", |_| true).0.with_clock(clock);
+    scope.build().unwrap().attach(scheduler.serve(tokio::time::sleep(Duration::from_secs(900)))).await.unwrap();
+
+    let starts = |name| {
+        let runs = rig.store.task_runs(&rig.store.task_named(name).unwrap().unwrap()).unwrap();
+        Vec::from_iter(runs.iter().rev().map(|run| run.started.strftime("%M:%S%.1f").to_string()))
+    };
+    assert_eq!(starts("later"), ["15:00.0"]);
+    assert_eq!(Vec::from_iter(starts("b").iter().map(|time| &time[..2])), ["10", "20"]);
 }
 
 #[test]

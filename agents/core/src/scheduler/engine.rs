@@ -1,20 +1,15 @@
-//! Deciding what is due. Running one task is a [`TaskRunner`]'s job.
+//! The scheduler and its points. Running one task is a [`TaskRunner`]'s job.
 
 use std::fmt;
 use std::pin::pin;
-use std::time::Duration;
 
 use async_trait::async_trait;
-use futures::StreamExt;
-use futures::stream::FuturesUnordered;
 use hookpoint::extensible;
 use jiff::Timestamp;
 
+use super::claim::Claim;
 use crate::store::Owner;
-use crate::{Error, RunOutcome, Store, Task, Usage, settings};
-
-/// The longest sleep. Waking is how it notices other processes' changes, their deaths, and a clock that was set.
-const LOOK_AGAIN: Duration = Duration::from_secs(1);
+use crate::{Error, RunOutcome, Store, Task, Usage};
 
 /// Runs one task that has been claimed. Implement it with `#[async_trait]`.
 #[async_trait]
@@ -30,9 +25,9 @@ pub trait TaskRunner: Send + Sync {
 ///
 /// If it is dropped or its process dies during a run, the next one to look records an error.
 pub struct Scheduler {
-    store: Store,
-    runner: Box<dyn TaskRunner>,
-    clock: Box<dyn Fn() -> Timestamp + Send + Sync>,
+    pub(super) store: Store,
+    pub(super) runner: Box<dyn TaskRunner>,
+    pub(super) clock: Box<dyn Fn() -> Timestamp + Send + Sync>,
     owner: Owner,
 }
 
@@ -51,6 +46,8 @@ impl Scheduler {
     }
 
     /// Runs tasks as they fall due, until `stop`. It then stops its runs and records them.
+    ///
+    /// After an error it runs what else was due by then, waits for its runs, and returns the error.
     pub async fn serve(&self, stop: impl Future<Output = ()>) -> Result<(), Error> {
         self.work(None, stop).await
     }
@@ -73,13 +70,13 @@ impl Scheduler {
                 break claimed;
             }
         };
-        let mut run = pin!(self.see_through(claimed));
+        let mut run = pin!(self.see_through(claimed, None));
         tokio::select! {
             biased;
             () = stop => self.runner.stop(),
-            outcome = &mut run => return outcome,
+            ended = &mut run => return ended.outcome,
         }
-        run.await
+        run.await.outcome
     }
 
     /// Records an error for each run whose process has died, and returns how many there were.
@@ -90,96 +87,64 @@ impl Scheduler {
 
     /// Picks up to `limit` tasks that are due at `now`.
     ///
-    /// Extend its end to hold some back.
+    /// Extend its end to hold some back. If that leaves room, it is called again with a limit that
+    /// takes in all that are due.
     #[extensible]
     pub async fn due_tasks(&self, now: Timestamp, limit: u32) -> Result<Vec<Task>, Error> {
         self.store.due_tasks(now, limit)
     }
 
     /// Takes a task's due occurrence, and with it every missed one, unless someone else was first.
+    ///
+    /// If an extension fails it or changes which task it returns, the scheduler leaves the occurrence due.
     #[extensible]
     pub async fn claim(&self, task: &Task) -> Result<Option<Task>, Error> {
-        let (now, mut task) = ((self.clock)(), task.clone());
-        let Some(due) = task.next_run.filter(|due| *due <= now) else { return Ok(None) };
+        let now = (self.clock)();
+        // What an extension has changed in `task` is for this run only, and is not stored.
+        let Some(stored) = self.store.task(&task.id)?.filter(|it| it.revision == task.revision) else {
+            return Ok(None);
+        };
+        let Some(due) = stored.next_run.filter(|due| *due <= now) else { return Ok(None) };
+        let next = stored.spec.schedule.next_after(now);
+        let moved_on = Task { next_run: next.clone().unwrap_or_default(), ..stored.clone() };
+        let Some(claimed) = self.store.begin_run(moved_on, Some(due), &self.owner, now)? else { return Ok(None) };
         // A schedule that can no longer be read, as when its zone has gone, must not stop other tasks.
-        let next = task.spec.schedule.next_after(now);
-        task.next_run = next.clone().unwrap_or_default();
-        match (self.store.begin_run(task, Some(due), &self.owner, now)?, next) {
-            (Some(claimed), Err(error)) => self.finish(&claimed, &failure(&error)).await.map(|()| None),
-            (claimed, _) => Ok(claimed),
+        if let Err(error) = next {
+            return self.finish_for_sure(&claimed, &failure(&error)).await.map(|()| None);
         }
+        Claim::report(&self.store, stored, &claimed);
+        Ok(Some(Task { spec: task.spec.clone(), ..claimed }))
     }
 
     /// Has a claimed task run. An error becomes the run's outcome.
+    ///
+    /// If the error is a start extension's, nothing has run, so the scheduler leaves the occurrence due.
     #[extensible]
     pub async fn execute(&self, task: &Task) -> Result<RunOutcome, Error> {
+        Claim::report_start();
         Ok(self.runner.run(task).await)
     }
 
     /// Records a claimed task's outcome. A task that was disabled or removed meanwhile stays so.
     ///
-    /// Extend its end to tell someone.
+    /// Extend its end to tell someone. The scheduler records the outcome even if an extension skips this.
     #[extensible]
     pub async fn finish(&self, task: &Task, outcome: &RunOutcome) -> Result<(), Error> {
+        self.record(task, outcome)
+    }
+
+    /// Does nothing if the run has an outcome already.
+    fn record(&self, task: &Task, outcome: &RunOutcome) -> Result<(), Error> {
         task.active_run.map(|run| self.store.finish_run(&task.id, run, outcome, (self.clock)())).transpose().map(drop)
     }
 
-    async fn see_through(&self, task: Task) -> Result<RunOutcome, Error> {
-        let outcome = self.execute(&task).await.unwrap_or_else(|error| failure(&error));
-        self.finish(&task, &outcome).await.map(|()| outcome)
-    }
-
-    /// With `once`, it runs only what was due by then.
-    async fn work(&self, once: Option<Timestamp>, stop: impl Future<Output = ()>) -> Result<(), Error> {
-        let (mut stop, mut running) = (pin!(stop), FuturesUnordered::new());
-        let outcome = async {
-            loop {
-                let free = settings().max_parallel_tasks.get().saturating_sub(running.len() as u32);
-                let claimed = self.claim_due(once.unwrap_or_else(&self.clock), free).await?;
-                running.extend(claimed.into_iter().map(|task| self.see_through(task)));
-                if once.is_some() && running.is_empty() {
-                    return Ok(());
-                }
-                // One that is overdue waits for a free place or is held back, so it is no reason to wake.
-                let until_due =
-                    self.store.next_due()?.and_then(|due| Duration::try_from(due.duration_since((self.clock)())).ok());
-                tokio::select! {
-                    biased;
-                    () = &mut stop => return Ok(()),
-                    Some(finished) = running.next() => drop(finished?),
-                    () = tokio::time::sleep(until_due.map_or(LOOK_AGAIN, |wait| wait.min(LOOK_AGAIN))) => {}
-                }
-            }
-        };
-        let mut outcome = outcome.await;
-        if !running.is_empty() {
-            self.runner.stop();
-        }
-        while let Some(finished) = running.next().await {
-            outcome = outcome.and(finished.map(drop));
-        }
-        outcome
-    }
-
-    async fn claim_due(&self, now: Timestamp, free: u32) -> Result<Vec<Task>, Error> {
-        self.recover().await?;
-        let (mut claimed, mut tried) = (Vec::new(), Vec::new());
-        // Other schedulers may win some, and then there is room for the next in line.
-        while let room @ 1.. = free - claimed.len() as u32 {
-            let due = self.due_tasks(now, room).await?;
-            if due.is_empty() || due == tried {
-                break;
-            }
-            for task in due.iter().take(room as usize) {
-                claimed.extend(self.claim(task).await?);
-            }
-            tried = due;
-        }
-        Ok(claimed)
+    /// A run that was left unrecorded would keep its task from ever starting again.
+    pub(super) async fn finish_for_sure(&self, task: &Task, outcome: &RunOutcome) -> Result<(), Error> {
+        self.finish(task, outcome).await.and(self.record(task, outcome))
     }
 }
 
-fn failure(error: &Error) -> RunOutcome {
+pub(super) fn failure(error: &Error) -> RunOutcome {
     RunOutcome::new(Err(error.to_string()), Usage::default())
 }
 

@@ -1,7 +1,9 @@
 //! Tasks, and running them when they are due.
 
+mod claim;
 mod engine;
 mod schedule;
+mod serving;
 mod task;
 
 pub use engine::{Scheduler, TaskRunner};

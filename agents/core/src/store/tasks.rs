@@ -116,13 +116,20 @@ impl Store {
         Ok(failed)
     }
 
-    pub(crate) fn next_due(&self) -> Result<Option<Timestamp>, Error> {
-        let earliest = |rows: &rusqlite::Transaction<'_>| {
-            Ok(rows
-                .prepare_cached("SELECT min(due_ms) FROM tasks WHERE due_ms IS NOT NULL")?
-                .query_row([], |row| row.get(0))?)
-        };
-        let earliest: Option<i64> = self.read("find the next task", earliest)?;
+    /// How many tasks [`due_tasks`](Self::due_tasks) would give if it had no limit.
+    pub(crate) fn count_due(&self, now: Timestamp) -> Result<u32, Error> {
+        self.read("count the due tasks", |rows| {
+            let mut query = rows.prepare_cached("SELECT count(*) FROM tasks WHERE due_ms <= ?")?;
+            Ok(query.query_row([now.as_millisecond()], |row| row.get(0))?)
+        })
+    }
+
+    /// When the first of the tasks that are not yet due at `now` will be.
+    pub(crate) fn next_due(&self, now: Timestamp) -> Result<Option<Timestamp>, Error> {
+        let earliest: Option<i64> = self.read("find the next task", |rows| {
+            let mut query = rows.prepare_cached("SELECT min(due_ms) FROM tasks WHERE due_ms > ?")?;
+            Ok(query.query_row([now.as_millisecond()], |row| row.get(0))?)
+        })?;
         Ok(earliest.and_then(|earliest| Timestamp::from_millisecond(earliest).ok()))
     }
 
@@ -152,6 +159,27 @@ impl Store {
             let prune = "DELETE FROM task_runs WHERE id IN (SELECT id FROM task_runs WHERE task_id = ? ORDER BY id DESC LIMIT -1 OFFSET ?)";
             rows.execute(prune, (&task.id, RUNS_KEPT))?;
             Ok(checked_update(rows, &mut task)?.then_some(task))
+        })
+    }
+
+    /// Makes the occurrence that `run_id` was begun for due again. `before` is the task as it was then.
+    ///
+    /// Unless `keep_run`, it also takes the run back as if it had never been begun.
+    pub(crate) fn give_back(&self, before: &Task, run_id: i64, keep_run: bool) -> Result<(), Error> {
+        self.write("leave the task due", |rows| {
+            let Some(mut task) = by_id(rows, &before.id)?.filter(|task| task.active_run == Some(run_id)) else {
+                return Ok(());
+            };
+            // One that was disabled meanwhile stays so.
+            if task.state == TaskState::Running {
+                task.next_run = before.next_run;
+                task.state = if keep_run { task.state } else { before.state };
+            }
+            if !keep_run {
+                rows.execute("DELETE FROM task_runs WHERE id = ?", [run_id])?;
+                task.active_run = None;
+            }
+            checked_update(rows, &mut task).map(drop)
         })
     }
 
