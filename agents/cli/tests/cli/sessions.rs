@@ -6,6 +6,8 @@ mod crashes;
 mod faults;
 mod library;
 #[cfg(unix)]
+mod resilience;
+#[cfg(unix)]
 mod sharing;
 
 use std::path::PathBuf;

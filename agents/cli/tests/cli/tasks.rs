@@ -20,12 +20,12 @@ fn shown(sandbox: &Sandbox, name: &str) -> Value {
     serde_json::from_str(&task(sandbox, &["show", name, "--json"]).answer()).unwrap()
 }
 
-fn store(sandbox: &Sandbox) -> Store {
+pub fn store(sandbox: &Sandbox) -> Store {
     Store::open(&sandbox.home().join(".hookpoint")).unwrap()
 }
 
 /// Adds tasks whose one occurrence has passed. Each one's prompt is its name.
-fn add_due(sandbox: &Sandbox, server: &Server, names: impl IntoIterator<Item = impl ToString>) {
+pub fn add_due(sandbox: &Sandbox, server: &Server, names: impl IntoIterator<Item = impl ToString>) {
     let store = store(sandbox);
     for name in names {
         let mut spec = TaskSpec::default();
