@@ -40,6 +40,8 @@ pub struct Call {
     pub(crate) site: &'static Site,
     pub(crate) attempt: u32,
     pub(crate) skipped: bool,
+    /// Whether an end extension may have changed an argument since the guards last judged.
+    pub(crate) unjudged: bool,
     /// What the latest end extension did.
     pub(crate) effect: Effect,
     /// Boxed on first use, so that a call without state allocates nothing. Dropped by hand, so that
@@ -57,7 +59,14 @@ struct Store {
 impl Call {
     #[inline]
     pub(crate) fn new(site: &'static Site) -> Self {
-        Self { site, attempt: 0, skipped: false, effect: Effect::Continued, store: ManuallyDrop::new(None) }
+        Self {
+            site,
+            attempt: 0,
+            skipped: false,
+            unjudged: false,
+            effect: Effect::Continued,
+            store: ManuallyDrop::new(None),
+        }
     }
 
     /// The key of the point being called.

@@ -90,6 +90,14 @@ pub enum AttachError {
         /// The key or glob.
         key: String,
     },
+    /// A guard that the host [requires](crate::require_guard) would not run.
+    #[non_exhaustive]
+    MissingGuard {
+        /// The point's key.
+        key: String,
+        /// The guard's name.
+        name: String,
+    },
 }
 
 impl fmt::Display for AttachError {
@@ -102,6 +110,10 @@ impl fmt::Display for AttachError {
             Self::UnknownArgument { key, name } => write!(f, "`{key}` shows no argument named `{name}`"),
             Self::CannotFail { key } => write!(f, "`{key}` cannot fail, so a guard could not refuse its calls"),
             Self::GuardAtEnd { key } => write!(f, "a guard on `{key}` belongs at `start`"),
+            Self::MissingGuard { key, name } => write!(
+                f,
+                "`{key}` has no guard named `{name}`; if it is in another crate, the binary must name that crate, as in `use my_extensions as _;`"
+            ),
         }
     }
 }

@@ -56,7 +56,8 @@ pub enum End {
     Continue,
     /// Run the body again now, then the end extensions from the first.
     ///
-    /// Start extensions do not run again. After a skipped body this means `Continue`. Nothing
-    /// limits the number of attempts: check [`Call::attempt`](crate::Call::attempt).
+    /// Start extensions do not run again. Guards do, if an end extension has run that could change an
+    /// argument. After a skipped body this means `Continue`. Nothing limits
+    /// the number of attempts: check [`Call::attempt`](crate::Call::attempt).
     Retry,
 }

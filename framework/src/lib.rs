@@ -71,7 +71,7 @@ pub use flow::{End, Start};
 pub use macros::*;
 #[cfg(feature = "plugins")]
 pub use plugins::Plugins;
-pub use point::{ExtensionInfo, Phase, Point, Tier, points};
+pub use point::{ExtensionInfo, Phase, Point, Tier, points, require_guard};
 pub use provided::provided;
 pub use scope::{Scope, ScopeBuilder};
 

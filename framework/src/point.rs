@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use crate::AttachError;
 use crate::chain::{Site, registry};
 
 /// Every point in this binary, called or not, sorted by key.
@@ -19,6 +20,34 @@ use crate::chain::{Site, registry};
 /// ```
 pub fn points() -> impl Iterator<Item = Point> {
     registry::sites().iter().map(|&site| Point(site))
+}
+
+/// Checks that a guard called `name` would judge a call of the point `key` that is made here and now.
+///
+/// A guard is absent without a word if its crate is not linked, its handle was dropped, or a scope
+/// disables it. A host that depends on one calls this at start-up, or in a test.
+///
+/// ```
+/// #[hookpoint::extensible(module = "shop")]
+/// fn refund(cents: u32) -> Result<(), String> {
+///     Ok(())
+/// }
+///
+/// #[hookpoint::extension(start = refund, guard)]
+/// fn limit(cents: u32) -> Result<(), String> {
+///     if cents > 10_000 { Err("too much".into()) } else { Ok(()) }
+/// }
+///
+/// hookpoint::require_guard("shop::refund", "limit")?;
+/// # Ok::<(), hookpoint::AttachError>(())
+/// ```
+///
+/// # Errors
+///
+/// If there is no such guard, or the key names no point or several.
+pub fn require_guard(key: &str, name: &str) -> Result<(), AttachError> {
+    let is_there = Point(registry::by_key(key)?).extensions().any(|info| info.guard && info.name == name);
+    if is_there { Ok(()) } else { Err(AttachError::MissingGuard { key: key.to_owned(), name: name.to_owned() }) }
 }
 
 /// A description of one `#[extensible]` function, from [`points`].

@@ -170,6 +170,7 @@ impl Extension {
     fn declared(&self) -> TokenStream {
         let Self { name, order, guard, optional, file, .. } = self;
         let (private, is_async) = (self.private(), self.asyncness.is_some());
+        let writes = self.parameters.iter().any(|parameter| parameter.is_argument() && parameter.writes());
         let profile = self.profile.as_ref().map_or_else(|| quote!(None), |profile| quote!(Some(#profile)));
         let line = quote_spanned!(self.span=> ::core::line!());
         quote! {
@@ -179,6 +180,7 @@ impl Extension {
                 guard: #guard,
                 optional: #optional,
                 is_async: #is_async,
+                writes: #writes,
                 profile: ::core::option::Option::#profile,
                 module: ::core::module_path!(),
                 file: #file,

@@ -65,7 +65,7 @@ pub fn in_tree(input: ParseStream) -> Result<TokenStream> {
         order: place.order,
         profile: place.profile,
         file: quote!(#file),
-        ..of_function(&sig, &options, place.phase, Target::of_folder(&place.key, span), place.name)?
+        ..of_function(&sig, &options, place.phase, Target::of_folder(&place.key, place.misspelling, span), place.name)?
     };
     let mut output = extension.link();
     output.extend(quote_spanned!(crate::names::ours_at(span)=> const _ONE_EXTENSION_PER_FILE: () = ();));

@@ -12,6 +12,7 @@ use syn::ExprPath;
 use syn::ext::IdentExt;
 
 use crate::names;
+use crate::tree::Misspelling;
 
 pub struct Target {
     path: ExprPath,
@@ -19,16 +20,17 @@ pub struct Target {
     prelude: TokenStream,
     /// The key that the folders spell, in a tree.
     folder: Option<String>,
+    misspelling: Option<Misspelling>,
     pub span: Span,
 }
 
 impl Target {
     pub fn of_path(path: &ExprPath) -> Self {
         let span = path.path.segments.last().map_or_else(Span::call_site, |last| last.ident.span());
-        Self { path: path.clone(), prelude: TokenStream::new(), folder: None, span }
+        Self { path: path.clone(), prelude: TokenStream::new(), folder: None, misspelling: None, span }
     }
 
-    pub fn of_folder(key: &str, span: Span) -> Self {
+    pub fn of_folder(key: &str, misspelling: Option<Misspelling>, span: Span) -> Self {
         let ours = names::ours_at(span);
         let mut parts = key.split("::").map(|part| names::identifier(part, ours));
         let first = parts.next().expect("a key has parts");
@@ -37,13 +39,18 @@ impl Target {
             OwnCrate::Yes => (quote_spanned!(ours=> crate), TokenStream::new()),
             OwnCrate::OrItsLibrary => (quote!(__both), quote!(mod __both { pub(crate) use {::#first::*, crate::*}; })),
         };
-        Self { path: syn::parse_quote!(#root #(::#parts)*), prelude, folder: Some(key.to_owned()), span }
+        Self { path: syn::parse_quote!(#root #(::#parts)*), prelude, folder: Some(key.to_owned()), misspelling, span }
     }
 
     /// The `Target` that the framework's check takes.
     pub fn description(&self, private: &TokenStream) -> TokenStream {
         match &self.folder {
-            Some(key) => quote!(#private::Target::Folder { key: #key }),
+            Some(key) => {
+                let advice = self.misspelling.as_ref().map_or_else(String::new, |Misspelling { part, nearest }| {
+                    format!("The nearest name to `{}` is `{nearest}`", key.split("::").nth(*part).unwrap_or_default())
+                });
+                quote!(#private::Target::Folder { key: #key, advice: #advice })
+            }
             None => {
                 let written = self.path.to_token_stream().to_string().replace(' ', "");
                 quote!(#private::Target::Path(#written))
@@ -69,6 +76,17 @@ impl Target {
                 #owner::#name
             })
         };
+        if let Some(&Misspelling { part: part @ 1.., .. }) = self.misspelling.as_ref()
+            && part < owner.path.segments.len()
+        {
+            // Modules stand in for what seems to be missing. Whatever does exist is imported over them.
+            let parts: Vec<_> = owner.path.segments.iter().collect();
+            let (known, rest) = parts.split_at(part);
+            let stand_ins = rest.iter().rfold(quote!(pub #missing), |inner, part| quote!(pub mod #part { #inner }));
+            let (root, allowed) = (&owner.path.leading_colon, quote!(#[allow(dead_code, non_snake_case)]));
+            let import = from_folder(quote!(use #root #(#known)::* as __module;));
+            return quote!({ #prelude #allowed #stand_ins #import { use __module::*; #(#rest::)* #name } });
+        }
         if let Some(qself) = &owner.qself {
             // Points belong to the type, whichever trait the method is from.
             let ty = &qself.ty;

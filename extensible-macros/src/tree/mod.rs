@@ -2,6 +2,7 @@
 
 mod place;
 mod scan;
+mod spelling;
 mod walk;
 
 use std::env;
@@ -15,6 +16,8 @@ use syn::{Error, LitStr, Result, Token};
 use crate::extension::Phase;
 use crate::{names, options};
 pub use place::Place;
+pub use spelling::Misspelling;
+use spelling::Spelling;
 use walk::{File, Folder};
 
 pub fn expand(input: ParseStream) -> Result<TokenStream> {
@@ -44,7 +47,7 @@ pub fn expand(input: ParseStream) -> Result<TokenStream> {
 
     let (root, faults) = walk::read(&PathBuf::from(package), Path::new(&relative));
     let errors = faults.iter().map(|fault| Error::new(folder.span(), fault).into_compile_error());
-    let tree = Tree { profile, hookpoint: names::hookpoint(hookpoint.as_ref()) };
+    let mut tree = Tree { profile, spelling: Spelling::default(), hookpoint: names::hookpoint(hookpoint.as_ref()) };
     let (name, modules) = (
         module_name(&format!("{relative}{}", tree.profile.as_ref().map_or(String::new(), |name| format!("_{name}")))),
         tree.modules(&root),
@@ -54,13 +57,14 @@ pub fn expand(input: ParseStream) -> Result<TokenStream> {
 
 struct Tree {
     profile: Option<String>,
+    spelling: Spelling,
     hookpoint: TokenStream,
 }
 
 impl Tree {
     /// Modules nest as folders do, so a test in an extension's file is named after its point.
-    fn modules(&self, folder: &Folder) -> TokenStream {
-        let files = folder.files.iter().map(|file| self.module(file));
+    fn modules(&mut self, folder: &Folder) -> TokenStream {
+        let files: Vec<_> = folder.files.iter().map(|file| self.module(file)).collect();
         let folders = folder.folders.iter().map(|(name, folder)| {
             let (name, modules) = (names::identifier(name, Span::call_site()), self.modules(folder));
             quote!(mod #name { #modules })
@@ -68,12 +72,13 @@ impl Tree {
         quote!(#(#files)* #(#folders)*)
     }
 
-    fn module(&self, file: &File) -> TokenStream {
+    fn module(&mut self, file: &File) -> TokenStream {
         let File { key, phase, order, name, shown, path } = file;
         let (hookpoint, profile) = (&self.hookpoint, self.profile.clone());
         let place = Place {
             hookpoint: hookpoint.clone(),
             key: key.clone(),
+            misspelling: self.spelling.check(key),
             phase: *phase,
             order: *order,
             name: name.clone(),

@@ -5,11 +5,13 @@ use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::{LitBool, LitInt, LitStr, Result};
 
+use super::Misspelling;
 use crate::extension::Phase;
 
 pub struct Place {
     pub hookpoint: TokenStream,
     pub key: String,
+    pub misspelling: Option<Misspelling>,
     pub phase: Phase,
     pub order: u32,
     pub name: String,
@@ -19,9 +21,10 @@ pub struct Place {
 
 impl ToTokens for Place {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let Self { hookpoint, key, phase, order, name, file, profile } = self;
+        let Self { hookpoint, key, misspelling, phase, order, name, file, profile } = self;
         let at_start = *phase == Phase::Start;
-        tokens.extend(quote!([#hookpoint] #key #at_start #order #name #file #profile));
+        let misspelling = misspelling.as_ref().map(|Misspelling { part, nearest }| quote!(#part #nearest));
+        tokens.extend(quote!([#hookpoint] #key #misspelling #at_start #order #name #file #profile));
     }
 }
 
@@ -33,6 +36,10 @@ impl Parse for Place {
         Ok(Self {
             hookpoint: hookpoint.parse()?,
             key: text()?,
+            misspelling: match input.parse::<Option<LitInt>>()? {
+                Some(part) => Some(Misspelling { part: part.base10_parse()?, nearest: text()? }),
+                None => None,
+            },
             phase: if input.parse::<LitBool>()?.value { Phase::Start } else { Phase::End },
             order: input.parse::<LitInt>()?.base10_parse()?,
             name: text()?,

@@ -21,6 +21,8 @@ pub(crate) enum Action {
         is_async: bool,
         /// One bit for each owned argument to clone before the body runs.
         keeps: u64,
+        /// Whether it takes an argument as `&mut`.
+        writes: bool,
     },
     #[cfg(feature = "dynamic")]
     Json(crate::dynamic::Handler),

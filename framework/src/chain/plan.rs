@@ -62,6 +62,12 @@ impl Plan {
         plan
     }
 
+    /// What runs before the body: at first all start extensions, and on a retry only the guards.
+    pub(crate) fn before_body(&self, call: &mut crate::Call) -> &[Arc<Entry>] {
+        call.unjudged = false;
+        &self.start[if call.attempt == 0 { 0 } else { self.start.partition_point(|entry| !entry.info.guard) }..]
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.start.is_empty() && self.end.is_empty()
     }

@@ -10,6 +10,7 @@ use super::hook::{EndHook, StartHook};
 use super::observe::Effect;
 use super::run::{Shortcut, begin_end};
 use super::{Lens, Reply, Run, Verdict, step};
+use crate::provided::Carry;
 
 /// Turns a result into the part of it, `P`, that is `Send`, and back.
 pub struct Parking<R, P> {
@@ -57,12 +58,12 @@ impl Run {
     {
         let (plan, call) = self.parts();
         let mut early = None;
-        for entry in &plan.start {
+        for entry in plan.before_body(call) {
             let observation = lens.observe(plan, entry, call, args, None);
             let provided = call.provided_count();
             let verdict = 'verdict: {
                 if let Some(answer) = lens.ask(entry, args, call, None) {
-                    let answered = answer.await;
+                    let answered = Carry::body(provided, std::pin::pin!(answer)).await;
                     break 'verdict lens.conclude_start(entry, answered, args, call);
                 }
                 let rest = match step::start::<S, A, R>(entry, &observation, args, call, lens) {
@@ -132,7 +133,7 @@ impl Run {
             let provided = call.provided_count();
             let answer = lens.ask(entry, args, call, (parking.lend)(&mut parked).as_deref());
             if let Some(answer) = answer {
-                let answered = answer.await;
+                let answered = Carry::body(provided, std::pin::pin!(answer)).await;
                 lens.conclude_end(entry, answered, args, call, parking.whole(&mut parked));
             } else {
                 let rest = step::end::<E, A, R>(entry, &observation, args, call, parking.whole(&mut parked), lens);

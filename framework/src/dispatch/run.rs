@@ -132,10 +132,10 @@ impl Run {
         (!plan.is_empty()).then(|| Self { plan: Some(plan), call: Call::new(site) })
     }
 
-    /// False on a retry, when start extensions do not run again.
+    /// False on a retry, unless the guards must judge again.
     #[inline(always)]
     pub fn is_starting(&self) -> bool {
-        self.call.attempt == 0
+        self.call.attempt == 0 || self.call.unjudged
     }
 
     #[inline]
@@ -224,7 +224,7 @@ pub(super) fn begin_end(call: &mut Call) {
 fn start_general<S: ?Sized + StartHook<A, R>, A, R>(run: &mut Run, args: &mut A, lens: Lens<A, R>) -> Option<R> {
     let (plan, call) = run.parts();
     let mut early = None;
-    for entry in &plan.start {
+    for entry in plan.before_body(call) {
         let observation = lens.observe(plan, entry, call, args, None);
         let reply: Reply<'_, R> = step::start::<S, A, R>(entry, &observation, args, call, lens);
         let verdict = reply.expect_now();

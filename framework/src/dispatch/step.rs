@@ -4,7 +4,7 @@ use super::hook::{EndHook, StartHook};
 use super::observe::{Effect, Observation};
 use super::{Lens, Pending, Reply, Verdict};
 use crate::Call;
-use crate::chain::Entry;
+use crate::chain::{Action, Entry};
 
 pub(super) fn start<'c, S: ?Sized + StartHook<A, R>, A, R>(
     entry: &Entry,
@@ -48,6 +48,7 @@ pub(super) fn end<'c, E: ?Sized + EndHook<A, R>, A, R>(
     lens: Lens<A, R>,
 ) -> Pending<'c> {
     call.effect = Effect::Continued;
+    call.unjudged |= matches!(entry.action, Action::Typed { writes: true, .. });
     observation.run(move || match entry.hook::<E>() {
         Some(hook) => hook(args, call, result),
         None => {

@@ -10,7 +10,8 @@ use serde_json::{Result as JsonResult, Value};
 use crate::ExtensionError;
 use crate::expansion::Probe;
 
-type Encoder<T> = Option<fn(&T) -> JsonResult<Value>>;
+/// If it is told to be exact, it fails on a number that would become null.
+type Encoder<T> = Option<fn(&T, bool) -> JsonResult<Value>>;
 type Decoder<T> = Option<fn(Value) -> JsonResult<T>>;
 /// With no place, it only checks the value.
 type Assigner<T> = Option<fn(Option<&mut T>, Value) -> JsonResult<()>>;
@@ -19,7 +20,12 @@ impl<T: Serialize + ?Sized> Probe<T> {
     pub const SERIALIZE: bool = true;
 
     pub fn encoder(self) -> Encoder<T> {
-        Some(|value| serde_json::to_value(value))
+        Some(|value, is_exact| {
+            if is_exact {
+                super::finite::check(value)?;
+            }
+            serde_json::to_value(value)
+        })
     }
 }
 
@@ -92,7 +98,8 @@ impl<T: ?Sized> JsonFallback<T> for Probe<T> {}
 
 /// One argument of one call.
 pub trait Slot {
-    fn read(&self) -> Option<Value>;
+    /// `None` if its type has no JSON form.
+    fn read(&self, is_exact: bool) -> Option<JsonResult<Value>>;
 
     /// `None` if it cannot be written. Unless `commit`, it only checks the value.
     fn write(&mut self, _value: Value, _commit: bool) -> Option<JsonResult<()>> {
@@ -103,16 +110,16 @@ pub trait Slot {
 pub struct Reading<'a, T: ?Sized>(pub Encoder<T>, pub &'a T);
 
 impl<T: ?Sized> Slot for Reading<'_, T> {
-    fn read(&self) -> Option<Value> {
-        self.0?(self.1).ok()
+    fn read(&self, is_exact: bool) -> Option<JsonResult<Value>> {
+        Some(self.0?(self.1, is_exact))
     }
 }
 
 pub struct Writing<'a, T: ?Sized>(pub Encoder<T>, pub Assigner<T>, pub &'a mut T);
 
 impl<T: ?Sized> Slot for Writing<'_, T> {
-    fn read(&self) -> Option<Value> {
-        self.0?(self.2).ok()
+    fn read(&self, is_exact: bool) -> Option<JsonResult<Value>> {
+        Some(self.0?(self.2, is_exact))
     }
 
     fn write(&mut self, value: Value, commit: bool) -> Option<JsonResult<()>> {
@@ -146,7 +153,7 @@ pub trait ResultJson<R> {
 
 impl<R, T, E> ResultJson<R> for ResultCodec<R, T, E> {
     fn value(&self, result: &R) -> Option<Value> {
-        self.encoder?((self.shape.split)(result).ok()?).ok()
+        self.encoder?((self.shape.split)(result).ok()?, false).ok()
     }
 
     fn error(&self, result: &R) -> Option<String> {

@@ -60,7 +60,7 @@ impl Values {
         let mut values = Vec::new();
         slots(&mut |index, slot| {
             if asked & (1 << index) != 0 {
-                values.extend(slot.read().map(|value| (meta.params[index].name, value)));
+                values.extend(slot.read(false).and_then(Result::ok).map(|value| (meta.params[index].name, value)));
             }
         });
         Self(values)
@@ -129,15 +129,17 @@ impl<A, R> Lens<A, R> {
     }
 
     pub(crate) fn run_start(self, entry: &Entry, args: &mut A, call: &mut Call) -> Verdict<R> {
-        let read = self.read_for(entry, args, call, None);
-        let answer = handler(entry).responder.answer(call, &read);
-        self.conclude_start(entry, (read, answer), args, call)
+        let answered = match self.read_for(entry, args, call, None) {
+            Ok(read) => answer(entry, call, read),
+            Err(fault) => (Values::default(), Err(fault)),
+        };
+        self.conclude_start(entry, answered, args, call)
     }
 
     pub(crate) fn run_end(self, entry: &Entry, args: &mut A, call: &mut Call, result: &mut R) {
-        let read = self.read_for(entry, args, call, Some(result));
-        let answer = handler(entry).responder.answer(call, &read);
-        self.conclude_end(entry, (read, answer), args, call, result);
+        let read = self.read_for(entry, args, call, Some(result)).unwrap_or_default();
+        let answered = answer(entry, call, read);
+        self.conclude_end(entry, answered, args, call, result);
     }
 
     /// Begins an extension whose answer is to be awaited, and then concluded. `None` for any other.
@@ -151,8 +153,10 @@ impl<A, R> Lens<A, R> {
         if !matches!(&entry.action, Action::Json(handler) if handler.is_async) {
             return None;
         }
-        let read = self.read_for(entry, args, call, result);
-        let answer = handler(entry).responder.answer_later(call, &read);
+        let (answer, read): (LaterAnswer, _) = match self.read_for(entry, args, call, result) {
+            Ok(read) => (handler(entry).responder.answer_later(call, &read), read),
+            Err(fault) => (Box::pin(std::future::ready(Err(fault))), Values::default()),
+        };
         Some(with_read(read, answer))
     }
 
@@ -195,13 +199,16 @@ impl<A, R> Lens<A, R> {
         }
     }
 
-    fn read_for(self, entry: &Entry, args: &mut A, call: &Call, result: Option<&R>) -> Values {
+    fn read_for(self, entry: &Entry, args: &mut A, call: &Call, result: Option<&R>) -> Result<Values, Fault> {
         let (meta, asked) = (call.site.meta, handler(entry).asked);
+        if entry.info.guard {
+            return read_for_guard(entry, meta, &mut |visit| (self.slots)(args, visit));
+        }
         let mut read = self.read(meta, asked, args, result);
         if let Some(Kept(kept)) = call.get() {
             read.0.extend(kept.0.iter().filter(|(name, _)| is_asked(meta, asked, name)).cloned());
         }
-        read
+        Ok(read)
     }
 
     /// Writes the changes, all or none, and returns the result that they give.
@@ -211,7 +218,7 @@ impl<A, R> Lens<A, R> {
         changes: Changes,
         read: &Values,
         args: &mut A,
-        call: &Call,
+        call: &mut Call,
     ) -> Result<Option<R>, String> {
         let new = changes.result.filter(|new| read.get("result") != Some(new)).map(|new| {
             let result =
@@ -221,6 +228,32 @@ impl<A, R> Lens<A, R> {
         let new = new.transpose()?;
         write_arguments(entry, changes.arguments, read, call, &mut |visit| (self.slots)(args, visit))?;
         Ok(new)
+    }
+}
+
+fn answer(entry: &Entry, call: &mut Call, read: Values) -> (Values, Answer) {
+    let answer = handler(entry).responder.answer(call, &read);
+    (read, answer)
+}
+
+/// A guard refuses what it cannot read, since it would otherwise judge without seeing it.
+fn read_for_guard(entry: &Entry, meta: &Meta, slots: Slots<'_>) -> Result<Values, Fault> {
+    let Handler { asked, responder, .. } = handler(entry);
+    let (mut values, mut unreadable) = (Values::default(), None);
+    slots(&mut |index, slot| match (asked.arguments & (1 << index) != 0).then(|| slot.read(true)).flatten() {
+        Some(Ok(value)) => values.0.push((meta.params[index].name, value)),
+        Some(Err(error)) => unreadable = Some((meta.params[index].name, error.to_string())),
+        None => {}
+    });
+    let mut named =
+        meta.params.iter().filter(|param| asked.arguments != u64::MAX && is_asked(meta, *asked, param.name));
+    let absent = named.find(|param| values.get(param.name).is_none());
+    match unreadable.or_else(|| Some((absent?.name, "it is hidden, or its type has no JSON form".to_owned()))) {
+        Some((name, cause)) => Err(Fault::Refused(ExtensionError::new(format!(
+            "{} cannot judge `{name}`: {cause}",
+            responder.describe(entry)
+        )))),
+        None => Ok(values),
     }
 }
 
@@ -261,13 +294,14 @@ fn write_arguments(
     entry: &Entry,
     mut arguments: Vec<(String, Value)>,
     read: &Values,
-    call: &Call,
+    call: &mut Call,
     slots: Slots<'_>,
 ) -> Result<(), String> {
     arguments.retain(|(name, value)| read.get(name) != Some(value));
     if let Some((name, _)) = arguments.first().filter(|_| entry.info.guard) {
         return Err(format!("set `{name}`, but a guard only reads"));
     }
+    call.unjudged |= entry.info.phase == crate::Phase::End && !arguments.is_empty();
 
     let mut write = |name: &str, value: Value, commit| {
         let (mut value, mut outcome) = (Some(value), None);

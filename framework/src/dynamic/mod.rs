@@ -26,6 +26,7 @@
 mod builder;
 #[allow(missing_docs)]
 pub(crate) mod codec;
+mod finite;
 pub(crate) mod handler;
 #[allow(missing_docs)]
 pub(crate) mod lens;

@@ -20,7 +20,7 @@ impl View<'_> {
     /// An argument or `this`, as it was when the extension began.
     ///
     /// `None` if it was not asked for, is hidden, or has no JSON form, as `u128::MAX` has none. NaN
-    /// reads as null. So a guard should refuse what it cannot read.
+    /// reads as null. A guard never meets these cases: the call is refused before it runs.
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.read.get(name)
     }

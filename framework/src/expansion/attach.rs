@@ -48,6 +48,7 @@ pub struct Declared {
     pub guard: bool,
     pub optional: bool,
     pub is_async: bool,
+    pub writes: bool,
     pub profile: Option<&'static str>,
     pub module: &'static str,
     pub file: &'static str,
@@ -68,7 +69,7 @@ impl<S: ?Sized + Send + Sync, E: ?Sized + Send + Sync> PointRef<S, E> {
 impl Declared {
     /// Not generic, so that it is compiled once and not for each point.
     fn attach(self, site: &'static Site, phase: Phase, hook: Box<dyn Any + Send + Sync>, keeps: u64) -> Extension {
-        let Self { name, order, guard, optional, is_async, profile, module, file, line } = self;
+        let Self { name, order, guard, optional, is_async, writes, profile, module, file, line } = self;
         let info = ExtensionInfo {
             name: name.into(),
             phase,
@@ -80,6 +81,8 @@ impl Declared {
             file: file.into(),
             line,
         };
-        Extension { entries: vec![(site, Entry { info, profile, action: Action::Typed { hook, is_async, keeps } })] }
+        Extension {
+            entries: vec![(site, Entry { info, profile, action: Action::Typed { hook, is_async, keeps, writes } })],
+        }
     }
 }

@@ -19,6 +19,23 @@ impl<T> Diverges for fn() -> T {
 type Never = <fn() -> ! as Diverges>::Never;
 
 #[diagnostic::on_unimplemented(
+    message = "this extension fails with `{Self}`, but its point fails with `{E}`",
+    label = "the error types differ",
+    note = "return `Result<_, {E}>`, and convert other errors inside the extension, with `?` or `map_err`"
+)]
+pub trait SameError<E> {
+    fn same(self) -> E;
+}
+
+#[diagnostic::do_not_recommend]
+impl<E> SameError<E> for E {
+    #[inline(always)]
+    fn same(self) -> E {
+        self
+    }
+}
+
+#[diagnostic::on_unimplemented(
     message = "a start extension cannot return `{Self}` on a point that returns `{R}`",
     label = "does not fit the point",
     note = "it may return `()` or `Start<R>`, where `R` is the point's result",
@@ -55,22 +72,20 @@ impl<R> StartOutcome<R> for Start<R> {
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<T, E> StartOutcome<Result<T, E>> for Result<(), E> {
+impl<T, E, Own: SameError<E>> StartOutcome<Result<T, E>> for Result<(), Own> {
     #[inline(always)]
     fn verdict(self) -> Verdict<Result<T, E>> {
         self.map(|()| Start::<T>::Continue).verdict()
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<T, E> StartOutcome<Result<T, E>> for Result<Start<T>, E> {
+impl<T, E, Own: SameError<E>> StartOutcome<Result<T, E>> for Result<Start<T>, Own> {
     #[inline(always)]
     fn verdict(self) -> Verdict<Result<T, E>> {
         match self {
             Ok(Start::Continue) => Verdict::Continue,
             Ok(Start::Return(value)) => Verdict::Return(Ok(value)),
-            Err(error) => Verdict::Fail(Err(error)),
+            Err(error) => Verdict::Fail(Err(error.same())),
         }
     }
 }
@@ -129,8 +144,7 @@ impl<R> EndOutcome<R> for End {
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<T, E> EndOutcome<Result<T, E>> for Result<(), E> {
+impl<T, E, Own: SameError<E>> EndOutcome<Result<T, E>> for Result<(), Own> {
     type Kind = GoesOn;
 
     #[inline(always)]
@@ -139,8 +153,7 @@ impl<T, E> EndOutcome<Result<T, E>> for Result<(), E> {
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<T, E> EndOutcome<Result<T, E>> for Result<End, E> {
+impl<T, E, Own: SameError<E>> EndOutcome<Result<T, E>> for Result<End, Own> {
     type Kind = MayRetry;
 
     #[inline(always)]
@@ -148,7 +161,7 @@ impl<T, E> EndOutcome<Result<T, E>> for Result<End, E> {
         match self {
             Ok(end) => end.apply(result),
             Err(error) => {
-                *result = Err(error);
+                *result = Err(error.same());
                 Effect::Failed
             }
         }

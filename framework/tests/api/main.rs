@@ -10,6 +10,7 @@ mod call;
 #[cfg(feature = "dynamic")]
 mod dynamic;
 mod flow;
+mod guards;
 mod keys;
 mod listing;
 mod model;

@@ -2,10 +2,12 @@
 
 use std::env;
 use std::path::PathBuf;
+use std::pin::pin;
 use std::process::Command;
+use std::task::{Context, Waker};
 
 use hookpoint::plugins::Builder;
-use hookpoint::{Phase, Plugins};
+use hookpoint::{Call, Phase, Plugins, Scope, extension_fn, provided};
 
 use crate::support::*;
 
@@ -64,4 +66,26 @@ fn reviewing_the_users_plugin_says_that_it_needs_no_trust() {
     let folders = Folders::new();
     folders.write("user/plugins/a/register_callbacks.py", "");
     assert!(folders.load().review("a").unwrap_err().to_string().ends_with("the user's needs no trust"));
+}
+
+#[test]
+fn a_provided_value_stays_with_its_call_while_a_plugin_answers() {
+    for phase in ["start", "end"] {
+        let folders = Folders::new();
+        let gate = folders.path("gate");
+        let waits = format!("#!/bin/sh\nuntil [ -e '{}' ]; do sleep 0.01; done\n", gate.display());
+        folders.write(&format!("user/plugins/a/_functions/shop/later/{phase}/_50_wait.sh"), &waits);
+        let _plugins = folders.load();
+        let scope = Scope::builder()
+            .add(extension_fn!(start = later, order = 1, |call: &mut Call| call.provide(7u8)))
+            .add(extension_fn!(end = later, order = 99, |result: &mut Result<u8, String>| {
+                *result = provided().map(|value| *value).ok_or_else(String::new);
+            }));
+        let mut call = pin!(scope.build().unwrap().attach(later(1)));
+
+        assert!(call.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending());
+        assert_eq!(provided::<u8>(), None, "another task on this thread would see it");
+        folders.write("gate", "");
+        assert_eq!(tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(call), Ok(7));
+    }
 }

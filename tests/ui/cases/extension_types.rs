@@ -20,6 +20,11 @@ fn wrong_error() -> Result<(), std::io::Error> {
     Ok(())
 }
 
+#[extension(start = Cart::add, guard)]
+fn wrong_error_at_start() -> Result<(), &'static str> {
+    Ok(())
+}
+
 #[extension(start = Cart::fold)]
 fn hidden_result() -> hookpoint::Start<u8> {
     hookpoint::Start::Return(0)
