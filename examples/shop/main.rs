@@ -19,7 +19,9 @@ fn shipping(grams: u32) -> u32 {
 }
 
 fn main() -> Result<(), PluginError> {
-    let _plugins = std::env::args().nth(1).map(|folder| Plugins::builder().user_dir(folder).load()).transpose()?;
+    // A plugin that does not load may have held a guard, so the shop does not open without it.
+    let load = |folder| Plugins::builder().user_dir(folder).fail_on_faults().load();
+    let _plugins = std::env::args().nth(1).map(load).transpose()?;
 
     println!("Extensions, in the order they run:");
     for point in hookpoint::points() {
@@ -60,6 +62,7 @@ fn the_tree_changes_shipping() {
 
 #[test]
 fn a_plugin_refuses_an_item() {
-    let _plugins = Plugins::builder().user_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/shop/user")).load().unwrap();
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/shop/user");
+    let _plugins = Plugins::builder().user_dir(folder).fail_on_faults().load().unwrap();
     assert_eq!(Cart::default().add(" teapot".into()), Err(cart::Error::Plugin("teapots are sold out".into())));
 }

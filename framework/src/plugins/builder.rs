@@ -1,14 +1,15 @@
 //! What the host says about itself.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::{self, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::{fmt, fs, io};
 
 use super::catalogue::Catalogue;
 use super::snapshot::Snapshot;
-use super::{Notice, NoticeKind, PluginError, PluginInfo, Plugins, Status, nearest};
+use super::store::is_absent;
+use super::{Notice, NoticeKind, PluginError, PluginInfo, Plugins, Status, nearest, project};
 use crate::chain::{Site, registry};
 use crate::{AttachError, Phase, Tier};
 
@@ -25,16 +26,20 @@ pub struct Builder {
     modules: Vec<(String, String)>,
     listener: Option<Listener>,
     is_dormant: bool,
+    fails_on_faults: bool,
 }
 
 pub(super) struct Host {
     pub user_dir: PathBuf,
-    /// Canonical. `None` if it does not exist or is the user's.
+    /// Canonical. `None` if there is none, or it is the user's.
     pub project_dir: Option<PathBuf>,
+    /// The project's folder as the host named it, if that is a symlink.
+    pub project_link: Option<PathBuf>,
     pub gated_files: BTreeSet<String>,
     /// Each one's name and source, in the order given.
     pub modules: Vec<(String, String)>,
     pub is_dormant: bool,
+    pub fails_on_faults: bool,
     short_names: BTreeMap<String, (String, Phase)>,
     listener: Option<Listener>,
 }
@@ -52,8 +57,7 @@ impl Builder {
         self
     }
 
-    /// The folder whose `plugins/` load once trusted. It is never created, and counts only if it
-    /// exists at [`load`](Self::load).
+    /// The folder whose `plugins/` load once trusted. It is never created, and need not exist.
     pub fn project_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.project_dir = Some(folder.into());
         self
@@ -104,30 +108,58 @@ impl Builder {
         self
     }
 
+    /// Makes any of the [`faults`](Plugins::faults) an error of [`load`](Self::load) and [`Plugins::reload`].
+    ///
+    /// Call it unless the host may run without its users' guards. A guard is absent if it names a
+    /// point that the host has renamed, for instance, or if its plugin has changed since it was trusted.
+    /// A plugin that was never trusted is no fault, and neither is a disabled one.
+    ///
+    /// A [`dormant`](Self::dormant) host ignores this, so that it can trust, revoke or disable the plugin at fault.
+    pub fn fail_on_faults(mut self) -> Self {
+        self.fails_on_faults = true;
+        self
+    }
+
     /// Finds the plugins, and loads and attaches those that may run.
     ///
-    /// A fault in a plugin is no error here: see [`PluginInfo::faults`](super::PluginInfo::faults).
+    /// A fault in a plugin is an error only with [`fail_on_faults`](Self::fail_on_faults). The
+    /// message then has a line for each, and nothing stays attached.
     ///
     /// # Errors
     ///
     /// If no user folder was given, a short name stands for no point, a Python module's name will
-    /// not do, or a folder of plugins or the list of disabled ones cannot be read.
+    /// not do, or the user's folder of plugins or the list of disabled ones cannot be read.
     pub fn load(self) -> Result<Plugins, PluginError> {
         self.check()?;
-        let Self { user_dir, project_dir, gated_files, short_names, modules, listener, is_dormant } = self;
+        let Self { user_dir, project_dir, gated_files, short_names, modules, listener, is_dormant, fails_on_faults } =
+            self;
         let user_dir = user_dir.ok_or_else(|| PluginError::new("plugins need a user folder: call `user_dir`"))?;
         let user_dir =
             user_dir.canonicalize().or_else(|_| path::absolute(&user_dir)).map_err(PluginError::at(&user_dir))?;
-        let project_dir =
-            project_dir.and_then(|folder| folder.canonicalize().ok()).filter(|folder| *folder != user_dir);
+        let (project_dir, project_link) = project_dir.as_deref().map(project::locate).unwrap_or_default();
 
-        let host = Arc::new(Host { user_dir, project_dir, gated_files, modules, is_dormant, short_names, listener });
-        let catalogue = Arc::new(Mutex::new(Catalogue::new(Arc::clone(&host))));
-        let plugins = Plugins { watcher: Mutex::default(), catalogue, host };
+        let host = Arc::new(Host {
+            project_dir: project_dir.filter(|folder| *folder != project::canonical(&user_dir)),
+            fails_on_faults: fails_on_faults && !is_dormant,
+            user_dir,
+            project_link,
+            gated_files,
+            modules,
+            is_dormant,
+            short_names,
+            listener,
+        });
+        let faults = Arc::default();
+        let catalogue = Arc::new(Mutex::new(Catalogue::new(Arc::clone(&host), Arc::clone(&faults))));
+        let plugins = Plugins { watcher: Mutex::default(), catalogue, faults, host };
         plugins.reload()?;
         // A guard that did not load must not go unnoticed under a host that never looks.
         if plugins.host.listener.is_none() && !is_dormant {
-            plugins.list().iter().for_each(|plugin| plugins.host.tell_of(plugin));
+            let listed = plugins.list();
+            listed.iter().for_each(|plugin| plugins.host.tell_of(plugin));
+            for fault in plugins.faults().iter().filter(|fault| !listed.iter().any(|it| it.faults.contains(fault))) {
+                plugins.host.notify(NoticeKind::Fault, "plugins", fault);
+            }
         }
         Ok(plugins)
     }
@@ -189,8 +221,8 @@ impl Host {
         let root = if tier == Tier::User { Some(&self.user_dir) } else { self.project_dir.as_ref() };
         let Some(root) = root.map(|root| root.join("plugins")) else { return Ok(BTreeMap::new()) };
         let entries = match fs::read_dir(&root) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(BTreeMap::new()),
-            // Nothing in a project may keep the host from starting.
+            Err(_) if is_absent(&root) => return Ok(BTreeMap::new()),
+            // A project matters only for what was trusted in it, and those plugins are looked for by name.
             Err(_) if tier == Tier::Project => return Ok(BTreeMap::new()),
             entries => {
                 entries.and_then(|entries| entries.collect::<io::Result<Vec<_>>>()).map_err(PluginError::at(&root))?
@@ -203,15 +235,6 @@ impl Host {
                 !name.starts_with('.') && name != "__pycache__" && (!path.is_file() || name.ends_with(".py"))
             })
             .collect())
-    }
-
-    /// What trust in this project is stored under.
-    pub fn project_key(&self) -> Result<String, PluginError> {
-        let folder = self.project_dir.as_ref().ok_or_else(|| PluginError::new("there is no project folder here"))?;
-        folder
-            .to_str()
-            .map(str::to_owned)
-            .ok_or_else(|| PluginError::new(format!("{}: the path is not UTF-8", folder.display())))
     }
 
     /// Resolves a short name, `key/start` or `key/end`.
@@ -229,7 +252,7 @@ impl Host {
     }
 
     fn tell_of(&self, plugin: &PluginInfo) {
-        let skipped = matches!(plugin.status, Status::Untrusted | Status::Changed)
+        let skipped = (matches!(plugin.status, Status::Untrusted | Status::Changed) && plugin.faults.is_empty())
             .then(|| format!("skipped this plugin of the project's, which is {}", plugin.status));
         for text in skipped.iter().chain(&plugin.faults).chain(&plugin.warnings) {
             self.notify(NoticeKind::Fault, &plugin.name, text);

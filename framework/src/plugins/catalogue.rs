@@ -2,22 +2,29 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::thread;
 
 use super::builder::Host;
-use super::load::{self, Loaded};
-use super::store::{Disabled, Store, Trusted};
-use super::{NoticeKind, PluginError, PluginInfo, Status};
+use super::load::{self, Extent, Loaded};
+use super::snapshot::Snapshot;
+use super::store::{Disabled, Store, is_absent};
+use super::{NoticeKind, PluginError, PluginInfo, Status, lock};
 use crate::{Handle, Tier};
 
 /// How many plugins start side by side.
 const AT_ONCE: usize = 8;
 
+type Key = (Tier, String);
+
 pub(super) struct Catalogue {
     // First, so that the extensions are detached before their processes end.
     handle: Handle,
-    plugins: BTreeMap<(Tier, String), Plugin>,
+    plugins: BTreeMap<Key, Plugin>,
+    /// Why it is not known what was trusted in the project.
+    store_error: Option<PluginError>,
+    /// What [`Plugins::faults`](super::Plugins::faults) returns.
+    faults: Arc<Mutex<Vec<String>>>,
     host: Arc<Host>,
 }
 
@@ -34,16 +41,18 @@ struct Plugin {
     loaded: Option<Arc<Loaded>>,
 }
 
-/// What the stores say of one plugin.
+/// What the stores say of a plugin that is not disabled.
 enum Standing<'a> {
-    Off(Status),
-    UsersOwn,
-    NeedsTrust { trusted: Result<Option<&'a String>, &'a PluginError> },
+    UsersOwn(Extent),
+    /// With the reason, if the plugin could not be trusted either.
+    Untrusted(Option<&'a PluginError>),
+    /// With the digest, if that trust still holds for this folder.
+    Trusted(Option<&'a str>),
 }
 
 impl Catalogue {
-    pub fn new(host: Arc<Host>) -> Self {
-        Self { handle: Handle::EMPTY, plugins: BTreeMap::new(), host }
+    pub fn new(host: Arc<Host>, faults: Arc<Mutex<Vec<String>>>) -> Self {
+        Self { handle: Handle::EMPTY, plugins: BTreeMap::new(), store_error: None, faults, host }
     }
 
     pub fn list(&self) -> Vec<PluginInfo> {
@@ -51,55 +60,91 @@ impl Catalogue {
     }
 
     pub fn refresh(&mut self, recheck: Recheck) -> Result<(), PluginError> {
-        let (host, users) = (&self.host, self.host.folders(Tier::User)?);
-        let projects = if recheck == Recheck::All { host.folders(Tier::Project)? } else { BTreeMap::new() };
-        let disabled =
-            if users.is_empty() && projects.is_empty() { Disabled::default() } else { Disabled::read(&host.user_dir)? };
+        let examined = self.examine_tiers(recheck);
+        let plugins = examined.as_ref().unwrap_or(&self.plugins);
+        let mut faults = Vec::from_iter(examined.as_ref().err().map(PluginError::to_string));
+        faults.extend(self.store_error.iter().map(|error| format!("cannot tell which plugins are trusted: {error}")));
+        faults.extend(plugins.values().flat_map(|plugin| plugin.info.faults.clone()));
 
-        let mut plugins = BTreeMap::new();
-        if recheck == Recheck::User {
-            plugins.extend(self.plugins.clone().into_iter().filter(|((tier, _), _)| *tier == Tier::Project));
-        } else if !projects.is_empty() {
-            let key = host.project_key();
-            let trusted = key
-                .clone()
-                .and_then(|key| Ok(Trusted::read(&host.user_dir)?.projects.remove(&key).unwrap_or_default()));
-            let disabled = key.ok().and_then(|key| disabled.projects.get(&key));
-            plugins.extend(self.examine_all(Tier::Project, projects, |name| match disabled {
-                Some(disabled) if disabled.contains(name) => Standing::Off(Status::Disabled),
-                _ => Standing::NeedsTrust { trusted: trusted.as_ref().map(|digests| digests.get(name)) },
-            }));
-        }
-
-        let runs = |plugin: &Plugin| matches!(plugin.info.status, Status::Loaded | Status::Broken);
-        let users = self.examine_all(Tier::User, users, |name| match plugins.get(&(Tier::Project, name.to_owned())) {
-            _ if disabled.user.contains(name) => Standing::Off(Status::Disabled),
-            Some(of_project) if runs(of_project) => Standing::Off(Status::Shadowed),
-            _ => Standing::UsersOwn,
-        });
-        plugins.extend(users);
-
+        // A fault shows before its guard is detached, and until that guard is attached again.
+        lock(&self.faults).extend(faults.clone());
         self.handle.replace(
             plugins.values().flat_map(|plugin| &plugin.loaded).flat_map(|loaded| loaded.entries.clone()).collect(),
         );
-        let before = std::mem::replace(&mut self.plugins, plugins);
-        for (key, Plugin { info, .. }) in self.plugins.iter().filter(|_| recheck == Recheck::User) {
-            if before.get(key).is_none_or(|before| before.info.digest != info.digest) {
+        *lock(&self.faults) = faults;
+
+        let before = std::mem::replace(&mut self.plugins, examined?);
+        if recheck == Recheck::User {
+            self.announce_changes(&before);
+        }
+        Ok(())
+    }
+
+    fn announce_changes(&self, before: &BTreeMap<Key, Plugin>) {
+        for (key, Plugin { info, .. }) in &self.plugins {
+            if before.get(key).is_none_or(|old| (&old.info.digest, &old.info.faults) != (&info.digest, &info.faults)) {
                 match info.status {
                     Status::Loaded => self.host.notify(NoticeKind::Reloaded, &info.name, "reloaded"),
                     _ => info.faults.iter().for_each(|fault| self.host.notify(NoticeKind::Fault, &info.name, fault)),
                 }
             }
         }
-        Ok(())
+        for ((_, name), _) in before.iter().filter(|(key, old)| old.loaded.is_some() && !self.plugins.contains_key(key))
+        {
+            self.host.notify(NoticeKind::Fault, name, "its folder is gone, so it is unloaded, guards included");
+        }
+    }
+
+    fn examine_tiers(&mut self, recheck: Recheck) -> Result<BTreeMap<Key, Plugin>, PluginError> {
+        let users = self.host.folders(Tier::User)?;
+        let mut plugins = match recheck {
+            Recheck::All => self.examine_project()?,
+            Recheck::User => self.plugins.clone().into_iter().filter(|((tier, _), _)| *tier == Tier::Project).collect(),
+        };
+        let disabled = self.disabled_among(&users)?;
+
+        let runs = |plugin: &Plugin| matches!(plugin.info.status, Status::Loaded | Status::Broken);
+        let users = self.examine_all(Tier::User, users, |name| match plugins.get(&(Tier::Project, name.to_owned())) {
+            _ if disabled.user.contains(name) => None,
+            Some(of_project) if runs(of_project) => Some(Standing::UsersOwn(Extent::Guards)),
+            _ => Some(Standing::UsersOwn(Extent::Whole)),
+        });
+        plugins.extend(users);
+        Ok(plugins)
+    }
+
+    fn examine_project(&mut self) -> Result<BTreeMap<Key, Plugin>, PluginError> {
+        let trusted = self.host.trusted_digests();
+        self.store_error = trusted.as_ref().err().cloned();
+        let Some(root) = self.host.project_root() else { return Ok(BTreeMap::new()) };
+        let trusted = trusted.unwrap_or_default();
+
+        // A trusted plugin is looked for even if no listing shows it, since its guards are relied on.
+        let expected = trusted.keys().filter(|name| !self.host.gated_files.contains(*name));
+        let mut folders = BTreeMap::from_iter(expected.map(|name| (name.clone(), root.join("plugins").join(name))));
+        folders.extend(self.host.folders(Tier::Project)?);
+
+        let (key, disabled) = (self.host.project_key(), self.disabled_among(&folders)?);
+        let disabled = key.as_ref().ok().and_then(|key| disabled.projects.get(key));
+        let standing = |name: &str| match trusted.get(name) {
+            _ if disabled.is_some_and(|disabled| disabled.contains(name)) => None,
+            Some(digest) => Some(Standing::Trusted(digest.as_deref())),
+            None => Some(Standing::Untrusted(key.as_ref().err().or(self.store_error.as_ref()))),
+        };
+        Ok(self.examine_all(Tier::Project, folders, standing).into_iter().collect())
+    }
+
+    /// With no plugins, the list is not read and so cannot be at fault.
+    fn disabled_among(&self, folders: &BTreeMap<String, PathBuf>) -> Result<Disabled, PluginError> {
+        if folders.is_empty() { Ok(Disabled::default()) } else { Disabled::read(&self.host.user_dir) }
     }
 
     fn examine_all<'a>(
         &self,
         tier: Tier,
         folders: BTreeMap<String, PathBuf>,
-        standing: impl Fn(&str) -> Standing<'a>,
-    ) -> Vec<((Tier, String), Plugin)> {
+        standing: impl Fn(&str) -> Option<Standing<'a>>,
+    ) -> Vec<(Key, Plugin)> {
         let mut examined = Vec::new();
         for batch in Vec::from_iter(folders).chunks(AT_ONCE) {
             thread::scope(|threads| {
@@ -117,7 +162,7 @@ impl Catalogue {
         examined
     }
 
-    fn examine(&self, tier: Tier, name: &str, folder: &Path, standing: Standing<'_>) -> Plugin {
+    fn examine(&self, tier: Tier, name: &str, folder: &Path, standing: Option<Standing<'_>>) -> Plugin {
         let mut info = PluginInfo {
             name: name.to_owned(),
             tier,
@@ -127,40 +172,68 @@ impl Catalogue {
             faults: Vec::new(),
             warnings: Vec::new(),
         };
-        if let Standing::Off(status) = standing {
-            return Plugin { info: PluginInfo { status, ..info }, loaded: None };
-        }
+        let Some(standing) = standing else {
+            return Plugin { info: PluginInfo { status: Status::Disabled, ..info }, loaded: None };
+        };
         let snapshot = self.host.snapshot(tier, name, folder);
-        info.digest = snapshot.as_ref().ok().map(|snapshot| snapshot.digest.clone());
+        info.digest = snapshot.as_ref().ok().filter(|it| it.unread.is_empty()).map(|it| it.digest.clone());
 
-        if let Standing::NeedsTrust { trusted } = standing
-            && !matches!(trusted, Ok(Some(digest)) if Some(digest) == info.digest.as_ref())
-        {
-            info.status = if matches!(trusted, Ok(Some(_))) { Status::Changed } else { Status::Untrusted };
-            info.warnings.extend(
-                snapshot.err().into_iter().chain(trusted.err().map(|error| format!("nothing is trusted: {error}"))),
-            );
+        match standing {
+            Standing::UsersOwn(extent) => return self.load(info, snapshot, extent),
+            Standing::Trusted(digest) if digest.is_some() && digest == info.digest() => {
+                return self.load(info, snapshot, Extent::Whole);
+            }
+            // A gated file holds no guard, and its host learns of the change when it asks for the bytes.
+            Standing::Trusted(_) if self.host.gated_files.contains(name) => {
+                info.status = Status::Changed;
+                info.warnings.extend(snapshot.err());
+            }
+            Standing::Trusted(_) if is_absent(folder) => {
+                info.status = Status::Missing;
+                info.faults.push(format!("plugin `{name}`: it is trusted, but {} is gone", folder.display()));
+            }
+            Standing::Trusted(_) => {
+                let cause = String::from_iter(snapshot.err().map(|cause| format!(": {cause}")));
+                info.status = Status::Changed;
+                info.faults
+                    .push(format!("plugin `{name}`: none of it runs, as it has changed since it was trusted{cause}"));
+            }
+            Standing::Untrusted(error) => {
+                info.status = Status::Untrusted;
+                info.warnings.extend(snapshot.err());
+                info.warnings.extend(error.map(|error| format!("nothing is trusted: {error}")));
+            }
+        }
+        Plugin { info, loaded: None }
+    }
+
+    /// Starts a plugin that may run, unless it runs already.
+    fn load(&self, mut info: PluginInfo, snapshot: Result<Snapshot, String>, extent: Extent) -> Plugin {
+        if extent == Extent::Guards {
+            info.status = Status::Shadowed;
+        }
+        if self.host.is_dormant || self.host.gated_files.contains(&info.name) {
             return Plugin { info, loaded: None };
         }
-
-        let previous = self.plugins.get(&(tier, name.to_owned())).filter(|previous| previous.loaded.is_some());
-        if let Some(previous) =
-            previous.filter(|previous| previous.info.digest == info.digest && previous.info.faults.is_empty())
-        {
+        let previous = self.plugins.get(&(info.tier, info.name.clone()));
+        let previous = previous.filter(|previous| previous.loaded.as_ref().is_some_and(|old| old.extent == extent));
+        let is_current =
+            |old: &&Plugin| info.digest.is_some() && old.info.digest == info.digest && old.info.faults.is_empty();
+        if let Some(previous) = previous.filter(is_current) {
             return previous.clone();
         }
-        if self.host.is_dormant || self.host.gated_files.contains(name) {
-            return Plugin { info, loaded: None };
-        }
-        let mut loaded = Arc::new(load::load(&self.host, tier, name, snapshot));
+
+        let mut loaded = Arc::new(load::load(&self.host, info.tier, &info.name, snapshot, extent));
         (info.faults, info.warnings) = (loaded.faults.clone(), loaded.warnings.clone());
         if !info.faults.is_empty() {
-            info.status = Status::Broken;
+            if extent == Extent::Whole {
+                info.status = Status::Broken;
+            }
             if let Some(working) = previous
                 .and_then(|previous| previous.loaded.as_ref())
-                .filter(|old| tier == Tier::User && old.faults.is_empty())
+                .filter(|old| info.tier == Tier::User && old.faults.is_empty())
             {
-                info.warnings.push(format!("plugin `{name}`: its previous version still runs"));
+                info.warnings.push(format!("plugin `{}`: its previous version still runs", info.name));
                 loaded = Arc::clone(working);
             }
         }

@@ -7,28 +7,46 @@ use super::builder::{Host, Target};
 use super::layout::{self, TreeFile};
 use super::process::Installed;
 use super::responder::{Extension, How, Runner};
-use super::snapshot::Snapshot;
+use super::snapshot::{Snapshot, Unread};
 use super::worker::{Declared, Manifest};
 use super::{executable, nearest};
 use crate::chain::{Action, Attached, Entry};
 use crate::dynamic::Handler;
 use crate::dynamic::lens::Asked;
-use crate::{ExtensionInfo, Phase, Point, Tier};
+use crate::{ExtensionInfo, Phase, Tier};
 
 pub(super) const TIME_LIMIT: Duration = Duration::from_secs(10);
 
-#[derive(Default)]
+/// How much of a plugin is attached.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Extent {
+    Whole,
+    /// Its guards, and whatever did not load and so may have been one.
+    Guards,
+}
+
 pub(super) struct Loaded {
+    pub extent: Extent,
     pub entries: Vec<Attached>,
     pub faults: Vec<String>,
     pub warnings: Vec<String>,
 }
 
-pub(super) fn load(host: &Arc<Host>, tier: Tier, name: &str, snapshot: Result<Snapshot, String>) -> Loaded {
-    let mut loader = Loader { host, tier, name, loaded: Loaded::default() };
+pub(super) fn load(
+    host: &Arc<Host>,
+    tier: Tier,
+    name: &str,
+    snapshot: Result<Snapshot, String>,
+    extent: Extent,
+) -> Loaded {
+    let loaded = Loaded { extent, entries: Vec::new(), faults: Vec::new(), warnings: Vec::new() };
+    let mut loader = Loader { host, tier, name, loaded };
     match snapshot {
         Ok(snapshot) => loader.load(&snapshot),
         Err(cause) => loader.fault(&cause),
+    }
+    if extent == Extent::Guards && !loader.loaded.entries.is_empty() {
+        loader.warn("the project's plugin of this name replaces the user's, but the user's guards still run");
     }
     loader.loaded
 }
@@ -48,7 +66,21 @@ impl Loader<'_> {
         }
     }
 
+    fn warn(&mut self, text: &str) {
+        self.loaded.warnings.push(format!("plugin `{}`: {text}", self.name));
+    }
+
+    fn unread(&mut self, Unread { path, cause }: &Unread) {
+        let cause = format!("{path}: {cause}");
+        match layout::place_of(path) {
+            _ if layout::is_backup(path) => {}
+            Some((target, order, name)) => self.broken(target, self.info_at(target, name, order, path), &cause),
+            None => self.fault(&cause),
+        }
+    }
+
     fn load(&mut self, snapshot: &Snapshot) {
+        snapshot.unread.iter().for_each(|unread| self.unread(unread));
         let (tree, faults) = layout::read(snapshot);
         faults.iter().for_each(|fault| self.fault(fault));
 
@@ -64,10 +96,8 @@ impl Loader<'_> {
                 false => self.executable(file, &runner),
             });
             match attached {
-                Ok(()) => self.loaded.warnings.extend(
-                    file.shadowed_builtin()
-                        .map(|builtin| format!("plugin `{}`: {} shadows {builtin}", self.name, file.file.path)),
-                ),
+                Ok(()) if self.loaded.extent == Extent::Guards => {}
+                Ok(()) => file.name_clash().iter().for_each(|clash| self.warn(&format!("{} {clash}", file.file.path))),
                 Err(cause) => self.broken(file.target, self.info(file), &cause),
             }
         }
@@ -155,12 +185,18 @@ impl Loader<'_> {
     ) -> Result<(), String> {
         let (key, place) = (target.site.key(), declared.place());
         let offered = || target.parameters().chain(["call"]);
-        if let Some(unknown) = declared.required.iter().find(|name| !offered().any(|offered| offered == *name)) {
-            let hint = match Point(target.site).arguments().any(|argument| argument == unknown) {
-                true => " for plugins, as its type has no JSON form".to_owned(),
-                false => nearest(unknown, offered()),
-            };
-            return Err(format!("{place}: {key}/{} has no parameter `{unknown}`{hint}", target.phase));
+        for unknown in declared.parameters.iter().filter(|name| !offered().any(|offered| offered == *name)) {
+            let is_untaken = |offered: &&str| !declared.parameters.iter().any(|name| name == offered);
+            let (point, hint) = (format!("{key}/{}", target.phase), nearest(unknown, offered().filter(is_untaken)));
+            let withheld = why_withheld(target, unknown);
+            let seems_a_mistake = withheld.is_some() || !hint.is_empty();
+            let cause = withheld.unwrap_or_else(|| format!("has no parameter `{unknown}`{hint}"));
+            if declared.required.contains(unknown) {
+                return Err(format!("{place}: {point} {cause}"));
+            }
+            if declared.guard && seems_a_mistake {
+                self.warn(&format!("{place}: this guard only ever sees its default for `{unknown}`: {point} {cause}"));
+            }
         }
         if declared.guard && target.phase == Phase::End {
             return Err(format!("{place}: a guard belongs at `start`"));
@@ -199,6 +235,10 @@ impl Loader<'_> {
         asked: &[String],
         replaces_linked: bool,
     ) {
+        if self.loaded.extent == Extent::Guards && !info.guard && !matches!(how, How::NotLoaded(_)) {
+            return;
+        }
+        let replaces_linked = replaces_linked && self.loaded.extent == Extent::Whole;
         let responder = Arc::new(Extension { host: Arc::clone(self.host), plugin: self.name.to_owned(), phase, how });
         let handler = Handler {
             responder,
@@ -207,5 +247,16 @@ impl Loader<'_> {
             replaces_linked,
         };
         self.loaded.entries.push((site, Arc::new(Entry { info, profile: None, action: Action::Json(handler) })));
+    }
+}
+
+/// Why a plugin cannot ask for `name`, if the point has something of that name.
+fn why_withheld(target: Target, name: &str) -> Option<String> {
+    match target.site.meta.params.iter().find(|param| param.name == name) {
+        Some(param) if param.is_visible() => {
+            Some(format!("has no parameter `{name}` for plugins, as its type has no JSON form"))
+        }
+        Some(_) => Some(format!("hides `{name}` from extensions, by the host's choice or because its type is generic")),
+        None => matches!(name, "result" | "error").then(|| format!("has no `{name}` yet: ask for it at `end`")),
     }
 }

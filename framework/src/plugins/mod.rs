@@ -1,7 +1,9 @@
 //! Extensions that users drop in, as Python files or executables, with no build step.
 //!
 //! ```no_run
-//! let plugins = hookpoint::Plugins::builder().user_dir("/home/me/.shop").project_dir(".shop").load()?;
+//! let builder = hookpoint::Plugins::builder().user_dir("/home/me/.shop").project_dir(".shop");
+//! // A plugin that is broken, or no longer what was trusted, may have held a guard.
+//! let plugins = builder.fail_on_faults().load()?;
 //! for plugin in plugins.list() {
 //!     println!("{}: {}", plugin.name(), plugin.status());
 //! }
@@ -21,7 +23,9 @@ mod catalogue;
 mod executable;
 mod layout;
 mod load;
+mod nearest;
 mod process;
+mod project;
 mod report;
 mod responder;
 mod scaffold;
@@ -37,6 +41,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub use builder::Builder;
 use builder::Host;
 use catalogue::{Catalogue, Recheck};
+use nearest::nearest;
 pub use report::{Notice, NoticeKind, PluginError, PluginInfo, Review, ReviewedFile, Status};
 use store::{Disabled, Store, Trusted};
 
@@ -48,22 +53,13 @@ pub struct Plugins {
     // First, so that no reload begins while the rest is dropped.
     watcher: Mutex<Option<watch::Watcher>>,
     catalogue: Arc<Mutex<Catalogue>>,
+    /// Apart from the catalogue, which is locked for as long as a reload takes.
+    faults: Arc<Mutex<Vec<String>>>,
     host: Arc<Host>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The end of a message that suggests the nearest candidate, if there is any.
-fn nearest<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    // A key is often written without its first parts.
-    let distance = |candidate: &&str| {
-        let tails = candidate.match_indices(['_', ':']).map(|(at, _)| &candidate[at + 1..]).chain([*candidate]);
-        tails.map(|tail| strsim::levenshtein(tail, given)).min()
-    };
-    let nearest = candidates.into_iter().min_by_key(distance);
-    nearest.map(|nearest| format!("; the nearest is `{nearest}`")).unwrap_or_default()
 }
 
 impl Plugins {
@@ -72,9 +68,17 @@ impl Plugins {
         Builder::default()
     }
 
-    /// Every plugin that was found, loaded or not: the user's and then the project's, by name.
+    /// Every plugin that was found or is trusted, loaded or not: the user's and then the project's, by name.
     pub fn list(&self) -> Vec<PluginInfo> {
         lock(&self.catalogue).list()
+    }
+
+    /// Every reason why a guard that the user relies on may be absent or out of date.
+    ///
+    /// These are the [faults of each plugin](PluginInfo::faults), a trust store that cannot be read,
+    /// and the error of the last reload. It never waits for a reload, so a host can ask before each call.
+    pub fn faults(&self) -> Vec<String> {
+        lock(&self.faults).clone()
     }
 
     /// Reads a project's plugin, for the user to look at before they trust it. Nothing of it runs.
@@ -103,7 +107,7 @@ impl Plugins {
             trusted.projects.entry(project).or_default().insert(review.name().to_owned(), review.digest().to_owned());
             Ok(())
         })?;
-        self.reload()
+        self.refresh()
     }
 
     /// Reads a [gated file](Builder::gated_file), if at this moment it is trusted and not disabled.
@@ -117,7 +121,7 @@ impl Plugins {
         snapshot.files.pop().filter(|_| snapshot.digest == trusted && !disabled.contains(name)).map(|file| file.bytes)
     }
 
-    /// Takes trust in a project's plugin back, and unloads it.
+    /// Takes trust in a project's plugin back, and unloads it. Its files need not exist.
     ///
     /// # Errors
     ///
@@ -125,14 +129,21 @@ impl Plugins {
     pub fn revoke(&self, name: &str) -> Result<(), PluginError> {
         let project = self.host.project_key()?;
         Trusted::edit(&self.host.user_dir, |trusted| {
-            let removed = trusted.projects.get_mut(&project).and_then(|plugins| plugins.remove(name));
+            let keys = [project.as_str()].into_iter().chain(self.host.former_project_key());
+            let removed = keys.filter_map(|key| trusted.projects.get_mut(key)?.remove(name)).count();
             trusted.projects.retain(|_, plugins| !plugins.is_empty());
-            removed.map(drop).ok_or_else(|| PluginError::new(format!("no plugin `{name}` is trusted in {project}")))
+            match removed {
+                0 => Err(PluginError::new(format!("no plugin `{name}` is trusted in {project}"))),
+                _ => Ok(()),
+            }
         })?;
-        self.reload()
+        self.refresh()
     }
 
-    /// Unloads the plugin of this name, now and in later runs. Of two, it is the one that runs.
+    /// Unloads the plugin of this name, now and in later runs.
+    ///
+    /// Of two, it is the project's if that was trusted and is not disabled yet, and otherwise the user's.
+    /// A trusted plugin's files need not exist.
     ///
     /// # Errors
     ///
@@ -154,9 +165,14 @@ impl Plugins {
     ///
     /// # Errors
     ///
-    /// If a folder of plugins, or the list of disabled ones, cannot be read.
+    /// If the user's folder of plugins, or the list of disabled ones, cannot be read. All then stays
+    /// as it was. With [`fail_on_faults`](Builder::fail_on_faults), also if the reload leaves any fault.
     pub fn reload(&self) -> Result<(), PluginError> {
-        lock(&self.catalogue).refresh(Recheck::All)
+        self.refresh()?;
+        match self.faults() {
+            faults if self.host.fails_on_faults && !faults.is_empty() => Err(PluginError::new(faults.join("\n"))),
+            _ => Ok(()),
+        }
     }
 
     /// From now on, reloads the user's plugins when their files change.
@@ -191,6 +207,11 @@ impl Plugins {
         scaffold::write(&self.host.user_dir, name, target.map_err(PluginError::new)?)
     }
 
+    /// A change to one plugin has succeeded, whatever faults the others have.
+    fn refresh(&self) -> Result<(), PluginError> {
+        lock(&self.catalogue).refresh(Recheck::All)
+    }
+
     fn folder_of(&self, tier: Tier, name: &str) -> Result<PathBuf, PluginError> {
         let found = self.host.folders(tier)?;
         let missing = || {
@@ -203,19 +224,21 @@ impl Plugins {
     }
 
     fn set_disabled(&self, name: &str, is_disabled: bool) -> Result<(), PluginError> {
-        let (user, project) = (self.folder_of(Tier::User, name), self.folder_of(Tier::Project, name));
-        if let (Err(missing), Err(_)) = (&user, &project) {
-            return Err(missing.clone());
+        let user = self.folder_of(Tier::User, name);
+        let is_trusted = self.host.trusted_digests().is_ok_and(|trusted| trusted.contains_key(name));
+        let disabled = Disabled::read(&self.host.user_dir)?;
+        let of_project = self.host.project_key().ok().and_then(|project| disabled.projects.get(&project));
+        let is_off_in_project = of_project.is_some_and(|names| names.contains(name));
+
+        // A plugin whose files are gone is still known by what was chosen for it.
+        let in_project = is_trusted || is_off_in_project || self.folder_of(Tier::Project, name).is_ok();
+        let in_user = user.is_ok() || disabled.user.contains(name);
+        if !in_user && !in_project {
+            return user.map(drop);
         }
-        let runs = |plugin: &PluginInfo| {
-            plugin.name == name
-                && plugin.tier == Tier::Project
-                && matches!(plugin.status, Status::Loaded | Status::Broken)
-        };
-        let means_project = user.is_err() || self.list().iter().any(runs);
-        let is_users = user.is_ok() && !(is_disabled && means_project);
-        let project =
-            (project.is_ok() && (means_project || !is_disabled)).then(|| self.host.project_key()).transpose()?;
+        let means_project = in_project && (user.is_err() || (is_trusted && !is_off_in_project));
+        let (is_users, is_projects) = if is_disabled { (!means_project, means_project) } else { (in_user, in_project) };
+        let project = is_projects.then(|| self.host.project_key()).transpose()?;
         Disabled::edit(&self.host.user_dir, |disabled| {
             let of_project = project.map(|project| disabled.projects.entry(project).or_default());
             for names in of_project.into_iter().chain(is_users.then_some(&mut disabled.user)) {
@@ -227,7 +250,7 @@ impl Plugins {
             }
             Ok(())
         })?;
-        self.reload()
+        self.refresh()
     }
 }
 

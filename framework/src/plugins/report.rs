@@ -39,12 +39,14 @@ pub enum Status {
     Untrusted,
     /// It is the project's, and is not what was trusted.
     Changed,
-    /// It is the user's, and the project's plugin of its name runs instead.
+    /// It is the user's, and the project's plugin of its name runs instead. Only its guards are attached.
     Shadowed,
     /// It was [disabled](super::Plugins::disable).
     Disabled,
     /// It has a load error. What did load is attached, and a file that did not fails its point's calls.
     Broken,
+    /// It is the project's, and was trusted, but its folder is gone.
+    Missing,
 }
 
 impl fmt::Display for Status {
@@ -86,12 +88,14 @@ impl PluginInfo {
         self.status
     }
 
-    /// The SHA-256 of its files, in hex. `None` if they could not be read, or it is disabled or shadowed.
+    /// The SHA-256 of its files, in hex. `None` if they could not be read, or it is disabled.
     pub fn digest(&self) -> Option<&str> {
         self.digest.as_deref()
     }
 
     /// Its load errors, each naming the plugin, the file and, where there is one, the line.
+    ///
+    /// A trusted plugin that has [changed](Status::Changed) or is [missing](Status::Missing) has one that says so.
     pub fn faults(&self) -> &[String] {
         &self.faults
     }
@@ -226,7 +230,7 @@ impl Notice<'_> {
 pub enum NoticeKind {
     /// A line that the plugin printed.
     Output,
-    /// An extension broke and was skipped, or a reload failed.
+    /// An extension broke and was skipped, a reload failed, or a watched plugin was removed.
     Fault,
     /// The plugin's files changed, and the new version runs.
     Reloaded,

@@ -1,5 +1,6 @@
 //! A plugin's files, read once. What is hashed, shown and run is all this one reading.
 
+use std::fmt::Display;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
@@ -7,7 +8,7 @@ use std::path::Path;
 
 use rustix::fs::OFlags;
 use sha2::{Digest, Sha256};
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
 use crate::Tier;
 
@@ -19,6 +20,13 @@ pub(super) struct Snapshot {
     /// Sorted by path.
     pub files: Vec<File>,
     pub digest: String,
+    /// What could not be read of a user's plugin. The rest still loads, so that its guards stay on.
+    pub unread: Vec<Unread>,
+}
+
+pub(super) struct Unread {
+    pub path: String,
+    pub cause: String,
 }
 
 pub(super) struct File {
@@ -28,29 +36,39 @@ pub(super) struct File {
 }
 
 impl Snapshot {
-    /// Follows symlinks for the user's own plugins, and refuses them in a project's.
+    /// Follows symlinks for the user's own plugins. A project's has none, and is read whole or not at all.
     pub fn take(folder: &Path, tier: Tier) -> Result<Self, String> {
-        let follows = tier == Tier::User;
-        let fault = |path: &Path, cause: &dyn std::fmt::Display| format!("{}: {cause}", path.display());
-        let walk = WalkDir::new(folder).follow_links(follows).follow_root_links(follows).into_iter();
+        let is_users = tier == Tier::User;
+        let fault = |path: &Path, cause: &dyn Display| format!("{}: {cause}", path.display());
+        let mut unread = Vec::new();
+        let mut skip = |place: &Path, cause: &dyn Display| match place.strip_prefix(folder) {
+            Ok(path) if is_users && path != "" && unread.len() < MOST_ENTRIES => {
+                unread.push(Unread { path: path.to_string_lossy().into_owned(), cause: cause.to_string() });
+                Ok(())
+            }
+            _ => Err(fault(place, cause)),
+        };
+        let walk = WalkDir::new(folder).follow_links(is_users).follow_root_links(is_users).into_iter();
 
         // Sizes first, so that a folder past the limits is refused before any of it is read.
         let (mut found, mut folders, mut total) = (Vec::new(), 0, 0);
-        for entry in walk.filter_entry(|entry| entry.depth() == 0 || is_hashed(entry)) {
-            let entry = entry.map_err(|error| error.to_string())?;
-            match entry.file_type() {
-                kind if kind.is_dir() => folders += 1,
-                kind if kind.is_file() && entry.depth() == 0 => {
+        for entry in walk.filter_entry(|entry| entry.depth() == 0 || is_hashed(entry.path())) {
+            match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {
+                // The walk follows a link before it asks the filter about its name.
+                Err(error) if error.depth() > 0 && error.path().is_some_and(|path| !is_hashed(path)) => {}
+                Err(error) => skip(error.path().unwrap_or(folder), &cause_of(&error))?,
+                Ok((metadata, _)) if metadata.is_dir() => folders += 1,
+                Ok((metadata, place)) if metadata.is_file() && place == folder => {
                     return Err(fault(folder, &"a plugin is a folder; move this into one, as `register_callbacks.py`"));
                 }
-                kind if kind.is_file() => {
-                    total += entry.metadata().map_err(|error| error.to_string())?.len();
-                    found.push(entry);
+                Ok((metadata, place)) if metadata.is_file() => {
+                    total += metadata.len();
+                    found.push(place);
                 }
-                kind if kind.is_symlink() => {
-                    return Err(fault(entry.path(), &"a project's plugin cannot have symlinks"));
+                Ok((metadata, place)) if metadata.is_symlink() => {
+                    skip(&place, &"a project's plugin cannot have symlinks")?;
                 }
-                _ => return Err(fault(entry.path(), &"a plugin cannot have special files")),
+                Ok((_, place)) => skip(&place, &"a plugin cannot have special files")?,
             }
             if found.len().max(folders) > MOST_ENTRIES || total > MOST_BYTES {
                 return Err(fault(folder, &"a plugin can have 10,000 files and 256 MiB at most"));
@@ -58,17 +76,17 @@ impl Snapshot {
         }
 
         let (mut files, mut room) = (Vec::new(), MOST_BYTES);
-        for entry in found {
-            let path = entry
-                .path()
-                .strip_prefix(folder)
-                .ok()
-                .and_then(Path::to_str)
-                .ok_or_else(|| fault(entry.path(), &"the name is not UTF-8"))?;
-            files.push(read(entry.path(), path, follows, &mut room).map_err(|error| fault(entry.path(), &error))?);
+        for place in found {
+            let path = place.strip_prefix(folder).ok().and_then(Path::to_str);
+            let path = path.ok_or_else(|| io::Error::other("the name is not UTF-8"));
+            match path.and_then(|path| read(&place, path, is_users, &mut room)) {
+                Ok(file) => files.push(file),
+                Err(error) => skip(&place, &error)?,
+            }
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(Self { digest: digest(&files), files })
+        unread.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(Self { digest: digest(&files), files, unread })
     }
 
     /// Reads a project's gated file.
@@ -82,7 +100,7 @@ impl Snapshot {
         let file = checked.map_err(|error| format!("{}: {error}", path.display()))?;
         // No file of a plugin has an empty path, so no plugin has this digest.
         let digest = digest(&[File { path: String::new(), bytes: file.bytes.clone(), is_executable: false }]);
-        Ok(Self { files: vec![file], digest })
+        Ok(Self { files: vec![file], digest, unread: Vec::new() })
     }
 
     pub fn write_to(&self, folder: &Path) -> io::Result<()> {
@@ -96,8 +114,18 @@ impl Snapshot {
     }
 }
 
-fn is_hashed(entry: &DirEntry) -> bool {
-    !entry.file_name().as_encoded_bytes().starts_with(b".") && entry.file_name() != "__pycache__"
+fn is_hashed(path: &Path) -> bool {
+    path.file_name().is_none_or(|name| !name.as_encoded_bytes().starts_with(b".") && name != "__pycache__")
+}
+
+fn cause_of(error: &walkdir::Error) -> String {
+    match error.io_error() {
+        Some(cause) if cause.kind() == io::ErrorKind::NotFound && error.path().is_some_and(Path::is_symlink) => {
+            "it is a symlink that leads nowhere".to_owned()
+        }
+        Some(cause) => cause.to_string(),
+        None => "it is a symlink to a folder that holds it".to_owned(),
+    }
 }
 
 fn read(place: &Path, path: &str, follows: bool, room: &mut u64) -> io::Result<File> {

@@ -40,6 +40,15 @@ struct Versioned<T> {
     contents: T,
 }
 
+/// Whether nothing is at `path`. Behind a symlink that leads nowhere something was, and may be again.
+pub(super) fn is_absent(path: &Path) -> bool {
+    let is_unseen = |path: &Path| {
+        path.symlink_metadata()
+            .is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory))
+    };
+    is_unseen(path) && path.ancestors().find(|front| !is_unseen(front)).is_none_or(Path::exists)
+}
+
 pub(super) trait Store: Default + Serialize + DeserializeOwned {
     const FILE_NAME: &str;
 
@@ -54,10 +63,13 @@ pub(super) trait Store: Default + Serialize + DeserializeOwned {
                 ))),
             }
         };
-        match fs::read_to_string(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
-            text => text.and_then(parse).map_err(PluginError::at(&path)),
-        }
+        let text = match path.metadata() {
+            Err(_) if is_absent(&path) => return Ok(Self::default()),
+            // Reading a pipe would wait for ever.
+            Ok(metadata) if !metadata.is_file() => Err(io::Error::other("it is not a regular file")),
+            _ => fs::read_to_string(&path),
+        };
+        text.and_then(parse).map_err(PluginError::at(&path))
     }
 
     /// Reads, changes and replaces the file, one process at a time.

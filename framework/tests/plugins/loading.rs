@@ -50,7 +50,9 @@ fn no_file_replaces_a_guard() {
     let folders = Folders::new();
     folders.write(&format!("user/plugins/a/{START}/_50_no_thieves.py"), &python("guard=True", "pass"));
     let plugins = folders.load();
-    assert_eq!((order(vec![], "thief").unwrap_err(), plugins.list()[0].warnings().len()), ("linked guard".into(), 0));
+    assert_eq!(order(vec![], "thief").unwrap_err(), "linked guard");
+    let warnings = plugins.list()[0].warnings().concat();
+    assert!(warnings.contains("named like the builtin `no_thieves`") && warnings.ends_with("both run"), "{warnings}");
 }
 
 #[test]
@@ -73,7 +75,7 @@ fn disabling_lasts_until_it_is_undone() {
     assert_eq!((statuses(&plugins), ordered().unwrap()), (vec![Disabled], "linked".into()));
     plugins.enable("a").unwrap();
     assert_eq!(ordered().unwrap(), "linked user");
-    assert_eq!(plugins.disable("b").unwrap_err().to_string(), "there is no user plugin `b`; the nearest is `a`");
+    assert_eq!(plugins.disable("b").unwrap_err().to_string(), "there is no user plugin `b`");
     assert!(Plugins::builder().load().is_err());
 }
 

@@ -2,10 +2,12 @@
 
 #![cfg(feature = "plugins")]
 
+mod absent_guards;
 mod broken;
 mod gated_files;
 mod hosts;
 mod loading;
+mod messages;
 mod support;
 mod surface;
 mod trust;
