@@ -48,10 +48,14 @@ pub enum PluginCommand {
     },
 }
 
-/// What to do about a plugin with a load error.
+/// What to do about a plugin that is broken, or no longer what was trusted. It may have held a guard.
+///
+/// A run that goes on is still refused its tools, by the built-in guard `intact_plugins`.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Broken {
-    /// Unless there is a user to see the warning: the plugin may have been a guard.
+    /// For a run that approves without asking, or that nobody watches.
+    AlwaysRefuse,
+    /// Refuses a load error, unless there is a user to see the warning.
     Refuse,
     Warn,
     /// The command reports it itself.
@@ -73,33 +77,63 @@ pub fn load(user_dir: &Path, broken: Broken) -> Result<Plugins, Error> {
 
 /// For a scheduler, whose tasks belong to many projects.
 pub fn load_users_only(user_dir: &Path) -> Result<Plugins, Error> {
-    load_from(builder(user_dir).project_dir(user_dir), Broken::Refuse)
+    load_from(builder(user_dir).project_dir(user_dir), Broken::AlwaysRefuse)
 }
 
 fn load_from(builder: Builder, broken: Broken) -> Result<Plugins, Error> {
     let plugins = builder.load().map_err(config)?;
     let listed = plugins.list();
-    let way_out =
-        |plugin: &PluginInfo, fault| format!("{fault}. Mend it, or run `hookpoint plugins disable {}`", plugin.name());
-    let mut faults = listed.iter().flat_map(|plugin| plugin.faults().iter().map(move |fault| way_out(plugin, fault)));
-    match broken {
-        Broken::Refuse if !terminal::is_attended() => {
-            faults.next().map_or(Ok(()), |fault| Err(Error::Config(fault)))?
+    if broken != Broken::Ignore {
+        let mut warnings = Vec::new();
+        for fault in plugins.faults() {
+            let plugin = listed.iter().find(|plugin| plugin.faults().contains(&fault));
+            let is_load_error = plugin.is_some_and(|it| matches!(it.status(), Status::Broken | Status::Shadowed));
+            let message = format!("{fault}. {}", plugin.map_or("Fix that file, or delete it".to_owned(), way_out));
+            match broken {
+                Broken::AlwaysRefuse => return Err(Error::Config(message)),
+                Broken::Refuse if is_load_error && !terminal::is_attended() => return Err(Error::Config(message)),
+                _ => warnings.push(format!("warning: {message}. Until then, no tool runs")),
+            }
         }
-        Broken::Refuse | Broken::Warn => faults.for_each(|fault| terminal::print_aside(&format!("warning: {fault}"))),
-        Broken::Ignore => {}
+        warnings.iter().for_each(|warning| terminal::print_aside(warning));
     }
-
-    for plugin in &listed {
-        let (name, status) = (plugin.name(), plugin.status());
-        if matches!(status, Status::Untrusted | Status::Changed) {
-            terminal::print_aside(&format!(
-                "skipped the project's plugin `{name}`, which is {status}; see `hookpoint plugins trust {name}`"
-            ));
-        }
-        plugin.warnings().iter().for_each(|warning| terminal::print_aside(&format!("warning: {warning}")));
-    }
+    listed.iter().flat_map(remarks).for_each(|remark| terminal::print_aside(&remark));
     Ok(plugins)
+}
+
+/// Whether the user could trust it now, and it does not run until they do.
+pub fn awaits_trust(plugin: &PluginInfo) -> bool {
+    is_skipped(plugin) && plugin.digest().is_some() && plugin.warnings().is_empty()
+}
+
+fn is_skipped(plugin: &PluginInfo) -> bool {
+    matches!(plugin.status(), Status::Untrusted | Status::Changed)
+}
+
+/// What the user can do about a plugin's fault.
+fn way_out(plugin: &PluginInfo) -> String {
+    let command = |action| format!("`hookpoint plugins {action} {}`", plugin.name());
+    let (trust, revoke, disable) = (command("trust"), command("revoke"), command("disable"));
+    match plugin.status() {
+        Status::Changed if awaits_trust(plugin) => format!("Run {trust}, {revoke} or {disable}"),
+        Status::Changed | Status::Missing => format!("Restore it, or run {revoke} or {disable}"),
+        // `disable` would take the project's plugin of this name.
+        Status::Shadowed => format!("Fix it in {}, or remove it", plugin.folder().display()),
+        _ => format!("Fix it, or run {disable}"),
+    }
+}
+
+/// What a user should know of a plugin, its faults aside.
+fn remarks(plugin: &PluginInfo) -> Vec<String> {
+    if !is_skipped(plugin) || !plugin.faults().is_empty() {
+        return plugin.warnings().iter().map(|warning| format!("warning: {warning}")).collect();
+    }
+    let name = plugin.name();
+    let reason = match awaits_trust(plugin) {
+        true => format!("is {}; see `hookpoint plugins trust {name}`", plugin.status()),
+        false => format!("cannot be trusted: {}", plugin.warnings().join("; ")),
+    };
+    vec![format!("skipped the project's plugin `{name}`, which {reason}")]
 }
 
 pub fn run(command: &PluginCommand, user_dir: &Path, json: bool) -> Result<(), Error> {

@@ -54,6 +54,8 @@ impl<'a> Setup<'a> {
             Err(_) if broken == Broken::Ignore && self.args.agent.is_none() => {}
             Err(error) => return Err(error),
         }
+        let is_unwatched = agent.tool_context().approves_all() || self.args.run_of_task.is_some();
+        let broken = if is_unwatched && broken != Broken::Ignore { Broken::AlwaysRefuse } else { broken };
         Ok(agent.with_plugins(Arc::new(plugins::load(&self.user_dir, broken)?)))
     }
 

@@ -5,6 +5,7 @@ use hookpoint::plugins::{PluginInfo, Status};
 use hookpoint_agent::{AgentContext, Command, CommandReply, Error, ItemKind, async_trait, register_command};
 
 use super::picker;
+pub use crate::plugins::awaits_trust;
 use crate::plugins::{TRUST_PROMPT, config, describe, notes};
 use crate::terminal::line::{Line, bold, paragraphs, plain};
 use crate::terminal::{self, unambiguous};
@@ -36,12 +37,16 @@ impl Command for PluginsCommand {
         let before = plugins.list();
         let reply = act(plugins, arguments).await;
         // Each action looks at the folders again, and a guard must not go unnoticed.
-        for plugin in plugins.list().iter().filter(|plugin| plugin.status() == Status::Changed) {
+        for plugin in plugins.list().iter().filter(|it| matches!(it.status(), Status::Changed | Status::Missing)) {
             let is_it = |old: &&PluginInfo| (old.name(), old.tier()) == (plugin.name(), plugin.tier());
             if before.iter().find(is_it).is_some_and(|old| old.status() == Status::Loaded) {
-                let name = plugin.name();
-                let text =
-                    format!("`{name}` has changed, so it is unloaded, guards included, until you trust it again");
+                let what = if plugin.status() == Status::Missing { "is gone" } else { "has changed" };
+                let cost = if plugin.faults().is_empty() {
+                    ""
+                } else {
+                    ". No tool runs until it is trusted again, revoked or disabled"
+                };
+                let text = format!("`{}` {what}, so it is unloaded, guards included{cost}", plugin.name());
                 agent.log_item(ItemKind::Fault, text);
             }
         }
@@ -68,10 +73,6 @@ async fn act(plugins: &Plugins, arguments: &str) -> Result<CommandReply, Error> 
         }
         _ => return Err(Error::Config(format!("write /plugins, or /plugins {} NAME", ACTIONS.join("|")))),
     }))
-}
-
-pub fn awaits_trust(plugin: &PluginInfo) -> bool {
-    matches!(plugin.status(), Status::Untrusted | Status::Changed)
 }
 
 async fn list_and_offer(plugins: &Plugins) -> Result<CommandReply, Error> {

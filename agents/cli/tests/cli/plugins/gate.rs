@@ -18,7 +18,7 @@ fn write_marking_plugin(sandbox: &Sandbox, version: &str) {
     );
 }
 
-fn trust(sandbox: &Sandbox, name: &str) {
+pub(super) fn trust(sandbox: &Sandbox, name: &str) {
     let digest = listed(sandbox, "digest").pop().unwrap();
     run(sandbox, &["plugins", "trust", name, "--digest", &digest]).answer();
 }
@@ -47,13 +47,13 @@ fn an_untrusted_or_changed_plugin_runs_nothing_under_any_subcommand_and_shadows_
         assert_eq!(listed(&sandbox, "status"), ["loaded", status]);
         let (asked, prompt) =
             (Run::of(asking(&sandbox, &server, "Go").arg("--yes")), run(&sandbox, &["prompt"]).stdout);
-        assert_eq!(
-            (asked.status, asked.stderr),
-            (
-                Some(0),
-                format!("skipped the project's plugin `a`, which is {status}; see `hookpoint plugins trust a`\n")
-            )
-        );
+        match status {
+            "changed" => asked.assert_failed(2, "`hookpoint plugins trust a`"),
+            _ => assert_eq!(
+                (asked.status, &*asked.stderr),
+                (Some(0), "skipped the project's plugin `a`, which is untrusted; see `hookpoint plugins trust a`\n")
+            ),
+        }
         assert!(prompt.starts_with("You are Hookpoint") && prompt.contains("THE USERS"));
 
         trust(&sandbox, "a");

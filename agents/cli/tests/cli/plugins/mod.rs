@@ -1,5 +1,6 @@
 //! Plugins through the real binary, with a real `python3`.
 
+mod absent_guards;
 mod authors;
 mod failures;
 mod gate;
