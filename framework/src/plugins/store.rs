@@ -42,10 +42,7 @@ struct Versioned<T> {
 
 /// Whether nothing is at `path`. Behind a symlink that leads nowhere something was, and may be again.
 pub(super) fn is_absent(path: &Path) -> bool {
-    let is_unseen = |path: &Path| {
-        path.symlink_metadata()
-            .is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory))
-    };
+    let is_unseen = |path: &Path| path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound);
     is_unseen(path) && path.ancestors().find(|front| !is_unseen(front)).is_none_or(Path::exists)
 }
 

@@ -186,6 +186,9 @@ fn a_users_folder_or_disabled_list_that_cannot_be_read_fails_any_load() {
         rename(&folders, path, "away");
         link(&folders, "nowhere", path);
         assert!(folders.builder().load().unwrap_err().to_string().contains("user/plugins: "));
+        fs::remove_file(folders.path(path)).unwrap();
+        folders.write(path, "");
+        assert!(folders.builder().load().unwrap_err().to_string().contains("Not a directory"));
     }
     let folders = with_users_guard();
     let plugins = folders.load();
