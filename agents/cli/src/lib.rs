@@ -38,8 +38,8 @@ use hookpoint_agent::Error;
 // Naming the crate is what links its extensions.
 use hookpoint_extensions as _;
 
-use crate::args::{Args, Command};
-use crate::plugins::Broken;
+use crate::args::{Args, Command, TaskCommand};
+use crate::plugins::{Broken, PluginCommand};
 use crate::setup::Setup;
 
 /// Runs the command on the process's arguments, and returns its exit status.
@@ -49,7 +49,7 @@ use crate::setup::Setup;
 pub fn main() -> ExitCode {
     let args = Args::parse();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime can be made");
-    let mut outcome = runtime.block_on(run(&args));
+    let mut outcome = runtime.block_on(run(&args)).map_err(stop::blame);
     // A file tool that is stuck on its thread must not keep an interrupted run alive.
     runtime.shutdown_background();
 
@@ -67,6 +67,9 @@ pub fn main() -> ExitCode {
 async fn run(args: &Args) -> Result<(), Error> {
     let setup = Setup::new(args)?;
     let _trace = args.trace_hooks.as_deref().map(trace::start).transpose()?;
+    if runs_plugins(args.command.as_ref()) {
+        stop::listen();
+    }
     match (&args.command, &args.prompt) {
         (None, Some(prompt)) => one_shot::run(&setup, prompt).await,
         (None, None) if terminal::is_attended() && !args.json && args.run_of_task.is_none() => {
@@ -81,8 +84,8 @@ async fn run(args: &Args) -> Result<(), Error> {
         (Some(Command::Plugins(command)), None) => plugins::run(command, &setup.user_dir, args.json),
         (Some(Command::Task(command)), None) => tasks::run(command, &setup).await,
         (Some(Command::Scheduler { once }), None) => tasks::schedule(&setup, *once).await,
-        (Some(Command::Prompt), None) => inspect::prompt(&setup).await,
-        (Some(Command::Check), None) => inspect::check(&setup).await,
+        (Some(Command::Prompt), None) => stop::unless_requested(inspect::prompt(&setup)).await,
+        (Some(Command::Check), None) => stop::unless_requested(inspect::check(&setup)).await,
         (Some(Command::Session(command)), None) => sessions::run(command, &setup.user_dir, args.json),
         (Some(Command::Completions { shell }), None) => {
             let mut script = Vec::new();
@@ -92,9 +95,20 @@ async fn run(args: &Args) -> Result<(), Error> {
     }
 }
 
+/// Such a command has processes and files to clear away, so a signal must not simply end it.
+fn runs_plugins(command: Option<&Command>) -> bool {
+    match command {
+        Some(Command::Plugins(command)) => matches!(command, PluginCommand::List),
+        Some(Command::Task(command)) => matches!(command, TaskCommand::Run(_)),
+        Some(Command::Session(_) | Command::Completions { .. }) => false,
+        Some(Command::Points { .. } | Command::Scheduler { .. } | Command::Prompt | Command::Check) | None => true,
+    }
+}
+
 fn exit_status(outcome: &Result<(), Error>) -> u8 {
     match outcome {
         Ok(()) => 0,
+        Err(_) if stop::is_requested() => 130,
         Err(Error::Config(_)) => 2,
         Err(Error::LoopLimit(_)) => 3,
         Err(Error::Cancelled) => 130,

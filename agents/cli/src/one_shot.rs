@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal, Read};
 
 use hookpoint_agent::{Error, Reply, shutdown, startup};
+use tokio::task::spawn_blocking;
 
 use crate::events::Printer;
 use crate::plugins::Broken;
@@ -13,20 +14,27 @@ const LARGEST_INPUT: u64 = 16 << 20;
 
 pub async fn run(setup: &Setup<'_>, prompt: &str) -> Result<(), Error> {
     setup.refuse_faults()?;
-    let agent = setup.agent(Broken::Refuse)?;
     let task = setup.args.run_of_task.as_deref();
-    let input = if task.is_some() { tasks::receive_prompt()? } else { with_piped_input(prompt)? };
+    // Before the plugins load, so that the scheduler can stop a run whose plugin hangs in loading.
+    let of_task = task.map(|_| tasks::receive_prompt()).transpose()?;
+    let agent = setup.agent(Broken::Refuse)?;
+    let input = match of_task {
+        Some(input) => input,
+        None => {
+            let prompt = prompt.to_owned();
+            let read = async { spawn_blocking(move || with_piped_input(&prompt)).await.expect("it does not panic") };
+            stop::unless_requested(read).await?
+        }
+    };
     let context = setup.conversation(agent)?;
     if let Some(task) = task {
         tasks::mark_session(context.agent().await.session_mut(), task)?;
     }
     let printer = Printer::attach(setup.args.json, context.agent().await.session())?;
 
-    let outcome = tokio::select! {
-        // Polled first, so that the handlers are in place before any work starts.
-        biased;
-        () = stop::requested() => Err(Error::Cancelled),
-        outcome = async { startup(&context).await?; context.submit(input).await } => outcome,
+    let outcome = match stop::unless_requested(startup(&context)).await {
+        Ok(()) => stop::unless_requested(context.submit(input)).await,
+        Err(error) => Err(error),
     };
     // A cancelled task lets go of the agent once it has ended its commands.
     let printed = match outcome {
@@ -37,10 +45,10 @@ pub async fn run(setup: &Setup<'_>, prompt: &str) -> Result<(), Error> {
         }
     };
     let closed = tokio::select! {
-        () = stop::requested() => Err(Error::Cancelled),
+        () = stop::requested_anew() => Err(Error::Cancelled),
         closed = shutdown(&context) => closed,
     };
-    printed.and(closed)
+    printed.and(closed).and(if stop::is_requested() { Err(Error::Cancelled) } else { Ok(()) })
 }
 
 fn with_piped_input(prompt: &str) -> Result<String, Error> {

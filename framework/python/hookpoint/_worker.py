@@ -9,6 +9,7 @@ import atexit
 import importlib
 import importlib.machinery
 import inspect
+import io
 import json
 import keyword
 import os
@@ -27,6 +28,7 @@ sys.path.insert(0, os.path.dirname(os.path.dirname(__file__)))
 import hookpoint  # noqa: E402
 
 PLUGIN = os.path.join(sys.argv[1], "")
+LONGEST_CAUSE = 2000
 Json = dict[str, Any]
 encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, ensure_ascii=False).encode
 
@@ -74,6 +76,25 @@ class Callee:
         return Callee.loop.run_until_complete(returned)
 
 
+class ErrorStream(io.TextIOWrapper):
+    """Standard error, which remembers the end of what was written: a script gives its reason there and then exits."""
+
+    latest = ""
+
+    def write(self, text: str, /) -> int:
+        length = super().write(text)
+        ErrorStream.latest = (ErrorStream.latest + text)[-2 * LONGEST_CAUSE :]
+        return length
+
+    @staticmethod
+    def last_words() -> str:
+        text = ErrorStream.latest
+        if len(text) > LONGEST_CAUSE:
+            # A host that masks secrets would not recognise the second half of one.
+            text = "…" + text[-LONGEST_CAUSE:].lstrip(bytes(range(ord("!"), ord("~") + 1)).decode())
+        return " ".join(text.split())
+
+
 def within_plugin(path: str | None) -> str | None:
     return path[len(PLUGIN) :] if path and path.startswith(PLUGIN) else None
 
@@ -86,7 +107,10 @@ def describe(error: BaseException) -> tuple[str | None, str]:
         places.append((error.filename or "", error.lineno or 0))
         text = error.msg
     own = [f"{within_plugin(path)}:{line}" for path, line in places if within_plugin(path)]
-    return own[-1] if own else None, f"{type(error).__name__}: {text[:2000]}".rstrip(": ")
+    cause = f"{type(error).__name__}: {text[:LONGEST_CAUSE]}".rstrip(": ")
+    if isinstance(error, SystemExit) and (words := ErrorStream.last_words()):
+        cause += f' after printing "{words}"'
+    return own[-1] if own else None, cause
 
 
 class Plugin:
@@ -143,6 +167,7 @@ class Plugin:
     def answer(self, request: Json) -> bytes:
         for number in request.get("ended", ()):
             self.calls.pop(number, None)
+        ErrorStream.latest = ""
         try:
             return encode(self.call(request)).encode()
         except hookpoint.Fail as verdict:
@@ -197,6 +222,7 @@ def main() -> None:
     channel = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    sys.stderr = ErrorStream(open(2, "wb", 0, closefd=False), "utf-8", "backslashreplace", write_through=True)
     os.chdir(sys.argv[2])
     # Registered first, so that it runs after the plugin's own.
     atexit.register(end_children)

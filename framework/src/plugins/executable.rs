@@ -7,8 +7,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::load::TIME_LIMIT;
-use super::process::{Installed, LARGEST_ANSWER, Process, too_slow};
+use super::process::{Installed, LARGEST_ANSWER, Process};
 use super::snapshot::File;
+use super::wait::{Deadline, Failure, Wait};
 
 /// Says why the system would refuse to run it, in better words than the system's.
 pub(super) fn check(file: &File) -> Result<(), &'static str> {
@@ -25,26 +26,29 @@ pub(super) fn check(file: &File) -> Result<(), &'static str> {
 }
 
 /// Returns what it printed.
-pub(super) fn run(installed: &Installed, path: &str, request: &str) -> Result<Vec<u8>, String> {
+pub(super) fn run(installed: &Installed, path: &str, request: &str, wait: &mut Wait) -> Result<Vec<u8>, Failure> {
     let mut process = spawn(installed, path, request).map_err(|error| format!("cannot be run: {error}"))?;
-    let deadline = Instant::now() + TIME_LIMIT;
+    let deadline = Deadline::after(TIME_LIMIT);
 
     let (stdout, (sender, receiver)) = (process.child.stdout.take().expect("it is piped"), mpsc::channel());
     thread::spawn(move || {
         let mut answer = Vec::new();
         sender.send(stdout.take(LARGEST_ANSWER).read_to_end(&mut answer).map(|_| answer))
     });
-    let answer = receiver
-        .recv_timeout(TIME_LIMIT)
-        .map_err(|_| too_slow(TIME_LIMIT))?
-        .map_err(|error| format!("cannot be read: {error}"))?;
+    let answer = loop {
+        if let Ok(read) = receiver.recv_timeout(wait.slice(deadline)?) {
+            break read.map_err(|error| format!("cannot be read: {error}"))?;
+        }
+    };
     if answer.len() as u64 == LARGEST_ANSWER {
-        return Err("answered with more than 64 MiB".to_owned());
+        return Err("answered with more than 64 MiB".to_owned().into());
     }
-    match process.wait_until(deadline) {
-        Some(status) if status.success() => Ok(answer),
-        None => Err(too_slow(TIME_LIMIT)),
-        status => Err(process.ending(status)),
+    loop {
+        match process.wait_until(Instant::now() + wait.slice(deadline)?) {
+            Some(status) if status.success() => return Ok(answer),
+            None => {}
+            status => return Err(process.ending(status).into()),
+        }
     }
 }
 

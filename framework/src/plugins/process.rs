@@ -1,21 +1,20 @@
-//! A plugin's private copy, and what all its processes have in common.
+//! A plugin that is ready to run, and what all its processes have in common.
 
 use std::fs;
 use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use sha2::{Digest, Sha256};
-use tempfile::TempDir;
 
-use super::NoticeKind;
 use super::builder::Host;
+use super::private_copy::PrivateCopy;
+use super::{NoticeKind, lock};
 use super::snapshot::Snapshot;
 use crate::Tier;
 
@@ -24,6 +23,8 @@ pub(super) const LARGEST_ANSWER: u64 = 64 << 20;
 /// How much of what a plugin prints in one call is passed on, and how much makes it broken.
 const LOG_SHOWN: usize = 64 << 10;
 const LOG_FLOOD: usize = 16 << 20;
+/// How much of the end of what it printed goes into the error, when a process dies.
+const LAST_WORDS: usize = 2000;
 
 const RUNTIME: [(&str, &str); 2] = [
     ("hookpoint/__init__.py", include_str!("../../python/hookpoint/__init__.py")),
@@ -35,14 +36,13 @@ pub(super) struct Installed {
     pub name: String,
     /// The Python files to load, in order.
     pub python: Vec<String>,
-    copy: TempDir,
+    copy: PrivateCopy,
     data_dir: PathBuf,
 }
 
 impl Installed {
     pub fn new(host: &Arc<Host>, tier: Tier, name: &str, snapshot: &Snapshot, python: Vec<String>) -> io::Result<Self> {
-        let owner_only = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-        let copy = tempfile::Builder::new().prefix("hookpoint-plugin-").permissions(owner_only).tempdir()?;
+        let copy = PrivateCopy::new()?;
         let owner = match host.project_dir.as_ref().filter(|_| tier == Tier::Project) {
             Some(project) => format!("project-{:.16x}", Sha256::digest(project.as_os_str().as_encoded_bytes())),
             None => "user".to_owned(),
@@ -76,16 +76,17 @@ impl Installed {
         command.env("HOOKPOINT_DATA_DIR", &self.data_dir).stderr(Stdio::piped()).process_group(0);
         let mut child = command.spawn()?;
         let (stderr, group) = (child.stderr.take().expect("it is piped"), Pid::from_child(&child));
-        let (printed, (done, log_ended)) = (Arc::new(AtomicUsize::new(0)), mpsc::channel());
+        let (printed, (done, log_ended)) = (Arc::<Mutex<Printed>>::default(), mpsc::channel());
 
-        let (host, name, count) = (Arc::clone(&self.host), self.name.clone(), Arc::clone(&printed));
+        let (host, name, record) = (Arc::clone(&self.host), self.name.clone(), Arc::clone(&printed));
         let process = Process { child, printed, log_ended };
         thread::Builder::new().name("plugin log".into()).spawn(move || {
             let _done = done;
             let (mut stderr, mut line) = (BufReader::new(stderr), Vec::new());
             while let Ok(length @ 1..) = (&mut stderr).take(4096).read_until(b'\n', &mut line) {
-                match count.fetch_add(length, Relaxed) {
-                    before if before + length <= LOG_SHOWN => {
+                let before = lock(&record).add(&line);
+                match before {
+                    _ if before + length <= LOG_SHOWN => {
                         host.notify(NoticeKind::Output, &name, String::from_utf8_lossy(&line).trim_end())
                     }
                     ..=LOG_SHOWN => {
@@ -101,16 +102,42 @@ impl Installed {
     }
 }
 
+/// What a process has printed in its current call.
+#[derive(Default)]
+struct Printed {
+    length: usize,
+    end: Vec<u8>,
+}
+
+impl Printed {
+    /// Returns the length so far, without `bytes`.
+    fn add(&mut self, bytes: &[u8]) -> usize {
+        self.end.extend(bytes);
+        self.end.drain(..self.end.len().saturating_sub(LAST_WORDS));
+        self.length += bytes.len();
+        self.length - bytes.len()
+    }
+
+    /// The end, on one line.
+    fn last_words(&self) -> String {
+        let text = String::from_utf8_lossy(&self.end);
+        // A host that masks secrets would not recognise the second half of one.
+        let is_of_cut_word = |c: char| c.is_ascii_graphic() || c == char::REPLACEMENT_CHARACTER;
+        let text = if self.length > LAST_WORDS { format!("…{}", text.trim_start_matches(is_of_cut_word)) } else { text.into() };
+        text.trim().replace(char::is_control, " ")
+    }
+}
+
 /// Dropping it ends the process and all that it started.
 pub(super) struct Process {
     pub child: Child,
-    printed: Arc<AtomicUsize>,
+    printed: Arc<Mutex<Printed>>,
     log_ended: mpsc::Receiver<()>,
 }
 
 impl Process {
     pub fn begin_call(&self) {
-        self.printed.store(0, Relaxed);
+        *lock(&self.printed) = Printed::default();
     }
 
     pub fn wait_until(&mut self, deadline: Instant) -> Option<ExitStatus> {
@@ -124,26 +151,35 @@ impl Process {
         }
     }
 
-    /// Says why it is gone.
-    pub fn ending(&self, status: Option<ExitStatus>) -> String {
-        match status {
-            _ if self.printed.load(Relaxed) >= LOG_FLOOD => "printed more than 16 MiB in one call".to_owned(),
-            Some(status) => format!("ended ({status})"),
-            None => "closed its channel".to_owned(),
+    /// Says why it is gone. Whatever it started is ended too.
+    pub fn ending(&mut self, status: Option<ExitStatus>) -> String {
+        self.kill();
+        self.await_log(Duration::from_secs(1));
+        let printed = lock(&self.printed);
+        let ending = status.map_or_else(|| "closed its channel".to_owned(), |status| format!("ended ({status})"));
+        match printed.last_words() {
+            _ if printed.length >= LOG_FLOOD => "printed more than 16 MiB in one call".to_owned(),
+            words if words.is_empty() => ending,
+            words => format!("{ending} after printing \"{words}\""),
         }
+    }
+
+    pub fn kill(&mut self) {
+        let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        let _ = self.child.kill();
+    }
+
+    /// The wait has a limit, since a process that left the group may never let go of the pipe.
+    fn await_log(&self, limit: Duration) {
+        let _ = self.log_ended.recv_timeout(limit);
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
-        let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
-        let _ = self.child.kill();
+        self.kill();
         let _ = self.child.wait();
-        // Its last words should come before the host's. A process that left the group may never let go of the pipe.
-        let _ = self.log_ended.recv_timeout(Duration::from_millis(200));
+        // Its last words should come before the host's.
+        self.await_log(Duration::from_millis(200));
     }
-}
-
-pub(super) fn too_slow(limit: Duration) -> String {
-    format!("took longer than {limit:?}")
 }

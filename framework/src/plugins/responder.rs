@@ -1,107 +1,30 @@
-//! One call of a plugin's extension: the request, the turn that it waits for, and the answer.
+//! One call of a plugin's extension: the request, the answer, and what becomes of a failure.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock, Weak, mpsc};
-use std::thread;
-use std::time::Duration;
+use std::future::ready;
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, Weak};
+use std::task::{Context, Poll};
+use std::time::{Duration, Instant};
 
 use futures_channel::oneshot;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
-use super::builder::Host;
-use super::process::Installed;
-use super::worker::{Manifest, Worker};
-use super::{NoticeKind, executable, lock};
+use super::builder::{Host, Target};
+use super::observer::Record;
+use super::runner::{Callee, Runner};
+use super::wait::{Failure, FailureKind, Wait};
+use super::{NoticeKind, lock};
 use crate::chain::Entry;
 use crate::dynamic::handler::{Answer, Changes, Fault, LaterAnswer, Responder};
 use crate::dynamic::lens::Values;
-use crate::{Call, ExtensionError, Phase};
+use crate::{Call, ExtensionError, ExtensionInfo, Phase};
 
-type Job = Box<dyn FnOnce() + Send>;
-
-/// Runs the calls to one plugin, one at a time.
-pub(super) struct Runner {
-    /// Its lock is the turn. Before `installed`, so that the process ends before its files go.
-    worker: Mutex<Option<Worker>>,
-    manifest: OnceLock<Manifest>,
-    /// The calls whose `call` dict the worker can forget.
-    ended_calls: Mutex<Vec<u64>>,
-    /// The thread that waits on behalf of async points.
-    jobs: OnceLock<mpsc::Sender<Job>>,
-    installed: Installed,
-}
-
-impl Runner {
-    pub fn new(installed: Installed) -> Arc<Self> {
-        Arc::new(Self {
-            worker: Mutex::default(),
-            manifest: OnceLock::new(),
-            ended_calls: Mutex::default(),
-            jobs: OnceLock::new(),
-            installed,
-        })
-    }
-
-    /// Starts the worker, if the plugin has any Python.
-    pub fn start(&self) -> Result<Manifest, String> {
-        if self.installed.python.is_empty() {
-            return Ok(Manifest::default());
-        }
-        let (worker, manifest) = Worker::start(&self.installed)?;
-        *lock(&self.worker) = Some(worker);
-        Ok(self.manifest.get_or_init(|| manifest).clone())
-    }
-
-    fn ask_worker(&self, request: &str, limit: Duration) -> Result<Vec<u8>, String> {
-        let mut turn = lock(&self.worker);
-        let mut worker = match turn.take().and_then(|mut worker| worker.is_alive().then_some(worker)) {
-            Some(worker) => worker,
-            None => match Worker::start(&self.installed).map_err(|cause| format!("cannot start again: {cause}"))? {
-                // Requests name extensions by their index, so any other list could call the wrong one.
-                (worker, manifest)
-                    if self.manifest.get().is_some_and(|first| first.extensions == manifest.extensions) =>
-                {
-                    worker
-                }
-                _ => return Err("declared other extensions when it started again".to_owned()),
-            },
-        };
-        let answer = worker.exchange(request, limit)?;
-        *turn = Some(worker);
-        Ok(answer)
-    }
-
-    fn queue(&self, job: Job) {
-        let jobs = self.jobs.get_or_init(|| {
-            let (sender, receiver) = mpsc::channel::<Job>();
-            thread::spawn(move || receiver.into_iter().for_each(|job| job()));
-            sender
-        });
-        // If the thread is gone, the dropped job tells whoever waits for it.
-        let _ = jobs.send(job);
-    }
-}
-
-#[derive(Clone)]
 pub(super) enum How {
     Python { runner: Arc<Runner>, id: usize, limit: Duration, wants_call: bool },
     Executable { runner: Arc<Runner>, path: String },
     NotLoaded(String),
-}
-
-impl How {
-    fn run(&self, request: &str) -> Answer {
-        let answer = match self {
-            Self::Python { runner, limit, .. } => runner.ask_worker(request, *limit),
-            Self::Executable { runner, path } => {
-                let _turn = lock(&runner.worker);
-                executable::run(&runner.installed, path, request)
-            }
-            Self::NotLoaded(cause) => Err(format!("did not load: {cause}")),
-        };
-        parse(&answer.map_err(Fault::Broken)?, matches!(self, Self::Python { .. }))
-    }
 }
 
 fn parse(answer: &[u8], is_worker: bool) -> Answer {
@@ -129,11 +52,21 @@ fn parse(answer: &[u8], is_worker: bool) -> Answer {
     Ok(changes)
 }
 
-pub(super) struct Extension {
-    pub host: Arc<Host>,
-    pub plugin: String,
-    pub phase: Phase,
-    pub how: How,
+/// The state is shared with the futures of its calls.
+pub(super) struct Extension(Arc<State>);
+
+struct State {
+    host: Arc<Host>,
+    plugin: String,
+    /// How messages name it.
+    described: String,
+    phase: Phase,
+    is_guard: bool,
+    how: How,
+    /// `None` where the point can fail. Any extension there might refuse a call, so it is never left out.
+    as_observer: Option<Mutex<Record>>,
+    /// Whether it has hung since the host was interrupted.
+    has_hung: AtomicBool,
 }
 
 /// Kept in a `Call`: its number, and the plugins that hold a `call` dict under it.
@@ -189,6 +122,41 @@ struct Request<'a> {
 }
 
 impl Extension {
+    pub fn new(host: &Arc<Host>, plugin: &str, target: Target, info: &ExtensionInfo, how: How) -> Self {
+        let path = info.file.split_once('/').map_or(&*info.file, |(_, path)| path);
+        Self(Arc::new(State {
+            host: Arc::clone(host),
+            plugin: plugin.to_owned(),
+            described: format!("plugin `{plugin}`: `{}` ({path}:{})", info.name, info.line),
+            phase: target.phase,
+            is_guard: info.guard,
+            how,
+            as_observer: (!target.site.meta.result.can_fail).then(Mutex::default),
+            has_hung: AtomicBool::new(false),
+        }))
+    }
+}
+
+impl State {
+    /// Whom to ask, or else the answer that needs no asking.
+    fn callee(&self) -> Result<(&Runner, Callee), Answer> {
+        let retries = self.host.observer_retries.load(Relaxed);
+        if self.as_observer.as_ref().is_some_and(|record| !lock(record).admit(retries, Instant::now())) {
+            return Err(Ok(Changes::default()));
+        }
+        // An interrupted host may make many more calls as it cleans up, and must not wait for each.
+        if !self.host.is_interrupted() {
+            self.has_hung.store(false, Relaxed);
+        } else if self.has_hung.load(Relaxed) {
+            return Err(self.conclude(Err(Failure::interrupted())));
+        }
+        match &self.how {
+            How::Python { runner, limit, .. } => Ok((runner, Callee::Worker { limit: *limit })),
+            How::Executable { runner, path } => Ok((runner, Callee::Executable { path: path.clone() })),
+            How::NotLoaded(cause) => Err(Err(Fault::Broken(format!("did not load: {cause}")))),
+        }
+    }
+
     fn request(&self, call: &mut Call, read: &Values) -> String {
         let (point, phase, result, error) = (call.key(), self.phase.to_string(), read.get("result"), read.get("error"));
         let mut request =
@@ -199,40 +167,76 @@ impl Extension {
         }
         serde_json::to_string(&request).expect("JSON values serialise") + "\n"
     }
+
+    fn conclude(&self, answer: Result<Vec<u8>, Failure>) -> Answer {
+        let Failure { kind, cause } = match answer {
+            Ok(answer) => return parse(&answer, matches!(self.how, How::Python { .. })),
+            Err(failure) => failure,
+        };
+        self.has_hung.fetch_or(kind == FailureKind::Interrupted, Relaxed);
+        if let (FailureKind::TooSlow, Some(record)) = (kind, &self.as_observer) {
+            lock(record).leave_out();
+        }
+        // `optional` excuses a guard's own faults, but an interruption must never be a way past it.
+        Err(match kind == FailureKind::Interrupted && self.is_guard {
+            true => Fault::Refused(ExtensionError::new(format!("{} {cause}", self.described))),
+            false => Fault::Broken(cause),
+        })
+    }
 }
 
 impl Responder for Extension {
     fn answer(&self, call: &mut Call, read: &Values) -> Answer {
-        self.how.run(&self.request(call, read))
+        let Self(state) = self;
+        match state.callee() {
+            Ok((runner, callee)) => {
+                state.conclude(runner.ask(&callee, &state.request(call, read), Wait::new(&state.host, || false)))
+            }
+            Err(answer) => answer,
+        }
     }
 
     fn answer_later(&self, call: &mut Call, read: &Values) -> LaterAnswer {
-        let (How::Python { runner, .. } | How::Executable { runner, .. }) = &self.how else {
-            return Box::pin(std::future::ready(self.answer(call, read)));
+        let (runner, callee) = match self.0.callee() {
+            Ok(found) => found,
+            Err(answer) => return Box::pin(ready(answer)),
         };
-        let (how, request, (sender, receiver)) = (self.how.clone(), self.request(call, read), oneshot::channel());
-        runner.queue(Box::new(move || {
-            if !sender.is_canceled() {
-                let answer = how.run(&request);
-                // Before the caller goes on, so that it is never this thread that keeps the plugin alive.
-                drop(how);
-                drop(sender.send(answer));
-            }
-        }));
-        Box::pin(async { receiver.await.unwrap_or_else(|_| Err(Fault::Broken("was never called".to_owned()))) })
+        let (is_wanted, (sender, receiver)) = (Arc::new(()), oneshot::channel());
+        let watched = Arc::downgrade(&is_wanted);
+        let wait = Wait::new(&self.0.host, move || watched.strong_count() == 0);
+        runner.ask_later(callee, self.0.request(call, read), wait, move |answer| drop(sender.send(answer)));
+        Box::pin(Pending { _is_wanted: is_wanted, receiver, state: Arc::clone(&self.0) })
     }
 
-    fn describe(&self, entry: &Entry) -> String {
-        let path = entry.info.file.split_once('/').map_or(&*entry.info.file, |(_, path)| path);
-        format!("plugin `{}`: `{}` ({path}:{})", self.plugin, entry.info.name, entry.info.line)
+    fn describe(&self, _: &Entry) -> String {
+        self.0.described.clone()
     }
 
-    fn report(&self, call: &Call, entry: &Entry, error: &ExtensionError) {
-        let (described, error) = (self.describe(entry), error.to_string());
-        let text = match error.starts_with(&described) {
-            true => format!("{error}; it was skipped"),
-            false => format!("{described} tried to fail `{}`, which cannot fail: {error}", call.key()),
+    fn report(&self, call: &Call, _: &Entry, error: &ExtensionError) {
+        let State { host, plugin, described, as_observer, .. } = &*self.0;
+        let consequence = as_observer.as_ref().map_or(Some("it was skipped"), |record| lock(record).fail(Instant::now()));
+        let Some(consequence) = consequence else { return };
+        let text = match error.to_string().starts_with(described) {
+            true => format!("{error}; {consequence}"),
+            false => format!("{described} tried to fail `{}`, which cannot fail: {error}; {consequence}", call.key()),
         };
-        self.host.notify(NoticeKind::Fault, &self.plugin, &text);
+        host.notify(NoticeKind::Fault, plugin, &text);
+    }
+}
+
+/// An answer that is on its way. Dropping this abandons the call.
+struct Pending {
+    /// Before `state`, since dropping the last owner of a runner waits for the runner's calls to end.
+    _is_wanted: Arc<()>,
+    receiver: oneshot::Receiver<Result<Vec<u8>, Failure>>,
+    state: Arc<State>,
+}
+
+impl Future for Pending {
+    type Output = Answer;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Answer> {
+        let answer = Pin::new(&mut self.receiver).poll(context);
+        answer.map(|answer| self.state.conclude(answer.unwrap_or_else(|_| Err("was never called".to_owned().into()))))
     }
 }

@@ -77,7 +77,7 @@ fn where_the_call_goes_on_none_of_its_changes_apply_and_the_host_is_told() {
     assert_eq!((ordered().unwrap(), shipping(3)), ("linked".into(), 3));
     let notices = folders.notices();
     assert!(notices[0].contains("ValueError: oops") && notices[0].ends_with("it was skipped"), "{notices:?}");
-    assert!(notices[1].ends_with("tried to fail `shop::shipping`, which cannot fail: no"), "{notices:?}");
+    assert!(notices[1].contains("tried to fail `shop::shipping`, which cannot fail: no"), "{notices:?}");
 }
 
 #[test]
@@ -90,6 +90,53 @@ fn a_dead_worker_is_started_again() {
     let _plugins = folders.load();
     assert!(order(vec!["die".into()], "ann").is_err());
     assert_eq!(ordered().unwrap(), "linked alive");
+}
+
+#[test]
+fn a_guard_refuses_while_its_worker_starts_again_wrongly() {
+    for (second_time, cause) in [
+        ("hookpoint.register_callback('ordered', lambda: None)", "declared other extensions when it started again"),
+        ("raise ImportError", "declared other extensions when it started again"),
+        ("os._exit(5)", "cannot start again: `python3` ended (exit status: 5)"),
+    ] {
+        let folders = Folders::new();
+        let source = format!(
+            "import hookpoint, os\nif os.path.exists({:?}): {second_time}\n\
+             hookpoint.register_callback('shop::order/start', lambda items: os._exit(1) if 'die' in items else None, guard=True)",
+            folders.path("again")
+        );
+        folders.write("user/plugins/a/register_callbacks.py", &source);
+        let _plugins = folders.load();
+        folders.write("again", "");
+        assert!(order(vec!["die".into()], "ann").is_err());
+        assert!((0..4).all(|_| ordered().unwrap_err().contains(cause)), "{:?}", ordered());
+
+        std::fs::remove_file(folders.path("again")).unwrap();
+        assert_eq!(ordered().unwrap(), "linked");
+    }
+}
+
+#[test]
+fn the_error_holds_the_end_of_what_a_dying_plugin_printed() {
+    let script = |body: &str| ("_50_g.sh", format!("#!/bin/sh\n{body}\n"));
+    let worker = |body: &str| ("_50_g.py", python("guard=True", body));
+    let long = "print('k' * 3000, 'the reason', file=sys.stderr)";
+    for ((file, source), cause) in [
+        (script("printf 'no\\nway' >&2; exit 2"), r#"ended (exit status: 2) after printing "no way""#),
+        (script("sleep 9999 > /dev/null & echo no >&2; exit 2"), r#"after printing "no""#),
+        (script("seq 99999 >&2; exit 2"), r#" 99998 99999""#),
+        (worker("print('no', file=sys.stderr); os._exit(2)"), r#"ended (exit status: 2) after printing "no""#),
+        (worker("print('no', file=sys.stderr); sys.exit(2)"), r#"raised SystemExit: 2 after printing "no""#),
+        (worker(&format!("{long}; os._exit(2)")), r#"after printing "… the reason""#),
+        (worker(&format!("{long}; sys.exit(2)")), r#"after printing "… the reason""#),
+        (worker("import resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); os.abort()"), "line 4 in hook"),
+    ] {
+        let folders = Folders::new();
+        folders.write(&format!("user/plugins/a/{START}/{file}"), &source);
+        let _plugins = folders.load();
+        let error = ordered().unwrap_err();
+        assert!(error.contains(cause) && error.len() < 2200, "{error}");
+    }
 }
 
 #[test]

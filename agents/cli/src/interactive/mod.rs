@@ -20,14 +20,15 @@ use self::editor::{Editor, Input};
 use self::signals::Signals;
 use crate::plugins::Broken;
 use crate::setup::Setup;
+use crate::stop;
 use crate::terminal::keyboard::Mode;
 use crate::terminal::line::Line;
 use crate::terminal::{self, approval, screen};
 
 pub async fn run(setup: &Setup<'_>) -> Result<(), Error> {
     setup.refuse_faults()?;
-    let context = Arc::new(setup.conversation(setup.agent(Broken::Warn)?)?);
     let signals = Signals::new().map_err(unusable)?;
+    let context = Arc::new(setup.conversation(setup.agent(Broken::Warn)?)?);
     // What is typed during a turn would be echoed into the spinner's row. It waits for the prompt.
     let _mode = (!terminal::is_dumb()).then(Mode::keys).transpose().map_err(unusable)?;
     let mut chat = Chat { context, signals, transcript: transcript::Shared::default() };
@@ -62,6 +63,7 @@ impl Chat {
         let mut editor = Editor::new(Arc::downgrade(&self.context), &setup.user_dir).await.map_err(unusable)?;
 
         let (mut agent_name, mut session_id) = (String::new(), String::new());
+        self.signals.settle().await;
         while !self.signals.must_quit() {
             let agent = self.context.agent().await;
             approval::enter_session(agent.session().id());
@@ -75,8 +77,10 @@ impl Chat {
             drop(agent);
 
             screen::print(vec![Line::default()]);
-            match editor.read(&heading, &mut self.signals).await.map_err(unusable)? {
-                Input::Text(text) if text.trim().is_empty() => {}
+            let input = editor.read(&heading, &mut self.signals).await.map_err(unusable)?;
+            self.signals.settle().await;
+            match input {
+                Input::Text(text) if text.trim().is_empty() || self.signals.must_quit() => {}
                 Input::Text(text) => {
                     let outcome = self.work_on(text).await;
                     let mut transcript = self.transcript.lock();
@@ -114,9 +118,12 @@ impl Chat {
         // A cancelled task lets go of the agent once it has ended its commands.
         drop(self.context.agent().await);
         self.transcript.lock().end();
-        joined.unwrap_or_else(|error| {
+        let outcome = joined.unwrap_or_else(|error| {
             Err(if error.is_panic() { Error::Extension(error.to_string()) } else { Error::Cancelled })
-        })
+        });
+        let outcome = outcome.map_err(stop::blame);
+        self.signals.settle().await;
+        outcome
     }
 }
 

@@ -3,18 +3,23 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
 use super::lock::Lock;
 use super::{private, schema};
 use crate::Error;
+use crate::interruption::is_interrupted;
 
 pub(crate) const FILE_NAME: &str = "hookpoint.db";
 
 /// How long another process may keep the whole store busy.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// The same after Ctrl-C. It outlasts another process's ordinary write, so that finished work is still saved.
+const PATIENCE_IF_INTERRUPTED: Duration = Duration::from_millis(300);
+const PAUSE_WHILE_BUSY: Duration = Duration::from_millis(2);
 
 /// The file `hookpoint.db`, which any number of processes may have open. Clones share a connection.
 ///
@@ -66,7 +71,7 @@ impl Store {
 
     /// Takes the lock called `name`, unless someone has it.
     pub(super) fn try_lock(&self, action: &str, name: &str) -> Result<Option<Lock>, Error> {
-        lock(&self.path, name, Duration::ZERO).map_err(|fault| fault.into_error(action, &self.path))
+        lock(&self.path, name).map_err(|fault| fault.into_error(action, &self.path))
     }
 
     fn transact<T>(&self, behavior: TransactionBehavior, action: &str, work: impl Work<T>) -> Result<T, Error> {
@@ -87,7 +92,14 @@ impl<T, F: FnOnce(&Transaction<'_>) -> Result<T, Fault>> Work<T> for F {}
 
 fn connect(path: &Path) -> Result<Connection, Fault> {
     // SQLite does not make processes take turns at switching to WAL or at migrating.
-    let _turn = lock(path, "open", PATIENCE)?.ok_or(Fault::Unusable("another process keeps it busy".to_owned()))?;
+    let began = Instant::now();
+    let _turn = loop {
+        match lock(path, "open")? {
+            Some(turn) => break turn,
+            None if pause_while_busy(began) => {}
+            None => return Err(Fault::Unusable("another process keeps it busy".to_owned())),
+        }
+    };
 
     // SQLite gives its side files the permissions of this one. An existing file must not be opened
     // here: closing it would drop the locks of this process's other connections.
@@ -103,7 +115,13 @@ fn connect(path: &Path) -> Result<Connection, Fault> {
 
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut connection = Connection::open_with_flags(path, flags)?;
-    connection.busy_timeout(PATIENCE)?;
+    let mut busy_since = began;
+    connection.busy_handler(Some(move |earlier_tries| {
+        if earlier_tries == 0 {
+            busy_since = Instant::now();
+        }
+        pause_while_busy(busy_since)
+    }))?;
     schema::check(&connection)?;
     let real_path = path.canonicalize()?;
     for extension in ["", "-wal", "-shm"] {
@@ -118,9 +136,15 @@ fn connect(path: &Path) -> Result<Connection, Fault> {
     Ok(connection)
 }
 
-fn lock(store: &Path, name: &str, patience: Duration) -> Result<Option<Lock>, Fault> {
+/// Pauses, and returns whether to try again.
+fn pause_while_busy(since: Instant) -> bool {
+    thread::sleep(PAUSE_WHILE_BUSY);
+    since.elapsed() < if is_interrupted() { PATIENCE_IF_INTERRUPTED } else { PATIENCE }
+}
+
+fn lock(store: &Path, name: &str) -> Result<Option<Lock>, Fault> {
     let path = store.with_file_name("locks").join(name);
-    Lock::acquire(&path, patience).map_err(|error| Fault::Unusable(format!("{}: {error}", path.display())))
+    Lock::acquire(&path).map_err(|error| Fault::Unusable(format!("{}: {error}", path.display())))
 }
 
 /// The cause of an [`Error::Store`].

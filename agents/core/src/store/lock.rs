@@ -3,8 +3,6 @@
 use std::fs::{self, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::thread;
-use std::time::{Duration, Instant};
 
 use same_file::Handle;
 
@@ -17,20 +15,9 @@ pub struct Lock {
 }
 
 impl Lock {
-    /// Returns `None` if someone else still holds it after `patience`.
-    pub fn acquire(path: &Path, patience: Duration) -> io::Result<Option<Self>> {
-        let deadline = Instant::now() + patience;
+    /// Returns `None` if someone else holds it.
+    pub fn acquire(path: &Path) -> io::Result<Option<Self>> {
         path.parent().map(private::create_folder).transpose()?;
-        loop {
-            let lock = Self::attempt(path)?;
-            if lock.is_some() || Instant::now() >= deadline {
-                return Ok(lock);
-            }
-            thread::sleep(Duration::from_millis(2));
-        }
-    }
-
-    fn attempt(path: &Path) -> io::Result<Option<Self>> {
         let file = private::file().create(true).open(path)?;
         match file.try_lock() {
             Ok(()) => {}

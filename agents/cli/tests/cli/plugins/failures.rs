@@ -1,6 +1,7 @@
 //! Plugins that break, and hosts that die.
 
 use super::*;
+use crate::support::{Pty, finish, text};
 
 fn guard(body: &str) -> String {
     format!("import hookpoint, os\n@hookpoint.extension(guard=True, timeout=1)\ndef guard():\n    {body}\n")
@@ -19,6 +20,29 @@ fn a_broken_guard_blocks_the_tool_five_times_running() {
             "{read:?}"
         );
         assert!(!sandbox.working_dir().join("ran").exists());
+    }
+}
+
+#[test]
+fn the_model_reads_why_an_executable_exited() {
+    let sandbox = Sandbox::new();
+    write_script(&sandbox, &format!("{USER}/a/{RUN_TOOL}/start/_90_judge.sh"), "echo 'Use rg instead.' >&2; exit 2");
+    let read = results(&sandbox, &["--yes"], [shell("grep x")]);
+    assert!(read[0].ends_with(r#"ended (exit status: 2) after printing "Use rg instead.""#), "{read:?}");
+}
+
+#[test]
+fn a_stream_hook_that_exits_is_left_out_for_one_message_with_one_line() {
+    let sandbox = Sandbox::new();
+    let server = Server::new(|_| Reply::stream((0..200).map(|_| text("a ")).chain([finish("stop")])));
+    let source = "import hookpoint, os\ndef watch():\n    os.system('printf x >> runs'); os._exit(1)\n\
+                  hookpoint.register_callback('stream_event', watch)";
+    sandbox.write(&format!("{USER}/a/register_callbacks.py"), source);
+    let pty = Pty::start(&hookpoint(&sandbox, &["--model", "openai/x", "--base-url", &server.base_url()]));
+    for messages in 1..=2 {
+        let screen = pty.run("Go");
+        assert_eq!(screen.matches("`watch`").count(), messages, "{screen}");
+        assert_eq!(fs::read(sandbox.working_dir().join("runs")).unwrap().len(), 3 * messages);
     }
 }
 
