@@ -26,6 +26,7 @@ mod error;
 mod event;
 mod files;
 mod http;
+mod interruption;
 mod json;
 mod lifecycle;
 mod message;
@@ -75,6 +76,7 @@ pub use tools::*;
 #[doc(hidden)]
 pub mod __private {
     pub use crate::commands::LINKED_COMMANDS;
+    pub use crate::interruption::INTERRUPTED;
     pub use crate::roster::LINKED_AGENTS;
     pub use crate::tools::toolbox::{LINKED_TOOLS, MakeTool, erase};
     pub use linkme;

@@ -12,6 +12,7 @@ use hookpoint::{Plugins, extensible};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::interruption::is_interrupted;
 use crate::tools::cut::shorten;
 use crate::{Access, DynTool, Error, ToolContext, ToolSpec};
 
@@ -34,7 +35,7 @@ const SHORT_NAMES: &[(&str, &str, Phase)] = &[
 /// The agent's plugin folders, short names and Python module, ready to [load](Builder::load).
 pub fn plugin_builder(user_dir: &Path, working_dir: &Path) -> Builder {
     let builder = Plugins::builder().user_dir(user_dir).project_dir(working_dir.join(".hookpoint"));
-    let builder = builder.gated_file(crate::mcp::FILE_NAME);
+    let builder = builder.gated_file(crate::mcp::FILE_NAME).interrupt_when(is_interrupted);
     let builder = builder.python_module("hookpoint_agent", include_str!("../python/hookpoint_agent.py"));
     SHORT_NAMES.iter().fold(builder, |builder, &(name, point, phase)| {
         builder.short_name(name, format!("hookpoint_agent::{point}"), phase)

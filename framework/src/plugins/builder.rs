@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::{self, Path, PathBuf};
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 use std::{fmt, fs, io};
 
@@ -14,6 +15,7 @@ use crate::chain::{Site, registry};
 use crate::{AttachError, Phase, Tier};
 
 type Listener = Box<dyn Fn(&Notice<'_>) + Send + Sync>;
+type Condition = Box<dyn Fn() -> bool + Send + Sync>;
 
 /// The options of [`Plugins`].
 #[derive(Default)]
@@ -25,6 +27,7 @@ pub struct Builder {
     short_names: BTreeMap<String, (String, Phase)>,
     modules: Vec<(String, String)>,
     listener: Option<Listener>,
+    interruption: Option<Condition>,
     is_dormant: bool,
     fails_on_faults: bool,
 }
@@ -40,8 +43,11 @@ pub(super) struct Host {
     pub modules: Vec<(String, String)>,
     pub is_dormant: bool,
     pub fails_on_faults: bool,
+    /// How often [`Plugins::retry_observers`] has been called.
+    pub observer_retries: AtomicU64,
     short_names: BTreeMap<String, (String, Phase)>,
     listener: Option<Listener>,
+    interruption: Option<Condition>,
 }
 
 #[derive(Clone, Copy)]
@@ -100,6 +106,16 @@ impl Builder {
         self
     }
 
+    /// Ends each wait for a plugin while `is_interrupted` returns true, as it might after Ctrl-C.
+    ///
+    /// It is asked every 20 ms, on any thread. A call that is under way gets a quarter of a second
+    /// to finish, and then its process is ended and it fails. A call that begins meanwhile, to
+    /// clean up, gets two seconds. An interrupted guard refuses, even if it is `optional`.
+    pub fn interrupt_when(mut self, is_interrupted: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        self.interruption = Some(Box::new(is_interrupted));
+        self
+    }
+
     /// Runs and attaches nothing, for a host that only trusts, revokes, disables or scaffolds.
     ///
     /// A plugin that would load is then listed as loaded, though it may be broken.
@@ -131,30 +147,30 @@ impl Builder {
     /// not do, or the user's folder of plugins or the list of disabled ones cannot be read.
     pub fn load(self) -> Result<Plugins, PluginError> {
         self.check()?;
-        let Self { user_dir, project_dir, gated_files, short_names, modules, listener, is_dormant, fails_on_faults } =
-            self;
-        let user_dir = user_dir.ok_or_else(|| PluginError::new("plugins need a user folder: call `user_dir`"))?;
+        let user_dir = self.user_dir.ok_or_else(|| PluginError::new("plugins need a user folder: call `user_dir`"))?;
         let user_dir =
             user_dir.canonicalize().or_else(|_| path::absolute(&user_dir)).map_err(PluginError::at(&user_dir))?;
-        let (project_dir, project_link) = project_dir.as_deref().map(project::locate).unwrap_or_default();
+        let (project_dir, project_link) = self.project_dir.as_deref().map(project::locate).unwrap_or_default();
 
         let host = Arc::new(Host {
             project_dir: project_dir.filter(|folder| *folder != project::canonical(&user_dir)),
-            fails_on_faults: fails_on_faults && !is_dormant,
+            fails_on_faults: self.fails_on_faults && !self.is_dormant,
             user_dir,
             project_link,
-            gated_files,
-            modules,
-            is_dormant,
-            short_names,
-            listener,
+            gated_files: self.gated_files,
+            modules: self.modules,
+            is_dormant: self.is_dormant,
+            observer_retries: AtomicU64::new(0),
+            short_names: self.short_names,
+            listener: self.listener,
+            interruption: self.interruption,
         });
         let faults = Arc::default();
         let catalogue = Arc::new(Mutex::new(Catalogue::new(Arc::clone(&host), Arc::clone(&faults))));
         let plugins = Plugins { watcher: Mutex::default(), catalogue, faults, host };
         plugins.reload()?;
         // A guard that did not load must not go unnoticed under a host that never looks.
-        if plugins.host.listener.is_none() && !is_dormant {
+        if plugins.host.listener.is_none() && !plugins.host.is_dormant {
             let listed = plugins.list();
             listed.iter().for_each(|plugin| plugins.host.tell_of(plugin));
             for fault in plugins.faults().iter().filter(|fault| !listed.iter().any(|it| it.faults.contains(fault))) {
@@ -257,6 +273,10 @@ impl Host {
         for text in skipped.iter().chain(&plugin.faults).chain(&plugin.warnings) {
             self.notify(NoticeKind::Fault, &plugin.name, text);
         }
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.interruption.as_ref().is_some_and(|is_interrupted| is_interrupted())
     }
 
     pub fn notify(&self, kind: NoticeKind, plugin: &str, text: &str) {

@@ -6,7 +6,8 @@ use std::time::Duration;
 use super::builder::{Host, Target};
 use super::layout::{self, TreeFile};
 use super::process::Installed;
-use super::responder::{Extension, How, Runner};
+use super::responder::{Extension, How};
+use super::runner::Runner;
 use super::snapshot::{Snapshot, Unread};
 use super::worker::{Declared, Manifest};
 use super::{executable, nearest};
@@ -229,7 +230,7 @@ impl Loader<'_> {
 
     fn attach(
         &mut self,
-        Target { site, phase }: Target,
+        target @ Target { site, phase }: Target,
         info: ExtensionInfo,
         how: How,
         asked: &[String],
@@ -239,7 +240,7 @@ impl Loader<'_> {
             return;
         }
         let replaces_linked = replaces_linked && self.loaded.extent == Extent::Whole;
-        let responder = Arc::new(Extension { host: Arc::clone(self.host), plugin: self.name.to_owned(), phase, how });
+        let responder = Arc::new(Extension::new(self.host, self.name, target, &info, how));
         let handler = Handler {
             responder,
             asked: Asked::of(site.meta, asked),

@@ -24,18 +24,23 @@ mod executable;
 mod layout;
 mod load;
 mod nearest;
+mod observer;
+mod private_copy;
 mod process;
 mod project;
 mod report;
 mod responder;
+mod runner;
 mod scaffold;
 mod snapshot;
 mod store;
+mod wait;
 mod watch;
 mod worker;
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use builder::Builder;
@@ -167,12 +172,21 @@ impl Plugins {
     ///
     /// If the user's folder of plugins, or the list of disabled ones, cannot be read. All then stays
     /// as it was. With [`fail_on_faults`](Builder::fail_on_faults), also if the reload leaves any fault.
+    /// And if the host [is interrupted](Builder::interrupt_when).
     pub fn reload(&self) -> Result<(), PluginError> {
         self.refresh()?;
         match self.faults() {
+            _ if self.host.is_interrupted() => Err(PluginError::new("interrupted while loading plugins")),
             faults if self.host.fails_on_faults && !faults.is_empty() => Err(PluginError::new(faults.join("\n"))),
             _ => Ok(()),
         }
+    }
+
+    /// Calls the observers again that were left out for failing, without waiting for their minute to pass.
+    ///
+    /// An observer is an extension of a point that cannot fail. Call this when a new piece of work begins.
+    pub fn retry_observers(&self) {
+        self.host.observer_retries.fetch_add(1, Relaxed);
     }
 
     /// From now on, reloads the user's plugins when their files change.

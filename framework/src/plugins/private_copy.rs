@@ -26,7 +26,8 @@ impl PrivateCopy {
         static CLEARED: Once = Once::new();
         CLEARED.call_once(clear_abandoned);
         loop {
-            let folder = tempfile::Builder::new().prefix(PREFIX).permissions(Permissions::from_mode(0o700)).tempdir()?;
+            let folder =
+                tempfile::Builder::new().prefix(PREFIX).permissions(Permissions::from_mode(0o700)).tempdir()?;
             // Until it is locked, another process may take it for abandoned and remove it.
             let lock = match open_folder(folder.path()) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,

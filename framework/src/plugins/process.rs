@@ -14,8 +14,8 @@ use sha2::{Digest, Sha256};
 
 use super::builder::Host;
 use super::private_copy::PrivateCopy;
-use super::{NoticeKind, lock};
 use super::snapshot::Snapshot;
+use super::{NoticeKind, lock};
 use crate::Tier;
 
 /// The most that one answer may hold.
@@ -123,7 +123,11 @@ impl Printed {
         let text = String::from_utf8_lossy(&self.end);
         // A host that masks secrets would not recognise the second half of one.
         let is_of_cut_word = |c: char| c.is_ascii_graphic() || c == char::REPLACEMENT_CHARACTER;
-        let text = if self.length > LAST_WORDS { format!("…{}", text.trim_start_matches(is_of_cut_word)) } else { text.into() };
+        let text = if self.length > LAST_WORDS {
+            format!("…{}", text.trim_start_matches(is_of_cut_word))
+        } else {
+            text.into()
+        };
         text.trim().replace(char::is_control, " ")
     }
 }

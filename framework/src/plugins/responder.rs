@@ -214,7 +214,8 @@ impl Responder for Extension {
 
     fn report(&self, call: &Call, _: &Entry, error: &ExtensionError) {
         let State { host, plugin, described, as_observer, .. } = &*self.0;
-        let consequence = as_observer.as_ref().map_or(Some("it was skipped"), |record| lock(record).fail(Instant::now()));
+        let consequence =
+            as_observer.as_ref().map_or(Some("it was skipped"), |record| lock(record).fail(Instant::now()));
         let Some(consequence) = consequence else { return };
         let text = match error.to_string().starts_with(described) {
             true => format!("{error}; {consequence}"),

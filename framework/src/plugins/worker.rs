@@ -78,7 +78,9 @@ impl Worker {
         let (ours, theirs) = UnixStream::pair()?;
         let mut python = Command::new("python3");
         // Isolated, so that neither the working directory nor PYTHON… variables add to the import path.
-        python.args(["-I", "-B", "-u", "-X", "utf8", "-X", "faulthandler"]).arg(installed.runtime().join("hookpoint/_worker.py"));
+        python
+            .args(["-I", "-B", "-u", "-X", "utf8", "-X", "faulthandler"])
+            .arg(installed.runtime().join("hookpoint/_worker.py"));
         // It moves to our directory only once it runs, since `python3` may be a shim that obeys a project's files.
         python.arg(installed.files()).arg(std::env::current_dir()?).current_dir(installed.runtime());
         let process = installed.spawn(python.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()))?;
@@ -98,7 +100,8 @@ impl Worker {
                 Ok(slice) => slice,
                 Err(failure) => break failure,
             };
-            let moved = if unsent.is_empty() { self.receive(&mut answer, slice) } else { self.send(&mut unsent, slice) };
+            let moved =
+                if unsent.is_empty() { self.receive(&mut answer, slice) } else { self.send(&mut unsent, slice) };
             match moved.map_err(|error| error.kind()) {
                 _ if answer.len() as u64 >= LARGEST_ANSWER => break "answered with more than 64 MiB".to_owned().into(),
                 _ if answer.ends_with(b"\n") => return Ok(answer),

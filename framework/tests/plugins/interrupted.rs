@@ -52,7 +52,10 @@ fn an_executable_is_interrupted_even_after_it_has_closed_its_output() {
     for close in ["", "exec >&-"] {
         let folders = Folders::new();
         let sign = folders.path("hangs");
-        folders.write(&format!("user/plugins/a/{START}/_50_g.sh"), &format!("#!/bin/sh\n{close}\n: > {sign:?}\nsleep 9999"));
+        folders.write(
+            &format!("user/plugins/a/{START}/_50_g.sh"),
+            &format!("#!/bin/sh\n{close}\n: > {sign:?}\nsleep 9999"),
+        );
         let _plugins = folders.builder().interrupt_when(move || sign.exists()).load().unwrap();
         assert!(ordered().unwrap_err().ends_with("was interrupted"));
     }

@@ -21,7 +21,13 @@ fn observer(options: &str, body: &str) -> String {
 
 #[test]
 fn an_observer_that_keeps_failing_is_left_out_with_one_line_until_the_host_retries_it() {
-    for failure in ["os._exit(1)", "raise ValueError(grams)", "raise hookpoint.Fail('no')", "return hookpoint.Return('x')", "exit 1"] {
+    for failure in [
+        "os._exit(1)",
+        "raise ValueError(grams)",
+        "raise hookpoint.Fail('no')",
+        "return hookpoint.Return('x')",
+        "exit 1",
+    ] {
         let folders = Folders::new();
         let (file, source) = match failure {
             "exit 1" => ("_50_o.sh", format!("#!/bin/sh\nprintf x >> {:?}\nexit 1", folders.path("runs"))),

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use hookpoint::extensible;
 use serde_json::Value;
 
+use crate::interruption::is_interrupted;
 use crate::tools::agents::InvokeAgent;
 use crate::tools::toolbox::parse;
 use crate::{Access, Agent, Error, Tool, Toolbox, plugin_tools};
@@ -15,6 +16,10 @@ impl Agent {
     /// guard's included, becomes the call's result: the model reads it, and the loop goes on.
     #[extensible]
     pub async fn run_tool(&mut self, tool_name: &str, tool_args: Value) -> Result<String, Error> {
+        // Ctrl-C may have come while a plugin blocked the thread, and nothing has cancelled this future yet.
+        if is_interrupted() {
+            return Err(Error::Cancelled);
+        }
         let tool = self.tools.get(tool_name)?;
         // No other tool needs the agent itself.
         if tool_name != InvokeAgent::NAME {

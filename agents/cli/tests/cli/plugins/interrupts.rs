@@ -36,15 +36,19 @@ fn hangs_in_a_message() -> Vec<(Sandbox, &'static str)> {
     let restart = "if os.path.exists('died'): hang()\ndef die():\n    if not os.path.exists('died'): \
                    open('died', 'w'); os._exit(1)\non('before_message', die, optional=True)\non('agent_run_start', die)";
     let executable = with_plugin("");
-    write_script(&executable, &format!("{USER}/a/{RUN_TOOL}/start/_90_hang.sh"), &format!("[ -e pid ] && exit\n{HANG}"));
+    write_script(
+        &executable,
+        &format!("{USER}/a/{RUN_TOOL}/start/_90_hang.sh"),
+        &format!("[ -e pid ] && exit\n{HANG}"),
+    );
     let mut cases = vec![
         (with_plugin(tool), "Call slow"),
         (with_plugin("register_command(hang, timeout=9999)"), "/hang"),
         (executable, "Call shell"),
+        (with_plugin("on('stream_event')"), "Hi"),
     ];
     let at_points = [
         "on('pre_tool_call', guard=True, optional=True)",
-        "on('stream_event')",
         "on('load_prompt')",
         restart,
         // These block the runtime's thread. The last hangs between the model's call and its start.
@@ -98,7 +102,8 @@ fn assert_work_ended(sandbox: &Sandbox) {
     let pid = fs::read_to_string(sandbox.working_dir().join("pid")).unwrap();
     let state = || Run::of(Command::new("ps").args(["-o", "stat=", "-p", pid.trim()])).stdout;
     eventually(|| matches!(state().chars().next(), None | Some('Z')));
-    assert!(!has(sandbox, "overslept") && !has(sandbox, "ran"));
+    let plugin = fs::read_to_string(sandbox.working_dir().join(format!("{USER}/a/register_callbacks.py")));
+    assert_eq!((has(sandbox, "overslept"), has(sandbox, "ran")), (false, false), "{plugin:?}");
 }
 
 /// Interrupts `command` once the plugin hangs, and checks that it leaves nothing behind.
@@ -176,7 +181,7 @@ fn ctrl_c_ends_a_reload_that_hangs() {
     pty.enter("/plugins");
     eventually(|| has(&sandbox, "pid"));
     pty.press(CTRL_C);
-    assert!(pty.prompt().contains("interrupted"), "{}", pty.screen());
+    assert!(pty.prompt().contains("Interrupted"), "{}", pty.screen());
     assert_work_ended(&sandbox);
 }
 
@@ -192,7 +197,8 @@ fn a_shutdown_callback_that_hangs_costs_no_answer_and_needs_no_second_ctrl_c() {
 
 #[test]
 fn an_answer_is_saved_though_a_hook_after_it_is_interrupted() {
-    let logged = "on('hookpoint_agent::Agent::log/end', lambda event: hang() if event.get('kind') == 'answer' else None)";
+    let logged =
+        "on('hookpoint_agent::Agent::log/end', lambda event: hang() if event.get('kind') == 'answer' else None)";
     for source in ["on('after_response')", logged] {
         let (sandbox, server) = (with_plugin(source), obedient_model());
         assert_eq!(interrupt(&sandbox, asking(&sandbox, &server, "Hi").args(["--session", "a"])).status, Some(130));

@@ -4,6 +4,7 @@ mod absent_guards;
 mod authors;
 mod failures;
 mod gate;
+mod interrupts;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
