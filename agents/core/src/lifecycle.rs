@@ -9,8 +9,8 @@ use crate::{AgentContext, Error};
 ///
 /// The body removes the temporary files of runs that died in the middle of an edit.
 #[extensible(module = "hookpoint_agent")]
-pub async fn startup(context: &AgentContext) -> Result<(), Error> {
-    if let Some(user_dir) = context.agent().await.tool_context().user_dir() {
+pub async fn startup(_context: &AgentContext) -> Result<(), Error> {
+    if let Some(user_dir) = _context.agent().await.tool_context().user_dir() {
         clear_abandoned_edits(user_dir);
     }
     Ok(())

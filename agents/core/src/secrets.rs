@@ -11,7 +11,10 @@ use crate::stand_in_keys::is_stand_in;
 
 /// The API keys that this process knows, so that extensions can keep them out of text.
 #[derive(Clone, Default)]
-pub struct Secrets {
+pub struct Secrets(Known);
+
+#[derive(Clone, Default)]
+struct Known {
     values: Arc<[String]>,
     /// Shared by all clones.
     has_masked: Arc<AtomicBool>,
@@ -32,20 +35,20 @@ impl Secrets {
         let mut values = Vec::from_iter(values.into_iter().filter(|value| !is_stand_in(value)));
         // Longest first, in case one holds another.
         values.sort_by_key(|value| Reverse(value.len()));
-        Self { values: values.into(), has_masked: Arc::clone(&self.has_masked) }
+        Self(Known { values: values.into(), has_masked: Arc::clone(&self.0.has_masked) })
     }
 
     /// Whether `text` holds any of them.
     pub fn appear_in(&self, text: &str) -> bool {
-        self.values.iter().any(|secret| text.contains(secret))
+        self.0.values.iter().any(|secret| text.contains(secret))
     }
 
     /// Replaces each of them in `text` with `[masked]`.
     pub fn mask(&self, text: &mut String) {
-        for secret in self.values.iter() {
+        for secret in self.0.values.iter() {
             if text.contains(secret) {
                 *text = text.replace(secret, Self::MASK);
-                self.has_masked.store(true, Ordering::Relaxed);
+                self.0.has_masked.store(true, Ordering::Relaxed);
             }
         }
     }
@@ -53,13 +56,13 @@ impl Secrets {
     /// Whether [`mask`](Self::mask) has replaced anything yet, in this set or a clone of it.
     #[doc(hidden)]
     pub fn has_masked(&self) -> bool {
-        self.has_masked.load(Ordering::Relaxed)
+        self.0.has_masked.load(Ordering::Relaxed)
     }
 
     /// The parts of `bytes` that [`mask`](Self::mask) would replace, in order.
     pub(crate) fn find_in(&self, bytes: &[u8]) -> Vec<Range<usize>> {
         let mut ends_by_start = BTreeMap::new();
-        for secret in self.values.iter() {
+        for secret in self.0.values.iter() {
             for start in memmem::find_iter(bytes, secret) {
                 let end = start + secret.len();
                 if ends_by_start.range(..end).next_back().is_none_or(|(_, &taken_to)| taken_to <= start) {
@@ -73,6 +76,6 @@ impl Secrets {
 
 impl fmt::Debug for Secrets {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Secrets({})", self.values.len())
+        write!(f, "Secrets({})", self.0.values.len())
     }
 }
