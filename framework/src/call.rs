@@ -6,8 +6,8 @@ use std::mem::{self, ManuallyDrop};
 use std::sync::Arc;
 
 use crate::chain::Site;
-use crate::dispatch::Effect;
-use crate::provided::Provided;
+use crate::dispatch::Cursor;
+use crate::provided::{Provided, Shown};
 
 /// One call of a point. An extension gets it by naming a parameter `call`.
 ///
@@ -38,12 +38,7 @@ use crate::provided::Provided;
 /// ```
 pub struct Call {
     pub(crate) site: &'static Site,
-    pub(crate) attempt: u32,
-    pub(crate) skipped: bool,
-    /// Whether an end extension may have changed an argument since the guards last judged.
-    pub(crate) unjudged: bool,
-    /// What the latest end extension did.
-    pub(crate) effect: Effect,
+    pub(crate) cursor: Cursor,
     /// Boxed on first use, so that a call without state allocates nothing. Dropped by hand, so that
     /// the check for `None` is inlined.
     store: ManuallyDrop<Option<Box<Store>>>,
@@ -59,14 +54,7 @@ struct Store {
 impl Call {
     #[inline]
     pub(crate) fn new(site: &'static Site) -> Self {
-        Self {
-            site,
-            attempt: 0,
-            skipped: false,
-            unjudged: false,
-            effect: Effect::Continued,
-            store: ManuallyDrop::new(None),
-        }
+        Self { site, cursor: Cursor::NEW, store: ManuallyDrop::new(None) }
     }
 
     /// The key of the point being called.
@@ -77,13 +65,13 @@ impl Call {
     /// How many times the body has run: 0 at start, 1 at the first end, 2 after one retry.
     #[inline]
     pub fn attempt(&self) -> u32 {
-        self.attempt
+        self.cursor.attempt
     }
 
     /// Whether a start extension has returned a result or an error in place of the body's.
     #[inline]
     pub fn skipped(&self) -> bool {
-        self.skipped
+        self.cursor.skipped
     }
 
     /// Stores a value until the call ends, and returns the one of its type that it replaces.
@@ -116,7 +104,12 @@ impl Call {
         self.store.get_or_insert_default().provided.push(Arc::new(value));
     }
 
+    /// What must go with the body when it suspends.
     #[inline]
+    pub(crate) fn shown(&mut self) -> Option<&mut Shown> {
+        self.store.as_mut()?.provided.shown()
+    }
+
     pub(crate) fn provided_count(&self) -> usize {
         self.store.as_ref().map_or(0, |store| store.provided.len())
     }
@@ -140,8 +133,8 @@ impl fmt::Debug for Call {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Call")
             .field("key", &self.key())
-            .field("attempt", &self.attempt)
-            .field("skipped", &self.skipped)
+            .field("attempt", &self.cursor.attempt)
+            .field("skipped", &self.cursor.skipped)
             .finish_non_exhaustive()
     }
 }

@@ -105,7 +105,7 @@ impl Point {
     /// The extensions that a call made here and now would run, in that order.
     pub fn extensions(&self) -> impl Iterator<Item = ExtensionInfo> + use<> {
         let plan = self.0.plan();
-        let all: Vec<_> = plan.start.iter().chain(&plan.end).map(|entry| entry.info.clone()).collect();
+        let all: Vec<_> = plan.entries().map(|entry| entry.info.clone()).collect();
         all.into_iter()
     }
 }

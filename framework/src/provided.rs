@@ -5,9 +5,7 @@
 
 use std::any::Any;
 use std::cell::RefCell;
-use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll};
 
 type Value = Arc<dyn Any + Send + Sync>;
 
@@ -49,24 +47,31 @@ pub fn provided<T: Send + Sync + 'static>() -> Option<Arc<T>> {
 
 /// The values of one call. Owning them means that none is dropped while the stack is borrowed.
 #[derive(Default)]
-pub(crate) struct Provided(Vec<Value>);
+pub(crate) struct Provided {
+    values: Vec<Value>,
+    shown: Shown,
+}
 
 impl Provided {
     pub(crate) fn push(&mut self, value: Value) {
         with_visible(|visible| visible.push(Arc::clone(&value)));
-        self.0.push(value);
+        self.values.push(value);
     }
 
-    #[inline]
+    pub(crate) fn shown(&mut self) -> Option<&mut Shown> {
+        self.shown = Shown::new(self.values.len());
+        (!self.values.is_empty()).then_some(&mut self.shown)
+    }
+
     pub(crate) fn len(&self) -> usize {
-        self.0.len()
+        self.values.len()
     }
 }
 
 impl Drop for Provided {
     fn drop(&mut self) {
         // By identity, not by count: a call that is dropped while suspended has none on the stack.
-        for own in self.0.iter().rev() {
+        for own in self.values.iter().rev() {
             with_visible(|visible| {
                 if let Some(at) = visible.iter().rposition(|value| Arc::ptr_eq(value, own)) {
                     visible.remove(at);
@@ -76,51 +81,30 @@ impl Drop for Provided {
     }
 }
 
-/// Awaits a future on behalf of a call, and holds that call's values while it is suspended.
-pub struct Carry<F> {
-    future: F,
-    /// How many values on top of the stack are the call's. `None` if it has none and can gain none.
-    showing: Option<usize>,
+/// Takes a call's values off the stack while a future that it awaits is suspended.
+#[derive(Default)]
+pub(crate) struct Shown {
+    /// How many values on top of the stack are the call's.
+    showing: usize,
     suspended: Vec<Value>,
 }
 
-impl<F> Carry<F> {
-    #[inline]
-    pub(crate) fn body(provided: usize, future: F) -> Self {
-        Self { future, showing: (provided > 0).then_some(provided), suspended: Vec::new() }
+impl Shown {
+    pub(crate) fn new(showing: usize) -> Self {
+        Self { showing, suspended: Vec::new() }
     }
 
-    /// Unlike a body, an extension may provide more as it runs.
-    pub(crate) fn extension(provided: usize, future: F) -> Self {
-        Self { future, showing: Some(provided), suspended: Vec::new() }
+    /// Puts the values back before a poll, and returns how many on the stack belong to outer calls.
+    pub(crate) fn resume(&mut self) -> usize {
+        with_visible(|visible| {
+            let outer = visible.len().saturating_sub(self.showing);
+            visible.append(&mut self.suspended);
+            outer
+        })
     }
-}
 
-impl<F: Future + Unpin> Future for Carry<F> {
-    type Output = F::Output;
-
-    #[inline]
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
-        let this = self.get_mut();
-        let outer = this.showing.map(|showing| resume(showing, &mut this.suspended));
-        let poll = Pin::new(&mut this.future).poll(cx);
-        if let (Some(outer), Poll::Pending) = (outer, &poll) {
-            this.suspended = suspend(outer);
-            this.showing = Some(0);
-        }
-        poll
+    pub(crate) fn suspend(&mut self, outer: usize) {
+        self.showing = 0;
+        with_visible(|visible| self.suspended.extend(visible.drain(outer.min(visible.len())..)));
     }
-}
-
-/// Puts the values back, and returns how many on the stack belong to outer calls.
-fn resume(showing: usize, suspended: &mut Vec<Value>) -> usize {
-    with_visible(|visible| {
-        let outer = visible.len().saturating_sub(showing);
-        visible.append(suspended);
-        outer
-    })
-}
-
-fn suspend(outer: usize) -> Vec<Value> {
-    with_visible(|visible| visible.drain(outer.min(visible.len())..).collect())
 }

@@ -121,7 +121,7 @@ impl ScopeBuilder {
         for (key, name) in self.disabled {
             let site = registry::by_key(&key)?;
             let plan = site.plan();
-            if !site.linked().iter().chain(&plan.start).chain(&plan.end).any(|entry| entry.info.name == name) {
+            if !site.linked().iter().chain(plan.entries()).any(|entry| entry.info.name == name) {
                 return Err(AttachError::UnknownExtension { key, name });
             }
             disabled.push((site, name));

@@ -11,6 +11,7 @@ use super::options::{Options, Phase};
 use super::parameters::{Form, Parameter};
 use super::{DEFAULT_ORDER, Target, unsuggested};
 use crate::names::{self, ours_at};
+use crate::tree::Fusion;
 
 pub struct Extension {
     pub hookpoint: TokenStream,
@@ -21,6 +22,7 @@ pub struct Extension {
     pub guard: bool,
     pub optional: bool,
     pub profile: Option<String>,
+    pub fusion: Option<Fusion>,
     pub file: TokenStream,
     /// What the hook calls.
     pub callee: TokenStream,
@@ -42,6 +44,7 @@ impl Extension {
             guard: options.guard.is_some(),
             optional: options.optional,
             profile: None,
+            fusion: None,
             file: quote_spanned!(span=> ::core::file!()),
             callee,
             asyncness: None,
@@ -53,30 +56,46 @@ impl Extension {
 
     /// Items that attach it at link time.
     pub fn link(&self) -> TokenStream {
-        let (hookpoint, private) = (&self.hookpoint, self.private());
-        let constant = self.target.constant(&private, unsuggested::mark);
-        let value = self.value(&constant, &TokenStream::new());
-        let items = quote! {
-            fn __extension() -> #hookpoint::Extension #value
-            #private::link!(#private::Item::Extension(__extension));
+        let (hookpoint, private, declared) = (&self.hookpoint, self.private(), self.declared());
+        let point = self.point(&self.target.constant(&private, unsuggested::mark));
+        let hook = self.hook(&TokenStream::new());
+        let derive = |items| unsuggested::through_derive(&items, &self.private_at(self.target.span), self.target.span);
+        let link = |value| {
+            quote! {
+                fn __extension() -> #hookpoint::Extension { #value }
+                #private::link!(#private::Item::Extension(__extension));
+            }
         };
-        let items = unsuggested::through_derive(&items, &self.private_at(self.target.span), self.target.span);
-        quote!(const _: () = { #items };)
+        let (exported, linked) = match &self.fusion {
+            None => (None, derive(link(quote!(#point #private::Attach::attach(#hook, #declared))))),
+            Some(fusion) if fusion.is_first() => {
+                let fused = fusion.hook(&private, &hook, &declared);
+                (None, derive(link(quote!(#point #fused))))
+            }
+            Some(_) => {
+                let name = Fusion::exported_hook();
+                let exported = quote! {
+                    #[inline(always)]
+                    pub(in super::super) fn #name() -> impl #private::Attach { #point #hook }
+                };
+                (Some(derive(exported)), link(quote!(#private::Attach::attach(#name(), #declared))))
+            }
+        };
+        quote!(#exported const _: () = { #linked };)
     }
 
     /// An expression of type `Extension`.
     pub fn with_closure(mut self, closure: &TokenStream) -> TokenStream {
         let (private, name) = (self.private(), Ident::new("__closure", ours_at(self.span)));
         self.callee = quote!(#name);
-        let constant = self.target.constant(&private, std::convert::identity);
-        if self.asyncness.is_some() {
+        let (closure, each_call) = match self.asyncness {
             // An async closure's future borrows it, so each future holds on to it.
-            let value = self.value(&constant, &quote!(let #name = #private::Arc::clone(&#name);));
-            quote!({ let #name = #private::Arc::new(#closure); #value })
-        } else {
-            let value = self.value(&constant, &TokenStream::new());
-            quote!({ let #name = #closure; #value })
-        }
+            Some(_) => (quote!(#private::Arc::new(#closure)), quote!(let #name = #private::Arc::clone(&#name);)),
+            None => (closure.clone(), TokenStream::new()),
+        };
+        let point = self.point(&self.target.constant(&private, std::convert::identity));
+        let (hook, declared) = (self.hook(&each_call), self.declared());
+        quote!({ let #name = #closure; { #point #private::Attach::attach(#hook, #declared) } })
     }
 
     fn private(&self) -> TokenStream {
@@ -89,65 +108,75 @@ impl Extension {
         names::map_spans(self.private(), &|span| span.located_at(place))
     }
 
-    fn value(&self, constant: &TokenStream, each_call: &TokenStream) -> TokenStream {
-        let private = self.private();
-        let (checks, declared) = (self.checks(), self.declared());
+    fn phase(&self) -> TokenStream {
+        let hookpoint = &self.hookpoint;
+        if self.phase == Phase::Start { quote!(#hookpoint::Phase::Start) } else { quote!(#hookpoint::Phase::End) }
+    }
+
+    /// Statements that find the point, and check this extension against it.
+    fn point(&self, constant: &TokenStream) -> TokenStream {
+        let (private, checks) = (self.private(), self.checks());
+        quote_spanned! {Span::mixed_site()=>
+            const __META: ::core::option::Option<&#private::Meta> = #constant.meta;
+            let __point = #private::checked::<{ #checks true }, _>(#constant);
+        }
+    }
+
+    /// An expression for the framework's `Hook`, to follow [`point`](Self::point).
+    fn hook(&self, each_call: &TokenStream) -> TokenStream {
+        let (private, phase, at_end) = (self.private(), self.phase(), self.phase == Phase::End);
         let bindings = self.parameters.iter().enumerate().map(|(index, parameter)| self.bind(index, parameter));
         let arguments = self.parameters.iter().enumerate().map(|(index, parameter)| self.pass(index, parameter));
         let (callee, awaited) = (&self.callee, self.asyncness.map(|_| quote_spanned!(ours_at(self.span)=> .await)));
         let call = quote_spanned!(ours_at(self.span)=> #callee(#(#arguments),*) #awaited);
         let outcome = ours_at(self.outcome);
 
-        // What borrows the frame is bound first, so that a future holds only what was asked for.
-        let (early, late): (Vec<_>, Vec<_>) =
-            bindings.zip(&self.parameters).partition(|(_, parameter)| parameter.is_argument());
+        // All but `call` is bound first, so that a future holds only what was asked for.
+        let (late, early): (Vec<_>, Vec<_>) =
+            bindings.zip(&self.parameters).partition(|(_, parameter)| parameter.name == "call");
         let (early, late) =
             (early.into_iter().map(|(binding, _)| binding), late.into_iter().map(|(binding, _)| binding));
-        let prepare = quote_spanned!(Span::mixed_site()=> #each_call let mut __opened = #private::Open::open(__frame); #(#early)*);
-        let run = quote_spanned!(outcome=> #(#late)* let __outcome = #call;);
-
-        let attach = match self.phase {
-            Phase::Start => {
-                let verdict = quote_spanned!(outcome=> #run __returns.verdict(__outcome));
-                let reply = match self.asyncness {
-                    Some(_) => quote_spanned!(ours_at(self.span)=> __reply.later(async move { #verdict })),
-                    None => quote_spanned!(outcome=> __reply.now({ #verdict })),
-                };
-                quote_spanned! {ours_at(self.span)=>
-                    __point.start(#declared, #private::Box::new(move |__frame, __call, __reply| { let __returns = __reply.returns(); #prepare #reply }))
-                }
-            }
-            Phase::End => {
-                let apply = quote_spanned!(outcome=> #run __steering.apply(__call, __result, __outcome););
-                let pending = match self.asyncness {
-                    Some(_) => {
-                        quote_spanned!(ours_at(self.span)=> ::core::option::Option::Some(#private::Box::pin(async move { #apply })))
-                    }
-                    None => quote!(#apply ::core::option::Option::None),
-                };
-                let asked =
-                    self.parameters.iter().filter(|parameter| parameter.is_argument()).map(|parameter| &parameter.name);
-                quote_spanned! {outcome=>
-                    let __steering = #private::Steering::INFER;
-                    __point.end(
-                        #declared,
-                        #private::Box::new(move |__frame, __call, __result| { #prepare #pending }),
-                        || __steering.keeps::<{ #private::can_retry(__META) }>(0 #(| #private::keeps(__META, #asked))*),
-                    )
-                }
-            }
+        let writes = at_end && self.parameters.iter().any(|parameter| parameter.is_argument() && parameter.writes());
+        let warning = writes.then(|| quote_spanned!(Span::mixed_site()=> #private::may_change_arguments(__call);));
+        let prepare = quote_spanned! {Span::mixed_site()=>
+            #each_call #warning let mut __opened = #private::Open::open(__frame); #(#early)*
         };
-        quote_spanned! {Span::mixed_site()=> {
-            const __META: ::core::option::Option<&#private::Meta> = #constant.meta;
-            let __point = #private::checked::<{ #checks true }, _>(#constant);
-            #attach
-        }}
+        let verdict = match self.phase {
+            Phase::Start => quote_spanned!(outcome=> __returns.verdict(__outcome)),
+            Phase::End => quote_spanned!(outcome=> __steering.verdict(__returns, __outcome)),
+        };
+        let verdict = quote_spanned!(outcome=> #(#late)* let __outcome = #call; #verdict);
+
+        let hook = match self.asyncness {
+            Some(_) => quote_spanned! {ours_at(self.span)=>
+                __point.later(#private::Box::new(move |__frame, __call, __later| {
+                    let __returns = __later.returns();
+                    #prepare
+                    __later.set(async move { #verdict.note(#phase, __call) })
+                }))
+            },
+            None => quote_spanned! {ours_at(self.span)=>
+                __point.now(#private::Box::new(#[cfg_attr(not(debug_assertions), inline(always))] move |__frame, __result, __call| {
+                    let __returns = #private::Probe::in_slot(__result);
+                    #prepare
+                    #verdict.give(#phase, __call, __result)
+                }))
+            },
+        };
+        if !at_end {
+            return hook;
+        }
+        let asked = self.parameters.iter().filter(|parameter| parameter.is_argument()).map(|parameter| &parameter.name);
+        quote_spanned!(outcome=> {
+            let __steering = #private::Steering::INFER;
+            let mut __hook = #hook;
+            __hook.keeps = __steering.keeps::<{ #private::can_retry(__META) }>(0 #(| #private::keeps(__META, #asked))*);
+            __hook
+        })
     }
 
     fn checks(&self) -> TokenStream {
-        let (hookpoint, private) = (&self.hookpoint, self.private());
-        let phase =
-            if self.phase == Phase::Start { quote!(#hookpoint::Phase::Start) } else { quote!(#hookpoint::Phase::End) };
+        let (private, phase) = (self.private(), self.phase());
         let check = |span: Span, check: TokenStream| {
             let message = Ident::new("__message", Span::mixed_site());
             let panic = quote_spanned!(span=> ::core::panic!("{}", #message.as_str()));
@@ -169,8 +198,9 @@ impl Extension {
 
     fn declared(&self) -> TokenStream {
         let Self { name, order, guard, optional, file, .. } = self;
-        let (private, is_async) = (self.private(), self.asyncness.is_some());
-        let writes = self.parameters.iter().any(|parameter| parameter.is_argument() && parameter.writes());
+        let (private, phase, is_async) = (self.private(), self.phase(), self.asyncness.is_some());
+        let fusion = self.fusion.as_ref().map(Fusion::identity);
+        let fusion = fusion.map_or_else(|| quote!(None), |fusion| quote!(Some(&super::super::#fusion)));
         let profile = self.profile.as_ref().map_or_else(|| quote!(None), |profile| quote!(Some(#profile)));
         let line = quote_spanned!(self.span=> ::core::line!());
         quote! {
@@ -180,7 +210,8 @@ impl Extension {
                 guard: #guard,
                 optional: #optional,
                 is_async: #is_async,
-                writes: #writes,
+                phase: #phase,
+                fusion: ::core::option::Option::#fusion,
                 profile: ::core::option::Option::#profile,
                 module: ::core::module_path!(),
                 file: #file,
@@ -202,13 +233,17 @@ impl Extension {
         let Parameter { name, form, type_span, .. } = parameter;
         let (span, private) = (ours_at(*type_span), self.private_at(*type_span));
         let picked = quote_spanned!(span=> #private::pick::<{ #private::index_of(__META, #name) }, _>(&mut __opened));
+        let result = match self.asyncness {
+            Some(_) => quote_spanned!(span=> __later.result()),
+            None => quote_spanned!(span=> #private::present(__result)),
+        };
         let lent = match (name.as_str(), form) {
             ("call", Form::Shared) => quote_spanned!(span=> &*__call),
             ("call", _) => quote_spanned!(span=> &mut *__call),
             // At start there is no result, which a check reports.
             ("result", _) if self.phase == Phase::Start => quote_spanned!(span=> #picked),
-            ("result", Form::Shared | Form::Value) => quote_spanned!(span=> &*__result),
-            ("result", _) => quote_spanned!(span=> &mut *__result),
+            ("result", Form::Shared | Form::Value) => quote_spanned!(span=> &*#result),
+            ("result", _) => quote_spanned!(span=> &mut *#result),
             (_, Form::Shared | Form::Value) => quote_spanned!(span=> #private::Read::read(#picked)),
             (_, Form::Exclusive) => quote_spanned!(span=> #private::Write::write(#picked)),
             (_, Form::Pinned) => quote_spanned!(span=> #private::pin(#picked)),

@@ -64,6 +64,7 @@ pub fn in_tree(input: ParseStream) -> Result<TokenStream> {
         hookpoint: place.hookpoint,
         order: place.order,
         profile: place.profile,
+        fusion: place.fusion,
         file: quote!(#file),
         ..of_function(&sig, &options, place.phase, Target::of_folder(&place.key, place.misspelling, span), place.name)?
     };

@@ -4,7 +4,7 @@
 //! Its parameters are bound again in there, in order, which keeps their drop order and warnings.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote_spanned};
+use quote::{format_ident, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{FnArg, Pat, Signature, parse_quote};
 
@@ -30,17 +30,18 @@ pub fn expand(point: &Point) -> TokenStream {
     let declarations = locals.iter().zip(&parameters).map(|(local, parameter)| local.declare(parameter));
 
     let constant = point.constant();
-    let dispatcher = ours!(#constant.dispatcher);
     let attempts = attempts(point, &locals, &body(point, &locals, renamed));
-    let call = ours! {
-        #(#declarations)*
-        let (__shortcut, mut __run) = #dispatcher.begin(__route);
-        #attempts
-    };
     let call = if point.is_async() {
-        ours!(let __route = #dispatcher.route(); #call)
+        ours! {
+            use #private::LastResort as _;
+            #(#declarations)*
+            let mut __run = #private::Run::begin(&#constant.dispatcher.site);
+            #attempts
+        }
     } else {
-        ours!(#dispatcher.enter(#[cfg_attr(not(debug_assertions), inline(always))] move |__route| { #call }))
+        let inline = ours!(#[cfg_attr(not(debug_assertions), inline(always))]);
+        // A parameter that begins with an underscore has our span, so this one's name must not.
+        ours!(#constant.dispatcher.enter(#inline move |run__| { #(#declarations)* let mut __run = run__; #attempts }))
     };
 
     let (attrs, vis, inner_attrs, lifetime_check) =
@@ -48,7 +49,7 @@ pub fn expand(point: &Point) -> TokenStream {
     let closure_hint = closure_hint::of(point);
     let body = function.braced(ours! {
         #(#inner_attrs)*
-        use #private::{Fallback as _, LastResort as _};
+        use #private::{CannotKeep as _, Fallback as _};
         let __returns = #private::Probe::NEW;
         if false {
             #lifetime_check
@@ -109,98 +110,73 @@ fn lifetime_check(point: &Point) -> Option<TokenStream> {
     })
 }
 
-/// Start, body and end, as often as an extension asks. On an async point, `__result` and `__early`
-/// go out of scope before each `.await`, or a result that is not `Send` would taint the future.
+/// Start, body and end, as often as an extension asks.
 fn attempts(point: &Point, locals: &[Local], body: &TokenStream) -> TokenStream {
     let private = &point.private;
-    let some = ours!(::core::option::Option::Some);
-    let seen = if point.result_is_visible { ours!(__returns) } else { ours!(#private::Probe::<#private::Hidden>::NEW) };
-    let (at_start, at_end) = (frame(point, locals, &seen, false), frame(point, locals, &seen, true));
-    let (skips, keeps, restores) = (
+    let (some, none) = (ours!(::core::option::Option::Some), ours!(::core::option::Option::None));
+    let (kept, skips, keeps, restores) = (
+        locals.iter().map(Local::declare_kept),
         locals.iter().map(Local::keep_unused),
         locals.iter().map(Local::keep_clone),
         locals.iter().map(Local::restore),
     );
 
-    let mut start = ours!(__run.start(__shortcut, &mut __frame, __lens));
-    if point.is_async() {
-        start = ours!(if __run.awaits_at_start() { __run.start_async(__shortcut, &mut __frame, __lens, #seen.parking()).await } else { #start });
-    }
-    let start = if point.result_is_visible {
-        ours!(if let #some(__early) = (#start) { #(#skips)* break 'result __early; })
+    let start = phase(point, locals, false, &none);
+    let (start, end) = if point.result_is_visible {
+        let end = phase(point, locals, true, &ours!(#some(__result)));
+        (
+            ours!(if let #some(__early) = (#start) { #(#skips)* break 'result __early; }),
+            ours!(if let #some(__result) = (#end) { break 'call __result; }),
+        )
     } else {
-        ours!(let _ = #start;)
-    };
-    let until_end = ours! {
-        let mut __result = 'result: {
-            if let #some(__run) = &mut __run {
-                if __run.is_starting() {
-                    let (mut __frame, __lens);
-                    #at_start
-                    #start
-                }
-                #(#keeps)*
-            }
-            #body
-        };
-        let #some(__run) = &mut __run else { break 'call __result };
-        #at_end
-    };
-
-    let attempt = if point.is_async() && point.result_is_visible {
-        ours! {
-            let __parked = {
-                #until_end
-                match __run.end_or_park(__shortcut, &mut __frame, __result, __lens, #seen.parking()) {
-                    ::core::ops::ControlFlow::Break(__result) => break 'call __result,
-                    ::core::ops::ControlFlow::Continue(__parked) => __parked,
-                }
-            };
-            if let #some(__run) = &mut __run {
-                if let #some(__result) = __run.end_async(__shortcut, &mut __frame, __parked, __lens, #seen.parking()).await {
-                    break 'call __result;
-                }
-            }
-        }
-    } else {
-        let result = if point.result_is_visible { ours!(__result) } else { ours!({ #private::Hidden::RESULT }) };
-        ours! {
-            #until_end
-            if !__run.end(__shortcut, &mut __frame, &mut #result, __lens) {
-                break 'call __result;
-            }
-        }
+        let end = phase(point, locals, true, &ours!(#some(#private::Hidden::RESULT)));
+        (ours!(let _ = #start;), ours!(if let #some(_) = (#end) { break 'call __result; }))
     };
     let again = if point.loops() { ours!(#(#restores)*) } else { ours!(#private::cannot_retry()) };
     ours! {
         'call: loop {
-            let (mut __frame, __lens);
-            #attempt
+            #(#kept)*
+            let __result = 'result: {
+                if let #some(__run) = &mut __run {
+                    #start
+                    #(#keeps)*
+                }
+                #body
+            };
+            let #some(__run) = &mut __run else { break 'call __result };
+            #end
             #again
         }
     }
 }
 
-/// Assigns `__frame`, the references that hooks get, and `__lens`, the JSON view of them.
-fn frame(point: &Point, locals: &[Local], result: &TokenStream, at_end: bool) -> TokenStream {
-    let private = &point.private;
-    let (mut frame, mut pattern, mut views) = (ours!(()), ours!(()), Vec::new());
-    for (index, local) in locals.iter().enumerate().rev() {
-        let (lent, name) = match local.lend(at_end) {
-            Some((lent, access)) => {
-                let name = format_ident!("__lent{index}", span = Span::mixed_site());
-                views.push(ours!(#index #access #name));
-                (lent, name.into_token_stream())
+/// An expression that runs a phase on `result`, an `Option`, and gives the call's result if it now has one.
+///
+/// A result is only ever moved, never borrowed or dropped in place, so rustc knows that it is gone at each `.await`.
+fn phase(point: &Point, locals: &[Local], at_end: bool, result: &TokenStream) -> TokenStream {
+    let (Point { hookpoint, private, .. }, constant) = (point, point.constant());
+    let phase = if at_end { ours!(#hookpoint::Phase::End) } else { ours!(#hookpoint::Phase::Start) };
+    let frame = locals.iter().rfold(ours!(()), |rest, local| {
+        let lent = local.lend(at_end);
+        ours!((#lent, #rest))
+    });
+    // A hidden result may not be `Send`, so no async extension can follow it.
+    if !point.is_async() || (at_end && !point.result_is_visible) {
+        return ours!(#constant.dispatcher.run(__run, #phase, &mut #frame, #result));
+    }
+    let seen = if point.result_is_visible { ours!(__returns) } else { ours!(#private::Probe::<#private::Hidden>::NEW) };
+    ours!({
+        let (mut __frame, mut __parked) = (#frame, #seen.parking());
+        let mut __newest = ::core::mem::ManuallyDrop::new(#result);
+        loop {
+            if let ::core::ops::ControlFlow::Break(__result) =
+                #constant.advance(__run, #phase, &mut __frame, __newest, &mut __parked)
+            {
+                break __result;
             }
-            None => (ours!(()), ours!(_)),
-        };
-        (frame, pattern) = (ours!((#lent, #frame)), ours!((#name, #pattern)));
-    }
-    views.reverse();
-    ours! {
-        __frame = #frame;
-        __lens = #private::lens!(__frame, #result, #pattern, #(#views),*);
-    }
+            __newest = #constant.wait(__run, &mut __frame, &mut __parked).await;
+        }
+    })
 }
 
 fn body(point: &Point, locals: &[Local], mut renamed: Option<Renamed>) -> TokenStream {
@@ -214,16 +190,16 @@ fn body(point: &Point, locals: &[Local], mut renamed: Option<Renamed>) -> TokenS
             (FnArg::Typed(typed), _) => {
                 let (attrs, pattern) = (&typed.attrs, &typed.pat);
                 if matches!(&**pattern, Pat::Ident(plain) if plain.by_ref.is_none() && plain.subpat.is_none()) {
-                    ours!(#(#attrs)* let #pattern = #handed.into_inner();)
+                    ours!(#(#attrs)* let #pattern = { #handed }.0;)
                 } else {
                     // What the pattern leaves is dropped after what it binds, as for a parameter.
-                    ours!(let mut #handed = #handed.into_inner(); #(#attrs)* let #pattern = #handed;)
+                    ours!(let mut #handed = { #handed }.0; #(#attrs)* let #pattern = #handed;)
                 }
             }
             (FnArg::Receiver(_), Kind::Exclusive { comes_back: true, .. }) => {
                 if let Some(Renamed { name, statements }) = renamed.take() {
                     block = function.braced(statements);
-                    ours!(let mut #name = #handed.into_inner(); let _ = &mut #name;)
+                    ours!(let mut #name = { #handed }.0; let _ = &mut #name;)
                 } else {
                     // Captured by unique borrow: a shared one would make a future need `Self: Sync`.
                     capture = TokenStream::new();
@@ -255,7 +231,7 @@ fn body(point: &Point, locals: &[Local], mut renamed: Option<Renamed>) -> TokenS
                 #bindings
                 #block
             });
-            #private::carry(&__run, __body).await
+            #private::carry(&mut __run, __body).await
         }
     } else {
         ours!(#before __returns.run(#capture || { #bindings #block }))

@@ -20,8 +20,8 @@ pub struct Constants {
 
 pub fn expand(point: &Point) -> Constants {
     let Point { private, function, owner, .. } = point;
-    let (start, end) = hook_types(point);
-    let (defined, meta, ty) = (point.constant(), meta(point), quote!(#private::PointRef<#start, #end>));
+    let ((hook, async_hook), lens) = (hook_types(point), lens(point));
+    let (defined, meta, ty) = (point.constant(), meta(point), quote!(#private::PointRef<#hook, #async_hook>));
     let attrs: Vec<_> = inherited_attrs(&function.attrs).chain(inherited_attrs(&function.inner_attrs)).collect();
     let block_attrs = owner.iter().flat_map(|owner| inherited_attrs(&owner.header.attrs));
     let definition = quote! {
@@ -30,9 +30,9 @@ pub fn expand(point: &Point) -> Constants {
         const #defined: #ty = {
             use #private::Fallback as _;
             const __META: &#private::Meta = &#meta;
-            static __DISPATCHER: #private::Dispatcher<#start, #end> = #private::Dispatcher::new(__META);
+            static __DISPATCHER: #private::Dispatcher<#hook> = #private::dispatcher!(__META [#lens]);
             #private::link!(#private::Item::Point(&__DISPATCHER.site));
-            #private::PointRef { dispatcher: &__DISPATCHER, meta: ::core::option::Option::Some(__META) }
+            #private::PointRef { dispatcher: &__DISPATCHER, meta: ::core::option::Option::Some(__META), later: ::core::marker::PhantomData }
         };
     };
 
@@ -55,7 +55,7 @@ fn visibility(of_function: &Visibility, is_trait_method: bool) -> TokenStream {
 }
 
 /// Elided and hidden lifetimes in a `Fn`'s parameters are higher-ranked, so one hook fits every call.
-fn hook_types(point: &Point) -> (TokenStream, TokenStream) {
+fn hook_types(point: &Point) -> (TokenStream, Option<TokenStream>) {
     let Point { private, hookpoint, .. } = point;
     let result = if point.result_is_visible {
         let mut result = point.result.clone();
@@ -64,19 +64,32 @@ fn hook_types(point: &Point) -> (TokenStream, TokenStream) {
     } else {
         Some(quote!(#private::Hidden))
     };
-    let frame = |at_end| {
-        point.arguments.iter().rev().fold(quote!(()), |rest, argument| {
-            let lent = lent_type(point, argument, at_end).unwrap_or_else(|| quote!(()));
-            quote!((#lent, #rest))
-        })
-    };
-    let (at_start, at_end, named, elided) = (frame(false), frame(true), point.outside.binder(), result_lifetime());
-    let function = quote!(dyn for<'__call, #elided, #(#named),*> ::core::ops::Fn);
-    let thread_safe = quote!(+ ::core::marker::Send + ::core::marker::Sync);
+    let frame = point.arguments.iter().rfold(quote!(()), |rest, argument| {
+        let lent = lent_type(point, argument).unwrap_or_else(|| quote!(()));
+        quote!((#lent, #rest))
+    });
+    let (named, elided) = (point.outside.binder(), result_lifetime());
+    let (lifetimes, call) = (quote!(#elided, #(#named),*), quote!(#hookpoint::Call));
+    let (function, thread_safe) = (quote!(::core::ops::Fn), quote!(+ ::core::marker::Send + ::core::marker::Sync));
+    let later = || quote!((&'__call mut #frame, &'__call mut #call, &mut #private::Later<'__call, #result>));
     (
-        quote!(#function(&'__call mut #at_start, &'__call mut #hookpoint::Call, &mut #private::Reply<'__call, #result>) #thread_safe),
-        quote!(#function(&'__call mut #at_end, &'__call mut #hookpoint::Call, &'__call mut #result) -> #private::Pending<'__call> #thread_safe),
+        quote!(dyn for<#lifetimes> #function(&mut #frame, &mut ::core::option::Option<#result>, &mut #call) #thread_safe),
+        point.is_async().then(later).map(|inputs| quote!(dyn for<'__call, #lifetimes> #function #inputs #thread_safe)),
     )
+}
+
+/// What the framework's `dispatcher!` needs to write the point's JSON lens.
+fn lens(point: &Point) -> TokenStream {
+    let result = point.result_is_visible.then(|| quote!(__value));
+    let visible = point.arguments.iter().enumerate().filter(|(_, argument)| argument.is_visible);
+    let arguments = visible.map(|(index, argument)| {
+        let lent = if argument.is_lent_as_option() { quote!(::core::option::Option::Some(__lent)) } else { quote!(__lent) };
+        let pattern = (0..index).fold(quote!((#lent, _)), |rest, _| quote!((_, #rest)));
+        let is_fixed = argument.is_receiver() || matches!(argument.kind, Kind::Shared | Kind::Exclusive { pinned: true, .. });
+        let assign = (!is_fixed).then(|| quote!(assign));
+        quote!(, #index #pattern __lent #assign)
+    });
+    quote!(#result #(#arguments)*)
 }
 
 /// Shared by the result and the `&` that it borrows from, so that an extension can return a part.
@@ -84,17 +97,15 @@ fn result_lifetime() -> Lifetime {
     Lifetime::new("'__result", Span::call_site())
 }
 
-fn lent_type(point: &Point, argument: &Argument, at_end: bool) -> Option<TokenStream> {
+fn lent_type(point: &Point, argument: &Argument) -> Option<TokenStream> {
     let private = &point.private;
-    let spell = |ty| point.outside.spell(ty, Lifetimes::Bound).filter(|_| argument.is_lent(at_end));
+    let spell = |ty| point.outside.spell(ty, Lifetimes::Bound).filter(|_| argument.is_visible);
     let pointee = spell(argument.pointee())?;
-    Some(match (argument.kind, at_end) {
-        (Kind::Owned, true) => quote!(#private::Kept<'_, #pointee>),
-        (Kind::Owned, false) | (Kind::Exclusive { pinned: false, .. }, _) => quote!(&mut #pointee),
-        (Kind::Exclusive { pinned: true, .. }, _) => quote!(::core::pin::Pin<&mut #pointee>),
-        (Kind::Text, false) => quote!(&mut #private::Cow<'_, #pointee>),
-        (Kind::Text, true) => quote!(&#pointee),
-        (Kind::Shared, _) => {
+    let lent = match argument.kind {
+        Kind::Owned | Kind::Exclusive { pinned: false, .. } => quote!(&mut #pointee),
+        Kind::Exclusive { pinned: true, .. } => quote!(::core::pin::Pin<&mut #pointee>),
+        Kind::Text => quote!(&mut #private::Cow<'_, #pointee>),
+        Kind::Shared => {
             let is_elided = borrows::reference(&argument.ty).and_then(borrows::named_lifetime).is_none();
             if is_elided && point.borrows.result_is_elided && point.borrows.is_source(argument.is_receiver()) {
                 let lifetime = result_lifetime();
@@ -103,7 +114,8 @@ fn lent_type(point: &Point, argument: &Argument, at_end: bool) -> Option<TokenSt
                 spell(&argument.ty)?
             }
         }
-    })
+    };
+    Some(if argument.is_lent_as_option() { quote!(::core::option::Option<#lent>) } else { lent })
 }
 
 fn meta(point: &Point) -> TokenStream {

@@ -28,31 +28,35 @@ impl<'a> Local<'a> {
         }
     }
 
-    pub fn declare(&self, parameter: &Ident) -> TokenStream {
-        let (name, private, kept) = (&self.name, &self.point.private, self.kept.iter());
-        let value = match self.argument.kind {
+    pub fn declare(&self, parameter: &Ident) -> Option<TokenStream> {
+        let (name, private) = (&self.name, &self.point.private);
+        match self.argument.kind {
             _ if self.argument.is_receiver() => None,
             Kind::Text => Some(ours!(let mut #name = #private::Cow::Borrowed(#parameter);)),
             _ => Some(ours!(let mut #name = #parameter;)),
-        };
-        ours!(#value #(let mut #kept = ::core::option::Option::None;)*)
+        }
     }
 
-    /// Its element of a frame, and whether the JSON view may `read` or also `write` it.
-    pub fn lend(&self, at_end: bool) -> Option<(TokenStream, TokenStream)> {
+    pub fn declare_kept(&self) -> Option<TokenStream> {
+        let kept = self.kept.as_ref()?;
+        Some(ours!(let mut #kept = ::core::option::Option::None;))
+    }
+
+    /// Its element of a frame.
+    pub fn lend(&self, at_end: bool) -> TokenStream {
         let Self { name, kept, argument, .. } = self;
-        let (private, pointee) = (&self.point.private, argument.pointee());
-        let (lent, access) = match (argument.kind, at_end) {
-            _ if !argument.is_lent(at_end) => return None,
-            (Kind::Owned, true) => (ours!(#private::Kept(&mut #kept)), ours!(skip)),
-            (Kind::Owned | Kind::Text, false) => (ours!(&mut #name), ours!(write)),
-            (Kind::Text | Kind::Shared, _) => (ours!(&*#name), ours!(read)),
-            (Kind::Exclusive { pinned: true, .. }, _) => (self.hand_over_pinned(), ours!(read)),
+        let pointee = argument.pointee();
+        let lent = match argument.kind {
+            _ if !argument.is_visible => return ours!(()),
+            Kind::Owned if at_end => return ours!(::core::option::Option::as_mut(&mut #kept)),
+            Kind::Exclusive { comes_back: false, .. } if at_end => return ours!(::core::option::Option::None),
+            Kind::Owned | Kind::Text => ours!(&mut #name),
+            Kind::Shared => ours!(&*#name),
+            Kind::Exclusive { pinned: true, .. } => self.hand_over_pinned(),
             // The annotation shortens a trait object's bound to this borrow, as the hook type has it.
-            (Kind::Exclusive { .. }, _) => (ours!({ let __lent: &mut #pointee = &mut *#name; __lent }), ours!(write)),
+            Kind::Exclusive { .. } => ours!({ let __lent: &mut #pointee = &mut *#name; __lent }),
         };
-        let is_moved = at_end && argument.kind == Kind::Owned;
-        Some((lent, if argument.is_receiver() && !is_moved { ours!(read) } else { access }))
+        if argument.is_lent_as_option() { ours!(::core::option::Option::Some(#lent)) } else { lent }
     }
 
     /// The value that the body gets.
@@ -82,11 +86,11 @@ impl<'a> Local<'a> {
 
     pub fn keep_clone(&self) -> Option<TokenStream> {
         let (name, kept, index, private) = (&self.name, self.kept.as_ref()?, self.index, &self.point.private);
-        Some(ours!(if __run.keeps(__shortcut, #index) { #kept = #private::Probe::of(&#name).keep(&#name); }))
+        Some(ours!(if __run.keeps(#index) { #kept = #private::Lent(&#name).keep(); }))
     }
 
     pub fn restore(&self) -> Option<TokenStream> {
         let (name, kept, private) = (&self.name, self.kept.as_ref()?, &self.point.private);
-        Some(ours!(#name = #kept.take().unwrap_or_else(|| #private::cannot_retry());))
+        Some(ours!(#name = match #kept { ::core::option::Option::Some(__kept) => __kept, _ => #private::cannot_retry() };))
     }
 }

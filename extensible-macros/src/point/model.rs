@@ -183,8 +183,9 @@ impl<'a> Argument<'a> {
         borrows::reference(&self.ty).map_or(&self.ty, |reference| &reference.elem)
     }
 
-    pub fn is_lent(&self, at_end: bool) -> bool {
-        self.is_visible && !(at_end && matches!(self.kind, Kind::Exclusive { comes_back: false, .. }))
+    /// Both phases have one type of frame, so what may be gone at end is an `Option` in it.
+    pub fn is_lent_as_option(&self) -> bool {
+        matches!(self.kind, Kind::Owned | Kind::Exclusive { comes_back: false, .. } | Kind::Exclusive { pinned: true, .. })
     }
 }
 

@@ -1,5 +1,6 @@
 //! `extensions!`: a module for each file of a `_functions/` tree.
 
+mod fusion;
 mod place;
 mod scan;
 mod spelling;
@@ -15,6 +16,7 @@ use syn::{Error, LitStr, Result, Token};
 
 use crate::extension::Phase;
 use crate::{names, options};
+pub use fusion::Fusion;
 pub use place::Place;
 pub use spelling::Misspelling;
 use spelling::Spelling;
@@ -64,7 +66,8 @@ struct Tree {
 impl Tree {
     /// Modules nest as folders do, so a test in an extension's file is named after its point.
     fn modules(&mut self, folder: &Folder) -> TokenStream {
-        let files: Vec<_> = folder.files.iter().map(|file| self.module(file)).collect();
+        let files = folder.files.iter().zip(Fusion::of_folder(&folder.files));
+        let files: Vec<_> = files.map(|(file, fusion)| self.module(file, fusion)).collect();
         let folders = folder.folders.iter().map(|(name, folder)| {
             let (name, modules) = (names::identifier(name, Span::call_site()), self.modules(folder));
             quote!(mod #name { #modules })
@@ -72,9 +75,10 @@ impl Tree {
         quote!(#(#files)* #(#folders)*)
     }
 
-    fn module(&mut self, file: &File) -> TokenStream {
-        let File { key, phase, order, name, shown, path } = file;
+    fn module(&mut self, file: &File, fusion: Option<Fusion>) -> TokenStream {
+        let File { key, phase, order, name, shown, path, .. } = file;
         let (hookpoint, profile) = (&self.hookpoint, self.profile.clone());
+        let definition = fusion.as_ref().and_then(|fusion| fusion.definition(&quote!(#hookpoint::__private)));
         let place = Place {
             hookpoint: hookpoint.clone(),
             key: key.clone(),
@@ -84,15 +88,17 @@ impl Tree {
             name: name.clone(),
             file: shown.clone(),
             profile,
+            fusion,
         };
-        let (module, with_place) = (module_name(&format!("_{order}_{name}")), macro_name());
+        let (module, with_place) = (file.module(), macro_name());
         quote! {
+            #definition
             mod #module {
                 macro_rules! #with_place {
                     ($($extension:tt)*) => { #hookpoint::__private::tree_extension! { #place $($extension)* } };
                 }
                 #[path = #path]
-                mod file;
+                pub(super) mod file;
             }
         }
     }

@@ -5,7 +5,7 @@ use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::{LitBool, LitInt, LitStr, Result};
 
-use super::Misspelling;
+use super::{Fusion, Misspelling};
 use crate::extension::Phase;
 
 pub struct Place {
@@ -17,14 +17,15 @@ pub struct Place {
     pub name: String,
     pub file: String,
     pub profile: Option<String>,
+    pub fusion: Option<Fusion>,
 }
 
 impl ToTokens for Place {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let Self { hookpoint, key, misspelling, phase, order, name, file, profile } = self;
+        let Self { hookpoint, key, misspelling, phase, order, name, file, profile, fusion } = self;
         let at_start = *phase == Phase::Start;
         let misspelling = misspelling.as_ref().map(|Misspelling { part, nearest }| quote!(#part #nearest));
-        tokens.extend(quote!([#hookpoint] #key #misspelling #at_start #order #name #file #profile));
+        tokens.extend(quote!([#hookpoint] #key #misspelling #at_start #order #name #file #profile #fusion));
     }
 }
 
@@ -45,6 +46,7 @@ impl Parse for Place {
             name: text()?,
             file: text()?,
             profile: input.parse::<Option<LitStr>>()?.map(|profile| profile.value()),
+            fusion: input.peek(syn::token::Brace).then(|| input.parse()).transpose()?,
         })
     }
 }

@@ -26,6 +26,13 @@ pub struct File {
     /// From the package's root, with `/` on every platform.
     pub shown: String,
     pub path: String,
+    pub contents: scan::Contents,
+}
+
+impl File {
+    pub fn module(&self) -> proc_macro2::Ident {
+        super::module_name(&format!("_{}_{}", self.order, self.name))
+    }
 }
 
 /// Returns the files that are in order, and a message for each that is not.
@@ -112,11 +119,9 @@ impl Walk<'_> {
         }
 
         let source = fs::read_to_string(path).map_err(|error| format!("cannot be read: {error}"))?;
-        if let Some(fault) = scan::fault(&source) {
-            return Err(fault.to_owned());
-        }
+        let contents = scan::read(&source)?;
         let path = path.to_str().ok_or("has a path that is not UTF-8")?.to_owned();
-        Ok(File { key: key.join("::"), phase, order, name: name.to_owned(), shown: shown.to_owned(), path })
+        Ok(File { key: key.join("::"), phase, order, name: name.to_owned(), shown: shown.to_owned(), path, contents })
     }
 }
 

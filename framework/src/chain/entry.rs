@@ -4,9 +4,13 @@ use std::any::Any;
 use std::sync::Arc;
 
 use super::Site;
+use crate::dispatch::Shortcut;
 use crate::{ExtensionInfo, Tier};
 
 pub(crate) type Attached = (&'static Site, Arc<Entry>);
+
+/// A `Box` of one of the point's hook types.
+pub(crate) type AnyHook = Box<dyn Any + Send + Sync>;
 
 pub(crate) struct Entry {
     pub(crate) info: ExtensionInfo,
@@ -15,15 +19,7 @@ pub(crate) struct Entry {
 }
 
 pub(crate) enum Action {
-    Typed {
-        /// A `Box` of the point's hook type for this phase.
-        hook: Box<dyn Any + Send + Sync>,
-        is_async: bool,
-        /// One bit for each owned argument to clone before the body runs.
-        keeps: u64,
-        /// Whether it takes an argument as `&mut`.
-        writes: bool,
-    },
+    Typed(Typed),
     #[cfg(feature = "dynamic")]
     Json(crate::dynamic::Handler),
     /// Not a step of the chain: it is told about the others.
@@ -31,23 +27,28 @@ pub(crate) enum Action {
     Trace(crate::dynamic::Tracer),
 }
 
+pub(crate) struct Typed {
+    pub(crate) hook: AnyHook,
+    pub(crate) is_async: bool,
+    /// One bit for each owned argument to clone before the body runs.
+    pub(crate) keeps: u64,
+    pub(crate) shortcut: &'static dyn Shortcut,
+    pub(crate) fusion: Option<&'static Fusion>,
+    /// The first file of a fusion has the hook that runs them all.
+    pub(crate) fused: Option<AnyHook>,
+}
+
+/// Neighbouring files of one folder that are also compiled as one hook. Its address is its identity.
+pub struct Fusion {
+    pub files: u32,
+}
+
 impl Entry {
-    /// The hook of a typed entry.
-    pub(crate) fn hook<H: ?Sized + 'static>(&self) -> Option<&H> {
+    pub(crate) fn typed(&self) -> Option<&Typed> {
         match &self.action {
-            Action::Typed { hook, .. } => Some(&**hook.downcast_ref::<Box<H>>()?),
+            Action::Typed(typed) => Some(typed),
             #[cfg(feature = "dynamic")]
             _ => None,
-        }
-    }
-
-    pub(crate) fn is_async(&self) -> bool {
-        match &self.action {
-            Action::Typed { is_async, .. } => *is_async,
-            #[cfg(feature = "dynamic")]
-            Action::Json(handler) => handler.is_async,
-            #[cfg(feature = "dynamic")]
-            Action::Trace(_) => false,
         }
     }
 

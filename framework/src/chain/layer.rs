@@ -35,10 +35,6 @@ impl Layer {
         })
     }
 
-    pub(super) fn changes(&self, site: &Site) -> bool {
-        self.0.contains_key(&site.id())
-    }
-
     /// Applies `layers`, outermost first, to the entries of `site`.
     pub(super) fn apply(layers: &[Arc<Self>], site: &Site, entries: &mut Vec<Arc<Entry>>) {
         let edits = || layers.iter().filter_map(|layer| layer.0.get(&site.id()));

@@ -2,13 +2,16 @@
 
 mod entry;
 mod layer;
+mod lease;
 mod plan;
 pub(crate) mod registry;
 mod site;
 mod stack;
 
-pub(crate) use entry::{Action, Attached, Entry};
+pub use entry::Fusion;
+pub(crate) use entry::{Action, AnyHook, Attached, Entry, Typed};
 pub(crate) use layer::Layer;
-pub(crate) use plan::{Plan, PlanRef};
+pub(crate) use lease::PlanRef;
+pub(crate) use plan::{Plan, Step};
 pub use site::Site;
 pub(crate) use stack::Stack;

@@ -1,60 +1,67 @@
 //! The run-time state of one point.
 
 use std::borrow::Cow;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use super::lease::{Lease, Leased};
 use super::{Attached, Entry, Plan, PlanRef, Stack, registry};
 use crate::expansion::Meta;
 
-// Bits of `Site::state`. They only choose a path, so relaxed access is enough: the data on each
-// path has a lock or a `OnceLock` of its own.
-const UNRESOLVED: u8 = 1;
-const LINKED: u8 = 2;
-const REGISTERED: u8 = 4;
-const SCOPED: u8 = 8;
+// The low byte of `Site::state`.
+const UNRESOLVED: u32 = 1;
+/// There are linked extensions, with a shortcut or without.
+const SHORTCUT: u32 = 2;
+const LINKED: u32 = 4;
+const REGISTERED: u32 = 8;
+const SCOPED: u32 = 16;
+/// The bits above it are the shortcut's [`Plan::keeps`].
+const FLAG_BITS: u32 = 8;
 
 pub struct Site {
     /// Zero when there is nothing to run.
-    state: AtomicU8,
+    state: AtomicU32,
     pub(crate) meta: &'static Meta,
-    resolved: OnceLock<Box<Resolved>>,
-    changes: RwLock<Changes>,
+    resolved: OnceLock<&'static Resolved>,
 }
 
-/// What the linker decided. Worked out on first use.
+/// Worked out on first use, so that it takes no room in the binary.
 struct Resolved {
     key: Cow<'static, str>,
-    plan: Plan,
+    linked: &'static Plan,
+    /// Counts the changes to `registered`.
+    version: AtomicUsize,
+    changes: Mutex<Changes>,
 }
 
 /// What was attached at run time. No extension runs, or is dropped, under its lock.
+#[derive(Default)]
 struct Changes {
     registered: Vec<Arc<Entry>>,
-    /// The linked and registered entries together, if any are registered.
-    plan: Option<Arc<Plan>>,
+    /// By the id of the stack of scopes that each is for.
+    plans: BTreeMap<usize, Leased>,
     /// How many live scopes change this point.
     scopes: usize,
 }
 
 impl Site {
     pub(crate) const fn new(meta: &'static Meta) -> Self {
-        Self {
-            state: AtomicU8::new(UNRESOLVED),
-            meta,
-            resolved: OnceLock::new(),
-            changes: RwLock::new(Changes { registered: Vec::new(), plan: None, scopes: 0 }),
-        }
+        Self { state: AtomicU32::new(UNRESOLVED), meta, resolved: OnceLock::new() }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_idle(&self) -> bool {
         self.state.load(Relaxed) == 0
     }
 
-    #[inline(always)]
-    pub(crate) fn has_only_linked(&self) -> bool {
-        self.state.load(Relaxed) == LINKED
+    /// The arguments to clone, if the shortcut has all that there is to run.
+    #[inline]
+    pub(crate) fn shortcut_keeps(&self) -> Option<u32> {
+        // Whoever sees the flag must also see the shortcut's hooks.
+        let state = self.state.load(Acquire);
+        if state as u8 == SHORTCUT as u8 { Some(state >> FLAG_BITS) } else { None }
     }
 
     /// Tells apart points that share a key.
@@ -62,7 +69,7 @@ impl Site {
         std::ptr::from_ref(self).addr()
     }
 
-    pub(crate) fn key(&'static self) -> &'static str {
+    pub(crate) fn key(&self) -> &'static str {
         &self.resolved().key
     }
 
@@ -75,57 +82,80 @@ impl Site {
         self.linked().iter().filter(|entry| entry.profile.is_none()).cloned()
     }
 
-    fn resolved(&self) -> &Resolved {
+    #[inline]
+    fn resolved(&self) -> &'static Resolved {
         self.resolved.get_or_init(|| {
-            let plan = Plan::new(self.always_linked().collect());
-            self.set(LINKED, !plan.is_empty());
-            self.set(UNRESOLVED, false);
+            let linked = &*Box::leak(Box::new(Plan::new(self.always_linked().collect())));
+            let state = match linked.keeps {
+                _ if linked.steps.is_empty() => 0,
+                keeps if keeps >> (u32::BITS - FLAG_BITS) == 0 && linked.lay_shortcut() => {
+                    SHORTCUT | (keeps as u32) << FLAG_BITS
+                }
+                _ => LINKED,
+            };
+            self.state.store(state, Release);
             // `module_path!()` spells a module `r#type`; its folder and key are `type`.
             let written = self.meta.key;
             let key = if written.contains("r#") { written.replace("r#", "").into() } else { written.into() };
-            Box::new(Resolved { key, plan })
+            Box::leak(Box::new(Resolved { key, linked, version: AtomicUsize::new(0), changes: Mutex::default() }))
         })
     }
 
     /// The chain for a call that begins on this thread now.
+    #[inline]
     pub(crate) fn plan(&'static self) -> PlanRef {
-        let linked = &self.resolved().plan;
+        let resolved = self.resolved();
         let state = self.state.load(Relaxed);
-        if state & SCOPED != 0
-            && let Some(stack) = Stack::current().filter(|stack| stack.changes(self))
-        {
-            let registered = if state & REGISTERED == 0 { Vec::new() } else { self.read().registered.clone() };
-            return PlanRef::Shared(stack.plan(self, self.always_linked(), registered));
+        let stack = if state & SCOPED == 0 { Stack::NO_ID } else { Stack::current_id() };
+        if stack == Stack::NO_ID && state & REGISTERED == 0 {
+            return PlanRef::Linked(resolved.linked);
         }
-        let shared = if state & REGISTERED == 0 { None } else { self.read().plan.clone() };
-        shared.map_or(PlanRef::Linked(linked), PlanRef::Shared)
+        let lease = Lease::find((self.id(), stack), resolved.version.load(Relaxed));
+        PlanRef::Leased(lease.unwrap_or_else(|| self.lease(stack)))
+    }
+
+    /// A thread comes here for its first call after each change.
+    #[cold]
+    fn lease(&'static self, stack_id: usize) -> Arc<Lease> {
+        let stack = Stack::current().filter(|_| stack_id != Stack::NO_ID);
+        let Changes { registered, plans, .. } = &mut *self.changes();
+        let leased = plans.entry(stack_id).or_insert_with(|| {
+            let mut entries = self.always_linked().chain(registered.iter().cloned()).collect();
+            stack.iter().for_each(|stack| stack.apply(self, &mut entries));
+            Leased::new(Plan::new(entries))
+        });
+        leased.lease((self.id(), stack_id), self.resolved().version.load(Relaxed))
     }
 
     /// Removes and adds registered entries in one step. The caller's own references keep the removed
     /// ones from being dropped under the lock.
     pub(crate) fn replace(&self, removed: &[Attached], added: &[Attached]) {
-        let linked = self.always_linked();
-        let mut changes = self.write();
+        let mut changes = self.changes();
         changes.registered.retain(|entry| !removed.iter().any(|(_, other)| Arc::ptr_eq(entry, other)));
         changes.registered.extend(added.iter().map(|(_, entry)| Arc::clone(entry)));
-        let any = !changes.registered.is_empty();
-        changes.plan = any.then(|| Arc::new(Plan::new(linked.chain(changes.registered.iter().cloned()).collect())));
-        self.set(REGISTERED, any);
+        self.resolved().version.fetch_add(1, Relaxed);
+        self.set(REGISTERED, !changes.registered.is_empty());
+        let _outdated = std::mem::take(&mut changes.plans);
+        drop(changes);
     }
 
-    pub(crate) fn scope_created(&self) {
-        let mut changes = self.write();
+    pub(super) fn scope_created(&self) {
+        let mut changes = self.changes();
         changes.scopes += 1;
         self.set(SCOPED, true);
     }
 
-    pub(crate) fn scope_dropped(&self) {
-        let mut changes = self.write();
+    pub(super) fn scope_dropped(&self) {
+        let mut changes = self.changes();
         changes.scopes -= 1;
         self.set(SCOPED, changes.scopes > 0);
     }
 
-    fn set(&self, bit: u8, on: bool) {
+    pub(super) fn stack_dropped(&self, id: usize) {
+        let _outdated = self.changes().plans.remove(&id);
+    }
+
+    fn set(&self, bit: u32, on: bool) {
         if on {
             self.state.fetch_or(bit, Relaxed);
         } else {
@@ -133,11 +163,7 @@ impl Site {
         }
     }
 
-    fn read(&self) -> RwLockReadGuard<'_, Changes> {
-        self.changes.read().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn write(&self) -> RwLockWriteGuard<'_, Changes> {
-        self.changes.write().unwrap_or_else(PoisonError::into_inner)
+    fn changes(&self) -> MutexGuard<'static, Changes> {
+        self.resolved().changes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -2,26 +2,40 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{Entry, Layer, Plan, Site};
+use super::{Entry, Layer, Site};
 
 thread_local! {
     static CURRENT: RefCell<Option<Arc<Stack>>> = const { RefCell::new(None) };
 }
 
-/// Nested scopes, outermost first, and the plans that they have led to.
+/// Nested scopes, outermost first.
 pub(crate) struct Stack {
+    /// Not its address, which a later stack could have while a call still holds a plan of this one.
+    id: usize,
     layers: Vec<Arc<Layer>>,
-    plans: RwLock<BTreeMap<usize, Arc<Plan>>>,
+    /// The points that keep a plan for it, by their ids.
+    planned: Mutex<BTreeMap<usize, &'static Site>>,
 }
 
 /// Restores the outer stack when dropped.
 pub(crate) struct Entered(Option<Arc<Stack>>);
 
 impl Stack {
+    /// The id that stands for being in no scope.
+    pub(super) const NO_ID: usize = 0;
+
     pub(crate) fn of(layers: Vec<Arc<Layer>>) -> Arc<Self> {
-        Arc::new(Self { layers, plans: RwLock::default() })
+        static NEXT_ID: AtomicUsize = AtomicUsize::new(Stack::NO_ID + 1);
+        Arc::new(Self { id: NEXT_ID.fetch_add(1, Relaxed), layers, planned: Mutex::default() })
+    }
+
+    #[inline]
+    pub(super) fn current_id() -> usize {
+        let id = CURRENT.try_with(|current| current.borrow().as_ref().map(|stack| stack.id));
+        id.ok().flatten().unwrap_or(Self::NO_ID)
     }
 
     pub(crate) fn current() -> Option<Arc<Self>> {
@@ -44,28 +58,17 @@ impl Stack {
         Some(Self::of(above.layers.iter().chain(new).cloned().collect()))
     }
 
-    pub(super) fn changes(&self, site: &Site) -> bool {
-        self.layers.iter().any(|layer| layer.changes(site))
+    /// Changes the entries of a plan that `site` then keeps until this stack is dropped.
+    pub(super) fn apply(&self, site: &'static Site, entries: &mut Vec<Arc<Entry>>) {
+        self.planned.lock().unwrap_or_else(PoisonError::into_inner).insert(site.id(), site);
+        Layer::apply(&self.layers, site, entries);
     }
+}
 
-    pub(super) fn plan(
-        &self,
-        site: &Site,
-        linked: impl Iterator<Item = Arc<Entry>>,
-        registered: Vec<Arc<Entry>>,
-    ) -> Arc<Plan> {
-        // A cached plan would go stale, and keep a closure alive, once its handle is dropped.
-        let lasting = registered.is_empty();
-        if lasting && let Some(plan) = self.plans.read().unwrap_or_else(PoisonError::into_inner).get(&site.id()) {
-            return Arc::clone(plan);
-        }
-        let mut entries = linked.chain(registered).collect();
-        Layer::apply(&self.layers, site, &mut entries);
-        let plan = Arc::new(Plan::new(entries));
-        if lasting {
-            self.plans.write().unwrap_or_else(PoisonError::into_inner).insert(site.id(), Arc::clone(&plan));
-        }
-        plan
+impl Drop for Stack {
+    fn drop(&mut self) {
+        let planned = self.planned.get_mut().unwrap_or_else(PoisonError::into_inner);
+        planned.values().for_each(|site| site.stack_dropped(self.id));
     }
 }
 

@@ -1,25 +1,23 @@
-//! Running a chain.
+//! Running a call's extensions.
 //!
-//! A point has two hook types, `S` and `E`: `dyn Fn`s over a frame of references to its arguments,
-//! for every choice of lifetimes. The code here is generic over one call's frame `A` and result
-//! `R`, which those types accept, so all the loops live here and not in the macros' output.
+//! A point has one hook type, `H`: a `dyn Fn` over a frame of references to its arguments, a slot
+//! for its result, and the [`Call`](crate::Call). Whatever is generic in that type is compiled again
+//! for each point, so `typed` and `waiting` do as little as they can. The rest is compiled once:
+//! `cursor` has the rules, `run` follows them, and `watch` surrounds a step that needs more than a call.
 
-mod asynchronous;
-mod hook;
-mod observe;
+mod cursor;
 mod run;
-mod step;
+mod typed;
+mod waiting;
+mod watch;
 
-#[cfg(not(feature = "dynamic"))]
-mod no_json;
-
+pub(crate) use cursor::Cursor;
+pub use cursor::Effect;
 #[cfg(feature = "dynamic")]
-pub use crate::dynamic::lens::Lens;
-pub use asynchronous::Parking;
-pub use hook::{Pending, Reply, Verdict};
-#[cfg(not(feature = "dynamic"))]
-pub use no_json::Lens;
-pub use observe::Effect;
+pub(crate) use run::Frame;
+pub use run::Run;
+pub(crate) use typed::Shortcut;
+pub use typed::{Dispatcher, cannot_retry};
+pub use waiting::{Later, ParksAll, ParksNothing, ParksSuccess, carry};
 #[cfg(feature = "dynamic")]
-pub(crate) use observe::{Observation, report};
-pub use run::{Dispatcher, Run, cannot_retry, carry};
+pub(crate) use watch::report;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::View;
 use super::handler::{Handler, Responder};
-use super::lens::Asked;
+use super::values::Asked;
 use crate::chain::{Action, Entry, Site, registry};
 use crate::{AttachError, Extension, ExtensionError, ExtensionInfo, Phase, Point, Tier};
 

@@ -3,7 +3,7 @@
 use std::pin::Pin;
 use std::sync::Arc;
 
-use super::lens::{Asked, Values};
+use super::values::{Asked, Values};
 use super::{Value, View};
 use crate::chain::Entry;
 use crate::dispatch::report;

@@ -24,13 +24,13 @@
 //! ```
 
 mod builder;
-#[allow(missing_docs)]
-pub(crate) mod codec;
 mod finite;
 pub(crate) mod handler;
 #[allow(missing_docs)]
 pub(crate) mod lens;
+pub(crate) mod steps;
 mod trace;
+pub(crate) mod values;
 mod view;
 
 pub use builder::{Builder, end, start};

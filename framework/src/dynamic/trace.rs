@@ -5,9 +5,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use super::lens::Values;
+use super::values::{Asked, Values};
 use super::{Builder, Effect, Value};
 use crate::chain::{Action, Entry};
+use crate::dispatch::Frame;
 use crate::{AttachError, Call, Extension, ExtensionInfo, Phase};
 
 pub(crate) type Tracer = Arc<dyn Fn(&Step<'_>) + Send + Sync>;
@@ -157,8 +158,7 @@ impl fmt::Display for Change<'_> {
 }
 
 /// A traced call as it was when an extension began.
-pub(crate) struct Before<'a> {
-    tracers: &'a [Tracer],
+pub(crate) struct Before {
     values: Values,
     call: u64,
     began: Instant,
@@ -167,17 +167,21 @@ pub(crate) struct Before<'a> {
 #[derive(Clone, Copy)]
 struct CallNumber(u64);
 
-impl<'a> Before<'a> {
-    pub(super) fn new(tracers: &'a [Tracer], call: &mut Call, values: Values) -> Box<Self> {
+impl Before {
+    pub(crate) fn new(entry: &Entry, call: &mut Call, frame: &mut dyn Frame) -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         let number = call.get().copied().unwrap_or_else(|| CallNumber(NEXT.fetch_add(1, Relaxed)));
         call.insert(number);
-        Box::new(Self { tracers, values, call: number.0, began: Instant::now() })
+        // At start, a result is shown only as the change that one extension makes.
+        let asked = if entry.info.phase == Phase::Start { Asked::ALL.without_result() } else { Asked::ALL };
+        Self { values: Values::read(asked, entry.info.phase, call, frame), call: number.0, began: Instant::now() }
     }
 
-    pub(super) fn finish(self, entry: &Entry, call: &Call, effect: Effect, read: &mut dyn FnMut() -> Values) {
-        let elapsed = self.began.elapsed();
-        let (before, after) = (&self.values, read());
+    pub(crate) fn finish(self, tracers: &[Tracer], entry: &Entry, call: &mut Call, frame: &mut dyn Frame) {
+        let (elapsed, effect, phase) = (self.began.elapsed(), call.cursor.effect, entry.info.phase);
+        let has_result = phase == Phase::End || matches!(effect, Effect::Returned | Effect::Failed);
+        let asked = if has_result { Asked::ALL } else { Asked::ALL.without_result() };
+        let (before, after) = (&self.values, Values::read(asked, phase, call, frame));
         let new = after.0.iter().filter(|(name, _)| before.get(name).is_none());
         let changes = before.0.iter().chain(new).map(|&(name, _)| Change {
             name,
@@ -186,6 +190,6 @@ impl<'a> Before<'a> {
         });
         let changes = changes.filter(|change| change.before != change.after).collect();
         let step = Step { call: self.call, key: call.key(), extension: &entry.info, elapsed, effect, changes };
-        self.tracers.iter().for_each(|report| report(&step));
+        tracers.iter().for_each(|report| report(&step));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Value;
 use super::handler::Changes;
-use super::lens::Values;
+use super::values::Values;
 use crate::Call;
 
 /// What a [dynamic](super) extension [asked](super::Builder::asks) for, and the changes it wants.

@@ -1,16 +1,19 @@
 //! The constant that stands beside each extensible function, and attaching a hook through it.
 
 use std::any::Any;
+use std::marker::PhantomData;
 
 use super::Meta;
-use crate::chain::{Action, Entry, Site};
-use crate::dispatch::Dispatcher;
+use crate::chain::{Action, AnyHook, Entry, Fusion, Site, Typed};
+use crate::dispatch::{Dispatcher, Shortcut};
 use crate::{Extension, ExtensionInfo, Phase, Tier};
 
-pub struct PointRef<S: ?Sized + 'static, E: ?Sized + 'static> {
-    pub dispatcher: &'static Dispatcher<S, E>,
+/// `H` is the type of the point's sync hooks, and `L` that of its async ones.
+pub struct PointRef<H: ?Sized + 'static, L: ?Sized + 'static = ()> {
+    pub dispatcher: &'static Dispatcher<H>,
     /// Also held here because a constant cannot read it out of the static.
     pub meta: Option<&'static Meta>,
+    pub later: PhantomData<fn(&L)>,
 }
 
 /// What a path resolves to when it names no point, so that the error is ours to word.
@@ -30,6 +33,7 @@ pub trait Checked<const PASSED: bool> {
 impl<P> Checked<true> for P {
     type Point = P;
 
+    #[inline(always)]
     fn point(self) -> P {
         self
     }
@@ -37,6 +41,7 @@ impl<P> Checked<true> for P {
 
 /// `PASSED` is the constant that runs the checks. If it panics, the returned type is an error to
 /// rustc, which then reports nothing further about the extension.
+#[inline(always)]
 pub fn checked<const PASSED: bool, P: Checked<PASSED>>(point: P) -> P::Point {
     point.point()
 }
@@ -44,45 +49,78 @@ pub fn checked<const PASSED: bool, P: Checked<PASSED>>(point: P) -> P::Point {
 /// What an extension's attribute and place say about it.
 pub struct Declared {
     pub name: &'static str,
+    pub phase: Phase,
     pub order: u32,
     pub guard: bool,
     pub optional: bool,
     pub is_async: bool,
-    pub writes: bool,
     pub profile: Option<&'static str>,
+    pub fusion: Option<&'static Fusion>,
     pub module: &'static str,
     pub file: &'static str,
     pub line: u32,
 }
 
-impl<S: ?Sized + Send + Sync, E: ?Sized + Send + Sync> PointRef<S, E> {
-    pub fn start(self, declared: Declared, hook: Box<S>) -> Extension {
-        declared.attach(&self.dispatcher.site, Phase::Start, Box::new(hook), 0)
+/// An extension's closure, once its point has given it the type `F`.
+pub struct Hook<F: ?Sized> {
+    site: &'static Site,
+    shortcut: &'static dyn Shortcut,
+    pub function: Box<F>,
+    pub keeps: u64,
+}
+
+impl<H: ?Sized + Send + Sync, L: ?Sized> PointRef<H, L> {
+    #[inline(always)]
+    pub fn now(self, function: Box<H>) -> Hook<H> {
+        Hook { site: &self.dispatcher.site, shortcut: self.dispatcher, function, keeps: 0 }
     }
 
-    /// `keeps` is a closure so that rustc looks at it after `hook`, which decides its types.
-    pub fn end(self, declared: Declared, hook: Box<E>, keeps: impl FnOnce() -> u64) -> Extension {
-        declared.attach(&self.dispatcher.site, Phase::End, Box::new(hook), keeps())
+    pub fn later(self, function: Box<L>) -> Hook<L> {
+        Hook { site: &self.dispatcher.site, shortcut: self.dispatcher, function, keeps: 0 }
+    }
+}
+
+/// A [`Hook`] as a file's signature can name it, since no file can spell its point's hook type.
+pub trait Attach: Any {
+    fn attach(self, declared: Declared) -> Extension;
+}
+
+impl<F: ?Sized + Send + Sync + 'static> Attach for Hook<F> {
+    fn attach(self, declared: Declared) -> Extension {
+        declared.attach(self.site, self.shortcut, self.keeps, Box::new(self.function), None)
+    }
+}
+
+impl<F: ?Sized + Send + Sync + 'static> Hook<F> {
+    /// For the first file of a fusion. `fused` runs this hook and those of the other files.
+    pub fn attach_fused(self, declared: Declared, fused: Box<F>) -> Extension {
+        declared.attach(self.site, self.shortcut, self.keeps, Box::new(self.function), Some(Box::new(fused)))
+    }
+
+    /// Another file's hook, with its type back. An optimised build folds this to the closure itself.
+    #[inline(always)]
+    pub fn like(&self, other: impl Any) -> Box<F> {
+        match (&mut Some(other) as &mut dyn Any).downcast_mut::<Option<Self>>().and_then(Option::take) {
+            Some(other) => other.function,
+            None => unreachable!("the files of one folder extend one point"),
+        }
     }
 }
 
 impl Declared {
     /// Not generic, so that it is compiled once and not for each point.
-    fn attach(self, site: &'static Site, phase: Phase, hook: Box<dyn Any + Send + Sync>, keeps: u64) -> Extension {
-        let Self { name, order, guard, optional, is_async, writes, profile, module, file, line } = self;
-        let info = ExtensionInfo {
-            name: name.into(),
-            phase,
-            order,
-            tier: Tier::Linked,
-            guard,
-            optional,
-            module,
-            file: file.into(),
-            line,
-        };
-        Extension {
-            entries: vec![(site, Entry { info, profile, action: Action::Typed { hook, is_async, keeps, writes } })],
-        }
+    fn attach(
+        self,
+        site: &'static Site,
+        shortcut: &'static dyn Shortcut,
+        keeps: u64,
+        hook: AnyHook,
+        fused: Option<AnyHook>,
+    ) -> Extension {
+        let Self { name, phase, order, guard, optional, is_async, profile, fusion, module, file, line } = self;
+        let (name, file) = (name.into(), file.into());
+        let info = ExtensionInfo { name, phase, order, tier: Tier::Linked, guard, optional, module, file, line };
+        let action = Action::Typed(Typed { hook, is_async, keeps, shortcut, fusion, fused });
+        Extension { entries: vec![(site, Entry { info, profile, action })] }
     }
 }

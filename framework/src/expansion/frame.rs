@@ -1,22 +1,13 @@
 //! Lending a call's arguments to an extension.
 //!
 //! A frame is a list of references, `(first, (second, ()))`, with `()` for an argument that is not
-//! lent. Being a plain type, it lets points with the same signature share their dispatch code.
+//! lent, and an `Option` for one that may be gone at end. Being a plain type, it lets points with the
+//! same signature share their dispatch code.
 
 use std::pin::Pin;
 
-/// The clone of an owned argument, at end. It is `&mut` so that being `Send` does not need `Sync`.
-pub struct Kept<'a, T>(pub &'a mut Option<T>);
-
 /// Makes a closure or async block capture a value by move even though it is `Copy`.
 pub struct Moved<T>(pub T);
-
-impl<T> Moved<T> {
-    #[inline(always)]
-    pub fn into_inner(self) -> T {
-        self.0
-    }
-}
 
 /// Fixes the default bound of a `dyn Trait` at `'static`, wherever it is pasted.
 pub type Same<T> = T;
@@ -105,22 +96,33 @@ impl<'c, T: ?Sized> Read for &'c mut &mut T {
     }
 }
 
-impl<'c, T: ?Sized> Read for &'c mut Pin<&mut T> {
+impl<'c, T: ?Sized> Read for &'c mut Option<Pin<&mut T>> {
     type Shared = &'c T;
 
     #[inline(always)]
     fn read(self) -> &'c T {
-        self
+        present(self)
     }
 }
 
-impl<'c, T> Read for &'c mut Kept<'_, T> {
+impl<'c, T: ?Sized> Read for &'c mut Option<&mut T> {
     type Shared = &'c T;
 
     #[inline(always)]
     fn read(self) -> &'c T {
-        self.0.as_ref().expect("the plan keeps what an end extension asks for")
+        present(self)
     }
+}
+
+/// The checks let an extension ask only for what is there, and the plan keeps what it asks for.
+#[inline(always)]
+pub fn present<T>(lent: &mut Option<T>) -> &mut T {
+    #[cold]
+    fn absent() -> ! {
+        unreachable!("an extension is lent what it asks for")
+    }
+
+    if let Some(lent) = lent { lent } else { absent() }
 }
 
 #[diagnostic::on_unimplemented(
@@ -141,19 +143,29 @@ impl<'c, T: ?Sized> Write for &'c mut &mut T {
     }
 }
 
-#[diagnostic::do_not_recommend]
-impl<'c, T: ?Sized + Unpin> Write for &'c mut Pin<&mut T> {
+impl<'c, T: ?Sized> Write for &'c mut Option<&mut T> {
     type Exclusive = &'c mut T;
 
     #[inline(always)]
     fn write(self) -> &'c mut T {
-        self
+        &mut **present(self)
     }
 }
 
+#[diagnostic::do_not_recommend]
+impl<'c, T: ?Sized + Unpin> Write for &'c mut Option<Pin<&mut T>> {
+    type Exclusive = &'c mut T;
+
+    #[inline(always)]
+    fn write(self) -> &'c mut T {
+        &mut **present(self)
+    }
+}
+
+/// A pinned argument is always lent as an `Option`.
 #[inline(always)]
-pub fn pin<'c, T: ?Sized>(pinned: &'c mut Pin<&mut T>) -> Pin<&'c mut T> {
-    pinned.as_mut()
+pub fn pin<'c, T: ?Sized>(pinned: &'c mut Option<Pin<&mut T>>) -> Pin<&'c mut T> {
+    present(pinned).as_mut()
 }
 
 #[diagnostic::on_unimplemented(

@@ -8,26 +8,27 @@ mod meta;
 mod outcome;
 mod probe;
 
-#[cfg(feature = "dynamic")]
-pub(crate) use meta::Lending;
+pub(crate) use attach::PointRef;
 pub(crate) use meta::Meta;
 pub(crate) use probe::Probe;
+#[cfg(feature = "dynamic")]
+pub(crate) use {meta::Lending, probe::Lent};
 
 pub mod exports {
-    pub use super::attach::{Checked, Declared, Missing, PointRef, checked};
+    pub use super::attach::{Attach, Checked, Declared, Missing, PointRef, checked};
     pub use super::check::{Access, Target, can_retry, check_async, check_parameter, check_target, index_of, keeps};
-    pub use super::frame::{Kept, Moved, Open, Read, Same, Write, copy, pick, pin};
+    pub use super::frame::{Moved, Open, Read, Same, Write, copy, pick, pin, present};
     pub use super::meta::{Hidden, Lending, Meta, Param, Returns};
-    pub use super::outcome::Steering;
-    pub use super::probe::{Fallback, LastResort, Probe, require_visible_lifetime};
-    pub use crate::chain::registry::Item;
-    pub use crate::dispatch::{Dispatcher, Lens, Pending, Reply, cannot_retry, carry};
-    pub use crate::{__lens as lens, __link as link};
+    pub use super::outcome::{Steering, is_halted, may_change_arguments};
+    pub use super::probe::{CannotKeep, Fallback, LastResort, Lent, Probe, require_visible_lifetime};
+    pub use crate::chain::{Fusion, registry::Item};
+    pub use crate::dispatch::{Dispatcher, Later, Run, cannot_retry, carry};
+    pub use crate::{__dispatcher as dispatcher, __link as link};
     pub use extensible_macros::{Extension as DeriveExtension, tree_extension};
     pub use std::{borrow::Cow, boxed::Box, sync::Arc};
 
     #[cfg(feature = "dynamic")]
-    pub use crate::dynamic::codec::{JsonFallback, Reading, ResultCodec, Writing};
+    pub use crate::dynamic::lens::{Exchange, NoJson, NotAResult};
     #[cfg(feature = "inventory")]
     pub use inventory;
     #[cfg(not(feature = "inventory"))]

@@ -4,8 +4,50 @@ use std::marker::PhantomData;
 
 use super::Probe;
 use crate::chain::Plan;
-use crate::dispatch::{Effect, Verdict};
-use crate::{Call, End, Start};
+use crate::dispatch::Effect;
+use crate::{Call, End, Phase, Start};
+
+/// What an extension decided.
+pub enum Verdict<R> {
+    Continue,
+    Return(R),
+    Fail(R),
+    Retry,
+}
+
+impl<R> Verdict<R> {
+    /// Tells the call, and returns its new result if there is one.
+    #[inline(always)]
+    pub fn note(self, phase: Phase, call: &mut Call) -> Option<R> {
+        let (effect, result) = match self {
+            Self::Continue => return None,
+            Self::Return(result) => (Effect::Returned, Some(result)),
+            Self::Fail(result) => (Effect::Failed, Some(result)),
+            Self::Retry => (Effect::Retried, None),
+        };
+        call.cursor.note(phase, effect);
+        result
+    }
+
+    #[inline(always)]
+    pub fn give(self, phase: Phase, call: &mut Call, result: &mut Option<R>) {
+        if let Some(new) = self.note(phase, call) {
+            *result = Some(new);
+        }
+    }
+}
+
+/// An end extension that takes an argument as `&mut` calls this first, so that even a panic counts.
+#[inline]
+pub fn may_change_arguments(call: &mut Call) {
+    call.cursor.unjudged = true;
+}
+
+/// Whether a fused hook must leave out its remaining files.
+#[inline]
+pub fn is_halted(call: &Call) -> bool {
+    call.cursor.halted
+}
 
 /// Names `!`, which a closure that only panics returns.
 pub trait Diverges {
@@ -75,7 +117,7 @@ impl<R> StartOutcome<R> for Start<R> {
 impl<T, E, Own: SameError<E>> StartOutcome<Result<T, E>> for Result<(), Own> {
     #[inline(always)]
     fn verdict(self) -> Verdict<Result<T, E>> {
-        self.map(|()| Start::<T>::Continue).verdict()
+        if let Err(error) = self { Verdict::Fail(Err(error.same())) } else { Verdict::Continue }
     }
 }
 
@@ -91,6 +133,11 @@ impl<T, E, Own: SameError<E>> StartOutcome<Result<T, E>> for Result<Start<T>, Ow
 }
 
 impl<R> Probe<R> {
+    #[inline(always)]
+    pub fn in_slot(_: &Option<R>) -> Self {
+        Self::NEW
+    }
+
     /// A method, so that `R` is known first and a misfit gets the trait's message.
     #[inline(always)]
     pub fn verdict<O: StartOutcome<R>>(self, outcome: O) -> Verdict<R> {
@@ -109,7 +156,7 @@ pub struct MayRetry;
 )]
 pub trait EndOutcome<R> {
     type Kind;
-    fn apply(self, result: &mut R) -> Effect;
+    fn verdict(self) -> Verdict<R>;
 }
 
 #[diagnostic::do_not_recommend]
@@ -117,8 +164,8 @@ impl<R> EndOutcome<R> for () {
     type Kind = GoesOn;
 
     #[inline(always)]
-    fn apply(self, _: &mut R) -> Effect {
-        Effect::Continued
+    fn verdict(self) -> Verdict<R> {
+        Verdict::Continue
     }
 }
 
@@ -126,7 +173,7 @@ impl<R> EndOutcome<R> for () {
 impl<R> EndOutcome<R> for Never {
     type Kind = GoesOn;
 
-    fn apply(self, _: &mut R) -> Effect {
+    fn verdict(self) -> Verdict<R> {
         self
     }
 }
@@ -136,10 +183,10 @@ impl<R> EndOutcome<R> for End {
     type Kind = MayRetry;
 
     #[inline(always)]
-    fn apply(self, _: &mut R) -> Effect {
+    fn verdict(self) -> Verdict<R> {
         match self {
-            End::Continue => Effect::Continued,
-            End::Retry => Effect::Retried,
+            End::Continue => Verdict::Continue,
+            End::Retry => Verdict::Retry,
         }
     }
 }
@@ -148,8 +195,8 @@ impl<T, E, Own: SameError<E>> EndOutcome<Result<T, E>> for Result<(), Own> {
     type Kind = GoesOn;
 
     #[inline(always)]
-    fn apply(self, result: &mut Result<T, E>) -> Effect {
-        self.map(|()| End::Continue).apply(result)
+    fn verdict(self) -> Verdict<Result<T, E>> {
+        StartOutcome::verdict(self)
     }
 }
 
@@ -157,13 +204,10 @@ impl<T, E, Own: SameError<E>> EndOutcome<Result<T, E>> for Result<End, Own> {
     type Kind = MayRetry;
 
     #[inline(always)]
-    fn apply(self, result: &mut Result<T, E>) -> Effect {
+    fn verdict(self) -> Verdict<Result<T, E>> {
         match self {
-            Ok(end) => end.apply(result),
-            Err(error) => {
-                *result = Err(error.same());
-                Effect::Failed
-            }
+            Ok(end) => EndOutcome::verdict(end),
+            Err(error) => Verdict::Fail(Err(error.same())),
         }
     }
 }
@@ -183,12 +227,8 @@ impl<Kind> Steering<Kind> {
     pub const INFER: Self = Self(PhantomData);
 
     #[inline(always)]
-    pub fn apply<R, O: EndOutcome<R, Kind = Kind>>(self, call: &mut Call, result: &mut R, outcome: O) {
-        match outcome.apply(result) {
-            Effect::Continued => {}
-            Effect::Retried if call.skipped => {}
-            effect => call.effect = effect,
-        }
+    pub fn verdict<R, O: EndOutcome<R, Kind = Kind>>(self, _: Probe<R>, outcome: O) -> Verdict<R> {
+        outcome.verdict()
     }
 
     /// The arguments to clone before the body: for a retry, all of them.

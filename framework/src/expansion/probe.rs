@@ -5,11 +5,10 @@
 //! because only types that name no generic parameter are asked.
 
 use std::borrow::Cow;
-use std::convert::Infallible;
 use std::marker::PhantomData;
 
 use crate::ExtensionError;
-use crate::dispatch::Parking;
+use crate::dispatch::{ParksAll, ParksNothing, ParksSuccess};
 
 pub struct Probe<T: ?Sized>(PhantomData<fn(&T) -> &T>);
 
@@ -23,11 +22,6 @@ impl<T: ?Sized> Copy for Probe<T> {}
 
 impl<T: ?Sized> Probe<T> {
     pub const NEW: Self = Self(PhantomData);
-
-    #[inline(always)]
-    pub fn of(_: &T) -> Self {
-        Self::NEW
-    }
 }
 
 impl<R> Probe<R> {
@@ -45,19 +39,33 @@ impl<R> Probe<R> {
 
 impl<T: Clone> Probe<T> {
     pub const CLONE: bool = true;
+}
 
-    #[inline(always)]
-    pub fn keep(self, value: &T) -> Option<T> {
-        Some(value.clone())
+/// A probe that also holds a value, for where only a value can name the type.
+pub struct Lent<T>(pub T);
+
+impl<T: Clone> Lent<&T> {
+    #[inline]
+    pub fn keep(self) -> Option<T> {
+        Some(self.0.clone())
     }
 }
+
+pub trait CannotKeep<T>: Sized {
+    #[inline]
+    fn keep(self) -> Option<T> {
+        None
+    }
+}
+
+impl<T> CannotKeep<T> for Lent<&T> {}
 
 impl<R: Send> Probe<R> {
     pub const SEND: bool = true;
 
     #[inline(always)]
-    pub fn parking(self) -> Parking<R, R> {
-        Parking::WHOLE
+    pub fn parking(self) -> ParksAll<R> {
+        ParksAll(None)
     }
 }
 
@@ -92,10 +100,6 @@ pub trait Fallback: Sized {
     const CAN_FAIL: bool = false;
     const INDEPENDENT: bool = false;
 
-    fn keep<T>(self, _: &T) -> Option<T> {
-        None
-    }
-
     fn lifetime(self) -> HiddenLifetime {
         HiddenLifetime
     }
@@ -120,20 +124,20 @@ pub trait LastResort {
 }
 
 impl<T: Send, E> LastResort for Probe<Result<T, E>> {
-    type Parking = Parking<Result<T, E>, T>;
+    type Parking = ParksSuccess<T, E>;
 
     #[inline(always)]
     fn parking(self) -> Self::Parking {
-        Parking::SUCCESS
+        ParksSuccess(None, PhantomData)
     }
 }
 
 impl<R> LastResort for &Probe<R> {
-    type Parking = Parking<R, Infallible>;
+    type Parking = ParksNothing;
 
     #[inline(always)]
     fn parking(self) -> Self::Parking {
-        Parking::NOTHING
+        ParksNothing
     }
 }
 

@@ -13,7 +13,7 @@ use super::worker::{Declared, Manifest};
 use super::{executable, nearest};
 use crate::chain::{Action, Attached, Entry};
 use crate::dynamic::Handler;
-use crate::dynamic::lens::Asked;
+use crate::dynamic::values::Asked;
 use crate::{ExtensionInfo, Phase, Tier};
 
 pub(super) const TIME_LIMIT: Duration = Duration::from_secs(10);

@@ -18,7 +18,7 @@ use super::wait::{Failure, FailureKind, Wait};
 use super::{NoticeKind, lock};
 use crate::chain::Entry;
 use crate::dynamic::handler::{Answer, Changes, Fault, LaterAnswer, Responder};
-use crate::dynamic::lens::Values;
+use crate::dynamic::values::Values;
 use crate::{Call, ExtensionError, ExtensionInfo, Phase};
 
 pub(super) enum How {

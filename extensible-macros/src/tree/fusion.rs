@@ -1,0 +1,102 @@
+//! Compiling neighbouring files of a folder as one hook too, so that their extensions are inlined.
+//!
+//! Each file is still linked by itself. The framework takes the fused hook whenever a chain has all of
+//! its files side by side. The first file's expansion writes it, since that has the point's type in hand.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::parse::{Parse, ParseStream};
+use syn::{Index, Result};
+
+use super::walk::File;
+
+/// A file's part in a fusion.
+#[derive(Clone)]
+pub struct Fusion {
+    /// The index of the first file in its folder.
+    first: Index,
+    /// The modules of the others, which only the first file is told.
+    others: Vec<Ident>,
+}
+
+impl Fusion {
+    /// Finds the runs of plain files that a chain has side by side, and gives each file's part in them.
+    pub fn of_folder(files: &[File]) -> Vec<Option<Self>> {
+        let mut in_order: Vec<_> = files.iter().enumerate().collect();
+        in_order.sort_by_key(|(_, file)| (file.contents.is_guard, file.order, &file.name));
+        let belong_together = |(_, a): &(_, &File), (_, b): &(_, &File)| {
+            a.contents.is_plain && b.contents.is_plain && a.contents.is_guard == b.contents.is_guard
+        };
+        let mut parts = vec![None; files.len()];
+        for run in in_order.chunk_by(belong_together) {
+            let [(index, _), others @ ..] = run else { continue };
+            let first = Index::from(*index);
+            for (index, _) in others {
+                parts[*index] = Some(Self { first: first.clone(), others: Vec::new() });
+            }
+            let others: Vec<_> = others.iter().map(|(_, file)| file.module()).collect();
+            parts[*index] = (!others.is_empty()).then(|| Self { first, others });
+        }
+        parts
+    }
+
+    pub fn is_first(&self) -> bool {
+        !self.others.is_empty()
+    }
+
+    /// The static, in the folder's module, that all of the files refer to.
+    pub fn identity(&self) -> Ident {
+        format_ident!("_FUSION_{}", self.first.index, span = Span::call_site())
+    }
+
+    /// The function through which a later file lends its hook to the first.
+    pub fn exported_hook() -> Ident {
+        Ident::new("__hookpoint_hook", Span::call_site())
+    }
+
+    /// For the folder's module.
+    pub fn definition(&self, private: &TokenStream) -> Option<TokenStream> {
+        let (name, files) = (self.identity(), self.others.len() as u32 + 1);
+        self.is_first().then(|| quote!(static #name: #private::Fusion = #private::Fusion { files: #files };))
+    }
+
+    /// The first file's `Extension`, given the expression for its own hook.
+    pub fn hook(&self, private: &TokenStream, own: &TokenStream, declared: &TokenStream) -> TokenStream {
+        let name = Self::exported_hook();
+        // A file with a mistake exports nothing. The stand-in keeps that from being a second error.
+        let others = self.others.iter().map(|module| quote!({ use super::super::#module::file::*; #name() }));
+        quote_spanned! {Span::mixed_site()=>
+            fn #name() {}
+            let __own = #[inline(always)] move || #own;
+            __own().attach_fused(#declared, #private::Box::new(move |__frame, __result, __call| {
+                let __first = __own();
+                (__first.function)(__frame, __result, __call);
+                #(
+                    if #private::is_halted(__call) {
+                        return;
+                    }
+                    __first.like(#others)(__frame, __result, __call);
+                )*
+            }))
+        }
+    }
+}
+
+impl ToTokens for Fusion {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let Self { first, others } = self;
+        tokens.extend(quote!({ #first #(#others)* }));
+    }
+}
+
+impl Parse for Fusion {
+    fn parse(input: ParseStream) -> Result<Self> {
+        let modules;
+        syn::braced!(modules in input);
+        let mut fusion = Self { first: modules.parse()?, others: Vec::new() };
+        while !modules.is_empty() {
+            fusion.others.push(modules.parse()?);
+        }
+        Ok(fusion)
+    }
+}

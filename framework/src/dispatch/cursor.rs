@@ -1,0 +1,106 @@
+//! The rules of a call: what runs next, and what an extension's verdict does to that.
+//!
+//! ```text
+//! start extensions ─▶ guards ─▶ body ─▶ end extensions
+//!                       ▲                    │
+//!                       └─────── Retry ──────┘
+//! ```
+
+use crate::Phase;
+use crate::chain::{Plan, Step};
+
+/// How one run of an extension bore on the call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Effect {
+    /// The call went on.
+    Continued,
+    /// It gave a result in place of the body's.
+    Returned,
+    /// It made the result an error.
+    Failed,
+    /// It asked for the body to run again.
+    Retried,
+    /// It is optional and panicked, so the call went on.
+    Panicked,
+}
+
+/// How far one call has come.
+pub(crate) struct Cursor {
+    /// How many times the body has run.
+    pub(crate) attempt: u32,
+    /// The index of the next step in the plan.
+    next: u32,
+    /// Whether a start extension has given a result in place of the body's.
+    pub(crate) skipped: bool,
+    /// Whether the rest of this phase is left out.
+    pub(crate) halted: bool,
+    /// Whether an end extension may have changed an argument since the guards last judged.
+    pub(crate) unjudged: bool,
+    /// What the latest extension did, for a trace.
+    pub(crate) effect: Effect,
+}
+
+impl Cursor {
+    pub(crate) const NEW: Self =
+        Self { attempt: 0, next: 0, skipped: false, halted: false, unjudged: false, effect: Effect::Continued };
+
+    /// Moves to the first step of `phase`.
+    pub(super) fn begin(&mut self, phase: Phase, plan: &Plan) {
+        self.halted = false;
+        self.next = match phase {
+            Phase::Start if self.attempt == 0 => 0,
+            // On a retry only the guards run, and only if they have something new to judge.
+            Phase::Start if std::mem::take(&mut self.unjudged) => plan.first_guard,
+            Phase::Start => plan.first_at_end,
+            Phase::End => {
+                self.count_attempt();
+                plan.first_at_end
+            }
+        };
+    }
+
+    #[inline(always)]
+    pub(super) fn count_attempt(&mut self) {
+        self.attempt = self.attempt.saturating_add(u32::from(!self.skipped));
+    }
+
+    /// The step that runs now, or `None` when the phase is over.
+    #[inline]
+    pub(super) fn step<'p>(&self, phase: Phase, plan: &'p Plan) -> Option<&'p Step> {
+        let is_over = self.halted || (phase == Phase::Start && self.next >= plan.first_at_end);
+        if is_over { None } else { plan.steps.get(self.next as usize) }
+    }
+
+    pub(super) fn index(&self) -> usize {
+        self.next as usize
+    }
+
+    #[inline]
+    pub(super) fn pass(&mut self, steps: u32) {
+        self.next += steps;
+    }
+
+    /// Applies what an extension did. Its result, if it gave one, is already the call's.
+    #[inline(always)]
+    pub(crate) fn note(&mut self, phase: Phase, effect: Effect) {
+        match (phase, effect) {
+            // Later start extensions still run, so that a cache cannot bypass a guard.
+            (Phase::Start, Effect::Returned) => self.skipped = true,
+            (Phase::Start, Effect::Failed) => (self.skipped, self.halted) = (true, true),
+            // A body that was skipped or refused is never run by a retry.
+            (Phase::End, Effect::Retried) if self.skipped => return,
+            (Phase::End, Effect::Retried) => self.halted = true,
+            // Later end extensions see the error, and may repair it.
+            (Phase::End, Effect::Failed) => {}
+            _ => return,
+        }
+        self.effect = effect;
+    }
+
+    /// Whether the phase that is now over asks for the body to run again.
+    #[inline(always)]
+    pub(super) fn retries(&self, phase: Phase) -> bool {
+        matches!(phase, Phase::End) && self.halted
+    }
+}

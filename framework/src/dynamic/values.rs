@@ -1,0 +1,62 @@
+//! The values of a call that an extension asks for, as JSON.
+
+use super::Value;
+use super::lens::{RESULT, Request};
+use crate::dispatch::Frame;
+use crate::expansion::{Lending, Meta};
+use crate::{Call, Phase};
+
+/// What to serialise.
+#[derive(Clone, Copy)]
+pub(crate) struct Asked {
+    /// One bit for each place in the frame.
+    pub(crate) arguments: u64,
+    result: bool,
+    error: bool,
+}
+
+impl Asked {
+    pub(crate) const ALL: Self = Self { arguments: u64::MAX, result: true, error: true };
+
+    pub(crate) fn of(meta: &Meta, names: &[String]) -> Self {
+        let has = |wanted: &str| names.iter().any(|name| name == wanted);
+        let arguments =
+            meta.params.iter().enumerate().filter(|(_, param)| has(param.name)).map(|(index, _)| 1 << index).sum();
+        Self { arguments, result: has("result"), error: has("result") || has("error") }
+    }
+
+    pub(super) fn arguments(arguments: u64) -> Self {
+        Self { arguments, result: false, error: false }
+    }
+
+    pub(super) fn without_result(self) -> Self {
+        Self::arguments(self.arguments)
+    }
+
+    /// The index and name of each argument that is asked for.
+    pub(super) fn places(self, meta: &'static Meta) -> impl Iterator<Item = (usize, &'static str)> {
+        meta.params.iter().map(|param| param.name).enumerate().filter(move |(index, _)| self.arguments >> index & 1 == 1)
+    }
+}
+
+/// Arguments by name, then `result` or `error`.
+#[derive(Debug, Default)]
+pub(crate) struct Values(pub(crate) Vec<(&'static str, Value)>);
+
+impl Values {
+    pub(crate) fn get(&self, name: &str) -> Option<&Value> {
+        self.0.iter().find(|(other, _)| *other == name).map(|(_, value)| value)
+    }
+
+    /// Leaves out what has no JSON form, and at end the arguments that the body has taken.
+    pub(super) fn read(asked: Asked, phase: Phase, call: &mut Call, frame: &mut dyn Frame) -> Self {
+        let meta = call.site.meta;
+        let is_taken = |index: usize| phase == Phase::End && matches!(meta.params[index].lending, Lending::Owned { .. });
+        let read = || Request::Read { is_exact: false };
+        let arguments = asked.places(meta).filter(|(index, _)| !is_taken(*index)).map(|(index, name)| (name, index, read()));
+        let result = asked.result.then(|| ("result", RESULT, read()));
+        let error = asked.error.then_some(("error", RESULT, Request::ReadError));
+        let requests = arguments.chain(result).chain(error);
+        Self(requests.filter_map(|(name, place, request)| Some((name, request.send(place, call, frame)?.ok()?))).collect())
+    }
+}
