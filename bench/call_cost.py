@@ -12,21 +12,25 @@ PEERS = ROOT / "bench/peers"
 ROWS: list[tuple[str, str, str, str, float | None]] = [
     ("no extension", "idle", "the bare function", "bare", 1.5),
     ("no extension", "idle", "`tracing::instrument`, no subscriber", "instrument", None),
-    ("1+1 linked", "linked-1", "`Vec<Box<dyn Hook>>`", "list-1", 2),
-    ("5+5 linked", "linked-5", "`Vec<Box<dyn Hook>>`", "list-5", 2),
-    ("1+1 on an async point", "async-1", "the list with async-trait", "async-list-1", 0.7),
-    ("5+5 on an async point", "async-5", "the list with async-trait", "async-list-5", 0.35),
+    ("no extension, async", "async-idle", "the bare async function", "async-bare", None),
+    ("1+1 linked", "linked-1", "`Vec<Box<dyn Hook>>`", "list-1", 1.2),
+    ("5+5 linked", "linked-5", "`Vec<Box<dyn Hook>>`", "list-5", None),
+    ("1+1 in a tree", "tree-1", "`Vec<Box<dyn Hook>>`", "list-1", None),
+    ("5+5 in a tree", "tree-5", "`Vec<Box<dyn Hook>>`", "list-5", 0.4),
+    ("1+1 in a tree", "tree-1", "tapable", "tapable/sync-1", 1.3),
+    ("5+5 in a tree", "tree-5", "tapable, five of one function", "tapable/sync-5", 1),
+    ("5+5 in a tree", "tree-5", "tapable, five functions", "tapable-distinct/sync-5", 1),
     ("1+1 linked", "linked-1", "pluggy", "pluggy-1", 1 / 150),
-    ("1+1 linked", "linked-1", "tapable", "tapable/sync-1", None),
-    ("5+5 linked", "linked-5", "tapable, five of one function", "tapable/sync-5", None),
-    ("5+5 linked", "linked-5", "tapable, five functions", "tapable-distinct/sync-5", None),
+    ("1+1 on an async point", "async-1", "the list with async-trait", "async-list-1", 0.5),
+    ("5+5 on an async point", "async-5", "the list with async-trait", "async-list-5", 0.2),
     ("1+1 on an async point", "async-1", "tapable, async", "tapable/async-1", None),
-    ("the 1+1 list, two threads", "list-1-two-threads", "one thread", "list-1", None),
-    ("1+1 linked, two threads", "linked-1-two-threads", "one thread", "linked-1", None),
-    ("1+1 in a scope", "scoped-1", "linked", "linked-1", None),
-    ("1+1 registered", "registered-1", "linked", "linked-1", None),
-    ("1+1 registered, two threads", "registered-1-two-threads", "one thread", "registered-1", None),
+    ("1+1 registered", "registered-1", "linked", "linked-1", 4),
+    ("1+1 in a scope", "scoped-1", "linked", "linked-1", 4),
 ]
+# Each is also run on two threads at once. The first is the peer of the others.
+ON_TWO_THREADS = [("the 1+1 list", "list-1"), ("1+1 linked", "linked-1"), ("1+1 registered", "registered-1")]
+COUNTED = ["idle", "instrument", "linked-1", "tree-1", "list-1", "linked-5", "tree-5", "list-5"]
+COUNTED += ["async-bare", "async-idle", "async-1", "async-list-1", "async-5", "async-list-5", "scoped-1", "registered-1"]
 
 
 def per_call(case: str, pattern: str, *valgrind: str) -> float:
@@ -69,27 +73,22 @@ def main() -> None:
         rows.append([label, f"{ns[ours]:.1f}", beside, f"{ns[peer]:,.1f}", ratio(measured), target])
     table(["Case", "ns", "Beside", "ns", "Ratio", "At most"], rows)
 
+    slowdowns = [ns[f"{case}-two-threads"] / ns[case] for _, case in ON_TWO_THREADS]
+    rows = []
+    for (label, case), slowdown in zip(ON_TWO_THREADS, slowdowns, strict=True):
+        measured = slowdown / slowdowns[0]
+        target = verdict("1.20", measured <= 1.2) if case != "list-1" else ""
+        rows.append([label, f"{ns[f'{case}-two-threads']:.1f}", ratio(slowdown), ratio(measured), target])
+    table(["On two threads", "ns", "Times its time on one", "Ratio to the list's", "At most"], rows)
+
     bare = instructions("bare")
     rows = []
-    for case in [
-        "idle",
-        "instrument",
-        "linked-1",
-        "list-1",
-        "linked-5",
-        "list-5",
-        "async-1",
-        "async-list-1",
-        "async-5",
-        "async-list-5",
-        "scoped-1",
-        "registered-1",
-    ]:
+    for case in COUNTED:
         more, allocated = instructions(case) - bare, allocations(case)
         target = ""
         if case == "idle":
-            target = verdict("6 instructions", more <= 6)
-        elif case in {"linked-1", "linked-5", "async-1", "async-5"}:
+            target = verdict("3 instructions", more <= 3)
+        elif case != "instrument" and "list" not in case and "bare" not in case:
             target = verdict("no allocation", allocated == 0)
         rows.append([f"`{case}`", str(more), f"{allocated:g}", target])
     table(["Case", "Instructions more than bare", "Allocations", "At most"], rows)

@@ -3,6 +3,7 @@
 import sys
 
 import agent
+import build_cost
 import call_cost
 import plugin_cost
 import scale
@@ -10,6 +11,7 @@ import scheduler_cost
 
 BENCHMARKS = {
     "calls": call_cost.main,
+    "build": build_cost.main,
     "scale": scale.main,
     "scheduler": scheduler_cost.main,
     "plugins": plugin_cost.main,

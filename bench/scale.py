@@ -1,11 +1,9 @@
 """What many points and extension files cost: build time, binary size and the first call."""
 
-import resource
-import shutil
 import statistics
-from pathlib import Path
 
-from common import ROOT, WORK, run, table, verdict
+import generated_crate
+from common import table, verdict
 
 
 def source(count: int, extensible: bool) -> str:
@@ -30,52 +28,15 @@ def source(count: int, extensible: bool) -> str:
         }}"""
 
 
-def write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text)
-
-
-def build_seconds(crate: Path, *options: str) -> float:
-    """CPU time to build the crate itself, once its dependencies are built."""
-
-    def build() -> float:
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        run(
-            "cargo",
-            "build",
-            "-q",
-            *options,
-            cwd=crate,
-            CARGO_TARGET_DIR=str(WORK / "scale-target"),
-            CARGO_INCREMENTAL="0",
-        )
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-    main = crate / "src/main.rs"
-    whole = main.read_text()
-    main.write_text("fn main() {}")
-    build()
-    main.write_text(whole)
-    return build()
-
-
 def measure(count: int, extensible: bool) -> list[float]:
-    crate = WORK / "scale"
-    shutil.rmtree(crate, ignore_errors=True)
-    manifest = "[package]\nname = 'scale'\nedition = '2024'\n[workspace]\n[profile.release]\nstrip = true\n"
-    write(crate / "Cargo.toml", f"{manifest}[dependencies]\nhookpoint.path = '{ROOT}/framework'\n")
-    shutil.copy(ROOT / "Cargo.lock", crate)
-    write(crate / "build.rs", 'fn main() { println!("cargo::rerun-if-changed=_functions"); }')
-    write(crate / "src/main.rs", source(count, extensible))
+    generated_crate.create(source(count, extensible), [])
     for i in range(count):
-        write(
-            crate / f"_functions/scale/f{i}/start/_10_add.rs", "#[hookpoint::extension] fn add(x: &mut u64) { *x += 1 }"
-        )
+        file = generated_crate.CRATE / f"_functions/generated/f{i}/start/_10_add.rs"
+        generated_crate.write(file, "#[hookpoint::extension] fn add(x: &mut u64) { *x += 1 }")
 
-    debug, release = build_seconds(crate), build_seconds(crate, "--release")
-    binary = WORK / "scale-target/release/scale"
-    return [debug, release, binary.stat().st_size / 1024, statistics.median(int(run(binary)) for _ in range(21)) / 1000]
+    debug, release = generated_crate.cpu_seconds("build"), generated_crate.cpu_seconds("build", "--release")
+    first_call = statistics.median(int(generated_crate.run_binary()) for _ in range(21))
+    return [debug, release, generated_crate.BINARY.stat().st_size / 1024, first_call / 1000]
 
 
 def main() -> None:

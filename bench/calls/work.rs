@@ -14,6 +14,11 @@ pub fn bare(x: u64) -> u64 {
 }
 
 #[inline(never)]
+pub async fn async_bare(x: u64) -> u64 {
+    work(x)
+}
+
+#[inline(never)]
 #[tracing::instrument]
 pub fn instrumented(x: u64) -> u64 {
     work(x)
@@ -46,8 +51,13 @@ point!(/ linked_1: a);
 point!(/ linked_5: a b c d e);
 point!(async / async_1: a);
 point!(async / async_5: a b c d e);
+point!(/ tree_1:);
+point!(/ tree_5:);
+point!(async / async_idle:);
 point!(/ scoped:);
 point!(/ registered:);
+
+hookpoint::extensions!("calls/_functions");
 
 pub fn for_scoped() -> [Extension; 2] {
     [extension_fn!(start = scoped, |x: &mut u64| *x += 1), extension_fn!(end = scoped, |result: &mut u64| *result += 1)]

@@ -69,7 +69,7 @@ impl Extension {
         let (exported, linked) = match &self.fusion {
             None => (None, derive(link(quote!(#point #private::Attach::attach(#hook, #declared))))),
             Some(fusion) if fusion.is_first() => {
-                let fused = fusion.hook(&private, &hook, &declared);
+                let fused = fusion.hook(&private, &self.phase(), &hook, &declared);
                 (None, derive(link(quote!(#point #fused))))
             }
             Some(_) => {

@@ -132,7 +132,7 @@ fn attempts(point: &Point, locals: &[Local], body: &TokenStream) -> TokenStream 
         let end = phase(point, locals, true, &ours!(#some(#private::Hidden::RESULT)));
         (ours!(let _ = #start;), ours!(if let #some(_) = (#end) { break 'call __result; }))
     };
-    let again = if point.loops() { ours!(#(#restores)*) } else { ours!(#private::cannot_retry()) };
+    let again = if point.loops() { ours!(::core::hint::cold_path(); #(#restores)*) } else { ours!(#private::cannot_retry()) };
     ours! {
         'call: loop {
             #(#kept)*

@@ -10,7 +10,7 @@ use crate::{ExtensionInfo, Tier};
 pub(crate) type Attached = (&'static Site, Arc<Entry>);
 
 /// A `Box` of one of the point's hook types.
-pub(crate) type AnyHook = Box<dyn Any + Send + Sync>;
+pub(crate) type AnyHook = Arc<dyn Any + Send + Sync>;
 
 pub(crate) struct Entry {
     pub(crate) info: ExtensionInfo,

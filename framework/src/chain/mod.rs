@@ -7,6 +7,7 @@ mod plan;
 pub(crate) mod registry;
 mod site;
 mod stack;
+mod state;
 
 pub use entry::Fusion;
 pub(crate) use entry::{Action, AnyHook, Attached, Entry, Typed};
@@ -15,3 +16,4 @@ pub(crate) use lease::PlanRef;
 pub(crate) use plan::{Plan, Step};
 pub use site::Site;
 pub(crate) use stack::Stack;
+pub(crate) use state::State;

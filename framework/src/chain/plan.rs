@@ -1,11 +1,10 @@
 //! The order in which a set of extensions runs.
 
-use std::any::Any;
 use std::sync::Arc;
 
 #[cfg(feature = "dynamic")]
 use super::Action;
-use super::{Entry, Typed};
+use super::{AnyHook, Entry, Fusion, State, Typed};
 use crate::Phase;
 
 /// An immutable chain. A call holds one from start to end, whatever is attached meanwhile.
@@ -26,9 +25,10 @@ pub(crate) struct Plan {
 
 pub(crate) struct Step {
     pub(crate) entry: Arc<Entry>,
-    /// How many steps one plain call does from here: none if this one is async, optional or sees JSON,
-    /// and several if a whole fusion follows.
-    plain_steps: u32,
+    /// The hook to call, if a call is all that it takes: the step is typed, and neither async nor optional.
+    pub(crate) plain: Option<AnyHook>,
+    /// How many steps that hook does. It is more than one if it is fused.
+    pub(crate) covers: u32,
 }
 
 impl Plan {
@@ -62,7 +62,7 @@ impl Plan {
             plan.first_guard += u32::from(is_at_start && !entry.info.guard);
             plan.first_at_end += u32::from(is_at_start);
             plan.keeps |= entry.typed().map_or(0, |typed| typed.keeps);
-            plan.steps.push(Step { entry: Arc::clone(entry), plain_steps: plain_steps(&entries[index..]) });
+            plan.steps.push(Step::first_of(&entries[index..]));
         }
         plan
     }
@@ -79,44 +79,35 @@ impl Plan {
         false
     }
 
-    /// Lays the point's shortcut, and returns whether it could: every step must be a plain call, and none may retry.
-    pub(super) fn lay_shortcut(&'static self) -> bool {
-        let (mut start, mut end, mut rest) = (Vec::new(), Vec::new(), &self.steps[..]);
+    /// Lays the point's shortcut and returns its [`State`], if every step is a plain call and none may retry.
+    pub(super) fn lay_shortcut(&'static self) -> Option<u32> {
+        let (mut hooks, mut rest) = ([Vec::new(), Vec::new()], &self.steps[..]);
         while let Some(step) = rest.first() {
-            let Some((hook, steps)) = step.plain_hook() else { return false };
-            if step.entry.info.phase == Phase::Start { &mut start } else { &mut end }.push(hook);
-            rest = &rest[steps as usize..];
+            hooks[step.entry.info.phase as usize].push(step.plain.as_deref()? as _);
+            rest = &rest[step.covers as usize..];
         }
-        let typed = self.entries().find_map(|entry| entry.typed()).filter(|_| self.keeps != Self::KEEPS_FOR_RETRY);
-        let Some(Typed { shortcut, .. }) = typed else { return false };
-        shortcut.lay(Phase::Start, &start);
-        shortcut.lay(Phase::End, &end);
-        true
+        // The arguments kept for a retry do not fit.
+        let state = State::of_shortcut(hooks.each_ref().map(Vec::len), self.keeps)?;
+        let shortcut = self.steps.first()?.entry.typed()?.shortcut;
+        shortcut.lay(Phase::Start, &hooks[0]);
+        shortcut.lay(Phase::End, &hooks[1]);
+        Some(state)
     }
 }
 
 impl Step {
-    /// The hook to call, if a call is all that it takes, and how many steps it does.
-    #[inline]
-    pub(crate) fn plain_hook(&self) -> Option<(&dyn Any, u32)> {
-        let hook = match (self.entry.typed()?, self.plain_steps) {
-            (_, 0) => return None,
-            (Typed { fused: Some(hook), .. }, 2..) | (Typed { hook, .. }, _) => hook,
+    fn first_of(entries: &[Arc<Entry>]) -> Self {
+        let entry = &entries[0];
+        let is_whole = |fusion: &Fusion| {
+            let is_member = |entry: &Arc<Entry>| entry.typed().and_then(|typed| typed.fusion).is_some_and(|its| std::ptr::eq(its, fusion));
+            entries.get(..fusion.files as usize).is_some_and(|files| files.iter().all(is_member))
         };
-        Some((&**hook, self.plain_steps))
-    }
-}
-
-fn plain_steps(entries: &[Arc<Entry>]) -> u32 {
-    match entries[0].typed() {
-        Some(Typed { fusion: Some(fusion), fused: Some(_), .. }) => {
-            let is_member =
-                |entry: &Arc<Entry>| entry.typed().and_then(|typed| typed.fusion).is_some_and(|its| std::ptr::eq(its, *fusion));
-            let is_whole = entries.get(..fusion.files as usize).is_some_and(|files| files.iter().all(is_member));
-            if is_whole { fusion.files } else { 1 }
-        }
-        Some(typed) => u32::from(!typed.is_async && !entries[0].info.optional),
-        None => 0,
+        let (plain, covers) = match entry.typed() {
+            Some(Typed { fusion: Some(fusion), fused: Some(hook), .. }) if is_whole(fusion) => (Some(hook), fusion.files),
+            Some(Typed { hook, is_async: false, .. }) if !entry.info.optional => (Some(hook), 1),
+            _ => (None, 1),
+        };
+        Self { entry: Arc::clone(entry), plain: plain.cloned(), covers }
     }
 }
 

@@ -7,21 +7,11 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::lease::{Lease, Leased};
-use super::{Attached, Entry, Plan, PlanRef, Stack, registry};
+use super::{Attached, Entry, Plan, PlanRef, Stack, State, registry};
 use crate::expansion::Meta;
 
-// The low byte of `Site::state`.
-const UNRESOLVED: u32 = 1;
-/// There are linked extensions, with a shortcut or without.
-const SHORTCUT: u32 = 2;
-const LINKED: u32 = 4;
-const REGISTERED: u32 = 8;
-const SCOPED: u32 = 16;
-/// The bits above it are the shortcut's [`Plan::keeps`].
-const FLAG_BITS: u32 = 8;
-
 pub struct Site {
-    /// Zero when there is nothing to run.
+    /// The bits of a [`State`]. It is zero when there is nothing to run.
     state: AtomicU32,
     pub(crate) meta: &'static Meta,
     resolved: OnceLock<&'static Resolved>,
@@ -48,7 +38,7 @@ struct Changes {
 
 impl Site {
     pub(crate) const fn new(meta: &'static Meta) -> Self {
-        Self { state: AtomicU32::new(UNRESOLVED), meta, resolved: OnceLock::new() }
+        Self { state: AtomicU32::new(State::UNRESOLVED), meta, resolved: OnceLock::new() }
     }
 
     #[inline]
@@ -56,12 +46,10 @@ impl Site {
         self.state.load(Relaxed) == 0
     }
 
-    /// The arguments to clone, if the shortcut has all that there is to run.
     #[inline]
-    pub(crate) fn shortcut_keeps(&self) -> Option<u32> {
-        // Whoever sees the flag must also see the shortcut's hooks.
-        let state = self.state.load(Acquire);
-        if state as u8 == SHORTCUT as u8 { Some(state >> FLAG_BITS) } else { None }
+    pub(crate) fn state(&self) -> State {
+        // Whoever sees that there is a shortcut must also see its hooks.
+        State(self.state.load(Acquire).into())
     }
 
     /// Tells apart points that share a key.
@@ -86,13 +74,7 @@ impl Site {
     fn resolved(&self) -> &'static Resolved {
         self.resolved.get_or_init(|| {
             let linked = &*Box::leak(Box::new(Plan::new(self.always_linked().collect())));
-            let state = match linked.keeps {
-                _ if linked.steps.is_empty() => 0,
-                keeps if keeps >> (u32::BITS - FLAG_BITS) == 0 && linked.lay_shortcut() => {
-                    SHORTCUT | (keeps as u32) << FLAG_BITS
-                }
-                _ => LINKED,
-            };
+            let state = if linked.steps.is_empty() { 0 } else { linked.lay_shortcut().unwrap_or(State::LINKED) };
             self.state.store(state, Release);
             // `module_path!()` spells a module `r#type`; its folder and key are `type`.
             let written = self.meta.key;
@@ -106,8 +88,8 @@ impl Site {
     pub(crate) fn plan(&'static self) -> PlanRef {
         let resolved = self.resolved();
         let state = self.state.load(Relaxed);
-        let stack = if state & SCOPED == 0 { Stack::NO_ID } else { Stack::current_id() };
-        if stack == Stack::NO_ID && state & REGISTERED == 0 {
+        let stack = if state & State::SCOPED == 0 { Stack::NO_ID } else { Stack::current_id() };
+        if stack == Stack::NO_ID && state & State::REGISTERED == 0 {
             return PlanRef::Linked(resolved.linked);
         }
         let lease = Lease::find((self.id(), stack), resolved.version.load(Relaxed));
@@ -134,7 +116,7 @@ impl Site {
         changes.registered.retain(|entry| !removed.iter().any(|(_, other)| Arc::ptr_eq(entry, other)));
         changes.registered.extend(added.iter().map(|(_, entry)| Arc::clone(entry)));
         self.resolved().version.fetch_add(1, Relaxed);
-        self.set(REGISTERED, !changes.registered.is_empty());
+        self.set(State::REGISTERED, !changes.registered.is_empty());
         let _outdated = std::mem::take(&mut changes.plans);
         drop(changes);
     }
@@ -142,13 +124,13 @@ impl Site {
     pub(super) fn scope_created(&self) {
         let mut changes = self.changes();
         changes.scopes += 1;
-        self.set(SCOPED, true);
+        self.set(State::SCOPED, true);
     }
 
     pub(super) fn scope_dropped(&self) {
         let mut changes = self.changes();
         changes.scopes -= 1;
-        self.set(SCOPED, changes.scopes > 0);
+        self.set(State::SCOPED, changes.scopes > 0);
     }
 
     pub(super) fn stack_dropped(&self, id: usize) {

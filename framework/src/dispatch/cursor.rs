@@ -27,14 +27,14 @@ pub enum Effect {
 
 /// How far one call has come.
 pub(crate) struct Cursor {
-    /// How many times the body has run.
+    /// How many times the body has been started.
     pub(crate) attempt: u32,
     /// The index of the next step in the plan.
     next: u32,
     /// Whether a start extension has given a result in place of the body's.
     pub(crate) skipped: bool,
-    /// Whether the rest of this phase is left out.
-    pub(crate) halted: bool,
+    /// For each phase, whether the rest of it is left out: at start for a failure, at end for a retry.
+    halted: [bool; 2],
     /// Whether an end extension may have changed an argument since the guards last judged.
     pub(crate) unjudged: bool,
     /// What the latest extension did, for a trace.
@@ -43,35 +43,28 @@ pub(crate) struct Cursor {
 
 impl Cursor {
     pub(crate) const NEW: Self =
-        Self { attempt: 0, next: 0, skipped: false, halted: false, unjudged: false, effect: Effect::Continued };
+        Self { attempt: 0, next: 0, skipped: false, halted: [false; 2], unjudged: false, effect: Effect::Continued };
 
     /// Moves to the first step of `phase`.
+    #[inline]
     pub(super) fn begin(&mut self, phase: Phase, plan: &Plan) {
-        self.halted = false;
+        self.halted[Phase::End as usize] = false;
         self.next = match phase {
             Phase::Start if self.attempt == 0 => 0,
             // On a retry only the guards run, and only if they have something new to judge.
             Phase::Start if std::mem::take(&mut self.unjudged) => plan.first_guard,
-            Phase::Start => plan.first_at_end,
-            Phase::End => {
-                self.count_attempt();
-                plan.first_at_end
-            }
+            Phase::Start | Phase::End => plan.first_at_end,
         };
-    }
-
-    #[inline(always)]
-    pub(super) fn count_attempt(&mut self) {
-        self.attempt = self.attempt.saturating_add(u32::from(!self.skipped));
     }
 
     /// The step that runs now, or `None` when the phase is over.
     #[inline]
     pub(super) fn step<'p>(&self, phase: Phase, plan: &'p Plan) -> Option<&'p Step> {
-        let is_over = self.halted || (phase == Phase::Start && self.next >= plan.first_at_end);
-        if is_over { None } else { plan.steps.get(self.next as usize) }
+        let is_over = self.is_halted(phase) || (phase == Phase::Start && self.next >= plan.first_at_end);
+        if is_over { None } else { plan.steps.get(self.index()) }
     }
 
+    #[inline]
     pub(super) fn index(&self) -> usize {
         self.next as usize
     }
@@ -87,10 +80,10 @@ impl Cursor {
         match (phase, effect) {
             // Later start extensions still run, so that a cache cannot bypass a guard.
             (Phase::Start, Effect::Returned) => self.skipped = true,
-            (Phase::Start, Effect::Failed) => (self.skipped, self.halted) = (true, true),
+            (Phase::Start, Effect::Failed) => (self.skipped, self.halted[phase as usize]) = (true, true),
             // A body that was skipped or refused is never run by a retry.
             (Phase::End, Effect::Retried) if self.skipped => return,
-            (Phase::End, Effect::Retried) => self.halted = true,
+            (Phase::End, Effect::Retried) => self.halted[phase as usize] = true,
             // Later end extensions see the error, and may repair it.
             (Phase::End, Effect::Failed) => {}
             _ => return,
@@ -98,9 +91,22 @@ impl Cursor {
         self.effect = effect;
     }
 
+    #[inline]
+    pub(crate) fn is_halted(&self, phase: Phase) -> bool {
+        self.halted[phase as usize]
+    }
+
+    /// Ends a phase. After the start, the body runs unless it is skipped.
+    #[inline]
+    pub(super) fn finish(&mut self, phase: Phase) {
+        if phase == Phase::Start && !self.skipped {
+            self.attempt = self.attempt.saturating_add(1);
+        }
+    }
+
     /// Whether the phase that is now over asks for the body to run again.
-    #[inline(always)]
+    #[inline]
     pub(super) fn retries(&self, phase: Phase) -> bool {
-        matches!(phase, Phase::End) && self.halted
+        phase == Phase::End && self.is_halted(phase)
     }
 }

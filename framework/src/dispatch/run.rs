@@ -4,7 +4,7 @@ use std::any::Any;
 use std::mem::ManuallyDrop;
 
 use super::watch::{Watch, spans_enabled};
-use crate::chain::{PlanRef, Site};
+use crate::chain::{PlanRef, Site, State};
 use crate::{Call, Phase};
 
 /// A call's arguments and result, with their types forgotten.
@@ -14,14 +14,11 @@ pub(crate) trait Frame {
 }
 
 /// One call of a point that has extensions.
-///
-/// It is dropped by hand, so that a call with nothing to drop pays for two inlined checks.
 pub struct Run {
     pub(super) call: Call,
-    /// `None` if the call takes the point's [`Shortcut`](super::Shortcut).
+    pub(super) state: State,
+    /// Made when the engine first runs. It is dropped by hand, so that only the check for it is inlined.
     planned: ManuallyDrop<Option<Planned>>,
-    /// One bit for each owned argument to clone before the body runs.
-    keeps: u32,
 }
 
 struct Planned {
@@ -39,55 +36,45 @@ impl Run {
 
     #[inline]
     pub(super) fn new(site: &'static Site) -> Self {
-        let mut run = Self { call: Call::new(site), planned: ManuallyDrop::new(None), keeps: 0 };
-        match site.shortcut_keeps() {
-            Some(keeps) if !spans_enabled() => run.keeps = keeps,
-            _ => run.plan(),
-        }
-        run
-    }
-
-    #[inline(never)]
-    fn plan(&mut self) {
-        let plan = self.call.site.plan();
-        self.keeps = plan.keeps as u32;
-        self.planned = ManuallyDrop::new(Some(Planned { waiting: None, plan }));
-    }
-
-    #[inline]
-    pub(super) fn takes_shortcut(&self) -> bool {
-        self.planned.is_none()
+        let state = if spans_enabled() { State::planned(0) } else { site.state() };
+        Self { call: Call::new(site), state, planned: ManuallyDrop::new(None) }
     }
 
     /// Whether an end extension needs a clone of the owned argument at `index`.
     #[inline]
     pub fn keeps(&self, index: u32) -> bool {
-        self.keeps & (1 << index) != 0
+        self.state.keeps(index)
     }
 
     /// Runs `phase` until it is over or [waits](Self::is_waiting). After a wait, it carries on from there.
     #[inline(never)]
     pub(super) fn advance(&mut self, phase: Phase, frame: &mut dyn Frame) {
-        let (Some(Planned { waiting, plan }), call) = (&mut *self.planned, &mut self.call) else { return };
+        let Self { call, state, planned } = self;
+        let Planned { waiting, plan } = planned.get_or_insert_with(|| {
+            let plan = call.site.plan();
+            *state = State::planned(plan.keeps);
+            Planned { waiting: None, plan }
+        });
         let plan = &**plan;
         match waiting.take() {
-            Some(watch) => watch.finish(plan, call, frame),
+            Some(watch) => watch.finish_waiting(plan, call, frame),
             None => call.cursor.begin(phase, plan),
         }
         let watches_all = plan.is_traced() || spans_enabled();
         while let Some(step) = call.cursor.step(phase, plan) {
-            if let Some((hook, steps)) = step.plain_hook().filter(|_| !watches_all) {
-                call.cursor.pass(steps);
-                frame.call(Some(hook), call);
+            if let Some(hook) = step.plain.as_ref().filter(|_| !watches_all) {
+                call.cursor.pass(step.covers);
+                frame.call(Some(&**hook), call);
             } else if let Some(watch) = Watch::run(plan, call, frame) {
                 *waiting = Some(watch);
                 return;
             }
         }
         #[cfg(feature = "dynamic")]
-        if phase == Phase::Start {
+        if phase == Phase::Start && plan.json_asks_at_end != 0 {
             crate::dynamic::steps::keep_for_end(plan, call, frame);
         }
+        call.cursor.finish(phase);
     }
 
     #[inline]
@@ -102,10 +89,10 @@ impl Run {
         (watch, hook, &mut self.call)
     }
 
-    /// Makes the next [`advance`](Self::advance) end the phase without the step that it waits for.
+    /// Makes the next [`advance`](Self::advance) end the start phase without the step that it waits for.
     pub(super) fn give_up(&mut self) {
         self.waiting().0.abandon();
-        self.call.cursor.halted = true;
+        self.call.cursor.note(Phase::Start, super::Effect::Failed);
     }
 }
 

@@ -86,24 +86,38 @@ impl<H: ?Sized> Dispatcher<H> {
     where
         H: Fn(&mut A, &mut Option<R>, &mut Call),
     {
-        if run.takes_shortcut() {
-            let is_end = matches!(phase, Phase::End);
-            if is_end {
-                run.call.cursor.count_attempt();
-            }
-            let mut next = self.first[phase as usize].get();
-            while let Some(link) = next {
-                (link.hook)(arguments, &mut result, &mut run.call);
-                // Only a retry halts the end phase, and a plan that may retry has no shortcut.
-                next = if !is_end && run.call.cursor.halted { None } else { link.next };
-            }
-        } else {
-            run.advance(phase, &mut Typed { dispatcher: self, arguments, result: &mut result });
-            if run.call.cursor.retries(phase) {
-                return None;
-            }
+        if !run.state.is_one_call(phase) {
+            std::hint::cold_path();
+            self.run_many(run, phase, arguments, &mut result);
+            return result;
+        }
+        if let Some(only) = self.first[phase as usize].get() {
+            (only.hook)(arguments, &mut result, &mut run.call);
+        }
+        if let (Phase::Start, None) = (phase, &result) {
+            run.call.cursor.attempt = 1;
         }
         result
+    }
+
+    #[inline(never)]
+    fn run_many<A, R>(&'static self, run: &mut Run, phase: Phase, arguments: &mut A, result: &mut Option<R>)
+    where
+        H: Fn(&mut A, &mut Option<R>, &mut Call),
+    {
+        if run.state.needs_plan() {
+            run.advance(phase, &mut Typed { dispatcher: self, arguments, result });
+            if run.call.cursor.retries(phase) {
+                *result = None;
+            }
+            return;
+        }
+        let mut next = self.first[phase as usize].get();
+        while let (Some(link), false) = (next, run.call.cursor.is_halted(phase)) {
+            (link.hook)(arguments, result, &mut run.call);
+            next = link.next;
+        }
+        run.call.cursor.finish(phase);
     }
 }
 

@@ -90,7 +90,7 @@ impl Watch {
         Poll::Pending
     }
 
-    /// Leaves [`finish`](Self::finish) nothing to do, as the step has not run.
+    /// Leaves `finish` nothing to do, as the step has not run.
     pub(super) fn abandon(&mut self) {
         #[cfg(feature = "dynamic")]
         ((self.trace, self.question) = (None, None));
@@ -107,8 +107,14 @@ impl Watch {
         }
     }
 
+    #[inline(never)]
+    #[expect(clippy::boxed_local, reason = "it keeps the move out of the engine's stack frame")]
+    pub(super) fn finish_waiting(self: Box<Self>, plan: &Plan, call: &mut Call, frame: &mut dyn Frame) {
+        self.finish(plan, call, frame);
+    }
+
     #[cfg_attr(not(feature = "dynamic"), expect(unused_variables))]
-    pub(super) fn finish(self, plan: &Plan, call: &mut Call, frame: &mut dyn Frame) {
+    fn finish(self, plan: &Plan, call: &mut Call, frame: &mut dyn Frame) {
         let entry = &*plan.steps[self.step].entry;
         if self.panicked {
             call.cursor.effect = Effect::Panicked;

@@ -49,7 +49,7 @@ impl Question {
 
 /// Serialises the owned arguments that end extensions ask for, so they need not be `Clone`.
 pub(crate) fn keep_for_end(plan: &Plan, call: &mut Call, frame: &mut dyn Frame) {
-    if plan.json_asks_at_end == 0 || call.attempt() > 0 {
+    if call.attempt() > 0 {
         return;
     }
     let params = call.site.meta.params.iter().enumerate();

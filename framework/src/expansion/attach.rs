@@ -16,6 +16,14 @@ pub struct PointRef<H: ?Sized + 'static, L: ?Sized + 'static = ()> {
     pub later: PhantomData<fn(&L)>,
 }
 
+impl<H: ?Sized, L: ?Sized> Clone for PointRef<H, L> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<H: ?Sized, L: ?Sized> Copy for PointRef<H, L> {}
+
 /// What a path resolves to when it names no point, so that the error is ours to word.
 pub struct Missing {
     pub meta: Option<&'static Meta>,
@@ -114,12 +122,13 @@ impl Declared {
         site: &'static Site,
         shortcut: &'static dyn Shortcut,
         keeps: u64,
-        hook: AnyHook,
-        fused: Option<AnyHook>,
+        hook: Box<dyn Any + Send + Sync>,
+        fused: Option<Box<dyn Any + Send + Sync>>,
     ) -> Extension {
         let Self { name, phase, order, guard, optional, is_async, profile, fusion, module, file, line } = self;
         let (name, file) = (name.into(), file.into());
         let info = ExtensionInfo { name, phase, order, tier: Tier::Linked, guard, optional, module, file, line };
+        let (hook, fused) = (hook.into(), fused.map(AnyHook::from));
         let action = Action::Typed(Typed { hook, is_async, keeps, shortcut, fusion, fused });
         Extension { entries: vec![(site, Entry { info, profile, action })] }
     }

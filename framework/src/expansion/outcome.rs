@@ -45,8 +45,8 @@ pub fn may_change_arguments(call: &mut Call) {
 
 /// Whether a fused hook must leave out its remaining files.
 #[inline]
-pub fn is_halted(call: &Call) -> bool {
-    call.cursor.halted
+pub fn is_halted(call: &Call, phase: Phase) -> bool {
+    call.cursor.is_halted(phase)
 }
 
 /// Names `!`, which a closure that only panics returns.

@@ -13,7 +13,6 @@ mod flow;
 mod guards;
 mod keys;
 mod listing;
-mod model;
 mod order;
 mod registration;
 mod scopes;

@@ -28,6 +28,55 @@ fn a_handle_detaches_and_frees_its_closure_unless_kept() {
 }
 
 #[test]
+fn a_closure_is_freed_though_a_thread_that_called_it_sleeps() {
+    #[extensible]
+    fn value() -> usize {
+        0
+    }
+    let held = Arc::new(5);
+    let adding = || {
+        let captured = Arc::clone(&held);
+        extension_fn!(end = value, move |result: &mut usize| *result += *captured)
+    };
+    let (handle, scope, turn) = (adding().register(), scope([adding()]), std::sync::Barrier::new(2));
+    let (left, seen) = thread::scope(|threads| {
+        let caller = threads.spawn(|| {
+            let before = (value(), scope.run(value));
+            drop(scope);
+            turn.wait();
+            turn.wait();
+            (before, value())
+        });
+        turn.wait();
+        let with_handle = Arc::strong_count(&held);
+        drop(handle);
+        let left = (with_handle, Arc::strong_count(&held));
+        turn.wait();
+        (left, caller.join().unwrap())
+    });
+    assert_eq!((left, seen), ((2, 1), ((5, 10), 0)));
+}
+
+#[test]
+fn only_a_call_that_is_under_way_keeps_a_detached_closure() {
+    #[extensible]
+    async fn value() -> usize {
+        pause().await;
+        0
+    }
+    let held = Arc::new(5);
+    let captured = Arc::clone(&held);
+    let handle = extension_fn!(end = value, move |result: &mut usize| *result += *captured).register();
+    let _other = extension_fn!(end = value, |result: &mut usize| *result += 1).register();
+    let mut under_way = Box::pin(value());
+    crate::support::abandon(&mut under_way);
+
+    drop(handle);
+    assert_eq!((finish(value()), Arc::strong_count(&held)), (1, 2));
+    assert_eq!((finish(under_way), Arc::strong_count(&held)), (6, 1));
+}
+
+#[test]
 fn at_equal_numbers_the_higher_tier_has_the_last_word() {
     #[extensible]
     fn tiers(seen: String) -> String {

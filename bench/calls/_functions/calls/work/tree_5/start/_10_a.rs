@@ -1,0 +1,4 @@
+#[hookpoint::extension]
+fn add_one(x: &mut u64) {
+    *x += 1;
+}

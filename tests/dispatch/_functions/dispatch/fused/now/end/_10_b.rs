@@ -1,0 +1,6 @@
+use crate::*;
+
+#[extension]
+fn act(owned: u64, borrowed: &mut u64, result: &mut Outcome, call: &Call) -> Result<(), Refusal> {
+    linked(3).at_end(owned, borrowed, result, call.attempt()).map(drop)
+}

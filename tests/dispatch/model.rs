@@ -1,0 +1,145 @@
+//! What the extensions of a random chain do, and the rules that say what a call of it gives.
+
+use std::cell::{Cell, RefCell};
+use std::fmt;
+
+use hookpoint::{End, ExtensionError, Start, Tier};
+
+use crate::support::log;
+
+pub type Outcome = Result<u64, Refusal>;
+
+/// An error that keeps its number on the way through JSON.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Refusal(pub u64);
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl From<ExtensionError> for Refusal {
+    fn from(error: ExtensionError) -> Self {
+        Self(error.to_string().parse().unwrap())
+    }
+}
+
+/// An extension's signature, which is all that dispatch knows of it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    Start,
+    Guard,
+    /// An end extension that reads the arguments.
+    End,
+    /// An end extension that may change one.
+    Rewrite,
+}
+
+/// What an extension does when it runs.
+#[derive(Clone, Copy, Debug)]
+pub enum Act {
+    Change,
+    /// At start it returns early. At end it retries while there have been fewer attempts than this.
+    Steer(u32),
+    Fail,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Spec {
+    pub id: u64,
+    pub kind: Kind,
+    pub act: Act,
+    /// Which of [`ORDERS`] it has.
+    pub slot: usize,
+    pub tier: Tier,
+    pub is_async: bool,
+    pub is_json: bool,
+    pub may_retry: bool,
+}
+
+/// Numbers and names, in an order that differs from the one they run in.
+pub const ORDERS: [(u32, &str); 5] = [(100, "a"), (10, "b"), (9, "c"), (10, "a"), (20, "d")];
+
+thread_local! {
+    /// What each guard last passed.
+    pub static PASSED: RefCell<Vec<(u64, (u64, u64))>> = const { RefCell::new(Vec::new()) };
+    pub static GUARDS: Cell<usize> = const { Cell::new(0) };
+    /// A linked extension cannot capture its spec, so it finds it here.
+    pub static LINKED: RefCell<Vec<Spec>> = const { RefCell::new(Vec::new()) };
+}
+
+pub fn body(owned: u64, borrowed: u64) -> Outcome {
+    let passed = PASSED.with_borrow(|passed| passed.iter().filter(|(_, seen)| *seen == (owned, borrowed)).count());
+    assert_eq!(passed, GUARDS.get(), "the body runs on arguments that a guard did not pass");
+    log(format!("body {owned} {borrowed}"));
+    if owned.is_multiple_of(5) { Err(Refusal(owned)) } else { Ok(owned + borrowed) }
+}
+
+impl Spec {
+    pub fn at_start(self, owned: &mut u64, borrowed: &mut u64, skipped: bool) -> Result<Start<u64>, Refusal> {
+        log(format!("{} sees {owned} {borrowed} {skipped}", self.id));
+        match (self.kind, self.act) {
+            (_, Act::Steer(_)) => return Ok(Start::Return(self.id)),
+            (Kind::Guard, _) if (*owned + *borrowed + self.id).is_multiple_of(5) => return Err(Refusal(self.id)),
+            (Kind::Guard, _) => PASSED.with_borrow_mut(|passed| {
+                passed.retain(|(id, _)| *id != self.id);
+                passed.push((self.id, (*owned, *borrowed)));
+            }),
+            (_, Act::Change) => (*owned, *borrowed) = (*owned * 3 + self.id, *borrowed + 1),
+            (_, Act::Fail) => return Err(Refusal(self.id)),
+        }
+        Ok(Start::Continue)
+    }
+
+    pub fn at_end(self, owned: u64, borrowed: &mut u64, result: &mut Outcome, attempt: u32) -> Result<End, Refusal> {
+        log(format!("{} sees {owned} {borrowed} {result:?} {attempt}", self.id));
+        *borrowed += self.id;
+        match self.act {
+            Act::Change => *result = Ok(result.unwrap_or(1) * 3 + self.id),
+            Act::Steer(attempts) if attempt < attempts && self.may_retry => return Ok(End::Retry),
+            Act::Steer(_) => {}
+            Act::Fail => return Err(Refusal(self.id)),
+        }
+        Ok(End::Continue)
+    }
+}
+
+/// The rules as the manual states them.
+pub fn model(specs: &[Spec], mut owned: u64, borrowed: &mut u64) -> Outcome {
+    let mut chain = specs.to_vec();
+    chain.sort_by_key(|spec| (spec.kind == Kind::Guard, ORDERS[spec.slot].0, spec.tier, ORDERS[spec.slot].1, !spec.is_json));
+    let of = |kinds: &'static [Kind]| chain.iter().filter(move |spec| kinds.contains(&spec.kind));
+
+    let (mut attempt, mut starting): (_, &[_]) = (0, &[Kind::Start, Kind::Guard]);
+    'attempts: loop {
+        let mut early = None;
+        for spec in of(std::mem::take(&mut starting)) {
+            match spec.at_start(&mut owned, borrowed, early.is_some()) {
+                Ok(Start::Return(given)) => early = Some(Ok(given)),
+                Ok(_) => {}
+                Err(error) => {
+                    early = Some(Err(error));
+                    break;
+                }
+            }
+        }
+        attempt += u32::from(early.is_none());
+        let mut result = early.unwrap_or_else(|| body(owned, *borrowed));
+        for spec in of(&[Kind::End, Kind::Rewrite]) {
+            let mut copy = *borrowed;
+            let end = spec.at_end(owned, &mut copy, &mut result, attempt);
+            // An extension that sees JSON changes nothing if it fails.
+            if spec.kind == Kind::Rewrite && !(spec.is_json && end.is_err()) {
+                (*borrowed, starting) = (copy, &[Kind::Guard]);
+            }
+            match end {
+                Ok(End::Retry) if early.is_none() => continue 'attempts,
+                Ok(_) => {}
+                Err(error) => result = Err(error),
+            }
+        }
+        return result;
+    }
+}
+
