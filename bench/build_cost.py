@@ -4,7 +4,7 @@ import generated_crate
 from common import table, verdict
 
 COUNT = 100
-SAMPLES = 3
+SAMPLES = 5
 MEASURES = ["`cargo check`, ms", "debug build, ms", "release build, ms", "stripped binary, kB"]
 
 
@@ -34,19 +34,21 @@ def source(attribute: str) -> str:
 def measure(attribute: str, *features: str) -> list[float]:
     generated_crate.create(source(attribute), list(features))
     commands = [["check"], ["build"], ["build", "--release"]]
-    times = [generated_crate.cpu_seconds(*command, samples=SAMPLES) * 1000 for command in commands]
+    times = [generated_crate.cpu_seconds(*command) * 1000 for command in commands]
     generated_crate.run_binary()
     return [*times, generated_crate.BINARY.stat().st_size / 1000]
 
 
+def added_by(*variants: tuple[str, ...]) -> list[list[float]]:
+    """What each attribute, with its features, adds. They take turns, so that a slow spell falls on all of them."""
+    rounds = [[measure(*variant) for variant in [("",), *variants]] for _ in range(SAMPLES)]
+    plain, *others = [list(map(min, zip(*samples, strict=True))) for samples in zip(*rounds, strict=True)]
+    return [[(figure - base) / COUNT for figure, base in zip(other, plain, strict=True)] for other in others]
+
+
 def main() -> None:
-    plain = measure("")
-
-    def added(attribute: str, *features: str) -> list[float]:
-        return [(figure - base) / COUNT for figure, base in zip(measure(attribute, *features), plain, strict=True)]
-
     point = "#[hookpoint::extensible]"
-    columns = added("#[tracing::instrument]"), added(point), added(point, "dynamic")
+    columns = added_by(("#[tracing::instrument]",), (point,), (point, "dynamic"))
     rows = []
     for label, peer, ours, dynamic in zip(MEASURES, *columns, strict=True):
         beside_peer = [f"{ours / peer:.2f}", verdict("2", ours / peer <= 2)]

@@ -28,8 +28,8 @@ def create(source: str, features: list[str]) -> None:
     write(CRATE / "src/main.rs", source)
 
 
-def cpu_seconds(*command: str, samples: int = 1) -> float:
-    """The least CPU time that a cargo command takes for the crate itself, once its dependencies are built."""
+def cpu_seconds(*command: str) -> float:
+    """The CPU time that a cargo command takes for the crate itself, once its dependencies are built."""
 
     def build(source: str) -> float:
         main.write_text(source)
@@ -41,7 +41,7 @@ def cpu_seconds(*command: str, samples: int = 1) -> float:
     main = CRATE / "src/main.rs"
     whole = main.read_text()
     build("fn main() {}")
-    return min(build(whole) for _ in range(samples))
+    return build(whole)
 
 
 def run_binary() -> str:

@@ -129,8 +129,11 @@ impl ScopeBuilder {
 
         let mut profiled = Vec::new();
         for name in self.profiles {
-            let entries = registry::profile(&name).ok_or(AttachError::UnknownProfile { name })?;
-            profiled.extend_from_slice(entries);
+            let entries = registry::profile(&name);
+            if entries.is_empty() {
+                return Err(AttachError::UnknownProfile { name });
+            }
+            profiled.extend(entries);
         }
 
         let added = self.added.into_iter().flat_map(|extension| extension.into_tier(Tier::Scope));

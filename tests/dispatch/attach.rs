@@ -39,7 +39,15 @@ pub fn linked(index: usize) -> Spec {
 }
 
 /// The kind and slot of each extension that `link!` makes, and that each point's folder in the tree has.
-pub const LINKS: [(Kind, usize); 7] = [(Kind::Start, 0), (Kind::Start, 2), (Kind::Guard, 1), (Kind::Rewrite, 1), (Kind::End, 0), (Kind::Guard, 4), (Kind::End, 2)];
+pub const LINKS: [(Kind, usize); 7] = [
+    (Kind::Start, 0),
+    (Kind::Start, 2),
+    (Kind::Guard, 1),
+    (Kind::Rewrite, 1),
+    (Kind::End, 0),
+    (Kind::Guard, 4),
+    (Kind::End, 2),
+];
 
 macro_rules! link {
     ($point:ident, $end:ty, $steer:expr $(, $async:ident $wait:block)?) => {
@@ -80,7 +88,6 @@ macro_rules! link {
     };
 }
 
-
 #[cfg(feature = "dynamic")]
 pub fn seeing_json(spec: Spec, key: &str) -> hookpoint::Extension {
     use hookpoint::{ExtensionError, Start, dynamic};
@@ -95,7 +102,9 @@ pub fn seeing_json(spec: Spec, key: &str) -> hookpoint::Extension {
         let [mut owned, mut borrowed] = ["owned", "borrowed"].map(|name| view.get(name).unwrap().as_u64().unwrap());
         let fail = |refusal: Refusal| ExtensionError::new(refusal.to_string());
         if is_at_start {
-            if let Start::Return(given) = spec.at_start(&mut owned, &mut borrowed, view.call().skipped()).map_err(fail)? {
+            if let Start::Return(given) =
+                spec.at_start(&mut owned, &mut borrowed, view.call().skipped()).map_err(fail)?
+            {
                 view.set_result(given);
             }
         } else {

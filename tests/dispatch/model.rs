@@ -108,7 +108,9 @@ impl Spec {
 /// The rules as the manual states them.
 pub fn model(specs: &[Spec], mut owned: u64, borrowed: &mut u64) -> Outcome {
     let mut chain = specs.to_vec();
-    chain.sort_by_key(|spec| (spec.kind == Kind::Guard, ORDERS[spec.slot].0, spec.tier, ORDERS[spec.slot].1, !spec.is_json));
+    chain.sort_by_key(|spec| {
+        (spec.kind == Kind::Guard, ORDERS[spec.slot].0, spec.tier, ORDERS[spec.slot].1, !spec.is_json)
+    });
     let of = |kinds: &'static [Kind]| chain.iter().filter(move |spec| kinds.contains(&spec.kind));
 
     let (mut attempt, mut starting): (_, &[_]) = (0, &[Kind::Start, Kind::Guard]);
@@ -142,4 +144,3 @@ pub fn model(specs: &[Spec], mut owned: u64, borrowed: &mut u64) -> Outcome {
         return result;
     }
 }
-

@@ -149,15 +149,15 @@ impl Extension {
 
         let hook = match self.asyncness {
             Some(_) => quote_spanned! {ours_at(self.span)=>
-                __point.later(#private::Box::new(move |__frame, __call, __later| {
-                    let __returns = __later.returns();
+                __point.hook(#private::Box::new(move |__frame, __call, __slot| {
+                    let (__returns, __later) = (__slot.returns(), __slot.later());
                     #prepare
                     __later.set(async move { #verdict.note(#phase, __call) })
                 }))
             },
             None => quote_spanned! {ours_at(self.span)=>
-                __point.now(#private::Box::new(#[cfg_attr(not(debug_assertions), inline(always))] move |__frame, __result, __call| {
-                    let __returns = #private::Probe::in_slot(__result);
+                __point.hook(#private::Box::new(#[cfg_attr(not(debug_assertions), inline(always))] move |__frame, __call, __slot| {
+                    let (__returns, __result) = (__slot.returns(), __slot.result);
                     #prepare
                     #verdict.give(#phase, __call, __result)
                 }))

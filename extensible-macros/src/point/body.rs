@@ -31,17 +31,21 @@ pub fn expand(point: &Point) -> TokenStream {
 
     let constant = point.constant();
     let attempts = attempts(point, &locals, &body(point, &locals, renamed));
-    let call = if point.is_async() {
-        ours! {
-            use #private::LastResort as _;
+    let (call, last_resort) = if point.is_async() {
+        let seen =
+            if point.result_is_visible { ours!(__returns) } else { ours!(#private::Probe::<#private::Hidden>::NEW) };
+        let call = ours! {
             #(#declarations)*
-            let mut __run = #private::Run::begin(&#constant.dispatcher.site);
+            let mut __begun = #constant.begin();
+            let mut __run = #private::Running(::core::option::Option::as_mut(&mut __begun));
+            let mut __parked = #seen.parking();
             #attempts
-        }
+        };
+        (call, Some(ours!(LastResort as _)))
     } else {
         let inline = ours!(#[cfg_attr(not(debug_assertions), inline(always))]);
         // A parameter that begins with an underscore has our span, so this one's name must not.
-        ours!(#constant.dispatcher.enter(#inline move |run__| { #(#declarations)* let mut __run = run__; #attempts }))
+        (ours!(#constant.enter(#inline move |run__| { #(#declarations)* let mut __run = run__; #attempts })), None)
     };
 
     let (attrs, vis, inner_attrs, lifetime_check) =
@@ -49,7 +53,7 @@ pub fn expand(point: &Point) -> TokenStream {
     let closure_hint = closure_hint::of(point);
     let body = function.braced(ours! {
         #(#inner_attrs)*
-        use #private::{CannotKeep as _, Fallback as _};
+        use #private::{CannotKeep as _, Fallback as _, #last_resort};
         let __returns = #private::Probe::NEW;
         if false {
             #lifetime_check
@@ -110,99 +114,89 @@ fn lifetime_check(point: &Point) -> Option<TokenStream> {
     })
 }
 
-/// Start, body and end, as often as an extension asks.
-fn attempts(point: &Point, locals: &[Local], body: &TokenStream) -> TokenStream {
-    let private = &point.private;
-    let (some, none) = (ours!(::core::option::Option::Some), ours!(::core::option::Option::None));
-    let (kept, skips, keeps, restores) = (
-        locals.iter().map(Local::declare_kept),
-        locals.iter().map(Local::keep_unused),
-        locals.iter().map(Local::keep_clone),
-        locals.iter().map(Local::restore),
-    );
-
-    let start = phase(point, locals, false, &none);
-    let (start, end) = if point.result_is_visible {
-        let end = phase(point, locals, true, &ours!(#some(__result)));
-        (
-            ours!(if let #some(__early) = (#start) { #(#skips)* break 'result __early; }),
-            ours!(if let #some(__result) = (#end) { break 'call __result; }),
-        )
-    } else {
-        let end = phase(point, locals, true, &ours!(#some(#private::Hidden::RESULT)));
-        (ours!(let _ = #start;), ours!(if let #some(_) = (#end) { break 'call __result; }))
-    };
-    let again = if point.loops() { ours!(::core::hint::cold_path(); #(#restores)*) } else { ours!(#private::cannot_retry()) };
-    ours! {
-        'call: loop {
-            #(#kept)*
-            let __result = 'result: {
-                if let #some(__run) = &mut __run {
-                    #start
-                    #(#keeps)*
-                }
-                #body
-            };
-            let #some(__run) = &mut __run else { break 'call __result };
-            #end
-            #again
-        }
-    }
-}
-
-/// An expression that runs a phase on `result`, an `Option`, and gives the call's result if it now has one.
+/// Extensions and the body in turn, until the result is final.
 ///
-/// A result is only ever moved, never borrowed or dropped in place, so rustc knows that it is gone at each `.await`.
-fn phase(point: &Point, locals: &[Local], at_end: bool, result: &TokenStream) -> TokenStream {
-    let (Point { hookpoint, private, .. }, constant) = (point, point.constant());
-    let phase = if at_end { ours!(#hookpoint::Phase::End) } else { ours!(#hookpoint::Phase::Start) };
-    let frame = locals.iter().rfold(ours!(()), |rest, local| {
-        let lent = local.lend(at_end);
-        ours!((#lent, #rest))
-    });
-    // A hidden result may not be `Send`, so no async extension can follow it.
-    if !point.is_async() || (at_end && !point.result_is_visible) {
-        return ours!(#constant.dispatcher.run(__run, #phase, &mut #frame, #result));
-    }
-    let seen = if point.result_is_visible { ours!(__returns) } else { ours!(#private::Probe::<#private::Hidden>::NEW) };
-    ours!({
-        let (mut __frame, mut __parked) = (#frame, #seen.parking());
-        let mut __newest = ::core::mem::ManuallyDrop::new(#result);
-        loop {
-            if let ::core::ops::ControlFlow::Break(__result) =
-                #constant.advance(__run, #phase, &mut __frame, __newest, &mut __parked)
-            {
-                break __result;
-            }
-            __newest = #constant.wait(__run, &mut __frame, &mut __parked).await;
+/// An async point runs both phases from one place if it can, since each `.await` is slow to compile.
+/// It cannot if the body takes an argument for good, as rustc must see that it is not used again.
+fn attempts(point: &Point, locals: &[Local], body: &TokenStream) -> TokenStream {
+    let (private, constant) = (&point.private, point.constant());
+    let frame = |after_body| {
+        locals.iter().rfold(ours!(()), |rest, local| {
+            let lent = local.lend(after_body);
+            ours!((#lent, #rest))
+        })
+    };
+    let (before, after, none) = (frame(false), frame(true), ours!(#private::Newest::NONE));
+    let finish = |run: TokenStream, result: TokenStream| ours!(if let ::core::option::Option::Some(__final) = #run { break 'call #result; });
+    let run_now = |frame: &TokenStream, newest: TokenStream| ours!(#constant.run(&mut __run, &mut #frame, #newest));
+    let advance = ours!(#constant.advance(&mut __run, &mut __frame, __newest, &mut __parked));
+    let wait = ours!(#constant.wait(&mut __run, &mut __frame, &mut __parked).await);
+
+    let (lend, run, otherwise) = match point.is_async() {
+        true => (Some(ours!(let mut __frame = #before;)), advance.clone(), &wait),
+        false => (None, run_now(&before, ours!(__newest)), &none),
+    };
+    let run = if point.result_is_visible { finish(run, ours!(__final)) } else { ours!(let _ = #run;) };
+    let again = if point.loops() { ours!(::core::hint::cold_path(); #none) } else { ours!(#private::cannot_retry()) };
+    let rest = if !point.result_is_visible {
+        // A hidden result may not be `Send`, so no async extension can follow it.
+        let end = finish(run_now(&after, ours!(#private::Newest::of(#private::Hidden::RESULT))), ours!(__result));
+        ours!(#end #again)
+    } else if point.is_async() && point.loops() {
+        ours!(#private::Newest::of(__result))
+    } else if point.is_async() {
+        let end = finish(advance, ours!(__final));
+        ours! {
+            let (mut __frame, mut __newest) = (#after, #private::Newest::of(__result));
+            loop { #end __newest = #wait; }
         }
-    })
+    } else {
+        let end = finish(run_now(&after, ours!(#private::Newest::of(__result))), ours!(__final));
+        ours!(#end #again)
+    };
+    ours! {
+        let mut __newest = #none;
+        'call: loop {
+            #lend
+            #run
+            __newest = if __run.is_body_due() { let __result = { #body }; #rest } else { #otherwise };
+        }
+    }
 }
 
 fn body(point: &Point, locals: &[Local], mut renamed: Option<Renamed>) -> TokenStream {
     let Point { function, private, .. } = point;
     let mut block = function.untouched.clone().unwrap_or_else(|| function.braced(function.statements.clone()));
-    let (mut before, mut bindings, mut capture) = (TokenStream::new(), TokenStream::new(), ours!(move));
+    let (mut before, mut bindings) = (TokenStream::new(), TokenStream::new());
+    let borrows_self = renamed.is_none()
+        && point
+            .arguments
+            .first()
+            .is_some_and(|first| first.is_receiver() && matches!(first.kind, Kind::Exclusive { comes_back: true, .. }));
+    let capture = (!borrows_self).then(|| ours!(move));
 
     for (index, local) in locals.iter().enumerate() {
         let (value, handed) = (local.hand_over(), format_ident!("__handed{index}", span = Span::mixed_site()));
+        let (wrapped, moved) = match borrows_self {
+            true => (ours!(#private::Moved(#value)), ours!({ #handed }.0)),
+            false => (value.clone(), ours!(#handed)),
+        };
         let binding = match (local.argument.input, local.argument.kind) {
             (FnArg::Typed(typed), _) => {
                 let (attrs, pattern) = (&typed.attrs, &typed.pat);
                 if matches!(&**pattern, Pat::Ident(plain) if plain.by_ref.is_none() && plain.subpat.is_none()) {
-                    ours!(#(#attrs)* let #pattern = { #handed }.0;)
+                    ours!(#(#attrs)* let #pattern = #moved;)
                 } else {
                     // What the pattern leaves is dropped after what it binds, as for a parameter.
-                    ours!(let mut #handed = { #handed }.0; #(#attrs)* let #pattern = #handed;)
+                    ours!(let mut #handed = #moved; #(#attrs)* let #pattern = #handed;)
                 }
             }
             (FnArg::Receiver(_), Kind::Exclusive { comes_back: true, .. }) => {
                 if let Some(Renamed { name, statements }) = renamed.take() {
                     block = function.braced(statements);
-                    ours!(let mut #name = { #handed }.0; let _ = &mut #name;)
+                    ours!(let mut #name = #moved; let _ = &mut #name;)
                 } else {
                     // Captured by unique borrow: a shared one would make a future need `Self: Sync`.
-                    capture = TokenStream::new();
                     bindings.extend(ours!(let _ = #value;));
                     continue;
                 }
@@ -210,11 +204,14 @@ fn body(point: &Point, locals: &[Local], mut renamed: Option<Renamed>) -> TokenS
             (FnArg::Receiver(receiver), _) => {
                 // Captured whole, so that it is dropped whole and last.
                 let this = receiver.self_token;
+                if local.argument.kind == Kind::Owned && local.argument.is_visible {
+                    before.extend(ours!(#this = #value;));
+                }
                 bindings.extend(ours!(let _ = &#this;));
                 continue;
             }
         };
-        before.extend(ours!(let #handed = #private::Moved(#value);));
+        before.extend(ours!(let #handed = #wrapped;));
         bindings.extend(binding);
     }
 
@@ -231,7 +228,7 @@ fn body(point: &Point, locals: &[Local], mut renamed: Option<Renamed>) -> TokenS
                 #bindings
                 #block
             });
-            #private::carry(&mut __run, __body).await
+            __run.carry(__body).await
         }
     } else {
         ours!(#before __returns.run(#capture || { #bindings #block }))

@@ -1,4 +1,4 @@
-//! The hidden constant beside a point: its hook types, its description, and its `static`.
+//! The hidden constant beside a point: its hook type, its description, and its `static`.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -20,8 +20,8 @@ pub struct Constants {
 
 pub fn expand(point: &Point) -> Constants {
     let Point { private, function, owner, .. } = point;
-    let ((hook, async_hook), lens) = (hook_types(point), lens(point));
-    let (defined, meta, ty) = (point.constant(), meta(point), quote!(#private::PointRef<#hook, #async_hook>));
+    let (hook, lens) = (hook_type(point), lens(point));
+    let (defined, meta, ty) = (point.constant(), meta(point), quote!(#private::PointRef<#hook>));
     let attrs: Vec<_> = inherited_attrs(&function.attrs).chain(inherited_attrs(&function.inner_attrs)).collect();
     let block_attrs = owner.iter().flat_map(|owner| inherited_attrs(&owner.header.attrs));
     let definition = quote! {
@@ -32,7 +32,7 @@ pub fn expand(point: &Point) -> Constants {
             const __META: &#private::Meta = &#meta;
             static __DISPATCHER: #private::Dispatcher<#hook> = #private::dispatcher!(__META [#lens]);
             #private::link!(#private::Item::Point(&__DISPATCHER.site));
-            #private::PointRef { dispatcher: &__DISPATCHER, meta: ::core::option::Option::Some(__META), later: ::core::marker::PhantomData }
+            __DISPATCHER.point(__META)
         };
     };
 
@@ -55,7 +55,7 @@ fn visibility(of_function: &Visibility, is_trait_method: bool) -> TokenStream {
 }
 
 /// Elided and hidden lifetimes in a `Fn`'s parameters are higher-ranked, so one hook fits every call.
-fn hook_types(point: &Point) -> (TokenStream, Option<TokenStream>) {
+fn hook_type(point: &Point) -> TokenStream {
     let Point { private, hookpoint, .. } = point;
     let result = if point.result_is_visible {
         let mut result = point.result.clone();
@@ -69,13 +69,10 @@ fn hook_types(point: &Point) -> (TokenStream, Option<TokenStream>) {
         quote!((#lent, #rest))
     });
     let (named, elided) = (point.outside.binder(), result_lifetime());
-    let (lifetimes, call) = (quote!(#elided, #(#named),*), quote!(#hookpoint::Call));
-    let (function, thread_safe) = (quote!(::core::ops::Fn), quote!(+ ::core::marker::Send + ::core::marker::Sync));
-    let later = || quote!((&'__call mut #frame, &'__call mut #call, &mut #private::Later<'__call, #result>));
-    (
-        quote!(dyn for<#lifetimes> #function(&mut #frame, &mut ::core::option::Option<#result>, &mut #call) #thread_safe),
-        point.is_async().then(later).map(|inputs| quote!(dyn for<'__call, #lifetimes> #function #inputs #thread_safe)),
-    )
+    quote! {
+        dyn for<'__call, #elided, #(#named),*> ::core::ops::Fn(&'__call mut #frame, &'__call mut #hookpoint::Call, #private::Slot<'__call, '_, #result>)
+            + ::core::marker::Send + ::core::marker::Sync
+    }
 }
 
 /// What the framework's `dispatcher!` needs to write the point's JSON lens.
@@ -83,9 +80,11 @@ fn lens(point: &Point) -> TokenStream {
     let result = point.result_is_visible.then(|| quote!(__value));
     let visible = point.arguments.iter().enumerate().filter(|(_, argument)| argument.is_visible);
     let arguments = visible.map(|(index, argument)| {
-        let lent = if argument.is_lent_as_option() { quote!(::core::option::Option::Some(__lent)) } else { quote!(__lent) };
+        let lent =
+            if argument.is_lent_as_option() { quote!(::core::option::Option::Some(__lent)) } else { quote!(__lent) };
         let pattern = (0..index).fold(quote!((#lent, _)), |rest, _| quote!((_, #rest)));
-        let is_fixed = argument.is_receiver() || matches!(argument.kind, Kind::Shared | Kind::Exclusive { pinned: true, .. });
+        let is_fixed =
+            argument.is_receiver() || matches!(argument.kind, Kind::Shared | Kind::Exclusive { pinned: true, .. });
         let assign = (!is_fixed).then(|| quote!(assign));
         quote!(, #index #pattern __lent #assign)
     });
@@ -139,7 +138,11 @@ fn meta(point: &Point) -> TokenStream {
     let result = match point.outside.spell(&point.result, Lifetimes::Static).filter(|_| point.result_is_visible) {
         Some(result) => {
             let probe = quote!(#private::Probe::<#result>);
-            quote!(#private::Returns { visible: true, can_fail: #probe::CAN_FAIL, send: #probe::SEND, success_send: #probe::SUCCESS_SEND })
+            let sends = match is_async {
+                true => quote!(send: #probe::SEND, success_send: #probe::SUCCESS_SEND),
+                false => quote!(send: false, success_send: false),
+            };
+            quote!(#private::Returns { visible: true, can_fail: #probe::CAN_FAIL, #sends })
         }
         None => quote!(#private::Returns::HIDDEN),
     };

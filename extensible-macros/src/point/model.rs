@@ -185,7 +185,10 @@ impl<'a> Argument<'a> {
 
     /// Both phases have one type of frame, so what may be gone at end is an `Option` in it.
     pub fn is_lent_as_option(&self) -> bool {
-        matches!(self.kind, Kind::Owned | Kind::Exclusive { comes_back: false, .. } | Kind::Exclusive { pinned: true, .. })
+        matches!(
+            self.kind,
+            Kind::Owned | Kind::Exclusive { comes_back: false, .. } | Kind::Exclusive { pinned: true, .. }
+        )
     }
 }
 

@@ -61,21 +61,27 @@ impl Fusion {
     }
 
     /// The first file's `Extension`, given the expression for its own hook.
-    pub fn hook(&self, private: &TokenStream, phase: &TokenStream, own: &TokenStream, declared: &TokenStream) -> TokenStream {
+    pub fn hook(
+        &self,
+        private: &TokenStream,
+        phase: &TokenStream,
+        own: &TokenStream,
+        declared: &TokenStream,
+    ) -> TokenStream {
         let name = Self::exported_hook();
         // A file with a mistake exports nothing. The stand-in keeps that from being a second error.
         let others = self.others.iter().map(|module| quote!({ use super::super::#module::file::*; #name() }));
         quote_spanned! {Span::mixed_site()=>
             fn #name() {}
             let __own = move || #own;
-            __own().attach_fused(#declared, #private::Box::new(move |__frame, __result, __call| {
+            __own().attach_fused(#declared, #private::Box::new(move |__frame, __call, __slot| {
                 let __first = __own();
-                (__first.function)(__frame, __result, __call);
+                (__first.function)(__frame, __call, #private::Slot::of(__slot.result));
                 #(
                     if #private::is_halted(__call, #phase) {
                         return;
                     }
-                    __first.like(#others)(__frame, __result, __call);
+                    __first.like(#others)(__frame, __call, #private::Slot::of(__slot.result));
                 )*
             }))
         }

@@ -56,14 +56,16 @@ fn inner_attribute(tokens: &[TokenTree]) -> Option<TokenStream> {
 
 /// Whether it is `#[extension]` itself, or a harmless one.
 fn is_predictable(attribute: &TokenStream) -> bool {
-    let path = attribute.clone().into_iter().take_while(|token| matches!(token, TokenTree::Ident(_)) || is_punct(token, ':'));
+    let path =
+        attribute.clone().into_iter().take_while(|token| matches!(token, TokenTree::Ident(_)) || is_punct(token, ':'));
     path.last().map(|name| name.to_string()).is_some_and(|name| name == "extension" || HARMLESS.contains(&&*name))
 }
 
 fn has_nested_extension(token: &TokenTree) -> bool {
     let TokenTree::Group(group) = token else { return false };
     let inside: Vec<_> = group.stream().into_iter().collect();
-    attributes(&inside).iter().any(|attribute| has_word(attribute, "extension")) || inside.iter().any(has_nested_extension)
+    attributes(&inside).iter().any(|attribute| has_word(attribute, "extension"))
+        || inside.iter().any(has_nested_extension)
 }
 
 fn bracketed(token: &TokenTree) -> Option<TokenStream> {

@@ -1,12 +1,11 @@
 //! What one scope changes.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Attached, Entry, Site};
+use super::{Attached, Entry, IdMap, Site};
 
 /// While it lives, the points that it changes check for a scope on each call. Others stay idle.
-pub(crate) struct Layer(BTreeMap<usize, Edits>);
+pub(crate) struct Layer(IdMap<usize, Edits>);
 
 struct Edits {
     site: &'static Site,
@@ -21,7 +20,7 @@ impl Layer {
         disabled: Vec<(&'static Site, String)>,
         added: impl Iterator<Item = Attached>,
     ) -> Self {
-        let mut layer = Self(BTreeMap::new());
+        let mut layer = Self(IdMap::default());
         profiled.into_iter().for_each(|(site, entry)| layer.edits(site).profiled.push(entry));
         disabled.into_iter().for_each(|(site, name)| layer.edits(site).disabled.push(name));
         added.for_each(|(site, entry)| layer.edits(site).added.push(entry));

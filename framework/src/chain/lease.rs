@@ -5,11 +5,10 @@
 //! that uses it ends, even if a thread that once called it now sleeps.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::{Arc, Weak};
 
-use super::Plan;
+use super::{IdMap, Plan};
 
 /// The ids of a site and of a stack of scopes.
 pub(super) type Key = (usize, usize);
@@ -29,13 +28,13 @@ pub(super) struct Leased {
 }
 
 struct Remembered {
-    leases: BTreeMap<Key, Weak<Lease>>,
+    leases: IdMap<Key, Weak<Lease>>,
     /// The size at which ended leases are next cleared out.
     limit: usize,
 }
 
 thread_local! {
-    static REMEMBERED: RefCell<Remembered> = const { RefCell::new(Remembered { leases: BTreeMap::new(), limit: 0 }) };
+    static REMEMBERED: RefCell<Remembered> = const { RefCell::new(Remembered { leases: IdMap::with_hasher(std::hash::BuildHasherDefault::new()), limit: 0 }) };
 }
 
 impl Lease {

@@ -1,6 +1,7 @@
 //! Which extensions a call runs, and in what order. Nothing here knows a point's types.
 
 mod entry;
+mod ids;
 mod layer;
 mod lease;
 mod plan;
@@ -11,6 +12,7 @@ mod state;
 
 pub use entry::Fusion;
 pub(crate) use entry::{Action, AnyHook, Attached, Entry, Typed};
+use ids::IdMap;
 pub(crate) use layer::Layer;
 pub(crate) use lease::PlanRef;
 pub(crate) use plan::{Plan, Step};

@@ -99,11 +99,15 @@ impl Step {
     fn first_of(entries: &[Arc<Entry>]) -> Self {
         let entry = &entries[0];
         let is_whole = |fusion: &Fusion| {
-            let is_member = |entry: &Arc<Entry>| entry.typed().and_then(|typed| typed.fusion).is_some_and(|its| std::ptr::eq(its, fusion));
+            let is_member = |entry: &Arc<Entry>| {
+                entry.typed().and_then(|typed| typed.fusion).is_some_and(|its| std::ptr::eq(its, fusion))
+            };
             entries.get(..fusion.files as usize).is_some_and(|files| files.iter().all(is_member))
         };
         let (plain, covers) = match entry.typed() {
-            Some(Typed { fusion: Some(fusion), fused: Some(hook), .. }) if is_whole(fusion) => (Some(hook), fusion.files),
+            Some(Typed { fusion: Some(fusion), fused: Some(hook), .. }) if is_whole(fusion) => {
+                (Some(hook), fusion.files)
+            }
             Some(Typed { hook, is_async: false, .. }) if !entry.info.optional => (Some(hook), 1),
             _ => (None, 1),
         };

@@ -1,9 +1,8 @@
 //! The points and extensions that the linker gathered.
 
-use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock};
 
-use super::{Attached, Entry, Site};
+use super::{Attached, Entry, IdMap, Site};
 use crate::{AttachError, Extension, Tier};
 
 pub enum Item {
@@ -50,8 +49,8 @@ macro_rules! __link {
 
 #[derive(Default)]
 struct Linked {
-    by_site: BTreeMap<usize, Vec<Arc<Entry>>>,
-    by_profile: HashMap<&'static str, Vec<Attached>>,
+    by_site: IdMap<usize, Vec<Arc<Entry>>>,
+    profiled: Vec<Attached>,
 }
 
 static LINKED: LazyLock<Linked> = LazyLock::new(|| {
@@ -59,8 +58,8 @@ static LINKED: LazyLock<Linked> = LazyLock::new(|| {
     for item in items() {
         let Item::Extension(make) = item else { continue };
         for (site, entry) in make().into_tier(Tier::Linked) {
-            if let Some(profile) = entry.profile {
-                linked.by_profile.entry(profile).or_default().push((site, Arc::clone(&entry)));
+            if entry.profile.is_some() {
+                linked.profiled.push((site, Arc::clone(&entry)));
             }
             linked.by_site.entry(site.id()).or_default().push(entry);
         }
@@ -79,8 +78,8 @@ pub(super) fn linked_to(site: &Site) -> &'static [Arc<Entry>] {
     LINKED.by_site.get(&site.id()).map_or(&[], Vec::as_slice)
 }
 
-pub(crate) fn profile(name: &str) -> Option<&'static [Attached]> {
-    LINKED.by_profile.get(name).map(Vec::as_slice)
+pub(crate) fn profile(name: &str) -> Vec<Attached> {
+    LINKED.profiled.iter().filter(|(_, entry)| entry.profile == Some(name)).cloned().collect()
 }
 
 /// Sorted by key.

@@ -1,20 +1,21 @@
 //! The run-time state of one point.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::mem::ManuallyDrop;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::lease::{Lease, Leased};
-use super::{Attached, Entry, Plan, PlanRef, Stack, State, registry};
+use super::{Attached, Entry, IdMap, Plan, PlanRef, Stack, State, registry};
 use crate::expansion::Meta;
 
 pub struct Site {
     /// The bits of a [`State`]. It is zero when there is nothing to run.
     state: AtomicU32,
     pub(crate) meta: &'static Meta,
-    resolved: OnceLock<&'static Resolved>,
+    /// `ManuallyDrop` saves compiling a destructor for each point's static.
+    resolved: ManuallyDrop<OnceLock<&'static Resolved>>,
 }
 
 /// Worked out on first use, so that it takes no room in the binary.
@@ -31,14 +32,14 @@ struct Resolved {
 struct Changes {
     registered: Vec<Arc<Entry>>,
     /// By the id of the stack of scopes that each is for.
-    plans: BTreeMap<usize, Leased>,
+    plans: IdMap<usize, Leased>,
     /// How many live scopes change this point.
     scopes: usize,
 }
 
 impl Site {
     pub(crate) const fn new(meta: &'static Meta) -> Self {
-        Self { state: AtomicU32::new(State::UNRESOLVED), meta, resolved: OnceLock::new() }
+        Self { state: AtomicU32::new(State::UNRESOLVED), meta, resolved: ManuallyDrop::new(OnceLock::new()) }
     }
 
     #[inline]

@@ -1,11 +1,10 @@
 //! The scopes in effect on this thread.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{Entry, Layer, Site};
+use super::{Entry, IdMap, Layer, Site};
 
 thread_local! {
     static CURRENT: RefCell<Option<Arc<Stack>>> = const { RefCell::new(None) };
@@ -17,7 +16,7 @@ pub(crate) struct Stack {
     id: usize,
     layers: Vec<Arc<Layer>>,
     /// The points that keep a plan for it, by their ids.
-    planned: Mutex<BTreeMap<usize, &'static Site>>,
+    planned: Mutex<IdMap<usize, &'static Site>>,
 }
 
 /// Restores the outer stack when dropped.

@@ -1,7 +1,5 @@
 //! One word that tells a call how much it has to do.
 
-use crate::Phase;
-
 /// A point's state. A call takes a copy when it begins.
 #[derive(Clone, Copy)]
 pub(crate) struct State(pub(super) u64);
@@ -14,7 +12,7 @@ impl State {
     pub(super) const SCOPED: u32 = 8;
     const NEEDS_PLAN: u32 = Self::UNRESOLVED | Self::LINKED | Self::REGISTERED | Self::SCOPED;
     const SHORTCUT: u32 = 16;
-    /// The shortcut has several hooks at start. The next bit is for the end.
+    /// The shortcut has several hooks in one of its phases.
     const SEVERAL: u32 = 32;
     /// The bits above these are those of [`Plan::keeps`](super::Plan::keeps).
     const FLAG_BITS: u32 = 8;
@@ -22,8 +20,7 @@ impl State {
     /// The bits for a shortcut with so many hooks in each phase, if they fit in a point's word.
     pub(super) fn of_shortcut(hooks: [usize; 2], keeps: u64) -> Option<u32> {
         let keeps = u32::try_from(keeps).ok()?.checked_mul(1 << Self::FLAG_BITS)?;
-        let [start, end] = hooks.map(|count| if count > 1 { Self::SEVERAL } else { 0 });
-        Some(Self::SHORTCUT | start | end << 1 | keeps)
+        Some(Self::SHORTCUT | keeps | if hooks.iter().any(|&count| count > 1) { Self::SEVERAL } else { 0 })
     }
 
     /// The state of a call that follows a plan, which keeps these arguments.
@@ -37,10 +34,10 @@ impl State {
         self.0 & u64::from(Self::NEEDS_PLAN) != 0
     }
 
-    /// Whether all that `phase` has to do is to call the shortcut's first hook, if it has one.
+    /// Whether all that each phase has to do is to call the shortcut's first hook, if it has one.
     #[inline]
-    pub(crate) fn is_one_call(self, phase: Phase) -> bool {
-        self.0 & u64::from(Self::NEEDS_PLAN | Self::SEVERAL << phase as u32) == 0
+    pub(crate) fn is_one_call_each(self) -> bool {
+        self.0 & u64::from(Self::NEEDS_PLAN | Self::SEVERAL) == 0
     }
 
     #[inline]

@@ -25,8 +25,17 @@ pub enum Effect {
     Panicked,
 }
 
+/// What a call is at, or turns to next.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stage {
+    Start,
+    Body,
+    End,
+}
+
 /// How far one call has come.
 pub(crate) struct Cursor {
+    pub(super) stage: Stage,
     /// How many times the body has been started.
     pub(crate) attempt: u32,
     /// The index of the next step in the plan.
@@ -42,25 +51,33 @@ pub(crate) struct Cursor {
 }
 
 impl Cursor {
-    pub(crate) const NEW: Self =
-        Self { attempt: 0, next: 0, skipped: false, halted: [false; 2], unjudged: false, effect: Effect::Continued };
+    pub(crate) const NEW: Self = Self {
+        stage: Stage::Start,
+        attempt: 0,
+        next: 0,
+        skipped: false,
+        halted: [false; 2],
+        unjudged: false,
+        effect: Effect::Continued,
+    };
 
-    /// Moves to the first step of `phase`.
+    /// Moves to the first step of the phase that is due.
     #[inline]
-    pub(super) fn begin(&mut self, phase: Phase, plan: &Plan) {
-        self.halted[Phase::End as usize] = false;
-        self.next = match phase {
-            Phase::Start if self.attempt == 0 => 0,
+    pub(super) fn begin(&mut self, plan: &Plan) {
+        self.halted = [false; 2];
+        (self.stage, self.next) = match self.stage {
+            Stage::Start if self.attempt == 0 => (Stage::Start, 0),
             // On a retry only the guards run, and only if they have something new to judge.
-            Phase::Start if std::mem::take(&mut self.unjudged) => plan.first_guard,
-            Phase::Start | Phase::End => plan.first_at_end,
+            Stage::Start if std::mem::take(&mut self.unjudged) => (Stage::Start, plan.first_guard),
+            Stage::Start => (Stage::Start, plan.first_at_end),
+            Stage::Body | Stage::End => (Stage::End, plan.first_at_end),
         };
     }
 
     /// The step that runs now, or `None` when the phase is over.
     #[inline]
-    pub(super) fn step<'p>(&self, phase: Phase, plan: &'p Plan) -> Option<&'p Step> {
-        let is_over = self.is_halted(phase) || (phase == Phase::Start && self.next >= plan.first_at_end);
+    pub(super) fn step<'p>(&self, plan: &'p Plan) -> Option<&'p Step> {
+        let is_over = self.halted != [false; 2] || (self.stage == Stage::Start && self.next >= plan.first_at_end);
         if is_over { None } else { plan.steps.get(self.index()) }
     }
 
@@ -96,17 +113,23 @@ impl Cursor {
         self.halted[phase as usize]
     }
 
-    /// Ends a phase. After the start, the body runs unless it is skipped.
+    /// Ends the start phase. Unless it is skipped, the body runs now.
     #[inline]
-    pub(super) fn finish(&mut self, phase: Phase) {
-        if phase == Phase::Start && !self.skipped {
-            self.attempt = self.attempt.saturating_add(1);
-        }
+    pub(super) fn finish_start(&mut self) {
+        if self.skipped { self.stage = Stage::End } else { self.start_body(self.attempt.saturating_add(1)) }
     }
 
-    /// Whether the phase that is now over asks for the body to run again.
     #[inline]
-    pub(super) fn retries(&self, phase: Phase) -> bool {
-        phase == Phase::End && self.is_halted(phase)
+    pub(super) fn start_body(&mut self, attempt: u32) {
+        (self.stage, self.attempt) = (Stage::Body, attempt);
+    }
+
+    /// Ends the end phase, and tells whether that ends the call. If not, it is retried.
+    #[inline]
+    pub(super) fn finish_end(&mut self) -> bool {
+        if self.is_halted(Phase::End) {
+            self.stage = Stage::Start;
+        }
+        self.stage == Stage::End
     }
 }

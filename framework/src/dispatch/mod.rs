@@ -1,7 +1,7 @@
 //! Running a call's extensions.
 //!
-//! A point has one hook type, `H`: a `dyn Fn` over a frame of references to its arguments, a slot
-//! for its result, and the [`Call`](crate::Call). Whatever is generic in that type is compiled again
+//! A point has one hook type, `H`: a `dyn Fn` over a frame of references to its arguments, the
+//! [`Call`](crate::Call), and a [`Slot`] for its result. Whatever is generic in that type is compiled again
 //! for each point, so `typed` and `waiting` do as little as they can. The rest is compiled once:
 //! `cursor` has the rules, `run` follows them, and `watch` surrounds a step that needs more than a call.
 
@@ -15,9 +15,9 @@ pub(crate) use cursor::Cursor;
 pub use cursor::Effect;
 #[cfg(feature = "dynamic")]
 pub(crate) use run::Frame;
-pub use run::Run;
+pub use run::Running;
 pub(crate) use typed::Shortcut;
-pub use typed::{Dispatcher, cannot_retry};
-pub use waiting::{Later, ParksAll, ParksNothing, ParksSuccess, carry};
+pub use typed::{Dispatcher, Newest, Slot, cannot_retry};
+pub use waiting::{ParksAll, ParksNothing, ParksSuccess};
 #[cfg(feature = "dynamic")]
 pub(crate) use watch::report;

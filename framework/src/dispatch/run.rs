@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::mem::ManuallyDrop;
 
+use super::cursor::Stage;
 use super::watch::{Watch, spans_enabled};
 use crate::chain::{PlanRef, Site, State};
 use crate::{Call, Phase};
@@ -28,27 +29,17 @@ struct Planned {
 }
 
 impl Run {
-    /// `None` if the point is idle.
-    #[inline]
-    pub fn begin(site: &'static Site) -> Option<Self> {
-        if site.is_idle() { None } else { Some(Self::new(site)) }
-    }
-
     #[inline]
     pub(super) fn new(site: &'static Site) -> Self {
         let state = if spans_enabled() { State::planned(0) } else { site.state() };
         Self { call: Call::new(site), state, planned: ManuallyDrop::new(None) }
     }
 
-    /// Whether an end extension needs a clone of the owned argument at `index`.
-    #[inline]
-    pub fn keeps(&self, index: u32) -> bool {
-        self.state.keeps(index)
-    }
-
-    /// Runs `phase` until it is over or [waits](Self::is_waiting). After a wait, it carries on from there.
+    /// Runs extensions until the body is due, a step [waits](Self::is_waiting), or the end phase is over.
+    ///
+    /// It returns `false` if the result so far is void, because the call is retried.
     #[inline(never)]
-    pub(super) fn advance(&mut self, phase: Phase, frame: &mut dyn Frame) {
+    pub(super) fn advance(&mut self, frame: &mut dyn Frame) -> bool {
         let Self { call, state, planned } = self;
         let Planned { waiting, plan } = planned.get_or_insert_with(|| {
             let plan = call.site.plan();
@@ -58,23 +49,32 @@ impl Run {
         let plan = &**plan;
         match waiting.take() {
             Some(watch) => watch.finish_waiting(plan, call, frame),
-            None => call.cursor.begin(phase, plan),
+            None => call.cursor.begin(plan),
         }
         let watches_all = plan.is_traced() || spans_enabled();
-        while let Some(step) = call.cursor.step(phase, plan) {
-            if let Some(hook) = step.plain.as_ref().filter(|_| !watches_all) {
-                call.cursor.pass(step.covers);
-                frame.call(Some(&**hook), call);
-            } else if let Some(watch) = Watch::run(plan, call, frame) {
-                *waiting = Some(watch);
-                return;
+        loop {
+            while let Some(step) = call.cursor.step(plan) {
+                if let Some(hook) = step.plain.as_ref().filter(|_| !watches_all) {
+                    call.cursor.pass(step.covers);
+                    frame.call(Some(&**hook), call);
+                } else if let Some(watch) = Watch::run(plan, call, frame) {
+                    *waiting = Some(watch);
+                    return true;
+                }
             }
+            if call.cursor.stage == Stage::End {
+                return call.cursor.finish_end();
+            }
+            #[cfg(feature = "dynamic")]
+            if plan.json_asks_at_end != 0 {
+                crate::dynamic::steps::keep_for_end(plan, call, frame);
+            }
+            call.cursor.finish_start();
+            if call.cursor.stage == Stage::Body {
+                return true;
+            }
+            call.cursor.begin(plan);
         }
-        #[cfg(feature = "dynamic")]
-        if phase == Phase::Start && plan.json_asks_at_end != 0 {
-            crate::dynamic::steps::keep_for_end(plan, call, frame);
-        }
-        call.cursor.finish(phase);
     }
 
     #[inline]
@@ -82,17 +82,37 @@ impl Run {
         matches!(&*self.planned, Some(Planned { waiting: Some(_), .. }))
     }
 
-    /// The step that the call waits for, and its hook if it is typed.
-    pub(super) fn waiting(&mut self) -> (&mut Watch, Option<&dyn Any>, &mut Call) {
-        let Some(Planned { waiting: Some(watch), plan }) = &mut *self.planned else { unreachable!("the call waits") };
-        let hook = plan.steps[watch.step].entry.typed().map(|typed| &*typed.hook as &dyn Any);
-        (watch, hook, &mut self.call)
-    }
-
     /// Makes the next [`advance`](Self::advance) end the start phase without the step that it waits for.
     pub(super) fn give_up(&mut self) {
-        self.waiting().0.abandon();
+        if let Some(Planned { waiting: Some(watch), .. }) = &mut *self.planned {
+            watch.abandon();
+        }
         self.call.cursor.note(Phase::Start, super::Effect::Failed);
+    }
+}
+
+/// A point's hold on its run, which it lacks while it is idle.
+pub struct Running<'r>(pub Option<&'r mut Run>);
+
+impl Running<'_> {
+    #[inline]
+    pub fn is_body_due(&self) -> bool {
+        if let Some(run) = &self.0 { run.call.cursor.stage == Stage::Body } else { true }
+    }
+
+    /// The step that the call waits for, and its hook if it is typed.
+    pub(super) fn waiting(&mut self) -> Option<(&mut Watch, Option<&dyn Any>, &mut Call)> {
+        let Run { call, planned, .. } = self.0.as_deref_mut()?;
+        let Planned { waiting, plan } = planned.as_mut()?;
+        let watch = waiting.as_deref_mut()?;
+        let hook = plan.steps[watch.step].entry.typed().map(|typed| &*typed.hook as &dyn Any);
+        Some((watch, hook, call))
+    }
+
+    /// Whether an end extension needs a clone of the owned argument at `index`.
+    #[inline]
+    pub(crate) fn keeps(&self, index: u32) -> bool {
+        if let Some(run) = &self.0 { run.state.keeps(index) } else { false }
     }
 }
 

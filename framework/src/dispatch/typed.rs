@@ -4,10 +4,42 @@ use std::any::Any;
 use std::mem::ManuallyDrop;
 use std::sync::OnceLock;
 
-use super::run::{Frame, Run};
+use super::run::{Frame, Run, Running};
+use super::waiting::Later;
 use crate::chain::Site;
-use crate::expansion::Meta;
+use crate::expansion::{Meta, PointRef, Probe};
 use crate::{Call, Phase};
+
+/// Where a hook finds and leaves the result. It is two pointers, so it is passed in registers.
+pub struct Slot<'c, 's, R: 'c> {
+    pub result: &'s mut Option<R>,
+    /// An async hook has this in place of the result.
+    pub(super) later: Option<&'s mut Later<'c, R>>,
+}
+
+impl<'s, R> Slot<'_, 's, R> {
+    #[inline(always)]
+    pub fn of(result: &'s mut Option<R>) -> Self {
+        Self { result, later: None }
+    }
+
+    #[inline(always)]
+    pub fn returns(&self) -> Probe<R> {
+        Probe::NEW
+    }
+}
+
+/// A result on its way to the engine. It has no destructor, so rustc knows that it is gone at each `.await`.
+pub struct Newest<R>(pub(super) ManuallyDrop<Option<R>>);
+
+impl<R> Newest<R> {
+    pub const NONE: Self = Self(ManuallyDrop::new(None));
+
+    #[inline(always)]
+    pub fn of(result: R) -> Self {
+        Self(ManuallyDrop::new(Some(result)))
+    }
+}
 
 /// The static behind a point.
 pub struct Dispatcher<H: ?Sized + 'static> {
@@ -62,62 +94,93 @@ impl<H: ?Sized> Dispatcher<H> {
         }
     }
 
+    /// The part of [`run`](Self::run) that is worth inlining: a phase of one hook. It tells whether that was all.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn run_one<A, R>(&'static self, run: &mut Run, arguments: &mut A, result: &mut Option<R>) -> bool
+    where
+        H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
+    {
+        if !run.state.is_one_call_each() {
+            return false;
+        }
+        let is_at_end = result.is_some();
+        if let Some(only) = self.first[usize::from(is_at_end)].get() {
+            (only.hook)(arguments, &mut run.call, Slot::of(result));
+        }
+        if !is_at_end && result.is_none() {
+            run.call.cursor.start_body(1);
+        }
+        is_at_end || result.is_none()
+    }
+
+    #[inline(never)]
+    fn run_apart<A, R>(&'static self, run: &mut Run, arguments: &mut A, result: &mut Option<R>)
+    where
+        H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
+    {
+        self.run(run, arguments, result);
+    }
+
+    /// Runs extensions on the result so far, as far as [`Run::advance`] does.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn run<A, R>(&'static self, run: &mut Run, arguments: &mut A, result: &mut Option<R>)
+    where
+        H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
+    {
+        if run.state.needs_plan() {
+            if !run.advance(&mut Typed { dispatcher: self, arguments, result }) {
+                *result = None;
+            }
+            return;
+        }
+        let mut phase = if result.is_some() { Phase::End } else { Phase::Start };
+        loop {
+            let mut next = self.first[phase as usize].get();
+            while let (Some(link), false) = (next, run.call.cursor.is_halted(phase)) {
+                (link.hook)(arguments, &mut run.call, Slot::of(result));
+                next = link.next;
+            }
+            match (phase, &result) {
+                (Phase::Start, None) => return run.call.cursor.start_body(1),
+                (Phase::Start, Some(_)) => phase = Phase::End,
+                _ => return,
+            }
+        }
+    }
+}
+
+impl<H: ?Sized> PointRef<H> {
     /// Calls a sync point's `function`, with a run unless the point is idle.
     ///
     /// A release build inlines `function` into both calls. The idle copy folds to the bare body, and the
     /// other's stack frame stays out of its way.
     #[inline(always)]
-    pub fn enter<R>(&'static self, function: impl FnOnce(Option<&mut Run>) -> R) -> R {
+    pub fn enter<R>(self, function: impl FnOnce(Running<'_>) -> R) -> R {
         #[inline(never)]
-        fn extended<R>(site: &'static Site, function: impl FnOnce(Option<&mut Run>) -> R) -> R {
-            function(Some(&mut Run::new(site)))
+        fn extended<R>(function: impl FnOnce(Running<'_>) -> R, site: &'static Site) -> R {
+            function(Running(Some(&mut Run::new(site))))
         }
 
-        if self.site.is_idle() {
-            return function(None);
+        if self.dispatcher.site.is_idle() {
+            return function(Running(None));
         }
         std::hint::cold_path();
-        extended(&self.site, function)
+        extended(function, &self.dispatcher.site)
     }
 
-    /// Runs a phase on the result so far. `None` comes back if the body is to run, or to run again.
+    /// Runs the extensions that are due, and gives the call's result once it is final.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn run<A, R>(&'static self, run: &mut Run, phase: Phase, arguments: &mut A, mut result: Option<R>) -> Option<R>
+    pub fn run<A, R>(self, running: &mut Running<'_>, arguments: &mut A, newest: Newest<R>) -> Option<R>
     where
-        H: Fn(&mut A, &mut Option<R>, &mut Call),
+        H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
     {
-        if !run.state.is_one_call(phase) {
+        let Some(run) = &mut running.0 else { return ManuallyDrop::into_inner(newest.0) };
+        let mut result = ManuallyDrop::into_inner(newest.0);
+        if !self.dispatcher.run_one(run, arguments, &mut result) {
             std::hint::cold_path();
-            self.run_many(run, phase, arguments, &mut result);
-            return result;
-        }
-        if let Some(only) = self.first[phase as usize].get() {
-            (only.hook)(arguments, &mut result, &mut run.call);
-        }
-        if let (Phase::Start, None) = (phase, &result) {
-            run.call.cursor.attempt = 1;
+            self.dispatcher.run_apart(run, arguments, &mut result);
         }
         result
-    }
-
-    #[inline(never)]
-    fn run_many<A, R>(&'static self, run: &mut Run, phase: Phase, arguments: &mut A, result: &mut Option<R>)
-    where
-        H: Fn(&mut A, &mut Option<R>, &mut Call),
-    {
-        if run.state.needs_plan() {
-            run.advance(phase, &mut Typed { dispatcher: self, arguments, result });
-            if run.call.cursor.retries(phase) {
-                *result = None;
-            }
-            return;
-        }
-        let mut next = self.first[phase as usize].get();
-        while let (Some(link), false) = (next, run.call.cursor.is_halted(phase)) {
-            (link.hook)(arguments, result, &mut run.call);
-            next = link.next;
-        }
-        run.call.cursor.finish(phase);
     }
 }
 
@@ -128,7 +191,7 @@ struct Typed<'a, H: ?Sized + 'static, A, R> {
     result: &'a mut Option<R>,
 }
 
-impl<H: ?Sized + Fn(&mut A, &mut Option<R>, &mut Call), A, R> Frame for Typed<'_, H, A, R> {
+impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Frame for Typed<'_, H, A, R> {
     fn call(&mut self, hook: Option<&dyn Any>, call: &mut Call) {
         let hook = match hook {
             Some(hook) => downcast::<H>(hook),
@@ -137,7 +200,7 @@ impl<H: ?Sized + Fn(&mut A, &mut Option<R>, &mut Call), A, R> Frame for Typed<'_
             #[cfg(not(feature = "dynamic"))]
             None => return,
         };
-        hook(self.arguments, self.result, call);
+        hook(self.arguments, call, Slot::of(self.result));
     }
 }
 

@@ -5,16 +5,15 @@
 
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
-use std::ops::ControlFlow;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
-use super::Run;
-use super::typed::downcast;
+use super::run::{Run, Running};
+use super::typed::{Newest, Slot, downcast};
 use super::watch::Watch;
-use crate::expansion::{PointRef, Probe};
+use crate::Call;
+use crate::expansion::PointRef;
 use crate::provided::Shown;
-use crate::{Call, Phase};
 
 /// An async extension at work. It gives the call's new result, if it has one.
 type Rest<'c, R> = Pin<Box<dyn Future<Output = Option<R>> + Send + 'c>>;
@@ -25,11 +24,13 @@ pub struct Later<'c, R: 'c> {
     rest: Option<Rest<'c, R>>,
 }
 
-impl<'c, R> Later<'c, R> {
-    pub fn returns(&self) -> Probe<R> {
-        Probe::NEW
+impl<'c, 's, R> Slot<'c, 's, R> {
+    pub fn later(self) -> &'s mut Later<'c, R> {
+        self.later.expect("an async hook is awaited")
     }
+}
 
+impl<'c, R> Later<'c, R> {
     pub fn result(&mut self) -> &'c mut R {
         self.result.take().expect("an async end extension compiles only where the result is `Send`")
     }
@@ -40,12 +41,13 @@ impl<'c, R> Later<'c, R> {
 }
 
 pub trait Park<R> {
-    /// Gives back a result that cannot be parked.
-    fn park(&mut self, result: Option<R>) -> Option<R>;
-
-    fn unpark(&mut self) -> Option<R> {
-        None
+    /// Takes the result, and tells whether there is none left.
+    fn park(&mut self, result: &mut Option<R>) -> bool {
+        result.is_none()
     }
+
+    /// Gives it back, unless there is a newer one.
+    fn unpark(&mut self, _: &mut Option<R>) {}
 
     fn lend(&mut self) -> Option<&mut R> {
         None
@@ -57,14 +59,15 @@ pub struct ParksSuccess<T, E>(pub(crate) Option<T>, pub(crate) PhantomData<fn() 
 pub struct ParksNothing;
 
 impl<R> Park<R> for ParksAll<R> {
-    #[inline]
-    fn park(&mut self, result: Option<R>) -> Option<R> {
-        std::mem::replace(&mut self.0, result)
+    fn park(&mut self, result: &mut Option<R>) -> bool {
+        self.0 = result.take();
+        true
     }
 
-    #[inline]
-    fn unpark(&mut self) -> Option<R> {
-        self.0.take()
+    fn unpark(&mut self, result: &mut Option<R>) {
+        if let (parked, None) = (self.0.take(), &result) {
+            *result = parked;
+        }
     }
 
     #[inline]
@@ -74,91 +77,113 @@ impl<R> Park<R> for ParksAll<R> {
 }
 
 impl<T, E> Park<Result<T, E>> for ParksSuccess<T, E> {
-    fn park(&mut self, result: Option<Result<T, E>>) -> Option<Result<T, E>> {
-        let Some(Ok(value)) = result else { return result };
-        self.0 = Some(value);
-        None
+    fn park(&mut self, result: &mut Option<Result<T, E>>) -> bool {
+        self.0 = result.take_if(|result| result.is_ok()).and_then(Result::ok);
+        result.is_none()
     }
 
-    fn unpark(&mut self) -> Option<Result<T, E>> {
-        Some(Ok(self.0.take()?))
-    }
-}
-
-impl<R> Park<R> for ParksNothing {
-    fn park(&mut self, result: Option<R>) -> Option<R> {
-        result
+    fn unpark(&mut self, result: &mut Option<Result<T, E>>) {
+        if let (Some(parked), None) = (self.0.take(), &result) {
+            *result = Some(Ok(parked));
+        }
     }
 }
 
-impl<H: ?Sized, L: ?Sized> PointRef<H, L> {
-    /// Breaks with what [`run`](super::Dispatcher::run) gives, unless there is a step to [`wait`](Self::wait) for.
+impl<R> Park<R> for ParksNothing {}
+
+impl<H: ?Sized> PointRef<H> {
+    /// `None` if the point is idle.
+    #[inline]
+    pub fn begin(self) -> Option<Run> {
+        if self.dispatcher.site.is_idle() { None } else { Some(Run::new(&self.dispatcher.site)) }
+    }
+
+    /// Like [`run`](Self::run), but it also stops at a step to [`wait`](Self::wait) for.
     #[inline]
     pub fn advance<A, R>(
         self,
-        run: &mut Run,
-        phase: Phase,
+        running: &mut Running<'_>,
         arguments: &mut A,
-        newest: ManuallyDrop<Option<R>>,
+        newest: Newest<R>,
         parked: &mut impl Park<R>,
-    ) -> ControlFlow<Option<R>>
+    ) -> Option<R>
     where
-        H: Fn(&mut A, &mut Option<R>, &mut Call),
+        H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
     {
-        let mut result = parked.unpark();
-        if let Some(newest) = ManuallyDrop::into_inner(newest) {
-            result = Some(newest);
+        let Some(run) = &mut running.0 else { return ManuallyDrop::into_inner(newest.0) };
+        let mut result = ManuallyDrop::into_inner(newest.0);
+        if !self.dispatcher.run_one(run, arguments, &mut result) {
+            self.resume(run, arguments, &mut result, parked);
+        }
+        result
+    }
+
+    #[inline(never)]
+    fn resume<A, R>(self, run: &mut Run, arguments: &mut A, result: &mut Option<R>, parked: &mut impl Park<R>)
+    where
+        H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
+    {
+        if run.is_waiting() {
+            parked.unpark(result);
         }
         loop {
-            result = self.dispatcher.run(run, phase, arguments, result);
-            if !run.is_waiting() {
-                return ControlFlow::Break(result);
+            self.dispatcher.run(run, arguments, result);
+            if !run.is_waiting() || parked.park(result) {
+                return;
             }
-            let Some(unparked) = parked.park(result) else { return ControlFlow::Continue(()) };
             // Only a returned error can fail to park, and it bypasses no guard by ending the phase.
             run.give_up();
-            result = Some(unparked);
         }
     }
 
-    pub fn wait<'c, A, R: 'c>(self, run: &'c mut Run, arguments: &'c mut A, parked: &'c mut impl Park<R>) -> Wait<'c, R>
+    #[inline(never)]
+    pub fn wait<'w, A, R: 'w>(
+        self,
+        running: &'w mut Running<'_>,
+        arguments: &'w mut A,
+        parked: &'w mut impl Park<R>,
+    ) -> Wait<'w, R>
     where
-        L: for<'h> Fn(&'h mut A, &'h mut Call, &mut Later<'h, R>),
+        H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
     {
-        let (watch, hook, call) = run.waiting();
+        let Some((watch, hook, call)) = running.waiting() else { return Wait { watch: None, rest: None } };
         let mut later = Later { result: parked.lend(), rest: None };
         if let Some(hook) = hook {
-            downcast::<L>(hook)(arguments, call, &mut later);
+            downcast::<H>(hook)(arguments, call, Slot { result: &mut None, later: Some(&mut later) });
         }
-        Wait { watch, rest: later.rest }
+        Wait { watch: Some(watch), rest: later.rest }
     }
 }
 
 pub struct Wait<'c, R> {
-    watch: &'c mut Watch,
+    /// `None` before a retry, when there is nothing to wait for.
+    watch: Option<&'c mut Watch>,
     /// `None` for an extension that sees JSON, whose future the watch has.
     rest: Option<Rest<'c, R>>,
 }
 
 impl<R> Future for Wait<'_, R> {
-    type Output = ManuallyDrop<Option<R>>;
+    type Output = Newest<R>;
 
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        let (Self { watch, rest }, mut output) = (self.get_mut(), None);
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Newest<R>> {
+        let Self { watch: Some(watch), rest } = self.get_mut() else { return Poll::Ready(Newest::NONE) };
+        let mut output = None;
         let poll = watch.poll(cx, &mut |cx| {
             let Some(rest) = rest else { return true };
             let Poll::Ready(result) = rest.as_mut().poll(cx) else { return false };
             output = result;
             true
         });
-        if poll.is_ready() { Poll::Ready(ManuallyDrop::new(output)) } else { Poll::Pending }
+        if poll.is_ready() { Poll::Ready(Newest(ManuallyDrop::new(output))) } else { Poll::Pending }
     }
 }
 
-/// Awaits a point's body with the values that its extensions provided.
-#[inline]
-pub fn carry<'a, F>(run: &'a mut Option<Run>, body: Pin<&'a mut F>) -> Carry<'a, F> {
-    Carry { body, shown: if let Some(run) = run { run.call.shown() } else { None } }
+impl Running<'_> {
+    /// Awaits a point's body with the values that its extensions provided.
+    #[inline(always)]
+    pub fn carry<'a, F>(&'a mut self, body: Pin<&'a mut F>) -> Carry<'a, F> {
+        Carry { body, shown: if let Some(run) = &mut self.0 { run.call.shown() } else { None } }
+    }
 }
 
 pub struct Carry<'a, F> {

@@ -19,9 +19,14 @@ pub(super) const RESULT: usize = usize::MAX;
 
 pub(super) enum Request {
     /// If it is exact, a number that would become null is an error.
-    Read { is_exact: bool },
+    Read {
+        is_exact: bool,
+    },
     /// Unless `commit`, the value is only checked.
-    Write { value: Value, commit: bool },
+    Write {
+        value: Value,
+        commit: bool,
+    },
     ReadError,
     Fail(ExtensionError),
 }
@@ -197,7 +202,7 @@ impl<'a, R> NotAResult<'a, R> for Lent<&'a mut Option<R>> {
 #[macro_export]
 macro_rules! __dispatcher {
     ($meta:ident [$($result:ident)? $(, $index:literal $pattern:tt $name:ident $($assign:ident)?)*]) => {
-        $crate::__private::Dispatcher::new($meta, &|__frame, __result, __call| {
+        $crate::__private::Dispatcher::new($meta, &|__frame, __call, __slot| {
             use $crate::__private::{Lent, NoJson as _, NotAResult as _};
             let __exchange = $crate::__private::Exchange::of(__call);
             match (__exchange.place, __frame) {
@@ -206,11 +211,11 @@ macro_rules! __dispatcher {
                     $(Lent(&mut **$name).$assign(__exchange);)?
                 })*
                 $((::core::primitive::usize::MAX, _) => {
-                    let ($result, __error) = Lent(&mut *__result).parts();
+                    let ($result, __error) = Lent(&mut *__slot.result).parts();
                     $result.encode(__exchange);
                     __error.describe(__exchange);
                     let __new = ($result.decode(__exchange), __error.convert(__exchange));
-                    Lent(__result).set(__new);
+                    Lent(__slot.result).set(__new);
                 })?
                 _ => {}
             }

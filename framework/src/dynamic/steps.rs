@@ -53,7 +53,8 @@ pub(crate) fn keep_for_end(plan: &Plan, call: &mut Call, frame: &mut dyn Frame) 
         return;
     }
     let params = call.site.meta.params.iter().enumerate();
-    let owned: u64 = params.filter(|(_, param)| matches!(param.lending, Lending::Owned { .. })).map(|(at, _)| 1 << at).sum();
+    let owned: u64 =
+        params.filter(|(_, param)| matches!(param.lending, Lending::Owned { .. })).map(|(at, _)| 1 << at).sum();
     let kept = Values::read(Asked::arguments(plan.json_asks_at_end & owned), Phase::Start, call, frame);
     call.insert(Kept(kept));
 }
@@ -100,13 +101,14 @@ fn read_for_guard(entry: &Entry, call: &mut Call, frame: &mut dyn Frame) -> Resu
 
 fn conclude(entry: &Entry, read: &Values, answer: Answer, call: &mut Call, frame: &mut dyn Frame) {
     let responder = &handler(entry).responder;
-    let (error, fails) = match answer.and_then(|changes| apply(entry, changes, read, call, frame).map_err(Fault::Broken)) {
-        Ok(()) => return,
-        Err(Fault::Refused(error)) => (error, true),
-        Err(Fault::Broken(cause)) => {
-            (ExtensionError::new(format!("{} {cause}", responder.describe(entry))), !entry.info.optional)
-        }
-    };
+    let (error, fails) =
+        match answer.and_then(|changes| apply(entry, changes, read, call, frame).map_err(Fault::Broken)) {
+            Ok(()) => return,
+            Err(Fault::Refused(error)) => (error, true),
+            Err(Fault::Broken(cause)) => {
+                (ExtensionError::new(format!("{} {cause}", responder.describe(entry))), !entry.info.optional)
+            }
+        };
     if fails && Request::Fail(error.clone()).send(RESULT, call, frame).is_some() {
         call.cursor.note(entry.info.phase, Effect::Failed);
     } else {
@@ -154,7 +156,8 @@ fn write(
     };
     let is_writable = |lending| match lending {
         Lending::Owned { .. } | Lending::Text { replaceable: true } => phase == Phase::Start,
-        other => matches!(other, Lending::Exclusive { .. }),
+        Lending::Exclusive { at_end } => at_end || phase == Phase::Start,
+        _ => false,
     };
     let place = call.site.meta.params.iter().position(|param| param.name == name && is_writable(param.lending));
     let written = place.and_then(|place| request.send(place, call, frame));

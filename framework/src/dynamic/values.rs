@@ -3,7 +3,7 @@
 use super::Value;
 use super::lens::{RESULT, Request};
 use crate::dispatch::Frame;
-use crate::expansion::{Lending, Meta};
+use crate::expansion::Meta;
 use crate::{Call, Phase};
 
 /// What to serialise.
@@ -35,7 +35,11 @@ impl Asked {
 
     /// The index and name of each argument that is asked for.
     pub(super) fn places(self, meta: &'static Meta) -> impl Iterator<Item = (usize, &'static str)> {
-        meta.params.iter().map(|param| param.name).enumerate().filter(move |(index, _)| self.arguments >> index & 1 == 1)
+        meta.params
+            .iter()
+            .map(|param| param.name)
+            .enumerate()
+            .filter(move |(index, _)| self.arguments >> index & 1 == 1)
     }
 }
 
@@ -51,12 +55,17 @@ impl Values {
     /// Leaves out what has no JSON form, and at end the arguments that the body has taken.
     pub(super) fn read(asked: Asked, phase: Phase, call: &mut Call, frame: &mut dyn Frame) -> Self {
         let meta = call.site.meta;
-        let is_taken = |index: usize| phase == Phase::End && matches!(meta.params[index].lending, Lending::Owned { .. });
+        let is_taken = |index: usize| phase == Phase::End && meta.params[index].lending.is_taken_by_the_body();
         let read = || Request::Read { is_exact: false };
-        let arguments = asked.places(meta).filter(|(index, _)| !is_taken(*index)).map(|(index, name)| (name, index, read()));
+        let arguments =
+            asked.places(meta).filter(|(index, _)| !is_taken(*index)).map(|(index, name)| (name, index, read()));
         let result = asked.result.then(|| ("result", RESULT, read()));
         let error = asked.error.then_some(("error", RESULT, Request::ReadError));
         let requests = arguments.chain(result).chain(error);
-        Self(requests.filter_map(|(name, place, request)| Some((name, request.send(place, call, frame)?.ok()?))).collect())
+        Self(
+            requests
+                .filter_map(|(name, place, request)| Some((name, request.send(place, call, frame)?.ok()?)))
+                .collect(),
+        )
     }
 }

@@ -1,28 +1,32 @@
 //! The constant that stands beside each extensible function, and attaching a hook through it.
 
 use std::any::Any;
-use std::marker::PhantomData;
 
 use super::Meta;
 use crate::chain::{Action, AnyHook, Entry, Fusion, Site, Typed};
 use crate::dispatch::{Dispatcher, Shortcut};
 use crate::{Extension, ExtensionInfo, Phase, Tier};
 
-/// `H` is the type of the point's sync hooks, and `L` that of its async ones.
-pub struct PointRef<H: ?Sized + 'static, L: ?Sized + 'static = ()> {
-    pub dispatcher: &'static Dispatcher<H>,
+/// `H` is the type of the point's hooks.
+pub struct PointRef<H: ?Sized + 'static> {
+    pub(crate) dispatcher: &'static Dispatcher<H>,
     /// Also held here because a constant cannot read it out of the static.
     pub meta: Option<&'static Meta>,
-    pub later: PhantomData<fn(&L)>,
 }
 
-impl<H: ?Sized, L: ?Sized> Clone for PointRef<H, L> {
+impl<H: ?Sized> Clone for PointRef<H> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<H: ?Sized, L: ?Sized> Copy for PointRef<H, L> {}
+impl<H: ?Sized> Copy for PointRef<H> {}
+
+impl<H: ?Sized> Dispatcher<H> {
+    pub const fn point(&'static self, meta: &'static Meta) -> PointRef<H> {
+        PointRef { dispatcher: self, meta: Some(meta) }
+    }
+}
 
 /// What a path resolves to when it names no point, so that the error is ours to word.
 pub struct Missing {
@@ -77,13 +81,9 @@ pub struct Hook<F: ?Sized> {
     pub keeps: u64,
 }
 
-impl<H: ?Sized + Send + Sync, L: ?Sized> PointRef<H, L> {
+impl<H: ?Sized + Send + Sync> PointRef<H> {
     #[inline(always)]
-    pub fn now(self, function: Box<H>) -> Hook<H> {
-        Hook { site: &self.dispatcher.site, shortcut: self.dispatcher, function, keeps: 0 }
-    }
-
-    pub fn later(self, function: Box<L>) -> Hook<L> {
+    pub fn hook(self, function: Box<H>) -> Hook<H> {
         Hook { site: &self.dispatcher.site, shortcut: self.dispatcher, function, keeps: 0 }
     }
 }

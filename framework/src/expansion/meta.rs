@@ -58,6 +58,13 @@ impl Meta {
     }
 }
 
+impl Lending {
+    #[cfg(feature = "dynamic")]
+    pub(crate) fn is_taken_by_the_body(self) -> bool {
+        matches!(self, Self::Owned { .. } | Self::Exclusive { at_end: false })
+    }
+}
+
 impl Param {
     pub(crate) const fn is_visible(&self) -> bool {
         !matches!(self.lending, Lending::Hidden)

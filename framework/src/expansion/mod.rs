@@ -20,9 +20,9 @@ pub mod exports {
     pub use super::frame::{Moved, Open, Read, Same, Write, copy, pick, pin, present};
     pub use super::meta::{Hidden, Lending, Meta, Param, Returns};
     pub use super::outcome::{Steering, is_halted, may_change_arguments};
-    pub use super::probe::{CannotKeep, Fallback, LastResort, Lent, Probe, require_visible_lifetime};
+    pub use super::probe::{CannotKeep, Fallback, LastResort, Lent, Probe, require_visible_lifetime, take};
     pub use crate::chain::{Fusion, registry::Item};
-    pub use crate::dispatch::{Dispatcher, Later, Run, cannot_retry, carry};
+    pub use crate::dispatch::{Dispatcher, Newest, Running, Slot, cannot_retry};
     pub use crate::{__dispatcher as dispatcher, __link as link};
     pub use extensible_macros::{Extension as DeriveExtension, tree_extension};
     pub use std::{borrow::Cow, boxed::Box, sync::Arc};

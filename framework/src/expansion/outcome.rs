@@ -133,11 +133,6 @@ impl<T, E, Own: SameError<E>> StartOutcome<Result<T, E>> for Result<Start<T>, Ow
 }
 
 impl<R> Probe<R> {
-    #[inline(always)]
-    pub fn in_slot(_: &Option<R>) -> Self {
-        Self::NEW
-    }
-
     /// A method, so that `R` is known first and a misfit gets the trait's message.
     #[inline(always)]
     pub fn verdict<O: StartOutcome<R>>(self, outcome: O) -> Verdict<R> {

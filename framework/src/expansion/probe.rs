@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::marker::PhantomData;
 
 use crate::ExtensionError;
-use crate::dispatch::{ParksAll, ParksNothing, ParksSuccess};
+use crate::dispatch::{ParksAll, ParksNothing, ParksSuccess, Running, cannot_retry};
 
 pub struct Probe<T: ?Sized>(PhantomData<fn(&T) -> &T>);
 
@@ -44,21 +44,34 @@ impl<T: Clone> Probe<T> {
 /// A probe that also holds a value, for where only a value can name the type.
 pub struct Lent<T>(pub T);
 
-impl<T: Clone> Lent<&T> {
+impl<T: Clone> Lent<&mut Option<T>> {
+    /// Takes the owned argument at `index` for the body, and leaves a clone if one is wanted at end.
     #[inline]
-    pub fn keep(self) -> Option<T> {
-        Some(self.0.clone())
+    pub fn hand_over(self, running: &Running<'_>, index: u32) -> T {
+        let mut clone = None;
+        if running.keeps(index) {
+            std::hint::cold_path();
+            clone = self.0.clone();
+        }
+        take(std::mem::replace(self.0, clone))
     }
 }
 
-pub trait CannotKeep<T>: Sized {
+pub trait CannotKeep<T> {
+    fn hand_over(self, _: &Running<'_>, _: u32) -> T;
+}
+
+impl<T> CannotKeep<T> for Lent<&mut Option<T>> {
     #[inline]
-    fn keep(self) -> Option<T> {
-        None
+    fn hand_over(self, _: &Running<'_>, _: u32) -> T {
+        take(self.0.take())
     }
 }
 
-impl<T> CannotKeep<T> for Lent<&T> {}
+#[inline(always)]
+pub fn take<T>(argument: Option<T>) -> T {
+    if let Some(argument) = argument { argument } else { cannot_retry() }
+}
 
 impl<R: Send> Probe<R> {
     pub const SEND: bool = true;
