@@ -61,3 +61,19 @@ pub enum End {
     /// the number of attempts: check [`Call::attempt`](crate::Call::attempt).
     Retry,
 }
+
+/// How one run of an extension bore on the call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Effect {
+    /// The call went on.
+    Continued,
+    /// It gave a result in place of the body's.
+    Returned,
+    /// It made the result an error.
+    Failed,
+    /// It asked for the body to run again.
+    Retried,
+    /// It is optional and panicked, so the call went on.
+    Panicked,
+}

@@ -5,7 +5,9 @@
 
 use std::any::Any;
 use std::cell::RefCell;
+use std::pin::Pin;
 use std::sync::Arc;
+use std::task::{Context, Poll};
 
 type Value = Arc<dyn Any + Send + Sync>;
 
@@ -106,5 +108,26 @@ impl Shown {
     pub(crate) fn suspend(&mut self, outer: usize) {
         self.showing = 0;
         with_visible(|visible| self.suspended.extend(visible.drain(outer.min(visible.len())..)));
+    }
+}
+
+/// A point's body, which sees the values of its call whenever it is polled.
+pub struct Carry<'a, F> {
+    pub(crate) body: Pin<&'a mut F>,
+    pub(crate) shown: Option<&'a mut Shown>,
+}
+
+impl<F: Future> Future for Carry<'_, F> {
+    type Output = F::Output;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        let Self { body, shown } = self.get_mut();
+        let outer = if let Some(shown) = shown { shown.resume() } else { 0 };
+        let poll = body.as_mut().poll(cx);
+        if let (Some(shown), Poll::Pending) = (shown, &poll) {
+            shown.suspend(outer);
+        }
+        poll
     }
 }

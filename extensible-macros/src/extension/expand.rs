@@ -143,7 +143,7 @@ impl Extension {
         };
         let verdict = match self.phase {
             Phase::Start => quote_spanned!(outcome=> __returns.verdict(__outcome)),
-            Phase::End => quote_spanned!(outcome=> __steering.verdict(__returns, __outcome)),
+            Phase::End => quote_spanned!(outcome=> __steering.steer(__returns, __outcome)),
         };
         let verdict = quote_spanned!(outcome=> #(#late)* let __outcome = #call; #verdict);
 
@@ -168,7 +168,7 @@ impl Extension {
         }
         let asked = self.parameters.iter().filter(|parameter| parameter.is_argument()).map(|parameter| &parameter.name);
         quote_spanned!(outcome=> {
-            let __steering = #private::Steering::INFER;
+            let __steering = #private::Probe::NEW;
             let mut __hook = #hook;
             __hook.keeps = __steering.keeps::<{ #private::can_retry(__META) }>(0 #(| #private::keeps(__META, #asked))*);
             __hook

@@ -137,7 +137,7 @@ fn attempts(point: &Point, locals: &[Local], body: &TokenStream) -> TokenStream 
         false => (None, run_now(&before, ours!(__newest)), &none),
     };
     let run = if point.result_is_visible { finish(run, ours!(__final)) } else { ours!(let _ = #run;) };
-    let again = if point.loops() { ours!(::core::hint::cold_path(); #none) } else { ours!(#private::cannot_retry()) };
+    let again = if point.loops() { ours!(::core::hint::cold_path(); #none) } else { ours!(#private::ruled_out()) };
     let rest = if !point.result_is_visible {
         // A hidden result may not be `Send`, so no async extension can follow it.
         let end = finish(run_now(&after, ours!(#private::Newest::of(#private::Hidden::RESULT))), ours!(__result));
@@ -177,7 +177,9 @@ fn body(point: &Point, locals: &[Local], mut renamed: Option<Renamed>) -> TokenS
 
     for (index, local) in locals.iter().enumerate() {
         let (value, handed) = (local.hand_over(), format_ident!("__handed{index}", span = Span::mixed_site()));
-        let (wrapped, moved) = match borrows_self {
+        // Clippy objects to a plain move into a name with an underscore.
+        let is_underscored = local.argument.binding().is_some_and(|name| name.to_string().starts_with('_'));
+        let (wrapped, moved) = match borrows_self || is_underscored {
             true => (ours!(#private::Moved(#value)), ours!({ #handed }.0)),
             false => (value.clone(), ours!(#handed)),
         };

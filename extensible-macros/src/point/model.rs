@@ -183,12 +183,9 @@ impl<'a> Argument<'a> {
         borrows::reference(&self.ty).map_or(&self.ty, |reference| &reference.elem)
     }
 
-    /// Both phases have one type of frame, so what may be gone at end is an `Option` in it.
+    /// All hooks of a point have one type of frame, so what the body may hold is an `Option` in it.
     pub fn is_lent_as_option(&self) -> bool {
-        matches!(
-            self.kind,
-            Kind::Owned | Kind::Exclusive { comes_back: false, .. } | Kind::Exclusive { pinned: true, .. }
-        )
+        self.kind != Kind::Shared
     }
 }
 

@@ -35,7 +35,7 @@ impl Fusion {
                 parts[*index] = Some(Self { first: first.clone(), others: Vec::new() });
             }
             let others: Vec<_> = others.iter().map(|(_, file)| file.module()).collect();
-            parts[*index] = (!others.is_empty()).then(|| Self { first, others });
+            parts[*index] = (!others.is_empty()).then_some(Self { first, others });
         }
         parts
     }

@@ -1,6 +1,8 @@
 //! One extension on one point.
 
 use std::any::Any;
+use std::fmt;
+use std::io::Write;
 use std::sync::Arc;
 
 use super::Site;
@@ -50,6 +52,22 @@ impl Entry {
             #[cfg(feature = "dynamic")]
             _ => None,
         }
+    }
+
+    /// Tells of an extension that was skipped, where the call has no error to carry the news.
+    pub(crate) fn report(&self, site: &Site, cause: &dyn fmt::Display) {
+        let info = &self.info;
+        let cause = cause.to_string().replace(char::is_control, " ");
+        // Unlike `eprintln!`, this does not panic when standard error is closed.
+        let _ = writeln!(
+            std::io::stderr(),
+            "hookpoint: skipped `{}` ({}:{}) at the {} of `{}`: {cause}",
+            info.name,
+            info.file,
+            info.line,
+            info.phase,
+            site.key(),
+        );
     }
 
     /// Whether it is linked and no guard, and has the name and phase of `file`.

@@ -1,5 +1,6 @@
 //! Which extensions a call runs, and in what order. Nothing here knows a point's types.
 
+mod declared;
 mod entry;
 mod ids;
 mod layer;
@@ -10,6 +11,7 @@ mod site;
 mod stack;
 mod state;
 
+pub use declared::Declared;
 pub use entry::Fusion;
 pub(crate) use entry::{Action, AnyHook, Attached, Entry, Typed};
 use ids::IdMap;

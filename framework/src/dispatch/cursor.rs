@@ -8,22 +8,7 @@
 
 use crate::Phase;
 use crate::chain::{Plan, Step};
-
-/// How one run of an extension bore on the call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Effect {
-    /// The call went on.
-    Continued,
-    /// It gave a result in place of the body's.
-    Returned,
-    /// It made the result an error.
-    Failed,
-    /// It asked for the body to run again.
-    Retried,
-    /// It is optional and panicked, so the call went on.
-    Panicked,
-}
+use crate::flow::Effect;
 
 /// What a call is at, or turns to next.
 #[derive(Clone, Copy, PartialEq)]

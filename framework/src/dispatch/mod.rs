@@ -12,12 +12,9 @@ mod waiting;
 mod watch;
 
 pub(crate) use cursor::Cursor;
-pub use cursor::Effect;
 #[cfg(feature = "dynamic")]
 pub(crate) use run::Frame;
 pub use run::Running;
 pub(crate) use typed::Shortcut;
-pub use typed::{Dispatcher, Newest, Slot, cannot_retry};
+pub use typed::{Dispatcher, Newest, Slot, ruled_out};
 pub use waiting::{ParksAll, ParksNothing, ParksSuccess};
-#[cfg(feature = "dynamic")]
-pub(crate) use watch::report;

@@ -6,6 +6,7 @@ use std::mem::ManuallyDrop;
 use super::cursor::Stage;
 use super::watch::{Watch, spans_enabled};
 use crate::chain::{PlanRef, Site, State};
+use crate::flow::Effect;
 use crate::{Call, Phase};
 
 /// A call's arguments and result, with their types forgotten.
@@ -48,7 +49,7 @@ impl Run {
         });
         let plan = &**plan;
         match waiting.take() {
-            Some(watch) => watch.finish_waiting(plan, call, frame),
+            Some(mut watch) => watch.finish(plan, call, frame),
             None => call.cursor.begin(plan),
         }
         let watches_all = plan.is_traced() || spans_enabled();
@@ -87,7 +88,7 @@ impl Run {
         if let Some(Planned { waiting: Some(watch), .. }) = &mut *self.planned {
             watch.abandon();
         }
-        self.call.cursor.note(Phase::Start, super::Effect::Failed);
+        self.call.cursor.note(Phase::Start, Effect::Failed);
     }
 }
 

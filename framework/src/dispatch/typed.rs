@@ -63,25 +63,17 @@ pub(crate) trait Shortcut: Sync {
 }
 
 impl<H: ?Sized + Send + Sync> Shortcut for Dispatcher<H> {
-    fn lay(&self, phase: Phase, mut hooks: &[&'static dyn Any]) {
-        let mut next = None;
-        while let [earlier @ .., last] = hooks {
-            let link = Link { hook: downcast(*last), next };
-            if earlier.is_empty() {
-                self.first[phase as usize].get_or_init(|| link);
-                return;
-            }
-            (next, hooks) = (Some(&*Box::leak(Box::new(link))), earlier);
+    fn lay(&self, phase: Phase, hooks: &[&'static dyn Any]) {
+        let link = |next: Option<Link<H>>, hook| Link { hook, next: next.map(|next| &*Box::leak(Box::new(next))) };
+        if let Some(first) = hooks.iter().rfold(None, |next, hook| Some(link(next, downcast(*hook)))) {
+            self.first[phase as usize].get_or_init(|| first);
         }
     }
 }
 
 #[inline(always)]
 pub(super) fn downcast<H: ?Sized + 'static>(hook: &dyn Any) -> &H {
-    match hook.downcast_ref::<Box<H>>() {
-        Some(hook) => hook,
-        None => wrong_type(),
-    }
+    if let Some(hook) = hook.downcast_ref::<Box<H>>() { hook } else { ruled_out() }
 }
 
 impl<H: ?Sized> Dispatcher<H> {
@@ -94,17 +86,25 @@ impl<H: ?Sized> Dispatcher<H> {
         }
     }
 
+    pub const fn point(&'static self, meta: &'static Meta) -> PointRef<H> {
+        PointRef { dispatcher: self, meta: Some(meta) }
+    }
+}
+
+/// A call's arguments and result, on their way through a point's hooks.
+pub(super) struct Typed<'a, H: ?Sized + 'static, A, R>(
+    pub &'static Dispatcher<H>,
+    pub &'a mut A,
+    pub &'a mut Option<R>,
+);
+
+impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Typed<'_, H, A, R> {
     /// The part of [`run`](Self::run) that is worth inlining: a phase of one hook. It tells whether that was all.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn run_one<A, R>(&'static self, run: &mut Run, arguments: &mut A, result: &mut Option<R>) -> bool
-    where
-        H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
-    {
-        if !run.state.is_one_call_each() {
-            return false;
-        }
+    pub(super) fn run_one(self, run: &mut Run) -> bool {
+        let (Self(dispatcher, arguments, result), true) = (self, run.state.is_one_call_each()) else { return false };
         let is_at_end = result.is_some();
-        if let Some(only) = self.first[usize::from(is_at_end)].get() {
+        if let Some(only) = dispatcher.first[usize::from(is_at_end)].get() {
             (only.hook)(arguments, &mut run.call, Slot::of(result));
         }
         if !is_at_end && result.is_none() {
@@ -113,29 +113,18 @@ impl<H: ?Sized> Dispatcher<H> {
         is_at_end || result.is_none()
     }
 
-    #[inline(never)]
-    fn run_apart<A, R>(&'static self, run: &mut Run, arguments: &mut A, result: &mut Option<R>)
-    where
-        H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
-    {
-        self.run(run, arguments, result);
-    }
-
     /// Runs extensions on the result so far, as far as [`Run::advance`] does.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn run<A, R>(&'static self, run: &mut Run, arguments: &mut A, result: &mut Option<R>)
-    where
-        H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
-    {
+    #[inline(never)]
+    pub(super) fn run(dispatcher: &'static Dispatcher<H>, arguments: &mut A, result: &mut Option<R>, run: &mut Run) {
         if run.state.needs_plan() {
-            if !run.advance(&mut Typed { dispatcher: self, arguments, result }) {
+            if !run.advance(&mut Typed(dispatcher, arguments, result)) {
                 *result = None;
             }
             return;
         }
         let mut phase = if result.is_some() { Phase::End } else { Phase::Start };
         loop {
-            let mut next = self.first[phase as usize].get();
+            let mut next = dispatcher.first[phase as usize].get();
             while let (Some(link), false) = (next, run.call.cursor.is_halted(phase)) {
                 (link.hook)(arguments, &mut run.call, Slot::of(result));
                 next = link.next;
@@ -176,19 +165,12 @@ impl<H: ?Sized> PointRef<H> {
     {
         let Some(run) = &mut running.0 else { return ManuallyDrop::into_inner(newest.0) };
         let mut result = ManuallyDrop::into_inner(newest.0);
-        if !self.dispatcher.run_one(run, arguments, &mut result) {
+        if !Typed(self.dispatcher, arguments, &mut result).run_one(run) {
             std::hint::cold_path();
-            self.dispatcher.run_apart(run, arguments, &mut result);
+            Typed::run(self.dispatcher, arguments, &mut result, run);
         }
         result
     }
-}
-
-struct Typed<'a, H: ?Sized + 'static, A, R> {
-    #[cfg_attr(not(feature = "dynamic"), expect(dead_code))]
-    dispatcher: &'static Dispatcher<H>,
-    arguments: &'a mut A,
-    result: &'a mut Option<R>,
 }
 
 impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Frame for Typed<'_, H, A, R> {
@@ -196,22 +178,17 @@ impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Fra
         let hook = match hook {
             Some(hook) => downcast::<H>(hook),
             #[cfg(feature = "dynamic")]
-            None => self.dispatcher.lens,
+            None => self.0.lens,
             #[cfg(not(feature = "dynamic"))]
             None => return,
         };
-        hook(self.arguments, call, Slot::of(self.result));
+        hook(self.1, call, Slot::of(self.2));
     }
 }
 
 #[cold]
-fn wrong_type() -> ! {
-    unreachable!("a typed extension has its point's hook type")
-}
-
-#[cold]
-pub fn cannot_retry() -> ! {
-    unreachable!("an extension that may retry compiles only where the point can")
+pub fn ruled_out() -> ! {
+    unreachable!("an extension compiles only if its point has what it asks for")
 }
 
 /// Makes a [`Dispatcher`]. With the feature `dynamic`, another version also makes its JSON lens.

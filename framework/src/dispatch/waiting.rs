@@ -9,11 +9,11 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use super::run::{Run, Running};
-use super::typed::{Newest, Slot, downcast};
+use super::typed::{Newest, Slot, Typed, downcast};
 use super::watch::Watch;
 use crate::Call;
 use crate::expansion::PointRef;
-use crate::provided::Shown;
+use crate::provided::Carry;
 
 /// An async extension at work. It gives the call's new result, if it has one.
 type Rest<'c, R> = Pin<Box<dyn Future<Output = Option<R>> + Send + 'c>>;
@@ -112,28 +112,16 @@ impl<H: ?Sized> PointRef<H> {
     {
         let Some(run) = &mut running.0 else { return ManuallyDrop::into_inner(newest.0) };
         let mut result = ManuallyDrop::into_inner(newest.0);
-        if !self.dispatcher.run_one(run, arguments, &mut result) {
-            self.resume(run, arguments, &mut result, parked);
+        if !Typed(self.dispatcher, arguments, &mut result).run_one(run) {
+            parked.unpark(&mut result);
+            Typed::run(self.dispatcher, arguments, &mut result, run);
+            if run.is_waiting() && !parked.park(&mut result) {
+                // Only a returned error can fail to park, and it bypasses no guard by ending the phase.
+                run.give_up();
+                Typed::run(self.dispatcher, arguments, &mut result, run);
+            }
         }
         result
-    }
-
-    #[inline(never)]
-    fn resume<A, R>(self, run: &mut Run, arguments: &mut A, result: &mut Option<R>, parked: &mut impl Park<R>)
-    where
-        H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
-    {
-        if run.is_waiting() {
-            parked.unpark(result);
-        }
-        loop {
-            self.dispatcher.run(run, arguments, result);
-            if !run.is_waiting() || parked.park(result) {
-                return;
-            }
-            // Only a returned error can fail to park, and it bypasses no guard by ending the phase.
-            run.give_up();
-        }
     }
 
     #[inline(never)]
@@ -183,25 +171,5 @@ impl Running<'_> {
     #[inline(always)]
     pub fn carry<'a, F>(&'a mut self, body: Pin<&'a mut F>) -> Carry<'a, F> {
         Carry { body, shown: if let Some(run) = &mut self.0 { run.call.shown() } else { None } }
-    }
-}
-
-pub struct Carry<'a, F> {
-    body: Pin<&'a mut F>,
-    shown: Option<&'a mut Shown>,
-}
-
-impl<F: Future> Future for Carry<'_, F> {
-    type Output = F::Output;
-
-    #[inline]
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
-        let Self { body, shown } = self.get_mut();
-        let outer = if let Some(shown) = shown { shown.resume() } else { 0 };
-        let poll = body.as_mut().poll(cx);
-        if let (Some(shown), Poll::Pending) = (shown, &poll) {
-            shown.suspend(outer);
-        }
-        poll
     }
 }

@@ -1,16 +1,14 @@
 //! What surrounds a step that needs more than a call: its span, its trace, and the net under `optional`.
 
-use std::fmt;
-use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::task::{Context, Poll};
 
-use super::Effect;
 use super::run::Frame;
 use crate::Call;
-use crate::chain::{Action, Entry, Plan, Site};
+use crate::chain::{Action, Plan};
 #[cfg(feature = "dynamic")]
-use crate::dynamic::{Before, steps};
+use crate::dynamic::steps;
+use crate::flow::Effect;
 use crate::provided::Shown;
 
 /// One run of one extension.
@@ -24,9 +22,7 @@ pub(super) struct Watch {
     #[cfg(feature = "tracing")]
     span: tracing::Span,
     #[cfg(feature = "dynamic")]
-    trace: Option<Before>,
-    #[cfg(feature = "dynamic")]
-    question: Option<steps::Question>,
+    json: steps::Json,
 }
 
 impl Watch {
@@ -52,18 +48,13 @@ impl Watch {
                 order = entry.info.order,
             ),
             #[cfg(feature = "dynamic")]
-            trace: plan.is_traced().then(|| Before::new(entry, call, frame)),
-            #[cfg(feature = "dynamic")]
-            question: None,
+            json: steps::Json::begin(plan, entry, call, frame),
         };
         match &entry.action {
             Action::Typed(typed) if typed.is_async => return Some(Box::new(watch)),
             Action::Typed(typed) => watch.guarded(&mut || frame.call(Some(&*typed.hook), call)),
             #[cfg(feature = "dynamic")]
-            Action::Json(handler) if handler.is_async => {
-                watch.question = Some(steps::Question::ask(entry, call, frame));
-                return Some(Box::new(watch));
-            }
+            _ if watch.json.question.is_some() => return Some(Box::new(watch)),
             #[cfg(feature = "dynamic")]
             _ => watch.guarded(&mut || steps::run(entry, call, frame)),
         }
@@ -75,14 +66,9 @@ impl Watch {
     pub(super) fn poll(&mut self, cx: &mut Context<'_>, typed: &mut dyn FnMut(&mut Context<'_>) -> bool) -> Poll<()> {
         let outer = self.shown.resume();
         let mut is_ready = true;
-        #[cfg(feature = "dynamic")]
-        if let Some(question) = &mut self.question {
-            is_ready = question.poll(cx).is_ready();
-        } else {
-            self.guarded(&mut || is_ready = typed(cx));
-        }
-        #[cfg(not(feature = "dynamic"))]
         self.guarded(&mut || is_ready = typed(cx));
+        #[cfg(feature = "dynamic")]
+        let is_ready = is_ready && self.json.poll(cx).is_ready();
         if is_ready {
             return Poll::Ready(());
         }
@@ -93,7 +79,7 @@ impl Watch {
     /// Leaves `finish` nothing to do, as the step has not run.
     pub(super) fn abandon(&mut self) {
         #[cfg(feature = "dynamic")]
-        ((self.trace, self.question) = (None, None));
+        std::mem::take(&mut self.json);
     }
 
     fn guarded(&mut self, extension: &mut dyn FnMut()) {
@@ -107,27 +93,16 @@ impl Watch {
         }
     }
 
-    #[inline(never)]
-    #[expect(clippy::boxed_local, reason = "it keeps the move out of the engine's stack frame")]
-    pub(super) fn finish_waiting(self: Box<Self>, plan: &Plan, call: &mut Call, frame: &mut dyn Frame) {
-        self.finish(plan, call, frame);
-    }
-
     #[cfg_attr(not(feature = "dynamic"), expect(unused_variables))]
-    fn finish(self, plan: &Plan, call: &mut Call, frame: &mut dyn Frame) {
+    #[inline(never)]
+    pub(super) fn finish(&mut self, plan: &Plan, call: &mut Call, frame: &mut dyn Frame) {
         let entry = &*plan.steps[self.step].entry;
         if self.panicked {
             call.cursor.effect = Effect::Panicked;
-            report(call.site, entry, &"it panicked");
+            entry.report(call.site, &"it panicked");
         }
         #[cfg(feature = "dynamic")]
-        if let Some(question) = self.question {
-            question.conclude(entry, call, frame);
-        }
-        #[cfg(feature = "dynamic")]
-        if let Some(before) = self.trace {
-            before.finish(&plan.tracers, entry, call, frame);
-        }
+        self.json.finish(plan, entry, call, frame);
     }
 }
 
@@ -135,26 +110,8 @@ impl Watch {
 #[inline(always)]
 pub(super) fn spans_enabled() -> bool {
     #[cfg(feature = "tracing")]
-    {
-        use tracing::level_filters::{LevelFilter, STATIC_MAX_LEVEL};
-        tracing::Level::DEBUG <= STATIC_MAX_LEVEL && tracing::Level::DEBUG <= LevelFilter::current()
-    }
+    return tracing::Level::DEBUG
+        <= tracing::level_filters::STATIC_MAX_LEVEL.min(tracing::metadata::LevelFilter::current());
     #[cfg(not(feature = "tracing"))]
     false
-}
-
-/// Tells of an extension that was skipped, where the call has no error to carry the news.
-pub(crate) fn report(site: &'static Site, entry: &Entry, cause: &dyn fmt::Display) {
-    let info = &entry.info;
-    let cause = cause.to_string().replace(char::is_control, " ");
-    // Unlike `eprintln!`, this does not panic when standard error is closed.
-    let _ = writeln!(
-        std::io::stderr(),
-        "hookpoint: skipped `{}` ({}:{}) at the {} of `{}`: {cause}",
-        info.name,
-        info.file,
-        info.line,
-        info.phase,
-        site.key(),
-    );
 }

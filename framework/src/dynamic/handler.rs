@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::values::{Asked, Values};
 use super::{Value, View};
 use crate::chain::Entry;
-use crate::dispatch::report;
 use crate::{Call, ExtensionError};
 
 pub(crate) struct Handler {
@@ -48,7 +47,7 @@ pub(crate) trait Responder: Send + Sync {
 
     /// Tells of a fault that did not fail the call.
     fn report(&self, call: &Call, entry: &Entry, error: &ExtensionError) {
-        report(call.site, entry, error);
+        entry.report(call.site, error);
     }
 }
 

@@ -5,10 +5,12 @@ use std::task::{Context, Poll};
 use super::Value;
 use super::handler::{Answer, Changes, Fault, Handler, LaterAnswer};
 use super::lens::{RESULT, Request};
+use super::trace::Before;
 use super::values::{Asked, Values};
 use crate::chain::{Action, Entry, Plan};
-use crate::dispatch::{Effect, Frame};
+use crate::dispatch::Frame;
 use crate::expansion::Lending;
+use crate::flow::Effect;
 use crate::{Call, ExtensionError, Phase};
 
 /// Owned arguments, serialised before the body took them.
@@ -22,6 +24,34 @@ pub(crate) fn run(entry: &Entry, call: &mut Call, frame: &mut dyn Frame) {
     conclude(entry, &read, answer, call, frame);
 }
 
+/// The part of one extension's run that goes through JSON.
+#[derive(Default)]
+pub(crate) struct Json {
+    trace: Option<Before>,
+    pub(crate) question: Option<Question>,
+}
+
+impl Json {
+    pub(crate) fn begin(plan: &Plan, entry: &Entry, call: &mut Call, frame: &mut dyn Frame) -> Self {
+        let trace = plan.is_traced().then(|| Before::new(entry, call, frame));
+        let is_awaited = matches!(&entry.action, Action::Json(handler) if handler.is_async);
+        Self { trace, question: is_awaited.then(|| Question::ask(entry, call, frame)) }
+    }
+
+    pub(crate) fn poll(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+        self.question.as_mut().map_or(Poll::Ready(()), |question| question.poll(cx))
+    }
+
+    pub(crate) fn finish(&mut self, plan: &Plan, entry: &Entry, call: &mut Call, frame: &mut dyn Frame) {
+        if let Some(question) = self.question.take() {
+            question.conclude(entry, call, frame);
+        }
+        if let Some(before) = self.trace.take() {
+            before.finish(&plan.tracers, entry, call, frame);
+        }
+    }
+}
+
 /// A run of an extension whose answer is awaited.
 pub(crate) struct Question {
     read: Values,
@@ -30,7 +60,7 @@ pub(crate) struct Question {
 }
 
 impl Question {
-    pub(crate) fn ask(entry: &Entry, call: &mut Call, frame: &mut dyn Frame) -> Self {
+    fn ask(entry: &Entry, call: &mut Call, frame: &mut dyn Frame) -> Self {
         let (later, read): (LaterAnswer, _) = match read_for(entry, call, frame) {
             Ok(read) => (handler(entry).responder.answer_later(call, &read), read),
             Err(fault) => (Box::pin(std::future::ready(Err(fault))), Values::default()),
@@ -38,11 +68,11 @@ impl Question {
         Self { read, later, answer: None }
     }
 
-    pub(crate) fn poll(&mut self, cx: &mut Context<'_>) -> Poll<()> {
+    fn poll(&mut self, cx: &mut Context<'_>) -> Poll<()> {
         self.later.as_mut().poll(cx).map(|answer| self.answer = Some(answer))
     }
 
-    pub(crate) fn conclude(self, entry: &Entry, call: &mut Call, frame: &mut dyn Frame) {
+    fn conclude(self, entry: &Entry, call: &mut Call, frame: &mut dyn Frame) {
         conclude(entry, &self.read, self.answer.expect("the call has waited for it"), call, frame);
     }
 }

@@ -3,29 +3,15 @@
 use std::any::Any;
 
 use super::Meta;
-use crate::chain::{Action, AnyHook, Entry, Fusion, Site, Typed};
+use crate::Extension;
+use crate::chain::{Declared, Site};
 use crate::dispatch::{Dispatcher, Shortcut};
-use crate::{Extension, ExtensionInfo, Phase, Tier};
 
 /// `H` is the type of the point's hooks.
 pub struct PointRef<H: ?Sized + 'static> {
     pub(crate) dispatcher: &'static Dispatcher<H>,
     /// Also held here because a constant cannot read it out of the static.
     pub meta: Option<&'static Meta>,
-}
-
-impl<H: ?Sized> Clone for PointRef<H> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<H: ?Sized> Copy for PointRef<H> {}
-
-impl<H: ?Sized> Dispatcher<H> {
-    pub const fn point(&'static self, meta: &'static Meta) -> PointRef<H> {
-        PointRef { dispatcher: self, meta: Some(meta) }
-    }
 }
 
 /// What a path resolves to when it names no point, so that the error is ours to word.
@@ -45,7 +31,6 @@ pub trait Checked<const PASSED: bool> {
 impl<P> Checked<true> for P {
     type Point = P;
 
-    #[inline(always)]
     fn point(self) -> P {
         self
     }
@@ -53,24 +38,8 @@ impl<P> Checked<true> for P {
 
 /// `PASSED` is the constant that runs the checks. If it panics, the returned type is an error to
 /// rustc, which then reports nothing further about the extension.
-#[inline(always)]
 pub fn checked<const PASSED: bool, P: Checked<PASSED>>(point: P) -> P::Point {
     point.point()
-}
-
-/// What an extension's attribute and place say about it.
-pub struct Declared {
-    pub name: &'static str,
-    pub phase: Phase,
-    pub order: u32,
-    pub guard: bool,
-    pub optional: bool,
-    pub is_async: bool,
-    pub profile: Option<&'static str>,
-    pub fusion: Option<&'static Fusion>,
-    pub module: &'static str,
-    pub file: &'static str,
-    pub line: u32,
 }
 
 /// An extension's closure, once its point has given it the type `F`.
@@ -83,7 +52,7 @@ pub struct Hook<F: ?Sized> {
 
 impl<H: ?Sized + Send + Sync> PointRef<H> {
     #[inline(always)]
-    pub fn hook(self, function: Box<H>) -> Hook<H> {
+    pub fn hook(&self, function: Box<H>) -> Hook<H> {
         Hook { site: &self.dispatcher.site, shortcut: self.dispatcher, function, keeps: 0 }
     }
 }
@@ -112,24 +81,5 @@ impl<F: ?Sized + Send + Sync + 'static> Hook<F> {
             Some(other) => other.function,
             None => unreachable!("the files of one folder extend one point"),
         }
-    }
-}
-
-impl Declared {
-    /// Not generic, so that it is compiled once and not for each point.
-    fn attach(
-        self,
-        site: &'static Site,
-        shortcut: &'static dyn Shortcut,
-        keeps: u64,
-        hook: Box<dyn Any + Send + Sync>,
-        fused: Option<Box<dyn Any + Send + Sync>>,
-    ) -> Extension {
-        let Self { name, phase, order, guard, optional, is_async, profile, fusion, module, file, line } = self;
-        let (name, file) = (name.into(), file.into());
-        let info = ExtensionInfo { name, phase, order, tier: Tier::Linked, guard, optional, module, file, line };
-        let (hook, fused) = (hook.into(), fused.map(AnyHook::from));
-        let action = Action::Typed(Typed { hook, is_async, keeps, shortcut, fusion, fused });
-        Extension { entries: vec![(site, Entry { info, profile, action })] }
     }
 }

@@ -1,10 +1,12 @@
 //! Lending a call's arguments to an extension.
 //!
 //! A frame is a list of references, `(first, (second, ()))`, with `()` for an argument that is not
-//! lent, and an `Option` for one that may be gone at end. Being a plain type, it lets points with the
-//! same signature share their dispatch code.
+//! lent, and an `Option` for any but a shared reference, since the body may hold it. Being a plain type, it
+//! lets points with the same signature share their dispatch code.
 
 use std::pin::Pin;
+
+use crate::dispatch::ruled_out;
 
 /// Makes a closure or async block capture a value by move even though it is `Copy`.
 pub struct Moved<T>(pub T);
@@ -21,7 +23,6 @@ pub trait Open {
 impl Open for &mut () {
     type Opened = ();
 
-    #[inline(always)]
     fn open(self) {}
 }
 
@@ -31,7 +32,6 @@ where
 {
     type Opened = (Option<&'c mut First>, <&'c mut Rest as Open>::Opened);
 
-    #[inline(always)]
     fn open(self) -> Self::Opened {
         (Some(&mut self.0), self.1.open())
     }
@@ -45,7 +45,6 @@ pub trait Pick<const INDEX: usize> {
 impl<First, Rest> Pick<0> for (Option<First>, Rest) {
     type Picked = First;
 
-    #[inline(always)]
     fn pick(&mut self) -> First {
         self.0.take().expect("the macro refuses a repeated parameter")
     }
@@ -56,7 +55,6 @@ macro_rules! pick_from_rest {
         impl<First, Rest: Pick<{ $index - 1 }>> Pick<$index> for (First, Rest) {
             type Picked = Rest::Picked;
 
-            #[inline(always)]
             fn pick(&mut self) -> Self::Picked {
                 self.1.pick()
             }
@@ -67,7 +65,6 @@ macro_rules! pick_from_rest {
 // The macro refuses a function with more than 32 arguments.
 pick_from_rest!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
 
-#[inline(always)]
 pub fn pick<const INDEX: usize, Opened: Pick<INDEX>>(opened: &mut Opened) -> Opened::Picked {
     opened.pick()
 }
@@ -81,17 +78,7 @@ pub trait Read {
 impl<'a, T: ?Sized> Read for &mut &'a T {
     type Shared = &'a T;
 
-    #[inline(always)]
     fn read(self) -> &'a T {
-        self
-    }
-}
-
-impl<'c, T: ?Sized> Read for &'c mut &mut T {
-    type Shared = &'c T;
-
-    #[inline(always)]
-    fn read(self) -> &'c T {
         self
     }
 }
@@ -99,7 +86,6 @@ impl<'c, T: ?Sized> Read for &'c mut &mut T {
 impl<'c, T: ?Sized> Read for &'c mut Option<Pin<&mut T>> {
     type Shared = &'c T;
 
-    #[inline(always)]
     fn read(self) -> &'c T {
         present(self)
     }
@@ -108,21 +94,14 @@ impl<'c, T: ?Sized> Read for &'c mut Option<Pin<&mut T>> {
 impl<'c, T: ?Sized> Read for &'c mut Option<&mut T> {
     type Shared = &'c T;
 
-    #[inline(always)]
     fn read(self) -> &'c T {
         present(self)
     }
 }
 
 /// The checks let an extension ask only for what is there, and the plan keeps what it asks for.
-#[inline(always)]
 pub fn present<T>(lent: &mut Option<T>) -> &mut T {
-    #[cold]
-    fn absent() -> ! {
-        unreachable!("an extension is lent what it asks for")
-    }
-
-    if let Some(lent) = lent { lent } else { absent() }
+    if let Some(lent) = lent { lent } else { ruled_out() }
 }
 
 #[diagnostic::on_unimplemented(
@@ -134,21 +113,11 @@ pub trait Write {
     fn write(self) -> Self::Exclusive;
 }
 
-impl<'c, T: ?Sized> Write for &'c mut &mut T {
-    type Exclusive = &'c mut T;
-
-    #[inline(always)]
-    fn write(self) -> &'c mut T {
-        self
-    }
-}
-
 impl<'c, T: ?Sized> Write for &'c mut Option<&mut T> {
     type Exclusive = &'c mut T;
 
-    #[inline(always)]
     fn write(self) -> &'c mut T {
-        &mut **present(self)
+        present::<&mut T>(self)
     }
 }
 
@@ -156,14 +125,11 @@ impl<'c, T: ?Sized> Write for &'c mut Option<&mut T> {
 impl<'c, T: ?Sized + Unpin> Write for &'c mut Option<Pin<&mut T>> {
     type Exclusive = &'c mut T;
 
-    #[inline(always)]
     fn write(self) -> &'c mut T {
-        &mut **present(self)
+        pin(self).get_mut()
     }
 }
 
-/// A pinned argument is always lent as an `Option`.
-#[inline(always)]
 pub fn pin<'c, T: ?Sized>(pinned: &'c mut Option<Pin<&mut T>>) -> Pin<&'c mut T> {
     present(pinned).as_mut()
 }
@@ -177,7 +143,6 @@ pub trait ByValue: Copy {}
 #[diagnostic::do_not_recommend]
 impl<T: Copy> ByValue for T {}
 
-#[inline(always)]
 pub fn copy<T: ByValue>(value: &T) -> T {
     *value
 }

@@ -1,32 +1,21 @@
 //! What each type that an extension may return does to the call.
 
-use std::marker::PhantomData;
-
 use super::Probe;
 use crate::chain::Plan;
-use crate::dispatch::Effect;
+use crate::flow::Effect;
 use crate::{Call, End, Phase, Start};
 
-/// What an extension decided.
-pub enum Verdict<R> {
-    Continue,
-    Return(R),
-    Fail(R),
-    Retry,
-}
+/// What an extension decided, and the call's new result if it gave one.
+pub struct Verdict<R>(Effect, Option<R>);
 
 impl<R> Verdict<R> {
+    const CONTINUE: Self = Self(Effect::Continued, None);
+
     /// Tells the call, and returns its new result if there is one.
     #[inline(always)]
     pub fn note(self, phase: Phase, call: &mut Call) -> Option<R> {
-        let (effect, result) = match self {
-            Self::Continue => return None,
-            Self::Return(result) => (Effect::Returned, Some(result)),
-            Self::Fail(result) => (Effect::Failed, Some(result)),
-            Self::Retry => (Effect::Retried, None),
-        };
-        call.cursor.note(phase, effect);
-        result
+        call.cursor.note(phase, self.0);
+        self.1
     }
 
     #[inline(always)]
@@ -35,6 +24,10 @@ impl<R> Verdict<R> {
             *result = Some(new);
         }
     }
+}
+
+fn failed<T, E>(error: impl SameError<E>) -> Verdict<Result<T, E>> {
+    Verdict(Effect::Failed, Some(Err(error.same())))
 }
 
 /// An end extension that takes an argument as `&mut` calls this first, so that even a panic counts.
@@ -71,7 +64,6 @@ pub trait SameError<E> {
 
 #[diagnostic::do_not_recommend]
 impl<E> SameError<E> for E {
-    #[inline(always)]
     fn same(self) -> E {
         self
     }
@@ -90,9 +82,8 @@ pub trait StartOutcome<R> {
 
 #[diagnostic::do_not_recommend]
 impl<R> StartOutcome<R> for () {
-    #[inline(always)]
     fn verdict(self) -> Verdict<R> {
-        Verdict::Continue
+        Verdict::CONTINUE
     }
 }
 
@@ -105,38 +96,24 @@ impl<R> StartOutcome<R> for Never {
 
 #[diagnostic::do_not_recommend]
 impl<R> StartOutcome<R> for Start<R> {
-    #[inline(always)]
     fn verdict(self) -> Verdict<R> {
-        match self {
-            Start::Continue => Verdict::Continue,
-            Start::Return(result) => Verdict::Return(result),
-        }
+        if let Start::Return(result) = self { Verdict(Effect::Returned, Some(result)) } else { Verdict::CONTINUE }
     }
 }
 
 impl<T, E, Own: SameError<E>> StartOutcome<Result<T, E>> for Result<(), Own> {
-    #[inline(always)]
     fn verdict(self) -> Verdict<Result<T, E>> {
-        if let Err(error) = self { Verdict::Fail(Err(error.same())) } else { Verdict::Continue }
+        if let Err(error) = self { failed(error) } else { Verdict::CONTINUE }
     }
 }
 
 impl<T, E, Own: SameError<E>> StartOutcome<Result<T, E>> for Result<Start<T>, Own> {
-    #[inline(always)]
     fn verdict(self) -> Verdict<Result<T, E>> {
         match self {
-            Ok(Start::Continue) => Verdict::Continue,
-            Ok(Start::Return(value)) => Verdict::Return(Ok(value)),
-            Err(error) => Verdict::Fail(Err(error.same())),
+            Ok(Start::Continue) => Verdict::CONTINUE,
+            Ok(Start::Return(value)) => Verdict(Effect::Returned, Some(Ok(value))),
+            Err(error) => failed(error),
         }
-    }
-}
-
-impl<R> Probe<R> {
-    /// A method, so that `R` is known first and a misfit gets the trait's message.
-    #[inline(always)]
-    pub fn verdict<O: StartOutcome<R>>(self, outcome: O) -> Verdict<R> {
-        outcome.verdict()
     }
 }
 
@@ -158,9 +135,8 @@ pub trait EndOutcome<R> {
 impl<R> EndOutcome<R> for () {
     type Kind = GoesOn;
 
-    #[inline(always)]
     fn verdict(self) -> Verdict<R> {
-        Verdict::Continue
+        Verdict::CONTINUE
     }
 }
 
@@ -177,19 +153,14 @@ impl<R> EndOutcome<R> for Never {
 impl<R> EndOutcome<R> for End {
     type Kind = MayRetry;
 
-    #[inline(always)]
     fn verdict(self) -> Verdict<R> {
-        match self {
-            End::Continue => Verdict::Continue,
-            End::Retry => Verdict::Retry,
-        }
+        if self == End::Retry { Verdict(Effect::Retried, None) } else { Verdict::CONTINUE }
     }
 }
 
 impl<T, E, Own: SameError<E>> EndOutcome<Result<T, E>> for Result<(), Own> {
     type Kind = GoesOn;
 
-    #[inline(always)]
     fn verdict(self) -> Verdict<Result<T, E>> {
         StartOutcome::verdict(self)
     }
@@ -198,40 +169,28 @@ impl<T, E, Own: SameError<E>> EndOutcome<Result<T, E>> for Result<(), Own> {
 impl<T, E, Own: SameError<E>> EndOutcome<Result<T, E>> for Result<End, Own> {
     type Kind = MayRetry;
 
-    #[inline(always)]
     fn verdict(self) -> Verdict<Result<T, E>> {
-        match self {
-            Ok(end) => EndOutcome::verdict(end),
-            Err(error) => Verdict::Fail(Err(error.same())),
-        }
+        self.map_or_else(failed, EndOutcome::verdict)
     }
 }
 
-/// Carries the kind of an end extension's return type out of the closure that calls it.
-pub struct Steering<Kind>(PhantomData<fn() -> Kind>);
-
-impl<Kind> Clone for Steering<Kind> {
-    fn clone(&self) -> Self {
-        *self
+/// These are methods, so that the result's type is known first and a misfit gets the trait's message.
+impl<T> Probe<T> {
+    pub fn verdict<O: StartOutcome<T>>(self, outcome: O) -> Verdict<T> {
+        outcome.verdict()
     }
-}
 
-impl<Kind> Copy for Steering<Kind> {}
-
-impl<Kind> Steering<Kind> {
-    pub const INFER: Self = Self(PhantomData);
-
-    #[inline(always)]
-    pub fn verdict<R, O: EndOutcome<R, Kind = Kind>>(self, _: Probe<R>, outcome: O) -> Verdict<R> {
+    /// This probe carries the kind of an end extension's return type out of the closure that calls it.
+    pub fn steer<R, O: EndOutcome<R, Kind = T>>(self, _: Probe<R>, outcome: O) -> Verdict<R> {
         outcome.verdict()
     }
 
     /// The arguments to clone before the body: for a retry, all of them.
     pub fn keeps<const CAN_RETRY: bool>(self, asked: u64) -> u64
     where
-        Kind: Permitted<CAN_RETRY>,
+        T: Permitted<CAN_RETRY>,
     {
-        asked | Kind::KEEPS
+        asked | T::KEEPS
     }
 }
 

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::marker::PhantomData;
 
 use crate::ExtensionError;
-use crate::dispatch::{ParksAll, ParksNothing, ParksSuccess, Running, cannot_retry};
+use crate::dispatch::{ParksAll, ParksNothing, ParksSuccess, Running, ruled_out};
 
 pub struct Probe<T: ?Sized>(PhantomData<fn(&T) -> &T>);
 
@@ -31,7 +31,6 @@ impl<R> Probe<R> {
     }
 
     /// Gives the closure that return type, so that `return` and `?` coerce as in the function.
-    #[inline(always)]
     pub fn run(self, body: impl FnOnce() -> R) -> R {
         body()
     }
@@ -68,15 +67,13 @@ impl<T> CannotKeep<T> for Lent<&mut Option<T>> {
     }
 }
 
-#[inline(always)]
-pub fn take<T>(argument: Option<T>) -> T {
-    if let Some(argument) = argument { argument } else { cannot_retry() }
+fn take<T>(argument: Option<T>) -> T {
+    if let Some(argument) = argument { argument } else { ruled_out() }
 }
 
 impl<R: Send> Probe<R> {
     pub const SEND: bool = true;
 
-    #[inline(always)]
     pub fn parking(self) -> ParksAll<R> {
         ParksAll(None)
     }
@@ -94,12 +91,10 @@ impl<T, E: From<ExtensionError>> Probe<Result<T, E>> {
 impl<R> Probe<fn(&()) -> R> {
     pub const INDEPENDENT: bool = true;
 
-    #[inline(always)]
     pub fn lifetime(self) -> NoneHidden {
         NoneHidden
     }
 
-    #[inline(always)]
     pub fn text(self, text: &str) -> &str {
         text
     }
@@ -118,7 +113,6 @@ pub trait Fallback: Sized {
     }
 
     /// The text for a body whose result borrows it.
-    #[inline(always)]
     fn text<'a>(self, text: &Cow<'a, str>) -> &'a str {
         match text {
             Cow::Borrowed(text) => text,
@@ -139,7 +133,6 @@ pub trait LastResort {
 impl<T: Send, E> LastResort for Probe<Result<T, E>> {
     type Parking = ParksSuccess<T, E>;
 
-    #[inline(always)]
     fn parking(self) -> Self::Parking {
         ParksSuccess(None, PhantomData)
     }
@@ -148,7 +141,6 @@ impl<T: Send, E> LastResort for Probe<Result<T, E>> {
 impl<R> LastResort for &Probe<R> {
     type Parking = ParksNothing;
 
-    #[inline(always)]
     fn parking(self) -> Self::Parking {
         ParksNothing
     }
@@ -168,5 +160,4 @@ pub trait VisibleLifetime {}
 impl VisibleLifetime for NoneHidden {}
 
 /// A type error here keeps the borrow checker from reporting the same cause in our generated code.
-#[inline(always)]
 pub fn require_visible_lifetime<L: VisibleLifetime>(_: L) {}

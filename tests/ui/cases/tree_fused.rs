@@ -1,0 +1,3 @@
+hookpoint::extensions!("trees/fused");
+
+fn main() {}

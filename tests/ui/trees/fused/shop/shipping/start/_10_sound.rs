@@ -1,0 +1,2 @@
+#[hookpoint::extension]
+fn sound(_grams: u32) {}

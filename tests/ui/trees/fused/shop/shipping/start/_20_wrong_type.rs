@@ -1,0 +1,2 @@
+#[hookpoint::extension]
+fn wrong_type(_grams: &mut u64) {}

@@ -1,0 +1,2 @@
+#[hookpoint::extension]
+fn wrong_name(_weight: u32) {}

@@ -1,0 +1,2 @@
+#[hookpoint::extension]
+fn asks_twice(_grams: u32, grams: u32) {}
