@@ -37,7 +37,7 @@ pub fn expand(point: &Point) -> TokenStream {
         let call = ours! {
             #(#declarations)*
             let mut __begun = #constant.begin();
-            let mut __run = #private::Running(::core::option::Option::as_mut(&mut __begun));
+            let mut __run = #private::Running::of(::core::option::Option::as_mut(&mut __begun));
             let mut __parked = #seen.parking();
             #attempts
         };

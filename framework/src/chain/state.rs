@@ -12,15 +12,19 @@ impl State {
     pub(super) const SCOPED: u32 = 8;
     const NEEDS_PLAN: u32 = Self::UNRESOLVED | Self::LINKED | Self::REGISTERED | Self::SCOPED;
     const SHORTCUT: u32 = 16;
-    /// The shortcut has several hooks in one of its phases.
-    const SEVERAL: u32 = 32;
+    /// The shortcut has several hooks in one of its phases, or keeps an argument.
+    const INDIRECT: u32 = 32;
     /// The bits above these are those of [`Plan::keeps`](super::Plan::keeps).
     const FLAG_BITS: u32 = 8;
 
     /// The bits for a shortcut with so many hooks in each phase, if they fit in a point's word.
     pub(super) fn of_shortcut(hooks: [usize; 2], keeps: u64) -> Option<u32> {
         let keeps = u32::try_from(keeps).ok()?.checked_mul(1 << Self::FLAG_BITS)?;
-        Some(Self::SHORTCUT | keeps | if hooks.iter().any(|&count| count > 1) { Self::SEVERAL } else { 0 })
+        Some(
+            Self::SHORTCUT
+                | keeps
+                | if keeps != 0 || hooks.iter().any(|&count| count > 1) { Self::INDIRECT } else { 0 },
+        )
     }
 
     /// The state of a call that follows a plan, which keeps these arguments.
@@ -36,8 +40,8 @@ impl State {
 
     /// Whether all that each phase has to do is to call the shortcut's first hook, if it has one.
     #[inline]
-    pub(crate) fn is_one_call_each(self) -> bool {
-        self.0 & u64::from(Self::NEEDS_PLAN | Self::SEVERAL) == 0
+    pub(crate) fn is_direct(self) -> bool {
+        self.0 & u64::from(Self::NEEDS_PLAN | Self::INDIRECT) == 0
     }
 
     #[inline]

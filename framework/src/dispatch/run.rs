@@ -31,8 +31,12 @@ struct Planned {
 
 impl Run {
     #[inline]
-    pub(super) fn new(site: &'static Site) -> Self {
-        let state = if spans_enabled() { State::planned(0) } else { site.state() };
+    pub(super) fn state_of(site: &Site) -> State {
+        if spans_enabled() { State::planned(0) } else { site.state() }
+    }
+
+    #[inline]
+    pub(super) fn new(site: &'static Site, state: State) -> Self {
         Self { call: Call::new(site), state, planned: ManuallyDrop::new(None) }
     }
 
@@ -93,17 +97,26 @@ impl Run {
 }
 
 /// A point's hold on its run, which it lacks while it is idle.
-pub struct Running<'r>(pub Option<&'r mut Run>);
+pub struct Running<'r> {
+    pub(super) run: Option<&'r mut Run>,
+    /// Whether the run is [direct](State::is_direct), where the optimiser is to know that.
+    pub(super) is_direct: bool,
+}
 
-impl Running<'_> {
+impl<'r> Running<'r> {
+    #[inline]
+    pub fn of(run: Option<&'r mut Run>) -> Self {
+        Self { run, is_direct: false }
+    }
+
     #[inline]
     pub fn is_body_due(&self) -> bool {
-        if let Some(run) = &self.0 { run.call.cursor.stage == Stage::Body } else { true }
+        self.is_direct || self.run.as_ref().is_none_or(|run| run.call.cursor.stage == Stage::Body)
     }
 
     /// The step that the call waits for, and its hook if it is typed.
     pub(super) fn waiting(&mut self) -> Option<(&mut Watch, Option<&dyn Any>, &mut Call)> {
-        let Run { call, planned, .. } = self.0.as_deref_mut()?;
+        let Run { call, planned, .. } = self.run.as_deref_mut()?;
         let Planned { waiting, plan } = planned.as_mut()?;
         let watch = waiting.as_deref_mut()?;
         let hook = plan.steps[watch.step].entry.typed().map(|typed| &*typed.hook as &dyn Any);
@@ -113,7 +126,7 @@ impl Running<'_> {
     /// Whether an end extension needs a clone of the owned argument at `index`.
     #[inline]
     pub(crate) fn keeps(&self, index: u32) -> bool {
-        if let Some(run) = &self.0 { run.state.keeps(index) } else { false }
+        !self.is_direct && self.run.as_ref().is_some_and(|run| run.state.keeps(index))
     }
 }
 

@@ -99,10 +99,10 @@ pub(super) struct Typed<'a, H: ?Sized + 'static, A, R>(
 );
 
 impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Typed<'_, H, A, R> {
-    /// The part of [`run`](Self::run) that is worth inlining: a phase of one hook. It tells whether that was all.
+    /// A phase of a direct call. It tells whether that was all, which it is not if the body is skipped.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn run_one(self, run: &mut Run) -> bool {
-        let (Self(dispatcher, arguments, result), true) = (self, run.state.is_one_call_each()) else { return false };
+        let Self(dispatcher, arguments, result) = self;
         let is_at_end = result.is_some();
         if let Some(only) = dispatcher.first[usize::from(is_at_end)].get() {
             (only.hook)(arguments, &mut run.call, Slot::of(result));
@@ -141,17 +141,26 @@ impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Typ
 impl<H: ?Sized> PointRef<H> {
     /// Calls a sync point's `function`, with a run unless the point is idle.
     ///
-    /// A release build inlines `function` into both calls. The idle copy folds to the bare body, and the
-    /// other's stack frame stays out of its way.
+    /// A release build inlines `function` three times. The idle copy folds to the bare body, and the
+    /// direct one to a call on each side of it. Their stack frames stay out of each other's way.
     #[inline(always)]
     pub fn enter<R>(self, function: impl FnOnce(Running<'_>) -> R) -> R {
         #[inline(never)]
         fn extended<R>(function: impl FnOnce(Running<'_>) -> R, site: &'static Site) -> R {
-            function(Running(Some(&mut Run::new(site))))
+            let state = Run::state_of(site);
+            if !state.is_direct() {
+                return general(function, site);
+            }
+            function(Running { run: Some(&mut Run::new(site, state)), is_direct: true })
+        }
+
+        #[inline(never)]
+        fn general<R>(function: impl FnOnce(Running<'_>) -> R, site: &'static Site) -> R {
+            function(Running::of(Some(&mut Run::new(site, Run::state_of(site)))))
         }
 
         if self.dispatcher.site.is_idle() {
-            return function(Running(None));
+            return function(Running::of(None));
         }
         std::hint::cold_path();
         extended(function, &self.dispatcher.site)
@@ -163,13 +172,16 @@ impl<H: ?Sized> PointRef<H> {
     where
         H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
     {
-        let Some(run) = &mut running.0 else { return ManuallyDrop::into_inner(newest.0) };
+        let Some(run) = &mut running.run else { return ManuallyDrop::into_inner(newest.0) };
         let mut result = ManuallyDrop::into_inner(newest.0);
-        if !Typed(self.dispatcher, arguments, &mut result).run_one(run) {
-            std::hint::cold_path();
+        let is_at_end = result.is_some();
+        if !(running.is_direct && Typed(self.dispatcher, arguments, &mut result).run_one(run)) {
             Typed::run(self.dispatcher, arguments, &mut result, run);
+        } else if !is_at_end {
+            return None;
         }
-        result
+        // Saying that a direct call is never retried takes the loop out of its code.
+        if running.is_direct && result.is_none() { ruled_out() } else { result }
     }
 }
 

@@ -95,7 +95,8 @@ impl<H: ?Sized> PointRef<H> {
     /// `None` if the point is idle.
     #[inline]
     pub fn begin(self) -> Option<Run> {
-        if self.dispatcher.site.is_idle() { None } else { Some(Run::new(&self.dispatcher.site)) }
+        let site = &self.dispatcher.site;
+        if site.is_idle() { None } else { Some(Run::new(site, Run::state_of(site))) }
     }
 
     /// Like [`run`](Self::run), but it also stops at a step to [`wait`](Self::wait) for.
@@ -110,9 +111,9 @@ impl<H: ?Sized> PointRef<H> {
     where
         H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
     {
-        let Some(run) = &mut running.0 else { return ManuallyDrop::into_inner(newest.0) };
+        let Some(run) = &mut running.run else { return ManuallyDrop::into_inner(newest.0) };
         let mut result = ManuallyDrop::into_inner(newest.0);
-        if !Typed(self.dispatcher, arguments, &mut result).run_one(run) {
+        if !(run.state.is_direct() && Typed(self.dispatcher, arguments, &mut result).run_one(run)) {
             parked.unpark(&mut result);
             Typed::run(self.dispatcher, arguments, &mut result, run);
             if run.is_waiting() && !parked.park(&mut result) {
@@ -170,6 +171,6 @@ impl Running<'_> {
     /// Awaits a point's body with the values that its extensions provided.
     #[inline(always)]
     pub fn carry<'a, F>(&'a mut self, body: Pin<&'a mut F>) -> Carry<'a, F> {
-        Carry { body, shown: if let Some(run) = &mut self.0 { run.call.shown() } else { None } }
+        Carry { body, shown: if let Some(run) = &mut self.run { run.call.shown() } else { None } }
     }
 }

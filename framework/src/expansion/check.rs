@@ -153,9 +153,15 @@ pub const fn index_of(meta: Found, name: &str) -> usize {
     }
 }
 
-/// The bit that asks for a clone of this argument, should it be owned.
+/// The bit that asks for a clone of this argument, if it is owned.
 pub const fn keeps(meta: Found, name: &str) -> u64 {
-    1 << index_of(meta, name)
+    let index = index_of(meta, name);
+    match meta {
+        Some(meta) if index < meta.params.len() && matches!(meta.params[index].lending, Lending::Owned { .. }) => {
+            1 << index
+        }
+        _ => 0,
+    }
 }
 
 pub const fn can_retry(meta: Found) -> bool {
