@@ -10,6 +10,11 @@ pub fn point_constant(name: &str, span: Span) -> Ident {
     format_ident!("__extension_point_{name}", span = span)
 }
 
+/// The type that has the point `owner::name` in place of a generic `owner`.
+pub fn stand_in(owner: &str, name: &str, span: Span) -> Ident {
+    format_ident!("__generic_{owner}_{name}", span = span)
+}
+
 /// The name by which a parameter is picked: `r#` and leading underscores do not count.
 pub fn parameter(ident: &Ident) -> String {
     ident.unraw().to_string().trim_start_matches('_').to_owned()
@@ -57,6 +62,11 @@ pub fn pinned_reference(ty: &Type) -> Option<&syn::TypeReference> {
         Type::Reference(reference) if reference.mutability.is_some() => Some(reference),
         _ => None,
     }
+}
+
+/// Whether a part of a path is taken for a type or a trait, and not for a module.
+pub fn is_capitalised(text: &str) -> bool {
+    text.trim_start_matches('_').starts_with(char::is_uppercase)
 }
 
 /// Whether `text` could be written as an identifier, with `r#` if need be.

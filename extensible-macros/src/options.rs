@@ -5,6 +5,8 @@ use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::{Error, Path, Result, Token};
 
+const REPEATABLE: &[&str] = &["after", "before", "view"];
+
 /// Calls `option` with each name, to parse what follows it. Stops at anything that is not a name.
 pub fn parse(
     input: ParseStream,
@@ -20,7 +22,7 @@ pub fn parse(
                 format!("unknown option `{name}`; expected one of: `{}`", known.join("`, `")),
             ));
         }
-        if seen.contains(&name) {
+        if seen.contains(&name) && !REPEATABLE.iter().any(|repeatable| name == repeatable) {
             return Err(Error::new(name.span(), format!("`{name}` is given twice")));
         }
         option(&name, input)?;

@@ -3,16 +3,17 @@
 use std::any::Any;
 use std::fmt;
 use std::mem::{self, ManuallyDrop};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use crate::chain::Site;
 use crate::dispatch::Cursor;
-use crate::provided::{Provided, Shown};
+use crate::provided::{Provided, Shown, Value};
 
 /// One call of a point. An extension gets it by naming a parameter `call`.
 ///
 /// Whatever is stored here is dropped on every exit: a return, a panic or a dropped future. End
-/// extensions run only on a return, so clean-up belongs in the `Drop` of a stored value.
+/// extensions run only on a return, so clean-up belongs in the `Drop` of a value that the call
+/// [holds](Self::hold).
 ///
 /// ```
 /// use hookpoint::{Call, extensible, extension};
@@ -48,7 +49,20 @@ pub struct Call {
 struct Store {
     // First, so that provided values are withdrawn even if a destructor in `state` panics.
     provided: Provided,
-    state: Vec<Box<dyn Any + Send + Sync>>,
+    held: Held,
+    /// Shared only with the copies that wrappers read, which are gone before anything can write.
+    state: Vec<Arc<dyn Any + Send + Sync>>,
+}
+
+/// The mutexes are never locked. They let a call be `Sync` whatever it holds.
+#[derive(Default)]
+struct Held(Vec<Mutex<Box<dyn Send>>>);
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        // The vector then drops them last first, and goes on if one of them panics.
+        self.0.reverse();
+    }
 }
 
 impl Call {
@@ -62,7 +76,7 @@ impl Call {
         self.site.key()
     }
 
-    /// How many times the body has run: 0 at start, 1 at the first end, 2 after one retry.
+    /// How many times it has been the body's turn: 0 at start, 1 in a wrapper and at the first end, 2 after one retry.
     #[inline]
     pub fn attempt(&self) -> u32 {
         self.cursor.attempt
@@ -76,12 +90,13 @@ impl Call {
 
     /// Stores a value until the call ends, and returns the one of its type that it replaces.
     ///
-    /// All extensions of the call share the store, so use a type of your own.
+    /// All extensions of the call share the store, so use a type of your own. For a permit or a
+    /// lock guard, there is [`hold`](Self::hold).
     pub fn insert<T: Send + Sync + 'static>(&mut self, value: T) -> Option<T> {
         if let Some(stored) = self.get_mut() {
             return Some(mem::replace(stored, value));
         }
-        self.store.get_or_insert_default().state.push(Box::new(value));
+        self.store.get_or_insert_default().state.push(Arc::new(value));
         None
     }
 
@@ -92,7 +107,15 @@ impl Call {
 
     /// The stored value of type `T`, to change.
     pub fn get_mut<T: 'static>(&mut self) -> Option<&mut T> {
-        self.store.as_mut()?.state.iter_mut().find_map(|value| value.downcast_mut())
+        self.store.as_mut()?.state.iter_mut().find(|value| value.is::<T>()).and_then(Arc::get_mut)?.downcast_mut()
+    }
+
+    /// Keeps a value, such as a permit or a lock guard, until the call ends in any way.
+    ///
+    /// It replaces nothing, so any number of extensions can each hold a value of one type. The
+    /// last one to be held is dropped first.
+    pub fn hold(&mut self, value: impl Send + 'static) {
+        self.store.get_or_insert_default().held.0.push(Mutex::new(Box::new(value)));
     }
 
     /// Shows a value to the rest of this call, and to whatever it calls or awaits, through
@@ -101,7 +124,17 @@ impl Call {
     /// No other task or `join!` branch sees it. It hides an outer value of its type until this
     /// call ends.
     pub fn provide<T: Send + Sync + 'static>(&mut self, value: T) {
-        self.store.get_or_insert_default().provided.push(Arc::new(value));
+        self.provide_shared(Arc::new(value));
+    }
+
+    pub(crate) fn provide_shared(&mut self, value: Value) {
+        self.store.get_or_insert_default().provided.push(value);
+    }
+
+    /// What a wrapper reads, while the call itself goes on to those inside it.
+    pub(crate) fn copy(&self) -> Self {
+        let store = self.store.as_ref().map(|store| Box::new(Store { state: store.state.clone(), ..Store::default() }));
+        Self { site: self.site, cursor: self.cursor.clone(), store: ManuallyDrop::new(store) }
     }
 
     /// What must go with the body when it suspends.

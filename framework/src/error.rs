@@ -59,7 +59,7 @@ pub enum AttachError {
     /// The point has no extension of this name.
     #[non_exhaustive]
     UnknownExtension {
-        /// The point's key.
+        /// The key or glob.
         key: String,
         /// The name that was asked for.
         name: String,

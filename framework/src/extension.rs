@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use crate::Tier;
 use crate::chain::{Attached, Entry, Site};
+use crate::provided::{Value, withdraw};
 
 /// An extension that is not attached yet, as made by [`extension_fn!`](crate::extension_fn).
 ///
@@ -41,14 +42,20 @@ impl fmt::Debug for Extension {
     }
 }
 
-/// Keeps a [registered](Extension::register) extension attached. Dropping it detaches.
-#[must_use = "dropping the handle detaches the extension; call `.keep()` to leave it attached"]
+/// Keeps in effect what was [registered](Extension::register), [installed](crate::install),
+/// [provided](crate::provide) or [disabled](crate::disable). Dropping it undoes that.
+#[must_use = "dropping the handle undoes its effect; call `.keep()` to leave it for good"]
 pub struct Handle {
     attached: Vec<Attached>,
+    provided: Option<Value>,
 }
 
 impl Handle {
-    pub(crate) const EMPTY: Self = Self { attached: Vec::new() };
+    pub(crate) const EMPTY: Self = Self { attached: Vec::new(), provided: None };
+
+    pub(crate) fn providing(value: Value) -> Self {
+        Self { attached: Vec::new(), provided: Some(value) }
+    }
 
     /// On each point, a call sees all of the old entries or all of the new.
     pub(crate) fn replace(&mut self, new: Vec<Attached>) {
@@ -64,15 +71,17 @@ impl Handle {
         self.attached = new;
     }
 
-    /// Leaves the extension attached until the process ends.
+    /// Leaves it in effect until the process ends.
     pub fn keep(mut self) {
         self.attached.clear();
+        self.provided = None;
     }
 }
 
 impl Drop for Handle {
     fn drop(&mut self) {
         self.replace(Vec::new());
+        self.provided.iter().for_each(withdraw);
     }
 }
 

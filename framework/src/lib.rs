@@ -36,6 +36,7 @@
 //!
 //! | Feature | Adds |
 //! |---|---|
+//! | `async-around` | wrappers on async points, with [`AsyncNext`]; it brings one small dependency |
 //! | `dynamic` | the `dynamic` module: extensions that attach by key or glob and see JSON, and a trace |
 //! | `plugins` | `Plugins`: extensions that users drop in as Python files or executables (Unix only) |
 //! | `tracing` | a `DEBUG` span named `extension`, with target `hookpoint`, around each run of one |
@@ -44,35 +45,49 @@
 #![warn(missing_docs)]
 
 mod call;
+mod control;
 #[cfg(feature = "dynamic")]
 pub mod dynamic;
 mod error;
 mod extension;
 mod flow;
+mod install;
 mod macros;
 #[cfg(feature = "plugins")]
 pub mod plugins;
 mod point;
 mod provided;
 mod scope;
+mod span;
 
 // What is `pub` in these is reached only through `__private`.
+#[allow(missing_docs)]
+mod around;
 #[allow(missing_docs)]
 mod chain;
 #[allow(missing_docs)]
 mod dispatch;
 #[allow(missing_docs)]
 mod expansion;
+#[allow(missing_docs)]
+mod instance;
+#[allow(missing_docs)]
+mod lending;
+#[allow(missing_docs)]
+mod lookup;
 
+pub use around::{AsyncNext, Next};
 pub use call::Call;
+pub use control::{CheckError, check, disable};
 pub use error::{AttachError, ExtensionError};
 pub use extension::{Extension, Handle};
 pub use flow::{End, Start};
+pub use install::{Install, install};
 pub use macros::*;
 #[cfg(feature = "plugins")]
 pub use plugins::Plugins;
 pub use point::{ExtensionInfo, Phase, Point, Tier, points, require_guard};
-pub use provided::provided;
+pub use provided::{provide, provided};
 pub use scope::{Scope, ScopeBuilder};
 
 /// What the macros expand to. Not public API: any release may change it.

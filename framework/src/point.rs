@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::panic::Location;
 
 use crate::AttachError;
 use crate::chain::{Site, registry};
@@ -86,7 +87,7 @@ impl Point {
         self.0.meta.line
     }
 
-    /// The names by which extensions can ask for arguments, `this` included.
+    /// The names by which extensions can ask for arguments, `this` and views included.
     pub fn arguments(&self) -> impl Iterator<Item = &'static str> + use<> {
         self.0.meta.params.iter().filter(|param| param.is_visible()).map(|param| param.name)
     }
@@ -128,15 +129,36 @@ pub struct ExtensionInfo {
     pub(crate) module: &'static str,
     pub(crate) file: Cow<'static, str>,
     pub(crate) line: u32,
+    pub(crate) before: Vec<Cow<'static, str>>,
+    pub(crate) after: Vec<Cow<'static, str>>,
 }
 
 impl ExtensionInfo {
+    /// One with no options, which the host makes at run time.
+    #[track_caller]
+    pub(crate) fn at_caller(name: Cow<'static, str>, phase: Phase) -> Self {
+        let source = Location::caller();
+        Self {
+            name,
+            phase,
+            order: 50,
+            tier: Tier::Host,
+            guard: false,
+            optional: false,
+            module: "",
+            file: source.file().into(),
+            line: source.line(),
+            before: Vec::new(),
+            after: Vec::new(),
+        }
+    }
+
     /// The name that [`disable`](crate::ScopeBuilder::disable) takes: `trim` for `_10_trim.rs`.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Whether it runs before or after the body.
+    /// Whether it runs before, around or after the body.
     pub fn phase(&self) -> Phase {
         self.phase
     }
@@ -144,6 +166,16 @@ impl ExtensionInfo {
     /// Its number. Lower numbers run first.
     pub fn order(&self) -> u32 {
         self.order
+    }
+
+    /// The names of the extensions that it asks to run before.
+    pub fn before(&self) -> impl Iterator<Item = &str> {
+        self.before.iter().map(|name| &**name)
+    }
+
+    /// The names of the extensions that it asks to run after.
+    pub fn after(&self) -> impl Iterator<Item = &str> {
+        self.after.iter().map(|name| &**name)
     }
 
     /// How it came to be attached.
@@ -180,6 +212,8 @@ pub enum Phase {
     Start,
     /// After the body, on every return.
     End,
+    /// Around the body, once the guards have agreed.
+    Around,
 }
 
 impl fmt::Display for Phase {
@@ -187,6 +221,7 @@ impl fmt::Display for Phase {
         f.pad(match self {
             Self::Start => "start",
             Self::End => "end",
+            Self::Around => "around",
         })
     }
 }

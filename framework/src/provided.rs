@@ -1,4 +1,4 @@
-//! Values that a call shows to everything beneath it.
+//! Values that a call, a scope or the host shows to everything beneath it.
 //!
 //! They stand on a thread-local stack while their call runs. An async call takes its own off
 //! whenever it suspends, which is what hides them from other tasks and `join!` branches.
@@ -6,21 +6,30 @@
 use std::any::Any;
 use std::cell::RefCell;
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 use std::task::{Context, Poll};
 
-type Value = Arc<dyn Any + Send + Sync>;
+use crate::Handle;
+
+pub(crate) type Value = Arc<dyn Any + Send + Sync>;
+
+/// A value on the stack, and the address of the [`Provided`] that put it there, or 0 for a scope.
+type Showing = (Value, usize);
+
+/// What the host provides to the whole process, oldest first.
+static FOR_ALL: RwLock<Vec<Value>> = RwLock::new(Vec::new());
 
 thread_local! {
-    static VISIBLE: RefCell<Vec<Value>> = const { RefCell::new(Vec::new()) };
+    static VISIBLE: RefCell<Vec<Showing>> = const { RefCell::new(Vec::new()) };
 }
 
 /// A point may be called from a thread-local's destructor, when the stack is gone.
-fn with_visible<T: Default>(f: impl FnOnce(&mut Vec<Value>) -> T) -> T {
+fn with_visible<T: Default>(f: impl FnOnce(&mut Vec<Showing>) -> T) -> T {
     VISIBLE.try_with(|visible| f(&mut visible.borrow_mut())).unwrap_or_default()
 }
 
-/// The innermost `T` that an enclosing call [provides](crate::Call::provide).
+/// The innermost `T` that an enclosing [call](crate::Call::provide) or [scope](crate::ScopeBuilder::provide)
+/// provides, or else the latest that [the host](provide) does.
 ///
 /// ```
 /// use hookpoint::{Call, extensible, extension, provided};
@@ -44,10 +53,61 @@ fn with_visible<T: Default>(f: impl FnOnce(&mut Vec<Value>) -> T) -> T {
 /// assert!(provided::<Locale>().is_none());
 /// ```
 pub fn provided<T: Send + Sync + 'static>() -> Option<Arc<T>> {
-    with_visible(|visible| visible.iter().rfind(|value| value.is::<T>()).cloned())?.downcast().ok()
+    let near = with_visible(|visible| visible.iter().map(|(value, _)| value).rfind(|value| value.is::<T>()).cloned());
+    let for_all =
+        || FOR_ALL.read().unwrap_or_else(PoisonError::into_inner).iter().rfind(|value| value.is::<T>()).cloned();
+    near.or_else(for_all)?.downcast().ok()
 }
 
-/// The values of one call. Owning them means that none is dropped while the stack is borrowed.
+/// Shows `value` to [`provided`] on every thread, until the handle is dropped.
+///
+/// It is how linked extensions get what only the host can make, such as a database pool or settings.
+///
+/// ```
+/// struct Currency(&'static str);
+///
+/// let handle = hookpoint::provide(Currency("EUR"));
+/// assert_eq!(hookpoint::provided::<Currency>().unwrap().0, "EUR");
+/// drop(handle);
+/// assert!(hookpoint::provided::<Currency>().is_none());
+/// ```
+pub fn provide<T: Send + Sync + 'static>(value: T) -> Handle {
+    let value: Value = Arc::new(value);
+    FOR_ALL.write().unwrap_or_else(PoisonError::into_inner).push(Arc::clone(&value));
+    Handle::providing(value)
+}
+
+/// The caller's reference keeps the value from being dropped under the lock.
+pub(crate) fn withdraw(value: &Value) {
+    FOR_ALL.write().unwrap_or_else(PoisonError::into_inner).retain(|other| !Arc::ptr_eq(value, other));
+}
+
+/// What the enclosing calls and scopes provide, outermost first.
+pub(crate) fn all_near() -> Vec<Value> {
+    with_visible(|visible| visible.iter().map(|(value, _)| Arc::clone(value)).collect())
+}
+
+/// Calls `f` with a scope's values on the stack.
+pub(crate) fn showing<R>(values: &[Value], f: impl FnOnce() -> R) -> R {
+    struct Restore(usize);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            with_visible(|visible| visible.truncate(self.0));
+        }
+    }
+
+    let _restore = (!values.is_empty()).then(|| {
+        Restore(with_visible(|visible| {
+            visible.extend(values.iter().map(|value| (Arc::clone(value), 0)));
+            visible.len() - values.len()
+        }))
+    });
+    f()
+}
+
+/// The values of one call. Owning them means that none is dropped while the stack is borrowed. It stays at
+/// one address, in the call's store.
 #[derive(Default)]
 pub(crate) struct Provided {
     values: Vec<Value>,
@@ -56,7 +116,7 @@ pub(crate) struct Provided {
 
 impl Provided {
     pub(crate) fn push(&mut self, value: Value) {
-        with_visible(|visible| visible.push(Arc::clone(&value)));
+        with_visible(|visible| visible.push((Arc::clone(&value), std::ptr::from_ref(self).addr())));
         self.values.push(value);
     }
 
@@ -72,13 +132,10 @@ impl Provided {
 
 impl Drop for Provided {
     fn drop(&mut self) {
-        // By identity, not by count: a call that is dropped while suspended has none on the stack.
-        for own in self.values.iter().rev() {
-            with_visible(|visible| {
-                if let Some(at) = visible.iter().rposition(|value| Arc::ptr_eq(value, own)) {
-                    visible.remove(at);
-                }
-            });
+        // By owner, not by count: a call that is dropped while suspended has none on the stack.
+        let own = std::ptr::from_ref(self).addr();
+        if !self.values.is_empty() {
+            with_visible(|visible| visible.retain(|(_, owner)| *owner != own));
         }
     }
 }
@@ -88,7 +145,7 @@ impl Drop for Provided {
 pub(crate) struct Shown {
     /// How many values on top of the stack are the call's.
     showing: usize,
-    suspended: Vec<Value>,
+    suspended: Vec<Showing>,
 }
 
 impl Shown {
@@ -117,17 +174,23 @@ pub struct Carry<'a, F> {
     pub(crate) shown: Option<&'a mut Shown>,
 }
 
-impl<F: Future> Future for Carry<'_, F> {
-    type Output = F::Output;
-
+impl<F: Future> Carry<'_, F> {
     #[inline]
-    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
-        let Self { body, shown } = self.get_mut();
-        let outer = if let Some(shown) = shown { shown.resume() } else { 0 };
-        let poll = body.as_mut().poll(cx);
-        if let (Some(shown), Poll::Pending) = (shown, &poll) {
+    pub(crate) fn poll_once(&mut self, cx: &mut Context<'_>) -> Poll<F::Output> {
+        let outer = if let Some(shown) = &mut self.shown { shown.resume() } else { 0 };
+        let poll = self.body.as_mut().poll(cx);
+        if let (Some(shown), Poll::Pending) = (&mut self.shown, &poll) {
             shown.suspend(outer);
         }
         poll
+    }
+}
+
+impl<F: Future> Future for Carry<'_, F> {
+    type Output = F::Output;
+
+    #[inline(always)]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        self.get_mut().poll_once(cx)
     }
 }

@@ -6,12 +6,14 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use crate::chain::{Layer, Stack, registry};
-use crate::{AttachError, Extension, Tier};
+use crate::provided::{self, Value};
+use crate::{AttachError, Extension, Install, Tier};
 
 /// Extensions added, disabled or switched on by profile, for one closure or one future.
 ///
 /// Scopes nest, and code outside one never sees it, so parallel tests can each mock the same
-/// function. Cloning is cheap.
+/// function. Cloning is cheap. A scope can also belong to one instance of a type, with
+/// [`#[extensible(scope = …)]`](crate::extensible). The default one is empty.
 ///
 /// ```
 /// use hookpoint::{Scope, extensible, extension_fn};
@@ -29,42 +31,61 @@ use crate::{AttachError, Extension, Tier};
 /// # Ok::<(), hookpoint::AttachError>(())
 /// ```
 #[derive(Clone, Default)]
-pub struct Scope(Option<Arc<Stack>>);
+pub struct Scope(pub(crate) Option<Arc<Contents>>);
+
+pub(crate) struct Contents {
+    pub(crate) stack: Option<Arc<Stack>>,
+    pub(crate) provided: Vec<Value>,
+}
 
 impl Scope {
-    /// Begins a scope that changes nothing yet.
-    pub fn builder() -> ScopeBuilder {
-        ScopeBuilder { added: Vec::new(), disabled: Vec::new(), profiles: Vec::new() }
+    fn of(stack: Option<Arc<Stack>>, provided: Vec<Value>) -> Self {
+        Self((stack.is_some() || !provided.is_empty()).then(|| Arc::new(Contents { stack, provided })))
     }
 
-    /// Every scope in effect here, as one. Use it to carry them into a spawned task or thread.
+    fn stack(&self) -> Option<Arc<Stack>> {
+        self.0.as_ref()?.stack.clone()
+    }
+
+    fn provided(&self) -> &[Value] {
+        self.0.as_ref().map_or(&[], |contents| &contents.provided)
+    }
+
+    /// Begins a scope that changes nothing yet.
+    pub fn builder() -> ScopeBuilder {
+        ScopeBuilder { added: Vec::new(), disabled: Vec::new(), profiles: Vec::new(), provided: Vec::new() }
+    }
+
+    /// Every scope in effect here, as one, with all that they and the enclosing calls provide.
+    ///
+    /// Use it to carry them into a spawned task or thread.
     pub fn current() -> Self {
-        Self(Stack::current())
+        Self::of(Stack::current(), provided::all_near())
     }
 
     /// Calls `f` inside this scope, itself inside any that are in effect. None applies twice.
     pub fn run<R>(&self, f: impl FnOnce() -> R) -> R {
-        let _entered = Stack::enter(Stack::nest(Stack::current(), self.0.clone()));
-        f()
+        let _entered = Stack::enter(Stack::nest(Stack::current(), self.stack()));
+        provided::showing(self.provided(), f)
     }
 
     /// Wraps `future` so that it is inside this scope whenever it is polled, on any runtime.
     ///
     /// Tasks that it spawns are outside; see [`current`](Self::current).
     pub fn attach<F: IntoFuture>(&self, future: F) -> impl Future<Output = F::Output> + use<F> {
-        let own = self.0.clone();
+        let own = self.clone();
         async move {
             let mut future = pin!(future.into_future());
-            let (mut outer, mut nested) = (None, own.clone());
+            let (mut outer, mut nested) = (None, own.stack());
             poll_fn(|cx| {
                 // A nested stack caches its plans, so keep it while the outer one stays the same.
                 let current = Stack::current();
                 if current.as_ref().map(Arc::as_ptr) != outer.as_ref().map(Arc::as_ptr) {
-                    nested = Stack::nest(current.clone(), own.clone());
+                    nested = Stack::nest(current.clone(), own.stack());
                     outer = current;
                 }
                 let _entered = Stack::enter(nested.clone());
-                future.as_mut().poll(cx)
+                provided::showing(own.provided(), || future.as_mut().poll(cx))
             })
             .await
         }
@@ -84,6 +105,7 @@ pub struct ScopeBuilder {
     added: Vec<Extension>,
     disabled: Vec<(String, String)>,
     profiles: Vec<String>,
+    provided: Vec<Value>,
 }
 
 impl ScopeBuilder {
@@ -94,7 +116,18 @@ impl ScopeBuilder {
         self
     }
 
-    /// Turns off the extensions called `name` on the point `key`, in both phases, guards included.
+    /// Attaches the methods of `value` inside the scope, as [`install`](crate::install) does for the whole process.
+    pub fn install(self, value: impl Install) -> Self {
+        self.add(crate::install::as_extension(value))
+    }
+
+    /// Shows `value` to [`provided`](crate::provided) inside the scope, where it hides an outer one of its type.
+    pub fn provide<T: Send + Sync + 'static>(mut self, value: T) -> Self {
+        self.provided.push(Arc::new(value));
+        self
+    }
+
+    /// Turns off the extensions called `name` on the point `key`, in all phases, guards included.
     ///
     /// One that this scope or an inner one adds stays on, so a name can be replaced.
     pub fn disable(mut self, key: impl Into<String>, name: impl Into<String>) -> Self {
@@ -120,8 +153,7 @@ impl ScopeBuilder {
         let mut disabled = Vec::new();
         for (key, name) in self.disabled {
             let site = registry::by_key(&key)?;
-            let plan = site.plan();
-            if !site.linked().iter().chain(plan.entries()).any(|entry| entry.info.name == name) {
+            if !site.knows(&name) {
                 return Err(AttachError::UnknownExtension { key, name });
             }
             disabled.push((site, name));
@@ -137,6 +169,7 @@ impl ScopeBuilder {
         }
 
         let added = self.added.into_iter().flat_map(|extension| extension.into_tier(Tier::Scope));
-        Ok(Scope(Some(Stack::of(vec![Arc::new(Layer::new(profiled, disabled, added))]))))
+        let layer = Layer::new(profiled, disabled, added);
+        Ok(Scope::of((!layer.is_empty()).then(|| Stack::of(vec![Arc::new(layer)])), self.provided))
     }
 }

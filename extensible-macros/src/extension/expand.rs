@@ -1,14 +1,11 @@
-//! The hook that stands between a point and an extension.
-//!
-//! It is a closure whose type comes from the point's constant, and it passes each argument on with
-//! the span of the parameter's type, so that rustc reports a wrong type at the author's own line.
+//! An extension's items: the checks against its point, its description, and how it is attached.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
-use syn::Token;
+use quote::{quote, quote_spanned};
+use syn::{LitStr, Token};
 
 use super::options::{Options, Phase};
-use super::parameters::{Form, Parameter};
+use super::parameters::Parameter;
 use super::{DEFAULT_ORDER, Target, unsuggested};
 use crate::names::{self, ours_at};
 use crate::tree::Fusion;
@@ -19,6 +16,8 @@ pub struct Extension {
     pub target: Target,
     pub name: String,
     pub order: u32,
+    pub before: Vec<LitStr>,
+    pub after: Vec<LitStr>,
     pub guard: bool,
     pub optional: bool,
     pub profile: Option<String>,
@@ -26,6 +25,8 @@ pub struct Extension {
     pub file: TokenStream,
     /// What the hook calls.
     pub callee: TokenStream,
+    /// What it passes ahead of the parameters, with a comma.
+    pub receiver: TokenStream,
     pub asyncness: Option<Token![async]>,
     pub parameters: Vec<Parameter>,
     /// Where the extension is named, and where its return type is.
@@ -42,11 +43,14 @@ impl Extension {
             name,
             order: options.order.map_or(DEFAULT_ORDER, |(order, _)| order),
             guard: options.guard.is_some(),
-            optional: options.optional,
+            optional: options.optional.is_some(),
+            before: options.before.clone(),
+            after: options.after.clone(),
             profile: None,
             fusion: None,
             file: quote_spanned!(span=> ::core::file!()),
             callee,
+            receiver: TokenStream::new(),
             asyncness: None,
             parameters: Vec::new(),
             span,
@@ -86,31 +90,46 @@ impl Extension {
 
     /// An expression of type `Extension`.
     pub fn with_closure(mut self, closure: &TokenStream) -> TokenStream {
-        let (private, name) = (self.private(), Ident::new("__closure", ours_at(self.span)));
+        let (private, name) = (self.private(), self.captured());
         self.callee = quote!(#name);
-        let (closure, each_call) = match self.asyncness {
-            // An async closure's future borrows it, so each future holds on to it.
-            Some(_) => (quote!(#private::Arc::new(#closure)), quote!(let #name = #private::Arc::clone(&#name);)),
-            None => (closure.clone(), TokenStream::new()),
-        };
-        let point = self.point(&self.target.constant(&private, std::convert::identity));
-        let (hook, declared) = (self.hook(&each_call), self.declared());
-        quote!({ let #name = #closure; { #point #private::Attach::attach(#hook, #declared) } })
+        self.capturing(&if self.asyncness.is_some() { quote!(#private::Arc::new(#closure)) } else { closure.clone() })
     }
 
-    fn private(&self) -> TokenStream {
+    /// The same for a method of the `Arc` called `__this`.
+    pub fn with_receiver(mut self, takes_self: bool) -> TokenStream {
+        let (private, name) = (self.private(), self.captured());
+        if takes_self {
+            self.receiver = quote!(&#name,);
+        }
+        self.capturing(&quote_spanned!(Span::mixed_site()=> #private::Arc::clone(&__this)))
+    }
+
+    fn captured(&self) -> Ident {
+        Ident::new("__captured", ours_at(self.span))
+    }
+
+    fn capturing(&self, value: &TokenStream) -> TokenStream {
+        let (private, name) = (self.private(), self.captured());
+        // An async extension's future borrows the value, so each future holds on to it.
+        let each_call = self.asyncness.map(|_| quote!(let #name = #private::Arc::clone(&#name);)).unwrap_or_default();
+        let point = self.point(&self.target.constant(&private, std::convert::identity));
+        let (hook, declared) = (self.hook(&each_call), self.declared());
+        quote!({ let #name = #value; { #point #private::Attach::attach(#hook, #declared) } })
+    }
+
+    pub(super) fn private(&self) -> TokenStream {
         let hookpoint = &self.hookpoint;
         quote!(#hookpoint::__private)
     }
 
     /// Such that an expression which begins with it is shown at `place`.
-    fn private_at(&self, place: Span) -> TokenStream {
+    pub(super) fn private_at(&self, place: Span) -> TokenStream {
         names::map_spans(self.private(), &|span| span.located_at(place))
     }
 
-    fn phase(&self) -> TokenStream {
-        let hookpoint = &self.hookpoint;
-        if self.phase == Phase::Start { quote!(#hookpoint::Phase::Start) } else { quote!(#hookpoint::Phase::End) }
+    pub(super) fn phase(&self) -> TokenStream {
+        let (hookpoint, variant) = (&self.hookpoint, self.phase.variant());
+        quote!(#hookpoint::Phase::#variant)
     }
 
     /// Statements that find the point, and check this extension against it.
@@ -120,59 +139,6 @@ impl Extension {
             const __META: ::core::option::Option<&#private::Meta> = #constant.meta;
             let __point = #private::checked::<{ #checks true }, _>(#constant);
         }
-    }
-
-    /// An expression for the framework's `Hook`, to follow [`point`](Self::point).
-    fn hook(&self, each_call: &TokenStream) -> TokenStream {
-        let (private, phase, at_end) = (self.private(), self.phase(), self.phase == Phase::End);
-        let bindings = self.parameters.iter().enumerate().map(|(index, parameter)| self.bind(index, parameter));
-        let arguments = self.parameters.iter().enumerate().map(|(index, parameter)| self.pass(index, parameter));
-        let (callee, awaited) = (&self.callee, self.asyncness.map(|_| quote_spanned!(ours_at(self.span)=> .await)));
-        let call = quote_spanned!(ours_at(self.span)=> #callee(#(#arguments),*) #awaited);
-        let outcome = ours_at(self.outcome);
-
-        // All but `call` is bound first, so that a future holds only what was asked for.
-        let (late, early): (Vec<_>, Vec<_>) =
-            bindings.zip(&self.parameters).partition(|(_, parameter)| parameter.name == "call");
-        let (early, late) =
-            (early.into_iter().map(|(binding, _)| binding), late.into_iter().map(|(binding, _)| binding));
-        let writes = at_end && self.parameters.iter().any(|parameter| parameter.is_argument() && parameter.writes());
-        let warning = writes.then(|| quote_spanned!(Span::mixed_site()=> #private::may_change_arguments(__call);));
-        let prepare = quote_spanned! {Span::mixed_site()=>
-            #each_call #warning let mut __opened = #private::Open::open(__frame); #(#early)*
-        };
-        let verdict = match self.phase {
-            Phase::Start => quote_spanned!(outcome=> __returns.verdict(__outcome)),
-            Phase::End => quote_spanned!(outcome=> __steering.steer(__returns, __outcome)),
-        };
-        let verdict = quote_spanned!(outcome=> #(#late)* let __outcome = #call; #verdict);
-
-        let hook = match self.asyncness {
-            Some(_) => quote_spanned! {ours_at(self.span)=>
-                __point.hook(#private::Box::new(move |__frame, __call, __slot| {
-                    let (__returns, __later) = (__slot.returns(), __slot.later());
-                    #prepare
-                    __later.set(async move { #verdict.note(#phase, __call) })
-                }))
-            },
-            None => quote_spanned! {ours_at(self.span)=>
-                __point.hook(#private::Box::new(#[cfg_attr(not(debug_assertions), inline(always))] move |__frame, __call, __slot| {
-                    let (__returns, __result) = (__slot.returns(), __slot.result);
-                    #prepare
-                    #verdict.give(#phase, __call, __result)
-                }))
-            },
-        };
-        if !at_end {
-            return hook;
-        }
-        let asked = self.parameters.iter().filter(|parameter| parameter.is_argument()).map(|parameter| &parameter.name);
-        quote_spanned!(outcome=> {
-            let __steering = #private::Probe::NEW;
-            let mut __hook = #hook;
-            __hook.keeps = __steering.keeps::<{ #private::can_retry(__META) }>(0 #(| #private::keeps(__META, #asked))*);
-            __hook
-        })
     }
 
     fn checks(&self) -> TokenStream {
@@ -186,18 +152,27 @@ impl Extension {
         let target = self.target.description(&private);
         let mut checks = check(self.target.span, quote!(check_target(__META, #target)));
         checks.extend(self.asyncness.map(|keyword| check(keyword.span, quote!(check_async(__META, #phase)))));
-        for parameter in self.parameters.iter().filter(|parameter| parameter.name != "call") {
+        if self.phase == Phase::Around && self.asyncness.is_none() {
+            checks.extend(check(self.span, quote!(check_sync_wrapper(__META))));
+        }
+        let asks = self.asks();
+        for parameter in self.parameters.iter().filter(|parameter| parameter.name != "call" && !parameter.is_next) {
             let (name, access) = (&parameter.name, if parameter.writes() { quote!(Write) } else { quote!(Read) });
             checks.extend(check(
                 parameter.name_span,
-                quote!(check_parameter(__META, #phase, #name, #private::Access::#access)),
+                quote!(check_parameter(__META, #phase, #name, #private::Access::#access, #asks)),
             ));
         }
         checks
     }
 
+    fn asks(&self) -> TokenStream {
+        let names = self.parameters.iter().filter(|parameter| parameter.is_argument()).map(|parameter| &parameter.name);
+        quote!(&[#(#names),*])
+    }
+
     fn declared(&self) -> TokenStream {
-        let Self { name, order, guard, optional, file, .. } = self;
+        let (Self { name, order, before, after, guard, optional, file, .. }, asks) = (self, self.asks());
         let (private, phase, is_async) = (self.private(), self.phase(), self.asyncness.is_some());
         let fusion = self.fusion.as_ref().map(Fusion::identity);
         let fusion = fusion.map_or_else(|| quote!(None), |fusion| quote!(Some(&super::super::#fusion)));
@@ -207,6 +182,9 @@ impl Extension {
             #private::Declared {
                 name: #name,
                 order: #order,
+                before: &[#(#before),*],
+                after: &[#(#after),*],
+                asks: #asks,
                 guard: #guard,
                 optional: #optional,
                 is_async: #is_async,
@@ -219,40 +197,4 @@ impl Extension {
             }
         }
     }
-
-    fn pass(&self, index: usize, parameter: &Parameter) -> TokenStream {
-        let (local, private) = (local(index, parameter), self.private_at(parameter.type_span));
-        match parameter.form {
-            // Copied in place: on a variable, rustc would advise adding `.into()` to the parameter's type.
-            Form::Value => quote_spanned!(local.span()=> #private::copy(#local)),
-            _ => quote!(#local),
-        }
-    }
-
-    fn bind(&self, index: usize, parameter: &Parameter) -> TokenStream {
-        let Parameter { name, form, type_span, .. } = parameter;
-        let (span, private) = (ours_at(*type_span), self.private_at(*type_span));
-        let picked = quote_spanned!(span=> #private::pick::<{ #private::index_of(__META, #name) }, _>(&mut __opened));
-        let result = match self.asyncness {
-            Some(_) => quote_spanned!(span=> __later.result()),
-            None => quote_spanned!(span=> #private::present(__result)),
-        };
-        let lent = match (name.as_str(), form) {
-            ("call", Form::Shared) => quote_spanned!(span=> &*__call),
-            ("call", _) => quote_spanned!(span=> &mut *__call),
-            // At start there is no result, which a check reports.
-            ("result", _) if self.phase == Phase::Start => quote_spanned!(span=> #picked),
-            ("result", Form::Shared | Form::Value) => quote_spanned!(span=> &*#result),
-            ("result", _) => quote_spanned!(span=> &mut *#result),
-            (_, Form::Shared | Form::Value) => quote_spanned!(span=> #private::Read::read(#picked)),
-            (_, Form::Exclusive) => quote_spanned!(span=> #private::Write::write(#picked)),
-            (_, Form::Pinned) => quote_spanned!(span=> #private::pin(#picked)),
-        };
-        let local = local(index, parameter);
-        quote_spanned!(span=> let #local = #lent;)
-    }
-}
-
-fn local(index: usize, parameter: &Parameter) -> Ident {
-    format_ident!("__argument{index}", span = ours_at(parameter.type_span))
 }

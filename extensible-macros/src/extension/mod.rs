@@ -2,6 +2,8 @@
 
 mod closure;
 mod expand;
+mod hook;
+mod methods;
 mod options;
 mod parameters;
 mod target;
@@ -14,7 +16,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
 use syn::{Error, Result, ReturnType, Signature};
 
-use crate::point::Function;
+use crate::point::{Function, Item};
 use crate::tree::{self, Place};
 use closure::Closure;
 use expand::Extension;
@@ -23,9 +25,15 @@ use options::{Form, Options};
 use target::Target;
 
 const DEFAULT_ORDER: u32 = 50;
+const WHERE: &str = "`#[extension]` goes on a free function, or on an inherent `impl` block and its methods";
 
 pub fn attribute(options: TokenStream, item: TokenStream) -> TokenStream {
-    match registration(options, item.clone()) {
+    let function = match syn::parse2(item.clone()) {
+        Ok(Item::Block(block)) => return methods::expand(options, block),
+        Ok(Item::Function(function)) => Ok(function),
+        Err(_) => Err(Error::new(Span::call_site(), WHERE)),
+    };
+    match function.and_then(|function| registration(options, *function)) {
         Ok(registration) => quote!(#item #registration),
         Err(error) => {
             let error = error.into_compile_error();
@@ -34,9 +42,7 @@ pub fn attribute(options: TokenStream, item: TokenStream) -> TokenStream {
     }
 }
 
-fn registration(tokens: TokenStream, item: TokenStream) -> Result<TokenStream> {
-    let Function { sig, .. } =
-        syn::parse2(item).map_err(|_| Error::new(Span::call_site(), "`#[extension]` goes on a free function"))?;
+fn registration(tokens: TokenStream, Function { sig, .. }: Function) -> Result<TokenStream> {
     let options = (|input: ParseStream| Options::parse(input, Form::Attribute)).parse2(tokens.clone())?;
     parameters::of_function(&sig, options.guard.is_some())?;
 
@@ -77,7 +83,7 @@ fn of_function(sig: &Signature, options: &Options, phase: Phase, target: Target,
     options.check_phase(phase)?;
     Ok(Extension {
         asyncness: sig.asyncness,
-        parameters: parameters::of_function(sig, options.guard.is_some())?,
+        parameters: parameters::for_phase(parameters::of_function(sig, options.guard.is_some())?, phase)?,
         outcome: outcome_span(&sig.output, sig.ident.span()),
         ..Extension::new(options, phase, target, name, sig.ident.to_token_stream(), sig.ident.span())
     })
@@ -93,7 +99,7 @@ pub fn closure(input: ParseStream) -> Result<TokenStream> {
     let span = closure.span;
     let extension = Extension {
         asyncness: closure.asyncness,
-        parameters: parameters::of_closure(&closure, options.guard.is_some())?,
+        parameters: parameters::for_phase(parameters::of_closure(&closure, options.guard.is_some())?, *phase)?,
         outcome: outcome_span(&closure.output, span),
         ..Extension::new(&options, *phase, Target::of_path(path), name, TokenStream::new(), span)
     };

@@ -9,6 +9,7 @@ use crate::options;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Phase {
     Start,
+    Around,
     End,
 }
 
@@ -16,9 +17,20 @@ impl Phase {
     pub fn named(name: &str) -> Option<Self> {
         match name {
             "start" => Some(Self::Start),
+            "around" => Some(Self::Around),
             "end" => Some(Self::End),
             _ => None,
         }
+    }
+
+    /// The name of the framework's variant.
+    pub fn variant(self) -> Ident {
+        let name = match self {
+            Self::Start => "Start",
+            Self::Around => "Around",
+            Self::End => "End",
+        };
+        Ident::new(name, Span::call_site())
     }
 }
 
@@ -33,15 +45,19 @@ pub struct Options {
     pub order: Option<(u32, Span)>,
     pub name: Option<LitStr>,
     pub guard: Option<Span>,
-    pub optional: bool,
+    pub optional: Option<Span>,
+    pub before: Vec<LitStr>,
+    pub after: Vec<LitStr>,
     pub hookpoint: Option<Path>,
 }
 
 impl Options {
     pub fn parse(input: ParseStream, form: Form) -> Result<Self> {
         let known: &[_] = match form {
-            Form::Attribute => &["start", "end", "order", "guard", "optional", "crate"],
-            Form::Closure => &["start", "end", "order", "name", "guard", "optional", "crate"],
+            Form::Attribute => &["start", "around", "end", "order", "before", "after", "guard", "optional", "crate"],
+            Form::Closure => {
+                &["start", "around", "end", "order", "before", "after", "name", "guard", "optional", "crate"]
+            }
         };
         let mut parsed = Self::default();
         options::parse(input, known, |name, input| parsed.set(name, input))?;
@@ -54,24 +70,30 @@ impl Options {
             (_, Some(_)) if self.target.is_some() => {
                 return Err(Error::new(
                     option.span(),
-                    "an extension has one phase; write one for `start` and one for `end`",
+                    "an extension has one phase; write one for `start` and one for `end`, or one for `around`",
                 ));
             }
             (_, Some(phase)) => self.target = Some((phase, options::value(input)?)),
             ("order", _) => self.order = Some((options::value::<LitInt>(input)?.base10_parse()?, option.span())),
             ("name", _) => self.name = Some(options::value(input)?),
             ("guard", _) => self.guard = Some(option.span()),
-            ("optional", _) => self.optional = true,
+            ("optional", _) => self.optional = Some(option.span()),
+            ("before", _) => self.before.push(options::value(input)?),
+            ("after", _) => self.after.push(options::value(input)?),
             _ => self.hookpoint = Some(options::crate_path(input)?),
         }
         Ok(())
     }
 
     pub fn check_phase(&self, phase: Phase) -> Result<()> {
-        match self.guard {
-            Some(guard) if phase == Phase::End => {
+        match (self.guard, self.optional) {
+            (Some(guard), _) if phase != Phase::Start => {
                 Err(Error::new(guard, "a guard judges the arguments before the body runs, so it belongs at `start`"))
             }
+            (_, Some(optional)) if phase == Phase::Around => Err(Error::new(
+                optional,
+                "a wrapper cannot be optional, since its panic may be the body's; remove `optional`, and catch what you mean to with `catch_unwind`",
+            )),
             _ => Ok(()),
         }
     }
@@ -86,6 +108,6 @@ impl Options {
 pub fn no_target() -> Error {
     Error::new(
         Span::call_site(),
-        "say what this extends, with `start = path::to::function` or `end = …`; only a file in an `extensions!` tree can leave that out",
+        "say what this extends, with `start = path::to::function`, `around = …` or `end = …`; only a file in an `extensions!` tree can leave that out",
     )
 }

@@ -4,7 +4,7 @@ use proc_macro2::Span;
 use syn::spanned::Spanned;
 use syn::{Error, FnArg, Pat, PatType, Result, Safety, Signature, Type};
 
-use super::Closure;
+use super::{Closure, Phase};
 use crate::names;
 
 pub struct Parameter {
@@ -12,6 +12,9 @@ pub struct Parameter {
     pub name_span: Span,
     pub type_span: Span,
     pub form: Form,
+    /// Whether its type is named as the rest of a call is.
+    has_type_of_next: bool,
+    pub is_next: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,10 +30,49 @@ impl Parameter {
         matches!(self.form, Form::Exclusive | Form::Pinned)
     }
 
-    /// Whether it is one of the host's, and not `call` or `result`.
+    /// Whether it is one of the host's, or a view.
     pub fn is_argument(&self) -> bool {
-        self.name != "call" && self.name != "result"
+        !self.is_next && !["call", "result", "error"].contains(&self.name.as_str())
     }
+}
+
+/// Finds a wrapper's `next`, and refuses what does not fit the phase.
+pub fn for_phase(mut all: Vec<Parameter>, phase: Phase) -> Result<Vec<Parameter>> {
+    let named = |name| all.iter().find(|parameter| parameter.name == name);
+    if let (Some(error), Some(true)) = (named("error"), named("result").map(Parameter::writes)) {
+        return Err(Error::new(
+            error.name_span,
+            "`error` borrows from the result, so it cannot stand beside `result: &mut _`; read it from `result`",
+        ));
+    }
+    if phase != Phase::Around {
+        return Ok(all);
+    }
+    // It goes by its type first, so that a wrapper can also read a host's argument named `next`.
+    let next = all
+        .iter()
+        .position(|parameter| parameter.has_type_of_next)
+        .or_else(|| all.iter().position(|parameter| parameter.name == "next"));
+    for (index, parameter) in all.iter_mut().enumerate() {
+        parameter.is_next = next == Some(index);
+        let name = &parameter.name;
+        let (span, fault) = match name.as_str() {
+            _ if parameter.is_next => continue,
+            "result" | "error" => (
+                parameter.name_span,
+                "a wrapper gets the result from its `next`, and returns the one that it wants".to_owned(),
+            ),
+            _ if parameter.writes() => (
+                parameter.type_span,
+                format!(
+                    "a wrapper only reads, so that what the guards judged is final; ask for `{name}` without `mut`"
+                ),
+            ),
+            _ => continue,
+        };
+        return Err(Error::new(span, fault));
+    }
+    Ok(all)
 }
 
 pub fn of_function(sig: &Signature, is_guard: bool) -> Result<Vec<Parameter>> {
@@ -40,7 +82,7 @@ pub fn of_function(sig: &Signature, is_guard: bool) -> Result<Vec<Parameter>> {
     let typed = sig.inputs.iter().map(|input| match input {
         FnArg::Typed(typed) => Ok(typed),
         FnArg::Receiver(receiver) => {
-            Err(Error::new_spanned(receiver, "an extension is a free function; ask for the point's receiver as `this`"))
+            Err(Error::new_spanned(receiver, "put `#[extension]` on this method's `impl` block too, to `install` a value of its type; ask for the point's own receiver as `this`"))
         }
     });
     collect(typed, is_guard)
@@ -98,11 +140,27 @@ fn parse(input: &PatType) -> Result<Parameter> {
             "`call` is a `&Call` or `&mut Call`; a host's argument of that name is `call_`",
         ));
     }
-    if let (Form::Value, Some(mutability)) = (form, binding.mutability) {
+    let type_name = if let Type::Path(path) = names::peel(&input.ty) { path.path.segments.last() } else { None };
+    let has_type_of_next =
+        type_name.is_some_and(|last| !last.arguments.is_none() && (last.ident == "Next" || last.ident == "AsyncNext"));
+    if name == "error" && form != Form::Value {
+        return Err(Error::new_spanned(
+            &input.ty,
+            "`error` is an `Option<&E>`; a host's argument of that name is `error_`",
+        ));
+    }
+    if let (Form::Value, Some(mutability), false) = (form, binding.mutability, has_type_of_next) {
         return Err(Error::new(
             mutability.span,
             format!("this would change only a copy; to change the point's `{name}`, write `{name}: &mut _`"),
         ));
     }
-    Ok(Parameter { name, name_span: binding.ident.span(), type_span: input.ty.span(), form })
+    Ok(Parameter {
+        name,
+        name_span: binding.ident.span(),
+        type_span: input.ty.span(),
+        form,
+        has_type_of_next,
+        is_next: false,
+    })
 }

@@ -6,7 +6,7 @@
 use std::env;
 use std::path::Path;
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ExprPath;
 use syn::ext::IdentExt;
@@ -68,14 +68,8 @@ impl Target {
         let name = names::point_constant(&function.unraw().to_string(), names::ours_at(self.span));
         let (missing, prelude) = (quote!(const #name: #private::Missing = #private::Missing::POINT;), &self.prelude);
 
-        let in_type = |owner: &dyn ToTokens| {
-            quote!({
-                #prelude
-                trait __Fallback { #missing }
-                impl<T: ?::core::marker::Sized> __Fallback for T {}
-                #owner::#name
-            })
-        };
+        let fallback = quote!(trait __Fallback { #missing } impl<T: ?::core::marker::Sized> __Fallback for T {});
+        let in_type = |owner: &dyn ToTokens| quote!({ #prelude #fallback #owner::#name });
         if let Some(&Misspelling { part: part @ 1.., .. }) = self.misspelling.as_ref()
             && part < owner.path.segments.len()
         {
@@ -94,8 +88,16 @@ impl Target {
         }
         let Some(last) = owner.path.segments.last() else { return unwritten(quote!(#name)) };
         let text = last.ident.unraw().to_string();
-        if !last.arguments.is_none() || text.trim_start_matches('_').starts_with(char::is_uppercase) {
+        if text == "Self" || owner.path.segments.iter().any(|segment| !segment.arguments.is_none()) {
             in_type(&from_folder(quote!(#owner)))
+        } else if names::is_capitalised(&text) {
+            let import = from_folder(quote!(use #owner as __Owner;));
+            let (of_type, field) = (
+                self.of_type(&owner.path, &function, private, from_folder),
+                names::identifier(&function.unraw().to_string(), name.span()),
+            );
+            let owner = quote_spanned!(names::ours_at(self.span)=> __Owner);
+            quote!({ #prelude use #private::point_of_type as __Owner; { #import __Owner!({ #fallback #of_type } { #owner.#field }) } })
         } else if ["crate", "self", "super"].contains(&text.as_str()) {
             quote!({ #missing { use #owner::*; #name } })
         } else {
@@ -103,6 +105,37 @@ impl Target {
             let import = from_folder(quote!(use #owner as __module;));
             quote!({ #prelude #missing #import { use __module::*; #name } })
         }
+    }
+
+    /// Statements that give the constant of the type `__Owner`, or of the stand-in that its module has if it is generic.
+    fn of_type(
+        &self,
+        owner: &syn::Path,
+        function: &Ident,
+        private: &TokenStream,
+        from_folder: fn(TokenStream) -> TokenStream,
+    ) -> TokenStream {
+        let (mut module, function, span) = (owner.clone(), function.unraw().to_string(), names::ours_at(self.span));
+        let ty = module.segments.pop().expect("a path has a segment").ident;
+        module.segments.pop_punct();
+        let (name, stand_in) =
+            (names::point_constant(&function, span), names::stand_in(&ty.unraw().to_string(), &function, span));
+        let mut constant = quote!(#stand_in::#name);
+        if self.folder.is_some() {
+            constant = quote!(#private::reachable(#constant));
+        }
+        let glob =
+            module.segments.last().map(|last| match ["crate", "self", "super"].iter().any(|word| last.ident == word) {
+                true => (TokenStream::new(), quote!(use #module::*;)),
+                false => (
+                    from_folder(quote!(use #module as __module;)),
+                    quote!(
+                        use __module::*;
+                    ),
+                ),
+            });
+        let (import, glob) = glob.unwrap_or_default();
+        quote!(use __Owner as #stand_in; #import { #glob #constant })
     }
 }
 

@@ -4,14 +4,15 @@
 //! Its parameters are bound again in there, in order, which keeps their drop order and warnings.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote_spanned};
+use quote::{ToTokens, format_ident, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{FnArg, Pat, Signature, parse_quote};
 
-use super::local::Local;
+use super::local::{Local, Moment};
 use super::model::{Kind, Point};
 use super::receiver::Renamed;
-use super::{borrows, closure_hint, receiver};
+use super::types::{self, Lifetimes};
+use super::{attempts, borrows, closure_hint, frame, receiver};
 use crate::names;
 
 /// `quote!` with a span that keeps our locals and labels apart from the user's.
@@ -30,30 +31,46 @@ pub fn expand(point: &Point) -> TokenStream {
     let declarations = locals.iter().zip(&parameters).map(|(local, parameter)| local.declare(parameter));
 
     let constant = point.constant();
-    let attempts = attempts(point, &locals, &body(point, &locals, renamed));
-    let (call, last_resort) = if point.is_async() {
-        let seen =
-            if point.result_is_visible { ours!(__returns) } else { ours!(#private::Probe::<#private::Hidden>::NEW) };
-        let call = ours! {
-            #(#declarations)*
-            let mut __begun = #constant.begin();
-            let mut __run = #private::Running::of(::core::option::Option::as_mut(&mut __begun));
-            let mut __parked = #seen.parking();
-            #attempts
+    let attempts = attempts::expand(point, &locals, &body(point, &locals, renamed));
+    let instance = point.options.scope.as_ref().map(|scope| {
+        let (span, scope) =
+            (names::ours_at(scope.span()), frame::with_receiver(scope.to_token_stream(), point.receiver().as_ref()));
+        let scope = quote_spanned!(span=> &#scope);
+        ours!(#constant.instance(#scope))
+    });
+    let call = if point.is_async() {
+        let begin = instance.map_or_else(|| ours!(begin()), |instance| ours!(begin_on(#instance)));
+        let parked = match point.seen_type(Lifetimes::Static) {
+            _ if point.shows_result() => ours!(__returns.parking()),
+            seen if point.can_probe_seen() => ours!(#private::Probe::<#seen>::NEW.parking()),
+            _ => ours!(#private::ParksNothing),
         };
-        (call, Some(ours!(LastResort as _)))
+        // The scope's expression may name arguments, so it comes before they are moved. They are then dropped first.
+        ours! {
+            let mut __begun = #constant.#begin;
+            #(#declarations)*
+            let mut __run = #private::Running::of(::core::option::Option::as_mut(&mut __begun));
+            let mut __parked = #parked;
+            #attempts
+        }
     } else {
         let inline = ours!(#[cfg_attr(not(debug_assertions), inline(always))]);
         // A parameter that begins with an underscore has our span, so this one's name must not.
-        (ours!(#constant.enter(#inline move |run__| { #(#declarations)* let mut __run = run__; #attempts })), None)
+        let function = ours!(#inline move |run__| { #(#declarations)* let mut __run = run__; #attempts });
+        instance.map_or_else(
+            || ours!(#constant.enter(#function)),
+            |instance| ours!(#constant.enter_on(#instance, #function)),
+        )
     };
+    let last_resort = point.is_async().then(|| ours!(LastResort as _,));
+    let no_view = (!point.views.is_empty()).then(|| ours!(NoView as _));
 
     let (attrs, vis, inner_attrs, lifetime_check) =
         (&function.attrs, &function.vis, &function.inner_attrs, lifetime_check(point));
     let closure_hint = closure_hint::of(point);
     let body = function.braced(ours! {
         #(#inner_attrs)*
-        use #private::{CannotKeep as _, Fallback as _, #last_resort};
+        use #private::{CannotKeep as _, Fallback as _, #last_resort #no_view};
         let __returns = #private::Probe::NEW;
         if false {
             #lifetime_check
@@ -114,56 +131,6 @@ fn lifetime_check(point: &Point) -> Option<TokenStream> {
     })
 }
 
-/// Extensions and the body in turn, until the result is final.
-///
-/// An async point runs both phases from one place if it can, since each `.await` is slow to compile.
-/// It cannot if the body takes an argument for good, as rustc must see that it is not used again.
-fn attempts(point: &Point, locals: &[Local], body: &TokenStream) -> TokenStream {
-    let (private, constant) = (&point.private, point.constant());
-    let frame = |after_body| {
-        locals.iter().rfold(ours!(()), |rest, local| {
-            let lent = local.lend(after_body);
-            ours!((#lent, #rest))
-        })
-    };
-    let (before, after, none) = (frame(false), frame(true), ours!(#private::Newest::NONE));
-    let finish = |run: TokenStream, result: TokenStream| ours!(if let ::core::option::Option::Some(__final) = #run { break 'call #result; });
-    let run_now = |frame: &TokenStream, newest: TokenStream| ours!(#constant.run(&mut __run, &mut #frame, #newest));
-    let advance = ours!(#constant.advance(&mut __run, &mut __frame, __newest, &mut __parked));
-    let wait = ours!(#constant.wait(&mut __run, &mut __frame, &mut __parked).await);
-
-    let (lend, run, otherwise) = match point.is_async() {
-        true => (Some(ours!(let mut __frame = #before;)), advance.clone(), &wait),
-        false => (None, run_now(&before, ours!(__newest)), &none),
-    };
-    let run = if point.result_is_visible { finish(run, ours!(__final)) } else { ours!(let _ = #run;) };
-    let again = if point.loops() { ours!(::core::hint::cold_path(); #none) } else { ours!(#private::ruled_out()) };
-    let rest = if !point.result_is_visible {
-        // A hidden result may not be `Send`, so no async extension can follow it.
-        let end = finish(run_now(&after, ours!(#private::Newest::of(#private::Hidden::RESULT))), ours!(__result));
-        ours!(#end #again)
-    } else if point.is_async() && point.loops() {
-        ours!(#private::Newest::of(__result))
-    } else if point.is_async() {
-        let end = finish(advance, ours!(__final));
-        ours! {
-            let (mut __frame, mut __newest) = (#after, #private::Newest::of(__result));
-            loop { #end __newest = #wait; }
-        }
-    } else {
-        let end = finish(run_now(&after, ours!(#private::Newest::of(__result))), ours!(__final));
-        ours!(#end #again)
-    };
-    ours! {
-        let mut __newest = #none;
-        'call: loop {
-            #lend
-            #run
-            __newest = if __run.is_body_due() { let __result = { #body }; #rest } else { #otherwise };
-        }
-    }
-}
-
 fn body(point: &Point, locals: &[Local], mut renamed: Option<Renamed>) -> TokenStream {
     let Point { function, private, .. } = point;
     let mut block = function.untouched.clone().unwrap_or_else(|| function.braced(function.statements.clone()));
@@ -220,19 +187,32 @@ fn body(point: &Point, locals: &[Local], mut renamed: Option<Renamed>) -> TokenS
     // The label keeps `unused_braces` off a body that fits on one line. It has the braces' span,
     // since the block's first token decides the edition of its rules.
     let block = quote_spanned!(function.brace.span.join()=> '__body: #block);
-    if point.is_async() {
-        ours! {
-            #before
-            let __body = ::core::pin::pin!(async #capture {
-                if false {
-                    return __returns.never();
-                }
-                #bindings
-                #block
-            });
-            __run.carry(__body).await
+    let (constant, frame) = (point.constant(), frame::at(Moment::Around, point, locals));
+    if !point.is_async() {
+        let around = if point.shows_result() { ours!(around) } else { ours!(around_hidden) };
+        return ours!(#before #constant.#around(&mut __run, #frame, __returns, #capture || { #bindings #block }));
+    }
+    let future = ours!(async #capture {
+        if false {
+            return __returns.never();
         }
-    } else {
-        ours!(#before __returns.run(#capture || { #bindings #block }))
+        #bindings
+        #block
+    });
+    if !cfg!(feature = "async-around") {
+        return ours!(#before let __body = ::core::pin::pin!(#future); __run.carry(__body).await);
+    }
+    let mentions = |word| types::mentions(point.result.to_token_stream(), &|ident| ident == word);
+    let keeping = match point.shows_result() {
+        true => ours!(#private::Visible),
+        // To ask whether an opaque type is `Send` would require that it is.
+        false if mentions("impl") && !mentions("Send") => ours!(#private::Veiled(#private::ParksNothing)),
+        false => ours!(#private::Veiled(__returns.parking())),
+    };
+    ours! {
+        #before
+        let __body = ::core::pin::pin!(::core::option::Option::Some(#future));
+        let mut __frame = #frame;
+        #constant.around_later(&mut __run, &mut __frame, &__parked, #keeping, __body).await
     }
 }

@@ -1,71 +1,44 @@
 //! The hidden constant beside a point: its hook type, its description, and its `static`.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::ext::IdentExt;
-use syn::{Lifetime, Meta, Visibility};
+use syn::{Meta, Type};
 
-use super::model::{Argument, Kind, Point};
-use super::owner::{Owner, inherited_attrs};
-use super::types::{self, Lifetimes};
+use super::model::{Argument, Kind, Place, Point};
+use super::owner::inherited_attrs;
+use super::seen::{Seen, result_lifetime};
+use super::types::Lifetimes;
+use super::view::{Source, View};
 use super::{borrows, signature_text};
 use crate::names;
 
-pub struct Constants {
-    /// Stands in the module, and is what the body names.
-    pub definition: TokenStream,
-    /// What extensions name. For a method they stand in an inherent `impl`.
-    pub aliases: TokenStream,
-}
-
-pub fn expand(point: &Point) -> Constants {
+/// It stands in the module, and is what the body names.
+pub fn expand(point: &Point) -> TokenStream {
     let Point { private, function, owner, .. } = point;
-    let (hook, lens) = (hook_type(point), lens(point));
-    let (defined, meta, ty) = (point.constant(), meta(point), quote!(#private::PointRef<#hook>));
-    let attrs: Vec<_> = inherited_attrs(&function.attrs).chain(inherited_attrs(&function.inner_attrs)).collect();
-    let block_attrs = owner.iter().flat_map(|owner| inherited_attrs(&owner.header.attrs));
-    let definition = quote! {
-        #(#block_attrs)*
+    let (defined, hook, meta, lens) = (point.constant(), hook_type(point), meta(point), lens(point));
+    let of_block = owner.iter().flat_map(|owner| inherited_attrs(&owner.header.attrs));
+    let attrs = of_block.chain(inherited_attrs(&function.attrs)).chain(inherited_attrs(&function.inner_attrs));
+    quote! {
         #(#attrs)*
-        const #defined: #ty = {
+        const #defined: #private::PointRef<#hook> = {
             use #private::Fallback as _;
             const __META: &#private::Meta = &#meta;
             static __DISPATCHER: #private::Dispatcher<#hook> = #private::dispatcher!(__META [#lens]);
             #private::link!(#private::Item::Point(&__DISPATCHER.site));
             __DISPATCHER.point(__META)
         };
-    };
-
-    let is_trait_method = owner.is_some_and(Owner::is_trait_impl);
-    let visibility = visibility(&function.vis, is_trait_method);
-    let alias = |name: &str| {
-        let name = names::point_constant(name, defined.span());
-        quote!(#(#attrs)* #[doc(hidden)] #visibility const #name: #ty = #defined;)
-    };
-    let mut aliases = alias(&point.name);
-    // A renamed point can still be reached by the path to its function.
-    let own_name = function.sig.ident.unraw().to_string();
-    aliases.extend((own_name != point.name && !is_trait_method).then(|| alias(&own_name)));
-    Constants { definition, aliases }
-}
-
-/// A crate's own tree can extend its private functions.
-fn visibility(of_function: &Visibility, is_trait_method: bool) -> TokenStream {
-    if is_trait_method || matches!(of_function, Visibility::Public(_)) { quote!(pub) } else { quote!(pub(crate)) }
+    }
 }
 
 /// Elided and hidden lifetimes in a `Fn`'s parameters are higher-ranked, so one hook fits every call.
-fn hook_type(point: &Point) -> TokenStream {
+pub fn hook_type(point: &Point) -> TokenStream {
     let Point { private, hookpoint, .. } = point;
-    let result = if point.result_is_visible {
-        let mut result = point.result.clone();
-        types::for_each_elided(&mut result, &mut |slot| *slot = Some(result_lifetime()));
-        point.outside.spell(&result, Lifetimes::Bound)
-    } else {
-        Some(quote!(#private::Hidden))
-    };
-    let frame = point.arguments.iter().rfold(quote!(()), |rest, argument| {
-        let lent = lent_type(point, argument).unwrap_or_else(|| quote!(()));
+    let result = point.seen_type(Lifetimes::Bound);
+    let frame = point.places().rfold(quote!(()), |rest, (_, place)| {
+        let lent = match place {
+            Place::Argument(argument) => lent_type(point, argument).unwrap_or_else(|| quote!(())),
+            Place::View(view) => view_type(point, view),
+        };
         quote!((#lent, #rest))
     });
     let (named, elided) = (point.outside.binder(), result_lifetime());
@@ -77,23 +50,45 @@ fn hook_type(point: &Point) -> TokenStream {
 
 /// What the framework's `dispatcher!` needs to write the point's JSON lens.
 fn lens(point: &Point) -> TokenStream {
-    let result = point.result_is_visible.then(|| quote!(__value));
-    let visible = point.arguments.iter().enumerate().filter(|(_, argument)| argument.is_visible);
-    let arguments = visible.map(|(index, argument)| {
-        let lent =
-            if argument.is_lent_as_option() { quote!(::core::option::Option::Some(__lent)) } else { quote!(__lent) };
+    let result = (!matches!(point.seen, Seen::Nothing)).then(|| quote!(__value));
+    let places = point.places().filter_map(|(index, place)| {
+        let (is_option, write) = match place {
+            Place::View(_) => (true, None),
+            Place::Argument(argument) if !argument.is_visible => return None,
+            Place::Argument(argument) => {
+                let is_fixed = argument.is_receiver()
+                    || matches!(argument.kind, Kind::Shared | Kind::Exclusive { pinned: true, .. });
+                let write = if argument.is_sliced() { quote!(replace(*)) } else { quote!(assign(**)) };
+                (argument.is_lent_as_option(), Some(write).filter(|_| !is_fixed))
+            }
+        };
+        let lent = if is_option { quote!(::core::option::Option::Some(__lent)) } else { quote!(__lent) };
         let pattern = (0..index).fold(quote!((#lent, _)), |rest, _| quote!((_, #rest)));
-        let is_fixed =
-            argument.is_receiver() || matches!(argument.kind, Kind::Shared | Kind::Exclusive { pinned: true, .. });
-        let assign = (!is_fixed).then(|| quote!(assign));
-        quote!(, #index #pattern __lent #assign)
+        Some(quote!(, #index #pattern __lent #write))
     });
-    quote!(#result #(#arguments)*)
+    quote!(#result #(#places)*)
 }
 
-/// Shared by the result and the `&` that it borrows from, so that an extension can return a part.
-fn result_lifetime() -> Lifetime {
-    Lifetime::new("'__result", Span::call_site())
+fn view_type(point: &Point, view: &View) -> TokenStream {
+    let (private, spell) = (&point.private, |ty: &Type| point.outside.spell(ty, Lifetimes::Bound));
+    let pointee = match &view.source {
+        Source::Converted { ty, .. } if point.is_async() => {
+            let (shareable, ty) = (shareable(point, ty), spell(ty));
+            quote!(<#ty as #shareable>::View)
+        }
+        // A bound's `dyn Trait` is `'static`, and a view's borrows like any other behind `&`.
+        Source::Converted { ty, .. } => spell(ty).map(|ty| quote!(#private::Same<#ty>)).unwrap_or_default(),
+        Source::Declared(declared) => spell(&declared.ty).unwrap_or_default(),
+        Source::Printed { debug, display } if point.is_async() => quote!(#private::Rendered<#debug, #display>),
+        Source::Printed { debug, display } => quote!(#private::Printed<'_, #debug, #display>),
+    };
+    quote!(::core::option::Option<&#pointee>)
+}
+
+/// The trait through which an async point lends a view of type `ty`.
+pub fn shareable(point: &Point, ty: &Type) -> TokenStream {
+    let (private, ty) = (&point.private, point.outside.spell(ty, Lifetimes::Static));
+    quote!(#private::Shareable<{ use #private::Fallback as _; #private::Probe::<#ty>::SYNC }>)
 }
 
 fn lent_type(point: &Point, argument: &Argument) -> Option<TokenStream> {
@@ -101,6 +96,9 @@ fn lent_type(point: &Point, argument: &Argument) -> Option<TokenStream> {
     let spell = |ty| point.outside.spell(ty, Lifetimes::Bound).filter(|_| argument.is_visible);
     let pointee = spell(argument.pointee())?;
     let lent = match argument.kind {
+        Kind::Text if argument.is_lent_as_viewed() => quote!(#private::Viewed<'_, #private::Cow<'_, #pointee>>),
+        _ if argument.is_lent_as_viewed() => quote!(#private::Viewed<'_, #pointee>),
+        _ if argument.is_sliced() => quote!(#private::Sliced<'_, '_, #pointee>),
         Kind::Owned | Kind::Exclusive { pinned: false, .. } => quote!(&mut #pointee),
         Kind::Exclusive { pinned: true, .. } => quote!(::core::pin::Pin<&mut #pointee>),
         Kind::Text => quote!(&mut #private::Cow<'_, #pointee>),
@@ -128,24 +126,16 @@ fn meta(point: &Point) -> TokenStream {
     });
     let position = quote_spanned!(function.sig.ident.span()=> file: ::core::file!(), line: ::core::line!());
     let (is_async, loops) = (point.is_async(), point.loops());
-    let params = point.arguments.iter().map(|argument| {
-        let (name, lending) = (&argument.name, lending(point, argument));
-        let seen =
-            point.outside.spell(names::peel(argument.pointee()), Lifetimes::Static).filter(|_| argument.is_visible);
-        let has_json = seen.map_or_else(|| quote!(false), |ty| quote!(#private::Probe::<#ty>::SERIALIZE));
-        quote!(#private::Param { name: #name, lending: #private::Lending::#lending, has_json: #has_json })
-    });
-    let result = match point.outside.spell(&point.result, Lifetimes::Static).filter(|_| point.result_is_visible) {
-        Some(result) => {
-            let probe = quote!(#private::Probe::<#result>);
-            let sends = match is_async {
-                true => quote!(send: #probe::SEND, success_send: #probe::SUCCESS_SEND),
-                false => quote!(send: false, success_send: false),
-            };
-            quote!(#private::Returns { visible: true, can_fail: #probe::CAN_FAIL, #sends })
-        }
-        None => quote!(#private::Returns::HIDDEN),
+    let params = point.places().map(|(_, place)| param(point, place));
+    let is_viewed = |argument: &Argument| argument.is_viewed && argument.is_visible && argument.kind != Kind::Shared;
+    let viewed: u32 =
+        point.arguments.iter().enumerate().map(|(index, argument)| u32::from(is_viewed(argument)) << index).sum();
+    let (first, visible, seen) = (point.options.first, point.shows_result(), point.seen_type(Lifetimes::Static));
+    let sends = match is_async && point.can_probe_seen() {
+        true => quote!(send: #private::Probe::<#seen>::SEND, success_send: #private::Probe::<#seen>::SUCCESS_SEND),
+        false => quote!(send: false, success_send: false),
     };
+    let result = quote!(#private::Returns { visible: #visible, can_fail: #private::Probe::<#seen>::CAN_FAIL, #sends });
     quote! {
         #private::Meta {
             key: ::core::concat!(#module, #qualified),
@@ -154,15 +144,41 @@ fn meta(point: &Point) -> TokenStream {
             #position,
             is_async: #is_async,
             loops: #loops,
+            first: #first,
+            viewed: #viewed,
             params: &[#(#params),*],
             result: #result,
         }
     }
 }
 
+fn param(point: &Point, place: Place) -> TokenStream {
+    let (private, spell) = (&point.private, |ty| point.outside.spell(names::peel(ty), Lifetimes::Static));
+    let mut lending = quote!(#private::Lending::View);
+    let (name, ty) = match place {
+        Place::Argument(argument) => {
+            let row = self::lending(point, argument);
+            lending = quote!(#private::Lending::#row);
+            (&argument.name, spell(argument.pointee()).filter(|_| argument.is_visible))
+        }
+        Place::View(View { name, source: Source::Declared(declared), .. }) => (name, spell(&declared.ty)),
+        Place::View(View { name, source: Source::Printed { .. }, .. }) => (name, None),
+        Place::View(View { name, source: Source::Converted { ty, .. }, .. }) => {
+            let ty = spell(ty);
+            if point.is_async() {
+                lending = quote!(if #private::Probe::<#ty>::SYNC { #lending } else { #private::Lending::Hidden });
+            }
+            (name, ty)
+        }
+    };
+    let has_json = ty.map_or_else(|| quote!(false), |ty| quote!(#private::Probe::<#ty>::SERIALIZE));
+    quote!(#private::Param { name: #name, lending: #lending, has_json: #has_json })
+}
+
 fn lending(point: &Point, argument: &Argument) -> TokenStream {
     let private = &point.private;
     match argument.kind {
+        _ if argument.is_convertible => quote!(Convertible),
         _ if !argument.is_visible => quote!(Hidden),
         Kind::Owned => {
             let ty = point.outside.spell(&argument.ty, Lifetimes::Static);

@@ -7,6 +7,16 @@ use super::body::ours;
 use super::borrows;
 use super::model::{Argument, Kind, Point};
 
+/// When a frame is lent.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Moment {
+    Before,
+    /// Before the body, beside views.
+    Viewing,
+    Around,
+    After,
+}
+
 pub struct Local<'a> {
     point: &'a Point<'a>,
     pub argument: &'a Argument<'a>,
@@ -29,30 +39,81 @@ impl<'a> Local<'a> {
     }
 
     pub fn declare(&self, parameter: &Ident) -> Option<TokenStream> {
-        let (name, private) = (&self.name, &self.point.private);
+        let name = &self.name;
         match (self.argument.kind, &self.kept) {
             (_, Some(kept)) => Some(ours!(let mut #kept = ::core::option::Option::Some(#parameter);)),
             _ if self.argument.is_receiver() => None,
-            (Kind::Text, _) => Some(ours!(let mut #name = #private::Cow::Borrowed(#parameter);)),
+            (Kind::Text, _) => {
+                let text = self.text(ours!(#parameter));
+                Some(ours!(let mut #name = #text;))
+            }
             _ => Some(ours!(let mut #name = #parameter;)),
         }
     }
 
+    fn text(&self, borrowed: TokenStream) -> TokenStream {
+        let private = &self.point.private;
+        match self.argument.is_sliced() {
+            true => ours!(#private::Replaceable::new(#borrowed)),
+            false => ours!(#private::Cow::Borrowed(#borrowed)),
+        }
+    }
+
     /// Its element of a frame.
-    pub fn lend(&self, after_body: bool) -> TokenStream {
-        let Self { name, kept, argument, .. } = self;
-        let pointee = argument.pointee();
+    pub fn lend(&self, moment: Moment) -> TokenStream {
+        let (Self { name, kept, argument, .. }, private) = (self, &self.point.private);
+        let (option, pointee) = (ours!(::core::option::Option), argument.pointee());
+        let is_shared = moment == Moment::Viewing && argument.is_viewed;
         let lent = match argument.kind {
             _ if !argument.is_visible => return ours!(()),
-            Kind::Owned => return ours!(::core::option::Option::as_mut(&mut #kept)),
-            Kind::Exclusive { comes_back: false, .. } if after_body => return ours!(::core::option::Option::None),
-            Kind::Text => ours!(&mut #name),
-            Kind::Shared => ours!(&*#name),
-            Kind::Exclusive { pinned: true, .. } => self.hand_over_pinned(),
+            Kind::Shared => return ours!(&*#name),
+            Kind::Text => {
+                let text = if moment == Moment::Around { self.text(ours!(&*#name)) } else { ours!(#name) };
+                match (argument.is_sliced(), is_shared) {
+                    (true, true) => return ours!(#private::Sliced(#private::Viewed::Shared(&#text))),
+                    (true, false) => return ours!(#private::Sliced(#private::Viewed::Exclusive(&mut #text))),
+                    // Written as constructors, which keep a temporary alive.
+                    _ if argument.is_viewed && !is_shared => {
+                        return ours!(#option::Some(#private::Viewed::Exclusive(&mut #text)));
+                    }
+                    (false, true) => ours!(#option::Some(&#text)),
+                    (false, false) => ours!(#option::Some(&mut #text)),
+                }
+            }
+            Kind::Owned if is_shared => ours!(#option::as_ref(&#kept)),
+            Kind::Owned => ours!(#option::as_mut(&mut #kept)),
+            Kind::Exclusive { comes_back, .. }
+                if moment == Moment::Around || (moment == Moment::After && !comes_back) =>
+            {
+                return ours!(#option::None);
+            }
+            Kind::Exclusive { .. } if is_shared => ours!(#option::Some(&*#name)),
+            Kind::Exclusive { pinned: true, .. } => {
+                let pinned = self.hand_over_pinned();
+                ours!(#option::Some(#pinned))
+            }
             // The annotation shortens a trait object's bound to this borrow, as the hook type has it.
-            Kind::Exclusive { .. } => ours!({ let __lent: &mut #pointee = &mut *#name; __lent }),
+            Kind::Exclusive { .. } => ours!(#option::Some({ let __lent: &mut #pointee = &mut *#name; __lent })),
         };
-        if argument.is_lent_as_option() { ours!(::core::option::Option::Some(#lent)) } else { lent }
+        match (argument.is_lent_as_viewed(), is_shared) {
+            (false, _) => lent,
+            (true, true) => ours!(#option::map(#lent, #private::Viewed::Shared)),
+            (true, false) => ours!(#option::map(#lent, #private::Viewed::Exclusive)),
+        }
+    }
+
+    /// A shared reference to it, or to what it refers to, before the body runs.
+    pub fn shared(&self) -> TokenStream {
+        let (name, private) = (&self.name, &self.point.private);
+        match (self.argument.kind, &self.kept) {
+            (_, Some(kept)) => ours!(#private::take(::core::option::Option::as_ref(&#kept))),
+            (Kind::Owned, _) => ours!(&#name),
+            _ => ours!(&*#name),
+        }
+    }
+
+    pub fn name(&self) -> &Ident {
+        &self.name
     }
 
     /// The value that the body gets.

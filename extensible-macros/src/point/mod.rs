@@ -1,30 +1,36 @@
 //! `#[extensible]`: parse, work out what extensions may see, then emit the constant and the body.
 
+mod aliases;
+mod attempts;
 mod body;
 mod borrows;
 mod cfg;
 mod closure_hint;
 mod constant;
+mod frame;
 mod local;
 mod model;
 mod options;
 mod owner;
 mod receiver;
+mod seen;
 mod signature_text;
 mod syntax;
 mod types;
 mod valid;
+mod view;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Error, Result};
 
-use constant::Constants;
+use aliases::Alias;
 use model::Point;
 use options::{Options, Place};
 use owner::Owner;
-pub use syntax::Function;
-use syntax::{Block, Item, Member};
+pub use owner::inherited_attrs;
+use syntax::Member;
+pub use syntax::{Block, Function, Header, Item};
 
 pub fn expand(options: TokenStream, input: TokenStream) -> TokenStream {
     syn::parse2(input.clone()).and_then(|item| expand_item(options, item)).unwrap_or_else(|error| {
@@ -35,7 +41,11 @@ pub fn expand(options: TokenStream, input: TokenStream) -> TokenStream {
 }
 
 fn expand_item(tokens: TokenStream, item: Item) -> Result<TokenStream> {
-    let place = if matches!(item, Item::Block(_)) { Place::Block } else { Place::Function };
+    let place = match &item {
+        Item::Function(_) => Place::Function,
+        Item::Block(Block { header: Header::Impl(_), .. }) => Place::Impl,
+        Item::Block(Block { header: Header::Trait(_), .. }) => Place::Trait,
+    };
     let options = Options::parse(tokens.clone(), place)?;
     if let Some(variants) = cfg::split(&item, &options.hookpoint(), &tokens) {
         return Ok(variants);
@@ -49,30 +59,30 @@ fn expand_item(tokens: TokenStream, item: Item) -> Result<TokenStream> {
 fn expand_function(options: &Options, function: &Function) -> Result<TokenStream> {
     valid::free_function(function)?;
     let point = Point::new(function, options, None)?;
-    let (Constants { definition, aliases }, function) = (constant::expand(&point), body::expand(&point));
-    Ok(quote!(#function #definition #aliases))
+    let (function, definition) = (body::expand(&point), constant::expand(&point));
+    let aliases = Alias::of(&point).into_iter().map(|alias| alias.constant(&point.private));
+    Ok(quote!(#function #definition #(#aliases)*))
 }
 
 fn expand_block(options: &Options, mut block: Block) -> Result<TokenStream> {
     if !block.has_marks() {
         return Err(Error::new(
-            block.header.impl_token.span,
+            block.header.keyword(),
             "also put `#[extensible]` on each method of this block that is a point",
         ));
     }
     let owner = Owner::new(&block, options)?;
-    let (mut in_impl, mut in_module) = (TokenStream::new(), TokenStream::new());
+    let (mut aliases, mut in_module) = (Vec::new(), TokenStream::new());
     let mut names = Vec::new();
 
     for member in &mut block.members {
         let Member::Method(method) = member else { continue };
         let Some(mark) = method.take_mark() else { continue };
-        let expanded = Options::of_method(&mark, options).and_then(|options| {
+        let expanded = Options::of_method(&mark, options, method.sig.receiver().is_some()).and_then(|options| {
             let point = Point::new(method, &options, Some(&owner))?;
             valid::unique_name(&point, &mut names)?;
-            let Constants { definition, aliases } = constant::expand(&point);
-            in_module.extend(definition);
-            in_impl.extend(aliases);
+            in_module.extend(constant::expand(&point));
+            aliases.extend(Alias::of(&point));
             Ok(body::expand(&point))
         });
         match expanded {
@@ -82,6 +92,7 @@ fn expand_block(options: &Options, mut block: Block) -> Result<TokenStream> {
     }
 
     let mut output = block.into_token_stream();
-    output.extend([owner.inherent_impl(&in_impl), in_module]);
+    let hookpoint = options.hookpoint();
+    output.extend([aliases::of_block(&owner, &aliases, &quote!(#hookpoint::__private)), in_module]);
     Ok(output)
 }

@@ -8,9 +8,11 @@ use syn::{Error, FnArg, Pat, ReceiverKind, Result, ReturnType, Type, parse_quote
 use super::borrows::{self, Borrows};
 use super::options::Options;
 use super::owner::Owner;
+use super::seen::Seen;
 use super::syntax::Function;
 use super::types::{Lifetimes, Outside};
 use super::valid;
+use super::view::{self, Bounds, View};
 use crate::names;
 
 pub struct Point<'a> {
@@ -21,7 +23,8 @@ pub struct Point<'a> {
     pub name: String,
     pub arguments: Vec<Argument<'a>>,
     pub result: Type,
-    pub result_is_visible: bool,
+    pub seen: Seen,
+    pub views: Vec<View>,
     pub outside: Outside<'a>,
     pub borrows: Borrows,
     pub hookpoint: TokenStream,
@@ -35,6 +38,15 @@ pub struct Argument<'a> {
     pub ty: Type,
     pub kind: Kind,
     pub is_visible: bool,
+    /// Whether the expression of a view reads it.
+    pub is_viewed: bool,
+    /// Whether it is hidden by being an `impl Into`.
+    pub is_convertible: bool,
+}
+
+pub enum Place<'p> {
+    Argument(&'p Argument<'p>),
+    View(&'p View),
 }
 
 /// A row of the argument table.
@@ -42,7 +54,7 @@ pub struct Argument<'a> {
 pub enum Kind {
     Owned,
     Shared,
-    /// A `&str` that a start extension may replace.
+    /// A `&str`, `&[T]` or `&Path` that a start extension may replace.
     Text,
     Exclusive {
         pinned: bool,
@@ -69,15 +81,18 @@ impl<'a> Point<'a> {
             sig.inputs.iter().zip(types).map(|(input, ty)| Argument::new(input, ty, &borrows, &outside)).collect();
         hide_repeated_names(&mut arguments);
 
-        let mut result_is_visible = outside.spell(&result, Lifetimes::Bound).is_some();
+        let generics: Vec<_> = owner.map(|owner| &owner.header.generics).into_iter().chain([&sig.generics]).collect();
+        let mut seen = Seen::of(&result, &outside, generics.iter().flat_map(|generics| &generics.params), &private);
+        let mut is_generic: Vec<_> =
+            arguments.iter().map(|argument| !argument.is_visible && !argument.name.is_empty()).collect();
         for hidden in &options.hide {
             let name = names::parameter(hidden);
-            let is_meant = |argument: &&mut Argument| {
+            let is_meant = |argument: &Argument| {
                 argument.name == name || argument.binding().is_some_and(|written| written.unraw() == hidden.unraw())
             };
-            match arguments.iter_mut().find(is_meant) {
-                Some(argument) => argument.is_visible = false,
-                None if name == "result" => result_is_visible = false,
+            match arguments.iter().position(is_meant) {
+                Some(place) => (arguments[place].is_visible, is_generic[place]) = (false, false),
+                None if name == "result" => seen = Seen::Nothing,
                 None => {
                     return Err(Error::new(
                         hidden.span(),
@@ -90,6 +105,14 @@ impl<'a> Point<'a> {
             argument.kind = Kind::Shared;
         }
 
+        let mut views = view::declared(&options.views, &mut arguments, &outside)?;
+        for (place, argument) in arguments.iter_mut().enumerate().filter(|(place, _)| is_generic[*place]) {
+            let bounds = Bounds::of(argument, &generics);
+            argument.is_convertible = bounds.has("Into");
+            let source = bounds.view(&outside).filter(|_| views.iter().all(|view| view.place != place));
+            views.extend(source.map(|source| View { name: argument.name.clone(), place, source }));
+        }
+
         let name = options.name.as_ref().map_or_else(|| sig.ident.unraw().to_string(), syn::LitStr::value);
         Ok(Self {
             function,
@@ -98,12 +121,26 @@ impl<'a> Point<'a> {
             name,
             arguments,
             result,
-            result_is_visible,
+            seen,
+            views,
             outside,
             borrows,
             hookpoint,
             private,
         })
+    }
+
+    /// What stands at each index of the frame.
+    pub fn places(&self) -> impl DoubleEndedIterator<Item = (usize, Place<'_>)> {
+        let count = self.views.iter().map(|view| view.place + 1).fold(self.arguments.len(), usize::max);
+        (0..count).map(|index| {
+            let view = self.views.iter().find(|view| view.place == index);
+            (index, view.map_or_else(|| Place::Argument(&self.arguments[index]), Place::View))
+        })
+    }
+
+    pub fn receiver(&self) -> Option<Ident> {
+        self.arguments.first().filter(|first| first.is_receiver())?.binding()
     }
 
     pub fn is_async(&self) -> bool {
@@ -140,17 +177,23 @@ impl<'a> Argument<'a> {
             None => Kind::Owned,
             Some(reference) => {
                 let comes_back = !borrows.outlives_body(reference, is_receiver);
-                let is_str = matches!(names::peel(&reference.elem), Type::Path(path) if path.path.is_ident("str"));
+                let is_text = match names::peel(&reference.elem) {
+                    Type::Path(path) => {
+                        path.path.is_ident("str") || path.path.segments.last().is_some_and(|last| last.ident == "Path")
+                    }
+                    other => matches!(other, Type::Slice(_)),
+                };
                 if reference.mutability.is_some() {
                     Kind::Exclusive { pinned: names::pinned_reference(&ty).is_some(), comes_back }
-                } else if is_str && comes_back && !is_receiver && borrows::named_lifetime(reference).is_none() {
+                } else if is_text && comes_back && !is_receiver && borrows::named_lifetime(reference).is_none() {
                     Kind::Text
                 } else {
                     Kind::Shared
                 }
             }
         };
-        let mut argument = Self { input, name: String::new(), is_visible: false, ty, kind };
+        let mut argument =
+            Self { input, name: String::new(), is_visible: false, is_viewed: false, is_convertible: false, ty, kind };
         argument.name = match argument.binding().as_ref().map(names::parameter) {
             _ if is_receiver => "this".to_owned(),
             Some(name) if ["this", "result", "error", "call"].contains(&name.as_str()) => name + "_",
@@ -183,9 +226,19 @@ impl<'a> Argument<'a> {
         borrows::reference(&self.ty).map_or(&self.ty, |reference| &reference.elem)
     }
 
+    /// Whether it is a `&[T]` or `&Path` that may be replaced.
+    pub fn is_sliced(&self) -> bool {
+        self.kind == Kind::Text && !matches!(names::peel(self.pointee()), Type::Path(path) if path.path.is_ident("str"))
+    }
+
     /// All hooks of a point have one type of frame, so what the body may hold is an `Option` in it.
     pub fn is_lent_as_option(&self) -> bool {
-        self.kind != Kind::Shared
+        self.kind != Kind::Shared && !self.is_sliced()
+    }
+
+    /// Whether it is lent as the framework's `Viewed`, to be shared while a view borrows it.
+    pub fn is_lent_as_viewed(&self) -> bool {
+        self.is_viewed && self.is_lent_as_option()
     }
 }
 

@@ -1,10 +1,13 @@
 //! The options of `#[extensible(…)]`.
 
 use proc_macro2::{Ident, TokenStream};
+use quote::ToTokens;
 use syn::ext::IdentExt;
-use syn::parse::{ParseStream, Parser};
-use syn::{Attribute, Error, LitStr, Meta, Path, Result, Token, Type};
+use syn::parse::{Parse, ParseStream, Parser};
+use syn::{Attribute, Error, Expr, LitStr, Meta, Path, Result, Token, Type};
 
+use super::types;
+use super::view::Declared;
 use crate::{names, options};
 
 #[derive(Default)]
@@ -13,20 +16,25 @@ pub struct Options {
     pub name: Option<LitStr>,
     pub hide: Vec<Ident>,
     pub anchor: Option<Type>,
+    pub first: bool,
+    pub scope: Option<Expr>,
+    pub views: Vec<Declared>,
     hookpoint: Option<Path>,
 }
 
 #[derive(Clone, Copy)]
 pub enum Place {
     Function,
-    Block,
+    Impl,
+    Trait,
 }
 
 impl Options {
     pub fn parse(tokens: TokenStream, place: Place) -> Result<Self> {
         let known: &[_] = match place {
-            Place::Function => &["module", "name", "hide", "crate"],
-            Place::Block => &["module", "anchor", "crate"],
+            Place::Function => &["module", "name", "hide", "view", "scope", "first", "crate"],
+            Place::Impl => &["module", "anchor", "view", "scope", "crate"],
+            Place::Trait => &["module", "view", "scope", "crate"],
         };
         let mut parsed = Self::default();
         (|input: ParseStream| options::parse(input, known, |name, input| parsed.set(name, input))).parse2(tokens)?;
@@ -34,13 +42,22 @@ impl Options {
     }
 
     /// A method's own options, with the block's as defaults.
-    pub fn of_method(mark: &Attribute, block: &Self) -> Result<Self> {
+    ///
+    /// A function with no `self` is not given those of the block's that need one.
+    pub fn of_method(mark: &Attribute, block: &Self, has_receiver: bool) -> Result<Self> {
         let tokens = match &mark.meta {
             Meta::Path(_) => TokenStream::new(),
             other => other.require_list()?.tokens.clone(),
         };
         let own = Self::parse(tokens, Place::Function)?;
+        let applies = |expression: &Expr| {
+            has_receiver || !types::mentions(expression.to_token_stream(), &|ident| ident == "self")
+        };
+        let is_replaced = |view: &Declared| own.views.iter().any(|other| other.name == view.name);
+        let inherited = block.views.iter().filter(|view| applies(&view.expression) && !is_replaced(view));
         Ok(Self {
+            views: inherited.chain(&own.views).cloned().collect(),
+            scope: own.scope.or_else(|| block.scope.clone().filter(applies)),
             module: own.module.or_else(|| block.module.clone()),
             hookpoint: own.hookpoint.or_else(|| block.hookpoint.clone()),
             ..own
@@ -78,6 +95,13 @@ impl Options {
                 syn::parenthesized!(list in input);
                 self.hide = list.parse_terminated(Ident::parse_any, Token![,])?.into_iter().collect();
             }
+            "view" => {
+                let list;
+                syn::parenthesized!(list in input);
+                self.views.extend(list.parse_terminated(Declared::parse, Token![,])?);
+            }
+            "scope" => self.scope = Some(options::value(input)?),
+            "first" => self.first = true,
             "anchor" => self.anchor = Some(options::value(input)?),
             _ => self.hookpoint = Some(options::crate_path(input)?),
         }

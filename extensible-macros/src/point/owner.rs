@@ -1,4 +1,4 @@
-//! The type that a block's points belong to, and the inherent `impl` that holds their constants.
+//! The type or trait that a block's points belong to.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
@@ -7,12 +7,12 @@ use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::visit_mut::VisitMut;
 use syn::{
-    Attribute, Error, GenericParam, Generics, ItemImpl, Lifetime, Result, Type, TypeParamBound, WherePredicate,
-    parse_quote,
+    Attribute, Error, GenericParam, Generics, ItemImpl, ItemTrait, Lifetime, Result, Type, TypeParamBound, Visibility,
+    WherePredicate, parse_quote,
 };
 
 use super::options::Options;
-use super::syntax::{Block, Member};
+use super::syntax::{Block, Header, Member};
 use super::types;
 use crate::names;
 
@@ -27,14 +27,21 @@ pub struct Owner {
     pub lifetimes: Vec<Ident>,
     /// The block's associated types, without generic or conditional ones.
     pub associated: Vec<(Ident, Type)>,
-    /// The type that has the constants.
-    holder: Type,
-    anchored: bool,
+    pub holder: Holder,
+}
+
+/// What has the constants that extensions name.
+pub enum Holder {
+    Type { ty: Box<Type>, is_anchored: bool },
+    Trait { name: Ident, visibility: Visibility },
 }
 
 impl Owner {
     pub fn new(block: &Block, options: &Options) -> Result<Self> {
-        let header = (*block.header).clone();
+        let header = match &block.header {
+            Header::Impl(header) => (**header).clone(),
+            Header::Trait(header) => return Ok(Self::of_trait(header)),
+        };
         let named = behind_references(&header.self_ty);
         let name = local_name(named, &header.generics).ok_or_else(|| {
             Error::new_spanned(&header.self_ty, "points need a type of this crate to belong to; have the method call an extensible free function, or wrap this type in your own")
@@ -60,29 +67,40 @@ impl Owner {
             self_ty,
             lifetimes,
             associated: associated.collect(),
-            holder: options.anchor.as_ref().unwrap_or(named).clone(),
-            anchored: options.anchor.is_some(),
+            holder: Holder::Type {
+                ty: Box::new(options.anchor.as_ref().unwrap_or(named).clone()),
+                is_anchored: options.anchor.is_some(),
+            },
             header,
         })
+    }
+
+    /// A trait is taken for an `impl` on a type that cannot be spelled.
+    fn of_trait(header: &ItemTrait) -> Self {
+        let ItemTrait { attrs, ident, generics, vis, .. } = header;
+        let (parameters, _, where_clause) = generics.split_for_impl();
+        Self {
+            header: parse_quote!(#(#attrs)* impl #parameters Self #where_clause {}),
+            name: ident.unraw().to_string(),
+            fingerprint: 0,
+            self_ty: parse_quote!(Self),
+            lifetimes: generics.lifetimes().map(|param| param.lifetime.ident.clone()).collect(),
+            associated: Vec::new(),
+            holder: Holder::Trait { name: ident.clone(), visibility: vis.clone() },
+        }
+    }
+
+    pub fn is_trait(&self) -> bool {
+        matches!(self.holder, Holder::Trait { .. })
     }
 
     pub fn is_trait_impl(&self) -> bool {
         self.header.trait_.is_some()
     }
 
-    pub fn inherent_impl(&self, constants: &TokenStream) -> TokenStream {
-        let attrs = inherited_attrs(&self.header.attrs);
-        let generics = if self.anchored { Generics::default() } else { self.generics_of_holder() };
-        let (holder, where_clause) = (&self.holder, &generics.where_clause);
-        quote! {
-            #(#attrs)*
-            impl #generics #holder #where_clause { #constants }
-        }
-    }
-
     /// An inherent `impl` may not have parameters that only the trait names, as the `T` of
     /// `impl<T> From<T> for Error`, but it needs every bound that makes its type well formed.
-    fn generics_of_holder(&self) -> Generics {
+    pub fn generics_of(&self, holder: &Type) -> Generics {
         let mut generics = self.header.generics.clone();
         if !self.is_trait_impl() {
             return generics;
@@ -92,7 +110,7 @@ impl Owner {
         let mut free = types::parameters(&generics);
         let names_any =
             |tokens: TokenStream, params: &[Ident]| types::mentions(tokens, &|ident| params.contains(ident));
-        let mut constrainers = self.holder.to_token_stream();
+        let mut constrainers = holder.to_token_stream();
         while !constrainers.is_empty() {
             free.retain(|param| !names_any(constrainers.clone(), std::slice::from_ref(param)));
             // `I: Iterator<Item = T>` constrains `T` once `I` is.

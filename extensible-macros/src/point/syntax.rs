@@ -1,10 +1,13 @@
-//! Functions and `impl` blocks, with bodies left as raw tokens so that half-typed code expands.
+//! Functions, `impl` blocks and traits, with bodies left as raw tokens so that half-typed code expands.
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, TokenStreamExt, quote};
 use syn::parse::discouraged::Speculative;
 use syn::parse::{Parse, ParseStream};
-use syn::{Attribute, Error, ImplItem, ImplItemType, ItemImpl, Result, Signature, Token, Visibility, token};
+use syn::{
+    Attribute, Error, ImplItem, ImplItemType, ItemImpl, ItemTrait, Result, Signature, Token, TraitItem, Visibility,
+    token,
+};
 
 #[derive(Clone)]
 pub enum Item {
@@ -28,9 +31,15 @@ pub struct Function {
 #[derive(Clone)]
 pub struct Block {
     /// With no items.
-    pub header: Box<ItemImpl>,
+    pub header: Header,
     inner_attrs: Vec<Attribute>,
     pub members: Vec<Member>,
+}
+
+#[derive(Clone)]
+pub enum Header {
+    Impl(Box<ItemImpl>),
+    Trait(Box<ItemTrait>),
 }
 
 #[derive(Clone)]
@@ -40,8 +49,8 @@ pub enum Member {
     Other(TokenStream),
 }
 
-const WHERE: &str = "`#[extensible]` goes on a function with a body, or on an `impl` block and its methods. \
-                     For a trait's method, mark it in each `impl`, or have a default body call an extensible free function";
+const WHERE: &str = "`#[extensible]` goes on a function with a body, or on an `impl` block or a trait and on its methods. \
+                     For a method that a trait only declares, mark it in each `impl`";
 
 impl Parse for Item {
     fn parse(input: ParseStream) -> Result<Self> {
@@ -51,14 +60,18 @@ impl Parse for Item {
         let mut tokens: Vec<_> = input.parse::<TokenStream>()?.into_iter().collect();
         let misplaced = || Error::new(proc_macro2::Span::call_site(), WHERE);
         let Some(TokenTree::Group(contents)) = tokens.pop() else { return Err(misplaced()) };
-        let mut header: Box<ItemImpl> = syn::parse2(quote!(#(#tokens)* {})).map_err(|_| misplaced())?;
-        header.brace_token = token::Brace(contents.span());
+        let empty = quote!(#(#tokens)* {});
+        let mut header = syn::parse2(empty.clone())
+            .map(Header::Impl)
+            .or_else(|_| syn::parse2(empty).map(Header::Trait))
+            .map_err(|_| misplaced())?;
+        *header.brace() = token::Brace(contents.span());
 
         let members = |input: ParseStream| {
             let inner_attrs = Attribute::parse_inner(input)?;
             let mut members = Vec::new();
             while !input.is_empty() {
-                members.push(input.parse()?);
+                members.push(Member::parse(input, &header)?);
             }
             Ok(Self::Block(Block { header, inner_attrs, members }))
         };
@@ -85,13 +98,32 @@ impl Parse for Function {
     }
 }
 
-impl Parse for Member {
-    fn parse(input: ParseStream) -> Result<Self> {
+impl Header {
+    fn brace(&mut self) -> &mut token::Brace {
+        match self {
+            Self::Impl(header) => &mut header.brace_token,
+            Self::Trait(header) => &mut header.brace_token,
+        }
+    }
+
+    pub fn keyword(&self) -> proc_macro2::Span {
+        match self {
+            Self::Impl(header) => header.impl_token.span,
+            Self::Trait(header) => header.trait_token.span,
+        }
+    }
+}
+
+impl Member {
+    fn parse(input: ParseStream, header: &Header) -> Result<Self> {
         if let Some(method) = attempt(input) {
             return Ok(Self::Method(method));
         }
         if input.peek(Token![;]) {
             return Ok(Self::Other(input.parse::<Token![;]>()?.into_token_stream()));
+        }
+        if let Header::Trait(_) = header {
+            return Ok(Self::Other(input.parse::<TraitItem>()?.into_token_stream()));
         }
         Ok(match input.parse()? {
             ImplItem::Type(definition) => Self::Type(Box::new(definition)),
@@ -119,7 +151,12 @@ impl Function {
     }
 
     pub fn take_mark(&mut self) -> Option<Attribute> {
-        let at = self.attrs.iter().position(|attr| is_mark(attr.path()))?;
+        self.take_attribute("extensible")
+    }
+
+    pub fn take_attribute(&mut self, name: &str) -> Option<Attribute> {
+        let at =
+            self.attrs.iter().position(|attr| attr.path().segments.last().is_some_and(|last| last.ident == name))?;
         Some(self.attrs.remove(at))
     }
 
@@ -139,7 +176,16 @@ impl Block {
     }
 
     pub fn has_marks(&self) -> bool {
-        self.members.iter().any(|member| matches!(member, Member::Method(method) if method.is_marked()))
+        // A mark on a method with no body is left in place, to report itself.
+        let is_marked = |declared: &TokenStream| {
+            syn::parse2::<syn::TraitItemFn>(declared.clone())
+                .is_ok_and(|method| method.attrs.iter().any(|attr| is_mark(attr.path())))
+        };
+        self.members.iter().any(|member| match member {
+            Member::Method(method) => method.is_marked(),
+            Member::Other(other) => matches!(self.header, Header::Trait(_)) && is_marked(other),
+            Member::Type(_) => false,
+        })
     }
 }
 
@@ -162,10 +208,14 @@ impl ToTokens for Function {
 
 impl ToTokens for Block {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let mut header: Vec<_> = self.header.to_token_stream().into_iter().collect();
+        let (header, brace) = match &self.header {
+            Header::Impl(header) => (header.to_token_stream(), header.brace_token),
+            Header::Trait(header) => (header.to_token_stream(), header.brace_token),
+        };
+        let mut header: Vec<_> = header.into_iter().collect();
         header.pop();
         tokens.extend(header);
-        self.header.brace_token.surround(tokens, |tokens| {
+        brace.surround(tokens, |tokens| {
             tokens.append_all(&self.inner_attrs);
             for member in &self.members {
                 match member {

@@ -93,7 +93,7 @@ impl<'a> Outside<'a> {
 
     /// The type meant by `Self` or `Self::Name`, and how many tokens after `Self` are part of that.
     fn meaning_of_self(&self, after: &[TokenTree]) -> Option<(&Type, usize)> {
-        let owner = self.owner?;
+        let owner = self.owner.filter(|owner| !owner.is_trait())?;
         if !after.get(..2).is_some_and(|next| ends_with(next, "::")) {
             return Some((&owner.self_ty, 0));
         }

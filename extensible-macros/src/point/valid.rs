@@ -9,7 +9,7 @@ use super::types;
 use crate::names;
 
 /// The framework implements picking an argument for this many places.
-const MOST_ARGUMENTS: usize = 32;
+pub const MOST_ARGUMENTS: usize = 32;
 
 pub fn function(function: &Function) -> Result<()> {
     let sig = &function.sig;
@@ -55,8 +55,7 @@ pub fn free_function(function: &Function) -> Result<()> {
     if sig.receiver().is_some() || types::mentions(sig.to_token_stream(), &|ident| ident == "Self") {
         return Err(Error::new(
             sig.ident.span(),
-            "put `#[extensible]` on this method's `impl` block too, above any other macro, so that it sees the type. \
-             A trait's default method cannot be a point: have it call an extensible free function",
+            "put `#[extensible]` on this method's `impl` block or trait too, above any other macro, so that it sees the type",
         ));
     }
     Ok(())

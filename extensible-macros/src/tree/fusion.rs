@@ -9,6 +9,7 @@ use syn::parse::{Parse, ParseStream};
 use syn::{Index, Result};
 
 use super::walk::File;
+use crate::extension::Phase;
 
 /// A file's part in a fusion.
 #[derive(Clone)]
@@ -25,7 +26,10 @@ impl Fusion {
         let mut in_order: Vec<_> = files.iter().enumerate().collect();
         in_order.sort_by_key(|(_, file)| (file.contents.is_guard, file.order, &file.name));
         let belong_together = |(_, a): &(_, &File), (_, b): &(_, &File)| {
-            a.contents.is_plain && b.contents.is_plain && a.contents.is_guard == b.contents.is_guard
+            a.phase != Phase::Around
+                && a.contents.is_plain
+                && b.contents.is_plain
+                && a.contents.is_guard == b.contents.is_guard
         };
         let mut parts = vec![None; files.len()];
         for run in in_order.chunk_by(belong_together) {

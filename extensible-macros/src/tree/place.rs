@@ -3,7 +3,7 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
-use syn::{LitBool, LitInt, LitStr, Result};
+use syn::{LitInt, LitStr, Result};
 
 use super::{Fusion, Misspelling};
 use crate::extension::Phase;
@@ -23,9 +23,9 @@ pub struct Place {
 impl ToTokens for Place {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         let Self { hookpoint, key, misspelling, phase, order, name, file, profile, fusion } = self;
-        let at_start = *phase == Phase::Start;
+        let phase = phase.variant().to_string().to_lowercase();
         let misspelling = misspelling.as_ref().map(|Misspelling { part, nearest }| quote!(#part #nearest));
-        tokens.extend(quote!([#hookpoint] #key #misspelling #at_start #order #name #file #profile #fusion));
+        tokens.extend(quote!([#hookpoint] #key #misspelling #phase #order #name #file #profile #fusion));
     }
 }
 
@@ -41,7 +41,7 @@ impl Parse for Place {
                 Some(part) => Some(Misspelling { part: part.base10_parse()?, nearest: text()? }),
                 None => None,
             },
-            phase: if input.parse::<LitBool>()?.value { Phase::Start } else { Phase::End },
+            phase: Phase::named(&text()?).ok_or_else(|| input.error("expected a phase"))?,
             order: input.parse::<LitInt>()?.base10_parse()?,
             name: text()?,
             file: text()?,

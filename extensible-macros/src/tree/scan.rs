@@ -7,7 +7,7 @@ const HARMLESS: &[&str] = &["allow", "cold", "deny", "doc", "expect", "forbid", 
 
 #[derive(Default)]
 pub struct Contents {
-    /// Whether it surely has one extension, and that one is neither async nor optional.
+    /// Whether it surely has one extension, and that one is not async, optional or ordered by name.
     pub is_plain: bool,
     pub is_guard: bool,
 }
@@ -25,20 +25,22 @@ pub fn read(source: &str) -> Result<Contents, &'static str> {
         other => is_punct(other, ';'),
     });
     let is_ours = |attribute: &TokenStream| has_word(attribute, "extension");
-    let extensions: Vec<_> = items.filter(|item| attributes(item).iter().any(is_ours)).collect();
+    let is_function =
+        |item: &&[TokenTree]| item.iter().any(|token| matches!(token, TokenTree::Ident(word) if word == "fn"));
+    let extensions: Vec<_> = items.filter(is_function).filter(|item| attributes(item).iter().any(is_ours)).collect();
     let ours: Vec<_> = extensions.iter().flat_map(|item| attributes(item)).filter(is_ours).collect();
     let has_option = |option| ours.iter().any(|attribute| has_word(attribute, option));
 
     if extensions.is_empty() {
         return Err("has no `#[extension]` function. Add one, or move shared code out of the tree");
     }
-    if has_option("start") || has_option("end") {
+    if ["start", "around", "end"].into_iter().any(has_option) {
         return Err(
-            "is in a tree, where the folders give the point and the phase. Remove `start =` or `end =` from its attribute",
+            "is in a tree, where the folders give the point and the phase. Remove `start =`, `around =` or `end =` from its attribute",
         );
     }
     let is_plain = ours.len() == 1
-        && !has_option("optional")
+        && !["optional", "before", "after"].into_iter().any(has_option)
         && !extensions[0].iter().any(|token| matches!(token, TokenTree::Ident(word) if word == "async"))
         && attributes(extensions[0]).iter().all(is_predictable)
         && tokens.windows(3).filter_map(inner_attribute).all(|attribute| is_predictable(&attribute))

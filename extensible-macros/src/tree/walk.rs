@@ -104,7 +104,7 @@ impl Walk<'_> {
             .parts
             .split_last()
             .and_then(|(last, key)| Some((Phase::named(last)?, key)))
-            .ok_or("is not directly in a `start` or `end` folder")?;
+            .ok_or("is not directly in a `start`, `around` or `end` folder")?;
         if key.len() < 2 || !key.iter().all(|part| names::is_identifier(part)) {
             return Err("needs one folder for each part of its point's key, from the crate's name on: `shop/cart/Cart/add/` for `shop::cart::Cart::add`".to_owned());
         }

@@ -8,7 +8,7 @@ start to end, and at end `result` and `error`. It changes a list or dict in plac
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Optional, TypeVar, overload
 
@@ -41,8 +41,22 @@ _Declaration = tuple[Callable[..., object], Optional[str], dict[str, object]]
 _declared: list[_Declaration] | None = []
 
 
+def _names(option: str, given: str | Iterable[str]) -> list[str]:
+    names = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+    if not all(isinstance(name, str) for name in names):
+        raise TypeError(f"`{option}` is an extension's name or a list of names, not {given!r}")
+    return names
+
+
 def _declare(
-    function: Callable[..., object], target: str | None, order: int, guard: bool, optional: bool, timeout: float | None
+    function: Callable[..., object],
+    target: str | None,
+    order: int,
+    guard: bool,
+    optional: bool,
+    timeout: float | None,
+    before: str | Iterable[str],
+    after: str | Iterable[str],
 ) -> None:
     if _declared is None:
         raise RuntimeError("extensions are declared while the plugin loads, not during a call")
@@ -52,9 +66,8 @@ def _declare(
         raise ValueError(f"`order` is a whole number from 0, not {order!r}")
     if timeout is not None and not (isinstance(timeout, (int, float)) and 0 < timeout < float("inf")):
         raise ValueError(f"`timeout` is a number of seconds above 0, not {timeout!r}")
-    _declared.append(
-        (function, target, {"order": order, "guard": bool(guard), "optional": bool(optional), "timeout": timeout})
-    )
+    options = {"order": order, "guard": bool(guard), "optional": bool(optional), "timeout": timeout}
+    _declared.append((function, target, {**options, "before": _names("before", before), "after": _names("after", after)}))
 
 
 @overload
@@ -62,20 +75,20 @@ def extension(function: _F, /) -> _F: ...
 
 
 @overload
-def extension(*, guard: bool = ..., optional: bool = ..., timeout: float | None = ...) -> Callable[[_F], _F]: ...
+def extension(*, guard: bool = ..., optional: bool = ..., timeout: float | None = ..., before: str | Iterable[str] = ..., after: str | Iterable[str] = ...) -> Callable[[_F], _F]: ...
 
 
 def extension(
-    function: _F | None = None, /, *, guard: bool = False, optional: bool = False, timeout: float | None = None
+    function: _F | None = None, /, *, guard: bool = False, optional: bool = False, timeout: float | None = None, before: str | Iterable[str] = (), after: str | Iterable[str] = ()
 ) -> _F | Callable[[_F], _F]:
     """Marks the one extension of a file under `_functions/`.
 
     A `guard` runs after all other start extensions and only reads. If an `optional` one breaks, the call goes on.
-    `timeout` is in seconds, and 10 unless given.
+    `timeout` is in seconds, and 10 unless given. `before` and `after` name extensions of the same phase.
     """
 
     def mark(function: _F) -> _F:
-        _declare(function, None, 50, guard, optional, timeout)
+        _declare(function, None, 50, guard, optional, timeout, before, after)
         return function
 
     return mark if function is None else mark(function)
@@ -90,11 +103,13 @@ def register_callback(
     guard: bool = False,
     optional: bool = False,
     timeout: float | None = None,
+    before: str | Iterable[str] = (),
+    after: str | Iterable[str] = (),
 ) -> None:
     """Attaches `function` at a short name of the host's, or at `"<key>/start"` or `"<key>/end"`."""
     if not isinstance(point, str):
         raise TypeError(f"a point is named by a string, not {point!r}")
-    _declare(function, point, order, guard, optional, timeout)
+    _declare(function, point, order, guard, optional, timeout, before, after)
 
 
 def data_dir() -> Path:

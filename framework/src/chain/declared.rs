@@ -11,6 +11,10 @@ pub struct Declared {
     pub name: &'static str,
     pub phase: Phase,
     pub order: u32,
+    pub before: &'static [&'static str],
+    pub after: &'static [&'static str],
+    /// The names of the arguments that it asks for.
+    pub asks: &'static [&'static str],
     pub guard: bool,
     pub optional: bool,
     pub is_async: bool,
@@ -27,15 +31,32 @@ impl Declared {
         self,
         site: &'static Site,
         shortcut: &'static dyn Shortcut,
-        keeps: u64,
+        may_retry: bool,
         hook: Box<dyn Any + Send + Sync>,
         fused: Option<Box<dyn Any + Send + Sync>>,
     ) -> Extension {
-        let Self { name, phase, order, guard, optional, is_async, profile, fusion, module, file, line } = self;
-        let (name, file) = (name.into(), file.into());
-        let info = ExtensionInfo { name, phase, order, tier: Tier::Linked, guard, optional, module, file, line };
+        let Self {
+            name,
+            phase,
+            order,
+            before,
+            after,
+            asks,
+            guard,
+            optional,
+            is_async,
+            profile,
+            fusion,
+            module,
+            file,
+            line,
+        } = self;
+        let (name, file, tier) = (name.into(), file.into(), Tier::Linked);
+        let [before, after] = [before, after].map(|names| names.iter().map(|&name| name.into()).collect());
+        let info = ExtensionInfo { name, phase, order, tier, guard, optional, module, file, line, before, after };
+        let asks = site.meta.places_of(&|name| asks.contains(&name));
         let (hook, fused) = (hook.into(), fused.map(AnyHook::from));
-        let action = Action::Typed(Typed { hook, is_async, keeps, shortcut, fusion, fused });
+        let action = Action::Typed(Typed { hook, is_async, asks, may_retry, shortcut, fusion, fused });
         Extension { entries: vec![(site, Entry { info, profile, action })] }
     }
 }

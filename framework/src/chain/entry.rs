@@ -22,6 +22,8 @@ pub(crate) struct Entry {
 
 pub(crate) enum Action {
     Typed(Typed),
+    /// Not a step of the chain: it takes out those of its name.
+    Disable,
     #[cfg(feature = "dynamic")]
     Json(crate::dynamic::Handler),
     /// Not a step of the chain: it is told about the others.
@@ -32,8 +34,9 @@ pub(crate) enum Action {
 pub(crate) struct Typed {
     pub(crate) hook: AnyHook,
     pub(crate) is_async: bool,
-    /// One bit for each owned argument to clone before the body runs.
-    pub(crate) keeps: u64,
+    /// One bit for each argument that it asks for.
+    pub(crate) asks: u64,
+    pub(crate) may_retry: bool,
     pub(crate) shortcut: &'static dyn Shortcut,
     pub(crate) fusion: Option<&'static Fusion>,
     /// The first file of a fusion has the hook that runs them all.
@@ -49,8 +52,26 @@ impl Entry {
     pub(crate) fn typed(&self) -> Option<&Typed> {
         match &self.action {
             Action::Typed(typed) => Some(typed),
-            #[cfg(feature = "dynamic")]
             _ => None,
+        }
+    }
+
+    pub(super) fn is_extension(&self) -> bool {
+        match self.action {
+            Action::Typed(_) => true,
+            #[cfg(feature = "dynamic")]
+            Action::Json(_) => true,
+            _ => false,
+        }
+    }
+
+    /// One bit for each argument that it asks for.
+    pub(super) fn asks(&self) -> u64 {
+        match &self.action {
+            Action::Typed(typed) => typed.asks,
+            #[cfg(feature = "dynamic")]
+            Action::Json(handler) => handler.asked.arguments,
+            _ => 0,
         }
     }
 

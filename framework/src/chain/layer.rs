@@ -27,6 +27,14 @@ impl Layer {
         layer
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn changes(&self, site: &Site) -> bool {
+        self.0.contains_key(&site.id())
+    }
+
     fn edits(&mut self, site: &'static Site) -> &mut Edits {
         self.0.entry(site.id()).or_insert_with(|| {
             site.scope_created();
@@ -35,7 +43,7 @@ impl Layer {
     }
 
     /// Applies `layers`, outermost first, to the entries of `site`.
-    pub(super) fn apply(layers: &[Arc<Self>], site: &Site, entries: &mut Vec<Arc<Entry>>) {
+    pub(super) fn apply(layers: &[&Self], site: &Site, entries: &mut Vec<Arc<Entry>>) {
         let edits = || layers.iter().filter_map(|layer| layer.0.get(&site.id()));
         // All profiles first, so that an inner one does not bring back what an outer scope disabled.
         for file in edits().flat_map(|edits| &edits.profiled) {
@@ -44,7 +52,8 @@ impl Layer {
             entries.push(Arc::clone(file));
         }
         for edits in edits() {
-            entries.retain(|entry| !edits.disabled.iter().any(|name| *name == entry.info.name));
+            entries
+                .retain(|entry| !entry.is_extension() || !edits.disabled.iter().any(|name| *name == entry.info.name));
             entries.extend_from_slice(&edits.added);
         }
     }

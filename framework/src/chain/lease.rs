@@ -10,8 +10,8 @@ use std::sync::{Arc, Weak};
 
 use super::{IdMap, Plan};
 
-/// The ids of a site and of a stack of scopes.
-pub(super) type Key = (usize, usize);
+/// The ids of a site, of the thread's stack of scopes, and of the instance's.
+pub(super) type Key = (usize, usize, usize);
 
 /// The alignment keeps its reference count off the cache lines of other threads.
 #[repr(align(128))]

@@ -1,19 +1,23 @@
-//! The order in which a set of extensions runs.
+//! The extensions that a call runs, laid out for the engine.
 
+use std::any::Any;
 use std::sync::Arc;
 
-#[cfg(feature = "dynamic")]
-use super::Action;
-use super::{AnyHook, Entry, Fusion, State, Typed};
+use super::{Action, AnyHook, Entry, Fusion, State, Typed, order};
 use crate::Phase;
+use crate::expansion::{Lending, Meta};
 
 /// An immutable chain. A call holds one from start to end, whatever is attached meanwhile.
 #[derive(Default)]
-pub(crate) struct Plan {
+pub struct Plan {
     /// The start extensions, then the guards, then the end extensions.
     pub(crate) steps: Vec<Step>,
     pub(crate) first_guard: u32,
     pub(crate) first_at_end: u32,
+    /// Outermost first.
+    pub(crate) wrappers: Vec<Arc<Entry>>,
+    /// Whether the first `Return` skips the other start extensions.
+    pub(crate) is_first: bool,
     /// One bit for each owned argument to clone before the body runs.
     pub(crate) keeps: u64,
     /// One bit for each argument that an end extension asks for as JSON.
@@ -29,46 +33,63 @@ pub(crate) struct Step {
     pub(crate) plain: Option<AnyHook>,
     /// How many steps that hook does. It is more than one if it is fused.
     pub(crate) covers: u32,
+    /// One bit for each view that it asks for.
+    pub(crate) views: u32,
 }
 
 impl Plan {
     /// Every argument, and bits that no argument has.
-    pub(crate) const KEEPS_FOR_RETRY: u64 = u64::MAX;
+    const KEEPS_FOR_RETRY: u64 = u64::MAX;
 
-    pub(crate) fn new(mut entries: Vec<Arc<Entry>>) -> Self {
-        let mut plan = Self::default();
-        #[cfg(feature = "dynamic")]
+    pub(crate) fn new(meta: &Meta, mut entries: Vec<Arc<Entry>>) -> Self {
+        let mut plan = Self { is_first: meta.first, ..Self::default() };
         for other in entries.clone() {
             match &other.action {
-                Action::Json(handler) => {
-                    if handler.replaces_linked {
-                        entries.retain(|entry| !entry.is_replaced_by(&other.info));
-                    }
-                    if other.info.phase == Phase::End {
-                        plan.json_asks_at_end |= handler.asked.arguments;
-                    }
+                Action::Disable => entries.retain(|entry| entry.info.name != other.info.name),
+                #[cfg(feature = "dynamic")]
+                Action::Json(handler) if handler.replaces_linked => {
+                    entries.retain(|entry| !entry.is_replaced_by(&other.info))
                 }
+                #[cfg(feature = "dynamic")]
                 Action::Trace(tracer) => plan.tracers.push(tracer.clone()),
-                Action::Typed(_) => {}
+                _ => {}
             }
         }
-        #[cfg(feature = "dynamic")]
-        entries.retain(|entry| !matches!(entry.action, Action::Trace(_)));
-        // Stable, so that closures from one line run in the order they were attached.
-        entries.sort_by(|a, b| rank(a).cmp(&rank(b)));
+        entries.retain(|entry| entry.is_extension());
+        order::sort(&mut entries);
 
+        let owned = meta.places(|lending| matches!(lending, Lending::Owned { .. }));
+        let views = meta.places(|lending| matches!(lending, Lending::View));
         for (index, entry) in entries.iter().enumerate() {
             let is_at_start = entry.info.phase == Phase::Start;
             plan.first_guard += u32::from(is_at_start && !entry.info.guard);
             plan.first_at_end += u32::from(is_at_start);
-            plan.keeps |= entry.typed().map_or(0, |typed| typed.keeps);
-            plan.steps.push(Step::first_of(&entries[index..]));
+            match &entry.action {
+                Action::Typed(typed) if typed.may_retry => plan.keeps = Self::KEEPS_FOR_RETRY,
+                Action::Typed(typed) if !is_at_start => plan.keeps |= typed.asks & owned,
+                #[cfg(feature = "dynamic")]
+                Action::Json(handler) if !is_at_start => plan.json_asks_at_end |= handler.asked.arguments,
+                _ => {}
+            }
+            match entry.info.phase {
+                Phase::Around => plan.wrappers.push(Arc::clone(entry)),
+                _ => {
+                    plan.steps.push(Step::first_of(&entries[index..], if is_at_start { views } else { 0 }, meta.first))
+                }
+            }
         }
         plan
     }
 
+    /// In the order in which they begin.
     pub(crate) fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {
-        self.steps.iter().map(|step| &step.entry)
+        let (start, end) = self.steps.split_at(self.first_at_end as usize);
+        start.iter().map(|step| &step.entry).chain(&self.wrappers).chain(end.iter().map(|step| &step.entry))
+    }
+
+    #[inline]
+    pub(crate) fn wrapper(&self, index: usize) -> Option<&dyn Any> {
+        Some(&*self.wrappers.get(index)?.typed()?.hook)
     }
 
     #[inline]
@@ -79,30 +100,31 @@ impl Plan {
         false
     }
 
-    /// Lays the point's shortcut and returns its [`State`], if every step is a plain call and none may retry.
+    /// Lays the point's shortcut and returns its [`State`], if its hooks can simply be called in turn.
     pub(super) fn lay_shortcut(&'static self) -> Option<u32> {
         let (mut hooks, mut rest) = ([Vec::new(), Vec::new()], &self.steps[..]);
         while let Some(step) = rest.first() {
-            hooks[step.entry.info.phase as usize].push(step.plain.as_deref()? as _);
+            let hook = step.plain.as_deref().filter(|_| step.views == 0 && !self.is_first)?;
+            hooks[step.entry.info.phase as usize].push(hook as _);
             rest = &rest[step.covers as usize..];
         }
         // The arguments kept for a retry do not fit.
-        let state = State::of_shortcut(hooks.each_ref().map(Vec::len), self.keeps)?;
-        let shortcut = self.steps.first()?.entry.typed()?.shortcut;
-        shortcut.lay(Phase::Start, &hooks[0]);
-        shortcut.lay(Phase::End, &hooks[1]);
+        let state = State::of_shortcut(hooks.each_ref().map(Vec::len), self)?;
+        self.entries().next()?.typed()?.shortcut.lay(self, &hooks);
         Some(state)
     }
 }
 
 impl Step {
-    fn first_of(entries: &[Arc<Entry>]) -> Self {
+    fn first_of(entries: &[Arc<Entry>], views: u64, is_first: bool) -> Self {
         let entry = &entries[0];
+        // A fused hook neither stops at a `Return` nor gives the point a chance to work out a view.
         let is_whole = |fusion: &Fusion| {
             let is_member = |entry: &Arc<Entry>| {
-                entry.typed().and_then(|typed| typed.fusion).is_some_and(|its| std::ptr::eq(its, fusion))
+                let its = entry.typed().and_then(|typed| typed.fusion);
+                its.is_some_and(|its| std::ptr::eq(its, fusion)) && entry.asks() & views == 0
             };
-            entries.get(..fusion.files as usize).is_some_and(|files| files.iter().all(is_member))
+            !is_first && entries.get(..fusion.files as usize).is_some_and(|files| files.iter().all(is_member))
         };
         let (plain, covers) = match entry.typed() {
             Some(Typed { fusion: Some(fusion), fused: Some(hook), .. }) if is_whole(fusion) => {
@@ -111,12 +133,6 @@ impl Step {
             Some(Typed { hook, is_async: false, .. }) if !entry.info.optional => (Some(hook), 1),
             _ => (None, 1),
         };
-        Self { entry: Arc::clone(entry), plain: plain.cloned(), covers }
+        Self { entry: Arc::clone(entry), plain: plain.cloned(), covers, views: (entry.asks() & views) as u32 }
     }
-}
-
-/// The module comes before the file, whose path can depend on where the source was checked out.
-fn rank(entry: &Entry) -> impl Ord {
-    let info = &entry.info;
-    (info.phase == Phase::End, info.guard, info.order, info.tier, &info.name, info.module, &info.file, info.line)
 }

@@ -97,6 +97,15 @@ pub(crate) fn by_key(key: &str) -> Result<&'static Site, AttachError> {
     }
 }
 
+/// The points that a key or a glob names.
+pub(crate) fn by_pattern(pattern: &str) -> Result<Vec<&'static Site>, AttachError> {
+    if !pattern.contains('*') {
+        return Ok(vec![by_key(pattern)?]);
+    }
+    let found: Vec<_> = sites().iter().copied().filter(|site| matches(pattern, site.key())).collect();
+    if found.is_empty() { Err(AttachError::UnknownPoint { key: pattern.to_owned() }) } else { Ok(found) }
+}
+
 /// `*` stands for any text. Taking each piece at its first place never needs to backtrack.
 pub(crate) fn matches(glob: &str, key: &str) -> bool {
     let Some((prefix, rest)) = glob.split_once('*') else { return glob == key };

@@ -31,8 +31,8 @@ struct Resolved {
 #[derive(Default)]
 struct Changes {
     registered: Vec<Arc<Entry>>,
-    /// By the id of the stack of scopes that each is for.
-    plans: IdMap<usize, Leased>,
+    /// By the id of the thread's stack of scopes that each is for, and then by that of the instance's.
+    plans: IdMap<usize, IdMap<usize, Leased>>,
     /// How many live scopes change this point.
     scopes: usize,
 }
@@ -67,6 +67,13 @@ impl Site {
         registry::linked_to(self)
     }
 
+    /// Whether an extension of this name is linked, or attached here and now, even if it is turned off.
+    pub(crate) fn knows(&'static self, name: &str) -> bool {
+        let has_name = |entry: &Arc<Entry>| entry.is_extension() && entry.info.name == name;
+        self.linked().iter().chain(self.plan().entries()).any(has_name)
+            || self.changes().registered.iter().any(has_name)
+    }
+
     fn always_linked(&self) -> impl Iterator<Item = Arc<Entry>> + use<> {
         self.linked().iter().filter(|entry| entry.profile.is_none()).cloned()
     }
@@ -74,8 +81,9 @@ impl Site {
     #[inline]
     fn resolved(&self) -> &'static Resolved {
         self.resolved.get_or_init(|| {
-            let linked = &*Box::leak(Box::new(Plan::new(self.always_linked().collect())));
-            let state = if linked.steps.is_empty() { 0 } else { linked.lay_shortcut().unwrap_or(State::LINKED) };
+            let linked = &*Box::leak(Box::new(Plan::new(self.meta, self.always_linked().collect())));
+            let state =
+                if linked.entries().next().is_none() { 0 } else { linked.lay_shortcut().unwrap_or(State::LINKED) };
             self.state.store(state, Release);
             // `module_path!()` spells a module `r#type`; its folder and key are `type`.
             let written = self.meta.key;
@@ -93,21 +101,34 @@ impl Site {
         if stack == Stack::NO_ID && state & State::REGISTERED == 0 {
             return PlanRef::Linked(resolved.linked);
         }
-        let lease = Lease::find((self.id(), stack), resolved.version.load(Relaxed));
-        PlanRef::Leased(lease.unwrap_or_else(|| self.lease(stack)))
+        let lease = Lease::find((self.id(), stack, Stack::NO_ID), resolved.version.load(Relaxed));
+        PlanRef::Leased(lease.unwrap_or_else(|| self.lease(stack, None)))
+    }
+
+    /// The same for a call on an instance that has the scopes `instance`, unless they leave this point alone.
+    pub(crate) fn plan_on(&'static self, instance: &Stack) -> Option<Arc<Lease>> {
+        if self.state.load(Relaxed) & State::SCOPED == 0 || !instance.changes(self) {
+            return None;
+        }
+        let stack = Stack::current_id();
+        let lease = Lease::find((self.id(), stack, instance.id), self.resolved().version.load(Relaxed));
+        Some(lease.unwrap_or_else(|| self.lease(stack, Some(instance))))
     }
 
     /// A thread comes here for its first call after each change.
     #[cold]
-    fn lease(&'static self, stack_id: usize) -> Arc<Lease> {
+    fn lease(&'static self, stack_id: usize, instance: Option<&Stack>) -> Arc<Lease> {
         let stack = Stack::current().filter(|_| stack_id != Stack::NO_ID);
+        let instance_id = instance.map_or(Stack::NO_ID, |instance| instance.id);
         let Changes { registered, plans, .. } = &mut *self.changes();
-        let leased = plans.entry(stack_id).or_insert_with(|| {
+        let leased = plans.entry(stack_id).or_default().entry(instance_id).or_insert_with(|| {
             let mut entries = self.always_linked().chain(registered.iter().cloned()).collect();
-            stack.iter().for_each(|stack| stack.apply(self, &mut entries));
-            Leased::new(Plan::new(entries))
+            instance.inspect(|instance| instance.was_instance.store(true, Relaxed));
+            // The thread's scopes are the inner ones, so that a test can replace what an instance has.
+            Stack::apply(instance.into_iter().chain(stack.as_deref()), self, &mut entries);
+            Leased::new(Plan::new(self.meta, entries))
         });
-        leased.lease((self.id(), stack_id), self.resolved().version.load(Relaxed))
+        leased.lease((self.id(), stack_id, instance_id), self.resolved().version.load(Relaxed))
     }
 
     /// Removes and adds registered entries in one step. The caller's own references keep the removed
@@ -134,8 +155,12 @@ impl Site {
         self.set(State::SCOPED, changes.scopes > 0);
     }
 
-    pub(super) fn stack_dropped(&self, id: usize) {
-        let _outdated = self.changes().plans.remove(&id);
+    pub(super) fn stack_dropped(&self, id: usize, was_instance: bool) {
+        let mut changes = self.changes();
+        let of_threads = was_instance.then(|| changes.plans.values_mut()).into_iter().flatten();
+        let _of_instance: Vec<_> = of_threads.filter_map(|plans| plans.remove(&id)).collect();
+        let _of_thread = changes.plans.remove(&id);
+        drop(changes);
     }
 
     fn set(&self, bit: u32, on: bool) {

@@ -1,7 +1,7 @@
 //! The scopes in effect on this thread.
 
 use std::cell::RefCell;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Entry, IdMap, Layer, Site};
@@ -13,7 +13,9 @@ thread_local! {
 /// Nested scopes, outermost first.
 pub(crate) struct Stack {
     /// Not its address, which a later stack could have while a call still holds a plan of this one.
-    id: usize,
+    pub(super) id: usize,
+    /// Whether it has served as the scope of an instance.
+    pub(super) was_instance: AtomicBool,
     layers: Vec<Arc<Layer>>,
     /// The points that keep a plan for it, by their ids.
     planned: Mutex<IdMap<usize, &'static Site>>,
@@ -28,7 +30,12 @@ impl Stack {
 
     pub(crate) fn of(layers: Vec<Arc<Layer>>) -> Arc<Self> {
         static NEXT_ID: AtomicUsize = AtomicUsize::new(Stack::NO_ID + 1);
-        Arc::new(Self { id: NEXT_ID.fetch_add(1, Relaxed), layers, planned: Mutex::default() })
+        Arc::new(Self {
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            was_instance: AtomicBool::new(false),
+            layers,
+            planned: Mutex::default(),
+        })
     }
 
     #[inline]
@@ -57,17 +64,33 @@ impl Stack {
         Some(Self::of(above.layers.iter().chain(new).cloned().collect()))
     }
 
-    /// Changes the entries of a plan that `site` then keeps until this stack is dropped.
-    pub(super) fn apply(&self, site: &'static Site, entries: &mut Vec<Arc<Entry>>) {
-        self.planned.lock().unwrap_or_else(PoisonError::into_inner).insert(site.id(), site);
-        Layer::apply(&self.layers, site, entries);
+    pub(super) fn changes(&self, site: &Site) -> bool {
+        self.layers.iter().any(|layer| layer.changes(site))
+    }
+
+    /// Changes the entries of a plan that `site` then keeps until one of `stacks` is dropped. No layer applies twice.
+    pub(super) fn apply<'s>(
+        stacks: impl Iterator<Item = &'s Self>,
+        site: &'static Site,
+        entries: &mut Vec<Arc<Entry>>,
+    ) {
+        let mut layers: Vec<&Layer> = Vec::new();
+        for stack in stacks {
+            stack.planned.lock().unwrap_or_else(PoisonError::into_inner).insert(site.id(), site);
+            for layer in &stack.layers {
+                if !layers.iter().any(|other| std::ptr::eq(&**layer, *other)) {
+                    layers.push(layer);
+                }
+            }
+        }
+        Layer::apply(&layers, site, entries);
     }
 }
 
 impl Drop for Stack {
     fn drop(&mut self) {
         let planned = self.planned.get_mut().unwrap_or_else(PoisonError::into_inner);
-        planned.values().for_each(|site| site.stack_dropped(self.id));
+        planned.values().for_each(|site| site.stack_dropped(self.id, *self.was_instance.get_mut()));
     }
 }
 

@@ -1,5 +1,7 @@
 //! One word that tells a call how much it has to do.
 
+use super::Plan;
+
 /// A point's state. A call takes a copy when it begins.
 #[derive(Clone, Copy)]
 pub(crate) struct State(pub(super) u64);
@@ -14,23 +16,34 @@ impl State {
     const SHORTCUT: u32 = 16;
     /// The shortcut has several hooks in one of its phases, or keeps an argument.
     const INDIRECT: u32 = 32;
-    /// The bits above these are those of [`Plan::keeps`](super::Plan::keeps).
+    const WRAPPED: u32 = 64;
+    /// The bits above these are those of [`Plan::keeps`].
     const FLAG_BITS: u32 = 8;
 
+    /// The state of a call that has yet to look for its plan.
+    pub(crate) const UNPLANNED: Self = Self(Self::LINKED as u64);
+
     /// The bits for a shortcut with so many hooks in each phase, if they fit in a point's word.
-    pub(super) fn of_shortcut(hooks: [usize; 2], keeps: u64) -> Option<u32> {
-        let keeps = u32::try_from(keeps).ok()?.checked_mul(1 << Self::FLAG_BITS)?;
-        Some(
-            Self::SHORTCUT
-                | keeps
-                | if keeps != 0 || hooks.iter().any(|&count| count > 1) { Self::INDIRECT } else { 0 },
-        )
+    pub(super) fn of_shortcut(hooks: [usize; 2], plan: &Plan) -> Option<u32> {
+        let is_direct = plan.keeps == 0 && hooks.iter().all(|&count| count <= 1);
+        Self::of(plan, if is_direct { Self::SHORTCUT } else { Self::SHORTCUT | Self::INDIRECT }).0.try_into().ok()
     }
 
-    /// The state of a call that follows a plan, which keeps these arguments.
+    /// The state of a call that follows `plan`.
     #[inline]
-    pub(crate) fn planned(keeps: u64) -> Self {
-        Self(u64::from(Self::LINKED) | keeps << Self::FLAG_BITS)
+    pub(crate) fn planned(plan: &Plan) -> Self {
+        Self::of(plan, Self::LINKED)
+    }
+
+    #[inline]
+    fn of(plan: &Plan, flags: u32) -> Self {
+        let wrapped = if plan.wrappers.is_empty() { 0 } else { Self::WRAPPED };
+        Self(u64::from(flags | wrapped) | plan.keeps << Self::FLAG_BITS)
+    }
+
+    #[inline]
+    pub(crate) fn is_wrapped(self) -> bool {
+        self.0 & u64::from(Self::WRAPPED) != 0
     }
 
     #[inline]

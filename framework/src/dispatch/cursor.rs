@@ -1,9 +1,9 @@
 //! The rules of a call: what runs next, and what an extension's verdict does to that.
 //!
 //! ```text
-//! start extensions ─▶ guards ─▶ body ─▶ end extensions
-//!                       ▲                    │
-//!                       └─────── Retry ──────┘
+//! start extensions ─▶ guards ─▶ wrappers ( body ) ─▶ end extensions
+//!                       ▲                                 │
+//!                       └───────────── Retry ─────────────┘
 //! ```
 
 use crate::Phase;
@@ -19,6 +19,7 @@ pub(super) enum Stage {
 }
 
 /// How far one call has come.
+#[derive(Clone)]
 pub(crate) struct Cursor {
     pub(super) stage: Stage,
     /// How many times the body has been started.
@@ -31,6 +32,8 @@ pub(crate) struct Cursor {
     halted: [bool; 2],
     /// Whether an end extension may have changed an argument since the guards last judged.
     pub(crate) unjudged: bool,
+    /// Whether the call has paused for the point to lend a frame with other views.
+    pub(super) needs_frame: bool,
     /// What the latest extension did, for a trace.
     pub(crate) effect: Effect,
 }
@@ -43,6 +46,7 @@ impl Cursor {
         skipped: false,
         halted: [false; 2],
         unjudged: false,
+        needs_frame: false,
         effect: Effect::Continued,
     };
 
@@ -61,7 +65,10 @@ impl Cursor {
 
     /// The step that runs now, or `None` when the phase is over.
     #[inline]
-    pub(super) fn step<'p>(&self, plan: &'p Plan) -> Option<&'p Step> {
+    pub(super) fn step<'p>(&mut self, plan: &'p Plan) -> Option<&'p Step> {
+        if self.skipped && plan.is_first {
+            self.next = self.next.max(plan.first_guard);
+        }
         let is_over = self.halted != [false; 2] || (self.stage == Stage::Start && self.next >= plan.first_at_end);
         if is_over { None } else { plan.steps.get(self.index()) }
     }

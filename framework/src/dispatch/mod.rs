@@ -14,7 +14,7 @@ mod watch;
 pub(crate) use cursor::Cursor;
 #[cfg(feature = "dynamic")]
 pub(crate) use run::Frame;
-pub use run::Running;
-pub(crate) use typed::Shortcut;
-pub use typed::{Dispatcher, Newest, Slot, ruled_out};
-pub use waiting::{ParksAll, ParksNothing, ParksSuccess};
+pub use run::{Run, Running};
+pub use typed::{Dispatcher, Newest, Slot, ruled_out, take};
+pub(crate) use typed::{Shortcut, downcast};
+pub use waiting::{Later, Park, ParksAll, ParksNothing, ParksSuccess, Rest};

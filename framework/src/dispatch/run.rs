@@ -4,9 +4,11 @@ use std::any::Any;
 use std::mem::ManuallyDrop;
 
 use super::cursor::Stage;
-use super::watch::{Watch, spans_enabled};
-use crate::chain::{PlanRef, Site, State};
+use super::watch::Watch;
+use crate::chain::{Plan, PlanRef, Site, State};
 use crate::flow::Effect;
+use crate::provided::Shown;
+use crate::span::Span;
 use crate::{Call, Phase};
 
 /// A call's arguments and result, with their types forgotten.
@@ -17,7 +19,7 @@ pub(crate) trait Frame {
 
 /// One call of a point that has extensions.
 pub struct Run {
-    pub(super) call: Call,
+    pub(crate) call: Call,
     pub(super) state: State,
     /// Made when the engine first runs. It is dropped by hand, so that only the check for it is inlined.
     planned: ManuallyDrop<Option<Planned>>,
@@ -31,16 +33,22 @@ struct Planned {
 
 impl Run {
     #[inline]
-    pub(super) fn state_of(site: &Site) -> State {
-        if spans_enabled() { State::planned(0) } else { site.state() }
+    pub(crate) fn state_of(site: &Site) -> State {
+        if Span::is_wanted() { State::UNPLANNED } else { site.state() }
     }
 
     #[inline]
-    pub(super) fn new(site: &'static Site, state: State) -> Self {
+    pub(crate) fn new(site: &'static Site, state: State) -> Self {
         Self { call: Call::new(site), state, planned: ManuallyDrop::new(None) }
     }
 
-    /// Runs extensions until the body is due, a step [waits](Self::is_waiting), or the end phase is over.
+    /// Settles the plan before the engine would.
+    pub(crate) fn follow(&mut self, plan: PlanRef) {
+        (self.state, *self.planned) = (State::planned(&plan), Some(Planned { waiting: None, plan }));
+    }
+
+    /// Runs extensions until the body is due, a step [waits](Self::is_waiting) or needs other views, or the
+    /// end phase is over.
     ///
     /// It returns `false` if the result so far is void, because the call is retried.
     #[inline(never)]
@@ -48,18 +56,24 @@ impl Run {
         let Self { call, state, planned } = self;
         let Planned { waiting, plan } = planned.get_or_insert_with(|| {
             let plan = call.site.plan();
-            *state = State::planned(plan.keeps);
+            *state = State::planned(&plan);
             Planned { waiting: None, plan }
         });
         let plan = &**plan;
+        let has_new_frame = std::mem::take(&mut call.cursor.needs_frame);
+        let mut views = 0;
         match waiting.take() {
             Some(mut watch) => watch.finish(plan, call, frame),
+            None if has_new_frame => views = plan.steps[call.cursor.index()].views,
             None => call.cursor.begin(plan),
         }
-        let watches_all = plan.is_traced() || spans_enabled();
+        let watches_all = plan.is_traced() || Span::is_wanted();
         loop {
             while let Some(step) = call.cursor.step(plan) {
-                if let Some(hook) = step.plain.as_ref().filter(|_| !watches_all) {
+                if step.views != views {
+                    call.cursor.needs_frame = true;
+                    return true;
+                } else if let Some(hook) = step.plain.as_ref().filter(|_| !watches_all) {
                     call.cursor.pass(step.covers);
                     frame.call(Some(&**hook), call);
                 } else if let Some(watch) = Watch::run(plan, call, frame) {
@@ -84,7 +98,13 @@ impl Run {
 
     #[inline]
     pub(super) fn is_waiting(&self) -> bool {
-        matches!(&*self.planned, Some(Planned { waiting: Some(_), .. }))
+        matches!(&*self.planned, Some(Planned { waiting: Some(_), .. })) && !self.call.cursor.needs_frame
+    }
+
+    /// `None` if the call takes the shortcut.
+    #[inline]
+    pub(super) fn plan_and_call(&mut self) -> (Option<&Plan>, &mut Call) {
+        (self.planned.as_ref().map(|planned| &*planned.plan), &mut self.call)
     }
 
     /// Makes the next [`advance`](Self::advance) end the start phase without the step that it waits for.
@@ -112,6 +132,33 @@ impl<'r> Running<'r> {
     #[inline]
     pub fn is_body_due(&self) -> bool {
         self.is_direct || self.run.as_ref().is_none_or(|run| run.call.cursor.stage == Stage::Body)
+    }
+
+    #[inline]
+    pub(crate) fn is_idle(&self) -> bool {
+        self.run.is_none()
+    }
+
+    #[inline]
+    pub(crate) fn wrapped(&mut self) -> Option<&mut Run> {
+        self.run.as_deref_mut().filter(|run| run.state.is_wrapped())
+    }
+
+    #[inline]
+    pub(crate) fn shown(&mut self) -> Option<&mut Shown> {
+        self.run.as_mut()?.call.shown()
+    }
+
+    #[inline]
+    pub fn needs_frame(&self) -> bool {
+        !self.is_direct && self.run.as_ref().is_some_and(|run| run.call.cursor.needs_frame)
+    }
+
+    /// Whether the next frame is to have any of the views that have a bit in `places`.
+    #[inline]
+    pub fn shows(&self, places: u32) -> bool {
+        let Some(Run { call, planned, .. }) = self.run.as_deref().filter(|_| self.needs_frame()) else { return false };
+        matches!(&**planned, Some(Planned { waiting: None, plan }) if plan.steps[call.cursor.index()].views & places != 0)
     }
 
     /// The step that the call waits for, and its hook if it is typed.

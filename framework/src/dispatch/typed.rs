@@ -6,15 +6,15 @@ use std::sync::OnceLock;
 
 use super::run::{Frame, Run, Running};
 use super::waiting::Later;
-use crate::chain::Site;
+use crate::chain::{Plan, Site};
 use crate::expansion::{Meta, PointRef, Probe};
 use crate::{Call, Phase};
 
 /// Where a hook finds and leaves the result. It is two pointers, so it is passed in registers.
 pub struct Slot<'c, 's, R: 'c> {
     pub result: &'s mut Option<R>,
-    /// An async hook has this in place of the result.
-    pub(super) later: Option<&'s mut Later<'c, R>>,
+    /// What an async hook or a wrapper gets besides.
+    pub(crate) later: Option<&'s mut Later<'c, R>>,
 }
 
 impl<'s, R> Slot<'_, 's, R> {
@@ -39,6 +39,10 @@ impl<R> Newest<R> {
     pub fn of(result: R) -> Self {
         Self(ManuallyDrop::new(Some(result)))
     }
+
+    pub fn so_far(result: Option<R>) -> Self {
+        Self(ManuallyDrop::new(result))
+    }
 }
 
 /// The static behind a point.
@@ -46,6 +50,7 @@ pub struct Dispatcher<H: ?Sized + 'static> {
     pub site: Site,
     /// The [`Shortcut`] of each phase. `ManuallyDrop` saves compiling a destructor that never runs.
     first: ManuallyDrop<[OnceLock<Link<H>>; 2]>,
+    outermost: ManuallyDrop<OnceLock<(&'static H, &'static Plan)>>,
     #[cfg(feature = "dynamic")]
     lens: &'static H,
 }
@@ -59,20 +64,25 @@ struct Link<H: ?Sized + 'static> {
 ///
 /// Only an extension names this trait, so a point that has none does not compile it.
 pub(crate) trait Shortcut: Sync {
-    fn lay(&self, phase: Phase, hooks: &[&'static dyn Any]);
+    fn lay(&self, plan: &'static Plan, hooks: &[Vec<&'static dyn Any>; 2]);
 }
 
 impl<H: ?Sized + Send + Sync> Shortcut for Dispatcher<H> {
-    fn lay(&self, phase: Phase, hooks: &[&'static dyn Any]) {
+    fn lay(&self, plan: &'static Plan, hooks: &[Vec<&'static dyn Any>; 2]) {
         let link = |next: Option<Link<H>>, hook| Link { hook, next: next.map(|next| &*Box::leak(Box::new(next))) };
-        if let Some(first) = hooks.iter().rfold(None, |next, hook| Some(link(next, downcast(*hook)))) {
-            self.first[phase as usize].get_or_init(|| first);
+        for (place, hooks) in self.first.iter().zip(hooks) {
+            if let Some(first) = hooks.iter().rfold(None, |next, hook| Some(link(next, downcast(*hook)))) {
+                place.get_or_init(|| first);
+            }
+        }
+        if let Some(hook) = plan.wrapper(0) {
+            self.outermost.get_or_init(|| (downcast(hook), plan));
         }
     }
 }
 
 #[inline(always)]
-pub(super) fn downcast<H: ?Sized + 'static>(hook: &dyn Any) -> &H {
+pub(crate) fn downcast<H: ?Sized + 'static>(hook: &dyn Any) -> &H {
     if let Some(hook) = hook.downcast_ref::<Box<H>>() { hook } else { ruled_out() }
 }
 
@@ -81,6 +91,7 @@ impl<H: ?Sized> Dispatcher<H> {
         Self {
             site: Site::new(meta),
             first: ManuallyDrop::new([OnceLock::new(), OnceLock::new()]),
+            outermost: ManuallyDrop::new(OnceLock::new()),
             #[cfg(feature = "dynamic")]
             lens,
         }
@@ -88,6 +99,15 @@ impl<H: ?Sized> Dispatcher<H> {
 
     pub const fn point(&'static self, meta: &'static Meta) -> PointRef<H> {
         PointRef { dispatcher: self, meta: Some(meta) }
+    }
+
+    /// The hook of a call's outermost wrapper.
+    #[inline]
+    pub(crate) fn outermost<'r>(&'static self, run: &'r mut Run) -> (&'r H, &'r Plan, &'r mut Call) {
+        match (run.plan_and_call(), self.outermost.get()) {
+            ((None, call), Some(&(hook, plan))) => (hook, plan, call),
+            ((plan, call), _) => (downcast(take(take(plan).wrapper(0))), take(plan), call),
+        }
     }
 }
 
@@ -196,6 +216,11 @@ impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Fra
         };
         hook(self.1, call, Slot::of(self.2));
     }
+}
+
+#[inline(always)]
+pub fn take<T>(value: Option<T>) -> T {
+    if let Some(value) = value { value } else { ruled_out() }
 }
 
 #[cold]

@@ -6,37 +6,64 @@
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::pin::Pin;
+use std::sync::{Mutex, PoisonError};
 use std::task::{Context, Poll};
 
 use super::run::{Run, Running};
-use super::typed::{Newest, Slot, Typed, downcast};
+use super::typed::{Newest, Slot, Typed, downcast, ruled_out, take};
 use super::watch::Watch;
 use crate::Call;
+use crate::around::Once;
+use crate::chain::Plan;
 use crate::expansion::PointRef;
 use crate::provided::Carry;
 
 /// An async extension at work. It gives the call's new result, if it has one.
-type Rest<'c, R> = Pin<Box<dyn Future<Output = Option<R>> + Send + 'c>>;
+pub type Rest<'c, R> = Pin<Box<dyn Future<Output = Option<R>> + Send + 'c>>;
 
-/// Where an async hook leaves its future. A return type could not name the lifetimes that `R` hides.
-pub struct Later<'c, R: 'c> {
-    result: Option<&'c mut R>,
-    rest: Option<Rest<'c, R>>,
+/// What a hook needs that does not simply run and return. An async one leaves its future here, since a
+/// return type could not name the lifetimes that `R` hides.
+pub enum Later<'c, R: 'c> {
+    Awaited {
+        result: Option<&'c mut R>,
+        rest: Option<Rest<'c, R>>,
+    },
+    /// For the wrapper at `index` in the plan.
+    Wrapping {
+        plan: &'c Plan,
+        index: usize,
+        body: &'c mut dyn Once<R>,
+    },
+    WrappingLater {
+        plan: &'c Plan,
+        index: usize,
+        handoff: &'c Mutex<Option<R>>,
+        rest: Option<Rest<'c, R>>,
+    },
 }
 
 impl<'c, 's, R> Slot<'c, 's, R> {
     pub fn later(self) -> &'s mut Later<'c, R> {
-        self.later.expect("an async hook is awaited")
+        take(self.later)
     }
 }
 
 impl<'c, R> Later<'c, R> {
     pub fn result(&mut self) -> &'c mut R {
-        self.result.take().expect("an async end extension compiles only where the result is `Send`")
+        if let Self::Awaited { result, .. } = self { take(result.take()) } else { ruled_out() }
     }
 
     pub fn set(&mut self, rest: impl Future<Output = Option<R>> + Send + 'c) {
-        self.rest = Some(Box::pin(rest));
+        *self = Self::Awaited { result: None, rest: Some(Box::pin(rest)) };
+    }
+
+    /// Calls an async hook for its future.
+    pub(crate) fn filled_by<A, H>(mut self, hook: &H, arguments: &'c mut A, call: &'c mut Call) -> Option<Rest<'c, R>>
+    where
+        H: ?Sized + for<'h> Fn(&'h mut A, &'h mut Call, Slot<'h, '_, R>),
+    {
+        hook(arguments, call, Slot { result: &mut None, later: Some(&mut self) });
+        if let Self::Awaited { rest, .. } | Self::WrappingLater { rest, .. } = self { rest } else { None }
     }
 }
 
@@ -52,38 +79,52 @@ pub trait Park<R> {
     fn lend(&mut self) -> Option<&mut R> {
         None
     }
+
+    /// Where the body can leave its result for a wrapper.
+    fn handoff(&self) -> Option<&Mutex<Option<R>>> {
+        None
+    }
 }
 
-pub struct ParksAll<R>(pub(crate) Option<R>);
-pub struct ParksSuccess<T, E>(pub(crate) Option<T>, pub(crate) PhantomData<fn() -> E>);
+// The mutexes make these `Sync`. Only a wrapper's result ever locks one.
+pub struct ParksAll<R>(pub(crate) Mutex<Option<R>>);
+pub struct ParksSuccess<T, E>(pub(crate) Mutex<Option<T>>, pub(crate) PhantomData<fn() -> E>);
 pub struct ParksNothing;
+
+fn place<T>(parked: &mut Mutex<T>) -> &mut T {
+    parked.get_mut().unwrap_or_else(PoisonError::into_inner)
+}
 
 impl<R> Park<R> for ParksAll<R> {
     fn park(&mut self, result: &mut Option<R>) -> bool {
-        self.0 = result.take();
+        *place(&mut self.0) = result.take();
         true
     }
 
     fn unpark(&mut self, result: &mut Option<R>) {
-        if let (parked, None) = (self.0.take(), &result) {
+        if let (parked, None) = (place(&mut self.0).take(), &result) {
             *result = parked;
         }
     }
 
     #[inline]
     fn lend(&mut self) -> Option<&mut R> {
-        self.0.as_mut()
+        place(&mut self.0).as_mut()
+    }
+
+    fn handoff(&self) -> Option<&Mutex<Option<R>>> {
+        Some(&self.0)
     }
 }
 
 impl<T, E> Park<Result<T, E>> for ParksSuccess<T, E> {
     fn park(&mut self, result: &mut Option<Result<T, E>>) -> bool {
-        self.0 = result.take_if(|result| result.is_ok()).and_then(Result::ok);
+        *place(&mut self.0) = result.take_if(|result| result.is_ok()).and_then(Result::ok);
         result.is_none()
     }
 
     fn unpark(&mut self, result: &mut Option<Result<T, E>>) {
-        if let (Some(parked), None) = (self.0.take(), &result) {
+        if let (Some(parked), None) = (place(&mut self.0).take(), &result) {
             *result = Some(Ok(parked));
         }
     }
@@ -136,11 +177,9 @@ impl<H: ?Sized> PointRef<H> {
         H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
     {
         let Some((watch, hook, call)) = running.waiting() else { return Wait { watch: None, rest: None } };
-        let mut later = Later { result: parked.lend(), rest: None };
-        if let Some(hook) = hook {
-            downcast::<H>(hook)(arguments, call, Slot { result: &mut None, later: Some(&mut later) });
-        }
-        Wait { watch: Some(watch), rest: later.rest }
+        let Some(hook) = hook else { return Wait { watch: Some(watch), rest: None } };
+        let later = Later::Awaited { result: parked.lend(), rest: None };
+        Wait { watch: Some(watch), rest: later.filled_by(downcast::<H>(hook), arguments, call) }
     }
 }
 
@@ -171,6 +210,6 @@ impl Running<'_> {
     /// Awaits a point's body with the values that its extensions provided.
     #[inline(always)]
     pub fn carry<'a, F>(&'a mut self, body: Pin<&'a mut F>) -> Carry<'a, F> {
-        Carry { body, shown: if let Some(run) = &mut self.run { run.call.shown() } else { None } }
+        Carry { body, shown: self.shown() }
     }
 }

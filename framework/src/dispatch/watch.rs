@@ -10,6 +10,7 @@ use crate::chain::{Action, Plan};
 use crate::dynamic::steps;
 use crate::flow::Effect;
 use crate::provided::Shown;
+use crate::span::Span;
 
 /// One run of one extension.
 pub(super) struct Watch {
@@ -19,8 +20,7 @@ pub(super) struct Watch {
     panicked: bool,
     /// The call's provided values, which an async extension may add to.
     shown: Shown,
-    #[cfg(feature = "tracing")]
-    span: tracing::Span,
+    span: Span,
     #[cfg(feature = "dynamic")]
     json: steps::Json,
 }
@@ -38,15 +38,7 @@ impl Watch {
             is_optional: entry.info.optional,
             panicked: false,
             shown: Shown::new(call.provided_count()),
-            #[cfg(feature = "tracing")]
-            span: tracing::debug_span!(
-                target: "hookpoint",
-                "extension",
-                point = call.key(),
-                phase = %entry.info.phase,
-                name = entry.info.name(),
-                order = entry.info.order,
-            ),
+            span: Span::of(call.site, entry),
             #[cfg(feature = "dynamic")]
             json: steps::Json::begin(plan, entry, call, frame),
         };
@@ -56,7 +48,17 @@ impl Watch {
             #[cfg(feature = "dynamic")]
             _ if watch.json.question.is_some() => return Some(Box::new(watch)),
             #[cfg(feature = "dynamic")]
-            _ => watch.guarded(&mut || steps::run(entry, call, frame)),
+            Action::Json(_) => {
+                let mut answered = None;
+                watch.guarded(&mut || answered = Some(steps::Question::answered(entry, call, frame)));
+                watch.json.question = answered;
+                // What it changes can be written only once its views are gone.
+                if plan.steps[step].views != 0 {
+                    call.cursor.needs_frame = true;
+                    return Some(Box::new(watch));
+                }
+            }
+            _ => unreachable!("a plan has only extensions"),
         }
         watch.finish(plan, call, frame);
         None
@@ -83,14 +85,11 @@ impl Watch {
     }
 
     fn guarded(&mut self, extension: &mut dyn FnMut()) {
-        #[cfg(feature = "tracing")]
-        let _entered = self.span.enter();
-        if self.is_optional {
+        self.span.in_scope(|| match self.is_optional {
             // Marking an extension optional is its author's word that half of its work does no harm.
-            self.panicked = catch_unwind(AssertUnwindSafe(extension)).is_err();
-        } else {
-            extension();
-        }
+            true => self.panicked = catch_unwind(AssertUnwindSafe(extension)).is_err(),
+            false => extension(),
+        });
     }
 
     #[cfg_attr(not(feature = "dynamic"), expect(unused_variables))]
@@ -104,14 +103,4 @@ impl Watch {
         #[cfg(feature = "dynamic")]
         self.json.finish(plan, entry, call, frame);
     }
-}
-
-/// Whether a subscriber may want our spans.
-#[inline(always)]
-pub(super) fn spans_enabled() -> bool {
-    #[cfg(feature = "tracing")]
-    return tracing::Level::DEBUG
-        <= tracing::level_filters::STATIC_MAX_LEVEL.min(tracing::metadata::LevelFilter::current());
-    #[cfg(not(feature = "tracing"))]
-    false
 }

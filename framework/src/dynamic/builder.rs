@@ -1,14 +1,13 @@
 //! Attaching by key or glob.
 
 use std::borrow::Cow;
-use std::panic::Location;
 use std::sync::Arc;
 
 use super::View;
 use super::handler::{Handler, Responder};
 use super::values::Asked;
 use crate::chain::{Action, Entry, Site, registry};
-use crate::{AttachError, Extension, ExtensionError, ExtensionInfo, Phase, Point, Tier};
+use crate::{AttachError, Extension, ExtensionError, ExtensionInfo, Phase};
 
 /// Begins an extension that runs before the body of every point that `pattern` names.
 ///
@@ -39,19 +38,7 @@ pub struct Builder {
 impl Builder {
     #[track_caller]
     pub(super) fn new(pattern: String, phase: Phase) -> Self {
-        let source = Location::caller();
-        let info = ExtensionInfo {
-            name: "dynamic".into(),
-            phase,
-            order: 50,
-            tier: Tier::Host,
-            guard: false,
-            optional: false,
-            module: "",
-            file: source.file().into(),
-            line: source.line(),
-        };
-        Self { pattern, info, asks: Some(Vec::new()) }
+        Self { pattern, info: ExtensionInfo::at_caller("dynamic".into(), phase), asks: Some(Vec::new()) }
     }
 
     /// Its name in listings and for [`disable`](crate::ScopeBuilder::disable); `dynamic` unless given.
@@ -63,6 +50,18 @@ impl Builder {
     /// Its place in the chain; 50 unless given.
     pub fn order(mut self, order: u32) -> Self {
         self.info.order = order;
+        self
+    }
+
+    /// Moves it ahead of the extensions of its phase that are called `name`, if there are any.
+    pub fn before(mut self, name: impl Into<String>) -> Self {
+        self.info.before.push(Cow::Owned(name.into()));
+        self
+    }
+
+    /// Moves it behind the extensions of its phase that are called `name`, if there are any.
+    pub fn after(mut self, name: impl Into<String>) -> Self {
+        self.info.after.push(Cow::Owned(name.into()));
         self
     }
 
@@ -95,7 +94,7 @@ impl Builder {
     /// Makes the extension, to [register](Extension::register) or add to a scope.
     ///
     /// An `Err` from `function` fails the call, and so does a change that does not fit its type.
-    /// Either way none of its changes apply. Where the point [cannot fail](Point::can_fail), it
+    /// Either way none of its changes apply. Where the point [cannot fail](crate::Point::can_fail), it
     /// is reported on standard error and the call goes on.
     ///
     /// # Errors
@@ -118,10 +117,12 @@ impl Builder {
         if self.info.guard && self.info.phase == Phase::End {
             return Err(AttachError::GuardAtEnd { key: self.pattern.clone() });
         }
-        let sites = self.sites()?;
+        let sites = registry::by_pattern(&self.pattern)?;
         let shows = |name: &str| {
             (self.info.phase == Phase::End && matches!(name, "result" | "error"))
-                || sites.iter().any(|&site| Point(site).arguments().any(|argument| argument == name))
+                || sites.iter().any(|&site| {
+                    site.meta.params.iter().any(|param| param.name == name && param.is_shown_at(self.info.phase))
+                })
         };
         if let Some(name) = self.asks.iter().flatten().find(|name| !shows(name)) {
             return Err(AttachError::UnknownArgument { key: self.pattern.clone(), name: name.clone() });
@@ -131,14 +132,5 @@ impl Builder {
         }
         let entry = |site| (site, Entry { info: self.info.clone(), profile: None, action: action(site) });
         Ok(Extension { entries: sites.into_iter().map(entry).collect() })
-    }
-
-    fn sites(&self) -> Result<Vec<&'static Site>, AttachError> {
-        if !self.pattern.contains('*') {
-            return Ok(vec![registry::by_key(&self.pattern)?]);
-        }
-        let sites: Vec<_> =
-            registry::sites().iter().copied().filter(|site| registry::matches(&self.pattern, site.key())).collect();
-        if sites.is_empty() { Err(AttachError::UnknownPoint { key: self.pattern.clone() }) } else { Ok(sites) }
     }
 }

@@ -4,6 +4,7 @@
 //! call. It is written out beside the point, because only there are the types concrete enough to probe.
 
 use std::any::type_name;
+use std::borrow::Cow;
 use std::convert::Infallible;
 use std::fmt::Display;
 
@@ -12,6 +13,7 @@ use serde_json::{Result as JsonResult, Value};
 
 use crate::dispatch::Frame;
 use crate::expansion::Lent;
+use crate::lending::Sliced;
 use crate::{Call, ExtensionError};
 
 /// The place of the result. An argument's is its index in the frame.
@@ -49,6 +51,10 @@ impl Request {
 impl Exchange {
     pub fn of(call: &mut Call) -> &mut Self {
         call.get_mut().expect("a lens runs only for a request")
+    }
+
+    pub fn is_write(&self) -> bool {
+        matches!(self.request, Request::Write { .. })
     }
 
     fn describe(&mut self, text: &dyn Display) {
@@ -99,6 +105,17 @@ impl<'de, T: Deserialize<'de>> Lent<&mut T> {
     }
 }
 
+impl<'de, 'a, B: ?Sized + ToOwned> Lent<&mut Sliced<'_, 'a, B>>
+where
+    Cow<'a, B>: Deserialize<'de> + Send + Sync,
+{
+    pub fn replace(self, exchange: &mut Exchange) {
+        if let Some(value) = exchange.decode() {
+            *self.0.0.cow() = value;
+        }
+    }
+}
+
 impl<E: Display> Lent<Option<&E>> {
     pub fn describe(&self, exchange: &mut Exchange) {
         if let Some(error) = self.0 {
@@ -122,6 +139,8 @@ pub trait NoJson<T: ?Sized>: Sized {
     fn encode(&self, _: &mut Exchange) {}
 
     fn assign(self, _: &mut Exchange) {}
+
+    fn replace(self, _: &mut Exchange) {}
 
     fn describe(&self, exchange: &mut Exchange) {
         if self.is_there() {
@@ -196,19 +215,21 @@ impl<'a, R> NotAResult<'a, R> for Lent<&'a mut Option<R>> {
 
 /// Makes a point's dispatcher with its lens.
 ///
-/// Each argument comes as its index, the pattern of a frame that binds it, that name, and `assign` if
-/// it may be written.
+/// Each argument comes as its index, the pattern of a frame that binds it, that name, and if it may be
+/// written, the method for that and the way to its place.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __dispatcher {
-    ($meta:ident [$($result:ident)? $(, $index:literal $pattern:tt $name:ident $($assign:ident)?)*]) => {
+    ($meta:ident [$($result:ident)? $(, $index:literal $pattern:tt $name:ident $($assign:ident($($place:tt)*))?)*]) => {
         $crate::__private::Dispatcher::new($meta, &|__frame, __call, __slot| {
             use $crate::__private::{Lent, NoJson as _, NotAResult as _};
             let __exchange = $crate::__private::Exchange::of(__call);
             match (__exchange.place, __frame) {
                 $(($index, $pattern) => {
                     Lent(::core::option::Option::Some(&**$name)).encode(__exchange);
-                    $(Lent(&mut **$name).$assign(__exchange);)?
+                    $(if __exchange.is_write() {
+                        Lent(&mut $($place)* $name).$assign(__exchange);
+                    })?
                 })*
                 $((::core::primitive::usize::MAX, _) => {
                     let ($result, __error) = Lent(&mut *__slot.result).parts();

@@ -37,8 +37,8 @@ pub use builder::{Builder, end, start};
 pub(crate) use handler::Handler;
 #[doc(no_inline)]
 pub use serde_json::Value;
-pub(crate) use trace::Tracer;
 pub use trace::{Change, Step, trace};
+pub(crate) use trace::{Tracer, call_number};
 pub use view::View;
 
 pub use crate::flow::Effect;

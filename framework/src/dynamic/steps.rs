@@ -16,14 +16,6 @@ use crate::{Call, ExtensionError, Phase};
 /// Owned arguments, serialised before the body took them.
 struct Kept(Values);
 
-pub(crate) fn run(entry: &Entry, call: &mut Call, frame: &mut dyn Frame) {
-    let (answer, read) = match read_for(entry, call, frame) {
-        Ok(read) => (handler(entry).responder.answer(call, &read), read),
-        Err(fault) => (Err(fault), Values::default()),
-    };
-    conclude(entry, &read, answer, call, frame);
-}
-
 /// The part of one extension's run that goes through JSON.
 #[derive(Default)]
 pub(crate) struct Json {
@@ -52,28 +44,35 @@ impl Json {
     }
 }
 
-/// A run of an extension whose answer is awaited.
+/// What an extension was given, and its answer once that has come.
 pub(crate) struct Question {
     read: Values,
-    later: LaterAnswer,
-    answer: Option<Answer>,
+    answer: Result<Answer, LaterAnswer>,
 }
 
 impl Question {
+    pub(crate) fn answered(entry: &Entry, call: &mut Call, frame: &mut dyn Frame) -> Self {
+        match read_for(entry, call, frame) {
+            Ok(read) => Self { answer: Ok(handler(entry).responder.answer(call, &read)), read },
+            Err(fault) => Self { answer: Ok(Err(fault)), read: Values::default() },
+        }
+    }
+
     fn ask(entry: &Entry, call: &mut Call, frame: &mut dyn Frame) -> Self {
-        let (later, read): (LaterAnswer, _) = match read_for(entry, call, frame) {
-            Ok(read) => (handler(entry).responder.answer_later(call, &read), read),
-            Err(fault) => (Box::pin(std::future::ready(Err(fault))), Values::default()),
-        };
-        Self { read, later, answer: None }
+        match read_for(entry, call, frame) {
+            Ok(read) => Self { answer: Err(handler(entry).responder.answer_later(call, &read)), read },
+            Err(fault) => Self { answer: Ok(Err(fault)), read: Values::default() },
+        }
     }
 
     fn poll(&mut self, cx: &mut Context<'_>) -> Poll<()> {
-        self.later.as_mut().poll(cx).map(|answer| self.answer = Some(answer))
+        let Err(later) = &mut self.answer else { return Poll::Ready(()) };
+        later.as_mut().poll(cx).map(|answer| self.answer = Ok(answer))
     }
 
     fn conclude(self, entry: &Entry, call: &mut Call, frame: &mut dyn Frame) {
-        conclude(entry, &self.read, self.answer.expect("the call has waited for it"), call, frame);
+        let Ok(answer) = self.answer else { unreachable!("the call has waited for it") };
+        conclude(entry, &self.read, answer, call, frame);
     }
 }
 
@@ -82,9 +81,7 @@ pub(crate) fn keep_for_end(plan: &Plan, call: &mut Call, frame: &mut dyn Frame) 
     if call.attempt() > 0 {
         return;
     }
-    let params = call.site.meta.params.iter().enumerate();
-    let owned: u64 =
-        params.filter(|(_, param)| matches!(param.lending, Lending::Owned { .. })).map(|(at, _)| 1 << at).sum();
+    let owned = call.site.meta.places(|lending| matches!(lending, Lending::Owned { .. }));
     let kept = Values::read(Asked::arguments(plan.json_asks_at_end & owned), Phase::Start, call, frame);
     call.insert(Kept(kept));
 }
@@ -99,7 +96,7 @@ fn read_for(entry: &Entry, call: &mut Call, frame: &mut dyn Frame) -> Result<Val
     match entry.info.phase {
         _ if entry.info.guard => read_for_guard(entry, call, frame),
         Phase::Start => Ok(Values::read(asked.without_result(), Phase::Start, call, frame)),
-        Phase::End => {
+        Phase::End | Phase::Around => {
             let mut read = Values::read(asked, Phase::End, call, frame);
             if let Some(Kept(kept)) = call.get() {
                 read.0.extend(asked.places(meta).filter_map(|(_, name)| Some((name, kept.get(name)?.clone()))));

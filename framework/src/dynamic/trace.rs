@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::values::{Asked, Values};
 use super::{Builder, Effect, Value};
-use crate::chain::{Action, Entry};
+use crate::chain::{Action, Entry, Site};
 use crate::dispatch::Frame;
 use crate::{AttachError, Call, Extension, ExtensionInfo, Phase};
 
@@ -60,6 +60,13 @@ pub struct Step<'a> {
     changes: Vec<Change<'a>>,
 }
 
+impl<'a> Step<'a> {
+    pub(crate) fn of_wrapper(call: u64, site: &Site, entry: &'a Entry, began: Instant, has_used_next: bool) -> Self {
+        let effect = if has_used_next { Effect::Continued } else { Effect::Returned };
+        Self { call, key: site.key(), extension: &entry.info, elapsed: began.elapsed(), effect, changes: Vec::new() }
+    }
+}
+
 impl Step<'_> {
     /// A number that the steps of one call share, and no other call has.
     pub fn call_number(&self) -> u64 {
@@ -76,7 +83,7 @@ impl Step<'_> {
         self.extension
     }
 
-    /// How long it took, waiting included.
+    /// How long it took, waiting included. A wrapper's time includes the body's.
     pub fn elapsed(&self) -> Duration {
         self.elapsed
     }
@@ -86,7 +93,8 @@ impl Step<'_> {
         self.effect
     }
 
-    /// The values whose JSON it changed. A change to a type without `Serialize` cannot be seen.
+    /// The values whose JSON it changed. A change to a type without `Serialize` cannot be seen,
+    /// and none is shown for a wrapper.
     pub fn changes(&self) -> &[Change<'_>] {
         &self.changes
     }
@@ -167,20 +175,30 @@ pub(crate) struct Before {
 #[derive(Clone, Copy)]
 struct CallNumber(u64);
 
+/// The number that the steps of this call share.
+pub(crate) fn call_number(call: &mut Call) -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    if let Some(&CallNumber(number)) = call.get() {
+        return number;
+    }
+    let number = NEXT.fetch_add(1, Relaxed);
+    call.insert(CallNumber(number));
+    number
+}
+
 impl Before {
     pub(crate) fn new(entry: &Entry, call: &mut Call, frame: &mut dyn Frame) -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(1);
-        let number = call.get().copied().unwrap_or_else(|| CallNumber(NEXT.fetch_add(1, Relaxed)));
-        call.insert(number);
+        let (number, all) = (call_number(call), Asked::all_but_views(call.site.meta));
         // At start, a result is shown only as the change that one extension makes.
-        let asked = if entry.info.phase == Phase::Start { Asked::ALL.without_result() } else { Asked::ALL };
-        Self { values: Values::read(asked, entry.info.phase, call, frame), call: number.0, began: Instant::now() }
+        let asked = if entry.info.phase == Phase::Start { all.without_result() } else { all };
+        Self { values: Values::read(asked, entry.info.phase, call, frame), call: number, began: Instant::now() }
     }
 
     pub(crate) fn finish(self, tracers: &[Tracer], entry: &Entry, call: &mut Call, frame: &mut dyn Frame) {
         let (elapsed, effect, phase) = (self.began.elapsed(), call.cursor.effect, entry.info.phase);
         let has_result = phase == Phase::End || matches!(effect, Effect::Returned | Effect::Failed);
-        let asked = if has_result { Asked::ALL } else { Asked::ALL.without_result() };
+        let all = Asked::all_but_views(call.site.meta);
+        let asked = if has_result { all } else { all.without_result() };
         let (before, after) = (&self.values, Values::read(asked, phase, call, frame));
         let new = after.0.iter().filter(|(name, _)| before.get(name).is_none());
         let changes = before.0.iter().chain(new).map(|&(name, _)| Change {

@@ -3,7 +3,7 @@
 use super::Value;
 use super::lens::{RESULT, Request};
 use crate::dispatch::Frame;
-use crate::expansion::Meta;
+use crate::expansion::{Lending, Meta};
 use crate::{Call, Phase};
 
 /// What to serialise.
@@ -20,13 +20,17 @@ impl Asked {
 
     pub(crate) fn of(meta: &Meta, names: &[String]) -> Self {
         let has = |wanted: &str| names.iter().any(|name| name == wanted);
-        let arguments =
-            meta.params.iter().enumerate().filter(|(_, param)| has(param.name)).map(|(index, _)| 1 << index).sum();
+        let arguments = meta.places_of(&has);
         Self { arguments, result: has("result"), error: has("result") || has("error") }
     }
 
     pub(super) fn arguments(arguments: u64) -> Self {
         Self { arguments, result: false, error: false }
+    }
+
+    /// For a trace. A view is there only for the extensions that ask for it, so it would seem to come and go.
+    pub(super) fn all_but_views(meta: &Meta) -> Self {
+        Self { arguments: meta.places(|lending| !matches!(lending, Lending::View)), ..Self::ALL }
     }
 
     pub(super) fn without_result(self) -> Self {
@@ -55,7 +59,10 @@ impl Values {
     /// Leaves out what has no JSON form, and at end the arguments that the body has taken.
     pub(super) fn read(asked: Asked, phase: Phase, call: &mut Call, frame: &mut dyn Frame) -> Self {
         let meta = call.site.meta;
-        let is_taken = |index: usize| phase == Phase::End && meta.params[index].lending.is_taken_by_the_body();
+        let is_taken = |index: usize| {
+            phase == Phase::End
+                && matches!(meta.params[index].lending, Lending::Owned { .. } | Lending::Exclusive { at_end: false })
+        };
         let read = || Request::Read { is_exact: false };
         let arguments =
             asked.places(meta).filter(|(index, _)| !is_taken(*index)).map(|(index, name)| (name, index, read()));

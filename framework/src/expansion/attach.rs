@@ -47,13 +47,17 @@ pub struct Hook<F: ?Sized> {
     site: &'static Site,
     shortcut: &'static dyn Shortcut,
     pub function: Box<F>,
-    pub keeps: u64,
+    pub may_retry: bool,
 }
 
 impl<H: ?Sized + Send + Sync> PointRef<H> {
+    pub fn copy(&self) -> Self {
+        Self { ..*self }
+    }
+
     #[inline(always)]
     pub fn hook(&self, function: Box<H>) -> Hook<H> {
-        Hook { site: &self.dispatcher.site, shortcut: self.dispatcher, function, keeps: 0 }
+        Hook { site: &self.dispatcher.site, shortcut: self.dispatcher, function, may_retry: false }
     }
 }
 
@@ -64,14 +68,14 @@ pub trait Attach: Any {
 
 impl<F: ?Sized + Send + Sync + 'static> Attach for Hook<F> {
     fn attach(self, declared: Declared) -> Extension {
-        declared.attach(self.site, self.shortcut, self.keeps, Box::new(self.function), None)
+        declared.attach(self.site, self.shortcut, self.may_retry, Box::new(self.function), None)
     }
 }
 
 impl<F: ?Sized + Send + Sync + 'static> Hook<F> {
     /// For the first file of a fusion. `fused` runs this hook and those of the other files.
     pub fn attach_fused(self, declared: Declared, fused: Box<F>) -> Extension {
-        declared.attach(self.site, self.shortcut, self.keeps, Box::new(self.function), Some(Box::new(fused)))
+        declared.attach(self.site, self.shortcut, self.may_retry, Box::new(self.function), Some(Box::new(fused)))
     }
 
     /// Another file's hook, with its type back. An optimised build folds this to the closure itself.

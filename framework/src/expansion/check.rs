@@ -61,58 +61,86 @@ pub const fn check_target(meta: Found, target: Target) -> Option<Message> {
 
 pub const fn check_async(meta: Found, phase: Phase) -> Option<Message> {
     let Some(meta @ Meta { key, is_async, result, .. }) = meta else { return None };
-    match phase {
-        _ if meta.can_await(phase) => None,
-        _ if !*is_async => {
-            refuse(&["this extension is async, but `", key, "` is not, so nothing could await it. Remove `async`"])
+    let (why, fault) = match phase {
+        Phase::Around if !*is_async => ("this wrapper is async, but `", "` is not. Remove `async`, and take a `Next`"),
+        Phase::Around if !cfg!(feature = "async-around") => {
+            ("to wrap the async point `", "`, turn on hookpoint's feature `async-around`")
         }
-        Phase::End => {
-            let why = if result.visible { "is not `Send`" } else { "is hidden, so it may not be `Send`" };
-            refuse(&[
-                "an async end extension holds the result while it waits, but the result of `",
-                key,
-                "` ",
-                why,
-                ". Remove `async`",
-            ])
-        }
-        Phase::Start => refuse(&[
+        _ if meta.can_await(phase) => return None,
+        _ if !*is_async => ("this extension is async, but `", "` is not, so nothing could await it. Remove `async`"),
+        Phase::Around => (
+            "a wrapper's future holds the result, but that of `",
+            "` is not known to be `Send`. Extend its `start` and `end` instead, or have the host return a `Send` type",
+        ),
+        Phase::End => (
+            "an async end extension holds the result while it waits, but the result of `",
+            if result.visible {
+                "` is not `Send`. Remove `async`"
+            } else {
+                "` is hidden, so it may not be `Send`. Remove `async`"
+            },
+        ),
+        Phase::Start => (
             "an async start extension holds an earlier one's `Return` while it waits, but the result of `",
-            key,
             "` is not `Send`. Remove `async`",
-        ]),
-    }
+        ),
+    };
+    refuse(&[why, key, fault])
 }
 
-pub const fn check_parameter(meta: Found, phase: Phase, name: &str, access: Access) -> Option<Message> {
-    let Some(meta) = meta else { return None };
-    let at_end = matches!(phase, Phase::End);
-    let writes = matches!(access, Access::Write);
-    let hidden = "is hidden from extensions, by `hide` or because its type is generic";
+pub const fn check_sync_wrapper(meta: Found) -> Option<Message> {
+    let Some(Meta { key, is_async: true, .. }) = meta else { return None };
+    refuse(&["`", key, "` is async, so its wrapper must be too. Add `async`, and take an `AsyncNext`"])
+}
 
-    let fault = if same(name, "result") {
-        match (at_end, meta.result.visible) {
-            (false, _) => "does not exist yet at start. Extend the end, or return `Start::Return` to give one",
-            (true, false) => hidden,
-            (true, true) => return None,
+/// `asked` has the names of all of the extension's parameters.
+pub const fn check_parameter(meta: Found, phase: Phase, name: &str, access: Access, asked: &[&str]) -> Option<Message> {
+    let Some(meta) = meta else { return None };
+    let (at_start, at_end) = (matches!(phase, Phase::Start), matches!(phase, Phase::End));
+    let writes = matches!(access, Access::Write);
+
+    let fault = if same(name, "result") || same(name, "error") {
+        match at_end {
+            false => "does not exist yet at start. Extend the end, or return `Start::Return` to give one",
+            true if meta.result.visible || same(name, "error") => return None,
+            true => {
+                "is hidden from extensions, by `hide` or because its type is generic, and `view` shows only arguments. To see a failure, ask for `error: Option<&_>`"
+            }
         }
     } else {
-        let Some(index) = position(meta, name) else { return Some(unknown(meta, at_end, name)) };
-        match (meta.params[index].lending, at_end) {
-            (Lending::Hidden, _) => hidden,
-            (Lending::Owned { clone: false }, true) => {
+        let Some(index) = position(meta, name) else { return Some(unknown(meta, phase, name)) };
+        match (meta.params[index].lending, at_start) {
+            (Lending::Hidden, _) => {
+                "is hidden from extensions, by `hide` or because its type is generic. The host can show it, or a part of it, with `view(name: &Type = expression)`"
+            }
+            (Lending::Convertible, _) => {
+                "is hidden, since only the body may convert an `impl Into`. The host can convert it in a plain function that calls the point, or show it with `view(name: &Type = expression)`"
+            }
+            (Lending::View, false) => {
+                "is a view, which exists only at start. Read it there and pass on what you need with `call.insert`"
+            }
+            (Lending::View, _) if writes => "is a view, so it can only be read. Ask for it without `mut`",
+            (Lending::Owned { clone: false }, false) => {
                 "is moved into the body and is not `Clone`, so it is gone at end. Read it at start and pass on what you need with `call.insert`"
             }
-            (Lending::Owned { .. }, true) if writes => {
+            (Lending::Owned { .. }, false) if writes => {
                 "is moved into the body, so at end there is only a clone to read. Ask for it without `mut`"
             }
-            (Lending::Exclusive { at_end: false }, true) => {
+            (Lending::Exclusive { .. }, false) if !at_end => {
+                "is borrowed mutably by the body, so a wrapper cannot read it. Read it at start and pass on what you need with `call.insert`"
+            }
+            (Lending::Exclusive { at_end: false }, false) => {
                 "may still be borrowed after the body, as by the result, so it cannot be lent at end"
             }
             (Lending::Shared, _) if writes => "is a shared reference, so it can only be read. Ask for it without `mut`",
-            (Lending::Text { .. }, true) if writes => "can be replaced only at start. At end ask for `&str`",
-            (Lending::Text { replaceable: false }, false) if writes => {
-                "may be borrowed by the result, so it cannot be replaced. Ask for `&str`"
+            (Lending::Text { .. }, false) if writes => {
+                "can be replaced only at start. At end ask for it without `mut` and `Cow`"
+            }
+            (Lending::Text { replaceable: false }, _) if writes => {
+                "may be borrowed by the result, so it cannot be replaced. Ask for it without `mut` and `Cow`"
+            }
+            _ if writes && meta.viewed >> index & 1 == 1 && asks_for_a_view(meta, asked) => {
+                "is read by a view, so it cannot be changed while a view is lent. Change it in an extension that takes no view"
             }
             _ => return None,
         }
@@ -120,17 +148,30 @@ pub const fn check_parameter(meta: Found, phase: Phase, name: &str, access: Acce
     refuse(&["`", name, "` of `", meta.key, "` ", fault])
 }
 
-const fn unknown(meta: &Meta, at_end: bool, name: &str) -> Message {
+const fn asks_for_a_view(meta: &Meta, asked: &[&str]) -> bool {
+    let [name, rest @ ..] = asked else { return false };
+    matches!(position(meta, name), Some(index) if matches!(meta.params[index].lending, Lending::View))
+        || asks_for_a_view(meta, rest)
+}
+
+const fn unknown(meta: &Meta, phase: Phase, name: &str) -> Message {
+    if same(name, "next") {
+        return Message::of(&[
+            "`",
+            meta.key,
+            "` has no argument `next`. Only a wrapper gets that: attach it with `around`",
+        ]);
+    }
     let mut message =
         Message::of(&["`", meta.key, "` has no argument `", name, "`. Parameters are picked by name, from: "]);
     let mut params = meta.params;
     while let [param, rest @ ..] = params {
-        if param.is_visible() {
+        if param.is_shown_at(phase) {
             message = message.and(&["`", param.name, "`, "]);
         }
         params = rest;
     }
-    message.and(&[if at_end && meta.result.visible { "`result`, `call`" } else { "`call`" }])
+    message.and(&[if matches!(phase, Phase::End) && meta.result.visible { "`result`, `call`" } else { "`call`" }])
 }
 
 const fn position(meta: &Meta, name: &str) -> Option<usize> {
@@ -150,17 +191,6 @@ pub const fn index_of(meta: Found, name: &str) -> usize {
     match position(meta, name) {
         Some(index) => index,
         None => 0,
-    }
-}
-
-/// The bit that asks for a clone of this argument, if it is owned.
-pub const fn keeps(meta: Found, name: &str) -> u64 {
-    let index = index_of(meta, name);
-    match meta {
-        Some(meta) if index < meta.params.len() && matches!(meta.params[index].lending, Lending::Owned { .. }) => {
-            1 << index
-        }
-        _ => 0,
     }
 }
 

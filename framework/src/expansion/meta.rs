@@ -1,5 +1,7 @@
 //! What is known about a point at compile time.
 
+use crate::Phase;
+
 pub struct Meta {
     /// As `module_path!()` spells it, so it may hold `r#`.
     pub key: &'static str,
@@ -10,6 +12,10 @@ pub struct Meta {
     pub is_async: bool,
     /// Whether the body stands in a loop. A retry also needs every owned argument to be `Clone`.
     pub loops: bool,
+    /// Whether the first `Return` skips the other start extensions.
+    pub first: bool,
+    /// One bit for each argument that a view reads.
+    pub viewed: u32,
     /// In the order of the frame, hidden ones included.
     pub params: &'static [Param],
     pub result: Returns,
@@ -26,6 +32,10 @@ pub struct Param {
 #[derive(Clone, Copy)]
 pub enum Lending {
     Hidden,
+    /// `impl Into<T>`, which is hidden too
+    Convertible,
+    /// A view, by option or by bound
+    View,
     /// `T`
     Owned {
         clone: bool,
@@ -36,7 +46,7 @@ pub enum Lending {
     },
     /// `&T`
     Shared,
-    /// `&str`, which travels as a `Cow`
+    /// `&str`, `&[T]` or `&Path`, which can be replaced through a `Cow`
     Text {
         replaceable: bool,
     },
@@ -45,6 +55,7 @@ pub enum Lending {
 pub struct Returns {
     pub visible: bool,
     pub can_fail: bool,
+    /// Whether what extensions see of it is `Send`. It is false on a sync point.
     pub send: bool,
     /// Whether it is a `Result` whose success value is `Send`.
     pub success_send: bool,
@@ -52,32 +63,33 @@ pub struct Returns {
 
 impl Meta {
     /// Whether an extension of this phase can be awaited without making the future less `Send`.
-    pub(crate) const fn can_await(&self, phase: crate::Phase) -> bool {
+    pub(crate) const fn can_await(&self, phase: Phase) -> bool {
         let Returns { visible, send, success_send, .. } = self.result;
-        self.is_async && (send || (matches!(phase, crate::Phase::Start) && (success_send || !visible)))
+        self.is_async
+            && match phase {
+                Phase::Start => send || success_send || !visible,
+                Phase::Around => send,
+                Phase::End => send && visible,
+            }
     }
-}
 
-impl Lending {
-    #[cfg(feature = "dynamic")]
-    pub(crate) fn is_taken_by_the_body(self) -> bool {
-        matches!(self, Self::Owned { .. } | Self::Exclusive { at_end: false })
+    /// One bit for each argument of such a kind.
+    pub(crate) fn places(&self, is_wanted: fn(Lending) -> bool) -> u64 {
+        self.params.iter().enumerate().map(|(index, param)| u64::from(is_wanted(param.lending)) << index).sum()
+    }
+
+    /// One bit for each argument of such a name.
+    pub(crate) fn places_of(&self, is_wanted: &dyn Fn(&str) -> bool) -> u64 {
+        self.params.iter().enumerate().map(|(index, param)| u64::from(is_wanted(param.name)) << index).sum()
     }
 }
 
 impl Param {
     pub(crate) const fn is_visible(&self) -> bool {
-        !matches!(self.lending, Lending::Hidden)
+        !matches!(self.lending, Lending::Hidden | Lending::Convertible)
     }
-}
 
-impl Returns {
-    pub const HIDDEN: Self = Self { visible: false, can_fail: false, send: false, success_send: false };
-}
-
-/// Stands in the hook types for a result that extensions cannot see.
-pub struct Hidden(());
-
-impl Hidden {
-    pub const RESULT: Self = Self(());
+    pub(crate) const fn is_shown_at(&self, phase: Phase) -> bool {
+        self.is_visible() && (matches!(phase, Phase::Start) || !matches!(self.lending, Lending::View))
+    }
 }

@@ -2,30 +2,32 @@
 
 mod attach;
 mod check;
-mod frame;
 mod message;
 mod meta;
 mod outcome;
 mod probe;
 
-pub(crate) use attach::PointRef;
-pub(crate) use meta::Meta;
-pub(crate) use probe::Probe;
-#[cfg(feature = "dynamic")]
-pub(crate) use {meta::Lending, probe::Lent};
+pub(crate) use attach::{Missing, PointRef};
+pub(crate) use meta::{Lending, Meta};
+pub(crate) use probe::{Lent, Probe};
 
 pub mod exports {
     pub use super::attach::{Attach, Checked, Missing, PointRef, checked};
-    pub use super::check::{Access, Target, can_retry, check_async, check_parameter, check_target, index_of, keeps};
-    pub use super::frame::{Moved, Open, Read, Same, Write, copy, pick, pin, present};
-    pub use super::meta::{Hidden, Lending, Meta, Param, Returns};
+    pub use super::check::*;
+    pub use super::meta::{Lending, Meta, Param, Returns};
     pub use super::outcome::{is_halted, may_change_arguments};
     pub use super::probe::{CannotKeep, Fallback, LastResort, Lent, Probe, require_visible_lifetime};
+    pub use crate::around::copy_of_call;
     pub use crate::chain::{Declared, Fusion, registry::Item};
-    pub use crate::dispatch::{Dispatcher, Newest, Running, Slot, ruled_out};
-    pub use crate::{__dispatcher as dispatcher, __link as link};
+    pub use crate::dispatch::{Dispatcher, Newest, ParksNothing, Running, Slot, ruled_out, take};
+    pub use crate::lending::exports::*;
+    pub use crate::lookup::{Unanchored, reachable};
+    pub use crate::{
+        __dispatcher as dispatcher, __link as link, __point_of_trait as point_of_trait,
+        __point_of_type as point_of_type,
+    };
     pub use extensible_macros::{Extension as DeriveExtension, tree_extension};
-    pub use std::{borrow::Cow, boxed::Box, sync::Arc};
+    pub use std::{borrow::Cow, boxed::Box, sync::Arc, vec::Vec};
 
     #[cfg(feature = "dynamic")]
     pub use crate::dynamic::lens::{Exchange, NoJson, NotAResult};

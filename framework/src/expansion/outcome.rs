@@ -1,7 +1,6 @@
 //! What each type that an extension may return does to the call.
 
 use super::Probe;
-use crate::chain::Plan;
 use crate::flow::Effect;
 use crate::{Call, End, Phase, Start};
 
@@ -74,7 +73,7 @@ impl<E> SameError<E> for E {
     label = "does not fit the point",
     note = "it may return `()` or `Start<R>`, where `R` is the point's result",
     note = "if that is a `Result<T, E>`, also `Result<(), E>` or `Result<Start<T>, E>`",
-    note = "if the result is `Hidden`, by `hide` or because it is generic, only `()`"
+    note = "`Hidden` stands for what is hidden, by `hide` or because it is generic: no extension can return one"
 )]
 pub trait StartOutcome<R> {
     fn verdict(self) -> Verdict<R>;
@@ -185,12 +184,16 @@ impl<T> Probe<T> {
         outcome.verdict()
     }
 
-    /// The arguments to clone before the body: for a retry, all of them.
-    pub fn keeps<const CAN_RETRY: bool>(self, asked: u64) -> u64
+    pub fn may_retry<const CAN_RETRY: bool>(self) -> bool
     where
         T: Permitted<CAN_RETRY>,
     {
-        asked | T::KEEPS
+        T::MAY_RETRY
+    }
+
+    /// A wrapper's result, so that one of another type is a plain mismatch.
+    pub fn answer(self, result: T) -> Option<T> {
+        Some(result)
     }
 }
 
@@ -201,15 +204,15 @@ impl<T> Probe<T> {
     note = "and no `&mut` argument may have a named lifetime or be borrowed by the result"
 )]
 pub trait Permitted<const CAN_RETRY: bool> {
-    const KEEPS: u64;
+    const MAY_RETRY: bool;
 }
 
 #[diagnostic::do_not_recommend]
 impl<const CAN_RETRY: bool> Permitted<CAN_RETRY> for GoesOn {
-    const KEEPS: u64 = 0;
+    const MAY_RETRY: bool = false;
 }
 
 #[diagnostic::do_not_recommend]
 impl Permitted<true> for MayRetry {
-    const KEEPS: u64 = Plan::KEEPS_FOR_RETRY;
+    const MAY_RETRY: bool = true;
 }

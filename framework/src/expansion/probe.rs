@@ -4,11 +4,12 @@
 //! question is an inherent item of [`Probe`] with its "no" in [`Fallback`]. The answers are exact
 //! because only types that name no generic parameter are asked.
 
-use std::borrow::Cow;
 use std::marker::PhantomData;
+use std::sync::Mutex;
 
 use crate::ExtensionError;
-use crate::dispatch::{ParksAll, ParksNothing, ParksSuccess, Running, ruled_out};
+use crate::dispatch::{ParksAll, ParksNothing, ParksSuccess, Running, take};
+use crate::lending::Original;
 
 pub struct Probe<T: ?Sized>(PhantomData<fn(&T) -> &T>);
 
@@ -28,11 +29,6 @@ impl<R> Probe<R> {
     /// `if false { return probe.never() }` makes `R` the return type, even one that has no name.
     pub fn never(self) -> R {
         unreachable!()
-    }
-
-    /// Gives the closure that return type, so that `return` and `?` coerce as in the function.
-    pub fn run(self, body: impl FnOnce() -> R) -> R {
-        body()
     }
 }
 
@@ -67,15 +63,11 @@ impl<T> CannotKeep<T> for Lent<&mut Option<T>> {
     }
 }
 
-fn take<T>(argument: Option<T>) -> T {
-    if let Some(argument) = argument { argument } else { ruled_out() }
-}
-
 impl<R: Send> Probe<R> {
     pub const SEND: bool = true;
 
     pub fn parking(self) -> ParksAll<R> {
-        ParksAll(None)
+        ParksAll(Mutex::new(None))
     }
 }
 
@@ -95,7 +87,7 @@ impl<R> Probe<fn(&()) -> R> {
         NoneHidden
     }
 
-    pub fn text(self, text: &str) -> &str {
+    pub fn text<T: std::ops::Deref>(self, text: &T) -> &T::Target {
         text
     }
 }
@@ -107,18 +99,16 @@ pub trait Fallback: Sized {
     const SUCCESS_SEND: bool = false;
     const CAN_FAIL: bool = false;
     const INDEPENDENT: bool = false;
+    const SYNC: bool = false;
+    const HAS_CONCRETE_ERROR: bool = false;
 
     fn lifetime(self) -> HiddenLifetime {
         HiddenLifetime
     }
 
     /// The text for a body whose result borrows it.
-    fn text<'a>(self, text: &Cow<'a, str>) -> &'a str {
-        match text {
-            Cow::Borrowed(text) => text,
-            // Replacing it is refused, unless an alias named like `Result` hides the lifetime.
-            Cow::Owned(text) => text.clone().leak(),
-        }
+    fn text<'a, T: Original<'a>>(self, text: &T) -> &'a T::Target {
+        text.original()
     }
 }
 
@@ -134,7 +124,7 @@ impl<T: Send, E> LastResort for Probe<Result<T, E>> {
     type Parking = ParksSuccess<T, E>;
 
     fn parking(self) -> Self::Parking {
-        ParksSuccess(None, PhantomData)
+        ParksSuccess(Mutex::new(None), PhantomData)
     }
 }
 

@@ -259,6 +259,7 @@ impl Host {
             (Some((key, phase)), _) => Target::new(key, *phase),
             (None, Some((key, "start"))) => Target::new(key, Phase::Start),
             (None, Some((key, "end"))) => Target::new(key, Phase::End),
+            (None, Some((_, "around"))) => Err(super::layout::NO_WRAPPERS.to_owned()),
             _ if written.contains("::") => Err(format!("`{written}` must end in `/start` or `/end`")),
             _ => Err(format!(
                 "there is no short name `{written}`{}",
@@ -300,7 +301,13 @@ impl Target {
 
     /// What an extension here can ask for, `call` aside.
     pub fn parameters(self) -> impl Iterator<Item = &'static str> {
-        let arguments = self.site.meta.params.iter().filter(|param| param.has_json).map(|param| param.name);
+        let arguments = self
+            .site
+            .meta
+            .params
+            .iter()
+            .filter(move |param| param.has_json && param.is_shown_at(self.phase))
+            .map(|param| param.name);
         arguments.chain(["result", "error"].into_iter().filter(move |_| self.phase == Phase::End))
     }
 }

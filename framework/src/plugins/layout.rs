@@ -76,10 +76,13 @@ fn order_and_name(file_name: &str) -> Option<(u32, &str)> {
     Some((number.parse().ok()?, name)).filter(|_| !name.is_empty())
 }
 
+pub(super) const NO_WRAPPERS: &str = "only Rust can wrap a call with `around`; extend its `start` and its `end`";
+
 fn target_of(folders: &[&str]) -> Result<Target, String> {
     match folders {
         [key @ .., phase] if phase.eq_ignore_ascii_case("start") => Target::new(&key.join("::"), Phase::Start),
         [key @ .., phase] if phase.eq_ignore_ascii_case("end") => Target::new(&key.join("::"), Phase::End),
+        [.., phase] if phase.eq_ignore_ascii_case("around") => Err(NO_WRAPPERS.to_owned()),
         _ => Err("it is not directly in a `start` or `end` folder".to_owned()),
     }
 }

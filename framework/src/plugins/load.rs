@@ -114,17 +114,7 @@ impl Loader<'_> {
 
     fn info_at(&self, target: Target, name: &str, order: u32, path: &str) -> ExtensionInfo {
         let (name, file) = (name.to_owned().into(), format!("{}/{path}", self.name).into());
-        ExtensionInfo {
-            name,
-            phase: target.phase,
-            order,
-            tier: self.tier,
-            guard: false,
-            optional: false,
-            module: "",
-            file,
-            line: 1,
-        }
+        ExtensionInfo { order, tier: self.tier, file, line: 1, ..ExtensionInfo::at_caller(name, target.phase) }
     }
 
     fn executable(&mut self, file: &TreeFile<'_>, runner: &Arc<Runner>) -> Result<(), String> {
@@ -217,7 +207,10 @@ impl Loader<'_> {
             .map_err(|error| format!("{place}: `timeout`: {error}"))?;
         let how =
             How::Python { runner: Arc::clone(runner), id, limit, wants_call: names.iter().any(|name| name == "call") };
-        let info = ExtensionInfo { guard: declared.guard, optional: declared.optional, line: declared.line, ..info };
+        let [before, after] =
+            [&declared.before, &declared.after].map(|names| names.iter().cloned().map(Into::into).collect());
+        let Declared { guard, optional, line, .. } = *declared;
+        let info = ExtensionInfo { guard, optional, line, before, after, ..info };
         self.attach(target, info, how, &names, declared.target.is_none());
         Ok(())
     }
@@ -254,10 +247,15 @@ impl Loader<'_> {
 /// Why a plugin cannot ask for `name`, if the point has something of that name.
 fn why_withheld(target: Target, name: &str) -> Option<String> {
     match target.site.meta.params.iter().find(|param| param.name == name) {
+        Some(param) if param.is_visible() && !param.is_shown_at(target.phase) => {
+            Some(format!("has the view `{name}` only at `start`"))
+        }
         Some(param) if param.is_visible() => {
             Some(format!("has no parameter `{name}` for plugins, as its type has no JSON form"))
         }
-        Some(_) => Some(format!("hides `{name}` from extensions, by the host's choice or because its type is generic")),
+        Some(_) => Some(format!(
+            "hides `{name}` from extensions, by the host's choice or because its type is generic; the host can show it with `view`"
+        )),
         None => matches!(name, "result" | "error").then(|| format!("has no `{name}` yet: ask for it at `end`")),
     }
 }

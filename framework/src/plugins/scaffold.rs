@@ -46,7 +46,7 @@ fn source(name: &str, target: Target) -> String {
     );
     let (changing, returning) = match target.phase {
         Phase::Start => ("Change a list or dict in place, or return hookpoint.Set(name=value).", "skip the body"),
-        Phase::End => ("One of result and error is None.", "replace the result"),
+        Phase::End | Phase::Around => ("One of result and error is None.", "replace the result"),
     };
     let failing = if point.can_fail() { "    # Raise hookpoint.Fail(message) to fail the call.\n" } else { "" };
     format!(

@@ -41,6 +41,8 @@ pub(super) struct Declared {
     pub required: Vec<String>,
     pub takes_all: bool,
     pub order: u32,
+    pub before: Vec<String>,
+    pub after: Vec<String>,
     pub guard: bool,
     pub optional: bool,
     pub timeout: Option<f64>,

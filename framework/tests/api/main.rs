@@ -5,16 +5,24 @@
 #![recursion_limit = "1024"]
 
 mod arguments;
+mod around;
+#[cfg(feature = "async-around")]
+mod around_async;
 mod asynchronous;
 mod call;
+mod control;
 #[cfg(feature = "dynamic")]
 mod dynamic;
 mod flow;
 mod guards;
+mod hidden_results;
 mod keys;
 mod listing;
 mod order;
 mod registration;
 mod scopes;
+mod state;
 mod support;
+mod traits;
 mod transparent;
+mod views;

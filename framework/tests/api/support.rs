@@ -50,3 +50,12 @@ pub fn abandon(future: impl Future) {
 pub fn scope(extensions: impl IntoIterator<Item = hookpoint::Extension>) -> hookpoint::Scope {
     extensions.into_iter().fold(hookpoint::Scope::builder(), hookpoint::ScopeBuilder::add).build().unwrap()
 }
+
+/// Logs its text when it is dropped.
+pub struct Dropped(pub &'static str);
+
+impl Drop for Dropped {
+    fn drop(&mut self) {
+        log(self.0);
+    }
+}

@@ -4,8 +4,11 @@
 //! lent, and an `Option` for any but a shared reference, since the body may hold it. Being a plain type, it
 //! lets points with the same signature share their dispatch code.
 
+use std::borrow::Cow;
 use std::pin::Pin;
 
+use super::sliced::{Original, Sliced};
+use super::view::Viewed;
 use crate::dispatch::ruled_out;
 
 /// Makes a closure or async block capture a value by move even though it is `Copy`.
@@ -99,6 +102,80 @@ impl<'c, T: ?Sized> Read for &'c mut Option<&mut T> {
     }
 }
 
+impl<'c, T: ?Sized> Read for &'c mut Option<&T> {
+    type Shared = &'c T;
+
+    fn read(self) -> &'c T {
+        present(self)
+    }
+}
+
+impl<'c, T: ?Sized> Read for &'c mut Option<Viewed<'_, T>> {
+    type Shared = &'c T;
+
+    fn read(self) -> &'c T {
+        present(self)
+    }
+}
+
+impl<'c, B: ?Sized> Read for &'c mut Sliced<'_, '_, B> {
+    type Shared = &'c B;
+
+    fn read(self) -> &'c B {
+        &self.0
+    }
+}
+
+/// Copies an argument out of a frame for a wrapper, which must hand the frame on to those inside it.
+pub trait Peek {
+    /// It can be [`Read`].
+    type Copy;
+    fn peek(self) -> Self::Copy;
+}
+
+pub struct Cloned<T>(T);
+
+impl<'c, T> Read for &'c mut Cloned<T> {
+    type Shared = &'c T;
+
+    fn read(self) -> &'c T {
+        &self.0
+    }
+}
+
+impl<'a, T: ?Sized> Peek for &mut &'a T {
+    type Copy = &'a T;
+
+    fn peek(self) -> &'a T {
+        self
+    }
+}
+
+impl<T: Clone> Peek for &mut Option<&mut T> {
+    type Copy = Cloned<T>;
+
+    fn peek(self) -> Cloned<T> {
+        Cloned(T::clone(present(self)))
+    }
+}
+
+impl<T: Clone> Peek for &mut Option<Viewed<'_, T>> {
+    type Copy = Cloned<T>;
+
+    fn peek(self) -> Cloned<T> {
+        Cloned(T::clone(present(self)))
+    }
+}
+
+/// A wrapper's frame has a borrow of the argument, so this copies nothing.
+impl<'a, B: ?Sized> Peek for &mut Sliced<'_, 'a, B> {
+    type Copy = &'a B;
+
+    fn peek(self) -> &'a B {
+        self.0.original()
+    }
+}
+
 /// The checks let an extension ask only for what is there, and the plan keeps what it asks for.
 pub fn present<T>(lent: &mut Option<T>) -> &mut T {
     if let Some(lent) = lent { lent } else { ruled_out() }
@@ -118,6 +195,22 @@ impl<'c, T: ?Sized> Write for &'c mut Option<&mut T> {
 
     fn write(self) -> &'c mut T {
         present::<&mut T>(self)
+    }
+}
+
+impl<'c, T: ?Sized> Write for &'c mut Option<Viewed<'_, T>> {
+    type Exclusive = &'c mut T;
+
+    fn write(self) -> &'c mut T {
+        present::<Viewed<'_, T>>(self)
+    }
+}
+
+impl<'c, 'a, B: ?Sized + ToOwned<Owned: Send + Sync> + Sync> Write for &'c mut Sliced<'_, 'a, B> {
+    type Exclusive = &'c mut Cow<'a, B>;
+
+    fn write(self) -> &'c mut Cow<'a, B> {
+        self.0.cow()
     }
 }
 

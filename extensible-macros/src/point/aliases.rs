@@ -1,0 +1,126 @@
+//! The constants through which extensions name points. The framework's `lookup` says how they are found.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+use syn::{Generics, Type, Visibility};
+
+use super::constant;
+use super::model::Point;
+use super::owner::{Holder, Owner, inherited_attrs};
+use super::types;
+use crate::names;
+
+/// One name of one point.
+pub struct Alias {
+    name: String,
+    attrs: TokenStream,
+    visibility: TokenStream,
+    hook: TokenStream,
+    /// The private constant that it stands for.
+    value: Ident,
+}
+
+impl Alias {
+    pub fn of(point: &Point) -> Vec<Self> {
+        let function = point.function;
+        let is_trait_method = point.owner.is_some_and(Owner::is_trait_impl);
+        // A crate's own tree can extend its private functions.
+        let is_public = is_trait_method || matches!(function.vis, Visibility::Public(_));
+        let alias = |name: String| Self {
+            name,
+            attrs: inherited_attrs(&function.attrs).chain(inherited_attrs(&function.inner_attrs)).collect(),
+            visibility: if is_public { quote!(pub) } else { quote!(pub(crate)) },
+            hook: constant::hook_type(point),
+            value: point.constant(),
+        };
+        // A renamed point can still be reached by the path to its function.
+        let own_name =
+            Some(function.sig.ident.unraw().to_string()).filter(|own| *own != point.name && !is_trait_method);
+        [point.name.clone()].into_iter().chain(own_name).map(alias).collect()
+    }
+
+    pub fn constant(&self, private: &TokenStream) -> TokenStream {
+        let Self { hook, value, .. } = self;
+        self.constant_of(quote!(#private::PointRef<#hook> = #value))
+    }
+
+    fn constant_of(&self, type_and_value: TokenStream) -> TokenStream {
+        let (Self { attrs, visibility, .. }, name) = (self, names::point_constant(&self.name, self.value.span()));
+        quote!(#attrs #[doc(hidden)] #visibility const #name: #type_and_value;)
+    }
+}
+
+/// The items that hold the aliases of a block's points.
+pub fn of_block(owner: &Owner, aliases: &[Alias], private: &TokenStream) -> TokenStream {
+    let attrs: TokenStream = inherited_attrs(&owner.header.attrs).collect();
+    match &owner.holder {
+        Holder::Trait { name, visibility } => of_trait(name, visibility, &attrs, aliases, private),
+        Holder::Type { ty, is_anchored: true } => {
+            inherent_impl(ty, &Generics::default(), &attrs, aliases.iter().map(|alias| alias.constant(private)))
+        }
+        Holder::Type { ty, is_anchored: false } => {
+            let generics = owner.generics_of(ty);
+            if types::parameters(&generics).is_empty() {
+                return inherent_impl(ty, &generics, &attrs, aliases.iter().map(|alias| alias.constant(private)));
+            }
+            let unanchored = |alias @ Alias { hook, value, .. }: &Alias| {
+                alias.constant_of(quote!(#private::Unanchored<#hook> = #value.unanchored()))
+            };
+            let mut items = inherent_impl(ty, &generics, &attrs, aliases.iter().map(unanchored));
+            items.extend(aliases.iter().map(|alias| stand_in(owner, &attrs, alias, private)));
+            items
+        }
+    }
+}
+
+fn inherent_impl(
+    ty: &Type,
+    generics: &Generics,
+    attrs: &TokenStream,
+    constants: impl Iterator<Item = TokenStream>,
+) -> TokenStream {
+    let where_clause = &generics.where_clause;
+    quote!(#attrs impl #generics #ty #where_clause { #(#constants)* })
+}
+
+/// A type without parameters in the generic type's module, which a path or a tree takes in its place.
+///
+/// It comes in through a glob, so that two blocks with a method of one name clash only if it is used.
+fn stand_in(owner: &Owner, of_block: &TokenStream, alias: &Alias, private: &TokenStream) -> TokenStream {
+    let (name, span) = (&alias.name, alias.value.span());
+    let (module, stand_in) = (format_ident!("{}_as_{name}", alias.value), names::stand_in(&owner.name, name, span));
+    let (own, constant) = (&alias.attrs, alias.constant(private));
+    let attrs = quote!(#of_block #own);
+    quote! {
+        #attrs mod #module { #[doc(hidden)] pub enum #stand_in {} }
+        #attrs #[doc(hidden)] #[allow(ambiguous_glob_reexports)] pub use #module::*;
+        #attrs impl #module::#stand_in { #constant }
+    }
+}
+
+fn of_trait(
+    name: &Ident,
+    visibility: &Visibility,
+    attrs: &TokenStream,
+    aliases: &[Alias],
+    private: &TokenStream,
+) -> TokenStream {
+    let mut name = name.clone();
+    name.set_span(names::ours_at(name.span()));
+    let points = format_ident!("PointsOf{}_", name.unraw(), span = name.span());
+    let field = |alias: &Alias| names::identifier(&alias.name, alias.value.span());
+    let fields = aliases.iter().map(|alias @ Alias { attrs, hook, .. }| {
+        let field = field(alias);
+        quote!(#attrs pub #field: #private::PointRef<#hook>)
+    });
+    let values = aliases.iter().map(|alias @ Alias { attrs, value, .. }| {
+        let field = field(alias);
+        quote!(#attrs #field: #value)
+    });
+    quote! {
+        #attrs #[doc(hidden)] #visibility struct #points { #(#fields),* }
+        #attrs #[doc(hidden)] #visibility const #name: #points = #points { #(#values),* };
+        #attrs #[doc(hidden)] #visibility use #private::point_of_trait as #name;
+    }
+}

@@ -1,0 +1,104 @@
+//! The expressions for the frames that a point lends.
+
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote_spanned};
+use syn::spanned::Spanned;
+
+use super::body::ours;
+use super::constant;
+use super::local::{Local, Moment};
+use super::model::{Kind, Place, Point};
+use super::view::{Source, View};
+use crate::names;
+
+pub fn at(moment: Moment, point: &Point, locals: &[Local]) -> TokenStream {
+    point.places().rfold(ours!(()), |rest, (index, place)| {
+        let lent = match place {
+            Place::Argument(_) => locals[index].lend(moment),
+            Place::View(view) if moment == Moment::Viewing => {
+                let (bit, view) = (1u32 << index, evaluate(view, point, locals));
+                ours!(if __run.shows(#bit) { #view } else { ::core::option::Option::None })
+            }
+            Place::View(_) => ours!(::core::option::Option::None),
+        };
+        ours!((#lent, #rest))
+    })
+}
+
+/// Statements that declare `__frame` before the body, with the views that the next extension asks for.
+///
+/// Each view is written where a `let` keeps its temporaries alive, so that it may be `&items.len()`.
+pub fn with_views(point: &Point, locals: &[Local]) -> TokenStream {
+    let read = locals.iter().filter(|local| local.argument.is_viewed);
+    let bindings = read.filter_map(|local| {
+        let name = if local.argument.is_receiver() { moved_self(point)? } else { local.argument.binding()? };
+        Some((name, local.shared()))
+    });
+    let (names, values): (Vec<_>, Vec<_>) = bindings.unzip();
+    // They resolve as the user's names do, but no lint takes them for the user's code.
+    let declarations = names
+        .iter()
+        .map(|name| ours!(#[allow(unused_variables, unused_assignments, clippy::all, clippy::pedantic)] let #name;));
+    let (viewing, plain) = (at(Moment::Viewing, point, locals), at(Moment::Before, point, locals));
+    ours! {
+        #(#declarations)*
+        let mut __frame = if __run.shows(!0) { #(#names = #values;)* #viewing } else { #plain };
+    }
+}
+
+/// The name that views use for a `self` that has been moved into its `Option`.
+fn moved_self(point: &Point) -> Option<Ident> {
+    let receiver = point.arguments.first().filter(|first| first.is_receiver())?;
+    (receiver.kind == Kind::Owned && receiver.is_visible).then(|| Ident::new("__self", Span::mixed_site()))
+}
+
+/// An expression from the attribute, with its `self` made the function's own.
+pub fn with_receiver(expression: TokenStream, receiver: Option<&Ident>) -> TokenStream {
+    let Some(receiver) = receiver else { return expression };
+    let mut tokens = expression.into_iter().peekable();
+    let mut output = TokenStream::new();
+    while let Some(token) = tokens.next() {
+        let begins_a_path = matches!(tokens.peek(), Some(TokenTree::Punct(punct)) if punct.as_char() == ':');
+        output.extend([match token {
+            TokenTree::Ident(word) if word == "self" && !begins_a_path => {
+                TokenTree::from(Ident::new(&receiver.to_string(), receiver.span().located_at(word.span())))
+            }
+            TokenTree::Group(group) => {
+                let mut copy = Group::new(group.delimiter(), with_receiver(group.stream(), Some(receiver)));
+                copy.set_span(group.span());
+                copy.into()
+            }
+            other => other,
+        }]);
+    }
+    output
+}
+
+/// An `Option` of the view.
+fn evaluate(view: &View, point: &Point, locals: &[Local]) -> TokenStream {
+    let private = &point.private;
+    match &view.source {
+        Source::Declared(declared) => {
+            let receiver = moved_self(point).or_else(|| point.receiver());
+            let (ty, expression) =
+                (&declared.ty, with_receiver(declared.expression.to_token_stream(), receiver.as_ref()));
+            quote_spanned!(names::ours_at(declared.expression.span())=> ::core::option::Option::<&#ty>::Some(#expression))
+        }
+        Source::Converted { method, ty } => {
+            let (method, argument) = (Ident::new(method, Span::call_site()), locals[view.place].shared());
+            let converted = ours!(#private::Lent((#argument, #private::Probe::<#ty>::NEW)).#method());
+            let shareable = point.is_async().then(|| constant::shareable(point, ty));
+            shareable.map_or_else(|| converted.clone(), |shareable| ours!(<#ty as #shareable>::share(#converted)))
+        }
+        Source::Printed { debug, display } => {
+            let argument = locals[view.place].name();
+            let [as_debug, as_display] =
+                [(debug, ours!(view_debug)), (display, ours!(view_display))].map(|(has, method)| match has {
+                    true => ours!(#private::Lent(&#argument).#method()),
+                    false => ours!(::core::option::Option::None),
+                });
+            let render = point.is_async().then(|| ours!(.render()));
+            ours!(::core::option::Option::Some(&#private::Printed::<#debug, #display>(#as_debug, #as_display) #render))
+        }
+    }
+}

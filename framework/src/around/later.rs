@@ -1,0 +1,242 @@
+//! Wrappers of an async point.
+
+use std::fmt;
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll, ready};
+
+use super::observer::Observer;
+use super::polling;
+use crate::Call;
+use crate::dispatch::{Later, Park, Rest, Running, Slot, downcast, ruled_out, take};
+use crate::expansion::PointRef;
+use crate::lending::Keeping;
+use crate::provided::{Carry, Shown};
+
+/// The rest of an async call, as a wrapper gets it: a future of the wrappers inside it, and the body.
+///
+/// The body is polled inside this future's own poll, so a span, a task-local, a timeout and
+/// `catch_unwind` all apply to it. A wrapper that never polls it answers in the body's place.
+/// Dropping it half way cancels the body. The end extensions run in either case.
+///
+/// Async wrappers need the feature `async-around`.
+///
+/// ```
+/// use hookpoint::{AsyncNext, extensible, extension};
+/// use std::{io, time::Duration};
+///
+/// #[extensible]
+/// async fn fetch(url: &str) -> io::Result<String> {
+///     std::future::pending().await
+/// }
+///
+/// # #[cfg(feature = "async-around")]
+/// #[extension(around = fetch)]
+/// async fn deadline<T>(next: AsyncNext<'_, io::Result<T>>) -> io::Result<T> {
+///     tokio::time::timeout(Duration::from_secs(5), next).await?
+/// }
+/// ```
+///
+/// # Panics
+///
+/// If it is polled anywhere but inside its wrapper's own poll, such as on another thread.
+#[must_use = "the body runs only when this is awaited"]
+pub struct AsyncNext<'a, R> {
+    inner: Inner<'a, R>,
+    /// For a trace.
+    was_polled: Option<Arc<AtomicBool>>,
+}
+
+enum Inner<'a, R> {
+    Wrapper(Rest<'a, R>),
+    /// Where the body leaves its result. The address also names the body.
+    Body(&'a Mutex<Option<R>>),
+    Finished,
+}
+
+fn id_of<R>(handoff: &Mutex<Option<R>>) -> usize {
+    std::ptr::from_ref(handoff).addr()
+}
+
+fn lock<R>(handoff: &Mutex<Option<R>>) -> MutexGuard<'_, Option<R>> {
+    handoff.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<R> Future for AsyncNext<'_, R> {
+    type Output = R;
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<R> {
+        let Self { inner, was_polled } = self.get_mut();
+        was_polled.iter().for_each(|flag| flag.store(true, Relaxed));
+        let result = match inner {
+            Inner::Wrapper(rest) => ready!(rest.as_mut().poll(cx)),
+            Inner::Body(handoff) => match polling::reach(id_of(handoff), Some(cx)) {
+                Some(true) => lock(handoff).take(),
+                Some(false) => return Poll::Pending,
+                None => panic!("`next` must be polled inside its wrapper's own future"),
+            },
+            Inner::Finished => panic!("`next` was polled after it had finished"),
+        };
+        *inner = Inner::Finished;
+        Poll::Ready(take(result))
+    }
+}
+
+impl<R> Drop for AsyncNext<'_, R> {
+    fn drop(&mut self) {
+        if let Inner::Body(handoff) = self.inner {
+            polling::reach(id_of(handoff), None);
+        }
+    }
+}
+
+impl<R> fmt::Debug for AsyncNext<'_, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("AsyncNext").finish_non_exhaustive()
+    }
+}
+
+/// Where an async wrapper's hook leaves its future.
+pub struct Nested<'c, 's, R> {
+    rest: &'s mut Option<Rest<'c, R>>,
+    observer: Option<(Observer<'c>, Arc<AtomicBool>)>,
+    /// How many values the call provides, if this is the outermost wrapper, which carries them.
+    provided: usize,
+}
+
+impl<'c, R: 'c> Nested<'c, '_, R> {
+    pub fn set(self, wrapper: impl Future<Output = Option<R>> + Send + 'c) {
+        let mut future: Rest<'c, R> = Box::pin(wrapper);
+        if let Some((observer, was_polled)) = self.observer {
+            future = Box::pin(async move {
+                let observed = observer.begin();
+                let result = poll_fn(|cx| observed.span.in_scope(|| future.as_mut().poll(cx))).await;
+                observed.finish(was_polled.load(Relaxed));
+                result
+            });
+        }
+        if self.provided > 0 {
+            let mut shown = Shown::new(self.provided);
+            future = Box::pin(async move { Carry { body: Pin::new(&mut future), shown: Some(&mut shown) }.await });
+        }
+        *self.rest = Some(future);
+    }
+}
+
+impl<H: ?Sized> PointRef<H> {
+    /// What an async wrapper's hook does once it has copied its arguments. The wrappers inside it are
+    /// made at once, but none begins until it is polled.
+    pub fn nest_later<'c, 's, A, R>(
+        &self,
+        arguments: &'c mut A,
+        call: &'c mut Call,
+        slot: Slot<'c, 's, R>,
+    ) -> (AsyncNext<'c, R>, Nested<'c, 's, R>)
+    where
+        H: for<'h> Fn(&'h mut A, &'h mut Call, Slot<'h, '_, R>),
+    {
+        let Some(&mut Later::WrappingLater { plan, index, handoff, ref mut rest }) = slot.later else { ruled_out() };
+        let observer = Observer::of(plan, index, call).map(|observer| (observer, Arc::default()));
+        let provided = if index == 0 { call.provided_count() } else { 0 };
+        let inner = plan.wrapper(index + 1).map_or(Inner::Body(handoff), |hook| {
+            let later = Later::WrappingLater { plan, index: index + 1, handoff, rest: None };
+            Inner::Wrapper(take(later.filled_by(downcast::<H>(hook), arguments, call)))
+        });
+        let was_polled = observer.as_ref().map(|(_, flag)| Arc::clone(flag));
+        (AsyncNext { inner, was_polled }, Nested { rest, observer, provided })
+    }
+
+    /// Awaits `body` inside the call's wrappers, which see an `S` for its result.
+    #[inline]
+    pub fn around_later<'a, A, F: Future, S: 'a, P: Park<S>, K: Keeping<F::Output, S>>(
+        self,
+        running: &'a mut Running<'_>,
+        arguments: &'a mut A,
+        parked: &'a P,
+        keeping: K,
+        body: Pin<&'a mut Option<F>>,
+    ) -> Wrapped<'a, F, S, P, K>
+    where
+        H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, S>),
+    {
+        let way = if running.wrapped().is_some() {
+            std::hint::cold_path();
+            let (hook, plan, call) = self.dispatcher.outermost(take(running.wrapped()));
+            let later = Later::WrappingLater { plan, index: 0, handoff: take(parked.handoff()), rest: None };
+            Way::Wrapped(take(later.filled_by(hook, arguments, call)))
+        } else {
+            Way::Bare(running.shown())
+        };
+        Wrapped { body, way, parked, keeping }
+    }
+}
+
+pub struct Wrapped<'a, F, S, P, K> {
+    body: Pin<&'a mut Option<F>>,
+    way: Way<'a, S>,
+    parked: &'a P,
+    keeping: K,
+}
+
+enum Way<'a, S> {
+    Bare(Option<&'a mut Shown>),
+    Wrapped(Rest<'a, S>),
+}
+
+impl<F, S, P, K> Unpin for Wrapped<'_, F, S, P, K> {}
+
+impl<F: Future, S, P: Park<S>, K: Keeping<F::Output, S>> Future for Wrapped<'_, F, S, P, K> {
+    type Output = F::Output;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        let Self { body, way, parked, keeping } = self.get_mut();
+        let wrapper = match way {
+            Way::Bare(shown) => {
+                return Carry { body: take(body.as_mut().as_pin_mut()), shown: shown.as_deref_mut() }.poll_once(cx);
+            }
+            Way::Wrapped(wrapper) => wrapper,
+        };
+        let (handoff, mut hidden) = (take(parked.handoff()), keeping.resume());
+        let poll = poll_wrapper(wrapper, handoff, cx, &mut |cx| {
+            if let (Some(cx), Some(future)) = (cx, body.as_mut().as_pin_mut()) {
+                let Poll::Ready(result) = future.poll(cx) else { return false };
+                *lock(handoff) = Some(K::veil(result, &mut hidden));
+            }
+            body.set(None);
+            true
+        });
+        match poll {
+            Some(seen) => Poll::Ready(K::unveil(seen, hidden)),
+            None => {
+                keeping.suspend(hidden);
+                Poll::Pending
+            }
+        }
+    }
+}
+
+/// Not generic in the body, so that points with one result type share it.
+fn poll_wrapper<S>(
+    wrapper: &mut Rest<'_, S>,
+    handoff: &Mutex<Option<S>>,
+    cx: &mut Context<'_>,
+    body: &mut polling::Body<'_>,
+) -> Option<S> {
+    let mut seen = None;
+    polling::lend(id_of(handoff), body, &mut || {
+        if let Poll::Ready(result) = wrapper.as_mut().poll(cx) {
+            seen = result;
+        }
+    });
+    seen
+}
+
+/// When a call is cancelled, the body goes first, while its wrappers still hold what they took for it.
+impl<F, S, P, K> Drop for Wrapped<'_, F, S, P, K> {
+    fn drop(&mut self) {
+        self.body.set(None);
+    }
+}

@@ -1,0 +1,121 @@
+//! The order of a point's extensions: by number, and then as `before` and `after` ask.
+
+use std::sync::Arc;
+
+use super::Entry;
+use crate::{ExtensionInfo, Phase};
+
+/// Sorts `entries` into the order in which they run.
+pub(super) fn sort(entries: &mut [Arc<Entry>]) {
+    // Stable, so that closures from one line run in the order they were attached.
+    entries.sort_by(|a, b| rank(&a.info).cmp(&rank(&b.info)));
+    for group in entries.chunk_by_mut(|a, b| group(&a.info) == group(&b.info)) {
+        let wishes = Wishes::of(group);
+        if !wishes.all.is_empty() {
+            let sorted: Vec<_> = wishes.order().into_iter().map(|index| Arc::clone(&group[index])).collect();
+            group.clone_from_slice(&sorted);
+        }
+    }
+}
+
+/// Describes each `before` or `after` among sorted `entries` that cannot be followed.
+pub(crate) fn conflicts(entries: &[Arc<Entry>]) -> Vec<String> {
+    let mut found = Vec::new();
+    for group in entries.chunk_by(|a, b| group(&a.info) == group(&b.info)) {
+        let wishes = Wishes::of(group);
+        let pairs = wishes.all.iter().filter(|wish| wishes.is_in_a_cycle(wish));
+        let name = |index: usize| &group[index].info.name;
+        let pairs: Vec<_> =
+            pairs.map(|wish| format!("`{}` before `{}`", name(wish.earlier), name(wish.later))).collect();
+        if !pairs.is_empty() {
+            found.push(format!("its `{}` extensions ask for a cycle: {}", group[0].info.phase, pairs.join(", ")));
+        }
+    }
+    let at_start = || entries.iter().map(|entry| &entry.info).filter(|info| info.phase == Phase::Start);
+    for guard in at_start().filter(|info| info.guard) {
+        for other in at_start().filter(|other| !other.guard) {
+            if guard.before.contains(&other.name) || other.after.contains(&guard.name) {
+                found.push(format!(
+                    "the guard `{}` cannot run before `{}`, since guards are last",
+                    guard.name, other.name
+                ));
+            }
+        }
+    }
+    found
+}
+
+/// No name moves an extension out of its group.
+fn group(info: &ExtensionInfo) -> (u8, bool) {
+    let phase = match info.phase {
+        Phase::Start => 0,
+        Phase::Around => 1,
+        Phase::End => 2,
+    };
+    (phase, info.guard)
+}
+
+/// The module comes before the file, whose path can depend on where the source was checked out.
+fn rank(info: &ExtensionInfo) -> impl Ord {
+    (group(info), info.order, info.tier, &info.name, info.module, &info.file, info.line)
+}
+
+/// That one extension of a group runs before another. Both are indices in the order by number.
+struct Wish {
+    earlier: usize,
+    later: usize,
+    /// Whether the earlier one asked for it, and so is the one to move.
+    is_before: bool,
+}
+
+struct Wishes {
+    all: Vec<Wish>,
+    /// For each extension, those that are to run after it.
+    followers: Vec<Vec<usize>>,
+}
+
+impl Wishes {
+    fn of(group: &[Arc<Entry>]) -> Self {
+        let mut wishes = Self { all: Vec::new(), followers: vec![Vec::new(); group.len()] };
+        for (own, entry) in group.iter().enumerate() {
+            let (before, after) = (entry.info.before.iter(), entry.info.after.iter());
+            for (name, is_before) in before.map(|name| (name, true)).chain(after.map(|name| (name, false))) {
+                for other in (0..group.len()).filter(|&other| other != own && group[other].info.name == *name) {
+                    let (earlier, later) = if is_before { (own, other) } else { (other, own) };
+                    wishes.all.push(Wish { earlier, later, is_before });
+                    wishes.followers[earlier].push(later);
+                }
+            }
+        }
+        wishes
+    }
+
+    fn is_in_a_cycle(&self, wish: &Wish) -> bool {
+        let (mut is_reached, mut open) = (vec![false; self.followers.len()], vec![wish.later]);
+        while let Some(index) = open.pop() {
+            if !std::mem::replace(&mut is_reached[index], true) {
+                open.extend(&self.followers[index]);
+            }
+        }
+        is_reached[wish.earlier]
+    }
+
+    /// Takes the first extension that waits for no other, again and again. `after` thus delays one only
+    /// until its turn, and `before` gives it the place of the one that it names.
+    fn order(&self) -> Vec<usize> {
+        let mut open: Vec<_> = self.all.iter().filter(|wish| !self.is_in_a_cycle(wish)).collect();
+        let mut places: Vec<_> = (0..self.followers.len()).collect();
+        while let Some(wish) = open.iter().find(|wish| wish.is_before && places[wish.later] < places[wish.earlier]) {
+            places[wish.earlier] = places[wish.later];
+        }
+        let mut left: Vec<_> = (0..places.len()).collect();
+        left.sort_by_key(|&index| places[index]);
+        let mut order = Vec::new();
+        while let Some(at) = left.iter().position(|&index| open.iter().all(|wish| wish.later != index)) {
+            let next = left.remove(at);
+            open.retain(|wish| wish.earlier != next);
+            order.push(next);
+        }
+        order
+    }
+}

@@ -1,0 +1,103 @@
+//! What a host does about the extensions of the whole process: turning one off, and checking them all.
+
+use std::error::Error;
+use std::fmt;
+use std::sync::Arc;
+
+use crate::chain::{Action, Entry, conflicts, registry};
+use crate::{AttachError, Extension, ExtensionInfo, Handle, Phase};
+
+/// Turns off the extensions called `name` on the points that `pattern` names, until the handle is dropped.
+///
+/// `pattern` is a key, or a glob in which `*` stands for any text. It holds on every thread and in
+/// every scope, for all phases, and for guards too.
+///
+/// ```
+/// #[hookpoint::extensible(module = "shop")]
+/// fn shipping(grams: u32) -> u32 {
+///     300 + grams / 10
+/// }
+///
+/// #[hookpoint::extension(end = shipping)]
+/// fn free(result: &mut u32) {
+///     *result = 0;
+/// }
+///
+/// let off = hookpoint::disable("shop::*", "free")?;
+/// assert_eq!(shipping(100), 310);
+/// drop(off);
+/// assert_eq!(shipping(100), 0);
+/// # Ok::<(), hookpoint::AttachError>(())
+/// ```
+///
+/// # Errors
+///
+/// If the pattern names no point or is a key that several have, or if none of its points has an
+/// extension of that name that is linked or attached here and now.
+#[track_caller]
+pub fn disable(pattern: impl Into<String>, name: impl Into<String>) -> Result<Handle, AttachError> {
+    let (pattern, name) = (pattern.into(), name.into());
+    let mut sites = registry::by_pattern(&pattern)?;
+    sites.retain(|site| site.knows(&name));
+    if sites.is_empty() {
+        return Err(AttachError::UnknownExtension { key: pattern, name });
+    }
+    let info = ExtensionInfo::at_caller(name.into(), Phase::Start);
+    let entry = |site| (site, Entry { info: info.clone(), profile: None, action: Action::Disable });
+    Ok(Extension { entries: sites.into_iter().map(entry).collect() }.register())
+}
+
+/// Looks for mistakes that no compiler sees, since they lie between crates. Call it in a test, or at start-up.
+///
+/// It finds points that share a key, and each `before` or `after` that cannot be followed because it is part
+/// of a cycle or would move a guard. It judges the extensions that a call made here and now would run.
+///
+/// ```
+/// hookpoint::check().unwrap();
+/// ```
+///
+/// # Errors
+///
+/// If it finds any.
+pub fn check() -> Result<(), CheckError> {
+    let mut problems = Vec::new();
+    for sites in registry::sites().chunk_by(|a, b| a.key() == b.key()) {
+        let key = sites[0].key();
+        if sites.len() > 1 {
+            let places: Vec<_> = sites.iter().map(|site| format!("{}:{}", site.meta.file, site.meta.line)).collect();
+            problems.push(format!("`{key}`: several points have this key: {}", places.join(", ")));
+        }
+        for site in sites {
+            let entries: Vec<_> = site.plan().entries().map(Arc::clone).collect();
+            problems.extend(conflicts(&entries).into_iter().map(|conflict| format!("`{key}`: {conflict}")));
+        }
+    }
+    if problems.is_empty() { Ok(()) } else { Err(CheckError { problems }) }
+}
+
+/// What [`check`] found. It prints one problem to a line, also as `Debug`, so that `unwrap` is readable.
+#[derive(Clone, PartialEq, Eq)]
+pub struct CheckError {
+    problems: Vec<String>,
+}
+
+impl CheckError {
+    /// A description of each problem, which begins with its point's key.
+    pub fn problems(&self) -> impl Iterator<Item = &str> {
+        self.problems.iter().map(String::as_str)
+    }
+}
+
+impl fmt::Display for CheckError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.problems.join("\n"))
+    }
+}
+
+impl fmt::Debug for CheckError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Error for CheckError {}
