@@ -30,7 +30,7 @@ impl Drop for Stopwatch {
 fn timer(glob: &str, record: fn(&'static str, Duration)) -> Result<Extension, AttachError> {
     dynamic::start(glob).name("timer").order(0).build(move |view| {
         let call = view.call();
-        call.insert(Stopwatch { key: call.key(), began: Instant::now(), record });
+        call.hold(Stopwatch { key: call.key(), began: Instant::now(), record });
         Ok(())
     })
 }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use hookpoint::{End, ExtensionError, Start, Tier};
 
-use crate::support::log;
+use crate::exits::log;
 
 pub type Outcome = Result<u64, Refusal>;
 
@@ -34,6 +34,7 @@ pub enum Kind {
     End,
     /// An end extension that may change one.
     Rewrite,
+    Around,
 }
 
 /// What an extension does when it runs.
@@ -41,6 +42,7 @@ pub enum Kind {
 pub enum Act {
     Change,
     /// At start it returns early. At end it retries while there have been fewer attempts than this.
+    /// A wrapper answers in the body's place.
     Steer(u32),
     Fail,
 }
@@ -56,10 +58,15 @@ pub struct Spec {
     pub is_async: bool,
     pub is_json: bool,
     pub may_retry: bool,
+    /// An extension that asks for an owned argument after the start takes a call off the direct path.
+    pub sees_owned: bool,
 }
 
 /// Numbers and names, in an order that differs from the one they run in.
-pub const ORDERS: [(u32, &str); 5] = [(100, "a"), (10, "b"), (9, "c"), (10, "a"), (20, "d")];
+///
+/// `e` also asks to run after `b`, `f` before `a`, and `g` before `b` and after `e`.
+pub const ORDERS: [(u32, &str); 8] =
+    [(100, "a"), (10, "b"), (9, "c"), (10, "a"), (20, "d"), (5, "e"), (200, "f"), (50, "g")];
 
 thread_local! {
     /// What each guard last passed.
@@ -93,6 +100,7 @@ impl Spec {
     }
 
     pub fn at_end(self, owned: u64, borrowed: &mut u64, result: &mut Outcome, attempt: u32) -> Result<End, Refusal> {
+        let owned = if self.sees_owned { owned } else { 0 };
         log(format!("{} sees {owned} {borrowed} {result:?} {attempt}", self.id));
         *borrowed += self.id;
         match self.act {
@@ -103,20 +111,58 @@ impl Spec {
         }
         Ok(End::Continue)
     }
+
+    /// `Some` if the wrapper leaves its `next` unused.
+    pub fn before_next(self, owned: u64, attempt: u32) -> Option<Outcome> {
+        log(format!("{} wraps {} {attempt}", self.id, if self.sees_owned { owned } else { 0 }));
+        matches!(self.act, Act::Steer(_)).then_some(Ok(self.id))
+    }
+
+    pub fn after_next(self, result: Outcome) -> Outcome {
+        log(format!("{} has wrapped {result:?}", self.id));
+        if let Act::Fail = self.act { Err(Refusal(self.id)) } else { result.map(|value| value * 2 + self.id) }
+    }
+
+    pub fn wrap(self, owned: u64, attempt: u32, next: impl FnOnce() -> Outcome) -> Outcome {
+        self.before_next(owned, attempt).unwrap_or_else(|| self.after_next(next()))
+    }
+}
+
+/// The extensions of these kinds, in the order that the manual states.
+fn in_order(specs: &[Spec], kinds: &[Kind]) -> Vec<Spec> {
+    let mut chain: Vec<_> = specs.iter().copied().filter(|spec| kinds.contains(&spec.kind)).collect();
+    chain.sort_by_key(|spec| (ORDERS[spec.slot].0, spec.tier, ORDERS[spec.slot].1, !spec.is_json));
+    let is = |name| move |spec: &Spec| ORDERS[spec.slot].1 == name;
+    let is_cycle = ["b", "e", "g"].iter().all(|&name| chain.iter().any(is(name)));
+    // Without `b`, the numbers already put `g` after `e`.
+    for (mover, other, is_before) in [("e", "b", false), ("g", "b", true), ("f", "a", true)] {
+        if chain.iter().any(is(other)) && !(is_cycle && other == "b") {
+            let movers: Vec<_> = chain.extract_if(.., |spec| is(mover)(spec)).collect();
+            let at = if is_before {
+                chain.iter().position(is(other)).unwrap()
+            } else {
+                chain.iter().rposition(is(other)).unwrap() + 1
+            };
+            chain.splice(at..at, movers);
+        }
+    }
+    chain
+}
+
+fn wrapped(wrappers: &[Spec], owned: u64, borrowed: u64, attempt: u32) -> Outcome {
+    let [outer, inner @ ..] = wrappers else { return body(owned, borrowed) };
+    outer.wrap(owned, attempt, || wrapped(inner, owned, borrowed, attempt))
 }
 
 /// The rules as the manual states them.
-pub fn model(specs: &[Spec], mut owned: u64, borrowed: &mut u64) -> Outcome {
-    let mut chain = specs.to_vec();
-    chain.sort_by_key(|spec| {
-        (spec.kind == Kind::Guard, ORDERS[spec.slot].0, spec.tier, ORDERS[spec.slot].1, !spec.is_json)
-    });
-    let of = |kinds: &'static [Kind]| chain.iter().filter(move |spec| kinds.contains(&spec.kind));
-
+pub fn model(specs: &[Spec], is_first: bool, mut owned: u64, borrowed: &mut u64) -> Outcome {
     let (mut attempt, mut starting): (_, &[_]) = (0, &[Kind::Start, Kind::Guard]);
     'attempts: loop {
         let mut early = None;
-        for spec in of(std::mem::take(&mut starting)) {
+        for spec in std::mem::take(&mut starting).iter().flat_map(|&kind| in_order(specs, &[kind])) {
+            if is_first && early.is_some() && spec.kind != Kind::Guard {
+                continue;
+            }
             match spec.at_start(&mut owned, borrowed, early.is_some()) {
                 Ok(Start::Return(given)) => early = Some(Ok(given)),
                 Ok(_) => {}
@@ -127,8 +173,8 @@ pub fn model(specs: &[Spec], mut owned: u64, borrowed: &mut u64) -> Outcome {
             }
         }
         attempt += u32::from(early.is_none());
-        let mut result = early.unwrap_or_else(|| body(owned, *borrowed));
-        for spec in of(&[Kind::End, Kind::Rewrite]) {
+        let mut result = early.unwrap_or_else(|| wrapped(&in_order(specs, &[Kind::Around]), owned, *borrowed, attempt));
+        for spec in in_order(specs, &[Kind::End, Kind::Rewrite]) {
             let mut copy = *borrowed;
             let end = spec.at_end(owned, &mut copy, &mut result, attempt);
             // An extension that sees JSON changes nothing if it fails.

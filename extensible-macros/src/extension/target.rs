@@ -97,7 +97,8 @@ impl Target {
                 names::identifier(&function.unraw().to_string(), name.span()),
             );
             let owner = quote_spanned!(names::ours_at(self.span)=> __Owner);
-            quote!({ #prelude use #private::point_of_type as __Owner; { #import __Owner!({ #fallback #of_type } { #owner.#field }) } })
+            // The first call only keeps the import from being unused beside a trait.
+            quote!({ #prelude use #private::point_of_type as __Owner; __Owner!({} {}); { #import __Owner!({ #fallback #of_type } { #owner.#field }) } })
         } else if ["crate", "self", "super"].contains(&text.as_str()) {
             quote!({ #missing { use #owner::*; #name } })
         } else {

@@ -118,7 +118,9 @@ fn plain_signature(point: &Point, is_self_renamed: bool) -> (Signature, Vec<Iden
 fn lifetime_check(point: &Point) -> Option<TokenStream> {
     let Point { private, result, .. } = point;
     let at_risk = point.arguments.iter().any(|argument| {
+        // What is neither lent at end nor used again may stay borrowed.
         matches!(argument.kind, Kind::Exclusive { comes_back: true, .. })
+            && (argument.is_visible || point.loops())
             && point.borrows.is_source(argument.is_receiver())
     });
     (at_risk && borrows::is_worth_probing(result)).then(|| {

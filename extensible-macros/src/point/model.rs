@@ -149,11 +149,17 @@ impl<'a> Point<'a> {
 
     /// Whether the body can be given its arguments a second time.
     pub fn loops(&self) -> bool {
+        // Traits often return an adapter like `Chunks<Self>` that borrows `&mut self` without saying so.
+        let may_keep_self = self.owner.is_some_and(Owner::is_trait)
+            && matches!(self.seen, Seen::Nothing)
+            && borrows::parts_that_may_hide_a_lifetime(&self.result, &self.outside).is_none();
         self.arguments.iter().all(|argument| match argument.kind {
             Kind::Owned => argument.is_visible,
             Kind::Shared | Kind::Text => true,
             Kind::Exclusive { comes_back, .. } => {
-                comes_back && borrows::reference(&argument.ty).and_then(borrows::named_lifetime).is_none()
+                comes_back
+                    && !may_keep_self
+                    && borrows::reference(&argument.ty).and_then(borrows::named_lifetime).is_none()
             }
         })
     }

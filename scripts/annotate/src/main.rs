@@ -1,8 +1,10 @@
-//! Puts `#[hookpoint::extensible]` on every free function and method in the given files, in place,
-//! and prints how many. Leaves out tests, and the cases that the macro refuses.
+//! `annotate mark FILE…` puts `#[hookpoint::extensible]` on every free function, method and default method
+//! in the files, in place, and prints how many. It leaves out tests, and the cases that the macro refuses.
+//! `annotate mark-without-defaults FILE…` is for a version of the framework that has no default methods.
+//! `annotate count FILE` prints how many arguments the signatures in the file have, one to a line.
 
 use proc_macro2::LineColumn;
-use syn::{Attribute, ImplItem, Item, ReturnType, Signature, Type, spanned::Spanned};
+use syn::{Attribute, ImplItem, Item, ReturnType, Signature, TraitItem, Type, spanned::Spanned};
 
 const ATTRIBUTE: &str = "#[::hookpoint::extensible] ";
 
@@ -11,6 +13,7 @@ struct Marks {
     insertions: Vec<(LineColumn, String)>,
     points: usize,
     sources: String,
+    with_defaults: bool,
 }
 
 fn is_test(attrs: &[Attribute]) -> bool {
@@ -42,11 +45,28 @@ impl Marks {
                     self.points += 1;
                 }
                 Item::Impl(block) if !is_test(&block.attrs) && self.defines(&block.self_ty) => self.visit_impl(block),
+                Item::Trait(block) if !is_test(&block.attrs) && self.with_defaults => self.visit_trait(block),
                 Item::Mod(module) if !is_test(&module.attrs) => {
                     self.visit(module.content.as_ref().map_or(&[], |(_, items)| items));
                 }
                 _ => {}
             }
+        }
+    }
+
+    fn visit_trait(&mut self, block: &syn::ItemTrait) {
+        let before = self.points;
+        for item in &block.items {
+            if let TraitItem::Fn(method) = item
+                && method.default.is_some()
+                && fits(&method.attrs, &method.sig)
+            {
+                self.insertions.push((method.span().start(), "#[extensible] ".into()));
+                self.points += 1;
+            }
+        }
+        if self.points > before {
+            self.insertions.push((block.span().start(), ATTRIBUTE.into()));
         }
     }
 
@@ -72,9 +92,15 @@ impl Marks {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut marks = Marks::default();
-    let paths: Vec<String> = std::env::args().skip(1).collect();
-    marks.sources = paths.iter().map(std::fs::read_to_string).collect::<Result<_, _>>()?;
+    let mut arguments = std::env::args().skip(1);
+    let (command, paths) = (arguments.next().ok_or("expected a command")?, Vec::from_iter(arguments));
+    let sources: String = paths.iter().map(std::fs::read_to_string).collect::<Result<_, _>>()?;
+    if command == "count" {
+        let counts = sources.lines().map(|line| syn::parse_str::<Signature>(line).map(|sig| sig.inputs.len()));
+        println!("{}", counts.sum::<Result<usize, _>>()?);
+        return Ok(());
+    }
+    let mut marks = Marks { sources, with_defaults: command == "mark", ..Marks::default() };
     for path in paths {
         let source = std::fs::read_to_string(&path)?;
         marks.visit(&syn::parse_file(&source)?.items);

@@ -6,7 +6,6 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 use std::{env, process, thread};
 
@@ -21,7 +20,8 @@ use crate::stop;
 /// How long a run has to end its commands once it is told to stop.
 const GRACE: Duration = Duration::from_secs(3);
 
-static IS_A_RUN: AtomicBool = AtomicBool::new(false);
+/// Provided to the whole of a process that is a task's run.
+struct TaskRun;
 
 pub struct ProcessRunner {
     /// Found now, since Linux would give a path that no longer opens once the binary is upgraded.
@@ -114,12 +114,12 @@ impl TaskRunner for ProcessRunner {
 
 /// Whether this process is a task's run.
 pub fn is_a_run() -> bool {
-    IS_A_RUN.load(Relaxed)
+    hookpoint::provided::<TaskRun>().is_some()
 }
 
 /// In the run's process: reads the prompt, and ties the process to its scheduler.
 pub fn receive_prompt() -> Result<String, Error> {
-    IS_A_RUN.store(true, Relaxed);
+    hookpoint::provide(TaskRun).keep();
     let mut line = String::new();
     let prompt = io::stdin()
         .read_line(&mut line)

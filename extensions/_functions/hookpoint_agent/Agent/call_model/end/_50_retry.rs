@@ -3,19 +3,19 @@
 use std::time::Duration;
 
 use hookpoint::{Call, End};
-use hookpoint_agent::{Agent, Error, ItemKind, ModelError, Turn, settings};
+use hookpoint_agent::{Agent, Error, ItemKind, ModelError, settings};
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
 /// A server that asks for more has run out of quota, which the user should hear of now.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
 
 #[hookpoint::extension]
-async fn retry(this: &Agent, result: &Result<Turn, Error>, call: &Call) -> End {
-    let (error, asked) = match result {
-        Err(Error::Model(error @ ModelError::Status { status: 429 | 500..=599, retry_after, .. })) => {
+async fn retry(this: &Agent, error: Option<&Error>, call: &Call) -> End {
+    let (error, asked) = match error {
+        Some(Error::Model(error @ ModelError::Status { status: 429 | 500..=599, retry_after, .. })) => {
             (error, *retry_after)
         }
-        Err(Error::Model(error @ ModelError::Dropped { .. })) => (error, None),
+        Some(Error::Model(error @ ModelError::Dropped { .. })) => (error, None),
         _ => return End::Continue,
     };
     let settings = settings();

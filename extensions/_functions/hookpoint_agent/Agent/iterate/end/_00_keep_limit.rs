@@ -1,17 +1,17 @@
 //! Applies `max_iterations` to an iteration that a start extension failed, perhaps before the limit was checked.
 
 use hookpoint::Call;
-use hookpoint_agent::{Agent, Error, Step, settings};
+use hookpoint_agent::{Agent, Error, settings};
 
 use crate::prompts::stop_at_limit;
 
 #[hookpoint::extension]
-fn keep_limit(this: &mut Agent, result: &Result<Step, Error>, call: &Call) {
+fn keep_limit(this: &mut Agent, error: Option<&Error>, call: &Call) {
     let limit = settings().max_iterations.get();
-    match result {
-        Err(error @ Error::LoopLimit(_)) => this.forbid_further_iterations(error.clone()),
+    match error {
+        Some(error @ Error::LoopLimit(_)) => this.forbid_further_iterations(error.clone()),
         // The extension's own error stands, unless something clears it.
-        Err(_) if call.skipped() && this.iteration() > limit => drop(stop_at_limit(this, "max_iterations", limit)),
+        Some(_) if call.skipped() && this.iteration() > limit => drop(stop_at_limit(this, "max_iterations", limit)),
         _ => {}
     }
 }
