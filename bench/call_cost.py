@@ -24,6 +24,9 @@ ROWS: list[tuple[str, str, str, str, float | None]] = [
     ("1+1 on an async point", "async-1", "the list with async-trait", "async-list-1", 0.5),
     ("5+5 on an async point", "async-5", "the list with async-trait", "async-list-5", 0.2),
     ("1+1 on an async point", "async-1", "tapable, async", "tapable/async-1", None),
+    ("a wrapper", "wrapped", "a hand-written `dyn` wrapper", "dyn-wrapper", 1.5),
+    ("a wrapper on an async point", "async-wrapped", "a boxed tower layer", "tower", 1.5),
+    ("an instance with an empty scope", "empty-instance", "no extension", "idle", None),
     ("1+1 registered", "registered-1", "linked", "linked-1", 4),
     ("1+1 in a scope", "scoped-1", "linked", "linked-1", 4),
 ]
@@ -31,6 +34,9 @@ ROWS: list[tuple[str, str, str, str, float | None]] = [
 ON_TWO_THREADS = [("the 1+1 list", "list-1"), ("1+1 linked", "linked-1"), ("1+1 registered", "registered-1")]
 COUNTED = ["idle", "instrument", "linked-1", "tree-1", "list-1", "linked-5", "tree-5", "list-5"]
 COUNTED += ["async-bare", "async-idle", "async-1", "async-list-1", "async-5", "async-list-5", "scoped-1", "registered-1"]
+COUNTED += ["empty-instance", "wrapped", "dyn-wrapper", "async-wrapped", "tower"]
+# The peers, and the one case of ours that boxes a future which holds something.
+MAY_ALLOCATE = re.compile("instrument|list|bare|dyn|tower|async-wrapped")
 
 
 def per_call(case: str, pattern: str, *valgrind: str) -> float:
@@ -88,7 +94,7 @@ def main() -> None:
         target = ""
         if case == "idle":
             target = verdict("3 instructions", more <= 3)
-        elif case != "instrument" and "list" not in case and "bare" not in case:
+        elif not MAY_ALLOCATE.search(case):
             target = verdict("no allocation", allocated == 0)
         rows.append([f"`{case}`", str(more), f"{allocated:g}", target])
     table(["Case", "Instructions more than bare", "Allocations", "At most"], rows)

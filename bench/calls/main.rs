@@ -1,7 +1,9 @@
 //! `calls` prints each case's nanoseconds per call. `calls CASE COUNT` only makes the calls, for valgrind.
 
 mod work;
+mod wrapped;
 
+use std::cell::RefCell;
 use std::hint::black_box;
 use std::pin::pin;
 use std::sync::Barrier;
@@ -11,26 +13,32 @@ use std::{env, thread};
 
 use hookpoint::{Extension, Scope, ScopeBuilder};
 use work::*;
+use wrapped::*;
 
 const CALLS: u64 = 200_000;
 const SAMPLES: usize = 200;
 
 struct Case {
     name: &'static str,
-    /// How many hooks each phase has.
-    hooks: u64,
+    /// What a call gives for 0.
+    first: u64,
     /// Makes that many calls, and returns the sum of their results and the time they took.
     run: Box<dyn Fn(u64) -> (u64, Duration)>,
 }
 
 impl Case {
+    /// For a case with so many hooks in each phase.
     fn new(name: &'static str, hooks: u64, run: impl Fn(u64) -> (u64, Duration) + 'static) -> Self {
-        Self { name, hooks, run: Box::new(run) }
+        Self { name, first: work(hooks) + hooks, run: Box::new(run) }
+    }
+
+    fn wrapped(name: &'static str, run: impl Fn(u64) -> (u64, Duration) + 'static) -> Self {
+        Self { name, first: work(0) + 1, run: Box::new(run) }
     }
 
     fn run_checked(&self, calls: u64) -> Duration {
         let (sum, elapsed) = (self.run)(calls);
-        let expected = 3 * calls * (calls - 1) / 2 + calls * (work(self.hooks) + self.hooks);
+        let expected = 3 * calls * (calls - 1) / 2 + calls * self.first;
         assert_eq!(sum, expected, "the hooks of {} did not all run", self.name);
         elapsed
     }
@@ -72,6 +80,8 @@ fn cases() -> Vec<Case> {
         Case::new(name, count, move |calls| repeat(calls, |x| ready(async_listed(black_box(&hooks), x))))
     };
     let shared: [Box<dyn Hook>; 1] = [Box::new(AddOne)];
+    let wrappers: [Box<dyn Wrapper>; 1] = [Box::new(AddOne)];
+    let (service, instance) = (RefCell::new(layered()), Instance::default());
     let scope = for_scoped().into_iter().fold(Scope::builder(), ScopeBuilder::add).build().unwrap();
     for_registered().map(Extension::register).into_iter().for_each(hookpoint::Handle::keep);
 
@@ -91,6 +101,11 @@ fn cases() -> Vec<Case> {
         Case::new("async-1", 1, |calls| repeat(calls, |x| ready(async_1(x)))),
         async_list("async-list-5", 5),
         Case::new("async-5", 5, |calls| repeat(calls, |x| ready(async_5(x)))),
+        Case::wrapped("dyn-wrapper", move |calls| repeat(calls, |x| wrapped_by_hand(black_box(&wrappers), x))),
+        Case::wrapped("wrapped", |calls| repeat(calls, wrapped)),
+        Case::wrapped("tower", move |calls| repeat(calls, |x| ready(through_tower(&mut service.borrow_mut(), x)))),
+        Case::wrapped("async-wrapped", |calls| repeat(calls, |x| ready(async_wrapped(x)))),
+        Case::new("empty-instance", 0, move |calls| repeat(calls, |x| black_box(&instance).idle(x))),
         Case::new("scoped-1", 1, move |calls| scope.run(|| repeat(calls, scoped))),
         Case::new("registered-1", 1, |calls| repeat(calls, registered)),
         Case::new("list-1-two-threads", 1, move |calls| on_two_threads(calls, |x| listed(black_box(&shared), x))),

@@ -137,20 +137,8 @@ impl Call {
         Self { site: self.site, cursor: self.cursor.clone(), store: ManuallyDrop::new(store) }
     }
 
-    /// What must go with the body when it suspends.
     #[inline]
-    pub(crate) fn shown(&mut self) -> Option<&mut Shown> {
-        self.store.as_mut()?.provided.shown()
-    }
-
-    pub(crate) fn provided_count(&self) -> usize {
-        self.store.as_ref().map_or(0, |store| store.provided.len())
-    }
-}
-
-impl Drop for Call {
-    #[inline]
-    fn drop(&mut self) {
+    pub(crate) fn clear(&mut self) {
         #[inline(never)]
         fn clear(store: &mut Option<Box<Store>>) {
             *store = None;
@@ -159,6 +147,24 @@ impl Drop for Call {
         if self.store.is_some() {
             clear(&mut self.store);
         }
+    }
+
+    /// What must go with the body when it suspends.
+    #[inline]
+    pub(crate) fn shown(&mut self) -> Option<&mut Shown> {
+        self.store.as_mut()?.provided.shown()
+    }
+
+    #[inline]
+    pub(crate) fn provided_count(&self) -> usize {
+        self.store.as_ref().map_or(0, |store| store.provided.len())
+    }
+}
+
+impl Drop for Call {
+    #[inline]
+    fn drop(&mut self) {
+        self.clear();
     }
 }
 

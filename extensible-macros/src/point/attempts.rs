@@ -66,8 +66,8 @@ fn after_body(point: &Point, locals: &[Local]) -> TokenStream {
     let newest = ours!(#private::Newest::of(__result));
     let run = match (point.shows_result(), point.is_async()) {
         (false, _) => ours!(#constant.end_hidden(&mut __run, &mut #frame, __result)),
+        _ if point.loops() => return ours!(__newest = #newest;),
         (true, false) => ours!(#constant.run(&mut __run, &mut #frame, #newest)),
-        (true, true) if point.loops() => return ours!(__newest = #newest;),
         (true, true) => {
             let (finish, wait) = (finish(&advance(point), &ours!(__final)), wait(point));
             return ours! {

@@ -80,8 +80,11 @@ impl Point<'_> {
 
     /// Whether a body can name the seen type, to ask if it is `Send`. It cannot name the lifetimes of an error.
     pub fn can_probe_seen(&self) -> bool {
+        if self.shows_result() {
+            return true;
+        }
         let [bound, fixed] =
             [Lifetimes::Bound, Lifetimes::Static].map(|lifetimes| self.seen_type(lifetimes).to_string());
-        self.shows_result() || bound == fixed
+        bound == fixed
     }
 }

@@ -43,11 +43,7 @@ use crate::provided::{Carry, Shown};
 ///
 /// If it is polled anywhere but inside its wrapper's own poll, such as on another thread.
 #[must_use = "the body runs only when this is awaited"]
-pub struct AsyncNext<'a, R> {
-    inner: Inner<'a, R>,
-    /// For a trace.
-    was_polled: Option<Arc<AtomicBool>>,
-}
+pub struct AsyncNext<'a, R>(Inner<'a, R>);
 
 enum Inner<'a, R> {
     Wrapper(Rest<'a, R>),
@@ -67,9 +63,9 @@ fn lock<R>(handoff: &Mutex<Option<R>>) -> MutexGuard<'_, Option<R>> {
 impl<R> Future for AsyncNext<'_, R> {
     type Output = R;
 
+    #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<R> {
-        let Self { inner, was_polled } = self.get_mut();
-        was_polled.iter().for_each(|flag| flag.store(true, Relaxed));
+        let Self(inner) = self.get_mut();
         let result = match inner {
             Inner::Wrapper(rest) => ready!(rest.as_mut().poll(cx)),
             Inner::Body(handoff) => match polling::reach(id_of(handoff), Some(cx)) {
@@ -86,7 +82,7 @@ impl<R> Future for AsyncNext<'_, R> {
 
 impl<R> Drop for AsyncNext<'_, R> {
     fn drop(&mut self) {
-        if let Inner::Body(handoff) = self.inner {
+        if let Inner::Body(handoff) = self.0 {
             polling::reach(id_of(handoff), None);
         }
     }
@@ -101,15 +97,24 @@ impl<R> fmt::Debug for AsyncNext<'_, R> {
 /// Where an async wrapper's hook leaves its future.
 pub struct Nested<'c, 's, R> {
     rest: &'s mut Option<Rest<'c, R>>,
-    observer: Option<(Observer<'c>, Arc<AtomicBool>)>,
+    /// The flag tells whether `next` was polled.
+    observer: Option<Box<(Observer<'c>, Arc<AtomicBool>)>>,
     /// How many values the call provides, if this is the outermost wrapper, which carries them.
     provided: usize,
 }
 
 impl<'c, R: 'c> Nested<'c, '_, R> {
+    #[inline(always)]
     pub fn set(self, wrapper: impl Future<Output = Option<R>> + Send + 'c) {
-        let mut future: Rest<'c, R> = Box::pin(wrapper);
-        if let Some((observer, was_polled)) = self.observer {
+        if self.observer.is_some() || self.provided > 0 {
+            return self.set_surrounded(Box::pin(wrapper));
+        }
+        *self.rest = Some(Box::pin(wrapper));
+    }
+
+    #[inline(never)]
+    fn set_surrounded(self, mut future: Rest<'c, R>) {
+        if let Some((observer, was_polled)) = self.observer.map(|boxed| *boxed) {
             future = Box::pin(async move {
                 let observed = observer.begin();
                 let result = poll_fn(|cx| observed.span.in_scope(|| future.as_mut().poll(cx))).await;
@@ -128,7 +133,8 @@ impl<'c, R: 'c> Nested<'c, '_, R> {
 impl<H: ?Sized> PointRef<H> {
     /// What an async wrapper's hook does once it has copied its arguments. The wrappers inside it are
     /// made at once, but none begins until it is polled.
-    pub fn nest_later<'c, 's, A, R>(
+    #[inline(always)]
+    pub fn nest_later<'c, 's, A, R: Send>(
         &self,
         arguments: &'c mut A,
         call: &'c mut Call,
@@ -138,14 +144,20 @@ impl<H: ?Sized> PointRef<H> {
         H: for<'h> Fn(&'h mut A, &'h mut Call, Slot<'h, '_, R>),
     {
         let Some(&mut Later::WrappingLater { plan, index, handoff, ref mut rest }) = slot.later else { ruled_out() };
-        let observer = Observer::of(plan, index, call).map(|observer| (observer, Arc::default()));
-        let provided = if index == 0 { call.provided_count() } else { 0 };
-        let inner = plan.wrapper(index + 1).map_or(Inner::Body(handoff), |hook| {
+        let (observer, provided) =
+            (Observer::of(plan, index, call), if index == 0 { call.provided_count() } else { 0 });
+        let next = AsyncNext(plan.wrapper(index + 1).map_or(Inner::Body(handoff), |hook| {
             let later = Later::WrappingLater { plan, index: index + 1, handoff, rest: None };
             Inner::Wrapper(take(later.filled_by(downcast::<H>(hook), arguments, call)))
+        }));
+        let Some(observer) = observer else { return (next, Nested { rest, observer: None, provided }) };
+        let was_polled = Arc::<AtomicBool>::default();
+        let observer = Some(Box::new((observer, Arc::clone(&was_polled))));
+        let noticed = Box::pin(async move {
+            was_polled.store(true, Relaxed);
+            Some(next.await)
         });
-        let was_polled = observer.as_ref().map(|(_, flag)| Arc::clone(flag));
-        (AsyncNext { inner, was_polled }, Nested { rest, observer, provided })
+        (AsyncNext(Inner::Wrapper(noticed)), Nested { rest, observer, provided })
     }
 
     /// Awaits `body` inside the call's wrappers, which see an `S` for its result.
@@ -219,6 +231,7 @@ impl<F: Future, S, P: Park<S>, K: Keeping<F::Output, S>> Future for Wrapped<'_, 
 }
 
 /// Not generic in the body, so that points with one result type share it.
+#[inline]
 fn poll_wrapper<S>(
     wrapper: &mut Rest<'_, S>,
     handoff: &Mutex<Option<S>>,

@@ -4,42 +4,45 @@
 //! it through a thread-local for the length of each poll of its wrappers.
 
 use std::cell::RefCell;
+use std::iter::successors;
 use std::task::Context;
 
 /// Polls a body and tells whether it has finished. Given no context, it drops the body.
 pub(super) type Body<'a> = dyn FnMut(Option<&mut Context<'_>>) -> bool + 'a;
 
-/// Finds the body that has an id, and passes the context on. `None` if no such body is lent.
-type Bodies<'a> = dyn Fn(usize, Option<&mut Context<'_>>) -> Option<bool> + 'a;
+/// A body that is lent, and those of the calls around it. A wrapper may await its `next` inside another
+/// point's wrapper, so the outer ones must stay within reach.
+struct Lent<'a> {
+    id: usize,
+    body: &'a dyn Fn(Option<&mut Context<'_>>) -> bool,
+    outer: Option<&'a Lent<'a>>,
+}
 
 #[cfg(feature = "async-around")]
-scoped_tls_hkt::scoped_thread_local!(static LENT: for<'a> &'a Bodies<'a>);
+scoped_tls_hkt::scoped_thread_local!(static LENT: for<'a> &'a Lent<'a>);
 
 /// Calls `poll` with `body` lent under `id`.
 pub(super) fn lend(id: usize, body: &mut Body<'_>, poll: &mut dyn FnMut()) {
     let body = RefCell::new(body);
-    // A wrapper may await its `next` inside another point's wrapper, so outer bodies stay within reach.
-    with_lent(&mut |outer| {
-        let bodies: &Bodies<'_> =
-            &|wanted, cx| if wanted == id { Some(body.borrow_mut()(cx)) } else { outer(wanted, cx) };
+    with_lent(|outer| {
+        let _lent = Lent { id, body: &|cx| body.borrow_mut()(cx), outer };
         #[cfg(feature = "async-around")]
-        LENT.set(bodies, &mut *poll);
+        return LENT.set(&_lent, poll);
         #[cfg(not(feature = "async-around"))]
-        let _ = (bodies, &poll);
-    });
+        poll()
+    })
 }
 
-pub(super) fn reach(id: usize, mut cx: Option<&mut Context<'_>>) -> Option<bool> {
-    let mut answer = None;
-    with_lent(&mut |bodies| answer = bodies(id, cx.take()));
-    answer
+/// Passes `cx` to the body that has this id. `None` if it is not lent.
+pub(super) fn reach(id: usize, cx: Option<&mut Context<'_>>) -> Option<bool> {
+    with_lent(|innermost| Some((successors(innermost, |lent| lent.outer).find(|lent| lent.id == id)?.body)(cx)))
 }
 
-#[inline]
-fn with_lent(f: &mut impl FnMut(&Bodies<'_>)) {
+#[inline(always)]
+fn with_lent<T>(f: impl FnOnce(Option<&Lent<'_>>) -> T) -> T {
     #[cfg(feature = "async-around")]
     if LENT.is_set() {
-        return LENT.with(|bodies| f(bodies));
+        return LENT.with(|lent| f(Some(lent)));
     }
-    f(&|_, _| None);
+    f(None)
 }

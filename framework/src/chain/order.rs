@@ -3,12 +3,16 @@
 use std::sync::Arc;
 
 use super::Entry;
-use crate::{ExtensionInfo, Phase};
+use crate::{ExtensionInfo, Phase, Tier};
 
 /// Sorts `entries` into the order in which they run.
 pub(super) fn sort(entries: &mut [Arc<Entry>]) {
-    // Stable, so that closures from one line run in the order they were attached.
-    entries.sort_by(|a, b| rank(&a.info).cmp(&rank(&b.info)));
+    // By insertion, which for lists this short saves every program the size of a general sort. It is
+    // stable, so that closures from one line run in the order they were attached.
+    for last in 1..entries.len() {
+        let place = entries[..last].partition_point(|entry| rank(&entry.info) <= rank(&entries[last].info));
+        (place..last).rev().for_each(|index| entries.swap(index, index + 1));
+    }
     for group in entries.chunk_by_mut(|a, b| group(&a.info) == group(&b.info)) {
         let wishes = Wishes::of(group);
         if !wishes.all.is_empty() {
@@ -56,7 +60,7 @@ fn group(info: &ExtensionInfo) -> (u8, bool) {
 }
 
 /// The module comes before the file, whose path can depend on where the source was checked out.
-fn rank(info: &ExtensionInfo) -> impl Ord {
+fn rank(info: &ExtensionInfo) -> ((u8, bool), u32, Tier, &str, &str, &str, u32) {
     (group(info), info.order, info.tier, &info.name, info.module, &info.file, info.line)
 }
 
@@ -108,11 +112,11 @@ impl Wishes {
         while let Some(wish) = open.iter().find(|wish| wish.is_before && places[wish.later] < places[wish.earlier]) {
             places[wish.earlier] = places[wish.later];
         }
-        let mut left: Vec<_> = (0..places.len()).collect();
-        left.sort_by_key(|&index| places[index]);
-        let mut order = Vec::new();
-        while let Some(at) = left.iter().position(|&index| open.iter().all(|wish| wish.later != index)) {
-            let next = left.remove(at);
+        let (mut left, mut order) = (Vec::from_iter(0..places.len()), Vec::new());
+        let is_ready = |index: usize, open: &[&Wish]| open.iter().all(|wish| wish.later != index);
+        while let Some(&next) = left.iter().filter(|&&index| is_ready(index, &open)).min_by_key(|&&index| places[index])
+        {
+            left.retain(|&index| index != next);
             open.retain(|wish| wish.earlier != next);
             order.push(next);
         }

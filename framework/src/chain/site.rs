@@ -92,6 +92,11 @@ impl Site {
         })
     }
 
+    #[inline]
+    pub(crate) fn linked_plan(&self) -> &'static Plan {
+        self.resolved().linked
+    }
+
     /// The chain for a call that begins on this thread now.
     #[inline]
     pub(crate) fn plan(&'static self) -> PlanRef {

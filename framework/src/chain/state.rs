@@ -14,7 +14,7 @@ impl State {
     pub(super) const SCOPED: u32 = 8;
     const NEEDS_PLAN: u32 = Self::UNRESOLVED | Self::LINKED | Self::REGISTERED | Self::SCOPED;
     const SHORTCUT: u32 = 16;
-    /// The shortcut has several hooks in one of its phases, or keeps an argument.
+    /// The shortcut is not [direct](Self::is_direct).
     const INDIRECT: u32 = 32;
     const WRAPPED: u32 = 64;
     /// The bits above these are those of [`Plan::keeps`].
@@ -24,8 +24,8 @@ impl State {
     pub(crate) const UNPLANNED: Self = Self(Self::LINKED as u64);
 
     /// The bits for a shortcut with so many hooks in each phase, if they fit in a point's word.
-    pub(super) fn of_shortcut(hooks: [usize; 2], plan: &Plan) -> Option<u32> {
-        let is_direct = plan.keeps == 0 && hooks.iter().all(|&count| count <= 1);
+    pub(super) fn of_shortcut([start, end, around]: [usize; 3], plan: &Plan) -> Option<u32> {
+        let is_direct = plan.keeps == 0 && start.max(end) <= if around == 0 { 1 } else { 0 };
         Self::of(plan, if is_direct { Self::SHORTCUT } else { Self::SHORTCUT | Self::INDIRECT }).0.try_into().ok()
     }
 
@@ -51,7 +51,7 @@ impl State {
         self.0 & u64::from(Self::NEEDS_PLAN) != 0
     }
 
-    /// Whether all that each phase has to do is to call the shortcut's first hook, if it has one.
+    /// Whether the call keeps no argument, and has either at most one hook on each side or only wrappers.
     #[inline]
     pub(crate) fn is_direct(self) -> bool {
         self.0 & u64::from(Self::NEEDS_PLAN | Self::INDIRECT) == 0

@@ -112,7 +112,7 @@ impl Cursor {
     }
 
     #[inline]
-    pub(super) fn start_body(&mut self, attempt: u32) {
+    pub(crate) fn start_body(&mut self, attempt: u32) {
         (self.stage, self.attempt) = (Stage::Body, attempt);
     }
 

@@ -14,6 +14,7 @@ mod watch;
 pub(crate) use cursor::Cursor;
 #[cfg(feature = "dynamic")]
 pub(crate) use run::Frame;
+pub(crate) use run::Mode;
 pub use run::{Run, Running};
 pub use typed::{Dispatcher, Newest, Slot, ruled_out, take};
 pub(crate) use typed::{Shortcut, downcast};

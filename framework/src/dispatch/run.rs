@@ -4,6 +4,7 @@ use std::any::Any;
 use std::mem::ManuallyDrop;
 
 use super::cursor::Stage;
+use super::typed::take;
 use super::watch::Watch;
 use crate::chain::{Plan, PlanRef, Site, State};
 use crate::flow::Effect;
@@ -101,10 +102,10 @@ impl Run {
         matches!(&*self.planned, Some(Planned { waiting: Some(_), .. })) && !self.call.cursor.needs_frame
     }
 
-    /// `None` if the call takes the shortcut.
-    #[inline]
-    pub(super) fn plan_and_call(&mut self) -> (Option<&Plan>, &mut Call) {
-        (self.planned.as_ref().map(|planned| &*planned.plan), &mut self.call)
+    /// The hook of the outermost wrapper.
+    pub(crate) fn outermost(&mut self) -> (&dyn Any, &Plan, &mut Call) {
+        let plan = self.planned.as_ref().map_or_else(|| self.call.site.linked_plan(), |planned| &planned.plan);
+        (take(plan.wrapper(0)), plan, &mut self.call)
     }
 
     /// Makes the next [`advance`](Self::advance) end the start phase without the step that it waits for.
@@ -119,19 +120,28 @@ impl Run {
 /// A point's hold on its run, which it lacks while it is idle.
 pub struct Running<'r> {
     pub(super) run: Option<&'r mut Run>,
-    /// Whether the run is [direct](State::is_direct), where the optimiser is to know that.
-    pub(super) is_direct: bool,
+    pub(crate) mode: Mode,
+}
+
+/// What the optimiser is told about a run, so that it can leave out the rest.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Mode {
+    General,
+    /// It is [direct](State::is_direct), and has no wrapper.
+    Direct,
+    /// It is direct, and has nothing but wrappers.
+    OnlyWrapped,
 }
 
 impl<'r> Running<'r> {
     #[inline]
     pub fn of(run: Option<&'r mut Run>) -> Self {
-        Self { run, is_direct: false }
+        Self { run, mode: Mode::General }
     }
 
     #[inline]
     pub fn is_body_due(&self) -> bool {
-        self.is_direct || self.run.as_ref().is_none_or(|run| run.call.cursor.stage == Stage::Body)
+        self.mode != Mode::General || self.run.as_ref().is_none_or(|run| run.call.cursor.stage == Stage::Body)
     }
 
     #[inline]
@@ -141,7 +151,11 @@ impl<'r> Running<'r> {
 
     #[inline]
     pub(crate) fn wrapped(&mut self) -> Option<&mut Run> {
-        self.run.as_deref_mut().filter(|run| run.state.is_wrapped())
+        match self.mode {
+            Mode::General => self.run.as_deref_mut().filter(|run| run.state.is_wrapped()),
+            Mode::Direct => None,
+            Mode::OnlyWrapped => self.run.as_deref_mut(),
+        }
     }
 
     #[inline]
@@ -151,7 +165,7 @@ impl<'r> Running<'r> {
 
     #[inline]
     pub fn needs_frame(&self) -> bool {
-        !self.is_direct && self.run.as_ref().is_some_and(|run| run.call.cursor.needs_frame)
+        self.mode == Mode::General && self.run.as_ref().is_some_and(|run| run.call.cursor.needs_frame)
     }
 
     /// Whether the next frame is to have any of the views that have a bit in `places`.
@@ -173,7 +187,7 @@ impl<'r> Running<'r> {
     /// Whether an end extension needs a clone of the owned argument at `index`.
     #[inline]
     pub(crate) fn keeps(&self, index: u32) -> bool {
-        !self.is_direct && self.run.as_ref().is_some_and(|run| run.state.keeps(index))
+        self.mode == Mode::General && self.run.as_ref().is_some_and(|run| run.state.keeps(index))
     }
 }
 
@@ -188,5 +202,22 @@ impl Drop for Run {
         if self.planned.is_some() {
             clear(&mut self.planned);
         }
+    }
+}
+
+/// A run that will never have a plan, so that only its call needs dropping.
+pub(super) struct Unplanned(pub(super) ManuallyDrop<Run>);
+
+impl Unplanned {
+    #[inline]
+    pub(super) fn new(site: &'static Site, state: State) -> Self {
+        Self(ManuallyDrop::new(Run::new(site, state)))
+    }
+}
+
+impl Drop for Unplanned {
+    #[inline]
+    fn drop(&mut self) {
+        self.0.call.clear();
     }
 }

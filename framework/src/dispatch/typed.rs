@@ -4,7 +4,7 @@ use std::any::Any;
 use std::mem::ManuallyDrop;
 use std::sync::OnceLock;
 
-use super::run::{Frame, Run, Running};
+use super::run::{Frame, Mode, Run, Running, Unplanned};
 use super::waiting::Later;
 use crate::chain::{Plan, Site};
 use crate::expansion::{Meta, PointRef, Probe};
@@ -48,11 +48,17 @@ impl<R> Newest<R> {
 /// The static behind a point.
 pub struct Dispatcher<H: ?Sized + 'static> {
     pub site: Site,
-    /// The [`Shortcut`] of each phase. `ManuallyDrop` saves compiling a destructor that never runs.
-    first: ManuallyDrop<[OnceLock<Link<H>>; 2]>,
-    outermost: ManuallyDrop<OnceLock<(&'static H, &'static Plan)>>,
+    /// `ManuallyDrop` saves compiling a destructor that never runs.
+    laid: ManuallyDrop<OnceLock<&'static Laid<H>>>,
     #[cfg(feature = "dynamic")]
     lens: &'static H,
+}
+
+/// The hooks of a [`Shortcut`].
+struct Laid<H: ?Sized + 'static> {
+    /// By phase. Of the wrappers there is only the outermost.
+    first: [Option<Link<H>>; 3],
+    plan: &'static Plan,
 }
 
 struct Link<H: ?Sized + 'static> {
@@ -64,20 +70,14 @@ struct Link<H: ?Sized + 'static> {
 ///
 /// Only an extension names this trait, so a point that has none does not compile it.
 pub(crate) trait Shortcut: Sync {
-    fn lay(&self, plan: &'static Plan, hooks: &[Vec<&'static dyn Any>; 2]);
+    fn lay(&self, plan: &'static Plan, hooks: [Vec<&'static dyn Any>; 3]);
 }
 
 impl<H: ?Sized + Send + Sync> Shortcut for Dispatcher<H> {
-    fn lay(&self, plan: &'static Plan, hooks: &[Vec<&'static dyn Any>; 2]) {
+    fn lay(&self, plan: &'static Plan, hooks: [Vec<&'static dyn Any>; 3]) {
         let link = |next: Option<Link<H>>, hook| Link { hook, next: next.map(|next| &*Box::leak(Box::new(next))) };
-        for (place, hooks) in self.first.iter().zip(hooks) {
-            if let Some(first) = hooks.iter().rfold(None, |next, hook| Some(link(next, downcast(*hook)))) {
-                place.get_or_init(|| first);
-            }
-        }
-        if let Some(hook) = plan.wrapper(0) {
-            self.outermost.get_or_init(|| (downcast(hook), plan));
-        }
+        let first = hooks.map(|hooks| hooks.iter().rfold(None, |next, hook| Some(link(next, downcast(*hook)))));
+        self.laid.get_or_init(|| Box::leak(Box::new(Laid { first, plan })));
     }
 }
 
@@ -90,8 +90,7 @@ impl<H: ?Sized> Dispatcher<H> {
     pub const fn new(meta: &'static Meta, #[cfg(feature = "dynamic")] lens: &'static H) -> Self {
         Self {
             site: Site::new(meta),
-            first: ManuallyDrop::new([OnceLock::new(), OnceLock::new()]),
-            outermost: ManuallyDrop::new(OnceLock::new()),
+            laid: ManuallyDrop::new(OnceLock::new()),
             #[cfg(feature = "dynamic")]
             lens,
         }
@@ -101,13 +100,26 @@ impl<H: ?Sized> Dispatcher<H> {
         PointRef { dispatcher: self, meta: Some(meta) }
     }
 
-    /// The hook of a call's outermost wrapper.
-    #[inline]
-    pub(crate) fn outermost<'r>(&'static self, run: &'r mut Run) -> (&'r H, &'r Plan, &'r mut Call) {
-        match (run.plan_and_call(), self.outermost.get()) {
-            ((None, call), Some(&(hook, plan))) => (hook, plan, call),
-            ((plan, call), _) => (downcast(take(take(plan).wrapper(0))), take(plan), call),
+    #[inline(always)]
+    fn laid(&self) -> &'static Laid<H> {
+        if let Some(laid) = self.laid.get() { laid } else { ruled_out() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn outermost<'r>(&self, run: &'r mut Run) -> (&'r H, &'r Plan, &'r mut Call) {
+        if run.state.needs_plan() {
+            let (hook, plan, call) = run.outermost();
+            return (downcast(hook), plan, call);
         }
+        let (hook, plan) = self.linked_wrapper();
+        (hook, plan, &mut run.call)
+    }
+
+    /// The outermost wrapper of a call that takes the shortcut.
+    #[inline(always)]
+    pub(crate) fn linked_wrapper(&self) -> (&'static H, &'static Plan) {
+        let Laid { first: [.., Some(outermost)], plan } = self.laid() else { ruled_out() };
+        (outermost.hook, plan)
     }
 }
 
@@ -124,7 +136,7 @@ impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Typ
     pub(super) fn run_one(self, run: &mut Run) -> bool {
         let Self(dispatcher, arguments, result) = self;
         let is_at_end = result.is_some();
-        if let Some(only) = dispatcher.first[usize::from(is_at_end)].get() {
+        if let Some(only) = &dispatcher.laid().first[usize::from(is_at_end)] {
             (only.hook)(arguments, &mut run.call, Slot::of(result));
         }
         if !is_at_end && result.is_none() {
@@ -144,7 +156,7 @@ impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Typ
         }
         let mut phase = if result.is_some() { Phase::End } else { Phase::Start };
         loop {
-            let mut next = dispatcher.first[phase as usize].get();
+            let mut next = dispatcher.laid().first[phase as usize].as_ref();
             while let (Some(link), false) = (next, run.call.cursor.is_halted(phase)) {
                 (link.hook)(arguments, &mut run.call, Slot::of(result));
                 next = link.next;
@@ -161,19 +173,25 @@ impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Typ
 impl<H: ?Sized> PointRef<H> {
     /// Calls a sync point's `function`, with a run unless the point is idle.
     ///
-    /// A release build inlines `function` three times. The idle copy folds to the bare body, and the
-    /// direct one to a call on each side of it. Their stack frames stay out of each other's way.
+    /// A release build inlines `function` once for each [`Mode`] and once for an idle point, where it folds
+    /// to the bare body. Their stack frames stay out of each other's way.
     #[inline(always)]
     pub fn enter<R>(self, function: impl FnOnce(Running<'_>) -> R) -> R {
         #[inline(never)]
         fn extended<R>(function: impl FnOnce(Running<'_>) -> R, site: &'static Site) -> R {
             let state = Run::state_of(site);
-            if !state.is_direct() {
-                return general(function, site);
+            match (state.is_direct(), state.is_wrapped()) {
+                (true, false) => {
+                    function(Running { run: Some(&mut Unplanned::new(site, state).0), mode: Mode::Direct })
+                }
+                (true, true) => {
+                    function(Running { run: Some(&mut Unplanned::new(site, state).0), mode: Mode::OnlyWrapped })
+                }
+                (false, _) => general(function, site),
             }
-            function(Running { run: Some(&mut Run::new(site, state)), is_direct: true })
         }
 
+        #[cold]
         #[inline(never)]
         fn general<R>(function: impl FnOnce(Running<'_>) -> R, site: &'static Site) -> R {
             function(Running::of(Some(&mut Run::new(site, Run::state_of(site)))))
@@ -192,16 +210,18 @@ impl<H: ?Sized> PointRef<H> {
     where
         H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
     {
-        let Some(run) = &mut running.run else { return ManuallyDrop::into_inner(newest.0) };
-        let mut result = ManuallyDrop::into_inner(newest.0);
+        let (Some(run), Mode::Direct | Mode::General) = (&mut running.run, running.mode) else {
+            return ManuallyDrop::into_inner(newest.0);
+        };
+        let (mut result, is_direct) = (ManuallyDrop::into_inner(newest.0), running.mode == Mode::Direct);
         let is_at_end = result.is_some();
-        if !(running.is_direct && Typed(self.dispatcher, arguments, &mut result).run_one(run)) {
+        if !(is_direct && Typed(self.dispatcher, arguments, &mut result).run_one(run)) {
             Typed::run(self.dispatcher, arguments, &mut result, run);
         } else if !is_at_end {
             return None;
         }
         // Saying that a direct call is never retried takes the loop out of its code.
-        if running.is_direct && result.is_none() { ruled_out() } else { result }
+        if is_direct && result.is_none() { ruled_out() } else { result }
     }
 }
 

@@ -58,12 +58,16 @@ impl<'c, R> Later<'c, R> {
     }
 
     /// Calls an async hook for its future.
-    pub(crate) fn filled_by<A, H>(mut self, hook: &H, arguments: &'c mut A, call: &'c mut Call) -> Option<Rest<'c, R>>
+    #[inline(always)]
+    pub(crate) fn filled_by<A, H>(self, hook: &H, arguments: &'c mut A, call: &'c mut Call) -> Option<Rest<'c, R>>
     where
         H: ?Sized + for<'h> Fn(&'h mut A, &'h mut Call, Slot<'h, '_, R>),
     {
-        hook(arguments, call, Slot { result: &mut None, later: Some(&mut self) });
-        if let Self::Awaited { rest, .. } | Self::WrappingLater { rest, .. } = self { rest } else { None }
+        // A hook leaves its future last of all, so if it panics there is nothing to drop.
+        let mut later = ManuallyDrop::new(self);
+        let mut unused = ManuallyDrop::new(None);
+        hook(arguments, call, Slot { result: &mut unused, later: Some(&mut later) });
+        if let Self::Awaited { rest, .. } | Self::WrappingLater { rest, .. } = &mut *later { rest.take() } else { None }
     }
 }
 
@@ -166,6 +170,7 @@ impl<H: ?Sized> PointRef<H> {
         result
     }
 
+    #[cold]
     #[inline(never)]
     pub fn wait<'w, A, R: 'w>(
         self,

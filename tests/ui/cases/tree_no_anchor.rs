@@ -1,0 +1,3 @@
+hookpoint::extensions!("trees/no_anchor");
+
+fn main() {}
