@@ -4,11 +4,12 @@
 
 use std::sync::{Arc, Mutex};
 
-use hookpoint::{extensible, extension};
+use hookpoint::{Next, extensible, extension};
 use tracing_subscriber::fmt::format::FmtSpan;
 
 #[extensible]
 fn shipping(grams: u32) -> u32 {
+    tracing::info!("body");
     grams
 }
 
@@ -16,6 +17,11 @@ fn shipping(grams: u32) -> u32 {
 fn packaging(grams: &mut u32) {
     tracing::info!("inside");
     *grams += 1;
+}
+
+#[extension(around = shipping)]
+fn wrapper(next: Next<'_, u32>) -> u32 {
+    next.run()
 }
 
 #[derive(Clone, Default)]
@@ -46,5 +52,7 @@ fn each_run_is_a_span_even_if_the_subscriber_comes_after_the_first_call() {
 
     let span = r#"extension{point="spans::shipping" phase=start name="packaging" order=10}"#;
     let output = String::from_utf8(output.0.lock().unwrap().clone()).unwrap();
-    assert_eq!(output, format!("DEBUG {span}: hookpoint: new\n INFO {span}: spans: inside\n"));
+    let around = r#"extension{point="spans::shipping" phase=around name="wrapper" order=50}"#;
+    let lines = |span, event| format!("DEBUG {span}: hookpoint: new\n INFO {span}: spans: {event}\n");
+    assert_eq!(output, lines(span, "inside") + &lines(around, "body"));
 }

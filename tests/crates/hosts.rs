@@ -129,3 +129,21 @@ fn two_versions_of_a_host_share_a_key_and_keep_their_own_extensions() {
     );
     assert_eq!(project.succeeds("run"), "1 12 2 more than one point has the key `twin::value`");
 }
+
+#[test]
+fn an_async_wrapper_without_its_feature_is_one_error_that_names_it() {
+    let project = Project::new("featureless", &["featureless"]);
+    project.package("featureless", 2024, "");
+    project.write(
+        "featureless/src/lib.rs",
+        "#[hookpoint::extensible]
+        pub async fn fetch() {}
+        #[hookpoint::extension(around = fetch)]
+        async fn wrap<R>(next: hookpoint::AsyncNext<'_, R>) -> R { next.await }",
+    );
+    let errors = project.fails("check");
+    assert!(
+        errors.contains("turn on hookpoint's feature `async-around`") && errors.contains("1 previous error"),
+        "{errors}"
+    );
+}

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::path::Path;
 
-use hookpoint::{Call, End, Extension, Start, extensible, extension, extension_fn};
+use hookpoint::{Call, End, Extension, Next, Scope, Start, extensible, extension, extension_fn};
 
 hookpoint::extensions!("_functions");
 hookpoint::reexport!(rates::shipping);
@@ -94,6 +95,72 @@ async fn annotate(note: &mut Cow<'_, str>, _call: &Call) {
 #[extension(end = Cart::add)]
 fn again(result: &Result<usize, String>, call: &Call) -> End {
     if result.is_err() && call.attempt() < 2 { End::Retry } else { End::Continue }
+}
+
+/// Where pages are kept.
+#[extensible]
+pub trait Storage {
+    /// How long a page is.
+    #[extensible]
+    fn length(&self, path: &Path, extra: &[u8]) -> usize {
+        path.as_os_str().len() + extra.len()
+    }
+}
+
+#[extensible]
+trait Unextended {
+    #[extensible]
+    fn zero(&self) -> usize {
+        0
+    }
+}
+
+impl Unextended for Scope {}
+
+/// Serves pages.
+#[derive(Debug)]
+pub struct Site<S> {
+    storage: S,
+    hooks: Scope,
+}
+
+#[extensible(scope = self.hooks, view(zero: &usize = &self.hooks.zero()))]
+impl<S: Storage + Sync> Site<S> {
+    /// Reads a page.
+    ///
+    /// # Errors
+    ///
+    /// If it is empty.
+    #[extensible(first, view(letters: &usize = &name.len()))]
+    pub fn load<T: From<usize>>(&self, path: impl AsRef<Path>, name: &str, id: impl fmt::Debug) -> Result<T, String> {
+        match self.storage.length(path.as_ref(), name.as_bytes()) {
+            0 => Err(format!("{id:?}")),
+            length => Ok(length.into()),
+        }
+    }
+
+    /// Measures a page.
+    #[extensible]
+    pub async fn measure(&self, path: impl AsRef<Path> + Send) -> usize {
+        std::future::ready(self.storage.length(path.as_ref(), &[])).await
+    }
+}
+
+#[extension(around = Storage::length)]
+fn doubled(next: Next<'_, usize>, extra: &[u8]) -> usize {
+    next.run() * 2 + extra.len()
+}
+
+/// Refuses long names.
+#[derive(Debug)]
+pub struct Longest(pub usize);
+
+#[extension]
+impl Longest {
+    #[extension(start = crate::Site::load, guard, after = "other")]
+    fn check(&self, path: &Path, letters: usize) -> Result<(), String> {
+        if letters > self.0 { Err(path.display().to_string()) } else { Ok(()) }
+    }
 }
 
 /// Makes shipping cost `cents`.

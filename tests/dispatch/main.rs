@@ -93,15 +93,21 @@ points!(fused, links: &LINKS, may_retry: false, link!(later, (), drop););
 points!(fused_retrying, links: &LINKS, may_retry: true, link!(now, End, |end| end););
 hookpoint::extensions!("_functions");
 
-/// Its folder has two files that return, and then one that reads the view.
-#[extensible(first, view(doubled: &u64 = &(*owned * 2)))]
+/// Its folder has two files that return.
+#[extensible(first)]
 fn unfused(owned: u64) -> u64 {
+    owned
+}
+
+/// Its folder has a file that adds 1, and one that returns the view.
+#[extensible(view(doubled: &u64 = &(*owned * 2)))]
+fn viewed(owned: u64) -> u64 {
     owned
 }
 
 #[test]
 fn files_are_not_fused_past_a_first_return_or_a_view() {
-    assert_eq!([unfused(1), unfused(2), unfused(3)], [10, 20, 6]);
+    assert_eq!([unfused(1), unfused(2), unfused(3), viewed(3)], [10, 20, 3, 8]);
 }
 
 fn trace(_module: &str) -> Option<Extension> {

@@ -113,7 +113,11 @@ impl Extension {
     fn call(&self) -> TokenStream {
         let arguments = self.parameters.iter().enumerate().map(|(index, parameter)| {
             let (local, private) = (local(index, parameter), self.private_at(parameter.type_span));
-            match parameter.form == Form::Value && !parameter.is_next && parameter.name != "error" {
+            match parameter.form == Form::Value
+                && !parameter.is_next
+                && !parameter.has_type_of_next
+                && parameter.name != "error"
+            {
                 // Copied in place: on a variable, rustc would advise adding `.into()` to the parameter's type.
                 true => quote_spanned!(local.span()=> #private::copy(#local)),
                 false => quote!(#local),
@@ -140,6 +144,10 @@ impl Extension {
             ("error", _) => quote_spanned!(span=> #private::error_of(&*__present)),
             ("result", Form::Shared | Form::Value) => quote_spanned!(span=> &*__present),
             ("result", _) => quote_spanned!(span=> &mut *__present),
+            // Most likely a `next` outside a wrapper, which should not also be told that it is not `Copy`.
+            (_, Form::Value) if parameter.has_type_of_next => {
+                quote_spanned!(span=> #private::copy(#private::Read::read(#picked)))
+            }
             (_, Form::Shared | Form::Value) => quote_spanned!(span=> #private::Read::read(#picked)),
             (_, Form::Exclusive) => quote_spanned!(span=> #private::Write::write(#picked)),
             (_, Form::Pinned) => quote_spanned!(span=> #private::pin(#picked)),

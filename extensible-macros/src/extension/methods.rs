@@ -44,12 +44,9 @@ fn implement(options: TokenStream, header: &ItemImpl, marked: &[(Attribute, Func
 
     let (hookpoint, attrs, ty) = (names::hookpoint(renamed.as_ref()), inherited_attrs(&header.attrs), &header.self_ty);
     let mut generics = header.generics.clone();
-    if !generics.params.is_empty() {
-        generics
-            .make_where_clause()
-            .predicates
-            .push(parse_quote!(Self: ::core::marker::Send + ::core::marker::Sync + 'static));
-    }
+    // With the binder, a type that cannot be shared is one error, where it is installed.
+    let is_shared = parse_quote!(for<'__any> Self: ::core::marker::Send + ::core::marker::Sync + 'static);
+    generics.make_where_clause().predicates.push(is_shared);
     let (parameters, _, where_clause) = generics.split_for_impl();
     Ok(quote_spanned! {Span::mixed_site()=>
         #(#attrs)*

@@ -13,7 +13,7 @@ pub struct Parameter {
     pub type_span: Span,
     pub form: Form,
     /// Whether its type is named as the rest of a call is.
-    has_type_of_next: bool,
+    pub has_type_of_next: bool,
     pub is_next: bool,
 }
 

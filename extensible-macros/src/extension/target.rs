@@ -91,14 +91,8 @@ impl Target {
         if text == "Self" || owner.path.segments.iter().any(|segment| !segment.arguments.is_none()) {
             in_type(&from_folder(quote!(#owner)))
         } else if names::is_capitalised(&text) {
-            let import = from_folder(quote!(use #owner as __Owner;));
-            let (of_type, field) = (
-                self.of_type(&owner.path, &function, private, from_folder),
-                names::identifier(&function.unraw().to_string(), name.span()),
-            );
-            let owner = quote_spanned!(names::ours_at(self.span)=> __Owner);
-            // The first call only keeps the import from being unused beside a trait.
-            quote!({ #prelude use #private::point_of_type as __Owner; __Owner!({} {}); { #import __Owner!({ #fallback #of_type } { #owner.#field }) } })
+            let lookup = self.in_type_or_trait(&owner.path, &function, private, &fallback, from_folder);
+            quote!({ #prelude #lookup })
         } else if ["crate", "self", "super"].contains(&text.as_str()) {
             quote!({ #missing { use #owner::*; #name } })
         } else {
@@ -108,35 +102,43 @@ impl Target {
         }
     }
 
-    /// Statements that give the constant of the type `__Owner`, or of the stand-in that its module has if it is generic.
-    fn of_type(
+    /// Statements that give the constant of a type or a trait, by the way that the framework's `lookup` describes.
+    fn in_type_or_trait(
         &self,
         owner: &syn::Path,
         function: &Ident,
         private: &TokenStream,
+        fallback: &TokenStream,
         from_folder: fn(TokenStream) -> TokenStream,
     ) -> TokenStream {
         let (mut module, function, span) = (owner.clone(), function.unraw().to_string(), names::ours_at(self.span));
         let ty = module.segments.pop().expect("a path has a segment").ident;
         module.segments.pop_punct();
-        let (name, stand_in) =
-            (names::point_constant(&function, span), names::stand_in(&ty.unraw().to_string(), &function, span));
-        let mut constant = quote!(#stand_in::#name);
+        // The owner is imported under the name of its stand-in, so that its module's glob can bring the real one.
+        let alias = names::stand_in(&ty.unraw().to_string(), &function, names::ours_at(ty.span()));
+        let (imports, glob) = match module.segments.last() {
+            None => (from_folder(quote!(use #owner as #alias;)), None),
+            Some(last) if ["crate", "self", "super"].iter().any(|word| last.ident == word) => {
+                (from_folder(quote!(use #owner as #alias;)), Some(quote!(use #module::*;)))
+            }
+            Some(_) => (
+                from_folder(quote!(use #module as __module; use __module::#ty as #alias;)),
+                Some(quote!(
+                    use __module::*;
+                )),
+            ),
+        };
+        let (name, field) = (names::point_constant(&function, span), names::identifier(&function, span));
+        let mut constant = quote_spanned!(span=> #alias::#name);
         if self.folder.is_some() {
-            constant = quote!(#private::reachable(#constant));
+            constant = quote_spanned!(span=> #private::reachable(#constant));
         }
-        let glob =
-            module.segments.last().map(|last| match ["crate", "self", "super"].iter().any(|word| last.ident == word) {
-                true => (TokenStream::new(), quote!(use #module::*;)),
-                false => (
-                    from_folder(quote!(use #module as __module;)),
-                    quote!(
-                        use __module::*;
-                    ),
-                ),
-            });
-        let (import, glob) = glob.unwrap_or_default();
-        quote!(use __Owner as #stand_in; #import { #glob #constant })
+        // The first call only keeps the import from being unused beside a trait.
+        quote! {
+            use #private::point_of_type as #alias;
+            #alias!({} {});
+            { #imports #alias!({ #fallback { #glob #constant } } { #alias.#field }) }
+        }
     }
 }
 

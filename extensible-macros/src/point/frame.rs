@@ -31,19 +31,21 @@ pub fn at(moment: Moment, point: &Point, locals: &[Local]) -> TokenStream {
 pub fn with_views(point: &Point, locals: &[Local]) -> TokenStream {
     let read = locals.iter().filter(|local| local.argument.is_viewed);
     let bindings = read.filter_map(|local| {
-        let name = if local.argument.is_receiver() { moved_self(point)? } else { local.argument.binding()? };
+        let name = if local.argument.is_receiver() { moved_self(point)? } else { as_called(local.argument.binding()?) };
         Some((name, local.shared()))
     });
     let (names, values): (Vec<_>, Vec<_>) = bindings.unzip();
-    // They resolve as the user's names do, but no lint takes them for the user's code.
-    let declarations = names
-        .iter()
-        .map(|name| ours!(#[allow(unused_variables, unused_assignments, clippy::all, clippy::pedantic)] let #name;));
     let (viewing, plain) = (at(Moment::Viewing, point, locals), at(Moment::Before, point, locals));
     ours! {
-        #(#declarations)*
-        let mut __frame = if __run.shows(!0) { #(#names = #values;)* #viewing } else { #plain };
+        #(let #names;)*
+        let mut __frame = if __run.shows(!0) { #(#names = #values; let _ = #names;)* #viewing } else { #plain };
     }
+}
+
+/// It resolves as the names in the attribute do, but no lint takes it for the user's code.
+fn as_called(mut name: Ident) -> Ident {
+    name.set_span(Span::call_site());
+    name
 }
 
 /// The name that views use for a `self` that has been moved into its `Option`.

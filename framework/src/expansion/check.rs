@@ -121,7 +121,7 @@ pub const fn check_parameter(meta: Found, phase: Phase, name: &str, access: Acce
             }
             (Lending::View, _) if writes => "is a view, so it can only be read. Ask for it without `mut`",
             (Lending::Owned { clone: false }, false) => {
-                "is moved into the body and is not `Clone`, so it is gone at end. Read it at start and pass on what you need with `call.insert`"
+                "is moved into the body and is not `Clone`, so it is gone once the body runs. Read it at start and pass on what you need with `call.insert`"
             }
             (Lending::Owned { .. }, false) if writes => {
                 "is moved into the body, so at end there is only a clone to read. Ask for it without `mut`"

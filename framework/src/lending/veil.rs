@@ -130,20 +130,17 @@ impl<R, S: Veil<R>, P: Park<R>> Keeping<R, S> for Veiled<P> {
     label = "remove this parameter",
     note = "`error` needs a point that returns a `Result` whose error type is not generic"
 )]
-pub trait Fallible {
-    type Error;
-    fn error(&self) -> Option<&Self::Error>;
+pub trait Fallible<E> {
+    fn error(&self) -> Option<&E>;
 }
 
 #[diagnostic::do_not_recommend]
-impl<T, E> Fallible for Result<T, E> {
-    type Error = E;
-
+impl<T, E> Fallible<E> for Result<T, E> {
     fn error(&self) -> Option<&E> {
         self.as_ref().err()
     }
 }
 
-pub fn error_of<R: Fallible>(result: &R) -> Option<&R::Error> {
+pub fn error_of<R: Fallible<E>, E>(result: &R) -> Option<&E> {
     result.error()
 }

@@ -5,6 +5,7 @@
 mod absent_guards;
 mod broken;
 mod gated_files;
+mod generic_hosts;
 mod hosts;
 mod interrupted;
 mod loading;

@@ -43,4 +43,5 @@ struct Plain;
 
 fn main() {
     let _ = hookpoint::install(Plain);
+    let _ = hookpoint::install(Local(0.into()));
 }

@@ -51,3 +51,17 @@ pub mod cart {
 }
 
 hookpoint::reexport!(cart::tax);
+
+pub use shelf::Shelf;
+
+mod shelf {
+    pub struct Shelf<T>(pub Vec<T>);
+
+    #[hookpoint::extensible(module = "shop")]
+    impl<T> Shelf<T> {
+        #[extensible]
+        pub fn count(&self) -> usize {
+            self.0.len()
+        }
+    }
+}

@@ -1,0 +1,4 @@
+#[hookpoint::extension]
+fn add(owned: &mut u64) {
+    *owned += 1;
+}
