@@ -33,7 +33,16 @@ ROWS: list[tuple[str, str, str, str, float | None]] = [
 # Each is also run on two threads at once. The first is the peer of the others.
 ON_TWO_THREADS = [("the 1+1 list", "list-1"), ("1+1 linked", "linked-1"), ("1+1 registered", "registered-1")]
 COUNTED = ["idle", "instrument", "linked-1", "tree-1", "list-1", "linked-5", "tree-5", "list-5"]
-COUNTED += ["async-bare", "async-idle", "async-1", "async-list-1", "async-5", "async-list-5", "scoped-1", "registered-1"]
+COUNTED += [
+    "async-bare",
+    "async-idle",
+    "async-1",
+    "async-list-1",
+    "async-5",
+    "async-list-5",
+    "scoped-1",
+    "registered-1",
+]
 COUNTED += ["empty-instance", "wrapped", "dyn-wrapper", "async-wrapped", "tower"]
 # The peers, and the one case of ours that boxes a future which holds something.
 MAY_ALLOCATE = re.compile("instrument|list|bare|dyn|tower|async-wrapped")

@@ -26,7 +26,7 @@ pub enum Start<R> {
     /// Skip the body and use this result.
     ///
     /// Later start extensions still run, so that a cache cannot bypass a guard, and a later
-    /// `Return` wins.
+    /// `Return` wins. On a point marked `first`, only the guards do.
     Return(R),
 }
 

@@ -22,10 +22,10 @@
 //! assert_eq!(shipping(90_000), 1_500);
 //! ```
 //!
-//! [`#[extensible]`](extensible) makes a function a *point*, with a `start` and an `end`.
-//! Extensions attach to those at link time, with [`#[extension]`](extension) or a folder of files
-//! given to [`extensions!`]; or at run time, with [`extension_fn!`], for the whole process or one
-//! [`Scope`]. All are type-checked. A point with no extension costs one load and a branch.
+//! [`#[extensible]`](extensible) makes a function a *point*. Extensions run at its `start`,
+//! [`around`](Next) its body or at its `end`. They attach at link time, with [`#[extension]`](extension) or a folder of files
+//! given to [`extensions!`]; or at run time, with [`extension_fn!`] or [`install`], for the whole
+//! process or one [`Scope`]. All are type-checked. A point with no extension costs one load and a branch.
 //!
 //! If callers should choose the behaviour and there is one choice at a time, take a closure or a
 //! trait object instead. Points are for when many parties, unknown to the host, each add a little.

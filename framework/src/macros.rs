@@ -1,8 +1,9 @@
 //! The procedural macros, documented here so that their examples can use this crate.
 
-/// Makes a function a point, which extensions can attach to at its `start` and its `end`.
+/// Makes a function a point, which extensions can attach to at its `start`, `around` it and at its `end`.
 ///
-/// On a method it goes in two places: on the `impl` block, above any other macro, and on the method.
+/// On a method it goes in two places: on the `impl` block or trait, above any other macro, and on the
+/// method. A trait's default method fires for every type that does not override it.
 ///
 /// ```
 /// use hookpoint::extensible;
@@ -32,15 +33,44 @@
 /// | `module = "shop"` | any | pins the key's module part to where the item is [re-exported](reexport) |
 /// | `name = "rate"` | function | replaces the key's last part; separates two trait methods of one name |
 /// | `hide(a, b)` | function | hides arguments, `this` or `result` from extensions |
-/// | `anchor = Slab<u8>` | block | the instantiation through which extensions reach a generic type's points |
+/// | `view(name: &Type = expression)` | any | shows start extensions a read-only `name`, worked out only when one asks |
+/// | `scope = self.hooks` | any | adds that [`Scope`](crate::Scope)'s extensions to calls on this instance |
+/// | `first` | function | the first `Return` skips the other start extensions, but no guard |
+/// | `anchor = Slab<u8>` | `impl` | the instantiation through which a tree reaches a re-exported generic type |
 /// | `crate = path` | any | the path to `hookpoint`, if it is renamed or re-exported |
 ///
-/// An argument, receiver or result whose type is generic is hidden, and the point still fires.
-/// A `const fn`, `-> !`, `#[track_caller]`, a trait's default method and an `impl` on a foreign
-/// type are refused.
+/// ```
+/// use hookpoint::{Scope, extensible, extension_fn};
+/// use std::{path::Path, str::FromStr};
+///
+/// pub struct Site {
+///     root: String,
+///     hooks: Scope,
+/// }
+///
+/// #[extensible(scope = self.hooks, view(root: &str = &self.root))]
+/// impl Site {
+///     #[extensible]
+///     pub fn load<T: FromStr>(&self, path: impl AsRef<Path>) -> Result<T, String> {
+///         "7".parse().map_err(|_| format!("{} is malformed", path.as_ref().display()))
+///     }
+/// }
+///
+/// let inside = extension_fn!(start = Site::load, guard, |path: &Path, root: &str| {
+///     if path.starts_with(root) { Ok(()) } else { Err("outside".to_owned()) }
+/// });
+/// let site = Site { root: "www".into(), hooks: Scope::builder().add(inside).build()? };
+/// assert_eq!(site.load("www/port"), Ok(7));
+/// assert_eq!(site.load::<u8>("etc/port"), Err("outside".into()));
+/// # Ok::<(), hookpoint::AttachError>(())
+/// ```
+///
+/// A generic argument is shown at start through a bound of `AsRef`, `Borrow`, `Debug` or `Display`, and
+/// is otherwise hidden. A generic result is hidden, but for the concrete error of a `Result`. A
+/// `const fn`, `-> !`, `#[track_caller]` and an `impl` on a foreign type are refused.
 pub use extensible_macros::extensible;
 
-/// Attaches a function to a point at link time.
+/// Attaches a function to a point at link time, or makes a type's methods extensions to [`install`](crate::install).
 ///
 /// ```
 /// use hookpoint::{extensible, extension};
@@ -68,8 +98,9 @@ pub use extensible_macros::extensible;
 ///
 /// | Option | Meaning |
 /// |---|---|
-/// | `start = path`, `end = path` | the point and the phase. In a [tree](extensions) the folders give them. |
+/// | `start = path`, `around = path`, `end = path` | the point and the phase. In a [tree](extensions) the folders give them. |
 /// | `order = 10` | lower runs first; 50 unless given. In a tree the file's name gives it. |
+/// | `before = "name"`, `after = "name"` | moves it within its phase, only as far as needed; repeatable |
 /// | `guard` | runs after all other start extensions, and only reads |
 /// | `optional` | if it panics, that is reported on standard error and the call goes on |
 /// | `crate = path` | the path to `hookpoint`, if it is renamed or re-exported |
@@ -77,14 +108,18 @@ pub use extensible_macros::extensible;
 /// # Parameters
 ///
 /// They are picked by name, any subset in any order. Besides the host's arguments there are `this`,
-/// [`call`](crate::Call) and, at end, `result`. Leading underscores do not count.
+/// [`call`](crate::Call) and, at end, `result` and `error: Option<&E>`. Leading underscores do not count.
+///
+/// A wrapper, which is an extension with `around`, takes a [`Next`](crate::Next) or an
+/// [`AsyncNext`](crate::AsyncNext) and returns the result. It reads what an end extension can, but for `&mut` arguments.
 ///
 /// | The host has | At start | At end |
 /// |---|---|---|
 /// | `T` | `&T`, `&mut T`; `T` if `Copy` | `&T` if `Clone`, `T` if `Copy` |
 /// | `&mut T` | `&T`, `&mut T` | the same, unless the result borrows from it |
 /// | `&T` | `&T` | `&T` |
-/// | `&str` that the result does not borrow | `&str`, `&mut Cow<str>` | `&str` |
+/// | `&str`, `&[T]` or `&Path` that the result does not borrow | the same, or `&mut Cow<_>` | the same |
+/// | a view | `&T` | |
 ///
 /// Asking for an owned argument at end clones it before the body runs, which keeps an `Arc` or a
 /// `Sender` alive until the call ends.
@@ -123,6 +158,7 @@ pub use extensible_macros::extension_fn;
 ///
 /// ```text
 /// _functions/shop/cart/Cart/add/start/_10_trim.rs     order 10, name `trim`
+/// _functions/shop/cart/Cart/add/around/_20_deadline.rs
 /// _functions/shop/cart/Cart/add/end/_50_audit.rs
 ///
 /// src/lib.rs    hookpoint::extensions!("_functions");

@@ -116,18 +116,15 @@ impl Target {
         module.segments.pop_punct();
         // The owner is imported under the name of its stand-in, so that its module's glob can bring the real one.
         let alias = names::stand_in(&ty.unraw().to_string(), &function, names::ours_at(ty.span()));
-        let (imports, glob) = match module.segments.last() {
-            None => (from_folder(quote!(use #owner as #alias;)), None),
-            Some(last) if ["crate", "self", "super"].iter().any(|word| last.ident == word) => {
-                (from_folder(quote!(use #owner as #alias;)), Some(quote!(use #module::*;)))
-            }
-            Some(_) => (
-                from_folder(quote!(use #module as __module; use __module::#ty as #alias;)),
-                Some(quote!(
-                    use __module::*;
-                )),
+        let (place, of_module) = (alias.span(), Ident::new("__module", alias.span()));
+        let (import, glob) = match module.segments.last() {
+            Some(last) if !["crate", "self", "super"].iter().any(|word| last.ident == word) => (
+                quote_spanned!(place=> use #module::{self as #of_module, #ty as #alias};),
+                Some(quote!(use #of_module::*;)),
             ),
+            other => (quote_spanned!(place=> use #owner as #alias;), other.map(|_| quote!(use #module::*;))),
         };
+        let import = from_folder(import);
         let (name, field) = (names::point_constant(&function, span), names::identifier(&function, span));
         let mut constant = quote_spanned!(span=> #alias::#name);
         if self.folder.is_some() {
@@ -137,7 +134,7 @@ impl Target {
         quote! {
             use #private::point_of_type as #alias;
             #alias!({} {});
-            { #imports #alias!({ #fallback { #glob #constant } } { #alias.#field }) }
+            { #import #alias!({ #fallback { #glob #constant } } { #alias.#field }) }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The loop of a call: extensions and the body in turn, until the result is final.
 //!
-//! An async point runs both phases from one place if it can, since each `.await` is slow to compile.
-//! It cannot if the body takes an argument for good, as rustc must see that it is not used again.
+//! A point runs both phases from one place if it can, since each place takes time to compile. It cannot
+//! if its result is hidden, or the body takes an argument for good: rustc must see that it is not used again.
 
 use proc_macro2::TokenStream;
 

@@ -67,7 +67,9 @@ def _declare(
     if timeout is not None and not (isinstance(timeout, (int, float)) and 0 < timeout < float("inf")):
         raise ValueError(f"`timeout` is a number of seconds above 0, not {timeout!r}")
     options = {"order": order, "guard": bool(guard), "optional": bool(optional), "timeout": timeout}
-    _declared.append((function, target, {**options, "before": _names("before", before), "after": _names("after", after)}))
+    _declared.append(
+        (function, target, {**options, "before": _names("before", before), "after": _names("after", after)})
+    )
 
 
 @overload
@@ -75,11 +77,25 @@ def extension(function: _F, /) -> _F: ...
 
 
 @overload
-def extension(*, guard: bool = ..., optional: bool = ..., timeout: float | None = ..., before: str | Iterable[str] = ..., after: str | Iterable[str] = ...) -> Callable[[_F], _F]: ...
+def extension(
+    *,
+    guard: bool = ...,
+    optional: bool = ...,
+    timeout: float | None = ...,
+    before: str | Iterable[str] = ...,
+    after: str | Iterable[str] = ...,
+) -> Callable[[_F], _F]: ...
 
 
 def extension(
-    function: _F | None = None, /, *, guard: bool = False, optional: bool = False, timeout: float | None = None, before: str | Iterable[str] = (), after: str | Iterable[str] = ()
+    function: _F | None = None,
+    /,
+    *,
+    guard: bool = False,
+    optional: bool = False,
+    timeout: float | None = None,
+    before: str | Iterable[str] = (),
+    after: str | Iterable[str] = (),
 ) -> _F | Callable[[_F], _F]:
     """Marks the one extension of a file under `_functions/`.
 

@@ -143,11 +143,11 @@ impl<H: ?Sized> PointRef<H> {
     where
         H: for<'h> Fn(&'h mut A, &'h mut Call, Slot<'h, '_, R>),
     {
-        let Some(&mut Later::WrappingLater { plan, index, handoff, ref mut rest }) = slot.later else { ruled_out() };
+        let Some(&mut Later::WrappingAsync { plan, index, handoff, ref mut rest }) = slot.later else { ruled_out() };
         let (observer, provided) =
             (Observer::of(plan, index, call), if index == 0 { call.provided_count() } else { 0 });
         let next = AsyncNext(plan.wrapper(index + 1).map_or(Inner::Body(handoff), |hook| {
-            let later = Later::WrappingLater { plan, index: index + 1, handoff, rest: None };
+            let later = Later::WrappingAsync { plan, index: index + 1, handoff, rest: None };
             Inner::Wrapper(take(later.filled_by(downcast::<H>(hook), arguments, call)))
         }));
         let Some(observer) = observer else { return (next, Nested { rest, observer: None, provided }) };
@@ -176,7 +176,7 @@ impl<H: ?Sized> PointRef<H> {
         let way = if running.wrapped().is_some() {
             std::hint::cold_path();
             let (hook, plan, call) = self.dispatcher.outermost(take(running.wrapped()));
-            let later = Later::WrappingLater { plan, index: 0, handoff: take(parked.handoff()), rest: None };
+            let later = Later::WrappingAsync { plan, index: 0, handoff: take(parked.handoff()), rest: None };
             Way::Wrapped(take(later.filled_by(hook, arguments, call)))
         } else {
             Way::Bare(running.shown())

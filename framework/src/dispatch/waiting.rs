@@ -34,7 +34,7 @@ pub enum Later<'c, R: 'c> {
         index: usize,
         body: &'c mut dyn Once<R>,
     },
-    WrappingLater {
+    WrappingAsync {
         plan: &'c Plan,
         index: usize,
         handoff: &'c Mutex<Option<R>>,
@@ -67,7 +67,7 @@ impl<'c, R> Later<'c, R> {
         let mut later = ManuallyDrop::new(self);
         let mut unused = ManuallyDrop::new(None);
         hook(arguments, call, Slot { result: &mut unused, later: Some(&mut later) });
-        if let Self::Awaited { rest, .. } | Self::WrappingLater { rest, .. } = &mut *later { rest.take() } else { None }
+        if let Self::Awaited { rest, .. } | Self::WrappingAsync { rest, .. } = &mut *later { rest.take() } else { None }
     }
 }
 
