@@ -100,9 +100,10 @@ impl<H: ?Sized> Dispatcher<H> {
         PointRef { dispatcher: self, meta: Some(meta) }
     }
 
+    /// There may be no shortcut at all, if the point became idle just as the call began.
     #[inline(always)]
-    fn laid(&self) -> &'static Laid<H> {
-        if let Some(laid) = self.laid.get() { laid } else { ruled_out() }
+    fn first(&self, phase: usize) -> Option<&'static Link<H>> {
+        if let Some(Laid { first, .. }) = self.laid.get() { first[phase].as_ref() } else { None }
     }
 
     #[inline(always)]
@@ -118,7 +119,7 @@ impl<H: ?Sized> Dispatcher<H> {
     /// The outermost wrapper of a call that takes the shortcut.
     #[inline(always)]
     pub(crate) fn linked_wrapper(&self) -> (&'static H, &'static Plan) {
-        let Laid { first: [.., Some(outermost)], plan } = self.laid() else { ruled_out() };
+        let Some(Laid { first: [.., Some(outermost)], plan }) = self.laid.get() else { ruled_out() };
         (outermost.hook, plan)
     }
 }
@@ -136,7 +137,7 @@ impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Typ
     pub(super) fn run_one(self, run: &mut Run) -> bool {
         let Self(dispatcher, arguments, result) = self;
         let is_at_end = result.is_some();
-        if let Some(only) = &dispatcher.laid().first[usize::from(is_at_end)] {
+        if let Some(only) = dispatcher.first(usize::from(is_at_end)) {
             (only.hook)(arguments, &mut run.call, Slot::of(result));
         }
         if !is_at_end && result.is_none() {
@@ -156,7 +157,7 @@ impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Typ
         }
         let mut phase = if result.is_some() { Phase::End } else { Phase::Start };
         loop {
-            let mut next = dispatcher.laid().first[phase as usize].as_ref();
+            let mut next = dispatcher.first(phase as usize);
             while let (Some(link), false) = (next, run.call.cursor.is_halted(phase)) {
                 (link.hook)(arguments, &mut run.call, Slot::of(result));
                 next = link.next;
