@@ -13,7 +13,7 @@ use crate::{AttachError, Extension, ExtensionInfo, Handle, Phase};
 /// every scope, for all phases, and for guards too.
 ///
 /// ```
-/// #[hookpoint::extensible(module = "shop")]
+/// #[hookpoint::extensible(module = "post")]
 /// fn shipping(grams: u32) -> u32 {
 ///     300 + grams / 10
 /// }
@@ -23,7 +23,7 @@ use crate::{AttachError, Extension, ExtensionInfo, Handle, Phase};
 ///     *result = 0;
 /// }
 ///
-/// let off = hookpoint::disable("shop::*", "free")?;
+/// let off = hookpoint::disable("post::*", "free")?;
 /// assert_eq!(shipping(100), 310);
 /// drop(off);
 /// assert_eq!(shipping(100), 0);
@@ -52,7 +52,7 @@ pub fn disable(pattern: impl Into<String>, name: impl Into<String>) -> Result<Ha
 /// It finds points that share a key, and each `before` or `after` that cannot be followed because it is part
 /// of a cycle or would move a guard. It judges the extensions that a call made here and now would run.
 ///
-/// ```
+/// ```standalone_crate
 /// hookpoint::check().unwrap();
 /// ```
 ///

@@ -51,7 +51,6 @@ pub mod dynamic;
 mod error;
 mod extension;
 mod flow;
-mod install;
 mod macros;
 #[cfg(feature = "plugins")]
 pub mod plugins;
@@ -59,6 +58,7 @@ mod point;
 mod provided;
 mod scope;
 mod span;
+mod stateful;
 
 // What is `pub` in these is reached only through `__private`.
 #[allow(missing_docs)]
@@ -82,13 +82,13 @@ pub use control::{CheckError, check, disable};
 pub use error::{AttachError, ExtensionError};
 pub use extension::{Extension, Handle};
 pub use flow::{End, Start};
-pub use install::{Install, install};
 pub use macros::*;
 #[cfg(feature = "plugins")]
 pub use plugins::Plugins;
 pub use point::{ExtensionInfo, Phase, Point, Tier, points, require_guard};
 pub use provided::{provide, provided};
 pub use scope::{Scope, ScopeBuilder};
+pub use stateful::{Install, install};
 
 /// What the macros expand to. Not public API: any release may change it.
 #[doc(hidden)]

@@ -118,7 +118,7 @@ impl ScopeBuilder {
 
     /// Attaches the methods of `value` inside the scope, as [`install`](crate::install) does for the whole process.
     pub fn install(self, value: impl Install) -> Self {
-        self.add(crate::install::as_extension(value))
+        self.add(crate::stateful::as_extension(value))
     }
 
     /// Shows `value` to [`provided`](crate::provided) inside the scope, where it hides an outer one of its type.

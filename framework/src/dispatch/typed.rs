@@ -174,7 +174,7 @@ impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Typ
 impl<H: ?Sized> PointRef<H> {
     /// Calls a sync point's `function`, with a run unless the point is idle.
     ///
-    /// A release build inlines `function` once for each [`Mode`] and once for an idle point, where it folds
+    /// A release build inlines `function` once for each `Mode` and once for an idle point, where it folds
     /// to the bare body. Their stack frames stay out of each other's way.
     #[inline(always)]
     pub fn enter<R>(self, function: impl FnOnce(Running<'_>) -> R) -> R {

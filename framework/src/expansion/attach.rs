@@ -61,7 +61,7 @@ impl<H: ?Sized + Send + Sync> PointRef<H> {
     }
 }
 
-/// A [`Hook`] as a file's signature can name it, since no file can spell its point's hook type.
+/// A `Hook` as a file's signature can name it, since no file can spell its point's hook type.
 pub trait Attach: Any {
     fn attach(self, declared: Declared) -> Extension;
 }
