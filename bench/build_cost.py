@@ -4,7 +4,7 @@ import generated_crate
 from common import table, verdict
 
 COUNT = 100
-SAMPLES = 5
+SAMPLES = 3
 MEASURES = ["`cargo check`, ms", "debug build, ms", "release build, ms", "stripped binary, kB"]
 
 
