@@ -24,7 +24,10 @@ pub(super) struct Observed<'c> {
 impl<'c> Observer<'c> {
     #[inline]
     pub(super) fn of(plan: &'c Plan, index: usize, call: &mut Call) -> Option<Self> {
-        (plan.is_traced() || Span::is_wanted()).then(|| Self {
+        if !plan.is_traced() && !Span::is_wanted() {
+            return None;
+        }
+        Some(Self {
             site: call.site,
             plan,
             index,
