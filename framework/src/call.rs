@@ -138,15 +138,13 @@ impl Call {
     }
 
     #[inline]
-    pub(crate) fn clear(&mut self) {
-        #[inline(never)]
-        fn clear(store: &mut Option<Box<Store>>) {
-            *store = None;
-        }
+    pub(crate) fn has_store(&self) -> bool {
+        self.store.is_some()
+    }
 
-        if self.store.is_some() {
-            clear(&mut self.store);
-        }
+    #[inline]
+    pub(crate) fn take(&mut self) -> Self {
+        mem::replace(self, Self::new(self.site))
     }
 
     /// What must go with the body when it suspends.
@@ -164,7 +162,14 @@ impl Call {
 impl Drop for Call {
     #[inline]
     fn drop(&mut self) {
-        self.clear();
+        #[inline(never)]
+        fn clear(store: &mut Option<Box<Store>>) {
+            *store = None;
+        }
+
+        if self.has_store() {
+            clear(&mut self.store);
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::mem::ManuallyDrop;
 use super::observer::Observer;
 use crate::Call;
 use crate::chain::Plan;
-use crate::dispatch::{Later, Mode, Running, Slot, downcast, ruled_out, take};
+use crate::dispatch::{HAS_SHORTCUTS, Later, Mode, Run, Running, Slot, downcast, ruled_out, take};
 use crate::expansion::{PointRef, Probe};
 use crate::lending::Veil;
 
@@ -65,10 +65,8 @@ impl<H: ?Sized> PointRef<H> {
     where
         H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
     {
-        if running.wrapped().is_none() {
-            return body();
-        }
-        self.wrap(running, &mut { arguments }, &mut Some(body))
+        let (mode, Some(run)) = (running.mode, running.wrapped()) else { return body() };
+        self.wrap(mode, run, &mut { arguments }, &mut Some(body))
     }
 
     /// The same where the wrappers see an `S` in place of the result.
@@ -83,28 +81,25 @@ impl<H: ?Sized> PointRef<H> {
     where
         H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, S>),
     {
-        if running.wrapped().is_none() {
-            return body();
-        }
+        let (mode, Some(run)) = (running.mode, running.wrapped()) else { return body() };
         let mut hidden = None;
-        let seen = self.wrap(running, &mut { arguments }, &mut Some(|| S::veil(body(), &mut hidden)));
+        let seen = self.wrap(mode, run, &mut { arguments }, &mut Some(|| S::veil(body(), &mut hidden)));
         seen.unveil(hidden)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn wrap<A, R>(self, running: &mut Running<'_>, arguments: &mut A, body: &mut dyn Once<R>) -> R
+    fn wrap<A, R>(self, mode: Mode, run: &mut Run, arguments: &mut A, body: &mut dyn Once<R>) -> R
     where
         H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
     {
-        let (is_linked, run) = (running.mode == Mode::OnlyWrapped, take(running.wrapped()));
-        let (hook, plan, call) = if is_linked {
+        let (hook, plan, call) = if HAS_SHORTCUTS && mode == Mode::OnlyWrapped {
             let (hook, plan) = self.dispatcher.linked_wrapper();
             run.call.cursor.start_body(1);
-            (hook, plan, &mut run.call)
+            (hook, plan, &mut *run.call)
         } else {
             std::hint::cold_path();
             let (hook, plan, call) = run.outermost();
-            (downcast(hook), plan, call)
+            ((self.dispatcher.downcast)(hook), plan, call)
         };
         call_wrapper(hook, arguments, call, plan, 0, body)
     }

@@ -16,11 +16,11 @@ impl Hasher for IdHasher {
 
     #[inline]
     fn write_usize(&mut self, id: usize) {
-        self.0 = (self.0 ^ id as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
+        self.0 = self.0.rotate_left(21) ^ id as u64;
     }
 
     #[inline]
     fn finish(&self) -> u64 {
-        self.0
+        self.0.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26)
     }
 }

@@ -102,7 +102,10 @@ impl Plan {
 
     /// Lays the point's shortcut and returns its [`State`], if its hooks can simply be called in turn.
     pub(super) fn lay_shortcut(&'static self) -> Option<u32> {
-        let (mut hooks, mut rest) = ([Vec::new(), Vec::new(), Vec::from_iter(self.wrapper(0))], &self.steps[..]);
+        if !crate::dispatch::HAS_SHORTCUTS {
+            return None;
+        }
+        let (mut hooks, mut rest) = ([Vec::new(), Vec::new()], &self.steps[..]);
         while let Some(step) = rest.first() {
             let hook = step.plain.as_deref().filter(|_| step.views == 0 && !self.is_first)?;
             hooks[step.entry.info.phase as usize].push(hook as _);
@@ -110,7 +113,7 @@ impl Plan {
         }
         // The arguments kept for a retry do not fit.
         let state = State::of_shortcut(hooks.each_ref().map(Vec::len), self)?;
-        self.entries().next()?.typed()?.shortcut.lay(self, hooks);
+        self.entries().next()?.typed()?.shortcut.lay(self, &hooks);
         Some(state)
     }
 }

@@ -24,8 +24,8 @@ impl State {
     pub(crate) const UNPLANNED: Self = Self(Self::LINKED as u64);
 
     /// The bits for a shortcut with so many hooks in each phase, if they fit in a point's word.
-    pub(super) fn of_shortcut([start, end, around]: [usize; 3], plan: &Plan) -> Option<u32> {
-        let is_direct = plan.keeps == 0 && start.max(end) <= if around == 0 { 1 } else { 0 };
+    pub(super) fn of_shortcut([start, end]: [usize; 2], plan: &Plan) -> Option<u32> {
+        let is_direct = plan.keeps == 0 && start.max(end) <= usize::from(plan.wrappers.is_empty());
         Self::of(plan, if is_direct { Self::SHORTCUT } else { Self::SHORTCUT | Self::INDIRECT }).0.try_into().ok()
     }
 
@@ -55,6 +55,12 @@ impl State {
     #[inline]
     pub(crate) fn is_direct(self) -> bool {
         self.0 & u64::from(Self::NEEDS_PLAN | Self::INDIRECT) == 0
+    }
+
+    /// Whether it is direct and has no wrapper.
+    #[inline]
+    pub(crate) fn is_direct_and_bare(self) -> bool {
+        self.0 & u64::from(Self::NEEDS_PLAN | Self::INDIRECT | Self::WRAPPED) == 0
     }
 
     #[inline]

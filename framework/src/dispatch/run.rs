@@ -19,10 +19,12 @@ pub(crate) trait Frame {
 }
 
 /// One call of a point that has extensions.
+///
+/// Its fields are dropped by hand, so that each point compiles one check and one call for them.
 pub struct Run {
-    pub(crate) call: Call,
+    pub(crate) call: ManuallyDrop<Call>,
     pub(super) state: State,
-    /// Made when the engine first runs. It is dropped by hand, so that only the check for it is inlined.
+    /// Made when the engine first runs.
     planned: ManuallyDrop<Option<Planned>>,
 }
 
@@ -40,7 +42,7 @@ impl Run {
 
     #[inline]
     pub(crate) fn new(site: &'static Site, state: State) -> Self {
-        Self { call: Call::new(site), state, planned: ManuallyDrop::new(None) }
+        Self { call: ManuallyDrop::new(Call::new(site)), state, planned: ManuallyDrop::new(None) }
     }
 
     /// Settles the plan before the engine would.
@@ -55,11 +57,11 @@ impl Run {
     #[inline(never)]
     pub(super) fn advance(&mut self, frame: &mut dyn Frame) -> bool {
         let Self { call, state, planned } = self;
-        let Planned { waiting, plan } = planned.get_or_insert_with(|| {
+        if planned.is_none() {
             let plan = call.site.plan();
-            *state = State::planned(&plan);
-            Planned { waiting: None, plan }
-        });
+            (*state, *planned) = (State::planned(&plan), ManuallyDrop::new(Some(Planned { waiting: None, plan })));
+        }
+        let Planned { waiting, plan } = take(planned.as_mut());
         let plan = &**plan;
         let has_new_frame = std::mem::take(&mut call.cursor.needs_frame);
         let mut views = 0;
@@ -103,9 +105,19 @@ impl Run {
     }
 
     /// The hook of the outermost wrapper.
+    #[inline(never)]
     pub(crate) fn outermost(&mut self) -> (&dyn Any, &Plan, &mut Call) {
         let plan = self.planned.as_ref().map_or_else(|| self.call.site.linked_plan(), |planned| &planned.plan);
         (take(plan.wrapper(0)), plan, &mut self.call)
+    }
+
+    #[inline(never)]
+    fn clear(&mut self) {
+        // Taken first, so that it is dropped even if a destructor of the plan's panics.
+        let _call = self.call.take();
+        if let Some(Planned { waiting, plan: _plan }) = self.planned.take() {
+            waiting.into_iter().for_each(drop_apart);
+        }
     }
 
     /// Makes the next [`advance`](Self::advance) end the start phase without the step that it waits for.
@@ -133,28 +145,34 @@ pub(crate) enum Mode {
     OnlyWrapped,
 }
 
+// An optimised build inlines these early, so that each copy of a point loses what its mode rules out before
+// any work is spent on it.
 impl<'r> Running<'r> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of(run: Option<&'r mut Run>) -> Self {
         Self { run, mode: Mode::General }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_body_due(&self) -> bool {
-        self.mode != Mode::General || self.run.as_ref().is_none_or(|run| run.call.cursor.stage == Stage::Body)
+        if let Self { run: Some(run), mode: Mode::General } = self {
+            run.call.cursor.stage == Stage::Body
+        } else {
+            true
+        }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn is_idle(&self) -> bool {
         self.run.is_none()
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn wrapped(&mut self) -> Option<&mut Run> {
-        match self.mode {
-            Mode::General => self.run.as_deref_mut().filter(|run| run.state.is_wrapped()),
-            Mode::Direct => None,
-            Mode::OnlyWrapped => self.run.as_deref_mut(),
+        match self {
+            Self { run: Some(run), mode: Mode::OnlyWrapped } => Some(run),
+            Self { run: Some(run), mode: Mode::General } if run.state.is_wrapped() => Some(run),
+            _ => None,
         }
     }
 
@@ -176,6 +194,7 @@ impl<'r> Running<'r> {
     }
 
     /// The step that the call waits for, and its hook if it is typed.
+    #[inline(never)]
     pub(super) fn waiting(&mut self) -> Option<(&mut Watch, Option<&dyn Any>, &mut Call)> {
         let Run { call, planned, .. } = self.run.as_deref_mut()?;
         let Planned { waiting, plan } = planned.as_mut()?;
@@ -185,39 +204,22 @@ impl<'r> Running<'r> {
     }
 
     /// Whether an end extension needs a clone of the owned argument at `index`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn keeps(&self, index: u32) -> bool {
-        self.mode == Mode::General && self.run.as_ref().is_some_and(|run| run.state.keeps(index))
+        matches!(self, Self { run: Some(run), mode: Mode::General } if run.state.keeps(index))
     }
 }
 
 impl Drop for Run {
     #[inline]
     fn drop(&mut self) {
-        #[inline(never)]
-        fn clear(planned: &mut Option<Planned>) {
-            *planned = None;
-        }
-
-        if self.planned.is_some() {
-            clear(&mut self.planned);
+        if self.planned.is_some() || self.call.has_store() {
+            self.clear();
         }
     }
 }
 
-/// A run that will never have a plan, so that only its call needs dropping.
-pub(super) struct Unplanned(pub(super) ManuallyDrop<Run>);
-
-impl Unplanned {
-    #[inline]
-    pub(super) fn new(site: &'static Site, state: State) -> Self {
-        Self(ManuallyDrop::new(Run::new(site, state)))
-    }
-}
-
-impl Drop for Unplanned {
-    #[inline]
-    fn drop(&mut self) {
-        self.0.call.clear();
-    }
-}
+/// Keeps a rare and large destructor out of a function that most calls run.
+#[cold]
+#[inline(never)]
+fn drop_apart<T>(_: T) {}

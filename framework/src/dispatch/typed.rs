@@ -4,7 +4,7 @@ use std::any::Any;
 use std::mem::ManuallyDrop;
 use std::sync::OnceLock;
 
-use super::run::{Frame, Mode, Run, Running, Unplanned};
+use super::run::{Frame, Mode, Run, Running};
 use super::waiting::Later;
 use crate::chain::{Plan, Site};
 use crate::expansion::{Meta, PointRef, Probe};
@@ -48,17 +48,14 @@ impl<R> Newest<R> {
 /// The static behind a point.
 pub struct Dispatcher<H: ?Sized + 'static> {
     pub site: Site,
-    /// `ManuallyDrop` saves compiling a destructor that never runs.
-    laid: ManuallyDrop<OnceLock<&'static Laid<H>>>,
+    /// The [`Shortcut`] of each phase. `ManuallyDrop` saves compiling a destructor that never runs.
+    first: ManuallyDrop<[OnceLock<Link<H>>; 2]>,
+    /// The outermost wrapper of the shortcut, and the plan that has the others.
+    wrapper: ManuallyDrop<OnceLock<&'static (&'static H, &'static Plan)>>,
+    /// Called through a pointer, so that its callers are the same code for many points, which LLVM then merges.
+    pub(crate) downcast: fn(&dyn Any) -> &H,
     #[cfg(feature = "dynamic")]
     lens: &'static H,
-}
-
-/// The hooks of a [`Shortcut`].
-struct Laid<H: ?Sized + 'static> {
-    /// By phase. Of the wrappers there is only the outermost.
-    first: [Option<Link<H>>; 3],
-    plan: &'static Plan,
 }
 
 struct Link<H: ?Sized + 'static> {
@@ -66,18 +63,27 @@ struct Link<H: ?Sized + 'static> {
     next: Option<&'static Self>,
 }
 
+/// Whether calls take shortcuts. Without the optimiser they would gain little, and add a third to a point's build.
+pub(crate) const HAS_SHORTCUTS: bool = !cfg!(debug_assertions);
+
 /// A linked plan whose steps are all plain calls, with their types checked once and not on each call.
 ///
 /// Only an extension names this trait, so a point that has none does not compile it.
 pub(crate) trait Shortcut: Sync {
-    fn lay(&self, plan: &'static Plan, hooks: [Vec<&'static dyn Any>; 3]);
+    fn lay(&self, plan: &'static Plan, phases: &[Vec<&'static dyn Any>; 2]);
 }
 
 impl<H: ?Sized + Send + Sync> Shortcut for Dispatcher<H> {
-    fn lay(&self, plan: &'static Plan, hooks: [Vec<&'static dyn Any>; 3]) {
+    fn lay(&self, plan: &'static Plan, phases: &[Vec<&'static dyn Any>; 2]) {
         let link = |next: Option<Link<H>>, hook| Link { hook, next: next.map(|next| &*Box::leak(Box::new(next))) };
-        let first = hooks.map(|hooks| hooks.iter().rfold(None, |next, hook| Some(link(next, downcast(*hook)))));
-        self.laid.get_or_init(|| Box::leak(Box::new(Laid { first, plan })));
+        for (place, hooks) in self.first.iter().zip(phases) {
+            if let Some(first) = hooks.iter().rfold(None, |next, hook| Some(link(next, downcast(*hook)))) {
+                place.get_or_init(|| first);
+            }
+        }
+        if let Some(hook) = plan.wrapper(0) {
+            self.wrapper.get_or_init(|| Box::leak(Box::new((downcast(hook), plan))));
+        }
     }
 }
 
@@ -90,7 +96,9 @@ impl<H: ?Sized> Dispatcher<H> {
     pub const fn new(meta: &'static Meta, #[cfg(feature = "dynamic")] lens: &'static H) -> Self {
         Self {
             site: Site::new(meta),
-            laid: ManuallyDrop::new(OnceLock::new()),
+            first: ManuallyDrop::new([OnceLock::new(), OnceLock::new()]),
+            wrapper: ManuallyDrop::new(OnceLock::new()),
+            downcast,
             #[cfg(feature = "dynamic")]
             lens,
         }
@@ -100,17 +108,11 @@ impl<H: ?Sized> Dispatcher<H> {
         PointRef { dispatcher: self, meta: Some(meta) }
     }
 
-    /// There may be no shortcut at all, if the point became idle just as the call began.
-    #[inline(always)]
-    fn first(&self, phase: usize) -> Option<&'static Link<H>> {
-        if let Some(Laid { first, .. }) = self.laid.get() { first[phase].as_ref() } else { None }
-    }
-
     #[inline(always)]
     pub(crate) fn outermost<'r>(&self, run: &'r mut Run) -> (&'r H, &'r Plan, &'r mut Call) {
-        if run.state.needs_plan() {
+        if !HAS_SHORTCUTS || run.state.needs_plan() {
             let (hook, plan, call) = run.outermost();
-            return (downcast(hook), plan, call);
+            return ((self.downcast)(hook), plan, call);
         }
         let (hook, plan) = self.linked_wrapper();
         (hook, plan, &mut run.call)
@@ -119,8 +121,7 @@ impl<H: ?Sized> Dispatcher<H> {
     /// The outermost wrapper of a call that takes the shortcut.
     #[inline(always)]
     pub(crate) fn linked_wrapper(&self) -> (&'static H, &'static Plan) {
-        let Some(Laid { first: [.., Some(outermost)], plan }) = self.laid.get() else { ruled_out() };
-        (outermost.hook, plan)
+        **take(self.wrapper.get())
     }
 }
 
@@ -133,11 +134,11 @@ pub(super) struct Typed<'a, H: ?Sized + 'static, A, R>(
 
 impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Typed<'_, H, A, R> {
     /// A phase of a direct call. It tells whether that was all, which it is not if the body is skipped.
-    #[cfg_attr(not(debug_assertions), inline(always))]
+    #[inline(always)]
     pub(super) fn run_one(self, run: &mut Run) -> bool {
         let Self(dispatcher, arguments, result) = self;
         let is_at_end = result.is_some();
-        if let Some(only) = dispatcher.first(usize::from(is_at_end)) {
+        if let Some(only) = dispatcher.first[usize::from(is_at_end)].get() {
             (only.hook)(arguments, &mut run.call, Slot::of(result));
         }
         if !is_at_end && result.is_none() {
@@ -149,18 +150,31 @@ impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Typ
     /// Runs extensions on the result so far, as far as [`Run::advance`] does.
     #[inline(never)]
     pub(super) fn run(dispatcher: &'static Dispatcher<H>, arguments: &mut A, result: &mut Option<R>, run: &mut Run) {
-        if run.state.needs_plan() {
-            if !run.advance(&mut Typed(dispatcher, arguments, result)) {
-                *result = None;
-            }
-            return;
+        if !HAS_SHORTCUTS || run.state.needs_plan() {
+            Typed(dispatcher, arguments, result).run_planned(run);
+        } else {
+            Self::run_shortcut(dispatcher, arguments, result, run);
         }
+    }
+
+    #[inline(always)]
+    fn run_planned(mut self, run: &mut Run) {
+        if !run.advance(&mut self) {
+            *self.2 = None;
+        }
+    }
+
+    #[inline(never)]
+    fn run_shortcut(dispatcher: &'static Dispatcher<H>, arguments: &mut A, result: &mut Option<R>, run: &mut Run) {
         let mut phase = if result.is_some() { Phase::End } else { Phase::Start };
         loop {
-            let mut next = dispatcher.first(phase as usize);
-            while let (Some(link), false) = (next, run.call.cursor.is_halted(phase)) {
+            let mut next = dispatcher.first[phase as usize].get();
+            while let Some(link) = next {
                 (link.hook)(arguments, &mut run.call, Slot::of(result));
                 next = link.next;
+                if next.is_some() && run.call.cursor.is_halted(phase) {
+                    break;
+                }
             }
             match (phase, &result) {
                 (Phase::Start, None) => return run.call.cursor.start_body(1),
@@ -181,14 +195,15 @@ impl<H: ?Sized> PointRef<H> {
         #[inline(never)]
         fn extended<R>(function: impl FnOnce(Running<'_>) -> R, site: &'static Site) -> R {
             let state = Run::state_of(site);
-            match (state.is_direct(), state.is_wrapped()) {
-                (true, false) => {
-                    function(Running { run: Some(&mut Unplanned::new(site, state).0), mode: Mode::Direct })
-                }
-                (true, true) => {
-                    function(Running { run: Some(&mut Unplanned::new(site, state).0), mode: Mode::OnlyWrapped })
-                }
-                (false, _) => general(function, site),
+            let mut run;
+            if state.is_direct_and_bare() {
+                run = Run::new(site, state);
+                function(Running { run: Some(&mut run), mode: Mode::Direct })
+            } else if state.is_direct() {
+                run = Run::new(site, state);
+                function(Running { run: Some(&mut run), mode: Mode::OnlyWrapped })
+            } else {
+                general(function, site)
             }
         }
 
@@ -202,7 +217,7 @@ impl<H: ?Sized> PointRef<H> {
             return function(Running::of(None));
         }
         std::hint::cold_path();
-        extended(function, &self.dispatcher.site)
+        if HAS_SHORTCUTS { extended(function, &self.dispatcher.site) } else { general(function, &self.dispatcher.site) }
     }
 
     /// Runs the extensions that are due, and gives the call's result once it is final.
@@ -216,8 +231,10 @@ impl<H: ?Sized> PointRef<H> {
         };
         let (mut result, is_direct) = (ManuallyDrop::into_inner(newest.0), running.mode == Mode::Direct);
         let is_at_end = result.is_some();
-        if !(is_direct && Typed(self.dispatcher, arguments, &mut result).run_one(run)) {
-            Typed::run(self.dispatcher, arguments, &mut result, run);
+        if !HAS_SHORTCUTS || (!is_direct && run.state.needs_plan()) {
+            Typed(self.dispatcher, arguments, &mut result).run_planned(run);
+        } else if !(is_direct && Typed(self.dispatcher, arguments, &mut result).run_one(run)) {
+            Typed::run_shortcut(self.dispatcher, arguments, &mut result, run);
         } else if !is_at_end {
             return None;
         }
@@ -229,7 +246,7 @@ impl<H: ?Sized> PointRef<H> {
 impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Frame for Typed<'_, H, A, R> {
     fn call(&mut self, hook: Option<&dyn Any>, call: &mut Call) {
         let hook = match hook {
-            Some(hook) => downcast::<H>(hook),
+            Some(hook) => (self.0.downcast)(hook),
             #[cfg(feature = "dynamic")]
             None => self.0.lens,
             #[cfg(not(feature = "dynamic"))]

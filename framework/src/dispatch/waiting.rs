@@ -6,11 +6,11 @@
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::pin::Pin;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::task::{Context, Poll};
 
 use super::run::{Run, Running};
-use super::typed::{Newest, Slot, Typed, downcast, ruled_out, take};
+use super::typed::{HAS_SHORTCUTS, Newest, Slot, Typed, ruled_out, take};
 use super::watch::Watch;
 use crate::Call;
 use crate::around::Once;
@@ -90,13 +90,24 @@ pub trait Park<R> {
     }
 }
 
-// The mutexes make these `Sync`. Only a wrapper's result ever locks one.
-pub struct ParksAll<R>(pub(crate) Mutex<Option<R>>);
-pub struct ParksSuccess<T, E>(pub(crate) Mutex<Option<T>>, pub(crate) PhantomData<fn() -> E>);
+pub struct ParksAll<R>(pub(crate) Place<R>);
+pub struct ParksSuccess<T, E>(pub(crate) Place<T>, pub(crate) PhantomData<fn() -> E>);
 pub struct ParksNothing;
 
-fn place<T>(parked: &mut Mutex<T>) -> &mut T {
-    parked.get_mut().unwrap_or_else(PoisonError::into_inner)
+cfg_select! {
+    // The mutex makes it `Sync`. Only a wrapper's result ever locks one.
+    feature = "async-around" => {
+        type Place<T> = Mutex<Option<T>>;
+
+        fn place<T>(parked: &mut Place<T>) -> &mut Option<T> {
+            parked.get_mut().unwrap_or_else(std::sync::PoisonError::into_inner)
+        }
+    }
+    _ => {
+        type Place<T> = Option<T>;
+
+        use std::convert::identity as place;
+    }
 }
 
 impl<R> Park<R> for ParksAll<R> {
@@ -116,6 +127,7 @@ impl<R> Park<R> for ParksAll<R> {
         place(&mut self.0).as_mut()
     }
 
+    #[cfg(feature = "async-around")]
     fn handoff(&self) -> Option<&Mutex<Option<R>>> {
         Some(&self.0)
     }
@@ -158,7 +170,7 @@ impl<H: ?Sized> PointRef<H> {
     {
         let Some(run) = &mut running.run else { return ManuallyDrop::into_inner(newest.0) };
         let mut result = ManuallyDrop::into_inner(newest.0);
-        if !(run.state.is_direct() && Typed(self.dispatcher, arguments, &mut result).run_one(run)) {
+        if !(HAS_SHORTCUTS && run.state.is_direct() && Typed(self.dispatcher, arguments, &mut result).run_one(run)) {
             parked.unpark(&mut result);
             Typed::run(self.dispatcher, arguments, &mut result, run);
             if run.is_waiting() && !parked.park(&mut result) {
@@ -183,8 +195,11 @@ impl<H: ?Sized> PointRef<H> {
     {
         let Some((watch, hook, call)) = running.waiting() else { return Wait { watch: None, rest: None } };
         let Some(hook) = hook else { return Wait { watch: Some(watch), rest: None } };
-        let later = Later::Awaited { result: parked.lend(), rest: None };
-        Wait { watch: Some(watch), rest: later.filled_by(downcast::<H>(hook), arguments, call) }
+        let hook = (self.dispatcher.downcast)(hook);
+        Wait {
+            watch: Some(watch),
+            rest: Later::Awaited { result: parked.lend(), rest: None }.filled_by(hook, arguments, call),
+        }
     }
 }
 

@@ -5,7 +5,6 @@
 //! because only types that name no generic parameter are asked.
 
 use std::marker::PhantomData;
-use std::sync::Mutex;
 
 use crate::ExtensionError;
 use crate::dispatch::{ParksAll, ParksNothing, ParksSuccess, Running, take};
@@ -41,7 +40,7 @@ pub struct Lent<T>(pub T);
 
 impl<T: Clone> Lent<&mut Option<T>> {
     /// Takes the owned argument at `index` for the body, and leaves a clone if one is wanted at end.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn hand_over(self, running: &Running<'_>, index: u32) -> T {
         let mut clone = None;
         if running.keeps(index) {
@@ -57,7 +56,7 @@ pub trait CannotKeep<T> {
 }
 
 impl<T> CannotKeep<T> for Lent<&mut Option<T>> {
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn hand_over(self, _: &Running<'_>, _: u32) -> T {
         take(self.0.take())
     }
@@ -67,7 +66,7 @@ impl<R: Send> Probe<R> {
     pub const SEND: bool = true;
 
     pub fn parking(self) -> ParksAll<R> {
-        ParksAll(Mutex::new(None))
+        ParksAll(Default::default())
     }
 }
 
@@ -124,7 +123,7 @@ impl<T: Send, E> LastResort for Probe<Result<T, E>> {
     type Parking = ParksSuccess<T, E>;
 
     fn parking(self) -> Self::Parking {
-        ParksSuccess(Mutex::new(None), PhantomData)
+        ParksSuccess(Default::default(), PhantomData)
     }
 }
 
