@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex};
 
 use crate::chain::Site;
 use crate::dispatch::Cursor;
+#[cfg(feature = "dynamic")]
+use crate::dynamic::lens::Exchange;
 use crate::provided::{Provided, Shown, Value};
 
 /// One call of a point. An extension gets it by naming a parameter `call`.
@@ -52,6 +54,8 @@ struct Store {
     held: Held,
     /// Shared only with the copies that wrappers read, which are gone before anything can write.
     state: Vec<Arc<dyn Any + Send + Sync>>,
+    #[cfg(feature = "dynamic")]
+    exchange: Option<Exchange>,
 }
 
 /// The mutexes are never locked. They let a call be `Sync` whatever it holds.
@@ -135,6 +139,12 @@ impl Call {
     pub(crate) fn copy(&self) -> Self {
         let store = self.store.as_ref().map(|store| Box::new(Store { state: store.state.clone(), ..Store::default() }));
         Self { site: self.site, cursor: self.cursor.clone(), store: ManuallyDrop::new(store) }
+    }
+
+    /// Where the point's JSON lens finds what it is asked to do.
+    #[cfg(feature = "dynamic")]
+    pub(crate) fn exchange(&mut self) -> &mut Option<Exchange> {
+        &mut self.store.get_or_insert_default().exchange
     }
 
     #[inline]

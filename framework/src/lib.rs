@@ -39,6 +39,9 @@
 //! | `async-around` | wrappers on async points, with [`AsyncNext`]; it brings one small dependency |
 //! | `dynamic` | the `dynamic` module: extensions that attach by key or glob and see JSON, and a trace |
 //! | `plugins` | `Plugins`: extensions that users drop in as Python files or executables (Unix only) |
+//! | `luau` | plugins in Luau, which run in a sandbox; it needs a C++ compiler |
+//! | `clap` | `plugins::Command`: a ready subcommand that lists, trusts, installs and begins plugins |
+//! | `schemas` | `Point::shapes`: a JSON Schema for each argument and result, and so types for plugins' authors |
 //! | `tracing` | a `DEBUG` span named `extension`, with target `hookpoint`, around each run of one |
 //! | `inventory` | registration through `inventory`, for targets that `linkme` lacks |
 

@@ -35,6 +35,7 @@
 /// | `hide(a, b)` | function | hides arguments, `this` or `result` from extensions |
 /// | `view(name: &Type = expression)` | any | shows start extensions a read-only `name`, worked out only when one asks |
 /// | `scope = self.hooks` | any | adds that [`Scope`](crate::Scope)'s extensions to calls on this instance |
+/// | `shape(at = String)` | function | with the feature `schemas`, gives the argument `at` the JSON Schema of another type, for a foreign type that has none |
 /// | `first` | function | the first `Return` skips the other start extensions, but no guard |
 /// | `anchor = Slab<u8>` | `impl` | the instantiation through which a tree reaches a re-exported generic type |
 /// | `crate = path` | any | the path to `hookpoint`, if it is renamed or re-exported |

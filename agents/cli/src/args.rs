@@ -1,7 +1,6 @@
 use clap::{Parser, Subcommand};
 
 use crate::model::ModelArgs;
-use crate::plugins::PluginCommand;
 use crate::sessions::{SessionArgs, SessionCommand};
 use crate::tools::ToolArgs;
 
@@ -59,7 +58,7 @@ pub enum Command {
     Check,
     /// List, trust, disable or begin plugins
     #[command(subcommand)]
-    Plugins(PluginCommand),
+    Plugins(hookpoint::plugins::Command),
     /// Add, list, run or remove tasks
     #[command(subcommand)]
     Task(TaskCommand),

@@ -34,12 +34,13 @@ mod trace;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use hookpoint::plugins::Command as PluginCommand;
 use hookpoint_agent::Error;
 // Naming the crate is what links its extensions.
 use hookpoint_extensions as _;
 
 use crate::args::{Args, Command, TaskCommand};
-use crate::plugins::{Broken, PluginCommand};
+use crate::plugins::Broken;
 use crate::setup::Setup;
 
 /// Runs the command on the process's arguments, and returns its exit status.
@@ -81,7 +82,7 @@ async fn run(args: &Args) -> Result<(), Error> {
             let _attached = plugins::load(&setup.user_dir, Broken::Warn)?;
             points::list(glob.as_deref(), args.json)
         }
-        (Some(Command::Plugins(command)), None) => plugins::run(command, &setup.user_dir, args.json),
+        (Some(Command::Plugins(command)), None) => plugins::run(command, &setup.user_dir),
         (Some(Command::Task(command)), None) => tasks::run(command, &setup).await,
         (Some(Command::Scheduler { once }), None) => tasks::schedule(&setup, *once).await,
         (Some(Command::Prompt), None) => stop::unless_requested(inspect::prompt(&setup)).await,
@@ -98,7 +99,9 @@ async fn run(args: &Args) -> Result<(), Error> {
 /// Such a command has processes and files to clear away, so a signal must not simply end it.
 fn runs_plugins(command: Option<&Command>) -> bool {
     match command {
-        Some(Command::Plugins(command)) => matches!(command, PluginCommand::List),
+        Some(Command::Plugins(command)) => {
+            matches!(command, PluginCommand::List { .. } | PluginCommand::Install { .. })
+        }
         Some(Command::Task(command)) => matches!(command, TaskCommand::Run(_)),
         Some(Command::Session(_) | Command::Completions { .. }) => false,
         Some(Command::Points { .. } | Command::Scheduler { .. } | Command::Prompt | Command::Check) | None => true,

@@ -1,6 +1,7 @@
 //! `hookpoint points` and `/points`.
 
-use hookpoint::{ExtensionInfo, Point, Tier};
+use hookpoint::dynamic::Shape;
+use hookpoint::{ExtensionInfo, Phase, Point, Tier};
 use hookpoint_agent::{AgentContext, Command, CommandReply, Error, async_trait, register_command};
 use serde_json::{Value, json};
 
@@ -86,9 +87,19 @@ fn row(point: &Point) -> Value {
         "signature": point.signature(),
         "doc": point.doc(),
         "arguments": Vec::from_iter(point.arguments()),
+        "shapes": Value::from_iter(point.shapes().map(|shape| (shape.name(), shape_row(&shape)))),
         "can_fail": point.can_fail(),
         "extensions": Vec::from_iter(point.extensions().map(|extension| extension_row(&extension))),
     })
+}
+
+fn shape_row(shape: &Shape) -> Value {
+    let phases = |can: fn(&Shape, Phase) -> bool| {
+        Vec::from_iter(
+            [Phase::Start, Phase::End].into_iter().filter(|&phase| can(shape, phase)).map(|it| it.to_string()),
+        )
+    };
+    json!({ "schema": shape.schema(), "readable": phases(Shape::is_readable), "writable": phases(Shape::is_writable) })
 }
 
 fn extension_row(extension: &ExtensionInfo) -> Value {

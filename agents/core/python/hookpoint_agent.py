@@ -109,7 +109,7 @@ def _attach(point: str, name: str, function: object, callback: Any, timeout: flo
 
 
 def _plugin() -> str:
-    return os.path.basename(os.environ["HOOKPOINT_DATA_DIR"])
+    return os.path.basename(os.environ.get("HOOKPOINT_DATA_DIR", ""))
 
 
 @overload

@@ -2,6 +2,7 @@
 
 use async_trait::async_trait;
 use hookpoint::extensible;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{AgentContext, Error, nearest};
@@ -50,7 +51,7 @@ pub trait Command: Send + Sync {
 }
 
 /// A command as `/help` lists it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CommandInfo {
     /// What follows the slash.
@@ -69,7 +70,7 @@ impl CommandInfo {
 }
 
 /// What a command came to.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum CommandReply {

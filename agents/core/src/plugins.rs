@@ -9,6 +9,7 @@ use async_trait::async_trait;
 use hookpoint::Phase::{self, End, Start};
 use hookpoint::plugins::Builder;
 use hookpoint::{Plugins, extensible};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -32,18 +33,19 @@ const SHORT_NAMES: &[(&str, &str, Phase)] = &[
     ("post_tool_call", "Agent::run_tool", End),
 ];
 
-/// The agent's plugin folders, short names and Python module, ready to [load](Builder::load).
+/// The agent's plugin folders, short names, and Python and Luau modules, ready to [load](Builder::load).
 pub fn plugin_builder(user_dir: &Path, working_dir: &Path) -> Builder {
     let builder = Plugins::builder().user_dir(user_dir).project_dir(working_dir.join(".hookpoint"));
     let builder = builder.gated_file(crate::mcp::FILE_NAME).interrupt_when(is_interrupted);
     let builder = builder.python_module("hookpoint_agent", include_str!("../python/hookpoint_agent.py"));
+    let builder = builder.luau_module("hookpoint_agent", include_str!("../luau/hookpoint_agent.luau"));
     SHORT_NAMES.iter().fold(builder, |builder, &(name, point, phase)| {
         builder.short_name(name, format!("hookpoint_agent::{point}"), phase)
     })
 }
 
 /// A tool that [`run_plugin_tool`] runs.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PluginTool {
     /// How it is described to the model.

@@ -56,10 +56,8 @@ fn lens(point: &Point) -> TokenStream {
             Place::View(_) => (true, None),
             Place::Argument(argument) if !argument.is_visible => return None,
             Place::Argument(argument) => {
-                let is_fixed = argument.is_receiver()
-                    || matches!(argument.kind, Kind::Shared | Kind::Exclusive { pinned: true, .. });
                 let write = if argument.is_sliced() { quote!(replace(*)) } else { quote!(assign(**)) };
-                (argument.is_lent_as_option(), Some(write).filter(|_| !is_fixed))
+                (argument.is_lent_as_option(), Some(write).filter(|_| !is_fixed(argument)))
             }
         };
         let lent = if is_option { quote!(::core::option::Option::Some(__lent)) } else { quote!(__lent) };
@@ -136,40 +134,67 @@ fn meta(point: &Point) -> TokenStream {
         false => quote!(send: false, success_send: false),
     };
     let result = quote!(#private::Returns { visible: #visible, can_fail: #private::Probe::<#seen>::CAN_FAIL, #sends });
-    quote! {
-        #private::Meta {
-            key: ::core::concat!(#module, #qualified),
-            signature: #signature,
-            doc: ::core::concat!(#(#docs, "\n"),*),
-            #position,
-            is_async: #is_async,
-            loops: #loops,
-            first: #first,
-            viewed: #viewed,
-            params: &[#(#params),*],
-            result: #result,
-        }
+    let fields = quote! {
+        key: ::core::concat!(#module, #qualified),
+        signature: #signature,
+        doc: ::core::concat!(#(#docs, "\n"),*),
+        #position,
+        is_async: #is_async,
+        loops: #loops,
+        first: #first,
+        viewed: #viewed,
+        params: &[#(#params),*],
+        result: #result,
+    };
+    if !cfg!(feature = "schemas") {
+        return quote!(#private::Meta { #fields });
     }
+    let forms = point.places().map(|(_, place)| form(point, place));
+    let result = (!matches!(point.seen, Seen::Nothing)).then_some(seen);
+    quote!(#private::meta_with_forms!({ #fields } #([#forms])* => [#result]))
+}
+
+/// The type whose JSON form a place has, with `'static` for its lifetimes.
+fn json_type(point: &Point, place: Place) -> Option<TokenStream> {
+    let ty = match place {
+        Place::Argument(argument) => argument.is_visible.then(|| argument.pointee())?,
+        Place::View(View { source: Source::Declared(declared), .. }) => &declared.ty,
+        Place::View(View { source: Source::Converted { ty, .. }, .. }) => ty,
+        Place::View(View { source: Source::Printed { .. }, .. }) => return None,
+    };
+    point.outside.spell(names::peel(ty), Lifetimes::Static)
+}
+
+/// What the framework's `meta_with_forms!` needs to know of a place.
+fn form(point: &Point, place: Place) -> Option<TokenStream> {
+    let ty = json_type(point, place)?;
+    let Place::Argument(argument) = place else { return Some(quote!(#ty as #ty)) };
+    let other = point.options.shapes.iter().find(|(name, _)| names::parameter(name) == argument.name);
+    let described = other.map_or_else(|| ty.clone(), |(_, other)| quote!(#other));
+    Some(match argument.kind {
+        Kind::Text => quote!(#ty as #described, DESERIALIZE_COPY),
+        _ if is_fixed(argument) => quote!(#ty as #described),
+        _ => quote!(#ty as #described, DESERIALIZE),
+    })
+}
+
+/// Whether no JSON can replace the argument.
+fn is_fixed(argument: &Argument) -> bool {
+    argument.is_receiver() || matches!(argument.kind, Kind::Shared | Kind::Exclusive { pinned: true, .. })
 }
 
 fn param(point: &Point, place: Place) -> TokenStream {
-    let (private, spell) = (&point.private, |ty| point.outside.spell(names::peel(ty), Lifetimes::Static));
-    let mut lending = quote!(#private::Lending::View);
-    let (name, ty) = match place {
+    let (private, ty) = (&point.private, json_type(point, place));
+    let (name, lending) = match place {
         Place::Argument(argument) => {
-            let row = self::lending(point, argument);
-            lending = quote!(#private::Lending::#row);
-            (&argument.name, spell(argument.pointee()).filter(|_| argument.is_visible))
+            let row = lending(point, argument);
+            (&argument.name, quote!(#private::Lending::#row))
         }
-        Place::View(View { name, source: Source::Declared(declared), .. }) => (name, spell(&declared.ty)),
-        Place::View(View { name, source: Source::Printed { .. }, .. }) => (name, None),
-        Place::View(View { name, source: Source::Converted { ty, .. }, .. }) => {
-            let ty = spell(ty);
-            if point.is_async() {
-                lending = quote!(if #private::Probe::<#ty>::SYNC { #lending } else { #private::Lending::Hidden });
-            }
-            (name, ty)
-        }
+        Place::View(View { name, source: Source::Converted { .. }, .. }) if point.is_async() => (
+            name,
+            quote!(if #private::Probe::<#ty>::SYNC { #private::Lending::View } else { #private::Lending::Hidden }),
+        ),
+        Place::View(View { name, .. }) => (name, quote!(#private::Lending::View)),
     };
     let has_json = ty.map_or_else(|| quote!(false), |ty| quote!(#private::Probe::<#ty>::SERIALIZE));
     quote!(#private::Param { name: #name, lending: #lending, has_json: #has_json })

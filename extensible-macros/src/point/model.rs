@@ -44,6 +44,7 @@ pub struct Argument<'a> {
     pub is_convertible: bool,
 }
 
+#[derive(Clone, Copy)]
 pub enum Place<'p> {
     Argument(&'p Argument<'p>),
     View(&'p View),
@@ -85,6 +86,13 @@ impl<'a> Point<'a> {
         let mut seen = Seen::of(&result, &outside, generics.iter().flat_map(|generics| &generics.params), &private);
         let mut is_generic: Vec<_> =
             arguments.iter().map(|argument| !argument.is_visible && !argument.name.is_empty()).collect();
+        let is_argument = |name| arguments.iter().any(|argument| argument.name == names::parameter(name));
+        if let Some((name, _)) = options.shapes.iter().find(|(name, _)| !is_argument(name)) {
+            return Err(Error::new(
+                name.span(),
+                format!("`shape` takes the names of arguments, and there is no `{name}`"),
+            ));
+        }
         for hidden in &options.hide {
             let name = names::parameter(hidden);
             let is_meant = |argument: &Argument| {

@@ -19,6 +19,8 @@ pub struct Options {
     pub first: bool,
     pub scope: Option<Expr>,
     pub views: Vec<Declared>,
+    /// The arguments whose JSON Schema is that of another type.
+    pub shapes: Vec<(Ident, Type)>,
     hookpoint: Option<Path>,
 }
 
@@ -32,7 +34,7 @@ pub enum Place {
 impl Options {
     pub fn parse(tokens: TokenStream, place: Place) -> Result<Self> {
         let known: &[_] = match place {
-            Place::Function => &["module", "name", "hide", "view", "scope", "first", "crate"],
+            Place::Function => &["module", "name", "hide", "view", "shape", "scope", "first", "crate"],
             Place::Impl => &["module", "anchor", "view", "scope", "crate"],
             Place::Trait => &["module", "view", "scope", "crate"],
         };
@@ -99,6 +101,12 @@ impl Options {
                 let list;
                 syn::parenthesized!(list in input);
                 self.views.extend(list.parse_terminated(Declared::parse, Token![,])?);
+            }
+            "shape" => {
+                let list;
+                syn::parenthesized!(list in input);
+                let shape = |input: ParseStream| Ok((Ident::parse_any(input)?, options::value(input)?));
+                self.shapes.extend(list.parse_terminated(shape, Token![,])?);
             }
             "scope" => self.scope = Some(options::value(input)?),
             "first" => self.first = true,

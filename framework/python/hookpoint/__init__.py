@@ -7,18 +7,26 @@ start to end, and at end `result` and `error`. It changes a list or dict in plac
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, Optional, TypeVar, overload
 
+from hookpoint import _link, host
+from hookpoint._link import HostError
+
 _F = TypeVar("_F", bound=Callable[..., Any])
 
-__all__ = ["Fail", "Return", "Set", "data_dir", "extension", "register_callback"]
+__all__ = ["Fail", "HostError", "Return", "Set", "data_dir", "extension", "host", "register_callback", "settings"]
 
 
 class Fail(Exception):
     """Raise it to fail the call, with its message as the error."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Fail) and str(self) == str(other)
+
+    def __hash__(self) -> int:
+        return hash(str(self))
 
 
 class Return:
@@ -27,12 +35,24 @@ class Return:
     def __init__(self, value: object = None) -> None:
         self.value = value
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Return) and self.value == other.value
+
+    def __repr__(self) -> str:
+        return f"Return({self.value!r})"
+
 
 class Set:
     """Return it to replace arguments, as in `Set(count=3)`."""
 
     def __init__(self, /, **arguments: object) -> None:
         self.arguments = arguments
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Set) and self.arguments == other.arguments
+
+    def __repr__(self) -> str:
+        return f"Set({', '.join(f'{name}={value!r}' for name, value in self.arguments.items())})"
 
 
 # The function, where it attaches (None if its folder says), and its options.
@@ -130,6 +150,11 @@ def register_callback(
 
 def data_dir() -> Path:
     """A folder of this plugin's own, for state. The plugin's files are a copy that does not last."""
-    folder = Path(os.environ["HOOKPOINT_DATA_DIR"])
+    folder = Path(_link.current().data_dir)
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def settings() -> Any:
+    """What the host has set for this plugin: usually a dict, and an empty one if it has set nothing."""
+    return _link.current().settings

@@ -1,212 +1,186 @@
 """Loads one plugin and answers the host's calls. Usage: _worker.py PLUGIN_FOLDER WORKING_DIRECTORY
 
 Standard input arrives as a socket to the host. It is moved out of the plugin's way before anything of the plugin runs.
+Each message on it is a channel's number, in eight bytes. With a socket it opens that channel, and without one it
+cancels the channel's call.
+
+A request on a channel gets one answer. Before that the worker may call host functions, which each get a reply, and
+say "suspended" once an `async def` waits. The first request of all loads the plugin. A request that begins with "!" is
+urgent: a host function that this plugin waits for may be waiting for it in turn.
 """
 
 from __future__ import annotations
 
 import atexit
+import contextvars
+import functools
 import importlib
-import importlib.machinery
-import inspect
-import io
-import json
-import keyword
 import os
 import select
+import selectors
 import signal
+import socket
 import sys
 import threading
 import time
-import traceback
-import types
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from typing import Any
 
 sys.path.insert(0, os.path.dirname(os.path.dirname(__file__)))
 
-import hookpoint  # noqa: E402
+from hookpoint import HostError, _link  # noqa: E402
+from hookpoint._channel import Call, Channel, encode  # noqa: E402
+from hookpoint._plugin import ErrorStream, Plugin  # noqa: E402
 
-PLUGIN = os.path.join(sys.argv[1], "")
-LONGEST_CAUSE = 2000
-Json = dict[str, Any]
-encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, ensure_ascii=False).encode
-
-
-def host_name(name: str) -> str:
-    """A parameter's name as the host has it."""
-    name = name.lstrip("_")
-    return name[:-1] if name.endswith("_") and keyword.iskeyword(name[:-1]) else name
+# How long a call that is not urgent waits for the main thread, while that waits for a host function.
+PATIENCE = 0.1
+CURRENT: contextvars.ContextVar[Call] = contextvars.ContextVar("call")
 
 
-class Callee:
-    """A function whose parameters are picked by name."""
+class Worker:
+    """Runs calls on the main thread, and on another only if the main one is held up by a host function."""
 
-    loop: Any = None
+    def __init__(self, control: socket.socket) -> None:
+        self.control, self.plugin = control, Plugin()
+        self.channels: dict[int, Channel] = {}
+        # It watches the control socket, idle channels, and the channel on which the main thread awaits a reply.
+        self.selector = selectors.DefaultSelector()
+        self.selector.register(control, selectors.EVENT_READ)
+        self.arrived: list[Call] = []
+        self.on_main_thread: Call | None = None
+        # Made for the first `async def`, since importing asyncio would double the time to start.
+        self.loop: Any = None
 
-    def __init__(self, function: Callable[..., object]) -> None:
-        parameters = inspect.signature(function).parameters.values()
-        if any(parameter.kind is parameter.POSITIONAL_ONLY for parameter in parameters):
-            raise TypeError("parameters are picked by name, so none can be positional-only")
-        named = [
-            parameter
-            for parameter in parameters
-            if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-        ]
-        self.function = function
-        self.names = {host_name(parameter.name): parameter.name for parameter in named}
-        self.required = [host_name(parameter.name) for parameter in named if parameter.default is parameter.empty]
-        self.takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+    def run(self) -> None:
+        while True:
+            while self.arrived:
+                self.on_main_thread = self.arrived.pop(0)
+                self.serve(self.on_main_thread, self.begin_task)
+                self.on_main_thread = None
+            if self.loop:
+                self.loop.run_forever()
+            if not self.arrived:
+                self.listen(0 if self.loop else None)
 
-    def __call__(self, values: Json) -> object:
-        for name in self.required:
-            if name not in values:
-                raise TypeError(f"`{name}` has no JSON form, so a plugin cannot ask for it")
-        returned = self.function(
-            **{
-                self.names.get(name, name): value
-                for name, value in values.items()
-                if self.takes_all or name in self.names
-            }
-        )
-        if returned is None or not inspect.isawaitable(returned):
-            return returned
-        if Callee.loop is None:
-            Callee.loop = importlib.import_module("asyncio").new_event_loop()
-        return Callee.loop.run_until_complete(returned)
+    def listen(self, timeout: float | None, awaited: Channel | None = None) -> bool:
+        """Takes in what the host has sent, and tells whether `awaited` has something to read."""
+        is_readable = False
+        for key, _ in self.selector.select(timeout):
+            channel = key.data
+            if channel is None:
+                self.obey()
+            elif channel is awaited:
+                is_readable = True
+            elif channel.call is None and channel.number in self.channels:
+                self.selector.unregister(channel.socket)
+                if line := channel.read():
+                    self.arrived.append(Call(channel, line))
+                else:
+                    del self.channels[channel.number]
+        return is_readable
 
+    def obey(self) -> None:
+        message, descriptors, _, _ = socket.recv_fds(self.control, 8, 1)
+        if not message:
+            self.end()
+        number = int.from_bytes(message, "big")
+        if descriptors:
+            self.channels[number] = Channel(number, descriptors[0])
+            self.watch(self.channels[number])
+        elif channel := self.channels.get(number):
+            if channel.call:
+                channel.call.cancel()
+            # The host takes this as the sign that the worker still responds.
+            channel.hang_up()
 
-class ErrorStream(io.TextIOWrapper):
-    """Standard error, which remembers the end of what was written: a script gives its reason there and then exits."""
+    def end(self) -> None:
+        if self.on_main_thread or (self.loop and self.loop.is_running()):
+            # The plugin's code is beneath this on the stack, and would catch a `SystemExit`.
+            os._exit(0)
+        sys.exit()
 
-    latest = ""
+    def watch(self, channel: Channel) -> None:
+        self.selector.register(channel.socket, selectors.EVENT_READ, channel)
 
-    def write(self, text: str, /) -> int:
-        length = super().write(text)
-        ErrorStream.latest = (ErrorStream.latest + text)[-2 * LONGEST_CAUSE :]
-        return length
-
-    @staticmethod
-    def last_words() -> str:
-        text = ErrorStream.latest
-        if len(text) > LONGEST_CAUSE:
-            # A host that masks secrets would not recognise the second half of one.
-            text = "…" + text[-LONGEST_CAUSE:].lstrip(bytes(range(ord("!"), ord("~") + 1)).decode())
-        return " ".join(text.split())
-
-
-def within_plugin(path: str | None) -> str | None:
-    return path[len(PLUGIN) :] if path and path.startswith(PLUGIN) else None
-
-
-def describe(error: BaseException) -> tuple[str | None, str]:
-    """The innermost place in the plugin's own files, and the error."""
-    places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
-    text = str(error)
-    if isinstance(error, SyntaxError):
-        places.append((error.filename or "", error.lineno or 0))
-        text = error.msg
-    own = [f"{within_plugin(path)}:{line}" for path, line in places if within_plugin(path)]
-    cause = f"{type(error).__name__}: {text[:LONGEST_CAUSE]}".rstrip(": ")
-    if isinstance(error, SystemExit) and (words := ErrorStream.last_words()):
-        cause += f' after printing "{words}"'
-    return own[-1] if own else None, cause
-
-
-class Plugin:
-    def __init__(self) -> None:
-        self.extensions: list[tuple[Callee, Callee | None]] = []
-        self.calls: dict[int, Json] = {}
-
-    def load(self, request: Json) -> Json:
-        adapters: Json = {}
-        for name in request["host_modules"]:
-            adapters.update(getattr(importlib.import_module(name), "ADAPTERS", {}))
-        sys.path.insert(1, PLUGIN)
-        manifest: Json = {"extensions": [], "errors": {}}
-        for number, path in enumerate(request["files"]):
-            declared: list[hookpoint._Declaration] = []
-            hookpoint._declared = declared
-            try:
-                self.run_file(f"_plugin_file_{number}", PLUGIN + path)
-                callees = [
-                    (Callee(function), Callee(adapters[target]) if target in adapters else None)
-                    for function, target, _ in declared
-                ]
-            except BaseException as error:
-                place, cause = describe(error)
-                manifest["errors"][path] = f"{place or path}: {cause}"
-                continue
-            for (function, target, options), pair in zip(declared, callees):
-                self.extensions.append(pair)
-                manifest["extensions"].append({**self.declaration(function, pair, path), "target": target, **options})
-        hookpoint._declared = None
-        return manifest
-
-    @staticmethod
-    def run_file(name: str, path: str) -> None:
-        module = sys.modules[name] = types.ModuleType(name)
-        module.__file__ = path
-        importlib.machinery.SourceFileLoader(name, path).exec_module(module)
-
-    @staticmethod
-    def declaration(function: Callable[..., object], pair: tuple[Callee, Callee | None], loading: str) -> Json:
-        callees = [callee for callee in pair if callee]
-        code = getattr(inspect.unwrap(getattr(function, "stands_for", function)), "__code__", None)
-        file = within_plugin(code.co_filename) if code else None
-        return {
-            "loading": loading,
-            "file": file or loading,
-            "line": code.co_firstlineno if code and file else 1,
-            "name": getattr(function, "__name__", "callback").lstrip("_"),
-            "parameters": [name for callee in callees for name in callee.names],
-            "required": pair[0].required + [name for name in callees[-1].required if name != "returned"],
-            "takes_all": pair[0].takes_all,
-        }
-
-    def answer(self, request: Json) -> bytes:
-        for number in request.get("ended", ()):
-            self.calls.pop(number, None)
-        ErrorStream.latest = ""
+    def serve(self, call: Call, begin: Callable[[Call, Coroutine[Any, Any, bytes]], None]) -> None:
+        token = CURRENT.set(call)
         try:
-            return encode(self.call(request)).encode()
-        except hookpoint.Fail as verdict:
-            answer = {"fail": str(verdict) or "refused by a plugin"}
-        except BaseException as error:
-            place, cause = describe(error)
-            answer = {"broken": f"raised {cause}" + (f", at {place}" if place else "")}
-        return encode(answer).encode(errors="replace")
+            answer = self.plugin.answer(call.request) if "id" in call.request else self.load(call.request)
+            if isinstance(answer, bytes):
+                self.finish(call, answer)
+            else:
+                begin(call, answer)
+        finally:
+            CURRENT.reset(token)
 
-    def call(self, request: Json) -> Json:
-        values = request["args"]
-        if request["phase"] == "end":
-            values["result"], values["error"] = request["result"], request["error"]
-        before = {name: encode(value) for name, value in values.items() if isinstance(value, (list, dict))}
-        if "call" in request:
-            values["call"] = self.calls.setdefault(request["call"], {})
+    def load(self, request: dict[str, Any]) -> bytes:
+        if request["requirements"] is not None:
+            missing = importlib.import_module("hookpoint._requirements").first_missing(request["requirements"])
+            if missing:
+                return encode({"missing": missing}).encode(errors="replace")
+        functions = {name: functools.partial(self.call_host, name) for name in request["functions"]}
+        _link.link = _link.Link(request["settings"], os.environ["HOOKPOINT_DATA_DIR"], functions)
+        return encode(self.plugin.load(request)).encode(errors="replace")
 
-        function, adapter = self.extensions[request["id"]]
-        returned = function(values)
-        if adapter and not isinstance(returned, (hookpoint.Set, hookpoint.Return)):
-            returned = adapter({**values, "returned": returned})
+    def finish(self, call: Call, answer: bytes) -> None:
+        call.answer(answer)
+        self.watch(call.channel)
 
-        changed = {name: values[name] for name, text in before.items() if encode(values[name]) != text}
-        answer: Json = {"return": changed.pop("result")} if "result" in changed else {}
-        if isinstance(returned, hookpoint.Set):
-            changed.update((host_name(name), value) for name, value in returned.arguments.items())
-        elif isinstance(returned, hookpoint.Return):
-            answer["return"] = returned.value
-        elif returned is not None:
-            return {"broken": f"returned {returned!r:.80}, which is not None, Set(…) or Return(…)"}
-        if changed:
-            answer["set"] = changed
-        return answer
+    def begin_task(self, call: Call, coroutine: Coroutine[Any, Any, bytes]) -> None:
+        if self.loop is None:
+            self.loop = importlib.import_module("asyncio").new_event_loop()
+            self.loop.add_reader(self.selector, self.loop.stop)
+        task = self.start_on(self.loop, call, coroutine)
+        call.cancel = task.cancel
+
+    def run_alone(self, call: Call, coroutine: Coroutine[Any, Any, bytes]) -> None:
+        """Runs an `async def` on this thread, with an event loop of its own."""
+
+        async def main() -> None:
+            loop = asyncio.get_running_loop()
+            task = self.start_on(loop, call, coroutine)
+            call.cancel = lambda: task.done() or loop.call_soon_threadsafe(task.cancel)
+            await asyncio.wait([task])
+
+        asyncio = importlib.import_module("asyncio")
+        asyncio.run(main())
+
+    def start_on(self, loop: Any, call: Call, coroutine: Coroutine[Any, Any, bytes]) -> Any:
+        task = loop.create_task(coroutine)
+        task.add_done_callback(lambda _: self.finish(call, b"" if task.cancelled() else task.result()))
+        # After its first step, so that one that blocks and never awaits keeps its turn, as a `def` does.
+        loop.call_soon(lambda: task.done() or call.channel.write(b'"suspended"'))
+        return task
+
+    def call_host(self, function: str, argument: object) -> Any:
+        # A thread that the plugin starts itself has no context, and is taken to work for the running `def`.
+        call = CURRENT.get(self.on_main_thread)
+        if call is None:
+            raise HostError("a host function can be called only during a call, or while the plugin loads")
+        is_main = threading.current_thread() is threading.main_thread()
+        return call.ask(function, argument, self.read_and_listen if is_main else Channel.read)
+
+    def read_and_listen(self, channel: Channel) -> bytes:
+        """Waits for a reply on the main thread, and hands the calls that cannot wait to other threads."""
+        self.watch(channel)
+        patience_ends = time.monotonic() + PATIENCE
+        try:
+            while not self.listen(PATIENCE if self.arrived else None, channel):
+                is_late = time.monotonic() >= patience_ends
+                for call in [call for call in self.arrived if call.is_urgent or is_late]:
+                    self.arrived.remove(call)
+                    threading.Thread(target=self.serve, args=[call, self.run_alone], daemon=True).start()
+        finally:
+            self.selector.unregister(channel.socket)
+        if self.arrived and self.loop and self.loop.is_running():
+            self.loop.stop()
+        return channel.read()
 
 
-def end_with_host(channel: int) -> None:
+def end_with_host(control: int) -> None:
     """Ends this process and its children once the host is gone, even in the middle of a call."""
     watch = select.poll()
-    watch.register(channel, select.POLLHUP)
+    watch.register(control, select.POLLHUP)
     watch.poll()
     time.sleep(0.5)
     os.killpg(0, signal.SIGKILL)
@@ -219,26 +193,15 @@ def end_children() -> None:
 
 
 def main() -> None:
-    channel = os.dup(0)
+    control = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stderr = ErrorStream(open(2, "wb", 0, closefd=False), "utf-8", "backslashreplace", write_through=True)
     os.chdir(sys.argv[2])
     # Registered first, so that it runs after the plugin's own.
     atexit.register(end_children)
-    threading.Thread(target=end_with_host, args=[channel], daemon=True).start()
-
-    plugin, worker = Plugin(), os.getpid()
-    with open(channel, "rb", closefd=False) as requests, open(channel, "wb", closefd=False) as answers:
-        answers.write(encode(plugin.load(json.loads(requests.readline()))).encode(errors="replace") + b"\n")
-        answers.flush()
-        for line in requests:
-            answer = plugin.answer(json.loads(line))
-            # A second answer, from a process that the plugin forked, would be taken for the next call's.
-            if os.getpid() != worker:
-                os._exit(0)
-            answers.write(answer + b"\n")
-            answers.flush()
+    threading.Thread(target=end_with_host, args=[control], daemon=True).start()
+    Worker(socket.socket(fileno=os.dup(control))).run()
 
 
 if __name__ == "__main__":

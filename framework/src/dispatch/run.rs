@@ -89,7 +89,7 @@ impl Run {
             }
             #[cfg(feature = "dynamic")]
             if plan.json_asks_at_end != 0 {
-                crate::dynamic::steps::keep_for_end(plan, call, frame);
+                crate::dynamic::reader::keep_for_end(plan, call, frame);
             }
             call.cursor.finish_start();
             if call.cursor.stage == Stage::Body {

@@ -1,11 +1,13 @@
-//! An extension that sees JSON, as dispatch has it: a closure, or a plugin's process.
+//! An extension that sees JSON, as dispatch has it: a closure, or a plugin's function.
 
+use std::borrow::Cow;
 use std::pin::Pin;
 use std::sync::Arc;
 
-use super::values::{Asked, Values};
+use super::reader::Reader;
+use super::values::Asked;
 use super::{Value, View};
-use crate::chain::Entry;
+use crate::chain::{Action, Entry};
 use crate::{Call, ExtensionError};
 
 pub(crate) struct Handler {
@@ -16,9 +18,16 @@ pub(crate) struct Handler {
     pub(crate) replaces_linked: bool,
 }
 
+impl Handler {
+    pub(super) fn of(entry: &Entry) -> &Self {
+        let Action::Json(handler) = &entry.action else { unreachable!("the other steps are typed") };
+        handler
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Changes {
-    pub(crate) arguments: Vec<(String, Value)>,
+    pub(crate) arguments: Vec<(Cow<'static, str>, Value)>,
     pub(crate) result: Option<Value>,
 }
 
@@ -34,10 +43,10 @@ pub(crate) type Answer = Result<Changes, Fault>;
 pub(crate) type LaterAnswer = Pin<Box<dyn Future<Output = Answer> + Send>>;
 
 pub(crate) trait Responder: Send + Sync {
-    fn answer(&self, call: &mut Call, read: &Values) -> Answer;
+    fn answer(&self, reader: &mut Reader<'_>) -> Answer;
 
-    fn answer_later(&self, call: &mut Call, read: &Values) -> LaterAnswer {
-        Box::pin(std::future::ready(self.answer(call, read)))
+    fn answer_later(&self, reader: &mut Reader<'_>) -> LaterAnswer {
+        Box::pin(std::future::ready(self.answer(reader)))
     }
 
     /// How messages name the extension.
@@ -52,8 +61,9 @@ pub(crate) trait Responder: Send + Sync {
 }
 
 impl<F: Fn(&mut View<'_>) -> Result<(), ExtensionError> + Send + Sync> Responder for F {
-    fn answer(&self, call: &mut Call, read: &Values) -> Answer {
-        let mut view = View { call, read, changes: Changes::default() };
+    fn answer(&self, reader: &mut Reader<'_>) -> Answer {
+        reader.read_all()?;
+        let mut view = View { call: reader.call, read: &reader.read, changes: Changes::default() };
         self(&mut view).map_err(Fault::Refused)?;
         Ok(view.changes)
     }

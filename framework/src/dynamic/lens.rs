@@ -42,7 +42,7 @@ pub struct Exchange {
 impl Request {
     /// `None` if the value at `place` is absent, or its type cannot do this. Only reading gives more than null.
     pub(super) fn send(self, place: usize, call: &mut Call, frame: &mut dyn Frame) -> Option<JsonResult<Value>> {
-        call.insert(Exchange { place, request: self, reply: None });
+        *call.exchange() = Some(Exchange { place, request: self, reply: None });
         frame.call(None, call);
         Exchange::of(call).reply.take()
     }
@@ -50,7 +50,7 @@ impl Request {
 
 impl Exchange {
     pub fn of(call: &mut Call) -> &mut Self {
-        call.get_mut().expect("a lens runs only for a request")
+        call.exchange().as_mut().expect("a lens runs only for a request")
     }
 
     pub fn is_write(&self) -> bool {

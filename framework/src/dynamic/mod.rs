@@ -28,6 +28,12 @@ mod finite;
 pub(crate) mod handler;
 #[allow(missing_docs)]
 pub(crate) mod lens;
+pub(crate) mod reader;
+#[cfg(feature = "schemas")]
+#[allow(missing_docs)]
+pub(crate) mod schema;
+#[cfg(feature = "schemas")]
+mod shape;
 pub(crate) mod steps;
 mod trace;
 pub(crate) mod values;
@@ -37,6 +43,8 @@ pub use builder::{Builder, end, start};
 pub(crate) use handler::Handler;
 #[doc(no_inline)]
 pub use serde_json::Value;
+#[cfg(feature = "schemas")]
+pub use shape::Shape;
 pub use trace::{Change, Step, trace};
 pub(crate) use trace::{Tracer, call_number};
 pub use view::View;

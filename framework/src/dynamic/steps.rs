@@ -1,20 +1,17 @@
-//! Running an extension that sees JSON: reading for it, and applying its answer.
+//! Running an extension that sees JSON: asking it, and applying its answer.
 
 use std::task::{Context, Poll};
 
 use super::Value;
 use super::handler::{Answer, Changes, Fault, Handler, LaterAnswer};
 use super::lens::{RESULT, Request};
+use super::reader::Reader;
 use super::trace::Before;
-use super::values::{Asked, Values};
+use super::values::Values;
 use crate::chain::{Action, Entry, Plan};
 use crate::dispatch::Frame;
-use crate::expansion::Lending;
 use crate::flow::Effect;
 use crate::{Call, ExtensionError, Phase};
-
-/// Owned arguments, serialised before the body took them.
-struct Kept(Values);
 
 /// The part of one extension's run that goes through JSON.
 #[derive(Default)]
@@ -52,17 +49,13 @@ pub(crate) struct Question {
 
 impl Question {
     pub(crate) fn answered(entry: &Entry, call: &mut Call, frame: &mut dyn Frame) -> Self {
-        match read_for(entry, call, frame) {
-            Ok(read) => Self { answer: Ok(handler(entry).responder.answer(call, &read)), read },
-            Err(fault) => Self { answer: Ok(Err(fault)), read: Values::default() },
-        }
+        let mut reader = Reader { entry, frame, call, read: Values::default() };
+        Self { answer: Ok(Handler::of(entry).responder.answer(&mut reader)), read: reader.read }
     }
 
     fn ask(entry: &Entry, call: &mut Call, frame: &mut dyn Frame) -> Self {
-        match read_for(entry, call, frame) {
-            Ok(read) => Self { answer: Err(handler(entry).responder.answer_later(call, &read)), read },
-            Err(fault) => Self { answer: Ok(Err(fault)), read: Values::default() },
-        }
+        let mut reader = Reader { entry, frame, call, read: Values::default() };
+        Self { answer: Err(Handler::of(entry).responder.answer_later(&mut reader)), read: reader.read }
     }
 
     fn poll(&mut self, cx: &mut Context<'_>) -> Poll<()> {
@@ -76,58 +69,8 @@ impl Question {
     }
 }
 
-/// Serialises the owned arguments that end extensions ask for, so they need not be `Clone`.
-pub(crate) fn keep_for_end(plan: &Plan, call: &mut Call, frame: &mut dyn Frame) {
-    if call.attempt() > 0 {
-        return;
-    }
-    let owned = call.site.meta.places(|lending| matches!(lending, Lending::Owned { .. }));
-    let kept = Values::read(Asked::arguments(plan.json_asks_at_end & owned), Phase::Start, call, frame);
-    call.insert(Kept(kept));
-}
-
-fn handler(entry: &Entry) -> &Handler {
-    let Action::Json(handler) = &entry.action else { unreachable!("the other steps are typed") };
-    handler
-}
-
-fn read_for(entry: &Entry, call: &mut Call, frame: &mut dyn Frame) -> Result<Values, Fault> {
-    let (meta, asked) = (call.site.meta, handler(entry).asked);
-    match entry.info.phase {
-        _ if entry.info.guard => read_for_guard(entry, call, frame),
-        Phase::Start => Ok(Values::read(asked.without_result(), Phase::Start, call, frame)),
-        Phase::End | Phase::Around => {
-            let mut read = Values::read(asked, Phase::End, call, frame);
-            if let Some(Kept(kept)) = call.get() {
-                read.0.extend(asked.places(meta).filter_map(|(_, name)| Some((name, kept.get(name)?.clone()))));
-            }
-            Ok(read)
-        }
-    }
-}
-
-/// A guard refuses what it cannot read, since it would otherwise judge without seeing it.
-fn read_for_guard(entry: &Entry, call: &mut Call, frame: &mut dyn Frame) -> Result<Values, Fault> {
-    let Handler { asked, responder, .. } = handler(entry);
-    let mut values = Values::default();
-    for (index, name) in asked.places(call.site.meta) {
-        let cause = match (Request::Read { is_exact: true }).send(index, call, frame) {
-            Some(Ok(value)) => {
-                values.0.push((name, value));
-                continue;
-            }
-            None if asked.arguments == Asked::ALL.arguments => continue,
-            None => "it is hidden, or its type has no JSON form".to_owned(),
-            Some(Err(error)) => error.to_string(),
-        };
-        let message = format!("{} cannot judge `{name}`: {cause}", responder.describe(entry));
-        return Err(Fault::Refused(ExtensionError::new(message)));
-    }
-    Ok(values)
-}
-
 fn conclude(entry: &Entry, read: &Values, answer: Answer, call: &mut Call, frame: &mut dyn Frame) {
-    let responder = &handler(entry).responder;
+    let responder = &Handler::of(entry).responder;
     let (error, fails) =
         match answer.and_then(|changes| apply(entry, changes, read, call, frame).map_err(Fault::Broken)) {
             Ok(()) => return,
@@ -155,12 +98,12 @@ fn apply(entry: &Entry, changes: Changes, read: &Values, call: &mut Call, frame:
 
     let result = result.filter(|new| read.get("result") != Some(new));
     let sets_result = result.is_some();
-    let arguments = arguments.into_iter().map(|(name, value)| (Some(name), value));
-    let writes: Vec<_> = result.map(|value| (None, value)).into_iter().chain(arguments).collect();
     let mut write = |name: Option<&str>, value, commit| write(name, value, commit, phase, call, frame);
     // Once all but the first are known to fit, writing the first is its own check.
-    writes.iter().skip(1).try_for_each(|(name, value)| write(name.as_deref(), value.clone(), false))?;
-    writes.into_iter().try_for_each(|(name, value)| write(name.as_deref(), value, true))?;
+    let mut rest = arguments.iter().skip(usize::from(!sets_result));
+    rest.try_for_each(|(name, value)| write(Some(name), value.clone(), false))?;
+    result.into_iter().try_for_each(|value| write(None, value, true))?;
+    arguments.into_iter().try_for_each(|(name, value)| write(Some(&name), value, true))?;
     if sets_result {
         call.cursor.note(phase, Effect::Returned);
     }
@@ -181,12 +124,7 @@ fn write(
         let written = request.send(RESULT, call, frame).ok_or("set the result, which cannot be written")?;
         return written.map(drop).map_err(|error| format!("set a result of the wrong type: {error}"));
     };
-    let is_writable = |lending| match lending {
-        Lending::Owned { .. } | Lending::Text { replaceable: true } => phase == Phase::Start,
-        Lending::Exclusive { at_end } => at_end || phase == Phase::Start,
-        _ => false,
-    };
-    let place = call.site.meta.params.iter().position(|param| param.name == name && is_writable(param.lending));
+    let place = call.site.meta.params.iter().position(|param| param.name == name && param.lending.is_writable(phase));
     let written = place.and_then(|place| request.send(place, call, frame));
     let written = written.ok_or_else(|| format!("set `{name}`, which cannot be written here"))?;
     written.map(drop).map_err(|error| format!("set `{name}` to a value of the wrong type: {error}"))

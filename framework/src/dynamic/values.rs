@@ -11,8 +11,8 @@ use crate::{Call, Phase};
 pub(crate) struct Asked {
     /// One bit for each place in the frame.
     pub(crate) arguments: u64,
-    result: bool,
-    error: bool,
+    pub(super) result: bool,
+    pub(super) error: bool,
 }
 
 impl Asked {
@@ -48,7 +48,7 @@ impl Asked {
 }
 
 /// Arguments by name, then `result` or `error`.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Values(pub(crate) Vec<(&'static str, Value)>);
 
 impl Values {
@@ -59,10 +59,7 @@ impl Values {
     /// Leaves out what has no JSON form, and at end the arguments that the body has taken.
     pub(super) fn read(asked: Asked, phase: Phase, call: &mut Call, frame: &mut dyn Frame) -> Self {
         let meta = call.site.meta;
-        let is_taken = |index: usize| {
-            phase == Phase::End
-                && matches!(meta.params[index].lending, Lending::Owned { .. } | Lending::Exclusive { at_end: false })
-        };
+        let is_taken = |index: usize| phase == Phase::End && meta.params[index].lending.is_taken_by_body();
         let read = || Request::Read { is_exact: false };
         let arguments =
             asked.places(meta).filter(|(index, _)| !is_taken(*index)).map(|(index, name)| (name, index, read()));
@@ -74,5 +71,20 @@ impl Values {
                 .filter_map(|(name, place, request)| Some((name, request.send(place, call, frame)?.ok()?)))
                 .collect(),
         )
+    }
+}
+
+impl Lending {
+    /// Whether an end extension no longer finds the argument in the frame.
+    pub(super) fn is_taken_by_body(self) -> bool {
+        matches!(self, Self::Owned { .. } | Self::Exclusive { at_end: false })
+    }
+
+    pub(super) fn is_writable(self, phase: Phase) -> bool {
+        match self {
+            Self::Owned { .. } | Self::Text { replaceable: true } => phase == Phase::Start,
+            Self::Exclusive { at_end } => at_end || phase == Phase::Start,
+            _ => false,
+        }
     }
 }

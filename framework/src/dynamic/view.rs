@@ -38,7 +38,7 @@ impl View<'_> {
     /// Replaces an argument. `this` and shared references cannot be, nor owned arguments at end.
     pub fn set(&mut self, name: &str, value: impl Into<Value>) {
         self.changes.arguments.retain(|(earlier, _)| earlier != name);
-        self.changes.arguments.push((name.to_owned(), value.into()));
+        self.changes.arguments.push((name.to_owned().into(), value.into()));
     }
 
     /// At start, skips the body and gives this result. At end, replaces the result or the error.

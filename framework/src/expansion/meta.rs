@@ -19,6 +19,18 @@ pub struct Meta {
     /// In the order of the frame, hidden ones included.
     pub params: &'static [Param],
     pub result: Returns,
+    #[cfg(feature = "schemas")]
+    pub forms: &'static [crate::dynamic::schema::Form],
+}
+
+/// Cargo may build the macros with the feature `schemas` for another copy of this crate, which has it.
+#[cfg(not(feature = "schemas"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __meta_with_forms {
+    ({ $($fields:tt)* } $($forms:tt)*) => {
+        $crate::__private::Meta { $($fields)* }
+    };
 }
 
 pub struct Param {

@@ -23,14 +23,16 @@ pub mod exports {
     pub use crate::lending::exports::*;
     pub use crate::lookup::{Unanchored, reachable};
     pub use crate::{
-        __dispatcher as dispatcher, __link as link, __point_of_trait as point_of_trait,
-        __point_of_type as point_of_type,
+        __dispatcher as dispatcher, __link as link, __meta_with_forms as meta_with_forms,
+        __point_of_trait as point_of_trait, __point_of_type as point_of_type,
     };
     pub use extensible_macros::{Extension as DeriveExtension, tree_extension};
     pub use std::{borrow::Cow, boxed::Box, sync::Arc, vec::Vec};
 
     #[cfg(feature = "dynamic")]
     pub use crate::dynamic::lens::{Exchange, NoJson, NotAResult};
+    #[cfg(feature = "schemas")]
+    pub use crate::dynamic::schema::{Form, NoForm};
     #[cfg(feature = "inventory")]
     pub use inventory;
     #[cfg(not(feature = "inventory"))]

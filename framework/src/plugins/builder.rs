@@ -1,21 +1,20 @@
 //! What the host says about itself.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::io::Write;
-use std::path::{self, Path, PathBuf};
+use std::collections::BTreeSet;
+use std::fmt::{self, Display};
+use std::path::{self, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
-use std::{fmt, fs, io};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::catalogue::Catalogue;
-use super::snapshot::Snapshot;
-use super::store::is_absent;
-use super::{Notice, NoticeKind, PluginError, PluginInfo, Plugins, Status, nearest, project};
-use crate::chain::{Site, registry};
-use crate::{AttachError, Phase, Tier};
-
-type Listener = Box<dyn Fn(&Notice<'_>) + Send + Sync>;
-type Condition = Box<dyn Fn() -> bool + Send + Sync>;
+use super::host::{Host, Options};
+use super::trust::project;
+use super::{Function, Notice, NoticeKind, PluginError, Plugins, identifier, nearest};
+use crate::chain::registry;
+use crate::{AttachError, Phase};
 
 /// The options of [`Plugins`].
 #[derive(Default)]
@@ -23,37 +22,9 @@ type Condition = Box<dyn Fn() -> bool + Send + Sync>;
 pub struct Builder {
     user_dir: Option<PathBuf>,
     project_dir: Option<PathBuf>,
-    gated_files: BTreeSet<String>,
-    short_names: BTreeMap<String, (String, Phase)>,
-    modules: Vec<(String, String)>,
-    listener: Option<Listener>,
-    interruption: Option<Condition>,
-    is_dormant: bool,
-    fails_on_faults: bool,
-}
-
-pub(super) struct Host {
-    pub user_dir: PathBuf,
-    /// Canonical. `None` if there is none, or it is the user's.
-    pub project_dir: Option<PathBuf>,
-    /// The project's folder as the host named it, if that is a symlink.
-    pub project_link: Option<PathBuf>,
-    pub gated_files: BTreeSet<String>,
-    /// Each one's name and source, in the order given.
-    pub modules: Vec<(String, String)>,
-    pub is_dormant: bool,
-    pub fails_on_faults: bool,
-    /// How often [`Plugins::retry_observers`] has been called.
-    pub observer_retries: AtomicU64,
-    short_names: BTreeMap<String, (String, Phase)>,
-    listener: Option<Listener>,
-    interruption: Option<Condition>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Target {
-    pub site: &'static Site,
-    pub phase: Phase,
+    options: Options,
+    /// What [`load`](Self::load) is to report of the calls so far.
+    mistakes: Vec<String>,
 }
 
 impl Builder {
@@ -74,13 +45,13 @@ impl Builder {
     /// It is listed, reviewed, trusted and disabled as a project's plugin of that name would be, and
     /// a folder of that name under `plugins/` is ignored. Read it with [`Plugins::trusted_file`].
     pub fn gated_file(mut self, name: impl Into<String>) -> Self {
-        self.gated_files.insert(name.into());
+        self.options.gated_files.insert(name.into());
         self
     }
 
     /// Lets `register_callback(name, …)` stand for a phase of the point `key`.
     pub fn short_name(mut self, name: impl Into<String>, key: impl Into<String>, phase: Phase) -> Self {
-        self.short_names.insert(name.into(), (key.into(), phase));
+        self.options.short_names.insert(name.into(), (key.into(), phase));
         self
     }
 
@@ -92,7 +63,123 @@ impl Builder {
     /// plugin's function may name it in the attribute `stands_for`, so that messages cite that.
     /// Of two modules' adapters for one short name, the later counts.
     pub fn python_module(mut self, name: impl Into<String>, source: impl Into<String>) -> Self {
-        self.modules.push((name.into(), source.into()));
+        self.options.python_modules.push((name.into(), source.into()));
+        self
+    }
+
+    /// Adds a Luau module of the host's own, which every plugin can `require` as `"@name"`.
+    ///
+    /// It runs in the plugin's sandbox. Its table may have `adapters`, a table from short names to
+    /// functions. Such a function runs after each callback of that name, gets `args` and what the
+    /// callback returned, and returns in its place. A callback that the module registers for a plugin's
+    /// function may give that function as the option `stands_for`, so that messages cite it.
+    ///
+    /// It has no effect without the feature `luau`.
+    pub fn luau_module(mut self, name: impl Into<String>, source: impl Into<String>) -> Self {
+        self.options.luau_modules.push((name.into(), source.into()));
+        self
+    }
+
+    /// Adds a function that plugins can call, as `host.NAME(value)`.
+    ///
+    /// Its one argument and its result go through serde: take `()` for none, and a struct for several.
+    /// Its error or panic reaches the plugin as an exception. It runs on the thread or task that
+    /// called the point, and may itself call points, even those that the calling plugin hooks. Its
+    /// time counts towards the limit of the plugin's call.
+    ///
+    /// Every plugin can call it with any argument, sandboxed ones too, so check the argument as you would a user's.
+    ///
+    /// ```
+    /// let builder = hookpoint::Plugins::builder().function("price", |item: String| match item.as_str() {
+    ///     "tea" => Ok(450),
+    ///     _ => Err(format!("we do not sell {item}")),
+    /// });
+    /// ```
+    pub fn function<A: DeserializeOwned, R: Serialize, E: Display>(
+        self,
+        name: impl Into<String>,
+        function: impl Fn(A) -> Result<R, E> + Send + Sync + 'static,
+    ) -> Self {
+        self.add_function(name, Function::new(function))
+    }
+
+    /// Like [`function`](Self::function), for an async one. A plugin calls it in the same way.
+    ///
+    /// An async point awaits it, and drops it if the call is cancelled or runs out of time. A sync point
+    /// blocks its thread on it, as does a plugin that calls it while it loads. There it must not need
+    /// that thread's executor to make progress.
+    pub fn async_function<A, R, E, F>(
+        self,
+        name: impl Into<String>,
+        function: impl Fn(A) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        A: DeserializeOwned,
+        R: Serialize,
+        E: Display,
+        F: Future<Output = Result<R, E>> + Send + 'static,
+    {
+        self.add_function(name, Function::new_async(function))
+    }
+
+    /// Like [`function`](Self::function), for one that has documentation or types for the SDK.
+    pub fn add_function<A, R>(mut self, name: impl Into<String>, function: Function<A, R>) -> Self {
+        let name = name.into();
+        let is_usable = identifier::is_free(&name) && !name.starts_with('_');
+        if self.options.functions.0.insert(name.clone(), function.erased).is_some() || !is_usable {
+            self.mistakes.push(format!(
+                "`{name}` will not do as a function's name: begin with a letter, and use an identifier that is no keyword and that no other function has"
+            ));
+        }
+        self
+    }
+
+    /// Gives settings to the plugin of this name, in either tier. No other plugin sees them.
+    ///
+    /// A plugin that has none gets an empty object.
+    pub fn settings(mut self, plugin: impl Into<String>, settings: impl Serialize) -> Self {
+        let plugin = plugin.into();
+        match serde_json::to_value(settings) {
+            Ok(settings) => drop(self.options.settings.insert(plugin, settings)),
+            Err(error) => self.mistakes.push(format!("the settings of `{plugin}` have no JSON form: {error}")),
+        }
+        self
+    }
+
+    /// Lets plugins hook only the points whose keys match one of `globs`, in which `*` stands for any text.
+    ///
+    /// Any other point is a load error, and is in no listing, suggestion or SDK. Further calls add to
+    /// the globs. Without any call, plugins may hook every point of the program, those of its dependencies too.
+    pub fn expose(mut self, globs: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.options.exposed.get_or_insert_default().extend(globs.into_iter().map(Into::into));
+        self
+    }
+
+    /// Runs only Luau. A plugin that has a Python extension or an executable is refused whole, as a load error.
+    ///
+    /// Without the feature `luau`, no plugin runs.
+    pub fn sandboxed_only(mut self) -> Self {
+        self.options.is_sandboxed_only = true;
+        self
+    }
+
+    /// The interpreter for Python plugins; `python3` on the `PATH` unless given.
+    pub fn python(mut self, path: impl Into<PathBuf>) -> Self {
+        self.options.python = Some(path.into());
+        self
+    }
+
+    /// Keeps the host's environment variables from plugins' processes, except for `PATH` and the locale.
+    ///
+    /// This keeps secrets from being passed on by accident. It is no sandbox.
+    pub fn env_clear(mut self) -> Self {
+        self.options.clears_environment = true;
+        self
+    }
+
+    /// What a user types before `install NAME` or `list`, for messages. It is `PROGRAM plugins` unless given.
+    pub fn command_name(mut self, command: impl Into<String>) -> Self {
+        self.options.command = Some(command.into());
         self
     }
 
@@ -102,7 +189,7 @@ impl Builder {
     /// so is each fault, warning and untrusted plugin that [`load`](Self::load) finds. With one,
     /// take those from [`Plugins::list`].
     pub fn on_notice(mut self, listener: impl Fn(&Notice<'_>) + Send + Sync + 'static) -> Self {
-        self.listener = Some(Box::new(listener));
+        self.options.listener = Some(Box::new(listener));
         self
     }
 
@@ -112,7 +199,7 @@ impl Builder {
     /// to finish, and then its process is ended and it fails. A call that begins meanwhile, to
     /// clean up, gets two seconds. An interrupted guard refuses, even if it is `optional`.
     pub fn interrupt_when(mut self, is_interrupted: impl Fn() -> bool + Send + Sync + 'static) -> Self {
-        self.interruption = Some(Box::new(is_interrupted));
+        self.options.interruption = Some(Box::new(is_interrupted));
         self
     }
 
@@ -120,7 +207,7 @@ impl Builder {
     ///
     /// A plugin that would load is then listed as loaded, though it may be broken.
     pub fn dormant(mut self) -> Self {
-        self.is_dormant = true;
+        self.options.is_dormant = true;
         self
     }
 
@@ -132,7 +219,7 @@ impl Builder {
     ///
     /// A [`dormant`](Self::dormant) host ignores this, so that it can trust, revoke or disable the plugin at fault.
     pub fn fail_on_faults(mut self) -> Self {
-        self.fails_on_faults = true;
+        self.options.fails_on_faults = true;
         self
     }
 
@@ -143,34 +230,34 @@ impl Builder {
     ///
     /// # Errors
     ///
-    /// If no user folder was given, a short name stands for no point, a Python module's name will
-    /// not do, or the user's folder of plugins or the list of disabled ones cannot be read.
-    pub fn load(self) -> Result<Plugins, PluginError> {
-        self.check()?;
+    /// If no user folder was given, a short name or an exposed glob stands for no point, a module's or
+    /// function's name will not do, some settings have no JSON form, or the user's folder of plugins or the
+    /// list of disabled ones cannot be read.
+    pub fn load(mut self) -> Result<Plugins, PluginError> {
+        self.check().map_err(PluginError::new)?;
         let user_dir = self.user_dir.ok_or_else(|| PluginError::new("plugins need a user folder: call `user_dir`"))?;
         let user_dir =
             user_dir.canonicalize().or_else(|_| path::absolute(&user_dir)).map_err(PluginError::at(&user_dir))?;
         let (project_dir, project_link) = self.project_dir.as_deref().map(project::locate).unwrap_or_default();
 
+        // The interpreter starts in another folder, where a relative path would lead elsewhere.
+        if let Some(python) = self.options.python.as_mut().filter(|path| path.components().count() > 1) {
+            *python = path::absolute(&python).map_err(PluginError::at(python))?;
+        }
+        self.options.fails_on_faults &= !self.options.is_dormant;
         let host = Arc::new(Host {
             project_dir: project_dir.filter(|folder| *folder != project::canonical(&user_dir)),
-            fails_on_faults: self.fails_on_faults && !self.is_dormant,
             user_dir,
             project_link,
-            gated_files: self.gated_files,
-            modules: self.modules,
-            is_dormant: self.is_dormant,
             observer_retries: AtomicU64::new(0),
-            short_names: self.short_names,
-            listener: self.listener,
-            interruption: self.interruption,
+            options: self.options,
         });
         let faults = Arc::default();
         let catalogue = Arc::new(Mutex::new(Catalogue::new(Arc::clone(&host), Arc::clone(&faults))));
         let plugins = Plugins { watcher: Mutex::default(), catalogue, faults, host };
         plugins.reload()?;
         // A guard that did not load must not go unnoticed under a host that never looks.
-        if plugins.host.listener.is_none() && !plugins.host.is_dormant {
+        if plugins.host.options.listener.is_none() && !plugins.host.options.is_dormant {
             let listed = plugins.list();
             listed.iter().for_each(|plugin| plugins.host.tell_of(plugin));
             for fault in plugins.faults().iter().filter(|fault| !listed.iter().any(|it| it.faults.contains(fault))) {
@@ -181,24 +268,37 @@ impl Builder {
     }
 
     /// The host's own mistakes, which would otherwise surface as faults of its users' plugins.
-    fn check(&self) -> Result<(), PluginError> {
-        for (name, (key, phase)) in &self.short_names {
+    fn check(&self) -> Result<(), String> {
+        let Options { short_names, exposed, python_modules, luau_modules, .. } = &self.options;
+        let no_point =
+            |key: &str| format!("there is no point `{key}`{}", nearest(key, crate::points().map(|point| point.key())));
+        for (name, (key, _)) in short_names {
             // A key that several points have is refused only to the plugins that use it.
             if let Err(AttachError::UnknownPoint { .. }) = registry::by_key(key) {
-                Target::new(key, *phase).map_err(|cause| PluginError::new(format!("short name `{name}`: {cause}")))?;
+                return Err(format!("short name `{name}`: {}", no_point(key)));
             }
         }
-        let mut taken = BTreeSet::from(["hookpoint"]);
-        for (name, _) in &self.modules {
-            let is_identifier = name.starts_with(|c: char| !c.is_ascii_digit())
-                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-            if !is_identifier || !taken.insert(name) {
-                return Err(PluginError::new(format!(
-                    "`{name}` will not do as a Python module's name: use an identifier that no other module has"
-                )));
+        if let Some(glob) = exposed.iter().flatten().find(|glob| !crate::points().any(|point| point.matches(glob))) {
+            return Err(format!("`expose`: {}", no_point(glob)));
+        }
+        for (language, modules) in [("Python", python_modules), ("Luau", luau_modules)] {
+            let mut taken = BTreeSet::from(["hookpoint"]);
+            if let Some((name, _)) = modules.iter().find(|(name, _)| !identifier::is_valid(name) || !taken.insert(name))
+            {
+                return Err(format!(
+                    "`{name}` will not do as a {language} module's name: use an identifier that no other module has"
+                ));
             }
         }
-        Ok(())
+        self.mistakes.first().cloned().map_or(Ok(()), Err)
+    }
+
+    /// For a command that reports what it finds wrong, and so must not fail on it.
+    #[cfg(feature = "clap")]
+    pub(super) fn reporting(mut self) -> Self {
+        self.options.fails_on_faults = false;
+        self.options.listener.get_or_insert_with(|| Box::new(|notice| eprintln!("{notice}")));
+        self
     }
 }
 
@@ -208,106 +308,5 @@ impl fmt::Debug for Builder {
             .field("user_dir", &self.user_dir)
             .field("project_dir", &self.project_dir)
             .finish_non_exhaustive()
-    }
-}
-
-impl Host {
-    /// The plugins of a tier, by name. A project's include its gated files.
-    pub fn folders(&self, tier: Tier) -> Result<BTreeMap<String, PathBuf>, PluginError> {
-        let mut found = self.plugin_folders(tier)?;
-        found.retain(|name, _| !self.gated_files.contains(name));
-        if tier == Tier::Project {
-            found.extend(self.gated_files.iter().filter_map(|name| Some((name.clone(), self.gated_path(name)?))));
-        }
-        Ok(found)
-    }
-
-    /// Where the gated file `name` is, if the project has anything of that name.
-    pub fn gated_path(&self, name: &str) -> Option<PathBuf> {
-        let path = self.project_dir.as_ref()?.join(self.gated_files.get(name)?);
-        path.symlink_metadata().is_ok().then_some(path)
-    }
-
-    /// Reads one of the [`folders`](Self::folders).
-    pub fn snapshot(&self, tier: Tier, name: &str, path: &Path) -> Result<Snapshot, String> {
-        if self.gated_files.contains(name) { Snapshot::of_file(path, name) } else { Snapshot::take(path, tier) }
-    }
-
-    fn plugin_folders(&self, tier: Tier) -> Result<BTreeMap<String, PathBuf>, PluginError> {
-        let root = if tier == Tier::User { Some(&self.user_dir) } else { self.project_dir.as_ref() };
-        let Some(root) = root.map(|root| root.join("plugins")) else { return Ok(BTreeMap::new()) };
-        let entries = match fs::read_dir(&root) {
-            Err(_) if is_absent(&root) => return Ok(BTreeMap::new()),
-            // A project matters only for what was trusted in it, and those plugins are looked for by name.
-            Err(_) if tier == Tier::Project => return Ok(BTreeMap::new()),
-            entries => {
-                entries.and_then(|entries| entries.collect::<io::Result<Vec<_>>>()).map_err(PluginError::at(&root))?
-            }
-        };
-        let named = entries.iter().map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()));
-        // A link that leads nowhere, or a loose Python file, was meant as a plugin and is worth a fault.
-        Ok(named
-            .filter(|(name, path)| {
-                !name.starts_with('.') && name != "__pycache__" && (!path.is_file() || name.ends_with(".py"))
-            })
-            .collect())
-    }
-
-    /// Resolves a short name, `key/start` or `key/end`.
-    pub fn target(&self, written: &str) -> Result<Target, String> {
-        match (self.short_names.get(written), written.rsplit_once('/')) {
-            (Some((key, phase)), _) => Target::new(key, *phase),
-            (None, Some((key, "start"))) => Target::new(key, Phase::Start),
-            (None, Some((key, "end"))) => Target::new(key, Phase::End),
-            (None, Some((_, "around"))) => Err(super::layout::NO_WRAPPERS.to_owned()),
-            _ if written.contains("::") => Err(format!("`{written}` must end in `/start` or `/end`")),
-            _ => Err(format!(
-                "there is no short name `{written}`{}",
-                nearest(written, self.short_names.keys().map(String::as_str))
-            )),
-        }
-    }
-
-    fn tell_of(&self, plugin: &PluginInfo) {
-        let skipped = (matches!(plugin.status, Status::Untrusted | Status::Changed) && plugin.faults.is_empty())
-            .then(|| format!("skipped this plugin of the project's, which is {}", plugin.status));
-        for text in skipped.iter().chain(&plugin.faults).chain(&plugin.warnings) {
-            self.notify(NoticeKind::Fault, &plugin.name, text);
-        }
-    }
-
-    pub fn is_interrupted(&self) -> bool {
-        self.interruption.as_ref().is_some_and(|is_interrupted| is_interrupted())
-    }
-
-    pub fn notify(&self, kind: NoticeKind, plugin: &str, text: &str) {
-        let notice = Notice { kind, plugin, text };
-        match &self.listener {
-            Some(listener) => listener(&notice),
-            None => drop(writeln!(io::stderr(), "{notice}")),
-        }
-    }
-}
-
-impl Target {
-    pub fn new(key: &str, phase: Phase) -> Result<Self, String> {
-        registry::by_key(key).map(|site| Self { site, phase }).map_err(|error| match error {
-            AttachError::UnknownPoint { .. } => {
-                format!("there is no point `{key}`{}", nearest(key, crate::points().map(|point| point.key())))
-            }
-            other => other.to_string(),
-        })
-    }
-
-    /// What an extension here can ask for, `call` aside.
-    pub fn parameters(self) -> impl Iterator<Item = &'static str> {
-        let arguments = self
-            .site
-            .meta
-            .params
-            .iter()
-            .filter(move |param| param.has_json && param.is_shown_at(self.phase))
-            .map(|param| param.name);
-        arguments.chain(["result", "error"].into_iter().filter(move |_| self.phase == Phase::End))
     }
 }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use super::builder::Host;
+use super::host::Host;
+use super::layout::Layout;
 use super::load::{self, Extent, Loaded};
-use super::snapshot::Snapshot;
-use super::store::{Disabled, Store, is_absent};
+use super::trust::{Disabled, Snapshot, Store, is_absent};
 use super::{NoticeKind, PluginError, PluginInfo, Status, lock};
 use crate::{Handle, Tier};
 
@@ -120,7 +120,7 @@ impl Catalogue {
         let trusted = trusted.unwrap_or_default();
 
         // A trusted plugin is looked for even if no listing shows it, since its guards are relied on.
-        let expected = trusted.keys().filter(|name| !self.host.gated_files.contains(*name));
+        let expected = trusted.keys().filter(|name| !self.host.is_gated(name));
         let mut folders = BTreeMap::from_iter(expected.map(|name| (name.clone(), root.join("plugins").join(name))));
         folders.extend(self.host.folders(Tier::Project)?);
 
@@ -184,7 +184,7 @@ impl Catalogue {
                 return self.load(info, snapshot, Extent::Whole);
             }
             // A gated file holds no guard, and its host learns of the change when it asks for the bytes.
-            Standing::Trusted(_) if self.host.gated_files.contains(name) => {
+            Standing::Trusted(_) if self.host.is_gated(name) => {
                 info.status = Status::Changed;
                 info.warnings.extend(snapshot.err());
             }
@@ -200,7 +200,8 @@ impl Catalogue {
             }
             Standing::Untrusted(error) => {
                 info.status = Status::Untrusted;
-                info.warnings.extend(snapshot.err());
+                let refusal = snapshot.map(|snapshot| Layout::read(&self.host, &snapshot).refusal(&self.host));
+                info.warnings.extend(refusal.unwrap_or_else(Some));
                 info.warnings.extend(error.map(|error| format!("nothing is trusted: {error}")));
             }
         }
@@ -212,7 +213,7 @@ impl Catalogue {
         if extent == Extent::Guards {
             info.status = Status::Shadowed;
         }
-        if self.host.is_dormant || self.host.gated_files.contains(&info.name) {
+        if self.host.options.is_dormant || self.host.is_gated(&info.name) {
             return Plugin { info, loaded: None };
         }
         let previous = self.plugins.get(&(info.tier, info.name.clone()));

@@ -1,12 +1,23 @@
 //! What a plugin's file names say, which is all that is known of it before it runs.
 
-use super::builder::Target;
+use std::collections::BTreeSet;
+
+use super::host::Host;
 use super::nearest::edits;
-use super::snapshot::{File, Snapshot};
+use super::runtime::Language;
+use super::target::{NO_WRAPPERS, Target};
+use super::trust::{File, Snapshot};
+use crate::chain::registry;
 use crate::{Phase, Tier};
 
-pub(super) const CALLBACKS: &str = "register_callbacks.py";
 const TREE: &str = "_functions";
+
+pub(super) struct Layout<'a> {
+    snapshot: &'a Snapshot,
+    pub tree: Vec<TreeFile<'a>>,
+    /// One for each file that is misnamed or misplaced.
+    pub faults: Vec<String>,
+}
 
 /// A numbered file in a leaf folder of `_functions/`.
 pub(super) struct TreeFile<'a> {
@@ -14,51 +25,107 @@ pub(super) struct TreeFile<'a> {
     pub target: Target,
     pub order: u32,
     pub name: &'a str,
-    pub is_python: bool,
+    pub language: Language,
 }
 
-/// Returns the tree's files, and a fault for each that is misnamed or misplaced.
-pub(super) fn read(snapshot: &Snapshot) -> (Vec<TreeFile<'_>>, Vec<String>) {
-    let (mut files, mut faults) = (Vec::<TreeFile>::new(), Vec::new());
-    for file in &snapshot.files {
-        let same_name = |new: &TreeFile, old: &&TreeFile| {
-            (old.target.site.id(), old.target.phase, old.name) == (new.target.site.id(), new.target.phase, new.name)
-        };
-        match classify(file) {
-            Ok(None) => {}
-            Ok(Some(new)) => {
-                // Sorted by path, so a folder's files stand together.
-                let siblings = files.iter().rev().take_while(|old| old.target.site.id() == new.target.site.id());
-                faults.extend(
-                    siblings
-                        .into_iter()
-                        .find(|old| same_name(&new, old))
-                        .map(|old| format!("{}: {} has the same name", file.path, old.file.path)),
-                );
-                files.push(new);
+impl<'a> Layout<'a> {
+    pub fn read(host: &Host, snapshot: &'a Snapshot) -> Self {
+        let (mut tree, mut faults) = (Vec::<TreeFile>::new(), Vec::new());
+        // Where a program of its own runs Luau, the Luau files beside it may be its helpers.
+        let runs_own_luau = snapshot.files.iter().any(|file| file.has_ending(".luau") && file.is_script());
+        for file in &snapshot.files {
+            match classify(host, file, runs_own_luau) {
+                Ok(None) => {}
+                Ok(Some(new)) => {
+                    // Sorted by path, so a folder's files stand together.
+                    let mut siblings = tree.iter().rev().take_while(|old| old.target.site.id() == new.target.site.id());
+                    let twin = siblings.find(|old| (old.target.phase, old.name) == (new.target.phase, new.name));
+                    faults.extend(twin.map(|old| format!("{}: {} has the same name", file.path, old.file.path)));
+                    tree.push(new);
+                }
+                Err(cause) => faults.push(format!("{}: {cause}", file.path)),
             }
-            Err(cause) => faults.push(format!("{}: {cause}", file.path)),
         }
-    }
-    if callbacks(snapshot).is_none() {
-        let misnamed = snapshot.files.iter().filter(|file| is_meant_as_callbacks(&file.path));
-        faults.extend(misnamed.map(|file| format!("{}: it would never run; name it `{CALLBACKS}`", file.path)));
-        if files.is_empty() && faults.is_empty() && snapshot.unread.is_empty() {
-            faults.push(format!("it has neither a `{CALLBACKS}` nor an extension under `{TREE}/`"));
+        if Language::ALL.iter().all(|language| language.callbacks().and_then(|name| snapshot.file(name)).is_none()) {
+            for file in snapshot.files.iter().filter(|file| is_meant_as_callbacks(&file.path)) {
+                let ending = if file.has_ending(".lua") || file.has_ending(".luau") { "luau" } else { "py" };
+                faults.push(format!("{}: it would never run; name it `register_callbacks.{ending}`", file.path));
+            }
+            if tree.is_empty() && faults.is_empty() && snapshot.unread.is_empty() {
+                faults.push(format!(
+                    "it has neither a `register_callbacks.py` or `.luau` nor an extension under `{TREE}/`"
+                ));
+            }
         }
+        Self { snapshot, tree, faults }
     }
-    (files, faults)
+
+    /// The files that a runtime loads, in order.
+    pub fn files(&self, language: Language) -> impl Iterator<Item = &'a File> {
+        let tree = self.tree.iter().filter(move |file| file.language == language).map(|file| file.file);
+        tree.chain(language.callbacks().and_then(|name| self.snapshot.file(name)))
+    }
+
+    /// A file that would run outside the sandbox.
+    pub fn unsandboxed(&self) -> Option<&'a File> {
+        self.files(Language::Python).chain(self.files(Language::Executable)).next()
+    }
+
+    /// Why this host runs none of the plugin.
+    pub fn refusal(&self, host: &Host) -> Option<String> {
+        let file = self.unsandboxed().filter(|_| host.options.is_sandboxed_only)?;
+        Some(format!("this program runs only sandboxed plugins, and {} is not Luau", file.path))
+    }
+
+    /// The points that a `register_callbacks.luau` may hook, as `key/phase`.
+    ///
+    /// They are those whose names stand in quotes in the plugin's Luau, or in a module of the host's that
+    /// it names. The loader allows no others, so a review can list them without running anything.
+    pub fn named_by_luau(&self, host: &Host) -> BTreeSet<String> {
+        fn quoted(source: &[u8]) -> impl Iterator<Item = &str> {
+            source.split(|byte| b"\"'`".contains(byte)).filter_map(|text| str::from_utf8(text).ok())
+        }
+
+        if Language::Luau.callbacks().and_then(|name| self.snapshot.file(name)).is_none() {
+            return BTreeSet::new();
+        }
+        let files = self.snapshot.files.iter().filter(|file| file.has_ending(".luau"));
+        let mut texts = BTreeSet::from_iter(files.flat_map(|file| quoted(&file.bytes)));
+        for (name, source) in &host.options.luau_modules {
+            if texts.contains(&*format!("@{name}")) {
+                texts.extend(quoted(source.as_bytes()));
+            }
+        }
+        let named = texts.into_iter().filter_map(|text| host.key_and_phase(text));
+        let points = named.filter(|(key, _)| host.exposes(key) && registry::by_key(key).is_ok());
+        points.map(|(key, phase)| format!("{key}/{phase}")).collect()
+    }
 }
 
-pub(super) fn callbacks(snapshot: &Snapshot) -> Option<&File> {
-    snapshot.files.iter().find(|file| file.path.eq_ignore_ascii_case(CALLBACKS))
+impl File {
+    pub fn has_ending(&self, ending: &str) -> bool {
+        let start = self.path.len().saturating_sub(ending.len());
+        self.path.as_bytes()[start..].eq_ignore_ascii_case(ending.as_bytes())
+    }
+
+    fn is_script(&self) -> bool {
+        self.is_executable && self.bytes.starts_with(b"#!")
+    }
+
+    fn language(&self) -> Language {
+        match () {
+            () if self.has_ending(".py") => Language::Python,
+            () if self.has_ending(".luau") && !self.is_script() => Language::Luau,
+            () => Language::Executable,
+        }
+    }
 }
 
 /// Where the file at `path` belongs, with its order and name, if its path alone says so.
-pub(super) fn place_of(path: &str) -> Option<(Target, u32, &str)> {
+pub(super) fn place_of<'a>(host: &Host, path: &'a str) -> Option<(Target, u32, &'a str)> {
     let [root, folders @ .., file_name] = &Vec::from_iter(path.split('/'))[..] else { return None };
     let (order, name) = order_and_name(file_name).filter(|_| root.eq_ignore_ascii_case(TREE))?;
-    Some((target_of(folders).ok()?, order, name))
+    Some((target_of(host, folders).ok()?, order, name))
 }
 
 /// An editor's backup or autosave file, which would otherwise run beside the file itself.
@@ -76,43 +143,43 @@ fn order_and_name(file_name: &str) -> Option<(u32, &str)> {
     Some((number.parse().ok()?, name)).filter(|_| !name.is_empty())
 }
 
-pub(super) const NO_WRAPPERS: &str = "only Rust can wrap a call with `around`; extend its `start` and its `end`";
-
-fn target_of(folders: &[&str]) -> Result<Target, String> {
+fn target_of(host: &Host, folders: &[&str]) -> Result<Target, String> {
     match folders {
-        [key @ .., phase] if phase.eq_ignore_ascii_case("start") => Target::new(&key.join("::"), Phase::Start),
-        [key @ .., phase] if phase.eq_ignore_ascii_case("end") => Target::new(&key.join("::"), Phase::End),
+        [key @ .., phase] if phase.eq_ignore_ascii_case("start") => host.target_at(&key.join("::"), Phase::Start),
+        [key @ .., phase] if phase.eq_ignore_ascii_case("end") => host.target_at(&key.join("::"), Phase::End),
         [.., phase] if phase.eq_ignore_ascii_case("around") => Err(NO_WRAPPERS.to_owned()),
         _ => Err("it is not directly in a `start` or `end` folder".to_owned()),
     }
 }
 
 /// Whether the folders of a numbered file outside the tree show that it was meant to be in it.
-fn is_meant_for_tree(root: &str, folders: &[&str]) -> bool {
-    let lacks_only_the_root = || target_of(&[&[root], folders].concat()).is_ok();
+fn is_meant_for_tree(host: &Host, root: &str, folders: &[&str]) -> bool {
+    let lacks_only_the_root = || target_of(host, &[&[root], folders].concat()).is_ok();
     edits(root, TREE, 2).is_some() || lacks_only_the_root()
 }
 
-fn classify(file: &File) -> Result<Option<TreeFile<'_>>, String> {
+fn classify<'a>(host: &Host, file: &'a File, runs_own_luau: bool) -> Result<Option<TreeFile<'a>>, String> {
     let parts = Vec::from_iter(file.path.split('/'));
     let [root, folders @ .., file_name] = &parts[..] else { return Ok(None) };
     if is_backup(file_name) {
         return Ok(None);
     }
     if !root.eq_ignore_ascii_case(TREE) {
-        return match order_and_name(file_name).is_some() && is_meant_for_tree(root, folders) {
+        return match order_and_name(file_name).is_some() && is_meant_for_tree(host, root, folders) {
             true => Err(format!("it would never run, as it is not under `{TREE}/`")),
             false => Ok(None),
         };
     }
     let (stem, ending) = file_name.split_once('.').unwrap_or((file_name, ""));
-    let is_python = file_name.to_lowercase().ends_with(".py");
+    let language = file.language();
 
     let Some((order, name)) = order_and_name(file_name) else {
         // Code that does not run must not pass for a guard that does.
         let is_program =
             [&b"#!"[..], b"\x7fELF", b"\xcf\xfa\xed\xfe"].iter().any(|magic| file.bytes.starts_with(magic));
-        let is_code = (is_python && stem != "__init__") || is_program;
+        let is_code = is_program
+            || (language == Language::Python && stem != "__init__")
+            || (language == Language::Luau && !runs_own_luau);
         let example = format!(
             "_50_{}{}{ending}",
             stem.trim_start_matches(|c: char| "_-".contains(c) || c.is_ascii_digit()),
@@ -124,7 +191,7 @@ fn classify(file: &File) -> Result<Option<TreeFile<'_>>, String> {
             Ok(None)
         };
     };
-    Ok(Some(TreeFile { file, target: target_of(folders)?, order, name, is_python }))
+    Ok(Some(TreeFile { file, target: target_of(host, folders)?, order, name, language }))
 }
 
 impl TreeFile<'_> {

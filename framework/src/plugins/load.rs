@@ -1,22 +1,18 @@
-//! From a plugin's files to entries on points.
+//! From a plugin's files to entries on points, in the same way for every runtime.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::builder::{Host, Target};
-use super::layout::{self, TreeFile};
-use super::process::Installed;
-use super::responder::{Extension, How};
-use super::runner::Runner;
-use super::snapshot::{Snapshot, Unread};
-use super::worker::{Declared, Manifest};
-use super::{executable, nearest};
+use super::host::Host;
+use super::layout::{self, Layout, TreeFile};
+use super::responder::Extension;
+use super::runtime::{Callee, Declared, Language, Manifest, Runtime, Source, Started, TIME_LIMIT};
+use super::target::Target;
+use super::trust::{Snapshot, Unread};
 use crate::chain::{Action, Attached, Entry};
 use crate::dynamic::Handler;
 use crate::dynamic::values::Asked;
 use crate::{ExtensionInfo, Phase, Tier};
-
-pub(super) const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 /// How much of a plugin is attached.
 #[derive(Clone, Copy, PartialEq)]
@@ -73,7 +69,7 @@ impl Loader<'_> {
 
     fn unread(&mut self, Unread { path, cause }: &Unread) {
         let cause = format!("{path}: {cause}");
-        match layout::place_of(path) {
+        match layout::place_of(self.host, path) {
             _ if layout::is_backup(path) => {}
             Some((target, order, name)) => self.broken(target, self.info_at(target, name, order, path), &cause),
             None => self.fault(&cause),
@@ -82,29 +78,28 @@ impl Loader<'_> {
 
     fn load(&mut self, snapshot: &Snapshot) {
         snapshot.unread.iter().for_each(|unread| self.unread(unread));
-        let (tree, faults) = layout::read(snapshot);
-        faults.iter().for_each(|fault| self.fault(fault));
+        let layout = Layout::read(self.host, snapshot);
+        layout.faults.iter().for_each(|fault| self.fault(fault));
 
-        let python = tree.iter().filter(|file| file.is_python).map(|file| file.file).chain(layout::callbacks(snapshot));
-        let python = Vec::from_iter(python.map(|file| file.path.clone()));
-        let runner = Installed::new(self.host, self.tier, self.name, snapshot, python).map(Runner::new);
-        let runner = runner.map_err(|error| format!("cannot make a private copy of it: {error}"));
-        let manifest = runner.clone().and_then(|runner| runner.start());
-
-        for file in &tree {
-            let attached = runner.clone().and_then(|runner| match file.is_python {
-                true => self.python_file(file, manifest.as_ref()?, &runner),
-                false => self.executable(file, &runner),
-            });
-            match attached {
+        let source = Source::new(self.host, self.tier, self.name, snapshot);
+        let runtimes = Language::ALL.map(|language| {
+            let files = Vec::from_iter(layout.files(language));
+            let start = || layout.refusal(self.host).map_or_else(|| source.start(language, &files), Err);
+            (!files.is_empty()).then(start)
+        });
+        for file in &layout.tree {
+            let started = runtimes[file.language as usize].as_ref().expect("it has this file");
+            match started.as_ref().map_err(String::clone).and_then(|started| self.tree_file(file, started)) {
                 Ok(()) if self.loaded.extent == Extent::Guards => {}
                 Ok(()) => file.name_clash().iter().for_each(|clash| self.warn(&format!("{} {clash}", file.file.path))),
                 Err(cause) => self.broken(file.target, self.info(file), &cause),
             }
         }
-        match (runner, manifest) {
-            (Ok(runner), Ok(manifest)) => self.callbacks(&manifest, &runner),
-            (Err(cause), _) | (_, Err(cause)) => self.fault(&cause),
+        for started in runtimes.iter().flatten() {
+            match started {
+                Ok(started) => self.callbacks(started, &layout),
+                Err(cause) => self.fault(cause),
+            }
         }
     }
 
@@ -117,47 +112,45 @@ impl Loader<'_> {
         ExtensionInfo { order, tier: self.tier, file, line: 1, ..ExtensionInfo::at_caller(name, target.phase) }
     }
 
-    fn executable(&mut self, file: &TreeFile<'_>, runner: &Arc<Runner>) -> Result<(), String> {
-        executable::check(file.file).map_err(|cause| format!("{}: {cause}", file.file.path))?;
-        let names = Vec::from_iter(file.target.parameters().filter(|name| *name != "this").map(str::to_owned));
-        let how = How::Executable { runner: Arc::clone(runner), path: file.file.path.clone() };
-        self.attach(file.target, self.info(file), how, &names, true);
-        Ok(())
-    }
-
-    fn python_file(&mut self, file: &TreeFile<'_>, manifest: &Manifest, runner: &Arc<Runner>) -> Result<(), String> {
-        let path = &file.file.path;
-        if let Some(error) = manifest.errors.get(path) {
+    fn tree_file(&mut self, file: &TreeFile<'_>, started: &Started) -> Result<(), String> {
+        let (path, mark, Manifest { extensions, errors }) = (&file.file.path, file.language.mark(), &started.manifest);
+        if let Some(error) = errors.get(path) {
             return Err(error.clone());
         }
-        let mut found = manifest
-            .extensions
+        let mut found = extensions
             .iter()
             .enumerate()
             .filter(|(_, declared)| declared.target.is_none() && declared.loading == *path);
         match (found.next(), found.next()) {
-            (Some((id, declared)), None) => self.python(file.target, self.info(file), id, declared, runner),
-            (None, _) => Err(format!("{path}: it has no `@extension` function")),
+            (Some((id, _)), None) => self.declared(file.target, self.info(file), started, id),
+            (None, _) => Err(format!("{path}: it has no `{mark}` function")),
             (_, Some((_, second))) => {
-                Err(format!("{}: a file has one `@extension`, and this is the second", second.place()))
+                Err(format!("{}: a file has one `{mark}`, and this is the second", second.place()))
             }
         }
     }
 
-    fn callbacks(&mut self, manifest: &Manifest, runner: &Arc<Runner>) {
+    fn callbacks(&mut self, started @ Started { language, manifest, .. }: &Started, layout: &Layout<'_>) {
         manifest.errors.values().for_each(|error| self.fault(error));
+        let reviewed = (*language == Language::Luau).then(|| layout.named_by_luau(self.host));
+        let check = |target: Target| match reviewed.as_ref().is_none_or(|named| named.contains(&target.to_string())) {
+            true => Ok(target),
+            false => Err(format!(
+                "a review would not show that it hooks {target}; write the name whole and in quotes, and register it from `register_callbacks.luau`"
+            )),
+        };
         for (id, declared) in manifest.extensions.iter().enumerate() {
             let target = match &declared.target {
-                Some(written) => self.host.target(written),
-                None if declared.loading.eq_ignore_ascii_case(layout::CALLBACKS) => {
-                    Err("`@extension` is for files under `_functions/`; here, call `register_callback`".to_owned())
-                }
+                Some(written) => self.host.target(written).and_then(check),
+                None if language.callbacks().is_some_and(|name| declared.loading.eq_ignore_ascii_case(name)) => Err(
+                    format!("`{}` is for files under `_functions/`; here, call `register_callback`", language.mark()),
+                ),
                 None => continue,
             };
             match target {
                 Ok(target) => {
                     let info = self.info_at(target, &declared.name, declared.order, &declared.file);
-                    if let Err(cause) = self.python(target, info.clone(), id, declared, runner) {
+                    if let Err(cause) = self.declared(target, info.clone(), started, id) {
                         self.broken(target, ExtensionInfo { optional: declared.optional, ..info }, &cause);
                     }
                 }
@@ -166,27 +159,18 @@ impl Loader<'_> {
         }
     }
 
-    fn python(
-        &mut self,
-        target: Target,
-        info: ExtensionInfo,
-        id: usize,
-        declared: &Declared,
-        runner: &Arc<Runner>,
-    ) -> Result<(), String> {
+    /// Checks one of a runtime's extensions against its point, and attaches it.
+    fn declared(&mut self, target: Target, info: ExtensionInfo, started: &Started, id: usize) -> Result<(), String> {
+        let declared = &started.manifest.extensions[id];
         let (key, place) = (target.site.key(), declared.place());
-        let offered = || target.parameters().chain(["call"]);
+        let offered = || target.parameters().chain(["call"]).filter(|name| started.language.offers(name));
         for unknown in declared.parameters.iter().filter(|name| !offered().any(|offered| offered == *name)) {
-            let is_untaken = |offered: &&str| !declared.parameters.iter().any(|name| name == offered);
-            let (point, hint) = (format!("{key}/{}", target.phase), nearest(unknown, offered().filter(is_untaken)));
-            let withheld = why_withheld(target, unknown);
-            let seems_a_mistake = withheld.is_some() || !hint.is_empty();
-            let cause = withheld.unwrap_or_else(|| format!("has no parameter `{unknown}`{hint}"));
+            let (cause, seems_a_mistake) = target.lacks(unknown, &declared.parameters);
             if declared.required.contains(unknown) {
-                return Err(format!("{place}: {point} {cause}"));
+                return Err(format!("{place}: {cause}"));
             }
             if declared.guard && seems_a_mistake {
-                self.warn(&format!("{place}: this guard only ever sees its default for `{unknown}`: {point} {cause}"));
+                self.warn(&format!("{place}: this guard only ever sees its default for `{unknown}`: {cause}"));
             }
         }
         if declared.guard && target.phase == Phase::End {
@@ -196,66 +180,43 @@ impl Loader<'_> {
             return Err(format!("{place}: `{key}` cannot fail, so a guard could not refuse its calls"));
         }
 
-        let names = Vec::from_iter(
-            offered()
-                .filter(|name| declared.takes_all || declared.parameters.iter().any(|asked| asked == name))
-                .map(str::to_owned),
-        );
+        let is_asked = |name: &&str| declared.takes_all || declared.parameters.iter().any(|asked| asked == name);
         let limit = declared
             .timeout
             .map_or(Ok(TIME_LIMIT), Duration::try_from_secs_f64)
             .map_err(|error| format!("{place}: `timeout`: {error}"))?;
-        let how =
-            How::Python { runner: Arc::clone(runner), id, limit, wants_call: names.iter().any(|name| name == "call") };
+        let callee = Callee { id, target, limit, parameters: offered().filter(is_asked).collect() };
         let [before, after] =
             [&declared.before, &declared.after].map(|names| names.iter().cloned().map(Into::into).collect());
         let Declared { guard, optional, line, .. } = *declared;
         let info = ExtensionInfo { guard, optional, line, before, after, ..info };
-        self.attach(target, info, how, &names, declared.target.is_none());
+        self.attach(target, info, Ok((Arc::clone(&started.runtime), Arc::new(callee))), declared.target.is_none());
         Ok(())
     }
 
     /// What did not load may have been a guard, so it stays on its point and fails the calls.
     fn broken(&mut self, target: Target, info: ExtensionInfo, cause: &str) {
         self.fault(cause);
-        self.attach(target, info, How::NotLoaded(cause.to_owned()), &[], false);
+        self.attach(target, info, Err(cause.to_owned()), false);
     }
 
     fn attach(
         &mut self,
         target @ Target { site, phase }: Target,
         info: ExtensionInfo,
-        how: How,
-        asked: &[String],
+        code: Result<(Arc<dyn Runtime>, Arc<Callee>), String>,
         replaces_linked: bool,
     ) {
-        if self.loaded.extent == Extent::Guards && !info.guard && !matches!(how, How::NotLoaded(_)) {
+        if self.loaded.extent == Extent::Guards && !info.guard && code.is_ok() {
             return;
         }
-        let replaces_linked = replaces_linked && self.loaded.extent == Extent::Whole;
-        let responder = Arc::new(Extension::new(self.host, self.name, target, &info, how));
+        let asked = code.iter().flat_map(|(_, callee)| &callee.parameters).map(|name| name.to_string());
         let handler = Handler {
-            responder,
-            asked: Asked::of(site.meta, asked),
+            asked: Asked::of(site.meta, &Vec::from_iter(asked)),
+            responder: Arc::new(Extension::new(self.host, self.name, target, &info, code)),
             is_async: site.meta.can_await(phase),
-            replaces_linked,
+            replaces_linked: replaces_linked && self.loaded.extent == Extent::Whole,
         };
         self.loaded.entries.push((site, Arc::new(Entry { info, profile: None, action: Action::Json(handler) })));
-    }
-}
-
-/// Why a plugin cannot ask for `name`, if the point has something of that name.
-fn why_withheld(target: Target, name: &str) -> Option<String> {
-    match target.site.meta.params.iter().find(|param| param.name == name) {
-        Some(param) if param.is_visible() && !param.is_shown_at(target.phase) => {
-            Some(format!("has the view `{name}` only at `start`"))
-        }
-        Some(param) if param.is_visible() => {
-            Some(format!("has no parameter `{name}` for plugins, as its type has no JSON form"))
-        }
-        Some(_) => Some(format!(
-            "hides `{name}` from extensions, by the host's choice or because its type is generic; the host can show it with `view`"
-        )),
-        None => matches!(name, "result" | "error").then(|| format!("has no `{name}` yet: ask for it at `end`")),
     }
 }

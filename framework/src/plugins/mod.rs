@@ -1,4 +1,4 @@
-//! Extensions that users drop in, as Python files or executables, with no build step.
+//! Extensions that users drop in, as Luau, Python or executables, with no build step.
 //!
 //! ```no_run
 //! let builder = hookpoint::Plugins::builder().user_dir("/home/me/.shop").project_dir(".shop");
@@ -12,45 +12,50 @@
 //! ```
 //!
 //! A plugin is a folder under `plugins/` in either place. The user's always load. A project's load
-//! only once their exact bytes are [trusted](Plugins::trust). That is no sandbox: a plugin that
-//! runs can do whatever its user can.
+//! only once their exact bytes are [trusted](Plugins::trust). Luau runs in a sandbox. Python and
+//! executables do not, and can do whatever their user can.
 
 #[cfg(not(unix))]
 compile_error!("the `plugins` feature of hookpoint needs a Unix system");
 
 mod builder;
 mod catalogue;
-mod executable;
+#[cfg(feature = "clap")]
+mod command;
+mod functions;
+mod host;
+mod identifier;
+mod kit;
 mod layout;
 mod load;
 mod nearest;
 mod observer;
-mod private_copy;
-mod process;
-mod project;
 mod report;
 mod responder;
-mod runner;
-mod scaffold;
-mod snapshot;
-mod store;
-mod wait;
+mod runtime;
+mod target;
+mod trust;
 mod watch;
-mod worker;
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use builder::Builder;
-use builder::Host;
 use catalogue::{Catalogue, Recheck};
+#[cfg(feature = "clap")]
+pub use command::{Command, Console};
+pub use functions::Function;
+use host::Host;
+use layout::Layout;
 use nearest::nearest;
-pub use report::{Notice, NoticeKind, PluginError, PluginInfo, Review, ReviewedFile, Status};
-use store::{Disabled, Store, Trusted};
+pub use report::{Notice, NoticeKind, PluginError, PluginInfo, Status};
+use runtime::{Language, Source};
+use trust::{Disabled, Store, Trusted};
+pub use trust::{Review, ReviewedFile};
 
-use crate::{Phase, Tier};
+use crate::{Point, Tier};
 
 /// The plugins of a user and a project. They are attached, and their processes run, until this is dropped.
 #[must_use = "dropping it detaches the plugins; keep it in a variable"]
@@ -90,7 +95,8 @@ impl Plugins {
     ///
     /// # Errors
     ///
-    /// If there is no such plugin, or it has a symlink, a special file, or too much in it.
+    /// If there is no such plugin, or it has a symlink, a special file, or too much in it. With
+    /// [`sandboxed_only`](Builder::sandboxed_only), also if it is not sandboxed.
     pub fn review(&self, name: &str) -> Result<Review, PluginError> {
         let is_users = self.folder_of(Tier::User, name).is_ok();
         let folder = self.folder_of(Tier::Project, name).map_err(|missing| match is_users {
@@ -98,7 +104,7 @@ impl Plugins {
             false => missing,
         })?;
         let snapshot = self.host.snapshot(Tier::Project, name, &folder).map_err(PluginError::new)?;
-        Ok(Review::new(name, folder, snapshot, is_users))
+        Review::new(&self.host, name, folder, snapshot, is_users).map_err(PluginError::new)
     }
 
     /// Trusts the bytes that were reviewed, and loads the plugin if it still has them.
@@ -177,7 +183,9 @@ impl Plugins {
         self.refresh()?;
         match self.faults() {
             _ if self.host.is_interrupted() => Err(PluginError::new("interrupted while loading plugins")),
-            faults if self.host.fails_on_faults && !faults.is_empty() => Err(PluginError::new(faults.join("\n"))),
+            faults if self.host.options.fails_on_faults && !faults.is_empty() => {
+                Err(PluginError::new(faults.join("\n")))
+            }
             _ => Ok(()),
         }
     }
@@ -206,19 +214,66 @@ impl Plugins {
 
     /// Writes a Python extension that does nothing yet into the user's plugin `name`, and returns its path.
     ///
-    /// `point` is a key, a key with `/start` or `/end`, or a short name.
+    /// `point` is a short name or a key, with or without `/start` or `/end`. A key may lack its first
+    /// parts, as long as it names one point.
     ///
     /// # Errors
     ///
-    /// If the name or the point is wrong, or the file exists or cannot be written.
+    /// If the name or the point is wrong, the host runs no Python, or the file exists or cannot be written.
     pub fn scaffold(&self, name: &str, point: &str) -> Result<PathBuf, PluginError> {
-        let target = match self.host.target(point) {
-            Err(_) if point.contains("::") && !point.contains('/') => {
-                self.host.target(&format!("{point}/{}", Phase::Start))
+        kit::scaffold(&self.host, name, point, Language::Python)
+    }
+
+    /// Like [`scaffold`](Self::scaffold), in Luau.
+    ///
+    /// # Errors
+    ///
+    /// If the name or the point is wrong, the feature `luau` is off, or the file exists or cannot be written.
+    pub fn scaffold_luau(&self, name: &str, point: &str) -> Result<PathBuf, PluginError> {
+        kit::scaffold(&self.host, name, point, Language::Luau)
+    }
+
+    /// The points that plugins may hook: all, or those that are [exposed](Builder::expose).
+    pub fn points(&self) -> impl Iterator<Item = Point> + use<> {
+        Vec::from_iter(self.host.points()).into_iter()
+    }
+
+    /// Writes the Python packages that a plugin imports into `folder`, for editors, type checkers and tests.
+    ///
+    /// They are `hookpoint`, with this host's points, shapes and functions, and the host's
+    /// [modules](Builder::python_module). Without the feature `schemas`, every shape is `Any`.
+    ///
+    /// # Errors
+    ///
+    /// If a file cannot be written, or would replace one that this function did not write.
+    pub fn write_sdk(&self, folder: impl AsRef<Path>) -> Result<(), PluginError> {
+        kit::write_sdk(&self.host, folder.as_ref())
+    }
+
+    /// Installs the packages in a plugin's `requirements.txt` into a Python environment of its own, and reloads.
+    ///
+    /// It runs `pip`, which downloads and may run code that no trust covers. What that prints comes as
+    /// [notices](Builder::on_notice). Of two plugins of this name, it is the project's if that is trusted.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such plugin, it may not run, it has no `requirements.txt`, or `pip` fails. An
+    /// earlier environment then stays as it was.
+    pub fn install(&self, name: &str) -> Result<(), PluginError> {
+        let read = |tier| self.host.snapshot(tier, name, &self.folder_of(tier, name)?).map_err(PluginError::new);
+        let trusted = self.host.trusted_digests()?.remove(name).flatten();
+        let (tier, snapshot) = match read(Tier::Project) {
+            Ok(snapshot) if Some(&snapshot.digest) == trusted.as_ref() => (Tier::Project, snapshot),
+            _ if self.folder_of(Tier::Project, name).is_ok() && self.folder_of(Tier::User, name).is_err() => {
+                let command = self.host.command(&format!("trust {name}"));
+                return Err(PluginError::new(format!("plugin `{name}` is not trusted as it is now; see {command}")));
             }
-            other => other,
+            _ => (Tier::User, read(Tier::User)?),
         };
-        scaffold::write(&self.host.user_dir, name, target.map_err(PluginError::new)?)
+        let refusal = Layout::read(&self.host, &snapshot).refusal(&self.host);
+        let installed = refusal.map_or_else(|| Source::new(&self.host, tier, name, &snapshot).install(), Err);
+        installed.map_err(|cause| PluginError::new(format!("plugin `{name}`: {cause}")))?;
+        self.refresh()
     }
 
     /// A change to one plugin has succeeded, whatever faults the others have.

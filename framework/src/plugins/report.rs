@@ -3,8 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-use super::layout;
-use super::snapshot::{File, Snapshot};
 use crate::Tier;
 
 /// Plugins could not be found, trusted or changed. The message names the file and the cause.
@@ -106,97 +104,6 @@ impl PluginInfo {
     }
 }
 
-/// A project's plugin as it was at one moment, from [`Plugins::review`](super::Plugins::review).
-pub struct Review {
-    name: String,
-    folder: PathBuf,
-    snapshot: Snapshot,
-    hooks: Vec<String>,
-    replaces: Vec<String>,
-}
-
-impl Review {
-    pub(super) fn new(name: &str, folder: PathBuf, snapshot: Snapshot, replaces_user_plugin: bool) -> Self {
-        let (files, _) = layout::read(&snapshot);
-        let mut hooks =
-            Vec::from_iter(files.iter().map(|file| format!("{}/{}", file.target.site.key(), file.target.phase)));
-        hooks.dedup();
-        let mut replaces = Vec::from_iter(replaces_user_plugin.then(|| format!("the user's plugin `{name}`")));
-        replaces.extend(files.iter().filter_map(layout::TreeFile::shadowed_builtin));
-        Self { name: name.to_owned(), folder, snapshot, hooks, replaces }
-    }
-
-    /// The plugin's name.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// Where it is. For a [gated file](super::Builder::gated_file), the file itself.
-    pub fn folder(&self) -> &Path {
-        &self.folder
-    }
-
-    /// The SHA-256 that would be trusted, in hex.
-    pub fn digest(&self) -> &str {
-        &self.snapshot.digest
-    }
-
-    /// The files that would be trusted, by path.
-    pub fn files(&self) -> impl Iterator<Item = ReviewedFile<'_>> {
-        self.snapshot.files.iter().map(ReviewedFile)
-    }
-
-    /// The points that its tree hooks, as `key/phase`. Those of `register_callbacks.py` are known only at load.
-    pub fn hooks(&self) -> &[String] {
-        &self.hooks
-    }
-
-    /// What it would take the place of.
-    pub fn replaces(&self) -> &[String] {
-        &self.replaces
-    }
-}
-
-impl fmt::Debug for Review {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Without the files' bytes, of which there may be 256 MiB.
-        f.debug_struct("Review")
-            .field("name", &self.name)
-            .field("digest", &self.digest())
-            .field("files", &Vec::from_iter(self.files()))
-            .field("hooks", &self.hooks)
-            .field("replaces", &self.replaces)
-            .finish_non_exhaustive()
-    }
-}
-
-/// One of a [`Review`]'s files.
-#[derive(Clone, Copy)]
-pub struct ReviewedFile<'a>(&'a File);
-
-impl<'a> ReviewedFile<'a> {
-    /// Its path within the plugin.
-    pub fn path(&self) -> &'a str {
-        &self.0.path
-    }
-
-    /// Its contents, as hashed.
-    pub fn bytes(&self) -> &'a [u8] {
-        &self.0.bytes
-    }
-
-    /// Whether it has a run bit.
-    pub fn is_executable(&self) -> bool {
-        self.0.is_executable
-    }
-}
-
-impl fmt::Debug for ReviewedFile<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.path().fmt(f)
-    }
-}
-
 /// News of a running plugin, for [`Builder::on_notice`](super::Builder::on_notice).
 ///
 /// It displays as one line with no control characters.
@@ -240,4 +147,12 @@ impl fmt::Display for Notice<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&format!("[{}] {}", self.plugin, self.text).replace(char::is_control, " "))
     }
+}
+
+/// Spells out control characters, and the marks that hide text or turn it round, in text that a user is to judge.
+pub(super) fn unambiguous(line: &str) -> String {
+    let hides = |c| matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
+    let spelt =
+        |c: char| if hides(c) || (c.is_control() && c != '\t') { c.escape_default().to_string() } else { c.into() };
+    line.chars().map(spelt).collect()
 }

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use super::builder::Host;
 use super::catalogue::{Catalogue, Recheck};
+use super::host::Host;
 use super::{NoticeKind, PluginError, lock};
 
 /// An editor saves in several steps, so a reload waits for this much quiet.

@@ -11,6 +11,8 @@ use hookpoint::{Phase, Plugins, extensible, extension};
 use tempfile::TempDir;
 
 pub const START: &str = "_functions/shop/order/start";
+pub const LATER: &str = "_functions/shop/later/start";
+pub const ECHO: &str = "_functions/shop/echo/start";
 pub const END: &str = "_functions/shop/order/end";
 
 #[extensible(module = "shop")]
@@ -26,6 +28,11 @@ pub async fn later(value: u8) -> Result<u8, String> {
 #[extensible(module = "shop")]
 pub fn shipping(grams: u32) -> u32 {
     grams
+}
+
+#[extensible(module = "shop")]
+pub fn echo(value: serde_json::Value) -> Result<serde_json::Value, String> {
+    Ok(value)
 }
 
 #[extensible(module = "shop")]

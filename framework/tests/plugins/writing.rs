@@ -181,7 +181,7 @@ fn a_scaffold_loads_on_every_point_and_never_overwrites() {
 
     let source =
         std::fs::read_to_string(folders.path(&format!("user/plugins/my-first/{END}/_50_my_first.py"))).unwrap();
-    assert!(source.contains("def my_first(items, from_, result, error):"), "{source}");
+    assert!(source.contains("def my_first(\n    items: ") && source.contains("    error: str | None,\n)"), "{source}");
     assert!(plugins.scaffold("my-first", "ordered").is_err() && plugins.scaffold("../up", "ordered").is_err());
     assert!(plugins.scaffold("b", "shop::ordr").unwrap_err().to_string().contains("the nearest is `shop::order`"));
 }

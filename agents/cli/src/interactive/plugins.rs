@@ -6,11 +6,12 @@ use hookpoint_agent::{AgentContext, Command, CommandReply, Error, ItemKind, asyn
 
 use super::picker;
 pub use crate::plugins::awaits_trust;
-use crate::plugins::{TRUST_PROMPT, config, describe, notes};
+use crate::plugins::config;
 use crate::terminal::line::{Line, bold, paragraphs, plain};
 use crate::terminal::{self, unambiguous};
 use crate::terminal::{keyboard, screen};
 
+const TRUST_PROMPT: &str = "Type trust to let these bytes run: ";
 const ACTIONS: [&str; 4] = ["trust", "revoke", "enable", "disable"];
 
 struct PluginsCommand;
@@ -103,7 +104,7 @@ async fn trust(plugins: &Plugins, name: &str) -> Result<String, Error> {
             "`{name}` was not trusted: there is no terminal to ask at; see `hookpoint plugins trust --help`"
         )));
     }
-    let answer = keyboard::ask(rows(&describe(&review)), &Line::new(bold(), TRUST_PROMPT)).await;
+    let answer = keyboard::ask(rows(&review.to_string()), &Line::new(bold(), TRUST_PROMPT)).await;
     if answer.map_err(cannot_ask)? != "trust" {
         return Ok(format!("`{name}` was not trusted: you did not type `trust`."));
     }
@@ -117,6 +118,12 @@ fn outcome(done: &str, plugins: &Plugins, name: &str) -> String {
     listed.retain(|plugin| plugin.name() == name && plugin.status() != Status::Shadowed);
     let status = String::from_iter(listed.last().map(|plugin| format!(" It is {}.", plugin.status())));
     format!("{done} `{name}`.{status}{}", notes(&listed))
+}
+
+/// Their faults and warnings, each after a line end.
+fn notes(plugins: &[PluginInfo]) -> String {
+    let notes = plugins.iter().flat_map(|plugin| plugin.faults().iter().chain(plugin.warnings()));
+    notes.map(|note| format!("\n{}", unambiguous(note))).collect()
 }
 
 fn rows(text: &str) -> Vec<Line> {

@@ -1,10 +1,11 @@
 use hookpoint::extensible;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Agent, Error, MalformedCall, Message, StopReason, ToolResult, Turn, Warning, WarningKind};
 
 /// What one iteration of the loop came to.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Step {

@@ -14,6 +14,7 @@ pub(crate) mod variables;
 mod wire;
 
 use async_trait::async_trait;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use catalog::ModelCatalog;
@@ -66,7 +67,7 @@ pub trait StreamSink: Send {
 }
 
 /// One request to a model.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Prompt {
@@ -82,7 +83,7 @@ pub struct Prompt {
 }
 
 /// A piece of a turn that is still arriving.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", content = "delta", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum StreamEvent {

@@ -89,7 +89,7 @@ impl Scheduler {
     ///
     /// Extend its end to hold some back. If that leaves room, it is called again with a limit that
     /// takes in all that are due.
-    #[extensible]
+    #[extensible(shape(now = String))]
     pub async fn due_tasks(&self, now: Timestamp, limit: u32) -> Result<Vec<Task>, Error> {
         self.store.due_tasks(now, limit)
     }

@@ -4,6 +4,7 @@ use croner::parser::{CronParser, FixedTimeRule};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -11,7 +12,7 @@ use crate::Error;
 const MOST_TIMES: usize = 10_000;
 
 /// When a task runs.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Schedule {
@@ -30,6 +31,7 @@ pub enum Schedule {
     #[non_exhaustive]
     Planned {
         /// In order.
+        #[schemars(with = "Vec<String>")]
         times: Vec<Timestamp>,
     },
 }

@@ -2,12 +2,13 @@ use std::fmt;
 use std::path::PathBuf;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Schedule, Usage};
 
 /// What a task is to do, for [`Store::add_task`](crate::Store::add_task).
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct TaskSpec {
@@ -32,7 +33,7 @@ pub struct TaskSpec {
 }
 
 /// A stored task, as it was when it was read.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Task {
     /// What tells it from every other task, past ones included.
@@ -43,8 +44,10 @@ pub struct Task {
     /// Whether it is running, and how its last run went.
     pub state: TaskState,
     /// Its next occurrence. One in the past is due.
+    #[schemars(with = "Option<String>")]
     pub next_run: Option<Timestamp>,
     /// When its last run ended.
+    #[schemars(with = "Option<String>")]
     pub last_run: Option<Timestamp>,
     /// The text of that run's answer or error.
     pub last_result: Option<String>,
@@ -79,7 +82,7 @@ impl Task {
 }
 
 /// Displays as it is stored, in lower case.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum TaskState {
@@ -100,21 +103,24 @@ impl fmt::Display for TaskState {
 }
 
 /// One entry of a task's history.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TaskRun {
     /// The occurrence that it is for; `None` if it was requested.
+    #[schemars(with = "Option<String>")]
     pub due: Option<Timestamp>,
     /// When it was claimed.
+    #[schemars(with = "String")]
     pub started: Timestamp,
     /// When its outcome was recorded.
+    #[schemars(with = "Option<String>")]
     pub finished: Option<Timestamp>,
     /// `None` while it is going on.
     pub outcome: Option<RunOutcome>,
 }
 
 /// How a run ended.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RunOutcome {
     /// Whether the agent answered.

@@ -92,7 +92,7 @@ pub trait DynTool: Send + Sync {
 }
 
 /// A tool as the model sees it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ToolSpec {
     /// The name by which the model calls it.

@@ -7,16 +7,16 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
 use rustix::fs::OFlags;
-use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
+use super::digest;
 use crate::Tier;
 
 const MOST_ENTRIES: usize = 10_000;
 const MOST_BYTES: u64 = 256 << 20;
 const LARGEST_GATED_FILE: u64 = 1 << 20;
 
-pub(super) struct Snapshot {
+pub struct Snapshot {
     /// Sorted by path.
     pub files: Vec<File>,
     pub digest: String,
@@ -24,12 +24,12 @@ pub(super) struct Snapshot {
     pub unread: Vec<Unread>,
 }
 
-pub(super) struct Unread {
+pub struct Unread {
     pub path: String,
     pub cause: String,
 }
 
-pub(super) struct File {
+pub struct File {
     pub path: String,
     pub bytes: Vec<u8>,
     pub is_executable: bool,
@@ -59,7 +59,10 @@ impl Snapshot {
                 Err(error) => skip(error.path().unwrap_or(folder), &cause_of(&error))?,
                 Ok((metadata, _)) if metadata.is_dir() => folders += 1,
                 Ok((metadata, place)) if metadata.is_file() && place == folder => {
-                    return Err(fault(folder, &"a plugin is a folder; move this into one, as `register_callbacks.py`"));
+                    return Err(fault(
+                        folder,
+                        &"a plugin is a folder; move this into one, as `register_callbacks.py` or `.luau`",
+                    ));
                 }
                 Ok((metadata, place)) if metadata.is_file() => {
                     total += metadata.len();
@@ -103,6 +106,11 @@ impl Snapshot {
         Ok(Self { files: vec![file], digest, unread: Vec::new() })
     }
 
+    /// The file of this name at the top of the plugin, in any letter case.
+    pub fn file(&self, name: &str) -> Option<&File> {
+        self.files.iter().find(|file| file.path.eq_ignore_ascii_case(name))
+    }
+
     pub fn write_to(&self, folder: &Path) -> io::Result<()> {
         fs::create_dir_all(folder)?;
         self.files.iter().try_for_each(|file| {
@@ -139,17 +147,4 @@ fn read(place: &Path, path: &str, follows: bool, room: &mut u64) -> io::Result<F
     }
     *room = room.checked_sub(file.take(*room + 1).read_to_end(&mut bytes)? as u64).ok_or_else(changed)?;
     Ok(File { path: path.to_owned(), bytes, is_executable: metadata.permissions().mode() & 0o111 != 0 })
-}
-
-/// Trust stores hold these, so the bytes that go in can never change.
-fn digest(files: &[File]) -> String {
-    let mut hash = Sha256::new();
-    for file in files {
-        for part in [file.path.as_bytes(), &file.bytes] {
-            hash.update((part.len() as u64).to_be_bytes());
-            hash.update(part);
-        }
-        hash.update([u8::from(file.is_executable)]);
-    }
-    format!("{:x}", hash.finalize())
 }

@@ -9,18 +9,18 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::PluginError;
+use crate::plugins::PluginError;
 
 const FORMAT_VERSION: u64 = 1;
 
 /// For each project's canonical folder, the digest that is trusted under each name.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Trusted {
+pub struct Trusted {
     pub projects: BTreeMap<String, BTreeMap<String, String>>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Disabled {
+pub struct Disabled {
     pub user: BTreeSet<String>,
     pub projects: BTreeMap<String, BTreeSet<String>>,
 }
@@ -41,12 +41,12 @@ struct Versioned<T> {
 }
 
 /// Whether nothing is at `path`. Behind a symlink that leads nowhere something was, and may be again.
-pub(super) fn is_absent(path: &Path) -> bool {
+pub fn is_absent(path: &Path) -> bool {
     let is_unseen = |path: &Path| path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound);
     is_unseen(path) && path.ancestors().find(|front| !is_unseen(front)).is_none_or(Path::exists)
 }
 
-pub(super) trait Store: Default + Serialize + DeserializeOwned {
+pub trait Store: Default + Serialize + DeserializeOwned {
     const FILE_NAME: &str;
 
     fn read(user_dir: &Path) -> Result<Self, PluginError> {

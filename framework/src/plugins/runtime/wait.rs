@@ -1,26 +1,32 @@
 //! Waiting for a plugin, and giving up when the answer is no longer wanted.
 
-use std::sync::Arc;
+use std::pin::Pin;
+use std::sync::{Arc, Weak};
+use std::task::{Context, Poll, Wake, Waker};
+use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use super::builder::Host;
+use serde_json::Value;
+
+use crate::plugins::functions::{Called, Outcome, Waiting};
+use crate::plugins::host::Host;
 
 /// The longest that anything blocks before it looks whether to give up.
-const SLICE: Duration = Duration::from_millis(20);
+pub const SLICE: Duration = Duration::from_millis(20);
 /// How long an unwanted call may go on. Most end by themselves, and their worker keeps its state.
-const TIME_TO_FINISH: Duration = Duration::from_millis(250);
+pub const TIME_TO_FINISH: Duration = Duration::from_millis(250);
 /// How long a call may take that an interrupted host makes in order to clean up.
 const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(2);
 
 /// Why a plugin gave no answer.
-pub(super) struct Failure {
+pub struct Failure {
     pub kind: FailureKind,
     /// Words that follow the extension's name.
     pub cause: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum FailureKind {
+pub enum FailureKind {
     Interrupted,
     TooSlow,
     Broken,
@@ -44,7 +50,7 @@ impl From<String> for Failure {
 
 /// The time limit of one step, such as loading or answering.
 #[derive(Clone, Copy)]
-pub(super) struct Deadline {
+pub struct Deadline {
     began: Instant,
     limit: Duration,
 }
@@ -53,26 +59,69 @@ impl Deadline {
     pub fn after(limit: Duration) -> Self {
         Self { began: Instant::now(), limit }
     }
+
+    /// Waits for something that is not the plugin's doing, and so does not count.
+    pub fn pause_for<T>(&mut self, wait: impl FnOnce() -> T) -> T {
+        let paused = Instant::now();
+        let output = wait();
+        self.began += paused.elapsed();
+        output
+    }
 }
 
 /// One call's wait, from the moment that the host makes the call.
-pub(super) struct Wait {
+pub struct Wait {
     host: Arc<Host>,
-    /// Says whether the caller has dropped the call's future.
-    is_abandoned: Box<dyn Fn() -> bool + Send>,
+    /// The call's future, if it has one, keeps this alive.
+    future: Option<Weak<()>>,
     /// Set once the answer is no longer wanted.
     give_up_at: Option<Instant>,
 }
 
 impl Wait {
-    pub fn new(host: &Arc<Host>, is_abandoned: impl Fn() -> bool + Send + 'static) -> Self {
+    pub fn new(host: &Arc<Host>) -> Self {
         let give_up_at = host.is_interrupted().then(|| Instant::now() + TIME_TO_CLEAN_UP);
-        Self { host: Arc::clone(host), is_abandoned: Box::new(is_abandoned), give_up_at }
+        Self { host: Arc::clone(host), future: None, give_up_at }
+    }
+
+    /// Takes the call to be abandoned once `future` is dropped.
+    pub fn while_alive(self, future: &Arc<()>) -> Self {
+        Self { future: Some(Arc::downgrade(future)), ..self }
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        self.future.as_ref().is_some_and(|future| future.strong_count() == 0)
+    }
+
+    /// Runs one of the host's functions on this thread, even an async one.
+    pub fn run_function(&mut self, name: &str, argument: Value, deadline: Deadline) -> Result<Outcome, Failure> {
+        match self.host.options.functions.call(name, argument) {
+            Called::Done(outcome) => Ok(outcome),
+            Called::Waits(waiting) => self.block_on(waiting, deadline),
+        }
+    }
+
+    fn block_on(&mut self, mut waiting: Waiting, deadline: Deadline) -> Result<Outcome, Failure> {
+        struct Unpark(Thread);
+
+        impl Wake for Unpark {
+            fn wake(self: Arc<Self>) {
+                self.0.unpark();
+            }
+        }
+
+        let waker = Waker::from(Arc::new(Unpark(thread::current())));
+        loop {
+            match Pin::new(&mut waiting).poll(&mut Context::from_waker(&waker)) {
+                Poll::Ready(outcome) => return Ok(outcome),
+                Poll::Pending => thread::park_timeout(self.slice(deadline)?),
+            }
+        }
     }
 
     /// Fails if it is too late to hand the plugin any work.
     pub fn may_begin(&mut self) -> Result<(), Failure> {
-        if (self.is_abandoned)() || self.is_over() { Err(Failure::interrupted()) } else { Ok(()) }
+        if self.is_abandoned() || self.is_over() { Err(Failure::interrupted()) } else { Ok(()) }
     }
 
     /// How long to block before asking again. It is never zero.
@@ -85,7 +134,7 @@ impl Wait {
     }
 
     fn is_over(&mut self) -> bool {
-        let (now, is_abandoned) = (Instant::now(), (self.is_abandoned)());
+        let (now, is_abandoned) = (Instant::now(), self.is_abandoned());
         let soon = now + TIME_TO_FINISH;
         self.give_up_at = match self.give_up_at {
             Some(earlier) if is_abandoned => Some(earlier.min(soon)),

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{self, Path, PathBuf};
 
-use super::PluginError;
-use super::builder::Host;
 use super::store::{Store, Trusted};
+use crate::plugins::PluginError;
+use crate::plugins::host::Host;
 
 /// The canonical path that `folder` has or would have, and its own place if it is a symlink.
-pub(super) fn locate(folder: &Path) -> (Option<PathBuf>, Option<PathBuf>) {
+pub fn locate(folder: &Path) -> (Option<PathBuf>, Option<PathBuf>) {
     let Ok(folder) = path::absolute(folder) else { return (None, None) };
     let (Some(parent), Some(name)) = (folder.parent().map(canonical), folder.file_name()) else {
         return (Some(canonical(&folder)), None);
@@ -21,7 +21,7 @@ pub(super) fn locate(folder: &Path) -> (Option<PathBuf>, Option<PathBuf>) {
 }
 
 /// Resolves as much of an absolute path as exists.
-pub(super) fn canonical(path: &Path) -> PathBuf {
+pub fn canonical(path: &Path) -> PathBuf {
     let resolve = |front: &Path| {
         let (mut resolved, rest) = (front.canonicalize().ok()?, path.strip_prefix(front).ok()?);
         resolved.extend(rest);

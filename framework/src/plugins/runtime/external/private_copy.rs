@@ -15,7 +15,7 @@ use tempfile::TempDir;
 /// Release 0.1.0 took no locks, so its folders, which lack the last word, may be in use.
 const PREFIX: &str = "hookpoint-plugin-copy-";
 
-pub(super) struct PrivateCopy {
+pub struct PrivateCopy {
     folder: TempDir,
     _lock: File,
 }

@@ -1,0 +1,24 @@
+"""A plugin's link to its host. The worker makes one, and so does `hookpoint.testing`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+
+class HostError(Exception):
+    """One of the host's functions has failed, or could not be called."""
+
+
+class Link:
+    def __init__(self, settings: Any, data_dir: str, functions: Mapping[str, Callable[[Any], Any]]) -> None:
+        self.settings, self.data_dir, self.functions = settings, data_dir, functions
+
+
+link: Link | None = None
+
+
+def current() -> Link:
+    if link is None:
+        raise RuntimeError("there is no host; in a test, use `with hookpoint.testing.fake_host():`")
+    return link

@@ -1,0 +1,85 @@
+//! What a point's arguments and result look like as JSON.
+
+use std::fmt;
+
+use super::Value;
+use super::schema::{self, Form};
+use crate::expansion::Lending;
+use crate::{Phase, Point};
+
+/// An argument or the result of a point, as an extension that sees JSON has it. From [`Point::shapes`].
+///
+/// ```
+/// use hookpoint::Phase;
+///
+/// #[hookpoint::extensible(module = "post")]
+/// fn postage(grams: u32) -> u32 {
+///     300 + grams / 10
+/// }
+///
+/// let point = hookpoint::points().find(|point| point.key() == "post::postage").unwrap();
+/// let grams = point.shapes().find(|shape| shape.name() == "grams").unwrap();
+/// assert_eq!(grams.schema().unwrap()["type"], "integer");
+/// assert!(grams.is_writable(Phase::Start) && !grams.is_writable(Phase::End));
+/// ```
+#[derive(Clone, Copy)]
+pub struct Shape {
+    name: &'static str,
+    /// `None` for the result.
+    lending: Option<Lending>,
+    pub(crate) form: Form,
+}
+
+impl Point {
+    /// The shape of each of its [arguments](Self::arguments), and then that of `result`.
+    ///
+    /// For a `Result` that is the shape of its `Ok` value. This needs the feature `schemas`.
+    pub fn shapes(&self) -> impl Iterator<Item = Shape> + use<> {
+        let meta = self.0.meta;
+        let arguments = meta.params.iter().zip(meta.forms).filter(|(param, _)| param.is_visible());
+        let arguments = arguments.map(|(param, &form)| Shape { name: param.name, lending: Some(param.lending), form });
+        arguments.chain(meta.forms.last().map(|&form| Shape { name: "result", lending: None, form }))
+    }
+}
+
+impl Shape {
+    /// The name by which an extension asks for it.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Its JSON Schema, draft 2020-12, if its type implements `schemars::JsonSchema`.
+    pub fn schema(&self) -> Option<Value> {
+        let mut generator = schema::generator();
+        let mut schema = (self.form.schema?)(&mut generator);
+        let definitions = generator.take_definitions(true);
+        if !definitions.is_empty() {
+            schema.insert("$defs".to_owned(), definitions.into());
+        }
+        Some(schema.to_value())
+    }
+
+    /// Whether an extension of that phase can read it as JSON.
+    pub fn is_readable(&self, phase: Phase) -> bool {
+        self.form.can_serialize
+            && match (self.lending, phase) {
+                (_, Phase::Around) => false,
+                (None, _) => phase == Phase::End,
+                (Some(Lending::View | Lending::Exclusive { at_end: false }), _) => phase == Phase::Start,
+                (Some(_), _) => true,
+            }
+    }
+
+    /// Whether an extension of that phase can replace it from JSON.
+    pub fn is_writable(&self, phase: Phase) -> bool {
+        self.form.can_deserialize
+            && phase != Phase::Around
+            && self.lending.is_none_or(|lending| lending.is_writable(phase))
+    }
+}
+
+impl fmt::Debug for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Shape").field("name", &self.name).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,140 @@
+//! The host as the rest of this module knows it: its folders, and what it offers plugins.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
+use std::{fs, io};
+
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use super::functions::Functions;
+use super::trust::{Snapshot, is_absent};
+use super::{Notice, NoticeKind, PluginError, PluginInfo, Status};
+use crate::{Phase, Tier};
+
+type Listener = Box<dyn Fn(&Notice<'_>) + Send + Sync>;
+type Condition = Box<dyn Fn() -> bool + Send + Sync>;
+
+pub(super) struct Host {
+    pub user_dir: PathBuf,
+    /// Canonical. `None` if there is none, or it is the user's.
+    pub project_dir: Option<PathBuf>,
+    /// The project's folder as the host named it, if that is a symlink.
+    pub project_link: Option<PathBuf>,
+    /// How often [`Plugins::retry_observers`](super::Plugins::retry_observers) has been called.
+    pub observer_retries: AtomicU64,
+    pub options: Options,
+}
+
+/// What the host has said through the [`Builder`](super::Builder).
+#[derive(Default)]
+pub(super) struct Options {
+    pub gated_files: BTreeSet<String>,
+    pub short_names: BTreeMap<String, (String, Phase)>,
+    /// The globs of the points that plugins may hook. `None` stands for all points.
+    pub exposed: Option<Vec<String>>,
+    pub functions: Functions,
+    /// By plugin.
+    pub settings: BTreeMap<String, Value>,
+    /// Each one's name and source, in the order given.
+    pub python_modules: Vec<(String, String)>,
+    pub luau_modules: Vec<(String, String)>,
+    pub python: Option<PathBuf>,
+    pub clears_environment: bool,
+    pub is_sandboxed_only: bool,
+    pub is_dormant: bool,
+    pub fails_on_faults: bool,
+    /// What a user types before `install NAME`.
+    pub command: Option<String>,
+    pub listener: Option<Listener>,
+    pub interruption: Option<Condition>,
+}
+
+impl Host {
+    /// The plugins of a tier, by name. A project's include its gated files.
+    pub fn folders(&self, tier: Tier) -> Result<BTreeMap<String, PathBuf>, PluginError> {
+        let mut found = self.plugin_folders(tier)?;
+        found.retain(|name, _| !self.is_gated(name));
+        if tier == Tier::Project {
+            let names = self.options.gated_files.iter();
+            found.extend(names.filter_map(|name| Some((name.clone(), self.gated_path(name)?))));
+        }
+        Ok(found)
+    }
+
+    pub fn is_gated(&self, name: &str) -> bool {
+        self.options.gated_files.contains(name)
+    }
+
+    /// Where the gated file `name` is, if the project has anything of that name.
+    pub fn gated_path(&self, name: &str) -> Option<PathBuf> {
+        let path = self.project_dir.as_ref()?.join(self.options.gated_files.get(name)?);
+        path.symlink_metadata().is_ok().then_some(path)
+    }
+
+    /// Reads one of the [`folders`](Self::folders).
+    pub fn snapshot(&self, tier: Tier, name: &str, path: &Path) -> Result<Snapshot, String> {
+        if self.is_gated(name) { Snapshot::of_file(path, name) } else { Snapshot::take(path, tier) }
+    }
+
+    fn plugin_folders(&self, tier: Tier) -> Result<BTreeMap<String, PathBuf>, PluginError> {
+        let root = if tier == Tier::User { Some(&self.user_dir) } else { self.project_dir.as_ref() };
+        let Some(root) = root.map(|root| root.join("plugins")) else { return Ok(BTreeMap::new()) };
+        let entries = match fs::read_dir(&root) {
+            Err(_) if is_absent(&root) => return Ok(BTreeMap::new()),
+            // A project matters only for what was trusted in it, and those plugins are looked for by name.
+            Err(_) if tier == Tier::Project => return Ok(BTreeMap::new()),
+            entries => {
+                entries.and_then(|entries| entries.collect::<io::Result<Vec<_>>>()).map_err(PluginError::at(&root))?
+            }
+        };
+        let named = entries.iter().map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()));
+        // A link that leads nowhere, or a loose script, was meant as a plugin and is worth a fault.
+        let is_script = |name: &str| name.ends_with(".py") || name.ends_with(".luau");
+        Ok(named
+            .filter(|(name, path)| {
+                !name.starts_with('.') && name != "__pycache__" && (!path.is_file() || is_script(name))
+            })
+            .collect())
+    }
+
+    /// A plugin's own folder under `kind` in the user's folder. Each tier and project has another.
+    pub fn folder_for(&self, kind: &str, tier: Tier, plugin: &str) -> PathBuf {
+        let owner = match self.project_dir.as_ref().filter(|_| tier == Tier::Project) {
+            Some(project) => format!("project-{:.16x}", Sha256::digest(project.as_os_str().as_encoded_bytes())),
+            None => "user".to_owned(),
+        };
+        self.user_dir.join(kind).join(owner).join(plugin)
+    }
+
+    /// The command line for one of the host's commands about plugins, in backquotes.
+    pub fn command(&self, arguments: &str) -> String {
+        let command = self.options.command.clone().unwrap_or_else(|| {
+            let program = PathBuf::from(std::env::args_os().next().unwrap_or_default());
+            format!("{} plugins", program.file_name().unwrap_or_default().display())
+        });
+        format!("`{command} {arguments}`")
+    }
+
+    pub fn tell_of(&self, plugin: &PluginInfo) {
+        let skipped = (matches!(plugin.status, Status::Untrusted | Status::Changed) && plugin.faults.is_empty())
+            .then(|| format!("skipped this plugin of the project's, which is {}", plugin.status));
+        for text in skipped.iter().chain(&plugin.faults).chain(&plugin.warnings) {
+            self.notify(NoticeKind::Fault, &plugin.name, text);
+        }
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.options.interruption.as_ref().is_some_and(|is_interrupted| is_interrupted())
+    }
+
+    pub fn notify(&self, kind: NoticeKind, plugin: &str, text: &str) {
+        let notice = Notice { kind, plugin, text };
+        match &self.options.listener {
+            Some(listener) => listener(&notice),
+            None => drop(writeln!(io::stderr(), "{notice}")),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! A plugin whose files are ready to run, and how each of its processes is started.
+
+use std::ffi::OsStr;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+use std::{env, fs, io};
+
+use serde_json::Value;
+
+use super::Process;
+use super::private_copy::PrivateCopy;
+use crate::plugins::host::Host;
+use crate::plugins::runtime::Source;
+
+pub struct Installed {
+    pub host: Arc<Host>,
+    pub name: String,
+    copy: PrivateCopy,
+    data_dir: PathBuf,
+}
+
+impl Installed {
+    pub fn new(&Source { host, tier, name, snapshot, .. }: &Source<'_>) -> io::Result<Self> {
+        let (copy, data_dir) = (PrivateCopy::new()?, host.folder_for("plugin_data", tier, name));
+        let installed = Self { host: Arc::clone(host), name: name.to_owned(), copy, data_dir };
+        snapshot.write_to(&installed.files())?;
+        Ok(installed)
+    }
+
+    pub fn files(&self) -> PathBuf {
+        self.copy.path().join("plugin")
+    }
+
+    /// A folder beside the plugin's files, for those of its runtime.
+    pub fn runtime(&self) -> PathBuf {
+        self.copy.path().join("runtime")
+    }
+
+    pub fn create_data_dir(&self) -> io::Result<()> {
+        fs::create_dir_all(&self.data_dir)
+    }
+
+    pub fn settings(&self) -> Option<&Value> {
+        self.host.options.settings.get(&self.name)
+    }
+
+    pub fn spawn(&self, command: &mut Command) -> io::Result<Process> {
+        if self.host.options.clears_environment {
+            command.env_clear().envs(env::vars_os().filter(|(name, _)| is_path_or_locale(name)));
+        }
+        Process::spawn(command.env("HOOKPOINT_DATA_DIR", &self.data_dir), &self.host, &self.name)
+    }
+}
+
+/// Not all of `LC_*`: since SSH passes that prefix on, people also keep other things under it.
+fn is_path_or_locale(variable: &OsStr) -> bool {
+    const KEPT: &str = "PATH LANG LANGUAGE LC_ALL LC_ADDRESS LC_COLLATE LC_CTYPE LC_IDENTIFICATION LC_MEASUREMENT \
+                        LC_MESSAGES LC_MONETARY LC_NAME LC_NUMERIC LC_PAPER LC_TELEPHONE LC_TIME";
+    KEPT.split(' ').any(|kept| variable == kept)
+}

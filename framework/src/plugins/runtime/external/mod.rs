@@ -1,0 +1,14 @@
+//! What Python and executables have in common: they run in other processes, from a private copy of the plugin.
+
+mod installed;
+mod message;
+mod private_copy;
+mod process;
+mod queue;
+mod turn;
+
+pub use installed::Installed;
+pub use message::{Request, parse_answer};
+pub use process::Process;
+pub use queue::Turns;
+pub use turn::Turn;

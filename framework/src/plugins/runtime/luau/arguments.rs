@@ -1,0 +1,84 @@
+//! Where a script's `args` come from.
+
+use std::sync::Arc;
+
+use serde_json::Value as Json;
+
+use crate::dynamic::handler::Fault;
+use crate::dynamic::reader::Reader;
+use crate::dynamic::values::Values;
+use crate::plugins::runtime::Callee;
+use crate::plugins::runtime::call_states::CallStates;
+
+pub trait Arguments {
+    fn callee(&self) -> &Callee;
+
+    fn get(&mut self, name: &'static str) -> Result<Option<&Json>, Fault>;
+
+    /// The value, if it takes no work to get.
+    fn peek(&self, name: &str) -> Option<&Json>;
+
+    /// The number under which the script's `call` is kept.
+    fn call_number(&mut self) -> u64;
+}
+
+/// Reads from the point's frame, so what a script does not read costs nothing.
+pub struct Live<'a, 'r> {
+    pub callee: &'a Arc<Callee>,
+    pub reader: &'a mut Reader<'r>,
+    pub call_states: &'a CallStates,
+}
+
+/// For a call that goes on after the frame is gone.
+pub struct Copied {
+    callee: Arc<Callee>,
+    values: Values,
+    call_number: u64,
+}
+
+impl Live<'_, '_> {
+    pub fn copy(&mut self) -> Result<Copied, Fault> {
+        self.reader.read_all()?;
+        Ok(Copied {
+            callee: Arc::clone(self.callee),
+            values: self.reader.read.clone(),
+            call_number: self.call_number(),
+        })
+    }
+}
+
+impl Arguments for Live<'_, '_> {
+    fn callee(&self) -> &Callee {
+        self.callee
+    }
+
+    fn get(&mut self, name: &'static str) -> Result<Option<&Json>, Fault> {
+        self.reader.get(name)
+    }
+
+    fn peek(&self, name: &str) -> Option<&Json> {
+        self.reader.read.get(name)
+    }
+
+    fn call_number(&mut self) -> u64 {
+        self.call_states.number_of(self.reader.call)
+    }
+}
+
+impl Arguments for Copied {
+    fn callee(&self) -> &Callee {
+        &self.callee
+    }
+
+    fn get(&mut self, name: &'static str) -> Result<Option<&Json>, Fault> {
+        Ok(self.values.get(name))
+    }
+
+    fn peek(&self, name: &str) -> Option<&Json> {
+        self.values.get(name)
+    }
+
+    fn call_number(&mut self) -> u64 {
+        self.call_number
+    }
+}

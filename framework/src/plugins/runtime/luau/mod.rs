@@ -1,0 +1,140 @@
+//! Luau plugins. Each has a virtual machine of its own, in the host's process.
+//!
+//! A call runs in a coroutine on the caller's thread. To call a host function it yields, so the machine is free
+//! for other calls meanwhile, and an async function can be awaited. `prelude.luau` is the other half of this.
+
+mod arguments;
+mod clock;
+mod from_luau;
+mod machine;
+mod natives;
+mod program;
+mod run;
+mod to_luau;
+
+use std::future::{poll_fn, ready};
+use std::pin::Pin;
+use std::sync::{Arc, Mutex};
+use std::task::Poll;
+
+use serde::Deserialize;
+
+use self::arguments::{Arguments, Copied, Live};
+use self::machine::Machine;
+use self::program::Program;
+use self::run::{Pause, Run, Task};
+use super::call_states::CallStates;
+use super::wait::{Deadline, Wait};
+use super::{Callee, Declared, Failure, LaterReply, Manifest, Reply, Runtime, Source, TIME_LIMIT};
+use crate::dynamic::handler::Fault;
+use crate::dynamic::reader::Reader;
+use crate::plugins::functions::{Called, Outcome, Waiting};
+use crate::plugins::lock;
+use crate::plugins::trust::File;
+
+struct Luau {
+    machine: Mutex<Arc<Machine>>,
+    program: Arc<Program>,
+    manifest: Manifest,
+    call_states: CallStates,
+}
+
+pub fn start(source: &Source<'_>, files: &[&File]) -> Result<(Arc<dyn Runtime>, Manifest), String> {
+    let program = Arc::new(Program::compile(source, files)?);
+    let (machine, manifest) = load(&program).map_err(|failure| failure.cause)?;
+    let luau =
+        Luau { machine: Mutex::new(machine), program, manifest: manifest.clone(), call_states: CallStates::default() };
+    Ok((Arc::new(luau), manifest))
+}
+
+/// Makes a machine, and runs the plugin's files in it.
+fn load(program: &Arc<Program>) -> Result<(Arc<Machine>, Manifest), Failure> {
+    let machine = Arc::new(Machine::new(program).map_err(|error| format!("cannot start Luau: {error}"))?);
+    let (mut manifest, deadline) = (Manifest::default(), Deadline::after(TIME_LIMIT));
+    for path in &program.files {
+        let mut run = Run::new(Arc::clone(&machine), deadline, Vec::new());
+        let loaded = run
+            .finish(Task::Load(path), None)
+            .map_err(|failure| failure.reworded(|cause| format!("{path}: it {cause} while it loaded")))?;
+        let declared = loaded.and_then(|changes| {
+            let declared = Vec::<Declared>::deserialize(changes.result.unwrap_or_default());
+            declared.map_err(|error| Fault::Broken(format!("{path}: its extensions are declared wrongly: {error}")))
+        });
+        match declared {
+            Ok(declared) => manifest.extensions.extend(declared),
+            Err(Fault::Broken(cause)) => drop(manifest.errors.insert(path.clone(), cause)),
+            Err(Fault::Refused(error)) => drop(manifest.errors.insert(path.clone(), format!("{path}: {error}"))),
+        }
+    }
+    Ok((machine, manifest))
+}
+
+impl Luau {
+    fn begin(&self, callee: &Callee) -> Result<Run, Failure> {
+        let mut machine = Arc::clone(&lock(&self.machine));
+        // No lock is held while the plugin loads, since a host function may then call the plugin.
+        if machine.is_spoilt() {
+            machine = self.manifest.check_restart(load(&self.program))?;
+            let _spoilt = std::mem::replace(&mut *lock(&self.machine), Arc::clone(&machine));
+        }
+        Ok(Run::new(machine, Deadline::after(callee.limit), self.call_states.take_ended()))
+    }
+}
+
+impl Runtime for Luau {
+    fn call(&self, callee: &Arc<Callee>, reader: &mut Reader<'_>) -> Reply {
+        let mut arguments = Live { callee, reader, call_states: &self.call_states };
+        self.begin(callee)?.finish(Task::Call(callee.id), Some(&mut arguments))
+    }
+
+    fn call_later(&self, callee: &Arc<Callee>, reader: &mut Reader<'_>) -> LaterReply {
+        let mut arguments = Live { callee, reader, call_states: &self.call_states };
+        let begun =
+            self.begin(callee).map(|mut run| (until_waiting(&mut run, Task::Call(callee.id), &mut arguments), run));
+        match begun {
+            // The frame is gone once this returns, so what the script has not read yet is read now.
+            Ok((Err(waiting), run)) => match arguments.copy() {
+                Ok(arguments) => Box::pin(go_on(run, waiting, arguments)),
+                Err(fault) => Box::pin(ready(Ok(Err(fault)))),
+            },
+            Ok((Ok(reply), _)) => Box::pin(ready(reply)),
+            Err(failure) => Box::pin(ready(Err(failure))),
+        }
+    }
+}
+
+/// Runs a call until it ends or calls an async function.
+fn until_waiting(run: &mut Run, mut task: Task<'_>, arguments: &mut dyn Arguments) -> Result<Reply, Waiting> {
+    loop {
+        match run.resume(task, Some(arguments)) {
+            Pause::Over(reply) => return Ok(reply),
+            Pause::Calls(name, argument) => match run.host().options.functions.call(&name, argument) {
+                Called::Done(outcome) => task = Task::Reply(outcome),
+                Called::Waits(waiting) => return Err(waiting),
+            },
+        }
+    }
+}
+
+async fn go_on(mut run: Run, mut waiting: Waiting, mut arguments: Copied) -> Reply {
+    loop {
+        let outcome = within(&mut run.watch.wait, run.watch.deadline, waiting).await?;
+        match until_waiting(&mut run, Task::Reply(outcome), &mut arguments) {
+            Ok(reply) => return reply,
+            Err(next) => waiting = next,
+        }
+    }
+}
+
+/// Awaits a host function on any executor, until the call's time is up.
+async fn within(wait: &mut Wait, deadline: Deadline, mut waiting: Waiting) -> Result<Outcome, Failure> {
+    poll_fn(|cx| {
+        if let Poll::Ready(outcome) = Pin::new(&mut waiting).poll(cx) {
+            return Poll::Ready(Ok(outcome));
+        }
+        wait.slice(deadline)?;
+        clock::wake_soon(cx.waker().clone());
+        Poll::Pending
+    })
+    .await
+}

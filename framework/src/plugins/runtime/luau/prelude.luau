@@ -1,0 +1,330 @@
+-- What a script knows as `hookpoint`, `print` and `require`, and the coroutine that serves the host.
+
+local native, library = ...
+local facts, null, read = native.facts, native.null, native.read
+local yield, is_yieldable, info = coroutine.yield, coroutine.isyieldable, debug.info
+
+-- What a coroutine yields first. `run.rs` has the same numbers.
+local RETURNED, ANSWERED, FAILED, RAISED, CALLS, EXHAUSTED = 1, 2, 3, 4, 5, 6
+
+-- Takes what a native function gives, and raises its message at the caller of the function that called this.
+local function checked(value, message)
+	if message then
+		error(message, 3)
+	end
+	return value
+end
+
+local function is_plugins(file)
+	return file ~= "hookpoint" and file ~= "[C]" and string.sub(file, 1, 1) ~= "@"
+end
+
+-- `args` -----------------------------------------------------------------------------------------------------------
+
+local call_tables = {}
+local Args = {}
+
+function Args.__index(args, name)
+	local value, message = read(name)
+	if message then
+		error(message, 2)
+	elseif name == "call" then
+		call_tables[value] = call_tables[value] or {}
+		value = call_tables[value]
+	end
+	rawset(args, name, value)
+	return value
+end
+
+function Args.__newindex(args, name, value)
+	rawset(args, name, if value == nil then null else value)
+end
+
+-- A plain table of all that `value` offers, if it is an `args`.
+local function whole(value)
+	if getmetatable(value) ~= Args then
+		return value
+	end
+	local fields = setmetatable({}, native.object)
+	for _, name in checked(native.parameters()) do
+		fields[name] = value[name]
+	end
+	return fields
+end
+
+function Args.__iter(args)
+	return next, whole(args)
+end
+
+table.freeze(Args)
+
+-- `require` --------------------------------------------------------------------------------------------------------
+
+local modules, Globals = {}, table.freeze({ __index = library })
+local UNFINISHED = {}
+
+local function run_module(path)
+	if modules[path] == UNFINISHED then
+		error(`{path} requires itself, or did not load`, 3)
+	elseif modules[path] == nil then
+		local globals = setmetatable({}, Globals)
+		globals._G = globals
+		function globals.require(written)
+			if type(written) ~= "string" then
+				error(`\`require\` takes a path, not a {typeof(written)}`, 2)
+			end
+			return run_module(checked(native.resolve(path, written)))
+		end
+		local module, message = native.load(path, globals)
+		if message then
+			error(message, 0)
+		end
+		modules[path] = UNFINISHED
+		modules[path] = { module() }
+	end
+	return modules[path][1]
+end
+
+-- Declaring extensions ---------------------------------------------------------------------------------------------
+
+local extensions = {}
+-- What the file that is being loaded has declared so far, and its path.
+local declared, loading = nil, nil
+
+local function is_names(value)
+	if type(value) ~= "table" then
+		return type(value) == "string"
+	end
+	for index, name in value do
+		if type(index) ~= "number" or type(name) ~= "string" then
+			return false
+		end
+	end
+	return true
+end
+
+local function is_a(kind)
+	return function(value)
+		return type(value) == kind
+	end
+end
+
+local function is_seconds(value)
+	return type(value) == "number" and value > 0 and value < math.huge
+end
+
+local function is_order(value)
+	return type(value) == "number" and value >= 0 and value < 2 ^ 32 and value % 1 == 0
+end
+
+local NAMES = { is_names, "an extension's name or a list of names" }
+local FLAG = { is_a("boolean"), "true or false" }
+local OPTIONS = {
+	guard = FLAG,
+	optional = FLAG,
+	timeout = { is_seconds, "a number of seconds above 0" },
+	before = NAMES,
+	after = NAMES,
+}
+-- A file in the tree has its order and name in its own name.
+local CALLBACK_OPTIONS = setmetatable({
+	order = { is_order, "a whole number from 0" },
+	name = { is_a("string"), "a string" },
+	stands_for = { is_a("function"), "a function" },
+}, { __index = OPTIONS })
+
+local function declare(target, options, extension)
+	if extension == nil then
+		options, extension = {}, options
+	end
+	if not declared then
+		error("extensions are declared while the plugin loads, not during a call", 3)
+	elseif type(options) ~= "table" or type(extension) ~= "function" then
+		error("give a table of options, which may be left out, and then a function", 3)
+	end
+	for name, value in options do
+		local option = (if target then CALLBACK_OPTIONS else OPTIONS)[name]
+		if not option then
+			local more = if target then ", order, name" else ""
+			error(`there is no option \`{name}\`; there are guard, optional, timeout, before, after{more}`, 3)
+		elseif not option[1](value) then
+			error(`\`{name}\` is {option[2]}, not {value}`, 3)
+		end
+	end
+	local file, line, name = info(options.stands_for or extension, "sln")
+	local function list(names)
+		return if type(names) == "string" then { names } else names
+	end
+	local declaration = {
+		target = target,
+		loading = loading,
+		file = if is_plugins(file) then file else loading,
+		line = if is_plugins(file) then line else 1,
+		name = options.name or (if name == "" then "callback" else name),
+		takes_all = true,
+		order = options.order or 50,
+		before = list(options.before),
+		after = list(options.after),
+		guard = options.guard,
+		optional = options.optional,
+		timeout = options.timeout,
+	}
+	table.insert(declared, { run = extension, declaration = declaration })
+	return extension
+end
+
+-- `hookpoint` ------------------------------------------------------------------------------------------------------
+
+local Answer = table.freeze({})
+local Failure = table.freeze({
+	__tostring = function(failure)
+		return failure.message
+	end,
+})
+
+local hookpoint = { null = null, plugin = facts.plugin, settings = facts.settings }
+
+function hookpoint.extension(options, extension)
+	return declare(nil, options, extension)
+end
+
+function hookpoint.register_callback(point, options, callback)
+	if type(point) ~= "string" then
+		error(`a point is named by a string, not {point}`, 2)
+	end
+	callback = declare(point, options, callback)
+	local last, adapt = declared[#declared], nil
+	for _, name in facts.modules do
+		local module = modules[name] ~= UNFINISHED and run_module(name)
+		adapt = type(module) == "table" and module.adapters and module.adapters[point] or adapt
+	end
+	if adapt then
+		function last.run(args)
+			local returned = callback(args)
+			return if getmetatable(returned) == Answer then returned else adapt(args, returned)
+		end
+	end
+end
+
+function hookpoint.answer(value)
+	return setmetatable({ value = value }, Answer)
+end
+
+function hookpoint.fail(message)
+	local text = if message == nil or message == "" then "refused by a plugin" else tostring(message)
+	error(table.freeze(setmetatable({ message = text }, Failure)))
+end
+
+function hookpoint.object(fields)
+	return setmetatable(fields or {}, native.object)
+end
+
+function hookpoint.json(value)
+	return checked(native.encode(whole(value)))
+end
+
+local host = {}
+for _, name in facts.functions do
+	host[name] = function(value)
+		if is_yieldable() then
+			return checked(yield(CALLS, name, whole(value)))
+		end
+		return checked(native.call(name, whole(value)))
+	end
+end
+hookpoint.host = table.freeze(setmetatable(host, {
+	__index = function(_, name)
+		return checked(native.unknown(tostring(name)))
+	end,
+}))
+
+function library.print(...)
+	local parts = table.pack(...)
+	for index = 1, parts.n do
+		local part = whole(parts[index])
+		local is_data = part == null or type(part) == "table" and getmetatable(part) ~= Failure
+		parts[index] = is_data and native.encode(part) or tostring(part)
+	end
+	native.print(table.concat(parts, "\t", 1, parts.n) .. "\n")
+end
+
+library.hookpoint = table.freeze(hookpoint)
+table.freeze(library)
+
+-- Serving the host -------------------------------------------------------------------------------------------------
+
+-- Runs where an error is raised, and so can find the innermost line of the plugin's own.
+local function explain(raised)
+	if getmetatable(raised) == Failure or raised == "not enough memory" then
+		return raised
+	end
+	local text = string.sub(tostring(raised), 1, 2000)
+	local file, line, rest = string.match(text, "^(.-):(%d+): (.*)")
+	if file and string.find(string.lower(file), "%.luau$") then
+		return { place = `{file}:{line}`, text = rest }
+	end
+	text = if file and not is_plugins(file) then rest else text
+	for level = 2, 100 do
+		file, line = info(level, "sl")
+		if not file or is_plugins(file) then
+			break
+		end
+	end
+	return { place = file and is_plugins(file) and `{file}:{line}`, text = text }
+end
+
+local function load(path)
+	declared, loading = {}, path
+	local succeeded, raised = xpcall(run_module, explain, path)
+	local found = declared
+	declared, loading = nil, nil
+	if not succeeded then
+		if type(raised) ~= "table" then
+			return EXHAUSTED
+		end
+		local text = raised.text or raised.message
+		-- The compiler's limits are worded with the file's name.
+		text = if string.find(text, `{path}: `, 1, true) == 1 then string.sub(text, #path + 3) else text
+		return RAISED, `{raised.place or path}: {text}`
+	end
+	local declarations = {}
+	for _, one in found do
+		table.insert(extensions, one.run)
+		table.insert(declarations, one.declaration)
+	end
+	return ANSWERED, nil, declarations
+end
+
+local function call(index, ended)
+	if ended then
+		for _, number in ended do
+			call_tables[number] = nil
+		end
+	end
+	local args = setmetatable({}, Args)
+	local succeeded, returned = xpcall(extensions[index], explain, args)
+	if succeeded and returned == nil then
+		return RETURNED, args
+	elseif succeeded and getmetatable(returned) == Answer then
+		return ANSWERED, args, returned.value
+	elseif succeeded then
+		return RAISED, `returned a {typeof(returned)}, which is not nil or hookpoint.answer(…)`
+	elseif getmetatable(returned) == Failure then
+		return FAILED, returned.message
+	elseif returned == "not enough memory" then
+		return EXHAUSTED
+	elseif type(returned) ~= "table" then
+		return RAISED, "raised an error that cannot be shown"
+	end
+	return RAISED, `raised {returned.text}{if returned.place then `, at {returned.place}` else ""}`
+end
+
+return function(task, ended)
+	while true do
+		if type(task) == "string" then
+			task, ended = yield(load(task))
+		else
+			task, ended = yield(call(task, ended))
+		end
+	end
+end

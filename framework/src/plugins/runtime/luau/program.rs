@@ -1,0 +1,85 @@
+//! A plugin's Luau files as bytecode. A machine runs no bytecode but what is compiled here.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::thread;
+
+use mlua::chunk::Compiler;
+
+use crate::plugins::host::Host;
+use crate::plugins::runtime::Source;
+use crate::plugins::trust::File;
+
+/// The compiler runs outside the machine's limits, so its input has limits of its own.
+const LARGEST_FILE: usize = 1 << 20;
+const MOST_SOURCE: usize = 8 << 20;
+/// The compiler recurses up to a thousand levels, which the caller's stack may not have room for.
+const COMPILER_STACK: usize = 32 << 20;
+
+pub struct Program {
+    pub host: Arc<Host>,
+    pub name: String,
+    /// The files to load, in order.
+    pub files: Vec<String>,
+    /// All that `require` can reach, by path or as `@name`. An error begins with the file and line.
+    pub modules: BTreeMap<String, Result<Vec<u8>, String>>,
+}
+
+impl Program {
+    pub fn compile(&Source { host, name, snapshot, .. }: &Source<'_>, files: &[&File]) -> Result<Self, String> {
+        let own = || snapshot.files.iter().filter(|file| file.has_ending(".luau"));
+        if own().map(|file| file.bytes.len()).sum::<usize>() > MOST_SOURCE {
+            return Err("a plugin can have 8 MiB of Luau at most".to_owned());
+        }
+        let hosts = host.options.luau_modules.iter().map(|(name, source)| (format!("@{name}"), source.as_bytes()));
+        let sources = own().map(|file| (file.path.clone(), &file.bytes[..])).chain(hosts);
+        let compile_all = || sources.map(|(path, source)| (path.clone(), compile(&path, source))).collect();
+        let modules = thread::scope(|threads| {
+            let compiler = thread::Builder::new().stack_size(COMPILER_STACK).spawn_scoped(threads, compile_all);
+            compiler.ok()?.join().ok()
+        });
+        let (modules, files) =
+            (modules.ok_or("cannot run the Luau compiler")?, files.iter().map(|file| file.path.clone()));
+        Ok(Self { host: Arc::clone(host), name: name.to_owned(), files: files.collect(), modules })
+    }
+
+    /// The path of the module that the file `from` means by `require(written)`.
+    pub fn resolve(&self, from: &str, written: &str) -> Result<&str, String> {
+        if written.starts_with('@') {
+            let found = self.modules.get_key_value(written).filter(|_| !written.contains('/'));
+            return found.map(|(name, _)| name.as_str()).ok_or_else(|| format!("the host has no module `{written}`"));
+        }
+        if !written.starts_with("./") && !written.starts_with("../") {
+            return Err(format!("a path begins with ./ or ../, and a module of the host's with @; try `./{written}`"));
+        }
+        let mut parts = Vec::from_iter(from.split('/'));
+        parts.pop();
+        for part in written.split('/') {
+            match part {
+                "" | "." => {}
+                ".." => drop(parts.pop().ok_or_else(|| format!("`{written}` leads out of the plugin"))?),
+                _ => parts.push(part),
+            }
+        }
+        let stem = parts.join("/");
+        let candidates = [format!("{stem}.luau"), format!("{stem}/init.luau"), stem];
+        let exact = candidates.iter().find_map(|path| self.modules.get_key_value(path));
+        let found = exact.or_else(|| self.modules.iter().find(|(path, _)| path.eq_ignore_ascii_case(&candidates[0])));
+        found.map(|(path, _)| path.as_str()).ok_or_else(|| format!("the plugin has no file {}", candidates[0]))
+    }
+}
+
+pub fn compile(path: &str, source: &[u8]) -> Result<Vec<u8>, String> {
+    if source.len() > LARGEST_FILE {
+        return Err(format!("{path}: a Luau file can have 1 MiB at most"));
+    }
+    let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
+    let source = str::from_utf8(source).ok().filter(|text| !text.contains('\0'));
+    let source = source.ok_or_else(|| format!("{path}: it is not UTF-8 text"))?;
+    // As a comment, a `#!` line keeps the numbers of the lines after it.
+    let source = source.strip_prefix("#!").map_or_else(|| source.to_owned(), |rest| format!("-- {rest}"));
+    Compiler::new().compile(source).map_err(|error| match error {
+        mlua::Error::SyntaxError { message, .. } => format!("{path}:{}", message.trim_start_matches(':')),
+        other => format!("{path}: {other}"),
+    })
+}

@@ -1,0 +1,228 @@
+//! One call of an extension, or the loading of one file, from each time that it resumes to the next pause.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use mlua::{BorrowedStr, Table, Thread, Value};
+use serde_json::Value as Json;
+
+use super::arguments::Arguments;
+use super::from_luau::Converter;
+use super::machine::{Entered, Machine, OUT_OF_MEMORY};
+use super::natives::{self, Current, short};
+use crate::dynamic::handler::{Changes, Fault};
+use crate::plugins::NoticeKind;
+use crate::plugins::functions::Outcome;
+use crate::plugins::host::Host;
+use crate::plugins::runtime::log::Printed;
+use crate::plugins::runtime::wait::{Deadline, Wait};
+use crate::plugins::runtime::{Failure, Reply};
+use crate::{ExtensionError, Phase};
+
+// What a coroutine yields first. The prelude has the same numbers.
+const RETURNED: u8 = 1;
+const ANSWERED: u8 = 2;
+const FAILED: u8 = 3;
+const RAISED: u8 = 4;
+const CALLS: u8 = 5;
+
+/// What a coroutine is resumed for.
+pub enum Task<'a> {
+    Load(&'a str),
+    /// With the extension's index.
+    Call(usize),
+    /// With what came of the host function that it called.
+    Reply(Outcome),
+}
+
+pub enum Pause {
+    Over(Reply),
+    /// It calls the host function of this name.
+    Calls(String, Json),
+}
+
+/// What is known of a call besides its coroutine.
+pub struct Watch {
+    pub wait: Wait,
+    pub deadline: Deadline,
+    pub printed: Printed,
+    /// Lines for the host, which gets them once the machine is free.
+    pub output: Vec<String>,
+    /// One bit for each parameter that the script has been given.
+    pub handed: u64,
+    /// The call's outcome, whatever the script goes on to do.
+    pub verdict: Option<Fault>,
+    /// Why the script must not go on at all.
+    pub stop: Option<Failure>,
+}
+
+impl Watch {
+    pub fn must_stop(&mut self) -> bool {
+        if self.stop.is_none() {
+            self.stop = self.wait.slice(self.deadline).err();
+        }
+        self.stop.is_some()
+    }
+}
+
+pub struct Run {
+    /// Set while it waits for a host function.
+    coroutine: Option<Thread>,
+    machine: Arc<Machine>,
+    /// The calls whose `call` table the machine can forget.
+    ended: Vec<u64>,
+    pub watch: Watch,
+}
+
+impl Run {
+    pub fn new(machine: Arc<Machine>, deadline: Deadline, ended: Vec<u64>) -> Self {
+        let (wait, (printed, output, handed, verdict, stop)) =
+            (Wait::new(&machine.shared.program.host), Default::default());
+        Self {
+            coroutine: None,
+            machine,
+            ended,
+            watch: Watch { wait, deadline, printed, output, handed, verdict, stop },
+        }
+    }
+
+    pub fn host(&self) -> &Host {
+        &self.machine.shared.program.host
+    }
+
+    /// Runs it to its end on this thread.
+    pub fn finish(&mut self, mut task: Task<'_>, mut arguments: Option<&mut dyn Arguments>) -> Reply {
+        loop {
+            match self.resume(task, arguments.as_mut().map(|it| &mut **it as _)) {
+                Pause::Over(reply) => return reply,
+                Pause::Calls(name, argument) => {
+                    task = Task::Reply(self.watch.wait.run_function(&name, argument, self.watch.deadline)?);
+                }
+            }
+        }
+    }
+
+    pub fn resume(&mut self, task: Task<'_>, arguments: Option<&mut dyn Arguments>) -> Pause {
+        let Self { coroutine, machine, ended, watch } = self;
+        let paused = machine.enter(watch).and_then(|entered| {
+            let stretch = Stretch { machine, entered, watch, arguments: arguments.map(|it| it as _) };
+            stretch.run(coroutine, task, ended)
+        });
+        let program = &machine.shared.program;
+        watch.output.drain(..).for_each(|line| program.host.notify(NoticeKind::Output, &program.name, &line));
+        paused.unwrap_or_else(|failure| Pause::Over(Err(failure)))
+    }
+}
+
+/// The time for which a call holds the machine.
+struct Stretch<'a> {
+    machine: &'a Machine,
+    entered: Entered<'a>,
+    watch: &'a mut Watch,
+    arguments: Option<&'a mut dyn Arguments>,
+}
+
+impl Stretch<'_> {
+    fn run(mut self, waiting: &mut Option<Thread>, task: Task<'_>, ended: &mut Vec<u64>) -> Result<Pause, Failure> {
+        let coroutine =
+            waiting.take().map_or_else(|| self.entered.coroutine(), Ok).map_err(|error| self.broke(error))?;
+        let mut yielded = self.resume(&coroutine, task, ended).map_err(|error| self.broke(error))?;
+        while self.watch.stop.is_none() && yielded.0 == CALLS {
+            match Converter::new(&self.machine.shared.kinds).convert("argument", &yielded.2, None) {
+                Ok(argument) => {
+                    *waiting = Some(coroutine);
+                    return Ok(Pause::Calls(text_of(&yielded.1), argument));
+                }
+                Err(cause) => {
+                    yielded =
+                        self.resume(&coroutine, Task::Reply(Err(cause)), ended).map_err(|error| self.broke(error))?;
+                }
+            }
+        }
+        let answer = match yielded {
+            _ if self.watch.stop.is_some() => return Err(self.broke(mlua::Error::StackError)),
+            (RETURNED, args, _) => self.changes(args.as_table(), None),
+            (ANSWERED, args, answer) => self.changes(args.as_table(), Some(&answer)),
+            (FAILED, message, _) => Err(Fault::Refused(ExtensionError::new(text_of(&message)))),
+            (RAISED, cause, _) => Err(Fault::Broken(short(&text_of(&cause)).to_owned())),
+            _ => return Err(self.broke(mlua::Error::MemoryError(String::new()))),
+        };
+        self.entered.put_back(coroutine);
+        Ok(Pause::Over(Ok(self.watch.verdict.take().map_or(answer, Err))))
+    }
+
+    fn resume(&mut self, coroutine: &Thread, task: Task<'_>, ended: &mut Vec<u64>) -> mlua::Result<(u8, Value, Value)> {
+        let Machine { lua, shared, .. } = self.machine;
+        if matches!(task, Task::Reply(_)) && self.watch.must_stop() {
+            return Err(mlua::Error::StackError);
+        }
+        let current = Current { watch: self.watch, arguments: self.arguments.as_mut().map(|it| &mut **it as _) };
+        natives::during(current, || match task {
+            Task::Load(path) => coroutine.resume(path),
+            Task::Call(id) if ended.is_empty() => coroutine.resume(id + 1),
+            Task::Call(id) => coroutine.resume((id + 1, std::mem::take(ended))),
+            Task::Reply(Ok(json)) => match shared.kinds.to_luau(lua, &json) {
+                Err(mlua::Error::RuntimeError(cause)) => {
+                    coroutine.resume((Value::Nil, format!("cannot read the result: {cause}")))
+                }
+                value => coroutine.resume(value?),
+            },
+            Task::Reply(Err(message)) => coroutine.resume((Value::Nil, message)),
+        })
+    }
+
+    /// The script has not come to an orderly end, so its machine is given up.
+    fn broke(&mut self, error: mlua::Error) -> Failure {
+        self.machine.spoil();
+        self.watch.stop.take().unwrap_or_else(|| match error {
+            mlua::Error::MemoryError(_) => OUT_OF_MEMORY.to_owned().into(),
+            other => format!("broke its machine: {}", short(&other.to_string())).into(),
+        })
+    }
+
+    /// Whatever is in `args` is handed back. What equals the value that was read counts as no change.
+    fn changes(&mut self, args: Option<&Table>, answer: Option<&Value>) -> Result<Changes, Fault> {
+        let (mut converter, mut changes) = (Converter::new(&self.machine.shared.kinds), Changes::default());
+        let unfit = |cause| Fault::Broken(format!("handed back a value that the host cannot take: {cause}"));
+        if let (Some(args), Some(arguments)) = (args, &mut self.arguments) {
+            let (mut fields, mut gone) = (Vec::new(), self.watch.handed);
+            let walked = args.for_each(|key: BorrowedStr, value: Value| {
+                let parameters = &arguments.callee().parameters;
+                let index = parameters.iter().position(|name| **name == *key);
+                gone &= !index.map_or(0, |index| 1 << index);
+                fields.push((index.map(|index| parameters[index]).ok_or_else(|| short(&key).to_owned()), value));
+                // No point has so many parameters.
+                if fields.len() > 64 { Err(mlua::Error::StackError) } else { Ok(()) }
+            });
+            walked.map_err(|_| Fault::Broken("set fields of `args` that are no parameters".to_owned()))?;
+            let gone = arguments.callee().parameters.iter().enumerate().filter(|(index, _)| gone >> index & 1 == 1);
+            fields.extend(gone.map(|(_, name)| (Ok(*name), Value::Nil)));
+
+            let target = arguments.callee().target;
+            for (name, value) in fields {
+                let name =
+                    name.map_err(|name| Fault::Broken(format!("set `{name}`, but {}", target.lacks(&name, &[]).0)))?;
+                if name == "call" {
+                    continue;
+                }
+                let original = if value.is_table() { arguments.get(name)? } else { arguments.peek(name) };
+                let json = converter.convert(name, &value, original).map_err(unfit)?;
+                match name {
+                    "result" if target.phase == Phase::End => changes.result = Some(json),
+                    _ => changes.arguments.push((Cow::Borrowed(name), json)),
+                }
+            }
+        }
+        if let Some(answer) = answer {
+            let original = self.arguments.as_ref().and_then(|arguments| arguments.peek("result"));
+            changes.result = Some(converter.convert("answer", answer, original).map_err(unfit)?);
+        }
+        Ok(changes)
+    }
+}
+
+/// A name or a message, up to 64 KiB of it.
+fn text_of(value: &Value) -> String {
+    let bytes = value.as_string().map(mlua::LuaString::as_bytes);
+    bytes.map(|bytes| String::from_utf8_lossy(&bytes[..bytes.len().min(64 << 10)]).into_owned()).unwrap_or_default()
+}

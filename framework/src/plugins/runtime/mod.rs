@@ -1,0 +1,139 @@
+//! The ways in which a plugin's code can run: in Python, as an executable, or in Luau.
+//!
+//! A runtime loads files, says what they declare, and makes calls. It decides nothing: checking a
+//! declaration against its point, ordering, and failing closed are in `load` and `responder`.
+
+mod call_states;
+mod executable;
+mod external;
+mod log;
+#[cfg(feature = "luau")]
+mod luau;
+mod manifest;
+mod python;
+mod wait;
+
+use std::cell::OnceCell;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use self::external::{Installed, Turns};
+pub use self::manifest::{Declared, Manifest};
+pub use self::python::{PACKAGE as PYTHON_PACKAGE, REQUIREMENTS};
+pub use self::wait::{Failure, FailureKind};
+use super::host::Host;
+use super::target::Target;
+use super::trust::{File, Snapshot};
+use crate::Tier;
+use crate::dynamic::handler::Answer;
+use crate::dynamic::reader::Reader;
+
+/// How long a plugin may take to load, and a call unless its extension says otherwise.
+pub const TIME_LIMIT: Duration = Duration::from_secs(10);
+/// The most bytes that a plugin may hand the host at once.
+const LARGEST_ANSWER: usize = 64 << 20;
+
+/// What an extension answered, or why it gave no answer.
+pub type Reply = Result<Answer, Failure>;
+/// Dropping it abandons the call.
+pub type LaterReply = Pin<Box<dyn Future<Output = Reply> + Send>>;
+
+pub trait Runtime: Send + Sync {
+    /// Blocks until the extension has answered.
+    fn call(&self, callee: &Arc<Callee>, reader: &mut Reader<'_>) -> Reply;
+
+    /// The same for an async point, whose thread must not wait for another process or an async function.
+    fn call_later(&self, callee: &Arc<Callee>, reader: &mut Reader<'_>) -> LaterReply;
+}
+
+/// One extension of a runtime.
+pub struct Callee {
+    /// Its index in the [`Manifest`].
+    pub id: usize,
+    pub target: Target,
+    pub limit: Duration,
+    /// What it may read, `call` included.
+    pub parameters: Vec<&'static str>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Language {
+    Python,
+    Luau,
+    Executable,
+}
+
+impl Language {
+    pub const ALL: [Self; 3] = [Self::Python, Self::Luau, Self::Executable];
+
+    /// The name of its file that registers callbacks.
+    pub fn callbacks(self) -> Option<&'static str> {
+        match self {
+            Self::Python => Some("register_callbacks.py"),
+            Self::Luau => Some("register_callbacks.luau"),
+            Self::Executable => None,
+        }
+    }
+
+    /// What marks the extension in a file of the tree.
+    pub fn mark(self) -> &'static str {
+        if self == Self::Luau { "hookpoint.extension" } else { "@extension" }
+    }
+
+    /// An executable gets every parameter without asking, so it does not get these two.
+    pub fn offers(self, parameter: &str) -> bool {
+        self != Self::Executable || !matches!(parameter, "this" | "call")
+    }
+}
+
+/// A runtime that has loaded its files.
+pub struct Started {
+    pub language: Language,
+    pub runtime: Arc<dyn Runtime>,
+    pub manifest: Manifest,
+}
+
+/// A plugin that may run.
+pub struct Source<'a> {
+    host: &'a Arc<Host>,
+    tier: Tier,
+    name: &'a str,
+    snapshot: &'a Snapshot,
+    /// What its Python and its executables share.
+    external: OnceCell<Result<(Arc<Installed>, Arc<Turns>), String>>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(host: &'a Arc<Host>, tier: Tier, name: &'a str, snapshot: &'a Snapshot) -> Self {
+        Self { host, tier, name, snapshot, external: OnceCell::new() }
+    }
+
+    pub fn start(&self, language: Language, files: &[&File]) -> Result<Started, String> {
+        if language != Language::Executable && self.host.is_interrupted() {
+            return Err("the host was interrupted before it loaded the plugin".to_owned());
+        }
+        let (runtime, manifest) = match language {
+            Language::Python => python::start(self, files)?,
+            Language::Executable => executable::start(self, files)?,
+            #[cfg(feature = "luau")]
+            Language::Luau => luau::start(self, files)?,
+            #[cfg(not(feature = "luau"))]
+            Language::Luau => return Err("this program was built without Luau".to_owned()),
+        };
+        Ok(Started { language, runtime, manifest })
+    }
+
+    /// Builds the environment that its `requirements.txt` asks for.
+    pub fn install(&self) -> Result<(), String> {
+        python::install(self)
+    }
+
+    fn external(&self) -> Result<(Arc<Installed>, Arc<Turns>), String> {
+        let make = || match Installed::new(self) {
+            Ok(installed) => Ok((Arc::new(installed), Arc::new(Turns::new(self.host)))),
+            Err(error) => Err(format!("cannot make a private copy of it: {error}")),
+        };
+        self.external.get_or_init(make).clone()
+    }
+}

@@ -1,0 +1,18 @@
+//! The hash that trust is given to.
+
+use sha2::{Digest, Sha256};
+
+use super::File;
+
+/// Trust stores hold these, so the bytes that go in can never change.
+pub fn digest<'a>(files: impl IntoIterator<Item = &'a File>) -> String {
+    let mut hash = Sha256::new();
+    for file in files {
+        for part in [file.path.as_bytes(), &file.bytes] {
+            hash.update((part.len() as u64).to_be_bytes());
+            hash.update(part);
+        }
+        hash.update([u8::from(file.is_executable)]);
+    }
+    format!("{:x}", hash.finalize())
+}

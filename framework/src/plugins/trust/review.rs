@@ -1,0 +1,167 @@
+//! What a user is shown before they trust a plugin.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use super::{File, Snapshot};
+use crate::plugins::host::Host;
+use crate::plugins::layout::{Layout, TreeFile};
+use crate::plugins::report::unambiguous;
+use crate::plugins::runtime::{Language, REQUIREMENTS};
+
+/// A project's plugin as it was at one moment, from [`Plugins::review`](crate::plugins::Plugins::review).
+///
+/// It displays as all that a user should read before they decide, with no control characters but line ends.
+pub struct Review {
+    name: String,
+    folder: PathBuf,
+    snapshot: Snapshot,
+    hooks: Vec<String>,
+    replaces: Vec<String>,
+    is_sandboxed: bool,
+    is_gated_file: bool,
+}
+
+impl Review {
+    pub(in crate::plugins) fn new(
+        host: &Host,
+        name: &str,
+        folder: PathBuf,
+        snapshot: Snapshot,
+        replaces_user_plugin: bool,
+    ) -> Result<Self, String> {
+        let (layout, is_gated_file) = (Layout::read(host, &snapshot), host.is_gated(name));
+        if let Some(refusal) = layout.refusal(host) {
+            return Err(format!("plugin `{name}`: {refusal}"));
+        }
+        let mut hooks = Vec::from_iter(layout.tree.iter().map(|file| file.target.to_string()));
+        hooks.extend(layout.named_by_luau(host));
+        let mut seen = BTreeSet::new();
+        hooks.retain(|hook| seen.insert(hook.clone()));
+        let mut replaces = Vec::from_iter(replaces_user_plugin.then(|| format!("the user's plugin `{name}`")));
+        replaces.extend(layout.tree.iter().filter_map(TreeFile::shadowed_builtin));
+        let is_sandboxed = !is_gated_file && layout.unsandboxed().is_none();
+        Ok(Self { name: name.to_owned(), folder, snapshot, hooks, replaces, is_sandboxed, is_gated_file })
+    }
+
+    /// The plugin's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Where it is. For a [gated file](crate::plugins::Builder::gated_file), the file itself.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The SHA-256 that would be trusted, in hex.
+    pub fn digest(&self) -> &str {
+        &self.snapshot.digest
+    }
+
+    /// The files that would be trusted, by path.
+    pub fn files(&self) -> impl Iterator<Item = ReviewedFile<'_>> {
+        self.snapshot.files.iter().map(ReviewedFile)
+    }
+
+    /// The points that it hooks, as `key/phase`.
+    ///
+    /// For a `register_callbacks.luau` these are the points that the plugin's text names, since it can
+    /// hook no others. Those of a `register_callbacks.py` are not known until it runs.
+    pub fn hooks(&self) -> &[String] {
+        &self.hooks
+    }
+
+    /// What it would take the place of.
+    pub fn replaces(&self) -> &[String] {
+        &self.replaces
+    }
+
+    /// Whether all of it that would run is Luau, which reaches only its points and the host's functions.
+    pub fn is_sandboxed(&self) -> bool {
+        self.is_sandboxed
+    }
+}
+
+impl fmt::Display for Review {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let listed = |file: &File| {
+            format!(
+                "{} ({} bytes{})",
+                file.path,
+                file.bytes.len(),
+                if file.is_executable { ", executable" } else { "" }
+            )
+        };
+        // A gated file is all that there is to read, so it is shown.
+        let text = self.snapshot.files.first().filter(|_| self.is_gated_file);
+        let text = String::from_utf8_lossy(text.map_or(&[], |file| &file.bytes));
+        let callbacks = Language::Python.callbacks().and_then(|name| self.snapshot.file(name));
+        let unknown =
+            callbacks.map(|file| format!("whatever {} registers, which is not known until it runs", file.path));
+
+        writeln!(f, "{}\nSHA-256 {}", unambiguous(&self.folder.display().to_string()), self.digest())?;
+        for (title, lines) in [
+            ("Files", Vec::from_iter(self.snapshot.files.iter().map(listed))),
+            ("Text", text.trim_start_matches('\u{feff}').lines().map(str::to_owned).collect()),
+            ("Hooks", self.hooks.iter().cloned().chain(unknown).collect()),
+            ("Replaces", self.replaces.clone()),
+        ] {
+            if !lines.is_empty() {
+                writeln!(f, "\n{title}")?;
+                lines.iter().try_for_each(|line| writeln!(f, "  {}", unambiguous(line)))?;
+            }
+        }
+        if self.is_sandboxed {
+            writeln!(f, "\nIt is sandboxed: it cannot reach your files, programs, network or environment.")?;
+            writeln!(f, "It can read and change what passes the points above, and call this program's functions.")?;
+        } else {
+            writeln!(f, "\nThis is no sandbox. Once trusted, it can do all that you can, and read your API keys.")?;
+            if self.snapshot.file(REQUIREMENTS).is_some() {
+                writeln!(f, "Trust does not cover the packages that are downloaded for its {REQUIREMENTS}.")?;
+            }
+        }
+        f.write_str("Read its files first.")
+    }
+}
+
+impl fmt::Debug for Review {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Without the files' bytes, of which there may be 256 MiB.
+        f.debug_struct("Review")
+            .field("name", &self.name)
+            .field("digest", &self.digest())
+            .field("files", &Vec::from_iter(self.files()))
+            .field("hooks", &self.hooks)
+            .field("replaces", &self.replaces)
+            .finish_non_exhaustive()
+    }
+}
+
+/// One of a [`Review`]'s files.
+#[derive(Clone, Copy)]
+pub struct ReviewedFile<'a>(&'a File);
+
+impl<'a> ReviewedFile<'a> {
+    /// Its path within the plugin.
+    pub fn path(&self) -> &'a str {
+        &self.0.path
+    }
+
+    /// Its contents, as hashed.
+    pub fn bytes(&self) -> &'a [u8] {
+        &self.0.bytes
+    }
+
+    /// Whether it has a run bit.
+    pub fn is_executable(&self) -> bool {
+        self.0.is_executable
+    }
+}
+
+impl fmt::Debug for ReviewedFile<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.path().fmt(f)
+    }
+}
