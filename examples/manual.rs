@@ -14,5 +14,5 @@ struct Extensions;
 #[doc = include_str!("../docs/run-time.md")]
 struct RunTime;
 
-#[doc = include_str!("../docs/plugins.md")]
-struct Plugins;
+#[doc = include_str!("../docs/hosting-plugins.md")]
+struct HostingPlugins;

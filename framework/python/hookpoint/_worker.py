@@ -149,7 +149,7 @@ class Worker:
         task = loop.create_task(coroutine)
         task.add_done_callback(lambda _: self.finish(call, b"" if task.cancelled() else task.result()))
         # After its first step, so that one that blocks and never awaits keeps its turn, as a `def` does.
-        loop.call_soon(lambda: task.done() or call.channel.write(b'"suspended"'))
+        loop.call_soon(lambda: None if task.done() else call.channel.write(b'"suspended"'))
         return task
 
     def call_host(self, function: str, argument: object) -> Any:

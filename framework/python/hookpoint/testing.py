@@ -1,12 +1,12 @@
 """Testing a plugin with no host.
 
-    brand = testing.load("_functions/site/render/start/_50_brand.py").brand
+brand = testing.load("_functions/site/render/start/_50_brand.py").brand
 
-    def test_it_adds_the_brand():
-        page = {"title": "Hello"}
-        with testing.fake_host(settings={"brand": " | Tea"}, functions={"slugify": str.lower}):
-            brand(page)
-        assert page["title"] == "hello | Tea"
+def test_it_adds_the_brand():
+    page = {"title": "Hello"}
+    with testing.fake_host(settings={"brand": " | Tea"}, functions={"slugify": str.lower}):
+        brand(page)
+    assert page["title"] == "hello | Tea"
 """
 
 from __future__ import annotations

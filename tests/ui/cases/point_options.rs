@@ -60,4 +60,7 @@ trait Unmarked {
     fn exists(&self) {}
 }
 
+#[extensible(shape(txet = String))]
+fn shape_of_no_argument(_text: String) {}
+
 fn main() {}

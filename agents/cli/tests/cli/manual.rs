@@ -42,7 +42,7 @@ fn rust_that_needs_a_crate_around_it_is_a_file_of_an_example() {
 #[test]
 fn each_of_the_users_files_is_read_without_a_fault() {
     let sandbox = Sandbox::new();
-    for (path, code) in blocks(&["json", "json5", "markdown", "python", "toml"]) {
+    for (path, code) in blocks(&["json", "json5", "lua", "markdown", "python", "toml"]) {
         assert!(!path.is_empty(), "name the file after the language, as in ```toml settings.toml:\n{code}");
         if path != "Cargo.toml" {
             sandbox.write(&format!("../home/.hookpoint/{path}"), &code);

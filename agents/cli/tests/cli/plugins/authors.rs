@@ -48,8 +48,55 @@ fn the_example_section_tool_and_command_work() {
     assert!(
         Run::of(&mut asking(&sandbox, &server, "/help"))
             .answer()
-            .contains("\n/count    Count the words on this line\n/exit")
+            .contains("\n/count    Count the words on this line\n/degrees  Convert Fahrenheit to Celsius\n/exit")
     );
+}
+
+#[test]
+fn the_example_tool_and_command_in_luau_work() {
+    let sandbox = with_examples();
+    let calls = [json!({ "fahrenheit": 100 }), json!({ "fahrenheit": "hot" }), json!({}), json!({ "kelvin": 1 })];
+    let read = results(&sandbox, &[], calls.map(|arguments| ("to_celsius", arguments)));
+    assert_eq!(read[0], "37.8");
+    for (said, cause) in read[1..].iter().zip(["`fahrenheit` does not fit", "`fahrenheit` is missing", "no argument"]) {
+        assert!(said.starts_with("Error: ") && said.contains(cause), "{said}");
+    }
+
+    let server = Server::scripted([]);
+    assert_eq!(Run::of(&mut asking(&sandbox, &server, "/degrees  212 ")).answer(), "100 °C\n");
+    assert!(Run::of(&mut asking(&sandbox, &server, "/degrees")).stderr.contains("write /degrees and a number"));
+}
+
+#[test]
+fn luau_has_the_short_names_and_needs_no_python() {
+    let sandbox = Sandbox::new();
+    let source = r#"
+hookpoint.register_callback("load_prompt", function() return "Be kind." end)
+hookpoint.register_callback("before_message", function(args) args.message ..= "?" end)
+hookpoint.register_callback("after_response", function(args) args.result ..= "!" end)
+hookpoint.register_callback("custom_command", function(args) return ({ echo = args.command, quiet = true })[args.name] end)
+hookpoint.register_callback("pre_tool_call", { guard = true }, function(args) hookpoint.fail(`no {args.tool_name}`) end)
+"#;
+    sandbox.write(&format!("{USER}/a/register_callbacks.luau"), source);
+    let server = Server::scripted([Reply::tool_call("list_files", json!({})), Reply::answer("Done")]);
+    let said = |line| Run::of(asking(&sandbox, &server, line).env("PATH", "")).answer();
+
+    assert_eq!([said("Go"), said("/echo a"), said("/quiet")], ["Done!\n", "/echo a\n", ""]);
+    let last = &server.requests()[1];
+    assert_eq!([last.said_by("user"), last.said_by("tool")], [["Go?"], ["Error: no list_files"]]);
+    assert!(last.said_by("system")[0].contains("\n\nBe kind.\n\n"));
+}
+
+#[test]
+fn all_that_a_plugin_can_read_has_a_schema() {
+    let points: Vec<Value> = serde_json::from_str(&run(&Sandbox::new(), &["points", "--json"]).answer()).unwrap();
+    for point in &points {
+        for (name, shape) in point["shapes"].as_object().unwrap() {
+            let (is_readable, is_hidden) = (shape["readable"] != json!([]), ["this", "context"].contains(&&**name));
+            assert_eq!(is_readable, !shape["schema"].is_null(), "{}: {name}", point["key"]);
+            assert!(is_readable || is_hidden || name == "result", "{}: {name}", point["key"]);
+        }
+    }
 }
 
 #[test]
@@ -114,7 +161,9 @@ fn new_writes_a_file_that_works_on_every_point_and_shows_in_listings_and_the_tra
     let sandbox = Sandbox::new();
     let points: Vec<Value> = serde_json::from_str(&run(&sandbox, &["points", "--json"]).answer()).unwrap();
     for point in &points {
-        run(&sandbox, &["plugins", "new", "mine", &format!("{}/end", point["key"].as_str().unwrap())]).answer();
+        let end = format!("{}/end", point["key"].as_str().unwrap());
+        run(&sandbox, &["plugins", "new", "mine", &end]).answer();
+        run(&sandbox, &["plugins", "new", "other", &end, "--luau"]).answer();
     }
     let path = run(&sandbox, &["plugins", "new", "mine", "Agent::run_tool"]).answer();
     assert!(path.ends_with(&format!("/.hookpoint/plugins/mine/{RUN_TOOL}/start/_50_mine.py\n")), "{path}");
