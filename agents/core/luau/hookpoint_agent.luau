@@ -29,6 +29,12 @@ local FITS = {
 	object = is_table_of("string"),
 }
 
+local function check_flag(option, value)
+	if value ~= nil and type(value) ~= "boolean" then
+		error(`\`{option}\` is true or false, not a {typeof(value)}`)
+	end
+end
+
 local function check_options(options, run, known)
 	if type(options) ~= "table" or type(run) ~= "function" then
 		error("give a table of options, and then a function")
@@ -44,6 +50,14 @@ local function check_options(options, run, known)
 	end
 end
 
+-- What a parameter's table may hold: `optional`, and the keywords of JSON Schema that describe one value.
+local KEYWORDS = string.split(
+	"type optional description title default examples enum const format pattern minimum maximum exclusiveMinimum "
+		.. "exclusiveMaximum multipleOf minLength maxLength items minItems maxItems uniqueItems properties required "
+		.. "additionalProperties",
+	" "
+)
+
 local function schema_of(parameters)
 	local properties, required = hookpoint.object(), {}
 	for name, written in parameters do
@@ -51,6 +65,12 @@ local function schema_of(parameters)
 		if type(name) ~= "string" or not FITS[property.type] then
 			error(`the parameter \`{name}\` needs a name and a type: string, integer, number, boolean, array or object`)
 		end
+		for keyword in property do
+			if not table.find(KEYWORDS, keyword) then
+				error(`the parameter \`{name}\` cannot have \`{keyword}\`; it can have {table.concat(KEYWORDS, ", ")}`)
+			end
+		end
+		check_flag("optional", property.optional)
 		if not property.optional then
 			table.insert(required, name)
 		end
@@ -91,6 +111,7 @@ function agent.register_tool(options, run)
 	if type(options.description) ~= "string" or not string.match(options.description, "%S") then
 		error(`\`{options.name}\` needs a \`description\`, which tells the model what the tool does`)
 	end
+	check_flag("harmless", options.harmless)
 	local name, schema = options.name, schema_of(options.parameters or {})
 	local tool = {
 		spec = { name = name, description = options.description, parameters = schema },
@@ -115,6 +136,8 @@ local function command_reply(returned)
 		return hookpoint.answer({ show = returned })
 	elseif returned == true then
 		return hookpoint.answer("done")
+	elseif returned ~= nil and type(returned) ~= "table" then
+		error(`a command returns nil, true or a string, not a {typeof(returned)}`)
 	end
 	return returned
 end

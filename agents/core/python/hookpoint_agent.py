@@ -103,6 +103,12 @@ def _valid(name: str) -> str:
     return name
 
 
+def _flag(option: str, value: object) -> bool:
+    if isinstance(value, str):
+        raise TypeError(f"`{option}` is True or False, not the string {value!r}")
+    return bool(value)
+
+
 def _attach(point: str, name: str, function: object, callback: Any, timeout: float | None = None) -> None:
     callback.__name__, callback.stands_for = name, function
     register_callback(f"hookpoint_agent::{point}/start", callback, timeout=timeout)
@@ -134,7 +140,7 @@ def register_tool(
         description, schema = _describe(function)
         tool = {
             "spec": {"name": own_name, "description": description, "parameters": schema},
-            "harmless": bool(harmless),
+            "harmless": _flag("harmless", harmless),
             "plugin": _plugin(),
         }
 

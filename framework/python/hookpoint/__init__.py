@@ -72,8 +72,8 @@ def _declare(
     function: Callable[..., object],
     target: str | None,
     order: int,
-    guard: bool,
-    optional: bool,
+    guard: object,
+    optional: object,
     timeout: float | None,
     before: str | Iterable[str],
     after: str | Iterable[str],
@@ -86,6 +86,9 @@ def _declare(
         raise ValueError(f"`order` is a whole number from 0, not {order!r}")
     if timeout is not None and not (isinstance(timeout, (int, float)) and 0 < timeout < float("inf")):
         raise ValueError(f"`timeout` is a number of seconds above 0, not {timeout!r}")
+    for option, value in ("guard", guard), ("optional", optional):
+        if isinstance(value, str):
+            raise TypeError(f"`{option}` is True or False, not the string {value!r}")
     options = {"order": order, "guard": bool(guard), "optional": bool(optional), "timeout": timeout}
     _declared.append(
         (function, target, {**options, "before": _names("before", before), "after": _names("after", after)})

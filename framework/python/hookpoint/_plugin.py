@@ -207,6 +207,8 @@ class Plugin:
             changed.update((host_name(name), value) for name, value in returned.arguments.items())
         elif isinstance(returned, hookpoint.Return):
             answer["return"] = returned.value
+        elif isinstance(returned, hookpoint.Fail):
+            raise Answered({"broken": "returned Fail(…), which must be raised"})
         elif returned is not None:
             raise Answered({"broken": f"returned {returned!r:.80}, which is not None, Set(…) or Return(…)"})
         if changed:

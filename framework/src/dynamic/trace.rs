@@ -9,7 +9,7 @@ use super::values::{Asked, Values};
 use super::{Builder, Effect, Value};
 use crate::chain::{Action, Entry, Site};
 use crate::dispatch::Frame;
-use crate::{AttachError, Call, Extension, ExtensionInfo, Phase};
+use crate::{AttachError, Call, Extension, ExtensionInfo, Phase, Tier};
 
 pub(crate) type Tracer = Arc<dyn Fn(&Step<'_>) + Send + Sync>;
 
@@ -127,8 +127,13 @@ impl Change<'_> {
 
 impl fmt::Display for Step<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { call, key, extension: ExtensionInfo { phase, order, name, .. }, elapsed, .. } = self;
-        write!(f, "#{call} {key} {phase} {order} {} ({elapsed:.1?})", name.escape_debug())?;
+        let Self { call, key, extension: ExtensionInfo { phase, order, name, tier, file, .. }, elapsed, .. } = self;
+        write!(f, "#{call} {key} {phase} {order} {}", name.escape_debug())?;
+        // The file of a plugin's extension begins with the plugin's name.
+        if let (Tier::User | Tier::Project, Some((plugin, _))) = (tier, file.split_once('/')) {
+            write!(f, " [{}]", plugin.escape_debug())?;
+        }
+        write!(f, " ({elapsed:.1?})")?;
         f.write_str(match self.effect {
             Effect::Continued => "",
             Effect::Returned => " returned early",

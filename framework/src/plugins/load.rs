@@ -133,6 +133,14 @@ impl Loader<'_> {
     fn callbacks(&mut self, started @ Started { language, manifest, .. }: &Started, layout: &Layout<'_>) {
         manifest.errors.values().for_each(|error| self.fault(error));
         let reviewed = (*language == Language::Luau).then(|| layout.named_by_luau(self.host));
+        let is_callbacks = |path: &str| language.callbacks().is_some_and(|name| path.eq_ignore_ascii_case(name));
+        // Python may register on a condition, such as a package being there, that Luau cannot test.
+        if *language == Language::Luau
+            && layout.files(*language).any(|file| is_callbacks(&file.path))
+            && !manifest.errors.keys().chain(manifest.extensions.iter().map(|it| &it.loading)).any(|it| is_callbacks(it))
+        {
+            self.warn("register_callbacks.luau registers nothing; call `hookpoint.register_callback` in it");
+        }
         let check = |target: Target| match reviewed.as_ref().is_none_or(|named| named.contains(&target.to_string())) {
             true => Ok(target),
             false => Err(format!(
@@ -142,7 +150,7 @@ impl Loader<'_> {
         for (id, declared) in manifest.extensions.iter().enumerate() {
             let target = match &declared.target {
                 Some(written) => self.host.target(written).and_then(check),
-                None if language.callbacks().is_some_and(|name| declared.loading.eq_ignore_ascii_case(name)) => Err(
+                None if is_callbacks(&declared.loading) => Err(
                     format!("`{}` is for files under `_functions/`; here, call `register_callback`", language.mark()),
                 ),
                 None => continue,

@@ -34,6 +34,8 @@ struct State {
     as_observer: Option<Mutex<Record>>,
     /// Whether it has hung since the host was interrupted.
     has_hung: AtomicBool,
+    /// Whether the host is yet to be told that this guard breaks. The error of a call may reach nobody who can fix it.
+    owes_notice: AtomicBool,
 }
 
 impl Extension {
@@ -53,6 +55,7 @@ impl Extension {
             code,
             as_observer: (!target.site.meta.result.can_fail).then(Mutex::default),
             has_hung: AtomicBool::new(false),
+            owes_notice: AtomicBool::new(info.guard && !info.optional),
         }))
     }
 }
@@ -74,6 +77,17 @@ impl State {
     }
 
     fn conclude(&self, reply: Reply) -> Answer {
+        let answer = self.answer_to(reply);
+        if let Err(Fault::Broken(cause)) = &answer
+            && self.owes_notice.swap(false, Relaxed)
+        {
+            let text = format!("{} {cause}; a guard that breaks refuses the call", self.described);
+            self.host.notify(NoticeKind::Fault, &self.plugin, &text);
+        }
+        answer
+    }
+
+    fn answer_to(&self, reply: Reply) -> Answer {
         let Failure { kind, cause } = match reply {
             Ok(answer) => return answer,
             Err(failure) => failure,

@@ -150,6 +150,7 @@ fn a_mistaken_declaration_is_a_load_error(language: Language) {
         (END, GUARD, "a guard belongs at `start`"),
         ("_functions/shop/shipping/start", GUARD, "cannot fail, so a guard could not refuse"),
         (START, ["timeout=0", "timeout = 0"], "`timeout` is a number of seconds above 0"),
+        (START, ["optional='false'", "optional = 'false'"], "not the string"),
         (START, ["gaurd=True", "gaurd = true"], "gaurd"),
         ("_functions/shop/ordr/start", NO_OPTIONS, "the nearest is `shop::order`"),
     ] {

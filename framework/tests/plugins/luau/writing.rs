@@ -104,3 +104,35 @@ fn a_scaffold_loads_on_every_point_and_never_stands_beside_its_twin() {
     assert_eq!((faults(&plugins).len(), ordered().unwrap(), shipping(1)), (0, "linked".into(), 1));
     assert!(plugins.scaffold("first", "ordered").is_err());
 }
+
+#[test]
+fn habits_from_python_and_lua_get_a_message_that_names_the_fix() {
+    for (source, cause) in [
+        ("hookpoint.register_callback('ordered', function(items, from) end)", "one parameter, `args`"),
+        ("require('hookpoint')", "is a global"),
+        ("require('shop')", "try `@shop`"),
+        ("require('./helper')", "helper.luau returns nothing"),
+    ] {
+        let folders = Folders::new();
+        folders.write("user/plugins/a/helper.luau", "function help() end");
+        folders.write("user/plugins/a/register_callbacks.luau", source);
+        let faults = faults(&folders.builder().luau_module("shop", "return {}").load().unwrap());
+        assert!(faults[0].contains("register_callbacks.luau:1") && faults[0].contains(cause), "{faults:?}");
+    }
+}
+
+#[test]
+fn a_file_of_callbacks_that_registers_nothing_gets_a_warning() {
+    let folders = Folders::new();
+    folders.write("user/plugins/a/register_callbacks.luau", "return function(args) hookpoint.fail('no') end");
+    assert!(folders.load().list()[0].warnings()[0].contains("registers nothing"));
+}
+
+#[test]
+fn the_host_hears_once_that_a_guard_breaks() {
+    let folders = Folders::new();
+    let _plugins = load(&folders, "guard = true", "error('oops')");
+    assert!(echo(json!(0)).is_err() && echo(json!(0)).is_err());
+    let notices = folders.notices();
+    assert!(notices.len() == 1 && notices[0].contains("raised oops"), "{notices:?}");
+}

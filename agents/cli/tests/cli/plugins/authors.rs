@@ -68,6 +68,24 @@ fn the_example_tool_and_command_in_luau_work() {
 }
 
 #[test]
+fn a_mistake_in_a_tools_options_never_makes_it_harmless_or_changes_its_schema() {
+    let luau = |options| {
+        format!("require('@hookpoint_agent').register_tool({{ name = 't', description = 'd', {options} }}, print)")
+    };
+    let python = "import hookpoint_agent\n@hookpoint_agent.register_tool(harmless='false')\ndef t():\n    'd'";
+    for (ending, source, cause) in [
+        ("py", python.to_owned(), "`harmless` is True or False"),
+        ("luau", luau("harmless = 'false'"), "`harmless` is true or false"),
+        ("luau", luau("parameters = { a = { type = 'string', optinal = true } }"), "cannot have `optinal`"),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(&format!("{USER}/a/register_callbacks.{ending}"), &source);
+        let checked = run(&sandbox, &["check"]);
+        assert!(format!("{}{}", checked.stdout, checked.stderr).contains(cause), "{checked:?}");
+    }
+}
+
+#[test]
 fn luau_has_the_short_names_and_needs_no_python() {
     let sandbox = Sandbox::new();
     let source = r#"
@@ -176,7 +194,7 @@ fn new_writes_a_file_that_works_on_every_point_and_shows_in_listings_and_the_tra
     );
     let server = Server::scripted([Reply::tool_call("list_files", json!({})), Reply::answer("Done")]);
     let traced = Run::of(asking(&sandbox, &server, "Go").arg("--trace-hooks=Agent::run_tool"));
-    assert!(traced.stdout == "Done\n" && traced.stderr.contains("Agent::run_tool start 50 mine ("), "{traced:?}");
+    assert!(traced.stdout == "Done\n" && traced.stderr.contains("Agent::run_tool start 50 mine [mine] ("), "{traced:?}");
     assert!(traced.stderr.lines().all(|line| line.starts_with('#')), "{traced:?}");
 }
 

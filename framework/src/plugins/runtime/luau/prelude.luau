@@ -73,14 +73,19 @@ local function run_module(path)
 			if type(written) ~= "string" then
 				error(`\`require\` takes a path, not a {typeof(written)}`, 2)
 			end
-			return run_module(checked(native.resolve(path, written)))
+			local required = checked(native.resolve(path, written))
+			local value = run_module(required)
+			if modules[required].n == 0 then
+				error(`{required} returns nothing; end it with \`return\` and what it offers`, 2)
+			end
+			return value
 		end
 		local module, message = native.load(path, globals)
 		if message then
 			error(message, 0)
 		end
 		modules[path] = UNFINISHED
-		modules[path] = { module() }
+		modules[path] = table.pack(module())
 	end
 	return modules[path][1]
 end
@@ -141,6 +146,9 @@ local function declare(target, options, extension)
 		error("extensions are declared while the plugin loads, not during a call", 3)
 	elseif type(options) ~= "table" or type(extension) ~= "function" then
 		error("give a table of options, which may be left out, and then a function", 3)
+	elseif info(extension, "a") > 1 then
+		-- The others would be nil, and a guard that judged them would approve everything.
+		error("an extension has one parameter, `args`, whose fields are the point's arguments", 3)
 	end
 	for name, value in options do
 		local option = (if target then CALLBACK_OPTIONS else OPTIONS)[name]
@@ -148,7 +156,8 @@ local function declare(target, options, extension)
 			local more = if target then ", order, name" else ""
 			error(`there is no option \`{name}\`; there are guard, optional, timeout, before, after{more}`, 3)
 		elseif not option[1](value) then
-			error(`\`{name}\` is {option[2]}, not {value}`, 3)
+			local given = if type(value) == "string" then `the string "{value}"` else value
+			error(`\`{name}\` is {option[2]}, not {given}`, 3)
 		end
 	end
 	local file, line, name = info(options.stands_for or extension, "sln")

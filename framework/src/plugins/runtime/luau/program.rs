@@ -50,7 +50,11 @@ impl Program {
             return found.map(|(name, _)| name.as_str()).ok_or_else(|| format!("the host has no module `{written}`"));
         }
         if !written.starts_with("./") && !written.starts_with("../") {
-            return Err(format!("a path begins with ./ or ../, and a module of the host's with @; try `./{written}`"));
+            if written == "hookpoint" {
+                return Err("`hookpoint` is a global, and needs no `require`".to_owned());
+            }
+            let mark = if self.modules.contains_key(&format!("@{written}")) { "@" } else { "./" };
+            return Err(format!("a path begins with ./ or ../, and a module of the host's with @; try `{mark}{written}`"));
         }
         let mut parts = Vec::from_iter(from.split('/'));
         parts.pop();

@@ -52,7 +52,7 @@ impl Interpreter {
             }
             _ => {
                 return Err(format!(
-                    "its packages were installed for another {REQUIREMENTS}; run {}",
+                    "its {REQUIREMENTS}, or a file that it names, has changed since the packages were installed; run {}",
                     interpreter.install_command
                 ));
             }
