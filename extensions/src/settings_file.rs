@@ -1,9 +1,8 @@
 //! Changing `settings.toml`, and leaving the rest of it as the user wrote it.
 
-use std::fs;
-use std::io::{self, Write};
 use std::path::Path;
 
+use hookpoint_agent::__private::replace_file;
 use hookpoint_agent::{Error, Settings, read_text};
 use serde_json::{Value, json};
 use toml_edit::DocumentMut;
@@ -32,19 +31,5 @@ pub fn save(user_dir: &Path, settings: &Settings, keys: &[&str]) -> Result<(), E
         }
         document[&spelt] = value.into();
     }
-    replace(&path, &document.to_string()).map_err(|error| cannot(error.to_string()))
-}
-
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    // Those who keep their settings elsewhere link to them.
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().unwrap_or(&path);
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    if let Ok(old) = path.metadata() {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.as_file().sync_all()?;
-    Ok(file.persist(&path).map(drop)?)
+    replace_file(&path, &document.to_string()).map_err(|error| cannot(error.to_string()))
 }

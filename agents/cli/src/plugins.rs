@@ -50,7 +50,11 @@ fn load_from(builder: Builder, broken: Broken) -> Result<Plugins, Error> {
         for fault in plugins.faults() {
             let plugin = listed.iter().find(|plugin| plugin.faults().contains(&fault));
             let is_load_error = plugin.is_some_and(|it| matches!(it.status(), Status::Broken | Status::Shadowed));
-            let message = format!("{}. {}", fault.trim_end_matches(['.', '?']), plugin.map_or("Fix that file, or delete it".to_owned(), way_out));
+            let message = format!(
+                "{}. {}",
+                fault.trim_end_matches(['.', '?']),
+                plugin.map_or("Fix that file, or delete it".to_owned(), way_out)
+            );
             match broken {
                 Broken::AlwaysRefuse => return Err(Error::Config(message)),
                 Broken::Refuse if is_load_error && !terminal::is_attended() => return Err(Error::Config(message)),

@@ -19,65 +19,50 @@
 #![warn(missing_docs, clippy::print_stdout, clippy::print_stderr)]
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
+// The layers, from the top. `tests/layers.rs` keeps each from importing one above or beside it.
 mod agent;
-mod commands;
-mod context;
-mod error;
-mod event;
-mod files;
-mod http;
-mod interruption;
-mod json;
-mod lifecycle;
-mod message;
-mod nearest;
-mod plugins;
-mod roster;
-mod secrets;
-mod settings;
-mod stand_in_keys;
-mod syntax;
-mod task;
-mod warning;
 
-pub use agent::{Agent, Step};
+mod builtin_tools;
+mod mcp;
+mod roster;
+mod scheduler;
+
+mod model;
+mod store;
+mod tool;
+
+mod config;
+
+mod types;
+
+pub use agent::{
+    Agent, AgentContext, Command, CommandInfo, CommandReply, PluginTool, Reply, Step, TaskHandle, commands,
+    plugin_builder,
+};
 /// For implementing [`Command`], [`DynTool`], [`Approver`], [`Model`] and [`TaskRunner`].
 pub use async_trait::async_trait;
-pub use commands::{Command, CommandInfo, CommandReply, commands};
-pub use context::{AgentContext, Reply};
-pub use error::Error;
-pub use event::{Event, ItemId, ItemKind};
-pub use files::{expand_home, read_text, user_dir};
-pub use message::{MalformedCall, Message, StopReason, ToolCall, ToolResult, Turn, Usage};
-use nearest::{nearest, suggestion};
-pub use plugins::{PluginTool, plugin_builder};
-pub use roster::{AgentSpec, Roster, Selection};
-pub use secrets::Secrets;
-pub use settings::{Settings, get_settings_for_prompt, set_settings, settings};
-pub use task::TaskHandle;
-pub use warning::{Warning, WarningKind};
-
-hookpoint::reexport!(commands::run_command, lifecycle::check, lifecycle::shutdown, lifecycle::startup);
-hookpoint::reexport!(commands::list_commands, plugins::plugin_tools, plugins::run_plugin_tool);
-
 // Each of these lists its own public items.
-mod mcp;
-mod model;
-mod scheduler;
-mod store;
-mod tools;
+pub use {
+    config::*,
+    mcp::*,
+    model::*,
+    roster::{AgentSpec, Roster},
+    scheduler::*,
+    store::*,
+    tool::*,
+    types::*,
+};
 
-pub use mcp::*;
-pub use model::*;
-pub use scheduler::*;
-pub use store::*;
-pub use tools::*;
+hookpoint::reexport!(agent::commands::run_command, agent::commands::list_commands);
+hookpoint::reexport!(agent::lifecycle::check, agent::lifecycle::shutdown, agent::lifecycle::startup);
+hookpoint::reexport!(agent::plugins::plugin_tools, agent::plugins::run_plugin_tool);
 
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::commands::LINKED_COMMANDS;
-    pub use crate::interruption::INTERRUPTED;
+    pub use crate::agent::commands::LINKED_COMMANDS;
+    pub use crate::config::staging::replace_file;
     pub use crate::roster::LINKED_AGENTS;
-    pub use crate::tools::toolbox::{LINKED_TOOLS, MakeTool, erase};
+    pub use crate::tool::toolbox::{LINKED_TOOLS, MakeTool, erase};
+    pub use crate::types::interruption::INTERRUPTED;
     pub use linkme;
 }

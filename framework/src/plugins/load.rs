@@ -137,7 +137,11 @@ impl Loader<'_> {
         // Python may register on a condition, such as a package being there, that Luau cannot test.
         if *language == Language::Luau
             && layout.files(*language).any(|file| is_callbacks(&file.path))
-            && !manifest.errors.keys().chain(manifest.extensions.iter().map(|it| &it.loading)).any(|it| is_callbacks(it))
+            && !manifest
+                .errors
+                .keys()
+                .chain(manifest.extensions.iter().map(|it| &it.loading))
+                .any(|it| is_callbacks(it))
         {
             self.warn("register_callbacks.luau registers nothing; call `hookpoint.register_callback` in it");
         }
@@ -150,9 +154,10 @@ impl Loader<'_> {
         for (id, declared) in manifest.extensions.iter().enumerate() {
             let target = match &declared.target {
                 Some(written) => self.host.target(written).and_then(check),
-                None if is_callbacks(&declared.loading) => Err(
-                    format!("`{}` is for files under `_functions/`; here, call `register_callback`", language.mark()),
-                ),
+                None if is_callbacks(&declared.loading) => Err(format!(
+                    "`{}` is for files under `_functions/`; here, call `register_callback`",
+                    language.mark()
+                )),
                 None => continue,
             };
             match target {

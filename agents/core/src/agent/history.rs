@@ -1,6 +1,7 @@
 use hookpoint::extensible;
 
-use crate::{Agent, Error, ItemKind, Message, ToolResult, Turn, Warning};
+use super::Agent;
+use crate::types::{Error, ItemKind, Message, ToolResult, Turn, Warning};
 
 #[extensible(module = "hookpoint_agent")]
 impl Agent {

@@ -2,7 +2,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::Notify;
 
-use crate::Error;
+use crate::types::Error;
 
 /// What the user has said since the agent last looked.
 #[derive(Debug, Default)]

@@ -4,7 +4,8 @@ use std::sync::{Mutex, PoisonError};
 
 use hookpoint::extensible;
 
-use crate::{Agent, Event, ItemId, ItemKind};
+use super::Agent;
+use crate::types::{Event, ItemId, ItemKind};
 
 /// What an agent's log shares with those of its sub-agents.
 #[derive(Default)]

@@ -1,30 +1,43 @@
 //! The agent's state. Its points are in the modules below, one for each stage of the loop.
 
+pub(crate) mod commands;
+mod context;
 mod history;
 mod interjections;
+pub(crate) mod lifecycle;
 mod log;
 mod model_call;
 mod model_choice;
 mod monologue;
+pub(crate) mod plugins;
 mod prompt;
 mod state;
 mod sub_agent;
 mod switch;
+mod task_handle;
 mod tool_call;
+mod tools;
 
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+pub use commands::{Command, CommandInfo, CommandReply, commands};
+pub use context::{AgentContext, Reply};
 use hookpoint::Plugins;
-pub(crate) use interjections::Interjections;
+use interjections::Interjections;
 use log::Log;
 use model_choice::Models;
 pub use monologue::Step;
-use state::TypeMap;
-pub(crate) use switch::Parked;
+pub use plugins::{PluginTool, plugin_builder};
+use switch::Parked;
+pub use task_handle::TaskHandle;
 
-use crate::{AgentSpec, Error, McpManager, Session, ToolContext, Toolbox, Usage};
+use crate::mcp::McpManager;
+use crate::roster::AgentSpec;
+use crate::store::Session;
+use crate::tool::{ToolContext, Toolbox};
+use crate::types::{Error, TypeMap, Usage};
 
 /// A model, the tools it may call, and what has been said so far.
 pub struct Agent {

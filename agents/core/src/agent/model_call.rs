@@ -3,7 +3,9 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use hookpoint::extensible;
 
-use crate::{Agent, Error, Event, Prompt, StreamEvent, StreamSink, Turn};
+use super::Agent;
+use crate::model::{Prompt, StreamEvent, StreamSink};
+use crate::types::{Error, Event, Turn};
 
 #[extensible(module = "hookpoint_agent")]
 impl Agent {

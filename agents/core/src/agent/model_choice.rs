@@ -2,7 +2,10 @@ use std::sync::Arc;
 
 use hookpoint::extensible;
 
-use crate::{Agent, Error, Model, ModelCatalog, settings};
+use super::Agent;
+use crate::config::settings;
+use crate::model::{Model, ModelCatalog};
+use crate::types::Error;
 
 pub(super) type Named = (String, Arc<dyn Model>);
 

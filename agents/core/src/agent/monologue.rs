@@ -2,7 +2,8 @@ use hookpoint::extensible;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Agent, Error, MalformedCall, Message, StopReason, ToolResult, Turn, Warning, WarningKind};
+use super::Agent;
+use crate::types::{Error, MalformedCall, Message, StopReason, ToolResult, Turn, Warning, WarningKind};
 
 /// What one iteration of the loop came to.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

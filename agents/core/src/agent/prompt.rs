@@ -2,7 +2,9 @@ use hookpoint::extensible;
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::Value;
 
-use crate::{Agent, Error, Message, Prompt};
+use super::Agent;
+use crate::model::Prompt;
+use crate::types::{Error, Message};
 
 /// How many steps a template may take, as it may come from a project.
 const TEMPLATE_FUEL: u64 = 1_000_000;

@@ -1,21 +1,4 @@
-use std::any::{Any, TypeId};
-use std::collections::BTreeMap;
-
-use crate::Agent;
-
-#[derive(Default)]
-pub(super) struct TypeMap(BTreeMap<TypeId, Box<dyn Any + Send + Sync>>);
-
-impl TypeMap {
-    fn get<T: 'static>(&self) -> Option<&T> {
-        self.0.get(&TypeId::of::<T>())?.downcast_ref()
-    }
-
-    fn get_mut<T: Default + Send + Sync + 'static>(&mut self) -> &mut T {
-        let value = self.0.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(T::default()));
-        value.downcast_mut().expect("a value is stored under its own type")
-    }
-}
+use super::Agent;
 
 impl Agent {
     /// An extension's own state, if this [`iterate`](Self::iterate) has any yet. A guard can read it.

@@ -3,7 +3,9 @@ use std::sync::Arc;
 use futures::future::BoxFuture;
 use hookpoint::extensible;
 
-use crate::{Agent, AgentSpec, Error, Roster};
+use super::Agent;
+use crate::roster::{AgentSpec, Roster};
+use crate::types::Error;
 
 #[extensible(module = "hookpoint_agent")]
 impl Agent {

@@ -1,7 +1,10 @@
 use std::collections::BTreeMap;
 
+use super::Agent;
 use super::model_choice::Named;
-use crate::{Agent, AgentSpec, Error, Session};
+use crate::roster::AgentSpec;
+use crate::store::Session;
+use crate::types::Error;
 
 /// What an agent that was switched away from comes back to.
 pub(crate) struct Parked {

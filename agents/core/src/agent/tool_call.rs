@@ -3,10 +3,13 @@ use std::sync::Arc;
 use hookpoint::extensible;
 use serde_json::Value;
 
-use crate::interruption::is_interrupted;
-use crate::tools::agents::InvokeAgent;
-use crate::tools::toolbox::parse;
-use crate::{Access, Agent, Error, Tool, Toolbox, plugin_tools};
+use super::Agent;
+use super::plugins::plugin_tools;
+use super::tools::InvokeAgent;
+use crate::tool::toolbox::parse;
+use crate::tool::{Access, Tool, Toolbox};
+use crate::types::Error;
+use crate::types::interruption::is_interrupted;
 
 #[extensible(module = "hookpoint_agent")]
 impl Agent {

@@ -9,7 +9,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::entry::{Entry, Hidden, Launch, Program, Transport};
-use crate::{expand_home, settings};
+use crate::config::{expand_home, settings};
 
 const PACKAGE: &str = "@playwright/mcp@0.0.86";
 /// The first start downloads the package.

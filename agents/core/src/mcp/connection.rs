@@ -13,7 +13,8 @@ use super::entry::{Launch, Transport};
 use super::log::Log;
 use super::stdio::Process;
 use super::{McpError, browser, http};
-use crate::{ToolContext, settings};
+use crate::config::settings;
+use crate::tool::ToolContext;
 
 /// How long a server gets to hear that the session is over.
 const FAREWELL: Duration = Duration::from_secs(1);

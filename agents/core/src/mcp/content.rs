@@ -3,8 +3,9 @@
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents, Tool};
 use serde_json::{Value, json};
 
-use crate::tools::cut::shorten;
-use crate::{Secrets, ToolSpec};
+use crate::config::Secrets;
+use crate::tool::cut::shorten;
+use crate::types::ToolSpec;
 
 const LONGEST_DESCRIPTION: usize = 8 << 10;
 

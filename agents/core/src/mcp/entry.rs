@@ -7,9 +7,10 @@ use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 
-use super::file::{Node, Pairs, plain};
-use crate::expand_home;
-use crate::model::variables;
+use super::file::plain;
+use crate::config::json::Node;
+use crate::config::{expand_home, variables};
+use crate::types::slip_for;
 
 const FIELDS: &[&str] = &[
     "type",
@@ -73,12 +74,13 @@ pub(super) struct Hidden {
 }
 
 impl Entry {
-    pub fn read(name: &str, entry: &Node<Value>, warnings: &mut Vec<String>) -> Self {
+    pub fn read(name: &str, entry: Node, warnings: &mut Vec<String>) -> Self {
         let mut is_enabled = true;
-        let fields = match entry {
+        let given = entry.into_fields();
+        let fields = match &given {
             _ if name.is_empty() || name.contains(char::is_control) => Err("it needs a name of one line".to_owned()),
-            Node::Object(Pairs(fields)) => Fields::new(fields),
-            Node::Other(_) => Err("it must be an object with a `command` or a `url`".to_owned()),
+            Some(fields) => Fields::new(fields),
+            None => Err("it must be an object with a `command` or a `url`".to_owned()),
         };
         let launch = fields.and_then(|fields| {
             is_enabled = fields.flag("enabled")? != Some(false) && fields.flag("disabled")? != Some(true);
@@ -119,13 +121,17 @@ impl<'a> Fields<'a> {
         let mut this = Self { known: BTreeMap::new(), ignored: Vec::new(), hidden: Hidden::default() };
         for (field, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
             let written = plain(field);
-            let distances = FIELDS.iter().map(|&known| (strsim::osa_distance(&plain(known), &written), known));
-            match distances.min().expect("there are fields") {
-                (0, known) if this.known.insert(known, value).is_some() => return Err(fault(field, "it is set twice")),
-                (0, _) => {}
-                (1, known) => return Err(fault(field, &format!("there is no such field; the nearest is `{known}`"))),
-                _ if LABELS.contains(&&*written) => {}
-                _ => this.ignored.push(field),
+            let named = |name: &str| FIELDS.iter().copied().find(|known| plain(known) == name);
+            if let Some(known) = named(&written) {
+                if this.known.insert(known, value).is_some() {
+                    return Err(fault(field, "it is set twice"));
+                }
+            } else if let Some(meant) =
+                slip_for(&written, FIELDS.iter().map(|known| plain(known))).and_then(|it| named(&it))
+            {
+                return Err(fault(field, &format!("there is no such field; the nearest is `{meant}`")));
+            } else if !LABELS.contains(&&*written) {
+                this.ignored.push(field);
             }
         }
         Ok(this)

@@ -8,7 +8,7 @@ use rmcp::transport::common::client_side_sse::ExponentialBackoff;
 use rmcp::transport::streamable_http_client::{StreamableHttpClientTransportConfig, StreamableHttpError};
 use rmcp::transport::{DynamicTransportError, StreamableHttpClientTransport};
 
-use crate::http::{client, root_cause};
+use crate::config::http::{client, root_cause};
 
 pub(super) fn transport(url: &Url, headers: &HeaderMap) -> Result<StreamableHttpClientTransport<Client>, String> {
     let client = client(url, headers.clone(), None).map_err(|cause| format!("cannot set up HTTP: {cause}"))?;

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use super::lock;
-use crate::Secrets;
-use crate::tools::cut::shorten;
+use crate::config::Secrets;
+use crate::tool::cut::shorten;
 
 const MOST_LINES: usize = 200;
 const LONGEST_LINE: usize = 1000;

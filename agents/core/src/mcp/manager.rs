@@ -1,6 +1,5 @@
 //! The set of servers, and the points through which every request goes.
 
-use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -13,8 +12,9 @@ use serde_json::Value;
 use super::entry::Entry;
 use super::server::Server;
 use super::{FILE_NAME, McpError, McpServer, browser, file, lock};
-use crate::nearest::suggestion;
-use crate::{ToolContext, ToolSpec, read_text};
+use crate::config::read_text;
+use crate::tool::ToolContext;
+use crate::types::{ToolSpec, suggestion};
 
 /// The MCP servers of an agent and its sub-agents. Clones share them.
 ///
@@ -74,9 +74,7 @@ impl McpManager {
 
     /// An extension's own state about a server. It lasts until the server is stopped, reset or changed.
     pub fn state<T: Default + Send + Sync + 'static>(&self, server: &str) -> Arc<T> {
-        let Ok(server) = self.find(server) else { return Arc::default() };
-        let state = Arc::clone(lock(&server.states).entry(TypeId::of::<T>()).or_insert_with(|| Arc::<T>::default()));
-        state.downcast().expect("it is kept under its type")
+        self.find(server).map_or_else(|_| Arc::default(), |server| Arc::clone(lock(&server.states).get_mut()))
     }
 
     /// Starts an MCP server, or connects to it, unless it is running.

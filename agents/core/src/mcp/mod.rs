@@ -18,7 +18,7 @@ pub use manager::McpManager;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
+use crate::types::Error;
 
 pub(crate) const FILE_NAME: &str = "mcp_servers.json";
 

@@ -1,7 +1,5 @@
 //! One server's life, across its connections, and requests to it.
 
-use std::any::{Any, TypeId};
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -15,8 +13,10 @@ use super::connection::Connection;
 use super::entry::{Entry, Launch, Transport};
 use super::log::Log;
 use super::{McpError, McpServer, McpStatus, content, http, lock};
-use crate::tools::cut::shorten;
-use crate::{Secrets, ToolContext, ToolSpec, settings};
+use crate::config::{Secrets, settings};
+use crate::tool::ToolContext;
+use crate::tool::cut::shorten;
+use crate::types::{ToolSpec, TypeMap};
 
 const MOST_PAGES: usize = 100;
 const MOST_TOOLS: usize = 1000;
@@ -26,7 +26,7 @@ pub(super) struct Server {
     pub entry: Entry,
     pub log: Log,
     /// What extensions keep about it.
-    pub states: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
+    pub states: Mutex<TypeMap>,
     life: watch::Sender<Life>,
     starting: tokio::sync::Mutex<()>,
 }

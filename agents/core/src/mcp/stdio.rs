@@ -18,7 +18,7 @@ use tokio::time::{sleep, timeout};
 
 use super::entry::Program;
 use super::log::Log;
-use crate::ToolContext;
+use crate::tool::ToolContext;
 
 const LARGEST_MESSAGE: usize = 16 << 20;
 const LONGEST_STDERR_LINE: usize = 64 << 10;

@@ -4,13 +4,14 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::Model;
 use super::aliases::{Alias, Aliases, Entry};
 use super::providers::{PROVIDERS, Target, parse_url};
 use super::recording::Replay;
 use super::remote::RemoteModel;
 use super::round_robin::RoundRobin;
-use super::variables;
-use crate::{Error, Model, Secrets, expand_home, read_text};
+use crate::config::{Secrets, expand_home, read_text, variables};
+use crate::types::Error;
 
 /// The providers, and the aliases of a user's `models.json`. The default has no aliases.
 #[derive(Default)]

@@ -3,14 +3,12 @@
 mod aliases;
 mod catalog;
 mod context_lengths;
-mod error;
 mod families;
 mod options;
 mod providers;
 mod recording;
 mod remote;
 mod round_robin;
-pub(crate) mod variables;
 mod wire;
 
 use async_trait::async_trait;
@@ -18,11 +16,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use catalog::ModelCatalog;
-pub use error::ModelError;
 pub use options::{ModelOptions, ReasoningEffort};
 pub use recording::record;
 
-use crate::{Message, ToolSpec, Turn};
+use crate::types::{Message, ModelError, ToolSpec, Turn};
 
 /// A language model. Implement it with `#[async_trait]`, or get one from a [`ModelCatalog`].
 ///

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::nearest;
+use crate::types::nearest;
 
 /// How a model is asked to answer. What is `None` is left to the provider.
 ///

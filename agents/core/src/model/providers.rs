@@ -7,7 +7,7 @@ use reqwest::header::HeaderMap;
 use reqwest::{Certificate, Url};
 
 use super::wire::{Anthropic, Chat, Gemini, Responses, Wire};
-use crate::read_text;
+use crate::config::read_text;
 
 pub(super) struct Provider {
     pub name: &'static str,

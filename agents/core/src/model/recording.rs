@@ -11,9 +11,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{Error, Model, ModelError, Prompt, Secrets, StreamEvent, StreamSink, Turn};
+use super::{Model, Prompt, StreamEvent, StreamSink};
+use crate::config::Secrets;
+use crate::types::{Error, ModelError, Turn};
 
 const FORMAT: &str = "hookpoint recording";
 const FORMAT_VERSION: u64 = 1;
@@ -58,7 +60,7 @@ struct Recorder {
 impl Recorder {
     fn save(&self, turn: &Turn) -> io::Result<()> {
         let mut line = json!(Turn { opaque: Vec::new(), ..turn.clone() });
-        mask(&mut line, &self.secrets);
+        self.secrets.mask_json(&mut line);
         let mut header = self.unwritten_header.lock().unwrap_or_else(PoisonError::into_inner);
         let mut text = format!("{line}\n");
         if let Some(header) = &*header {
@@ -68,21 +70,6 @@ impl Recorder {
         (&self.file).write_all(text.as_bytes())?;
         *header = None;
         Ok(())
-    }
-}
-
-fn mask(value: &mut Value, secrets: &Secrets) {
-    match value {
-        Value::String(text) => secrets.mask(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| mask(item, secrets)),
-        Value::Object(fields) => {
-            for (mut name, mut field) in std::mem::take(fields) {
-                secrets.mask(&mut name);
-                mask(&mut field, secrets);
-                fields.insert(name, field);
-            }
-        }
-        _ => {}
     }
 }
 

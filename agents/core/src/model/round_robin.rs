@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use async_trait::async_trait;
 
 use super::remote::RemoteModel;
-use crate::{Model, ModelError, Prompt, StreamSink, Turn};
+use super::{Model, Prompt, StreamSink};
+use crate::types::{ModelError, Turn};
 
 pub(super) struct RoundRobin {
     models: Vec<RemoteModel>,

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use super::{AgentSpec, Selection};
-use crate::json::Entries;
-use crate::{ModelOptions, suggestion};
+use super::AgentSpec;
+use crate::config::json;
+use crate::model::ModelOptions;
+use crate::types::{Selection, suggestion};
 
 const FORMAT_VERSION: u64 = 1;
 const LONGEST_NAME: usize = 64;
@@ -72,8 +73,8 @@ struct Fields(BTreeMap<String, Value>);
 impl Fields {
     fn parse(text: &str) -> Result<Self, String> {
         let mut fields = BTreeMap::new();
-        for (field, value) in Entries::parse(text)? {
-            if fields.insert(field.trim().to_lowercase(), value).is_some() {
+        for (field, value) in json::parse_object(text)? {
+            if fields.insert(field.trim().to_lowercase(), Value::from(value)).is_some() {
                 return Err(format!("`{field}` is given twice"));
             }
         }

@@ -1,15 +1,17 @@
 //! The agents that a user can choose from: built-in ones, the user's and the project's.
 
 mod file;
+mod of_session;
 mod spec;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use file::{AgentFile, Origin};
-pub use spec::{AgentSpec, Selection};
+pub use spec::AgentSpec;
 
-use crate::{Error, ToolContext, suggestion};
+use crate::tool::ToolContext;
+use crate::types::{Error, suggestion};
 
 /// Adds a built-in agent, given as the text of an agent file, to any binary that names its crate.
 ///

@@ -1,6 +1,8 @@
 use hookpoint::Scope;
 
-use crate::{Error, ModelOptions, Toolbox, suggestion};
+use crate::model::ModelOptions;
+use crate::tool::Toolbox;
+use crate::types::{Error, Selection, suggestion};
 
 /// What an agent file says. The default has every tool and server, and no prompt of its own.
 #[derive(Debug, Clone, PartialEq)]
@@ -30,31 +32,6 @@ pub struct AgentSpec {
     pub source: String,
     /// What was ignored in its file.
     pub(super) ignored: Vec<String>,
-}
-
-/// Some things, by name, or all of them.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Selection {
-    /// Whatever there is.
-    All,
-    /// These alone.
-    Only(Vec<String>),
-}
-
-impl Selection {
-    /// Whether it includes `name`, in any letter case.
-    pub fn allows(&self, name: &str) -> bool {
-        *self == Self::All || self.names().iter().any(|allowed| allowed.eq_ignore_ascii_case(name))
-    }
-
-    /// The names that are spelt out.
-    pub fn names(&self) -> &[String] {
-        match self {
-            Self::All => &[],
-            Self::Only(names) => names,
-        }
-    }
 }
 
 impl AgentSpec {

@@ -2,7 +2,8 @@
 
 use std::cell::Cell;
 
-use crate::{Error, Store, Task};
+use crate::store::Store;
+use crate::types::{Error, Task};
 
 tokio::task_local! {
     /// Carries a claim between the scheduler's loop and the body of a point, past the point's extensions.

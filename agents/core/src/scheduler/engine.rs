@@ -8,8 +8,8 @@ use hookpoint::extensible;
 use jiff::Timestamp;
 
 use super::claim::Claim;
-use crate::store::Owner;
-use crate::{Error, RunOutcome, Store, Task, Usage};
+use crate::store::{Owner, Store};
+use crate::types::{Error, RunOutcome, Task, Usage};
 
 /// Runs one task that has been claimed. Implement it with `#[async_trait]`.
 #[async_trait]

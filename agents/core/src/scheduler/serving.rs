@@ -7,9 +7,11 @@ use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use jiff::Timestamp;
 
+use super::Scheduler;
 use super::claim::Claim;
 use super::engine::failure;
-use crate::{Error, RunOutcome, Scheduler, Task, settings};
+use crate::config::settings;
+use crate::types::{Error, RunOutcome, Task};
 
 /// The longest sleep. Waking is how it notices other processes' changes, their deaths, and a clock that was set.
 const LOOK_AGAIN: Duration = Duration::from_secs(1);

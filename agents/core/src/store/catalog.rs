@@ -7,9 +7,9 @@ use rusqlite::{Connection, OptionalExtension, Params};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::database::Fault;
-use super::journal;
-use crate::{Error, Message, Store};
+use super::database::StoreError;
+use super::{Store, journal};
+use crate::types::{Error, Message};
 
 const EXPORT_VERSION: u32 = 1;
 
@@ -99,7 +99,7 @@ impl Store {
 const WITH_LAST_MESSAGE: &str =
     "sessions JOIN messages last ON last.id = (SELECT max(id) FROM messages WHERE session_id = sessions.id)";
 
-fn summaries(connection: &Connection, filter: &str, params: impl Params) -> Result<Vec<SessionSummary>, Fault> {
+fn summaries(connection: &Connection, filter: &str, params: impl Params) -> Result<Vec<SessionSummary>, StoreError> {
     let mut query = connection.prepare(&format!(
         "SELECT name, sessions.id, working_dir, created_at, last.saved_at,
             (SELECT count(*) FROM messages WHERE session_id = sessions.id),
@@ -116,7 +116,7 @@ fn summaries(connection: &Connection, filter: &str, params: impl Params) -> Resu
 }
 
 /// The latest session whose `column` holds `value`.
-fn first(connection: &Connection, column: &'static str, value: &str) -> Result<Option<SessionSummary>, Fault> {
+fn first(connection: &Connection, column: &'static str, value: &str) -> Result<Option<SessionSummary>, StoreError> {
     let query = format!("SELECT sessions.id FROM {WITH_LAST_MESSAGE} WHERE {column} = ? ORDER BY last.id DESC LIMIT 1");
     match connection.query_row(&query, [value], |row| row.get::<_, String>(0)).optional()? {
         Some(id) => Ok(summaries(connection, "WHERE sessions.id = ?", [id])?.pop()),
@@ -124,7 +124,7 @@ fn first(connection: &Connection, column: &'static str, value: &str) -> Result<O
     }
 }
 
-fn messages(connection: &Connection, id: &str) -> Result<Vec<SavedMessage>, Fault> {
+fn messages(connection: &Connection, id: &str) -> Result<Vec<SavedMessage>, StoreError> {
     let mut query =
         connection.prepare("SELECT message, saved_at, replaces FROM messages WHERE session_id = ? ORDER BY id")?;
     let messages = query.query_and_then([id], |row| {

@@ -10,10 +10,9 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavio
 
 use super::lock::Lock;
 use super::{private, schema};
-use crate::Error;
-use crate::interruption::is_interrupted;
-
-pub(crate) const FILE_NAME: &str = "hookpoint.db";
+use crate::config::STORE_FILE_NAME;
+use crate::types::Error;
+use crate::types::interruption::is_interrupted;
 
 /// How long another process may keep the whole store busy.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -44,7 +43,7 @@ impl Store {
     ///
     /// A file that is no store, or is a newer release's, is refused and left as it is.
     pub fn open(user_dir: &Path) -> Result<Self, Error> {
-        let path = user_dir.join(FILE_NAME);
+        let path = user_dir.join(STORE_FILE_NAME);
         let connection = connect(&path).map_err(|fault| fault.into_error("open the store", &path))?;
         Ok(Self { path, connection: Arc::new(Mutex::new(connection)) })
     }
@@ -52,7 +51,7 @@ impl Store {
     /// As [`open`](Self::open), but where there is no store it creates nothing.
     #[doc(hidden)]
     pub fn open_existing(user_dir: &Path) -> Result<Option<Self>, Error> {
-        match user_dir.join(FILE_NAME).try_exists() {
+        match user_dir.join(STORE_FILE_NAME).try_exists() {
             Ok(false) => Ok(None),
             _ => Self::open(user_dir).map(Some),
         }
@@ -77,27 +76,28 @@ impl Store {
     fn transact<T>(&self, behavior: TransactionBehavior, action: &str, work: impl Work<T>) -> Result<T, Error> {
         // A panic rolls its transaction back, so the connection is sound.
         let mut connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
-        let outcome = connection.transaction_with_behavior(behavior).map_err(Fault::from).and_then(|transaction| {
-            let value = work(&transaction)?;
-            transaction.commit()?;
-            Ok(value)
-        });
+        let outcome =
+            connection.transaction_with_behavior(behavior).map_err(StoreError::from).and_then(|transaction| {
+                let value = work(&transaction)?;
+                transaction.commit()?;
+                Ok(value)
+            });
         outcome.map_err(|fault| fault.into_error(action, &self.path))
     }
 }
 
-pub(super) trait Work<T>: FnOnce(&Transaction<'_>) -> Result<T, Fault> {}
+pub(super) trait Work<T>: FnOnce(&Transaction<'_>) -> Result<T, StoreError> {}
 
-impl<T, F: FnOnce(&Transaction<'_>) -> Result<T, Fault>> Work<T> for F {}
+impl<T, F: FnOnce(&Transaction<'_>) -> Result<T, StoreError>> Work<T> for F {}
 
-fn connect(path: &Path) -> Result<Connection, Fault> {
+fn connect(path: &Path) -> Result<Connection, StoreError> {
     // SQLite does not make processes take turns at switching to WAL or at migrating.
     let began = Instant::now();
     let _turn = loop {
         match lock(path, "open")? {
             Some(turn) => break turn,
             None if pause_while_busy(began) => {}
-            None => return Err(Fault::Unusable("another process keeps it busy".to_owned())),
+            None => return Err(StoreError::Unusable("another process keeps it busy".to_owned())),
         }
     };
 
@@ -110,7 +110,7 @@ fn connect(path: &Path) -> Result<Connection, Fault> {
     // SQLite takes a file of one byte for an empty one, and would overwrite it.
     let metadata = path.metadata()?;
     if !metadata.is_file() || metadata.len() == 1 {
-        return Err(Fault::Unusable("file is not a database".to_owned()));
+        return Err(StoreError::Unusable("file is not a database".to_owned()));
     }
 
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -142,14 +142,14 @@ fn pause_while_busy(since: Instant) -> bool {
     since.elapsed() < if is_interrupted() { PATIENCE_IF_INTERRUPTED } else { PATIENCE }
 }
 
-fn lock(store: &Path, name: &str) -> Result<Option<Lock>, Fault> {
+fn lock(store: &Path, name: &str) -> Result<Option<Lock>, StoreError> {
     let path = store.with_file_name("locks").join(name);
-    Lock::acquire(&path).map_err(|error| Fault::Unusable(format!("{}: {error}", path.display())))
+    Lock::acquire(&path).map_err(|error| StoreError::Unusable(format!("{}: {error}", path.display())))
 }
 
 /// The cause of an [`Error::Store`].
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Fault {
+pub(super) enum StoreError {
     #[error(transparent)]
     Sqlite(#[from] rusqlite::Error),
     #[error(transparent)]
@@ -160,7 +160,7 @@ pub(super) enum Fault {
     Unusable(String),
 }
 
-impl Fault {
+impl StoreError {
     fn into_error(self, action: &str, path: &Path) -> Error {
         // SQLite reports a quota, and a full disk under its side files, as a bare I/O error.
         let is_vague =

@@ -9,10 +9,11 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::database::{Fault, Work};
+use super::database::{StoreError, Work};
 use super::lock::Lock;
 use super::session::put_summary;
-use crate::{Error, Message, Session, Store};
+use super::{Session, Store};
+use crate::types::{Error, Message};
 
 const LONGEST_NAME: usize = 100;
 
@@ -125,13 +126,13 @@ impl Journal {
 }
 
 /// serde_json writes deeper nesting than it reads, and one such row would end the session for good.
-fn encode<T: Serialize + DeserializeOwned>(value: &T) -> Result<String, Fault> {
+fn encode<T: Serialize + DeserializeOwned>(value: &T) -> Result<String, StoreError> {
     let text = serde_json::to_string(value)?;
     serde_json::from_str::<T>(&text)?;
     Ok(text)
 }
 
-fn history(connection: &Connection, id: &str) -> Result<Vec<Message>, Fault> {
+fn history(connection: &Connection, id: &str) -> Result<Vec<Message>, StoreError> {
     let mut query = connection.prepare("SELECT replaces, message FROM messages WHERE session_id = ? ORDER BY id")?;
     let mut history = Vec::<String>::new();
     for row in query.query_map([id], |row| <(Option<u32>, String)>::try_from(row))? {
@@ -143,7 +144,7 @@ fn history(connection: &Connection, id: &str) -> Result<Vec<Message>, Fault> {
     history.into_iter().map(|message| Ok(serde_json::from_str(&message)?)).collect()
 }
 
-pub fn state(connection: &Connection, id: &str) -> Result<BTreeMap<String, Value>, Fault> {
+pub fn state(connection: &Connection, id: &str) -> Result<BTreeMap<String, Value>, StoreError> {
     let mut query = connection.prepare("SELECT key, value FROM session_state WHERE session_id = ?")?;
     let entries = query.query_and_then([id], |row| {
         let (key, value): (String, String) = row.try_into()?;

@@ -10,7 +10,6 @@ mod session;
 mod tasks;
 
 pub use catalog::{SavedMessage, SessionExport, SessionSummary};
-pub(crate) use database::FILE_NAME as STORE_FILE_NAME;
 pub use database::Store;
 pub use session::Session;
 pub(crate) use tasks::Owner;

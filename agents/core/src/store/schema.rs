@@ -3,7 +3,7 @@
 use rusqlite::Connection;
 use rusqlite_migration::{M, Migrations};
 
-use super::database::Fault;
+use super::database::StoreError;
 
 /// "Hkpt", which tells our file from another program's.
 const APPLICATION_ID: i32 = 0x486b_7074;
@@ -53,11 +53,11 @@ const TASKS: &str = "CREATE TABLE tasks (
     CREATE INDEX task_runs_by_owner ON task_runs (owner) WHERE owner IS NOT NULL;";
 
 /// Refuses a database that this release must not write to.
-pub fn check(connection: &Connection) -> Result<(), Fault> {
+pub fn check(connection: &Connection) -> Result<(), StoreError> {
     let number = |query| connection.query_row(query, [], |row| row.get::<_, i32>(0));
     let (version, known) = (number("PRAGMA user_version")?, STEPS.len());
     if usize::try_from(version).is_ok_and(|version| version > known) {
-        return Err(Fault::Unusable(format!(
+        return Err(StoreError::Unusable(format!(
             "a newer release wrote it: its version is {version}, and this release reads up to {known}"
         )));
     }
@@ -65,15 +65,15 @@ pub fn check(connection: &Connection) -> Result<(), Fault> {
         0 => number("SELECT count(*) FROM sqlite_schema")? == 0,
         _ => number("PRAGMA application_id")? == APPLICATION_ID,
     };
-    if is_ours { Ok(()) } else { Err(Fault::Unusable("it is another program's database".to_owned())) }
+    if is_ours { Ok(()) } else { Err(StoreError::Unusable("it is another program's database".to_owned())) }
 }
 
 /// Takes the missing steps, all or none. It reads the version before its transaction begins, so
 /// only one process at a time may call it.
-pub fn migrate(connection: &mut Connection) -> Result<(), Fault> {
+pub fn migrate(connection: &mut Connection) -> Result<(), StoreError> {
     Migrations::from_slice(STEPS).to_latest(connection).map_err(|error| match error {
         // Its own message would quote the whole step.
         rusqlite_migration::Error::RusqliteError { err, .. } => err.into(),
-        other => Fault::Unusable(other.to_string()),
+        other => StoreError::Unusable(other.to_string()),
     })
 }

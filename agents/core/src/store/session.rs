@@ -4,10 +4,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::Store;
 use super::journal::Journal;
-use crate::{AgentSpec, Error, Message, Roster, Store};
-
-const AGENT_KEY: &str = "hookpoint_agent.agent";
+use crate::types::{Error, Message};
 
 /// One conversation: its history, and the state that extensions keep with it.
 ///
@@ -69,25 +68,6 @@ impl Session {
         }
         put_summary(&mut self.history, count, summary);
         Ok(())
-    }
-
-    /// The agent that last worked in it, unless it is new.
-    #[doc(hidden)]
-    pub fn agent_in<'a>(&self, roster: &'a Roster) -> Result<Option<&'a AgentSpec>, Error> {
-        if self.history.is_empty() {
-            return Ok(None);
-        }
-        roster.get(&self.agent_name()?).map(Some).map_err(|error| {
-            Error::Config(format!("the session's agent is unusable, so choose one with --agent: {error}"))
-        })
-    }
-
-    fn agent_name(&self) -> Result<String, Error> {
-        Ok(self.state(AGENT_KEY)?.unwrap_or_else(|| AgentSpec::DEFAULT_NAME.to_owned()))
-    }
-
-    pub(crate) fn set_agent(&mut self, name: &str) -> Result<(), Error> {
-        if self.agent_name()? == name { Ok(()) } else { self.set_state(AGENT_KEY, &name) }
     }
 
     /// What was stored under `key`.

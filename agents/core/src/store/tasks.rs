@@ -5,9 +5,10 @@ use rusqlite::{Connection, OptionalExtension, Params};
 use serde::de::DeserializeOwned;
 use uuid::Uuid;
 
-use super::database::Fault;
+use super::Store;
+use super::database::StoreError;
 use super::lock::Lock;
-use crate::{Error, RunOutcome, Store, Task, TaskRun, TaskSpec, TaskState, Usage};
+use crate::types::{Error, RunOutcome, Task, TaskRun, TaskSpec, TaskState, Usage};
 
 /// How many of a task's runs its history keeps.
 const RUNS_KEPT: u32 = 1_000;
@@ -210,7 +211,7 @@ impl Store {
 }
 
 /// Stores `task` only if the stored one still has its revision.
-fn checked_update(rows: &Connection, task: &mut Task) -> Result<bool, Fault> {
+fn checked_update(rows: &Connection, task: &mut Task) -> Result<bool, StoreError> {
     task.revision += 1;
     let update =
         "UPDATE tasks SET revision = ?1, name = ?2, due_ms = ?3, task = ?4 WHERE id = ?5 AND revision = ?1 - 1";
@@ -228,11 +229,11 @@ fn due_ms(task: &Task) -> Option<i64> {
     task.next_run.filter(|_| task.can_start()).map(Timestamp::as_millisecond)
 }
 
-fn by_id(rows: &Connection, id: &str) -> Result<Option<Task>, Fault> {
+fn by_id(rows: &Connection, id: &str) -> Result<Option<Task>, StoreError> {
     Ok(select(rows, "SELECT task FROM tasks WHERE id = ?", [id])?.pop())
 }
 
-fn select<T: DeserializeOwned>(rows: &Connection, query: &str, params: impl Params) -> Result<Vec<T>, Fault> {
+fn select<T: DeserializeOwned>(rows: &Connection, query: &str, params: impl Params) -> Result<Vec<T>, StoreError> {
     rows.prepare_cached(query)?
         .query_and_then(params, |row| Ok(serde_json::from_str(&row.get::<_, String>(0)?)?))?
         .collect()

@@ -101,8 +101,10 @@ pub struct Source<'a> {
     name: &'a str,
     snapshot: &'a Snapshot,
     /// What its Python and its executables share.
-    external: OnceCell<Result<(Arc<Installed>, Arc<Turns>), String>>,
+    external: OnceCell<Result<External, String>>,
 }
+
+type External = (Arc<Installed>, Arc<Turns>);
 
 impl<'a> Source<'a> {
     pub fn new(host: &'a Arc<Host>, tier: Tier, name: &'a str, snapshot: &'a Snapshot) -> Self {
@@ -129,7 +131,7 @@ impl<'a> Source<'a> {
         python::install(self)
     }
 
-    fn external(&self) -> Result<(Arc<Installed>, Arc<Turns>), String> {
+    fn external(&self) -> Result<External, String> {
         let make = || match Installed::new(self) {
             Ok(installed) => Ok((Arc::new(installed), Arc::new(Turns::new(self.host)))),
             Err(error) => Err(format!("cannot make a private copy of it: {error}")),

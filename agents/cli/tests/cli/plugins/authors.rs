@@ -194,7 +194,10 @@ fn new_writes_a_file_that_works_on_every_point_and_shows_in_listings_and_the_tra
     );
     let server = Server::scripted([Reply::tool_call("list_files", json!({})), Reply::answer("Done")]);
     let traced = Run::of(asking(&sandbox, &server, "Go").arg("--trace-hooks=Agent::run_tool"));
-    assert!(traced.stdout == "Done\n" && traced.stderr.contains("Agent::run_tool start 50 mine [mine] ("), "{traced:?}");
+    assert!(
+        traced.stdout == "Done\n" && traced.stderr.contains("Agent::run_tool start 50 mine [mine] ("),
+        "{traced:?}"
+    );
     assert!(traced.stderr.lines().all(|line| line.starts_with('#')), "{traced:?}");
 }
 

@@ -7,7 +7,7 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::{Map, Value};
 
 use super::fields::Fields;
-use crate::expand_home;
+use crate::config::expand_home;
 use crate::model::families::is_openai_reasoner;
 use crate::model::providers::{Key, PROVIDERS, Provider, Target, could_be_key, parse_url};
 

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use crate::model::variables;
+use crate::config::variables;
+use crate::types::slip_for;
 
 const LARGEST_NUMBER: f64 = 1e9;
 
@@ -21,9 +22,7 @@ impl<'a> Fields<'a> {
         let mut this = Self { by_name: HashMap::new(), path };
         for (field, value) in fields {
             let name = field.trim().to_lowercase();
-            let is_slip =
-                |known: &&&str| (1..=known.len().div_ceil(6).min(2)).contains(&strsim::osa_distance(known, &name));
-            if let Some(meant) = known.iter().find(is_slip) {
+            if let Some(meant) = slip_for(&name, known) {
                 return Err(this.fault(field, &format!("there is no such field; the nearest is `{meant}`")));
             }
             if this.by_name.insert(name, value).is_some() {

@@ -9,8 +9,7 @@ use std::path::Path;
 use serde_json::Value;
 
 pub(super) use self::entry::Entry;
-use super::variables;
-use crate::json::Entries;
+use crate::config::{json, variables};
 
 const FORMAT_VERSION: u32 = 1;
 const SECRET_WORDS: &[&str] = &["auth", "cookie", "credential", "key", "password", "secret", "token"];
@@ -37,8 +36,8 @@ impl Aliases {
         if text.trim().is_empty() {
             return Ok(aliases);
         }
-        for (name, entry) in &Entries::parse(text)? {
-            let name = name.trim();
+        for (name, entry) in json::parse_object(text)? {
+            let (name, entry) = (name.trim(), &Value::from(entry));
             let is_model = entry.is_object() || entry.as_str().is_some_and(|model| model.contains('/'));
             if name.eq_ignore_ascii_case("version") && !is_model {
                 if entry.as_f64().or_else(|| entry.as_str()?.trim().parse().ok()) != Some(FORMAT_VERSION.into()) {

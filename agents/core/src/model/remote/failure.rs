@@ -7,9 +7,9 @@ use reqwest::{Response, StatusCode};
 use serde_json::Value;
 
 use super::{Patience, RemoteModel, within};
-use crate::ModelError;
-use crate::http::root_cause;
-use crate::model::wire::Fault;
+use crate::config::http::root_cause;
+use crate::model::wire::StreamError;
+use crate::types::ModelError;
 
 /// A proxy's error page can be any size.
 const MAX_BODY_BYTES: usize = 64 << 10;
@@ -53,9 +53,9 @@ impl RemoteModel {
         ModelError::Status { status: status.as_u16(), retry_after, message }
     }
 
-    pub(super) fn explain_fault(&self, fault: Fault) -> ModelError {
+    pub(super) fn explain_fault(&self, fault: StreamError) -> ModelError {
         match fault {
-            Fault::Reported(error) => {
+            StreamError::Reported(error) => {
                 let message = self.quote(&error.to_string());
                 // A server that has begun to stream can give its status only here.
                 match error["code"].as_u64().and_then(|code| u16::try_from(code).ok()) {
@@ -63,7 +63,7 @@ impl RemoteModel {
                     _ => ModelError::Dropped { reason: message },
                 }
             }
-            Fault::Unusable(reason) => ModelError::Protocol { reason: self.quote(&reason) },
+            StreamError::Unusable(reason) => ModelError::Protocol { reason: self.quote(&reason) },
         }
     }
 

@@ -13,12 +13,14 @@ use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Client, Response, Url};
 use sse_stream::SseStream;
 
+use super::context_lengths;
 use super::families::needs_responses;
 use super::providers::{Key, Provider, Target, could_be_key};
 use super::wire::{Draft, Origin, Request, Wire};
-use super::{context_lengths, variables};
-use crate::http::{client, root_cause};
-use crate::{Model, ModelError, ModelOptions, Prompt, StreamSink, Turn, settings};
+use crate::config::http::{client, root_cause};
+use crate::config::{settings, variables};
+use crate::model::{Model, ModelOptions, Prompt, StreamSink};
+use crate::types::{ModelError, Turn};
 
 const LARGEST_STREAM: usize = 256 << 20;
 

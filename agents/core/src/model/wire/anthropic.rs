@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use super::calls::Fragment;
 use super::draft::append;
 use super::history::{CallId, Entry, Ids, entries};
-use super::{Draft, Fault, Request, Wire, count, options, text, write_body};
-use crate::StopReason;
+use super::{Draft, Request, StreamError, Wire, count, options, text, write_body};
+use crate::types::StopReason;
 
 pub(in crate::model) struct Anthropic;
 
@@ -107,7 +107,7 @@ impl Wire for Anthropic {
         write_body(fields, options::anthropic(model, request.options), "messages", &messages(request))
     }
 
-    fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {
+    fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), StreamError> {
         match text(&event["type"]) {
             "message_start" => read_usage(&event["message"]["usage"], draft),
             "content_block_start" => start_block(&event["index"], &event["content_block"], draft),

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::Origin;
-use crate::{MalformedCall, StopReason, ToolCall, Turn};
+use crate::types::{MalformedCall, StopReason, ToolCall, Turn};
 
 /// Part of a call, or the sum of its parts so far. A missing string is empty.
 #[derive(Default)]

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::calls::Fragment;
 use super::draft::append;
 use super::history::{CallId, Entry, Ids, entries, result_text};
-use super::{Draft, Fault, Request, Wire, count, json_text, list, options, text, write_body};
-use crate::{StopReason, Usage};
+use super::{Draft, Request, StreamError, Wire, count, json_text, list, options, text, write_body};
+use crate::types::{StopReason, Usage};
 
 /// Mistral refuses a user's message straight after a tool's.
 const AFTER_RESULTS: &str = "I have the results.";
@@ -125,7 +125,7 @@ impl Wire for Chat {
         write_body(fields, options::chat(*self, request.model, request.options), "messages", &self.messages(request))
     }
 
-    fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {
+    fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), StreamError> {
         let (choice, usage) = (&event["choices"][0], &event["usage"]);
         let delta = &choice["delta"];
         read_reasoning(delta, draft);
@@ -155,7 +155,7 @@ impl Wire for Chat {
             "length" | "model_length" | "max_tokens" => StopReason::TokenLimit,
             "content_filter" => StopReason::Filtered,
             word @ ("error" | "abort" | "insufficient_system_resource") => {
-                return Err(Fault::Reported(format!("the stop reason is `{word}`").into()));
+                return Err(StreamError::Reported(format!("the stop reason is `{word}`").into()));
             }
             word => StopReason::Other(word.to_owned()),
         };

@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::Origin;
 use super::calls::Calls;
-use crate::{ModelError, StopReason, StreamEvent, Turn, Usage};
+use crate::model::StreamEvent;
+use crate::types::{ModelError, StopReason, Turn, Usage};
 
 /// A turn that is still arriving.
 #[derive(Default)]

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 
 use super::calls::Fragment;
 use super::history::{CallId, Entry, Ids, entries};
-use super::{Draft, Fault, Request, Wire, count, list, options, text, write_body};
+use super::{Draft, Request, StreamError, Wire, count, list, options, text, write_body};
 use crate::model::families::gemini_thinks;
-use crate::{StopReason, Usage};
+use crate::types::{StopReason, Usage};
 
 /// Google's documented stand-in for the signature of a call that Gemini did not make.
 const UNSIGNED: &str = "skip_thought_signature_validator";
@@ -108,9 +108,9 @@ impl Wire for Gemini {
         write_body(fields, options::gemini(model, request.options), "contents", &contents(request))
     }
 
-    fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {
+    fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), StreamError> {
         if let Some(reason) = event["promptFeedback"]["blockReason"].as_str() {
-            return Err(Fault::Unusable(format!("the provider blocked the prompt ({reason})")));
+            return Err(StreamError::Unusable(format!("the provider blocked the prompt ({reason})")));
         }
         let (candidate, usage) = (&event["candidates"][0], &event["usageMetadata"]);
         for part in list(&candidate["content"]["parts"]) {

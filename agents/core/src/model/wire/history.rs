@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use crate::{Message, ToolCall, ToolResult, Turn};
+use crate::types::{Message, ToolCall, ToolResult, Turn};
 
 pub(super) type CallId<'a> = Cow<'a, str>;
 

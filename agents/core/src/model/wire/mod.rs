@@ -25,7 +25,7 @@ pub(super) use self::draft::Draft;
 pub(super) use self::gemini::Gemini;
 pub(super) use self::origin::Origin;
 pub(super) use self::responses::Responses;
-use crate::{ModelOptions, Prompt};
+use crate::model::{ModelOptions, Prompt};
 
 pub(super) trait Wire: Sync {
     /// The segments that follow the base URL.
@@ -42,19 +42,19 @@ pub(super) trait Wire: Sync {
     fn body(&self, request: &Request<'_>) -> Vec<u8>;
 
     /// Adds one event to the turn. An unknown kind is ignored, since providers add to them.
-    fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault>;
+    fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), StreamError>;
 
     /// Deals with what all formats have in common, and leaves the rest to [`read`](Self::read).
-    fn read_data(&self, data: &str, draft: &mut Draft) -> Result<(), Fault> {
+    fn read_data(&self, data: &str, draft: &mut Draft) -> Result<(), StreamError> {
         match data.trim() {
             "" => {}
             "[DONE]" => draft.end(),
             json => {
                 let event: Value = serde_json::from_str(json)
-                    .map_err(|error| Fault::Unusable(format!("an event in the stream is not JSON: {error}")))?;
+                    .map_err(|error| StreamError::Unusable(format!("an event in the stream is not JSON: {error}")))?;
                 match &event["error"] {
                     Value::Null => self.read(&event, draft)?,
-                    error => return Err(Fault::Reported(error.clone())),
+                    error => return Err(StreamError::Reported(error.clone())),
                 }
             }
         }
@@ -71,7 +71,7 @@ pub(super) struct Request<'a> {
 }
 
 /// Why a stream can't go on.
-pub(super) enum Fault {
+pub(super) enum StreamError {
     /// The server sent this error.
     Reported(Value),
     /// Asking again would not help.

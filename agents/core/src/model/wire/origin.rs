@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::Turn;
+use crate::types::Turn;
 
 /// Who made an opaque field. Any other provider, server or model would refuse it.
 pub(in crate::model) struct Origin(String);

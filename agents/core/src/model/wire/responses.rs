@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::calls::Fragment;
 use super::history::{CallId, Entry, Ids, entries, result_text};
-use super::{Draft, Fault, Request, Wire, count, json_text, list, options, text, write_body};
-use crate::{StopReason, Usage};
+use super::{Draft, Request, StreamError, Wire, count, json_text, list, options, text, write_body};
+use crate::types::{StopReason, Usage};
 
 pub(in crate::model) struct Responses;
 
@@ -93,7 +93,7 @@ impl Wire for Responses {
         write_body(fields, options::responses(model, request.options), "input", &items(request))
     }
 
-    fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), Fault> {
+    fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), StreamError> {
         let (index, item, delta) = (&event["output_index"], &event["item"], &event["delta"]);
         match text(&event["type"]) {
             "response.output_text.delta" | "response.refusal.delta" => draft.add_text(text(delta)),
@@ -110,8 +110,8 @@ impl Wire for Responses {
             }
             "response.completed" => end(&event["response"], event["response"]["status"] != "incomplete", draft),
             "response.incomplete" => end(&event["response"], false, draft),
-            "response.failed" => return Err(Fault::Reported(event["response"]["error"].clone())),
-            "error" => return Err(Fault::Reported(event.clone())),
+            "response.failed" => return Err(StreamError::Reported(event["response"]["error"].clone())),
+            "error" => return Err(StreamError::Reported(event.clone())),
             _ => {}
         }
         Ok(())

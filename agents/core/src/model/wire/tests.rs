@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::*;
 use crate::model::providers::{PROVIDERS, Provider};
-use crate::{Message, ToolCall, ToolResult, Turn, WarningKind};
+use crate::types::{Message, ToolCall, ToolResult, Turn, WarningKind};
 
 fn receive(provider: &str, events: Value) -> Turn {
     let mut draft = Draft::default();

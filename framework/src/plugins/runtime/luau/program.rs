@@ -54,7 +54,9 @@ impl Program {
                 return Err("`hookpoint` is a global, and needs no `require`".to_owned());
             }
             let mark = if self.modules.contains_key(&format!("@{written}")) { "@" } else { "./" };
-            return Err(format!("a path begins with ./ or ../, and a module of the host's with @; try `{mark}{written}`"));
+            return Err(format!(
+                "a path begins with ./ or ../, and a module of the host's with @; try `{mark}{written}`"
+            ));
         }
         let mut parts = Vec::from_iter(from.split('/'));
         parts.pop();

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::thinking;
 use crate::model::families::version;
-use crate::{ModelOptions, ReasoningEffort as Effort};
+use crate::model::{ModelOptions, ReasoningEffort as Effort};
 
 const SMALLEST_BUDGET: u64 = 1024;
 const DEFAULT_BUDGET: u64 = 10_000;

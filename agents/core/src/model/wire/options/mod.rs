@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 pub(super) use self::claude::anthropic;
 use super::{Chat, without_blanks};
 use crate::model::families::{gemini_thinks, is_openai_reasoner, version};
-use crate::{ModelOptions, ReasoningEffort as Effort};
+use crate::model::{ModelOptions, ReasoningEffort as Effort};
 
 /// Whether the options turn thinking on or off.
 fn thinking(options: &ModelOptions) -> Option<bool> {

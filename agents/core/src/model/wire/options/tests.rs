@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::Prompt;
+use crate::model::Prompt;
 use crate::model::providers::Target;
 use crate::model::wire::{Origin, Request};
 

@@ -1,0 +1,124 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use hookpoint::{Scope, extensible};
+use tokio::sync::Mutex;
+
+use super::commands::{self, run_command};
+use super::{Agent, CommandReply, Interjections, Parked, TaskHandle};
+use crate::roster::Roster;
+use crate::types::Error;
+
+/// A conversation with an agent. Clones share it, and their tasks take turns.
+#[derive(Debug, Clone)]
+pub struct AgentContext {
+    agent: Arc<Mutex<Agent>>,
+    interjections: Arc<Interjections>,
+    /// The agents that were switched away from, by name.
+    parked: Arc<Mutex<BTreeMap<String, Parked>>>,
+}
+
+/// What came of something that a user typed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reply {
+    /// A command has nothing to show.
+    Done,
+    /// A command's plain text.
+    Show(String),
+    /// The agent's answer.
+    Answer(String),
+    /// The user wants to leave.
+    Exit,
+}
+
+#[extensible(module = "hookpoint_agent")]
+impl AgentContext {
+    /// Starts a conversation with `agent`.
+    pub fn new(agent: Agent) -> Self {
+        let interjections = Arc::clone(&agent.interjections);
+        Self { interjections, agent: Arc::new(Mutex::new(agent)), parked: Arc::default() }
+    }
+
+    /// Waits until no task is using the agent, and lends it.
+    ///
+    /// An extension of one of [`Agent`]'s points is inside such a task, and must use `this` instead.
+    pub async fn agent(&self) -> impl std::ops::DerefMut<Target = Agent> + Send + '_ {
+        self.agent.lock().await
+    }
+
+    /// Acts on what a user typed, be it a `/command` or a message.
+    pub async fn submit(&self, input: String) -> Result<Reply, Error> {
+        let message = match commands::name_in(&input) {
+            None => input,
+            Some(name) => match run_command(self, name, &input).await? {
+                CommandReply::Done => return Ok(Reply::Done),
+                CommandReply::Show(text) => return Ok(Reply::Show(text)),
+                CommandReply::Exit => return Ok(Reply::Exit),
+                CommandReply::Send(message) => message,
+            },
+        };
+        self.communicate(message).await.map(Reply::Answer)
+    }
+
+    /// Hands over to another agent, in the session that it last had here, or else a new one.
+    ///
+    /// Extend its start to refuse an agent, and its end to follow the change.
+    #[extensible]
+    pub async fn switch_agent(&self, agent_name: &str) -> Result<(), Error> {
+        let (mut agent, mut parked) = (self.agent.lock().await, self.parked.lock().await);
+        let spec = Roster::load(agent.tool_context()).get(agent_name)?.clone();
+        if spec.name == agent.spec().name {
+            // Its file may have changed.
+            return agent.set_spec(spec);
+        }
+        agent.switch(spec, None, &mut parked)
+    }
+
+    /// Goes on in the saved session `name`, with the agent that last worked in it. If there is
+    /// none, begins it.
+    pub async fn switch_session(&self, name: &str) -> Result<(), Error> {
+        let (mut agent, mut parked) = (self.agent.lock().await, self.parked.lock().await);
+        if agent.session().name() == Some(name) {
+            return Ok(());
+        }
+        let store = agent.session().store().ok_or_else(|| Error::Config("sessions are not saved here".to_owned()))?;
+        let session = store.session(name, agent.working_dir())?;
+        let roster = Roster::load(agent.tool_context());
+        match session.agent_in(&roster)?.filter(|spec| spec.name != agent.spec().name) {
+            Some(spec) => agent.switch(spec.clone(), Some(session), &mut parked)?,
+            None => *agent.session_mut() = session,
+        }
+        Ok(())
+    }
+
+    /// Gives the running task, or else the next, something that the user said meanwhile.
+    ///
+    /// A request to the model is dropped at once. A tool call that has begun finishes first. Either
+    /// way the iteration ends in [`Error::Interjection`].
+    pub fn interject(&self, text: String) {
+        self.interjections.push(text);
+    }
+
+    /// Takes a user's message to the agent and returns the answer.
+    ///
+    /// Extend its start to rewrite or refuse a message, and its end to act on the answer.
+    #[extensible]
+    pub async fn communicate(&self, message: String) -> Result<String, Error> {
+        self.run_task(message).join().await
+    }
+
+    /// Starts work on a message in a task of its own, under the caller's scope and the agent's profile.
+    ///
+    /// Extend its end to attach callbacks to the task's handle.
+    ///
+    /// # Panics
+    ///
+    /// Outside a tokio runtime.
+    #[extensible]
+    pub fn run_task(&self, message: String) -> TaskHandle {
+        let agent = Arc::clone(&self.agent);
+        let work = async move { agent.lock().await.work_on(message).await };
+        TaskHandle::spawn(Scope::current().attach(work))
+    }
+}

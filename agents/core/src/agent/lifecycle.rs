@@ -1,0 +1,32 @@
+//! Points that belong to no one run. The host calls them.
+
+use hookpoint::extensible;
+
+use super::AgentContext;
+use crate::config::staging::clear_abandoned_edits;
+use crate::types::Error;
+
+/// Announces that the agent is ready, before its first message. An error keeps it from starting.
+///
+/// The body removes the temporary files of runs that died in the middle of an edit.
+#[extensible(module = "hookpoint_agent")]
+pub async fn startup(_context: &AgentContext) -> Result<(), Error> {
+    if let Some(user_dir) = _context.agent().await.tool_context().user_dir() {
+        clear_abandoned_edits(user_dir);
+    }
+    Ok(())
+}
+
+/// Announces that the host is about to exit, however its last run ended.
+#[extensible(module = "hookpoint_agent")]
+pub async fn shutdown(_context: &AgentContext) -> Result<(), Error> {
+    Ok(())
+}
+
+/// Collects what `hookpoint check` reports.
+///
+/// Extend its start to push a message onto `faults` for each fault in a file that you read.
+#[extensible(module = "hookpoint_agent")]
+pub async fn check(_context: &AgentContext, faults: Vec<String>) -> Result<Vec<String>, Error> {
+    Ok(faults)
+}

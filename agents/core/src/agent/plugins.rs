@@ -1,0 +1,89 @@
+//! What the agent offers to plugins.
+//!
+//! `register_tool` and `register_command` are plain callbacks on the points here, so a plugin's
+//! tools and commands come and go with the plugin.
+
+use std::path::Path;
+
+use async_trait::async_trait;
+use hookpoint::Phase::{self, End, Start};
+use hookpoint::plugins::Builder;
+use hookpoint::{Plugins, extensible};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::tool::cut::shorten;
+use crate::tool::{Access, DynTool, ToolContext};
+use crate::types::interruption::is_interrupted;
+use crate::types::{Error, ToolSpec};
+
+const LONGEST_OUTPUT: usize = 64 << 10;
+
+const SHORT_NAMES: &[(&str, &str, Phase)] = &[
+    ("startup", "startup", End),
+    ("shutdown", "shutdown", Start),
+    ("custom_command", "run_command", Start),
+    ("before_message", "AgentContext::communicate", Start),
+    ("after_response", "AgentContext::communicate", End),
+    ("agent_run_start", "Agent::monologue", Start),
+    ("agent_run_end", "Agent::monologue", End),
+    ("load_prompt", "Agent::system_prompt", Start),
+    ("stream_event", "Agent::on_stream", Start),
+    ("pre_tool_call", "Agent::run_tool", Start),
+    ("post_tool_call", "Agent::run_tool", End),
+];
+
+/// The agent's plugin folders, short names, and Python and Luau modules, ready to [load](Builder::load).
+pub fn plugin_builder(user_dir: &Path, working_dir: &Path) -> Builder {
+    let builder = Plugins::builder().user_dir(user_dir).project_dir(working_dir.join(".hookpoint"));
+    let builder = builder.gated_file(crate::mcp::FILE_NAME).interrupt_when(is_interrupted);
+    let builder = builder.python_module("hookpoint_agent", include_str!("../../python/hookpoint_agent.py"));
+    let builder = builder.luau_module("hookpoint_agent", include_str!("../../luau/hookpoint_agent.luau"));
+    SHORT_NAMES.iter().fold(builder, |builder, &(name, point, phase)| {
+        builder.short_name(name, format!("hookpoint_agent::{point}"), phase)
+    })
+}
+
+/// A tool that [`run_plugin_tool`] runs.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PluginTool {
+    /// How it is described to the model.
+    pub spec: ToolSpec,
+    /// The name of the plugin that has it.
+    pub plugin: String,
+    /// Whether its author vouches that a call needs no approval.
+    #[serde(default)]
+    pub harmless: bool,
+}
+
+/// Collects the plugins' tools, as each monologue begins.
+#[extensible(module = "hookpoint_agent")]
+pub async fn plugin_tools(tools: Vec<PluginTool>) -> Result<Vec<PluginTool>, Error> {
+    Ok(tools)
+}
+
+/// Runs a plugin's tool, once the guards of `run_tool` have let the call through.
+///
+/// The plugin that has the tool returns its output at start.
+#[extensible(module = "hookpoint_agent")]
+pub async fn run_plugin_tool(tool_name: &str, _tool_args: &Value) -> Result<String, Error> {
+    Err(Error::Tool(format!("the plugin that had `{tool_name}` has it no longer")))
+}
+
+#[async_trait]
+impl DynTool for PluginTool {
+    fn spec(&self) -> &ToolSpec {
+        &self.spec
+    }
+
+    fn accesses(&self, arguments: &Value, _: &ToolContext) -> Result<Vec<Access>, Error> {
+        Ok(Vec::from_iter((!self.harmless).then(|| Access::Other(format!("run a plugin's code with {arguments}")))))
+    }
+
+    async fn call(&self, arguments: Value, context: &ToolContext) -> Result<String, Error> {
+        let output = run_plugin_tool(&self.spec.name, &arguments).await?;
+        Ok(shorten(output, LONGEST_OUTPUT, "\n[Cut at 64 KiB.]", context.secrets()))
+    }
+}

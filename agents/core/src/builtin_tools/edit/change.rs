@@ -1,0 +1,123 @@
+use std::fs::{self, File, Metadata};
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use similar::TextDiff;
+
+use super::keys;
+use crate::config::Secrets;
+use crate::config::staging::Staging;
+
+const MAX_FILE_BYTES: usize = 8 << 20;
+const TOO_LARGE: &str = "larger than 8 MiB";
+
+/// After this, the diff is still right but may be longer than it need be.
+const DIFF_TIME: Duration = Duration::from_secs(1);
+
+/// A change to one file, worked out in full before anything is written.
+pub(super) struct Change {
+    path: PathBuf,
+    before: Option<Existing>,
+    after: Option<Vec<u8>>,
+}
+
+struct Existing {
+    metadata: Metadata,
+    /// Its content, or else what it is.
+    text: Result<Vec<u8>, &'static str>,
+}
+
+impl Change {
+    pub fn create(path: PathBuf, mut content: Vec<u8>, overwrite: bool, secrets: &Secrets) -> io::Result<Self> {
+        let before = match Existing::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            Ok(_) if !overwrite => return Err(io::Error::other("it exists; set `overwrite` to replace it")),
+            other => Some(other?),
+        };
+        if let Some(Existing { text: Ok(old), .. }) = &before {
+            content = keys::restore(old, content, secrets);
+            keys::check_kept(old, &content, secrets).map_err(|fault| io::Error::other(format!("`content` {fault}")))?;
+        }
+        Self::write(path, before, content)
+    }
+
+    pub fn edit(path: PathBuf, edit: impl FnOnce(&mut Vec<u8>) -> Result<(), String>) -> io::Result<Self> {
+        let before = Existing::read(&path)?;
+        let text = before.text.as_ref().map_err(|what| io::Error::other(format!("it is {what}")))?;
+        let mut content = text.clone();
+        edit(&mut content).map_err(io::Error::other)?;
+        if content == *text {
+            return Err(io::Error::other("the edit would leave it as it is"));
+        }
+        Self::write(path, Some(before), content)
+    }
+
+    pub fn delete(path: PathBuf) -> io::Result<Self> {
+        Ok(Self { before: Some(Existing::read(&path)?), after: None, path })
+    }
+
+    fn write(path: PathBuf, before: Option<Existing>, content: Vec<u8>) -> io::Result<Self> {
+        match &before {
+            _ if content.len() > MAX_FILE_BYTES => Err(io::Error::other(format!("it would be {TOO_LARGE}"))),
+            // A path resolves to a link only if there is no end to it.
+            Some(old) if old.metadata.is_symlink() => Err(io::Error::other("it leads through too many links")),
+            // A rename would not mind.
+            Some(old) if old.metadata.permissions().readonly() => Err(io::Error::other("it is read-only")),
+            _ => Ok(Self { path, before, after: Some(content) }),
+        }
+    }
+
+    pub fn make(self, staging: &Staging) -> io::Result<Self> {
+        match &self.after {
+            Some(content) => staging.write(&self.path, content, self.before.as_ref().map(|old| &old.metadata))?,
+            None => fs::remove_file(&self.path)?,
+        }
+        Ok(self)
+    }
+
+    /// A unified diff, in which the file is called `name`.
+    pub fn diff(&self, name: &str, secrets: &Secrets) -> String {
+        let side = |exists| if exists { name } else { "/dev/null" };
+        let mut diff = format!("--- {}\n+++ {}\n", side(self.before.is_some()), side(self.after.is_some()));
+        let old = match self.before.as_ref().map(|old| &old.text) {
+            Some(Ok(text)) => String::from_utf8_lossy(text),
+            Some(Err(what)) => {
+                diff += &format!("[The old file is {what}, and is not shown.]\n");
+                "".into()
+            }
+            None => "".into(),
+        };
+        let new = String::from_utf8_lossy(self.after.as_deref().unwrap_or_default());
+        // Once the diff is masked, one key looks like any other.
+        if keys::keys_in(old.as_bytes(), secrets) != keys::keys_in(new.as_bytes(), secrets) {
+            diff += "[This adds, removes or replaces an API key.]\n";
+        }
+        diff + &TextDiff::configure().timeout(DIFF_TIME).diff_lines(&*old, &*new).unified_diff().to_string()
+    }
+}
+
+impl Existing {
+    fn read(path: &Path) -> io::Result<Self> {
+        let metadata = path.symlink_metadata()?;
+        if metadata.is_symlink() {
+            return Ok(Self { metadata, text: Err("a symbolic link") });
+        }
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let mut bytes = Vec::new();
+        File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        let text = match bytes {
+            _ if bytes.len() > MAX_FILE_BYTES => Err(TOO_LARGE),
+            _ if bytes.contains(&0) => Err("binary or UTF-16"),
+            _ => Ok(bytes),
+        };
+        Ok(Self { metadata, text })
+    }
+}
+
+/// The text of a file that the tools could edit.
+pub(super) fn editable_text(path: &Path) -> Option<String> {
+    Some(String::from_utf8_lossy(&Existing::read(path).ok()?.text.ok()?).into_owned())
+}

@@ -1,0 +1,30 @@
+//! The tools that read and change files, and run commands.
+
+mod edit;
+mod grep;
+mod list_files;
+mod read_file;
+mod reasoning;
+mod shell;
+mod walk;
+
+use crate::tool::toolbox::{MakeTool, erase};
+use crate::types::Error;
+
+// Listed, because `unsafe_code` objects to a link section in the crate that declares the slice.
+pub(crate) const ALL: &[MakeTool] = &[
+    erase::<edit::CreateFile>,
+    erase::<edit::DeleteFile>,
+    erase::<edit::DeleteSnippet>,
+    erase::<edit::ReplaceInFile>,
+    erase::<grep::Grep>,
+    erase::<list_files::ListFiles>,
+    erase::<read_file::ReadFile>,
+    erase::<reasoning::ShareReasoning>,
+    erase::<shell::Shell>,
+];
+
+/// Runs file system work off the runtime's threads.
+async fn unblock<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Error> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Error::Tool(error.to_string()))
+}

@@ -1,0 +1,16 @@
+//! What users set up: settings, files, variables and secrets, and how those are read and written.
+
+mod files;
+pub(crate) mod http;
+pub(crate) mod json;
+mod secrets;
+mod settings;
+pub(crate) mod staging;
+mod stand_in_keys;
+mod syntax;
+pub(crate) mod variables;
+
+pub(crate) use files::STORE_FILE_NAME;
+pub use files::{expand_home, read_text, user_dir};
+pub use secrets::Secrets;
+pub use settings::{Settings, get_settings_for_prompt, set_settings, settings};

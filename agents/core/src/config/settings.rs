@@ -1,0 +1,182 @@
+//! `settings.toml`, and the live settings of the process.
+
+use std::num::{NonZeroU32, NonZeroU64};
+use std::path::Path;
+use std::sync::{Arc, LazyLock, PoisonError, RwLock};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{read_text, syntax};
+use crate::types::{Error, suggestion};
+
+const FORMAT_VERSION: i64 = 1;
+
+/// What a user can set in `settings.toml` or with `--set`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The model to ask unless `--model` is given.
+    pub model: Option<String>,
+    /// Another server for that model.
+    pub base_url: Option<String>,
+    /// The most tokens in one turn. Unset, it is left to the provider.
+    pub max_output_tokens: Option<NonZeroU32>,
+    /// How long connecting to a model may take.
+    pub connect_timeout_seconds: NonZeroU64,
+    /// How long a model's stream may be silent.
+    pub stream_timeout_seconds: NonZeroU64,
+    /// How often a failed request to the model is repeated.
+    pub max_model_retries: u32,
+    /// The wait before the first repeat. It doubles each time.
+    pub retry_delay_ms: u64,
+    /// The most turns of the loop for one message.
+    pub max_iterations: NonZeroU64,
+    /// How many unusable turns in a row stop a run.
+    pub max_consecutive_unusable_responses: NonZeroU32,
+    /// How many levels of sub-agents there may be.
+    pub max_agent_depth: u8,
+    /// How full the model's context may get before the history is summarised. 0 means never.
+    pub compact_at_percent: u8,
+    /// How many tasks one scheduler runs at once.
+    pub max_parallel_tasks: NonZeroU32,
+    /// A run that takes this long ends with a notice at the terminal.
+    pub notify_after_seconds: u64,
+    /// How long an MCP server may take to start, unless its entry has a `timeout`.
+    pub mcp_start_timeout_seconds: NonZeroU32,
+    /// How long a call of an MCP tool may take, unless the server's entry has a `read_timeout`.
+    pub mcp_call_timeout_seconds: NonZeroU32,
+    /// How long an MCP server may take to answer a ping, or to list its tools.
+    pub mcp_request_timeout_seconds: NonZeroU32,
+    /// The time between two health checks of an MCP server.
+    pub mcp_health_check_seconds: NonZeroU32,
+    /// The wait before an MCP server is started again after a failure. It doubles with each failure.
+    pub mcp_restart_delay_ms: u64,
+    /// How often a request to an MCP server is tried again, if that is safe.
+    pub mcp_max_retries: u32,
+    /// How many failures of an MCP server open its circuit breaker.
+    pub mcp_breaker_failures: NonZeroU32,
+    /// How long an open circuit breaker lets nothing through.
+    pub mcp_breaker_seconds: u32,
+    /// The browser of the built-in `playwright` server. Unset, it is looked for on `PATH`.
+    pub chromium_path: Option<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            model: None,
+            base_url: None,
+            max_output_tokens: None,
+            connect_timeout_seconds: const { NonZeroU64::new(30).unwrap() },
+            stream_timeout_seconds: const { NonZeroU64::new(600).unwrap() },
+            max_model_retries: 4,
+            retry_delay_ms: 1000,
+            max_iterations: const { NonZeroU64::new(200).unwrap() },
+            max_consecutive_unusable_responses: const { NonZeroU32::new(5).unwrap() },
+            max_agent_depth: 3,
+            compact_at_percent: 80,
+            max_parallel_tasks: const { NonZeroU32::new(4).unwrap() },
+            notify_after_seconds: 30,
+            mcp_start_timeout_seconds: const { NonZeroU32::new(60).unwrap() },
+            mcp_call_timeout_seconds: const { NonZeroU32::new(300).unwrap() },
+            mcp_request_timeout_seconds: const { NonZeroU32::new(20).unwrap() },
+            mcp_health_check_seconds: const { NonZeroU32::new(30).unwrap() },
+            mcp_restart_delay_ms: 500,
+            mcp_max_retries: 2,
+            mcp_breaker_failures: const { NonZeroU32::new(5).unwrap() },
+            mcp_breaker_seconds: 60,
+            chromium_path: None,
+        }
+    }
+}
+
+impl Settings {
+    /// Reads `settings.toml` in the user folder, and returns it with a message for each fault.
+    ///
+    /// A setting that is faulty or missing has its default.
+    pub fn load(user_dir: &Path) -> (Self, Vec<String>) {
+        let (path, mut settings) = (user_dir.join("settings.toml"), Self::default());
+        let faults = match read_text(&path) {
+            Err(error) => vec![error.to_string()],
+            Ok(text) => {
+                let faults = settings.apply_toml(&text.unwrap_or_default());
+                faults.into_iter().map(|fault| format!("{}: {fault}", path.display())).collect()
+            }
+        };
+        (settings, faults)
+    }
+
+    /// Changes one setting. `value` is as in the file, but text needs no quotes.
+    /// `default` brings the default back.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<(), Error> {
+        if value == "default" {
+            let default = serde_json::json!(Self::default())[key.to_lowercase()].take();
+            return self.assign(key, default).map_err(Error::Config);
+        }
+        let typed = value.parse::<toml::Value>().ok().and_then(|typed| serde_json::to_value(typed).ok());
+        match typed.map(|typed| self.assign(key, typed)) {
+            Some(Ok(())) => Ok(()),
+            // `model=4` is text, though it reads as a number.
+            Some(Err(fault)) => self.assign(key, value.into()).map_err(|_| Error::Config(fault)),
+            None => self.assign(key, value.into()).map_err(Error::Config),
+        }
+    }
+
+    fn apply_toml(&mut self, text: &str) -> Vec<String> {
+        let mut table: toml::Table = match text.parse() {
+            Ok(table) => table,
+            Err(error) => {
+                let line = 1 + error
+                    .span()
+                    .map_or(0, |span| text.bytes().take(span.start).filter(|&byte| byte == b'\n').count());
+                return vec![format!("line {line}: {}", syntax::explain(text, line).unwrap_or(error.message().into()))];
+            }
+        };
+        if table.remove("version").is_some_and(|version| version.as_integer() != Some(FORMAT_VERSION)) {
+            return vec![format!("this release reads only `version = {FORMAT_VERSION}`")];
+        }
+        let mut seen = Vec::new();
+        let apply = |(key, value): (String, toml::Value)| {
+            if seen.contains(&key.to_lowercase()) {
+                return Some(format!("`{key}` is set twice"));
+            }
+            seen.push(key.to_lowercase());
+            self.assign(&key, serde_json::to_value(value).unwrap_or_default()).err()
+        };
+        table.into_iter().filter_map(apply).collect()
+    }
+
+    fn assign(&mut self, key: &str, value: Value) -> Result<(), String> {
+        let Ok(Value::Object(mut fields)) = serde_json::to_value(&*self) else { unreachable!("settings are a struct") };
+        let Some(field) = fields.get_mut(&key.to_lowercase()) else {
+            return Err(format!("there is no setting `{key}`{}", suggestion(key, fields.keys())));
+        };
+        *field = value;
+        let changed: Self = serde_json::from_value(fields.into()).map_err(|error| format!("`{key}`: {error}"))?;
+        if changed.compact_at_percent > 100 {
+            return Err(format!("`{key}` must be from 0 to 100"));
+        }
+        *self = changed;
+        Ok(())
+    }
+}
+
+static LIVE: LazyLock<RwLock<Arc<Settings>>> = LazyLock::new(RwLock::default);
+
+/// The settings of the process, as they are now.
+pub fn settings() -> Arc<Settings> {
+    Arc::clone(&LIVE.read().unwrap_or_else(PoisonError::into_inner))
+}
+
+/// Replaces the settings of the process.
+pub fn set_settings(settings: Settings) {
+    *LIVE.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(settings);
+}
+
+/// The snapshot that an extension [provides](hookpoint::Call::provide) to the enclosing
+/// [`prepare_prompt`](crate::Agent::prepare_prompt). Outside one, the live [`settings`].
+pub fn get_settings_for_prompt() -> Arc<Settings> {
+    hookpoint::provided().unwrap_or_else(settings)
+}

@@ -1,0 +1,168 @@
+//! Writing beside a file and renaming, so that a crash or a full disk leaves the old content.
+//!
+//! While a temporary file exists, a note in the user folder says where it is, and the writer holds a
+//! lock on that note. A note that nobody has locked was therefore left by a process that died.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File, Metadata, Permissions};
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tempfile::{Builder, NamedTempFile, TempPath};
+use uuid::Uuid;
+
+const NOTES_FOLDER: &str = "edits";
+
+/// One write, which another thread can call off.
+#[derive(Clone)]
+pub(crate) struct Staging {
+    user_dir: Option<PathBuf>,
+    state: Arc<Mutex<State>>,
+}
+
+enum State {
+    Ready,
+    /// Dropping it removes the file, and then the note.
+    Writing {
+        file: TempPath,
+        _note: Option<NamedTempFile>,
+    },
+    Over,
+}
+
+/// Calls the write off and removes its temporary file, when it is dropped.
+///
+/// An interrupted process exits without waiting for the thread that writes, so that thread can't clean up.
+pub(crate) struct CancelOnDrop(pub Staging);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        *self.0.state() = State::Over;
+    }
+}
+
+impl Staging {
+    pub fn new(user_dir: Option<&Path>) -> Self {
+        Self { user_dir: user_dir.map(Path::to_owned), state: Arc::new(Mutex::new(State::Ready)) }
+    }
+
+    pub fn write(&self, path: &Path, content: &[u8], old: Option<&Metadata>) -> io::Result<()> {
+        // A new file is as any other, less the umask. A replacement stays private until it has its mode.
+        self.write_with_mode(path, content, old, if old.is_some() { 0o600 } else { 0o666 })
+    }
+
+    fn write_with_mode(&self, path: &Path, content: &[u8], old: Option<&Metadata>, mode: u32) -> io::Result<()> {
+        let folder = path.parent().ok_or(ErrorKind::IsADirectory)?;
+        fs::create_dir_all(folder)?;
+        let mut file = self.begin(folder, mode)?;
+        file.write_all(content)?;
+        if let Some(old) = old {
+            keep_owner(&file, old)?;
+            file.set_permissions(old.permissions())?;
+        }
+        file.sync_all()?;
+        self.finish(path, old.is_some())
+    }
+
+    fn begin(&self, folder: &Path, mode: u32) -> io::Result<File> {
+        let mut state = self.state();
+        let State::Ready = *state else { return Err(ErrorKind::Interrupted.into()) };
+        let id = OsString::from(Uuid::new_v4().simple().to_string());
+        // The edit matters more than the cleaning up, so it goes on without a note.
+        let note = self.user_dir.as_ref().and_then(|user_dir| write_note(user_dir, &id, folder).ok());
+        let (file, path) = create(folder, &temporary_name(&id), mode)?.into_parts();
+        *state = State::Writing { file: path, _note: note };
+        Ok(file)
+    }
+
+    fn finish(&self, path: &Path, may_replace: bool) -> io::Result<()> {
+        let mut state = self.state();
+        let State::Writing { file, _note } = std::mem::replace(&mut *state, State::Over) else {
+            return Err(ErrorKind::Interrupted.into());
+        };
+        Ok(if may_replace { file.persist(path) } else { file.persist_noclobber(path) }?)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Replaces a file of the user's, or creates it. A new one is private, and a link to one is followed.
+pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let (staging, old) = (Staging::new(None), path.metadata().ok());
+    staging.write_with_mode(&path, text.as_bytes(), old.as_ref(), 0o600)
+}
+
+/// Removes the temporary files of processes that died in an edit. What fails is tried again next time.
+pub(crate) fn clear_abandoned_edits(user_dir: &Path) {
+    for note in fs::read_dir(user_dir.join(NOTES_FOLDER)).into_iter().flatten().flatten() {
+        let id = note.file_name();
+        if Uuid::try_parse_ascii(id.as_bytes()).is_ok() {
+            let _ = clear(&note.path(), &id);
+        }
+    }
+}
+
+fn clear(note: &Path, id: &OsStr) -> io::Result<()> {
+    let lock = File::open(note)?;
+    lock.try_lock()?;
+    let folder = PathBuf::from(OsString::from_vec(fs::read(note)?));
+    match fs::remove_file(folder.join(temporary_name(id))) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
+        _ => fs::remove_file(note),
+    }
+}
+
+fn write_note(user_dir: &Path, id: &OsStr, folder: &Path) -> io::Result<NamedTempFile> {
+    let notes = user_dir.join(NOTES_FOLDER);
+    if !notes.is_dir() {
+        fs::create_dir(&notes)?;
+    }
+    let mut note = create(&notes, id, 0o600)?;
+    note.as_file().try_lock()?;
+    note.write_all(folder.as_os_str().as_bytes())?;
+    Ok(note)
+}
+
+fn temporary_name(id: &OsStr) -> OsString {
+    OsString::from_iter([OsStr::new(".hookpoint-edit-"), id])
+}
+
+fn create(folder: &Path, name: &OsStr, mode: u32) -> io::Result<NamedTempFile> {
+    Builder::new().prefix(name).rand_bytes(0).permissions(Permissions::from_mode(mode)).tempfile_in(folder)
+}
+
+fn keep_owner(file: &File, old: &Metadata) -> io::Result<()> {
+    let new = file.metadata()?;
+    if (new.uid(), new.gid()) == (old.uid(), old.gid()) {
+        return Ok(());
+    }
+    fchown(file, Some(old.uid()), Some(old.gid()))
+        .map_err(|error| io::Error::other(format!("its owner and group cannot be kept: {error}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_live_write_is_left_alone_and_an_interrupted_one_leaves_nothing() {
+        let (user_dir, project) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let counts = || [project.path(), &user_dir.path().join(NOTES_FOLDER)].map(|it| it.read_dir().unwrap().count());
+        let staging = Staging::new(Some(user_dir.path()));
+        let _file = staging.begin(project.path(), 0o600).unwrap();
+        clear_abandoned_edits(user_dir.path());
+        assert_eq!(counts(), [1, 1]);
+
+        drop(CancelOnDrop(staging.clone()));
+        assert_eq!(counts(), [0, 0]);
+        let path = project.path().join("a");
+        assert!(staging.finish(&path, true).is_err() && staging.write(&path, b"late", None).is_err());
+        assert_eq!(counts(), [0, 0]);
+    }
+}

@@ -1,0 +1,51 @@
+//! Finding and reading the files that the user and the project keep for the agent.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use super::ToolContext;
+use crate::config::read_text;
+use crate::types::Error;
+
+const MOST_ENTRIES: usize = 1_000;
+
+impl ToolContext {
+    /// The user folder, then the project's. Where they are the same, just one. Neither need exist.
+    pub fn config_dirs(&self) -> Vec<PathBuf> {
+        let project = self.working_dir().join(".hookpoint");
+        let is_distinct = self.user_dir() != Some(&self.resolve(&project));
+        self.user_dir().map(Path::to_owned).into_iter().chain(is_distinct.then_some(project)).collect()
+    }
+
+    /// What `folder` holds, sorted and without dot-files. One that is missing holds nothing, and
+    /// one with more than 1,000 entries is an error.
+    pub fn list_config(&self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
+        let listed = fs::read_dir(folder)
+            .and_then(|entries| entries.take(MOST_ENTRIES + 1).map(|entry| Ok(entry?.path())).collect());
+        let mut paths: Vec<PathBuf> = match listed {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Vec::new(),
+            listed => listed.map_err(|error| Error::Config(format!("{}: {error}", folder.display())))?,
+        };
+        if paths.len() > MOST_ENTRIES {
+            return Err(Error::Config(format!("{}: it has more than {MOST_ENTRIES} entries", folder.display())));
+        }
+        paths.retain(|path| path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b".")));
+        paths.sort();
+        Ok(paths)
+    }
+
+    /// Reads a file that a user wrote, of at most 1 MiB, without its BOM and with `\n` line ends.
+    ///
+    /// Returns `None` if there is no such file. An error names the file. A project's file must not
+    /// be a link to one elsewhere, which it could so have sent to a model.
+    pub fn read_config(&self, path: &Path) -> Result<Option<String>, Error> {
+        let Ok(target) = path.canonicalize() else { return read_text(path) };
+        let in_user_dir = |path: &Path| self.user_dir().is_some_and(|user_dir| path.starts_with(user_dir));
+        if in_user_dir(path) || (target.starts_with(self.working_dir()) && !in_user_dir(&target)) {
+            return read_text(path);
+        }
+        let cause = "it is a link that leads out of the project; copy the file instead";
+        Err(Error::Config(format!("{}: {cause}", path.display())))
+    }
+}

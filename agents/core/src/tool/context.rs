@@ -1,0 +1,141 @@
+use std::fmt;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use super::{ApprovalRequest, Approver};
+use crate::config::{STORE_FILE_NAME, Secrets, expand_home};
+use crate::types::Error;
+
+/// As many as Linux follows. It ends a cycle of links.
+const MAX_LINKS: usize = 40;
+
+/// Where a tool runs.
+#[derive(Clone)]
+pub struct ToolContext {
+    working_dir: PathBuf,
+    user_dir: Option<PathBuf>,
+    secrets: Secrets,
+    approver: Option<Arc<dyn Approver>>,
+}
+
+impl ToolContext {
+    /// Creates a context for tools that work in the folder `working_dir`.
+    pub fn new(working_dir: impl AsRef<Path>) -> Result<Self, Error> {
+        let given = working_dir.as_ref();
+        let reason = match expand_home(given).canonicalize() {
+            Ok(working_dir) if working_dir.is_dir() => {
+                return Ok(Self { working_dir, user_dir: None, secrets: Secrets::default(), approver: None });
+            }
+            Ok(_) => "it is not a folder".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        Err(Error::Config(format!("cannot work in `{}`: {reason}", given.display())))
+    }
+
+    /// Names the [user folder](crate::user_dir). Without one, none of its files is read.
+    pub fn with_user_dir(mut self, user_dir: impl AsRef<Path>) -> Self {
+        self.user_dir = Some(self.resolve(user_dir));
+        self
+    }
+
+    /// Names the keys to keep from the model and the log.
+    pub fn with_secrets(mut self, secrets: Secrets) -> Self {
+        self.secrets = secrets;
+        self
+    }
+
+    /// Names who decides on calls that need approval. Without one, they are refused.
+    pub fn with_approver(mut self, approver: impl Approver + 'static) -> Self {
+        self.approver = Some(Arc::new(approver));
+        self
+    }
+
+    /// Puts `request` to the approver. Guards call this; tools only declare their accesses.
+    pub async fn approve(&self, request: &ApprovalRequest) -> Result<(), Error> {
+        match &self.approver {
+            Some(approver) => approver.approve(request).await,
+            None => Err(Error::Refused(format!("`{}` needs approval, and nobody can give it", request.tool_name))),
+        }
+    }
+
+    /// Whether its [approver](Approver::approves_all) allows everything unseen.
+    pub fn approves_all(&self) -> bool {
+        self.approver.as_ref().is_some_and(|approver| approver.approves_all())
+    }
+
+    /// The user folder, [resolved](Self::resolve).
+    pub fn user_dir(&self) -> Option<&Path> {
+        self.user_dir.as_deref()
+    }
+
+    /// The keys to keep from the model and the log.
+    pub fn secrets(&self) -> &Secrets {
+        &self.secrets
+    }
+
+    /// Whether `path` is the store or one of its side files. Closing one of them anywhere in this
+    /// process would drop SQLite's locks on it, so no tool may open one.
+    pub(crate) fn is_store(&self, path: &Path) -> bool {
+        let is_named_so =
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(STORE_FILE_NAME.as_bytes()));
+        is_named_so && path.parent() == self.user_dir()
+    }
+
+    /// The folder in which relative paths start: absolute, and free of symbolic links.
+    pub fn working_dir(&self) -> &Path {
+        &self.working_dir
+    }
+
+    /// Where `path` really leads: absolute, without `..`, and with symbolic links followed.
+    ///
+    /// A leading `~` is the home folder. Neither the path nor the target of a link need exist.
+    pub fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.route(path.as_ref()).end
+    }
+
+    pub(crate) fn route(&self, path: &Path) -> Route {
+        let mut route = Route { end: self.working_dir.clone(), links: Vec::new() };
+        route.follow(&expand_home(path));
+        route
+    }
+}
+
+impl fmt::Debug for ToolContext {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ToolContext")
+            .field("working_dir", &self.working_dir)
+            .field("user_dir", &self.user_dir)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Where a path ends, and the symbolic links that it passes.
+pub(crate) struct Route {
+    pub end: PathBuf,
+    pub links: Vec<PathBuf>,
+}
+
+impl Route {
+    fn follow(&mut self, path: &Path) {
+        for component in path.components() {
+            match component {
+                Component::CurDir => {}
+                Component::ParentDir => {
+                    self.end.pop();
+                }
+                Component::Prefix(_) | Component::RootDir => self.end.push(component),
+                Component::Normal(name) => {
+                    let next = self.end.join(name);
+                    match next.read_link() {
+                        Ok(target) if self.links.len() < MAX_LINKS => {
+                            self.links.push(next);
+                            self.follow(&target);
+                        }
+                        // This settles letter case too, where the file system ignores it.
+                        _ => self.end = next.canonicalize().unwrap_or(next),
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! A conversation, in terms that belong to no provider.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Error, WarningKind};
+
+/// One entry of the history.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "role", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Message {
+    /// What the user said.
+    #[non_exhaustive]
+    User {
+        /// The user's words.
+        text: String,
+    },
+    /// What the model said.
+    Assistant(Turn),
+    /// What came of one of the model's calls.
+    Tool(ToolResult),
+    /// A turn that was unusable. It is saved, but never run, shown as the answer or sent again.
+    Rejected(Turn),
+    /// Tells the model that its turn was unusable. It is sent in the user's role.
+    #[non_exhaustive]
+    Warning {
+        /// What was wrong.
+        kind: WarningKind,
+        /// What the model reads.
+        text: String,
+    },
+    /// Anything else that the agent tells the model, such as an error to repair or the summary of
+    /// an earlier history. It is sent in the user's role.
+    #[non_exhaustive]
+    Note {
+        /// What the model reads.
+        text: String,
+    },
+}
+
+impl Message {
+    /// A [`User`](Self::User) message.
+    pub fn user(text: impl Into<String>) -> Self {
+        Self::User { text: text.into() }
+    }
+
+    /// A [`Note`](Self::Note).
+    pub fn note(text: impl Into<String>) -> Self {
+        Self::Note { text: text.into() }
+    }
+}
+
+/// Everything that a model produced in response to one prompt.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Turn {
+    /// The answer, or commentary if there are calls.
+    pub text: String,
+    /// The reasoning that the provider disclosed.
+    pub reasoning: String,
+    /// The calls that arrived whole, in order.
+    pub calls: Vec<ToolCall>,
+    /// The calls that did not. They never run and are never sent back.
+    pub malformed_calls: Vec<MalformedCall>,
+    /// Why the model stopped.
+    pub stop: StopReason,
+    /// What the turn cost, if the provider said.
+    pub usage: Option<Usage>,
+    /// Fields that the provider wants back unchanged, such as signatures of reasoning.
+    pub opaque: Vec<Value>,
+}
+
+/// A model's request to run a tool.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ToolCall {
+    /// Pairs the call with its [`ToolResult`].
+    pub id: String,
+    /// The tool's name.
+    pub name: String,
+    /// A JSON object.
+    pub arguments: Value,
+}
+
+impl ToolCall {
+    /// A call of the tool `name`.
+    pub fn new(id: impl Into<String>, name: impl Into<String>, arguments: Value) -> Self {
+        Self { id: id.into(), name: name.into(), arguments }
+    }
+}
+
+/// A call without a name, or with arguments that are not a JSON object.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct MalformedCall {
+    /// The tool's name, as far as it arrived.
+    pub name: String,
+    /// The arguments, as they arrived.
+    pub raw_arguments: String,
+}
+
+impl MalformedCall {
+    /// A call as far as it arrived.
+    pub fn new(name: impl Into<String>, raw_arguments: impl Into<String>) -> Self {
+        Self { name: name.into(), raw_arguments: raw_arguments.into() }
+    }
+}
+
+/// The outcome of a [`ToolCall`].
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ToolResult {
+    /// The id of the call.
+    pub call_id: String,
+    /// The tool's name, by which some providers pair a result with its call.
+    pub name: String,
+    /// The tool's output, or the error's message.
+    pub text: String,
+    /// Whether the call failed or was refused.
+    pub is_error: bool,
+}
+
+impl ToolResult {
+    /// Records how `call` went.
+    pub fn new(call: &ToolCall, outcome: Result<String, Error>) -> Self {
+        Self {
+            call_id: call.id.clone(),
+            name: call.name.clone(),
+            is_error: outcome.is_err(),
+            text: outcome.unwrap_or_else(|error| error.to_string()),
+        }
+    }
+}
+
+/// Why a model stopped.
+///
+/// No variant stands for "called tools": providers report that unreliably, so go by
+/// [`Turn::calls`].
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum StopReason {
+    /// It had finished.
+    #[default]
+    Finished,
+    /// It ran into the token limit.
+    TokenLimit,
+    /// The provider's content filter cut it off.
+    Filtered,
+    /// Any other reason, in the provider's word.
+    Other(String),
+}
+
+/// The tokens that one turn took, or several.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Usage {
+    /// Tokens in the prompt, cached ones included.
+    pub input_tokens: u64,
+    /// Tokens of the prompt that came from the provider's cache.
+    pub cached_tokens: u64,
+    /// Tokens produced.
+    pub output_tokens: u64,
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, more: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
+        self.cached_tokens = self.cached_tokens.saturating_add(more.cached_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
+    }
+}
