@@ -1,79 +1,173 @@
-//! Markdown files that begin with YAML between two `---` lines.
+//! Markdown files that begin with fields between two `---` lines.
+//!
+//! The fields look like YAML, but people write `description: Fixes #12: fast`, and other agents take it. So each
+//! field is read by itself, and YAML's rules apply only to one that is wholly in quotes.
 
-use std::collections::BTreeMap;
 use std::path::Path;
-
-use hookpoint_agent::ToolContext;
-use serde_norway::Value;
 
 /// The cost of parsing YAML grows with the square of its nesting.
 const LARGEST_FRONT: usize = 16 << 10;
 
 pub struct Document {
-    /// By their names in lower case.
-    fields: BTreeMap<String, Value>,
+    /// Each name is in lower case and without `-` and `_`. Each value is as it was typed.
+    fields: Vec<(String, String)>,
     pub body: String,
 }
 
 impl Document {
     /// A fault names the file.
-    pub fn read(context: &ToolContext, path: &Path) -> Result<Self, String> {
-        let text = context.read_config(path).map_err(|error| error.to_string())?.unwrap_or_default();
-        Self::parse(&text).map_err(|fault| format!("{}: its front matter: {fault}", path.display()))
+    pub fn parse(text: &str, path: &Path) -> Result<Self, String> {
+        let (front, body) = split(text).map_err(|cause| fault(path, cause))?;
+        let document = Self { fields: fields(front), body: body.trim().to_owned() };
+        let is_repeated = |field: &&&str| document.fields.iter().filter(|(name, _)| *name == plain(field)).count() > 1;
+        match ["name", "description", "disable-model-invocation", "user-invocable"].iter().find(is_repeated) {
+            Some(field) => Err(fault(path, &format!("`{field}` is given twice"))),
+            None => Ok(document),
+        }
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
-        let (mut fences, mut offset) = (Vec::new(), 0);
-        for line in text.split_inclusive('\n') {
-            match (line.trim_end(), fences.len()) {
-                ("---", _) => fences.push(offset..offset + line.len()),
-                ("", _) | (_, 1) => {}
-                _ => break,
-            }
-            offset += line.len();
-            if fences.len() == 2 {
-                break;
-            }
-        }
-        let (front, body) = match &fences[..] {
-            [] => ("", text),
-            // With all before it, so that the parser's line numbers are the file's.
-            [_, closing] => (&text[..closing.start], &text[closing.end..]),
-            _ => return Err("no `---` line closes it".to_owned()),
-        };
-        if front.len() > LARGEST_FRONT {
-            return Err("it is larger than 16 KiB".to_owned());
-        }
-        let given: Option<serde_norway::Mapping> =
-            serde_norway::from_str(front).map_err(|error| explain(front).unwrap_or_else(|| error.to_string()))?;
-        let mut fields = BTreeMap::new();
-        for (field, value) in given.into_iter().flatten() {
-            let Some(field) = field.as_str() else { continue };
-            if fields.insert(field.to_lowercase(), value).is_some() {
-                return Err(format!("`{field}` is given twice"));
-            }
-        }
-        Ok(Self { fields, body: body.trim().to_owned() })
+    pub fn has_fields(&self) -> bool {
+        !self.fields.is_empty()
     }
 
-    /// A field as one line, if it is text and not blank.
+    /// A field as one line, unless it is missing or blank. A `#` in it is text.
     pub fn line(&self, field: &str) -> Option<String> {
-        let words = Vec::from_iter(self.fields.get(field)?.as_str()?.split_whitespace());
-        (!words.is_empty()).then(|| words.join(" "))
+        let text = unquoted(self.typed(field)?);
+        let words = Vec::from_iter(text.split_whitespace());
+        (!matches!(words[..], [] | ["~" | "null"])).then(|| words.join(" "))
+    }
+
+    /// A field that is too short to hold a `#`, so that one begins a comment.
+    pub fn word(&self, field: &str) -> Option<String> {
+        let line = self.line(field)?;
+        Some(line.split(" #").next()?.trim_matches(QUOTES).to_owned()).filter(|word| !word.starts_with('#'))
+    }
+
+    pub fn flag(&self, field: &str, path: &Path) -> Result<Option<bool>, String> {
+        let read = |word: String| match &*word.to_lowercase() {
+            "true" | "yes" | "on" | "1" => Ok(true),
+            "false" | "no" | "off" | "0" => Ok(false),
+            _ => Err(fault(path, &format!("`{field}` must be true or false"))),
+        };
+        self.word(field).map(read).transpose()
+    }
+
+    /// The `description`, or else the first line of the text.
+    pub fn description(&self) -> Option<String> {
+        self.line("description").or_else(|| Some(self.body.lines().next()?.trim_start_matches(['#', ' ']).to_owned()))
+    }
+
+    fn typed(&self, field: &str) -> Option<&str> {
+        self.fields.iter().find(|(name, _)| *name == plain(field)).map(|(_, value)| value.trim())
     }
 }
 
-/// Names a mistake that the eye does not see. The parser would blame a later line for it.
-fn explain(front: &str) -> Option<String> {
-    (1..).zip(front.lines()).find_map(|(number, line)| {
-        let (field, value) = line.split_once(':').unwrap_or((line, ""));
-        let cause = if field.contains('\u{a0}') || value.starts_with('\u{a0}') {
-            "it has a no-break space (U+00A0); type a plain space instead"
-        } else if value.trim().starts_with(['"', '\'']) && value.trim().ends_with(['”', '’']) {
-            "it ends in a curly quote; type a straight one instead"
-        } else {
-            return None;
+const QUOTES: [char; 6] = ['"', '\'', '“', '”', '‘', '’'];
+
+fn fault(path: &Path, cause: &str) -> String {
+    format!("{}: its front matter: {cause}", path.display())
+}
+
+fn plain(name: &str) -> String {
+    name.to_lowercase().replace(['-', '_'], "")
+}
+
+/// The front matter, without its fences, and the rest.
+fn split(text: &str) -> Result<(&str, &str), &'static str> {
+    let is_fence = |line: &str| line.trim_end() == "---";
+    let mut lines = text.trim_start().split_inclusive('\n');
+    let Some(opening) = lines.next().filter(|line| is_fence(line)) else { return Ok(("", text)) };
+    let rest = &text.trim_start()[opening.len()..];
+    let (front, closed) = rest.split_at(lines.take_while(|line| !is_fence(line)).map(str::len).sum());
+    match closed.is_empty() {
+        true => Err("no `---` line closes it"),
+        false if front.len() > LARGEST_FRONT => Err("it is larger than 16 KiB"),
+        false => Ok((front, closed.split_once('\n').map_or("", |(_, body)| body))),
+    }
+}
+
+fn fields(front: &str) -> Vec<(String, String)> {
+    // All of it in braces is YAML or JSON that a program wrote.
+    if front.trim_start().starts_with('{')
+        && let Ok(serde_json::Value::Object(fields)) = serde_norway::from_str(front)
+    {
+        return fields.into_iter().map(|(name, value)| (plain(&name), value.to_string())).collect();
+    }
+    let (mut fields, mut margin) = (Vec::<(String, String)>::new(), None);
+    for line in front.lines() {
+        let (text, indent) = (line.trim_start(), line.len() - line.trim_start().len());
+        let is_outermost = indent <= margin.unwrap_or(indent);
+        let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+        match text.split_once([':', '：']).map(|(name, value)| (name.trim().trim_matches(QUOTES), value)) {
+            Some((name, value)) if is_outermost && is_name(name) && !value.starts_with("//") => {
+                margin.get_or_insert(indent);
+                fields.push((plain(name), value.to_owned()));
+            }
+            _ if is_outermost && text.starts_with('#') => {}
+            _ => fields.last_mut().into_iter().for_each(|(_, value)| value.extend(["\n", line])),
+        }
+    }
+    fields
+}
+
+fn unquoted(typed: &str) -> String {
+    let (first_line, more) = typed.split_once('\n').unwrap_or((typed, ""));
+    let header = first_line.split(" #").next().unwrap_or_default().trim_end();
+    if header.starts_with(['|', '>']) && header[1..].chars().all(|c| c.is_ascii_digit() || "+-".contains(c)) {
+        return more.to_owned();
+    }
+    let Some(inner) = typed.strip_prefix(['"', '\'']) else { return typed.to_owned() };
+    // A backspace or a bell comes of a backslash that was meant as one.
+    let is_text = |text: &String| !text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t'));
+    let as_typed = || inner.strip_suffix(QUOTES).unwrap_or(typed).to_owned();
+    serde_norway::from_str(typed).ok().filter(is_text).unwrap_or_else(as_typed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_description_is_read_whole_whether_or_not_it_is_yaml() {
+        for (typed, read) in [
+            ("Cuts a release: tests, tag", "Cuts a release: tests, tag"),
+            ("Fixes issue #12 and more", "Fixes issue #12 and more"),
+            ("[beta] *Any* `file` & @name", "[beta] *Any* `file` & @name"),
+            (">- # folded\n  One\n\n  # two: 2", "One # two: 2"),
+            ("\n  \"On the\n  next lines\"", "On the next lines"),
+            (
+                "Goes on\nwithout an indent, see\nhttps://example.com",
+                "Goes on without an indent, see https://example.com",
+            ),
+            ("'It''s quoted' # comment", "It's quoted"),
+            ("\"Say \"hi\" to \\d\"", "Say \"hi\" to \\d"),
+            ("\"Finds \\bword\"", "Finds \\bword"),
+            ("\"Quoted\" at first only", "\"Quoted\" at first only"),
+            ("\u{a0}\"Curly”", "Curly"),
+            ("2024", "2024"),
+        ] {
+            let text = format!(
+                "---\n# A comment\nargument-hint: [a] [b]\ndescription: {typed}\nName: x # y\nmetadata:\n  name: z\n---\nBody"
+            );
+            let document = Document::parse(&text, Path::new("")).unwrap();
+            assert_eq!(
+                [document.line("description").unwrap(), document.word("name").unwrap(), document.body],
+                [read, "x", "Body"]
+            );
+        }
+    }
+
+    #[test]
+    fn a_flag_has_many_spellings_and_a_doubtful_one_is_a_fault() {
+        let flag = |front| {
+            let path = Path::new("");
+            Document::parse(&format!("---\n{front}\n---"), path)?.flag("user-invocable", path)
         };
-        Some(format!("line {number}: {cause}"))
-    })
+        for front in
+            ["user-invocable: True", "  userInvocable: \"yes\" # why", "user_invocable:on", "{ user-invocable: true }"]
+        {
+            assert_eq!(flag(front), Ok(Some(true)), "{front}");
+        }
+        assert!(flag("user-invocable: ture").is_err() && flag("user-invocable: no\nuser-invocable: yes").is_err());
+    }
 }

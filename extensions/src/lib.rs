@@ -9,14 +9,17 @@
 
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
+mod argument_types;
 mod commands;
 mod compaction;
+mod folders;
 mod front_matter;
 mod items;
 mod leaks;
 mod markdown_commands;
 mod masks;
 mod mcp;
+mod placeholders;
 mod prompts;
 mod settings_file;
 mod skills;

@@ -4,10 +4,8 @@ use std::path::Path;
 
 use hookpoint_agent::{CommandInfo, ToolContext, commands};
 
-use crate::front_matter::Document;
-use crate::user_files::Found;
-
-const PLACEHOLDER: &str = "$ARGUMENTS";
+use crate::folders::{self, Found, Kind, Root};
+use crate::placeholders;
 
 pub struct MarkdownCommand {
     pub info: CommandInfo,
@@ -16,30 +14,56 @@ pub struct MarkdownCommand {
 
 impl MarkdownCommand {
     pub fn message(&self, arguments: &str) -> String {
-        if self.body.contains(PLACEHOLDER) || arguments.is_empty() {
-            self.body.replace(PLACEHOLDER, arguments)
-        } else {
-            format!("{}\n\n{arguments}", self.body)
-        }
+        placeholders::fill(&self.body, arguments)
     }
 }
 
 pub fn find(context: &ToolContext) -> Found<MarkdownCommand> {
-    Found::read(context, "commands", |path| path.extension()?.eq_ignore_ascii_case("md").then(|| read(context, path)))
+    Found::in_roots(context, &Root::ours(context, "commands"))
 }
 
-fn read(context: &ToolContext, path: &Path) -> Result<(String, MarkdownCommand), String> {
-    let (name, source) = (path.file_stem().unwrap_or_default().to_string_lossy(), path.display().to_string());
-    if !name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
-        return Err(format!("{source}: a command's name has only letters, digits, - and _"));
+impl Found<MarkdownCommand> {
+    /// The command that `/name` means. One in a subfolder also goes by its file's name, if no other does.
+    pub fn named(&self, name: &str) -> Option<&MarkdownCommand> {
+        let ending = format!(":{}", name.to_lowercase());
+        let mut nested = self.by_name.iter().filter(|(whole, _)| whole.ends_with(&ending)).map(|(_, command)| command);
+        self.by_name.get(&ending[1..]).or(nested.next().filter(|_| nested.next().is_none() && !is_built_in(name)))
     }
-    // A project must not be able to pass for /plugins or /exit.
-    if commands().any(|linked| linked.name().eq_ignore_ascii_case(&name)) {
-        return Err(format!("{source}: /{name} is built in; rename the file"));
+}
+
+/// A project must not be able to pass for /plugins or /exit.
+pub fn is_built_in(name: &str) -> bool {
+    commands().any(|linked| linked.name().eq_ignore_ascii_case(name))
+}
+
+pub fn can_follow_a_slash(name: &str) -> bool {
+    name.split([':', '.']).all(|word| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)))
+}
+
+/// What the user typed after the name.
+pub fn arguments(command: &str) -> &str {
+    command.split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim())
+}
+
+impl Kind for MarkdownCommand {
+    const SHAPE: &str = "a command is a file that ends in .md";
+
+    fn read(context: &ToolContext, root: &Root, file: &Path) -> Result<Option<(String, Self)>, String> {
+        if !folders::is_markdown(file) {
+            return Ok(None);
+        }
+        let name = file.strip_prefix(&root.path).unwrap_or(file).with_extension("").to_string_lossy().replace('/', ":");
+        let source = file.display().to_string();
+        if !can_follow_a_slash(&name) {
+            return Err(format!("{source}: a command's name has only letters, digits, - and _"));
+        }
+        if is_built_in(&name) {
+            return Err(format!("{source}: /{name} is built in; rename the file"));
+        }
+        let document = folders::read(context, file, root.is_users)?;
+        let description = document.description().filter(|_| !document.body.is_empty());
+        let description = description.ok_or_else(|| format!("{source}: it has no text to send"))?;
+        let info = CommandInfo::new(&name, format!("{description:.100}"), source);
+        Ok(Some((name, Self { info, body: document.body })))
     }
-    let document = Document::read(context, path)?;
-    let first_line = document.body.lines().next().ok_or_else(|| format!("{source}: it has no text to send"))?;
-    let description = document.line("description").unwrap_or_else(|| first_line.trim_start_matches(['#', ' ']).into());
-    let info = CommandInfo::new(&*name, format!("{description:.100}"), source);
-    Ok((name.into_owned(), MarkdownCommand { info, body: document.body }))
 }

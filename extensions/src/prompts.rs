@@ -27,6 +27,7 @@ templates! {
     TOOLS = "tools.md";
     READ_ONLY = "read_only.md";
     SKILLS = "skills.md";
+    MCP = "mcp.md";
     RULES = "rules.md";
     ENVIRONMENT = "environment.md";
     COST_NOTICE = "cost_notice.md";

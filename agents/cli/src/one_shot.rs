@@ -1,16 +1,20 @@
 //! `hookpoint -p`.
 
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, BufRead, IsTerminal, Read};
+use std::time::Duration;
 
 use hookpoint_agent::{Error, Reply, shutdown, startup};
+use tokio::sync::oneshot;
 use tokio::task::spawn_blocking;
+use tokio::time::timeout;
 
 use crate::events::Printer;
 use crate::plugins::Broken;
 use crate::setup::Setup;
-use crate::{stop, tasks};
+use crate::{stop, tasks, terminal};
 
 const LARGEST_INPUT: u64 = 16 << 20;
+const SILENCE_BEFORE_NOTICE: Duration = Duration::from_secs(2);
 
 pub async fn run(setup: &Setup<'_>, prompt: &str) -> Result<(), Error> {
     setup.refuse_faults()?;
@@ -22,8 +26,7 @@ pub async fn run(setup: &Setup<'_>, prompt: &str) -> Result<(), Error> {
         Some(input) => input,
         None => {
             let prompt = prompt.to_owned();
-            let read = async { spawn_blocking(move || with_piped_input(&prompt)).await.expect("it does not panic") };
-            stop::unless_requested(read).await?
+            stop::unless_requested(with_piped_input(prompt)).await?
         }
     };
     let context = setup.conversation(agent)?;
@@ -51,9 +54,23 @@ pub async fn run(setup: &Setup<'_>, prompt: &str) -> Result<(), Error> {
     printed.and(closed).and(if stop::is_requested() { Err(Error::Cancelled) } else { Ok(()) })
 }
 
-fn with_piped_input(prompt: &str) -> Result<String, Error> {
-    let (stdin, mut piped) = (io::stdin(), Vec::new());
+/// A parent process may leave a pipe open that it never writes to. The run would then seem to hang.
+async fn with_piped_input(prompt: String) -> Result<String, Error> {
+    let (began, has_begun) = oneshot::channel();
+    let read = spawn_blocking(move || read_piped_input(&prompt, began));
+    if timeout(SILENCE_BEFORE_NOTICE, has_begun).await.is_err() {
+        terminal::print_aside(
+            "waiting for standard input, which is open but silent; if there is none, add `< /dev/null`",
+        );
+    }
+    read.await.expect("it does not panic")
+}
+
+fn read_piped_input(prompt: &str, began: oneshot::Sender<()>) -> Result<String, Error> {
+    let (mut stdin, mut piped) = (io::stdin().lock(), Vec::new());
     if !stdin.is_terminal() {
+        // An error comes again below.
+        drop((stdin.fill_buf().map(drop), began));
         let read = stdin.take(LARGEST_INPUT + 1).read_to_end(&mut piped);
         if read.map_err(|error| Error::Config(format!("cannot read the piped input: {error}")))? as u64 > LARGEST_INPUT
         {

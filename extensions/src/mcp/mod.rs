@@ -1,12 +1,14 @@
 //! What the extensions on MCP servers share.
 
 mod failures;
+mod offer;
 mod tool;
 
 use hookpoint::{Call, End};
 use hookpoint_agent::{AgentSpec, McpError, McpManager, settings};
 
 pub use failures::Failures;
+pub use offer::{Offered, known_tools, update_known_tools};
 pub use tool::McpTool;
 
 /// Starts `server` anew so that a request can be sent once more, unless it has been tried often enough.

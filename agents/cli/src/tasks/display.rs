@@ -1,6 +1,8 @@
 //! Tasks as tables and as JSON.
 
-use hookpoint_agent::{Error, RunOutcome, Task, TaskRun};
+use std::iter::successors;
+
+use hookpoint_agent::{Error, RunOutcome, Schedule, Task, TaskRun};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
@@ -27,6 +29,24 @@ pub fn print_tasks(tasks: &[Task], json: bool) -> Result<(), Error> {
         return terminal::print_json(&Vec::from_iter(tasks.iter().map(row)));
     }
     terminal::print(&table(tasks))
+}
+
+/// Also shows the next runs, by which the user can tell whether the schedule means what they meant.
+pub fn print_new_task(task: Task, json: bool) -> Result<(), Error> {
+    let schedule = &task.spec.schedule;
+    let next_runs = Vec::from_iter(successors(task.next_run, |run| schedule.next_after(*run).ok()?).take(3));
+    if json {
+        let mut row = row(&task);
+        row["next_runs"] = json!(next_runs);
+        return terminal::print_json(&[row]);
+    }
+    let zone = if let Schedule::Cron { zone, .. } = schedule { TimeZone::get(zone).ok() } else { None };
+    let zone = zone.unwrap_or_else(TimeZone::system);
+    let line =
+        |run: &Timestamp| format!("  {}\n", run.to_zoned_datetime(zone.clone()).strftime("%a %Y-%m-%d %H:%M:%S %Z"));
+    let runs = String::from_iter(next_runs.iter().map(line));
+    let heading = if runs.is_empty() { "" } else { "\n\nNext runs:\n" };
+    terminal::print(&format!("{}{heading}{runs}", table(&[task]).trim_end()))
 }
 
 pub fn table(tasks: &[Task]) -> String {

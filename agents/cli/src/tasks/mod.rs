@@ -40,7 +40,7 @@ pub async fn run(command: &TaskCommand, setup: &Setup<'_>) -> Result<(), Error> 
     match command {
         TaskCommand::Add(new) => {
             let spec = spec(new, setup, now)?;
-            display::print_tasks(&[Store::open(&setup.user_dir)?.add_task(spec, now)?], json)
+            display::print_new_task(Store::open(&setup.user_dir)?.add_task(spec, now)?, json)
         }
         TaskCommand::List => {
             display::print_tasks(&existing()?.map(|store| store.tasks()).transpose()?.unwrap_or_default(), json)

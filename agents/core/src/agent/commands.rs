@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::AgentContext;
 use crate::types::{Error, nearest};
 
+/// What may stand between the words of a name, as in `git:commit` and `spec.plan`.
+const NAME_JOINERS: [char; 2] = [':', '.'];
+
 /// Something that a user runs by typing `/name`.
 ///
 /// ```
@@ -126,6 +129,8 @@ pub async fn run_command(context: &AgentContext, name: &str, command: &str) -> R
     let arguments = command.split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim());
     match Vec::from_iter(commands().filter(|known| known.name().eq_ignore_ascii_case(name)))[..] {
         [found] => found.run(context, arguments).await,
+        // It may as well be a file in the root folder.
+        [] if name.contains(NAME_JOINERS) => Ok(CommandReply::Send(command.to_owned())),
         [] => {
             let known = list_commands(context, Vec::new()).await?.into_iter().map(|known| known.name);
             let hint = nearest(name, known).map(|nearest| format!("; the nearest is /{nearest}")).unwrap_or_default();
@@ -140,5 +145,6 @@ pub async fn run_command(context: &AgentContext, name: &str, command: &str) -> R
 /// The name of the command that `input` is, if it is one. A path such as `/etc/hosts` is not.
 pub(crate) fn name_in(input: &str) -> Option<&str> {
     let name = input.strip_prefix('/')?.split(char::is_whitespace).next()?;
-    (!name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c))).then_some(name)
+    let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    name.split(NAME_JOINERS).all(is_word).then_some(name)
 }

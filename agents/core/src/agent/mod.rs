@@ -20,7 +20,7 @@ mod tools;
 
 use std::fmt;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 pub use commands::{Command, CommandInfo, CommandReply, commands};
 pub use context::{AgentContext, Reply};
@@ -37,7 +37,7 @@ use crate::mcp::McpManager;
 use crate::roster::AgentSpec;
 use crate::store::Session;
 use crate::tool::{ToolContext, Toolbox};
-use crate::types::{Error, TypeMap, Usage};
+use crate::types::{Error, Message, TypeMap, Usage};
 
 /// A model, the tools it may call, and what has been said so far.
 pub struct Agent {
@@ -51,6 +51,8 @@ pub struct Agent {
     mcp: McpManager,
     tool_context: ToolContext,
     session: Session,
+    /// Those of the last prompt, for the next to reuse.
+    spare_messages: Mutex<Vec<Message>>,
     pub(crate) interjections: Arc<Interjections>,
     log: Arc<Log>,
     iteration: u64,
@@ -75,6 +77,7 @@ impl Agent {
             mcp: McpManager::new(tool_context.clone()),
             tool_context,
             session: Session::in_memory(),
+            spare_messages: Mutex::default(),
             interjections: Arc::default(),
             log: Arc::default(),
             iteration: 0,

@@ -81,7 +81,7 @@ impl Agent {
     pub async fn iterate(&mut self, _iteration: u64) -> Result<Step, Error> {
         let prompt = self.prepare_prompt().await?;
         let mut turn = self.call_model(&prompt).await?;
-        drop(prompt);
+        self.spare_messages = prompt.messages.into();
 
         let warnings = self.check_turn(&mut turn, Vec::new()).await?;
         self.hist_add_ai_response(&turn, !warnings.is_empty()).await?;

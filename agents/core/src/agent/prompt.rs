@@ -1,3 +1,6 @@
+use std::mem;
+use std::sync::PoisonError;
+
 use hookpoint::extensible;
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::Value;
@@ -18,16 +21,19 @@ impl Agent {
     pub async fn prepare_prompt(&self) -> Result<Prompt, Error> {
         Ok(Prompt {
             system: self.system_prompt(Vec::new()).await?.join("\n\n"),
-            messages: self
-                .session
-                .history()
-                .iter()
-                .filter(|message| !matches!(message, Message::Rejected(_)))
-                .cloned()
-                .collect(),
+            messages: self.copy_history(),
             tools: self.tools.specs().cloned().collect(),
             options: self.spec.model_options.clone(),
         })
+    }
+
+    /// Reuses the last prompt's messages as far as they are right, since comparing costs far less than copying.
+    fn copy_history(&self) -> Vec<Message> {
+        let mut messages = mem::take(&mut *self.spare_messages.lock().unwrap_or_else(PoisonError::into_inner));
+        let history = self.session.history().iter().filter(|message| !matches!(message, Message::Rejected(_)));
+        messages.truncate(history.clone().zip(&messages).take_while(|(wanted, spare)| wanted == spare).count());
+        messages.extend(history.skip(messages.len()).cloned());
+        messages
     }
 
     /// Collects the sections of the system prompt. The agent has none of its own.

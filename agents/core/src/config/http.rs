@@ -1,8 +1,10 @@
 //! HTTP as both models and MCP servers need it.
 
 use std::error::Error;
+use std::net::IpAddr;
 use std::time::Duration;
 
+use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::header::HeaderMap;
 use reqwest::{Certificate, Client, Url, redirect};
 
@@ -19,6 +21,9 @@ pub(crate) fn client(url: &Url, headers: HeaderMap, certificates: Option<Vec<Cer
         // A redirect would carry a key in a header such as `x-api-key` to any other host.
         .redirect(redirect::Policy::none())
         .connect_timeout(Duration::from_secs(settings().connect_timeout_seconds.get()));
+    if is_this_machine(url) {
+        client = client.no_proxy();
+    }
     if let Some(certificates) = certificates {
         client = client.tls_certs_only(certificates);
     } else if url.scheme() == "http" {
@@ -28,6 +33,39 @@ pub(crate) fn client(url: &Url, headers: HeaderMap, certificates: Option<Vec<Cer
     client.build().map_err(|error| root_cause(&error))
 }
 
+/// A proxy elsewhere could not reach it, and would get the prompt and the key for nothing.
+fn is_this_machine(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']).trim_end_matches('.');
+    let address = host.parse::<IpAddr>().map(|address| address.to_canonical());
+    address.is_ok_and(|address| address.is_loopback() || address.is_unspecified())
+        || host.rsplit('.').next() == Some("localhost")
+}
+
+/// Words that name the proxy through which `url` is reached, to end an error with. They are empty if there is none.
+pub(crate) fn proxy_note(url: &Url) -> String {
+    // This is how reqwest chooses. The address that it gives has no password.
+    let uri = url.as_str().parse().ok().filter(|_| !is_this_machine(url));
+    let proxy = uri.and_then(|uri| Matcher::from_env().intercept(&uri));
+    proxy.map(|proxy| format!(" (through the proxy {}; NO_PROXY can exempt a host)", proxy.uri())).unwrap_or_default()
+}
+
+/// The innermost error says what happened; the others only say where.
 pub(crate) fn root_cause(error: &(dyn Error + 'static)) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_name_of_this_machine_is_reached_directly() {
+        let is_direct = |host| is_this_machine(&format!("http://{host}:8/v1").parse().unwrap());
+        assert!(
+            ["127.0.0.1", "127.8.0.1", "LocalHost", "llm.localhost", "[::1]", "[::ffff:127.0.0.1]", "0.0.0.0"]
+                .into_iter()
+                .all(is_direct)
+        );
+        assert!(!["localhost.example", "127.0.0.1.example", "192.0.2.1"].into_iter().any(is_direct));
+    }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Number, Value};
 
-use super::syntax;
+use super::{escapes, syntax};
 
 const DEEPEST: u8 = 32;
 
@@ -34,7 +34,7 @@ impl From<Node> for Value {
 
 /// The fields of the object that `text` is.
 pub(crate) fn parse_object(text: &str) -> Result<Vec<(String, Node)>, String> {
-    match json5::from_str(text) {
+    match json5::from_str(&escapes::keep_as_typed(text)) {
         Ok(Node::Object(fields)) => Ok(fields),
         Ok(Node::Other(_)) => Err("it must be an object, between { and }".to_owned()),
         Err(error) => {

@@ -1,5 +1,6 @@
 //! What users set up: settings, files, variables and secrets, and how those are read and written.
 
+mod escapes;
 mod files;
 pub(crate) mod http;
 pub(crate) mod json;

@@ -27,6 +27,8 @@ pub struct Settings {
     pub connect_timeout_seconds: NonZeroU64,
     /// How long a model's stream may be silent.
     pub stream_timeout_seconds: NonZeroU64,
+    /// Whether a stream that ends with `[DONE]` and no finish reason counts as a whole turn.
+    pub accept_missing_finish_reason: bool,
     /// How often a failed request to the model is repeated.
     pub max_model_retries: u32,
     /// The wait before the first repeat. It doubles each time.
@@ -71,6 +73,7 @@ impl Default for Settings {
             max_output_tokens: None,
             connect_timeout_seconds: const { NonZeroU64::new(30).unwrap() },
             stream_timeout_seconds: const { NonZeroU64::new(600).unwrap() },
+            accept_missing_finish_reason: false,
             max_model_retries: 4,
             retry_delay_ms: 1000,
             max_iterations: const { NonZeroU64::new(200).unwrap() },

@@ -8,7 +8,7 @@ use std::{env, fs, io};
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::entry::{Entry, Hidden, Launch, Program, Transport};
+use super::entry::{Entry, Launch, Program, Transport};
 use crate::config::{expand_home, settings};
 
 const PACKAGE: &str = "@playwright/mcp@0.0.86";
@@ -24,12 +24,8 @@ const BROWSERS: &[&str] = &[
 ];
 
 pub(super) fn entry() -> Entry {
-    let launch = Launch {
-        transport: Transport::Browser,
-        start_timeout: Some(START_TIMEOUT),
-        call_timeout: None,
-        hidden: Hidden::default(),
-    };
+    let mut launch = Launch::new(Transport::Browser);
+    launch.start_timeout = Some(START_TIMEOUT);
     Entry { name: "playwright".to_owned(), is_enabled: true, launch: Ok(launch) }
 }
 

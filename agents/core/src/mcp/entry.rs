@@ -1,16 +1,21 @@
 //! One server's entry in `mcp_servers.json`.
 
 use std::collections::BTreeMap;
+use std::env;
+use std::path::Path;
 use std::time::Duration;
 
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::file::plain;
+use super::spellings;
+use crate::config::expand_home;
 use crate::config::json::Node;
-use crate::config::{expand_home, variables};
-use crate::types::slip_for;
+use crate::config::variables::{self, Unset};
+use crate::types::{Selection, slip_for};
 
 const FIELDS: &[&str] = &[
     "type",
@@ -25,6 +30,8 @@ const FIELDS: &[&str] = &[
     "timeout",
     "read_timeout",
     "auth",
+    "include_tools",
+    "exclude_tools",
 ];
 /// Fields that other programs write, and that change nothing.
 const LABELS: &[&str] = &["id", "name", "description"];
@@ -47,6 +54,26 @@ pub(super) struct Launch {
     pub start_timeout: Option<Duration>,
     pub call_timeout: Option<Duration>,
     pub hidden: Hidden,
+    included_tools: Selection,
+    excluded_tools: Selection,
+}
+
+impl Launch {
+    pub fn new(transport: Transport) -> Self {
+        let (included_tools, excluded_tools) = (Selection::All, Selection::Only(Vec::new()));
+        Self {
+            transport,
+            start_timeout: None,
+            call_timeout: None,
+            hidden: Hidden::default(),
+            included_tools,
+            excluded_tools,
+        }
+    }
+
+    pub fn offers(&self, tool: &str) -> bool {
+        self.included_tools.allows(tool) && !self.excluded_tools.allows(tool)
+    }
 }
 
 #[derive(Clone, PartialEq)]
@@ -74,12 +101,12 @@ pub(super) struct Hidden {
 }
 
 impl Entry {
-    pub fn read(name: &str, entry: Node, warnings: &mut Vec<String>) -> Self {
+    pub fn read(name: &str, entry: Node, working_dir: &Path, warnings: &mut Vec<String>) -> Self {
         let mut is_enabled = true;
-        let given = entry.into_fields();
+        let given = entry.into_fields().map(spellings::ours);
         let fields = match &given {
             _ if name.is_empty() || name.contains(char::is_control) => Err("it needs a name of one line".to_owned()),
-            Some(fields) => Fields::new(fields),
+            Some(fields) => Fields::new(fields, working_dir),
             None => Err("it must be an object with a `command` or a `url`".to_owned()),
         };
         let launch = fields.and_then(|fields| {
@@ -105,6 +132,10 @@ fn with_home(text: &str) -> String {
     }
 }
 
+fn number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())
+}
+
 fn sounds_secret(name: &str) -> bool {
     SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word))
 }
@@ -113,12 +144,13 @@ struct Fields<'a> {
     known: BTreeMap<&'static str, &'a Value>,
     ignored: Vec<&'a str>,
     hidden: Hidden,
+    working_dir: &'a Path,
 }
 
 impl<'a> Fields<'a> {
     /// Other programs' fields are ignored, but not one that looks like a slip for one of ours.
-    fn new(fields: &'a [(String, Value)]) -> Result<Self, String> {
-        let mut this = Self { known: BTreeMap::new(), ignored: Vec::new(), hidden: Hidden::default() };
+    fn new(fields: &'a [(String, Value)], working_dir: &'a Path) -> Result<Self, String> {
+        let mut this = Self { known: BTreeMap::new(), ignored: Vec::new(), hidden: Hidden::default(), working_dir };
         for (field, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
             let written = plain(field);
             let named = |name: &str| FIELDS.iter().copied().find(|known| plain(known) == name);
@@ -145,16 +177,27 @@ impl<'a> Fields<'a> {
         let transport = match (kind.as_deref().map(plain).as_deref(), self.text("command")?, self.text("url")?) {
             (Some("sse"), ..) => return Err(fault("type", LEGACY)),
             (None, None, Some(url)) if url.trim_end_matches('/').ends_with("/sse") => return Err(fault("url", LEGACY)),
-            (Some("stdio"), Some(command), _) | (None, Some(command), None) => self.stdio(command)?,
-            (Some("http" | "streamablehttp"), _, Some(url)) | (None, None, Some(url)) => self.http(&url)?,
-            (Some("stdio"), None, _) => return Err(fault("command", "it is missing")),
-            (Some("http" | "streamablehttp"), _, None) => return Err(fault("url", "it is missing")),
+            (Some("stdio" | "local"), Some(command), _) | (None, Some(command), None) => self.stdio(command)?,
+            (Some("http" | "streamablehttp" | "remote"), _, Some(url)) | (None, None, Some(url)) => self.http(&url)?,
+            (Some("stdio" | "local"), None, _) => return Err(fault("command", "it is missing")),
+            (Some("http" | "streamablehttp" | "remote"), _, None) => return Err(fault("url", "it is missing")),
             (Some(_), ..) => return Err(fault("type", "it must be `stdio` or `http`")),
             (None, None, None) => return Err("it needs a `command` or a `url`".to_owned()),
             (None, Some(_), Some(_)) => return Err(fault("type", "it must choose between `command` and `url`")),
         };
-        let (start_timeout, call_timeout) = (self.seconds("timeout")?, self.seconds("read_timeout")?);
-        Ok(Launch { transport, start_timeout, call_timeout, hidden: self.hidden })
+        // A client that counts in milliseconds has one timeout for everything.
+        let general = self.known.get("timeout").and_then(|value| number(value)).is_some_and(|it| it > LONGEST_TIMEOUT);
+        let start_timeout = self.duration("timeout")?;
+        let call_timeout = self.duration("read_timeout")?.or(start_timeout.filter(|_| general));
+        let included_tools = self.tools("include_tools")?.unwrap_or(Selection::All);
+        let excluded_tools = self.tools("exclude_tools")?.unwrap_or(Selection::Only(Vec::new()));
+        Ok(Launch { transport, start_timeout, call_timeout, hidden: self.hidden, included_tools, excluded_tools })
+    }
+
+    fn tools(&self, field: &str) -> Result<Option<Selection>, String> {
+        let Some(list) = self.known.get(field) else { return Ok(None) };
+        let names = Vec::<String>::deserialize(*list).map_err(|_| fault(field, "it must be a list of names"))?;
+        Ok(Some(if names.iter().any(|name| name == "*") { Selection::All } else { Selection::Only(names) }))
     }
 
     fn stdio(&mut self, command: String) -> Result<Transport, String> {
@@ -217,9 +260,10 @@ impl<'a> Fields<'a> {
             .transpose()
     }
 
-    fn seconds(&self, field: &str) -> Result<Option<Duration>, String> {
+    /// A number that is too large for seconds is one of milliseconds, as some clients write it.
+    fn duration(&self, field: &str) -> Result<Option<Duration>, String> {
         let Some(value) = self.known.get(field) else { return Ok(None) };
-        match value.as_f64().or_else(|| value.as_str()?.trim().parse().ok()) {
+        match number(value).map(|number| if number > LONGEST_TIMEOUT { number / 1000.0 } else { number }) {
             Some(seconds) if seconds > 0.0 && seconds <= LONGEST_TIMEOUT => Ok(Some(Duration::from_secs_f64(seconds))),
             _ => Err(fault(field, &format!("it must be a number of seconds, above 0 and at most {LONGEST_TIMEOUT}"))),
         }
@@ -245,18 +289,26 @@ impl<'a> Fields<'a> {
         if text.contains('\0') {
             return Err(fault(field, "it holds a NUL character"));
         }
-        let has_operator = |rest: &str| rest.split_once('}').is_some_and(|(inner, _)| inner.contains(':'));
-        if text.replace("$$", "").split("${").skip(1).any(has_operator) {
-            return Err(fault(field, "only a variable's name can stand in `${…}`; write `$$` for a plain `$`"));
+        let text = &spellings::with_dollars(text);
+        let is_foreign = |rest: &str| {
+            let inner = rest.split_once('}').map_or("", |(inner, _)| inner.trim_start_matches("env:"));
+            inner.split(":-").next().is_some_and(|name| name.contains(':'))
+        };
+        if text.replace("$$", "").split("${").skip(1).any(is_foreign) {
+            let cause = "only a variable's name, or `NAME:-default`, can stand in `${…}`; write `$$` for a plain `$`";
+            return Err(fault(field, cause));
         }
-        let value_of = |name: &str| {
-            let value = variables::read(name)?;
+        let mut value_of = |name: &str| {
+            // A variable that is set and empty has a value here.
+            let set = env::var_os(name).map(|_| variables::read(name).unwrap_or_default());
+            let value = spellings::editors_variable(name, self.working_dir).or(set)?;
             if sounds_secret(name) {
                 self.hidden.in_logs.push(value.clone());
                 self.hidden.in_output.push(value.clone());
             }
             Some(value)
         };
-        variables::expand(text, value_of).map_err(|cause| fault(field, &cause))
+        let unset = if field == "args" { Unset::Stays } else { Unset::Fault };
+        variables::expand_with(text, unset, &mut value_of).map_err(|cause| fault(field, &cause))
     }
 }

@@ -10,16 +10,18 @@ use crate::config::json::{self, Node};
 
 const FORMAT_VERSION: u64 = 1;
 const MOST_SERVERS: usize = 100;
+/// The keys under which clients list their servers, in [`plain`] form.
+const HOLDERS: &[&str] = &["mcpservers", "servers", "mcp", "contextservers"];
 
 /// The entries by their names in lower case. What is wrong, or ignored, is added to `faults`.
-pub(super) fn parse(path: &Path, text: &str, faults: &mut Vec<String>) -> BTreeMap<String, Entry> {
+pub(super) fn parse(path: &Path, text: &str, working_dir: &Path, faults: &mut Vec<String>) -> BTreeMap<String, Entry> {
     let (mut entries, mut warnings) = (BTreeMap::new(), Vec::new());
     let listed = servers(text, &mut warnings).unwrap_or_else(|fault| {
         warnings = vec![fault];
         Vec::new()
     });
     for (name, fields) in listed {
-        let mut entry = Entry::read(name.trim(), fields, &mut warnings);
+        let mut entry = Entry::read(name.trim(), fields, working_dir, &mut warnings);
         let key = entry.name.to_lowercase();
         if entries.contains_key(&key) {
             entry.launch = Err("it is defined twice".to_owned());
@@ -39,9 +41,21 @@ fn servers(text: &str, warnings: &mut Vec<String>) -> Result<Vec<(String, Node)>
     let mut servers = Vec::new();
     for (key, value) in json::parse_object(text)? {
         match (&*plain(&key), value) {
-            ("mcpservers", Node::Object(listed)) => servers.extend(listed),
-            ("mcpservers", Node::Other(Value::Null)) | ("$schema", _) => {}
-            ("mcpservers", _) => return Err(format!("`{key}` must be an object with an entry for each server")),
+            (name, Node::Object(fields)) if !HOLDERS.contains(&name) && is_entry(&fields) => {
+                servers.push((key, Node::Object(fields)))
+            }
+            // VS Code's settings have them one level further down.
+            ("mcp", Node::Object(inner)) if inner.iter().any(|(name, _)| name == "servers") => {
+                for (_, listed) in inner.into_iter().filter(|(name, _)| name == "servers") {
+                    let Node::Object(listed) = listed else { return Err(not_a_list("mcp.servers")) };
+                    servers.extend(listed);
+                }
+            }
+            (name, Node::Object(listed)) if HOLDERS.contains(&name) => servers.extend(listed),
+            (name, Node::Other(Value::Null)) if HOLDERS.contains(&name) => {}
+            (name, _) if HOLDERS.contains(&name) => return Err(not_a_list(&key)),
+            // An entry that uses one of VS Code's `inputs` has a fault of its own.
+            ("$schema" | "inputs", _) => {}
             ("version", Node::Other(version)) if version == FORMAT_VERSION => {}
             ("version", _) => return Err(format!("this release reads only `version: {FORMAT_VERSION}`")),
             _ => warnings.push(format!("`{key}` is ignored; servers belong under `mcpServers`")),
@@ -51,6 +65,14 @@ fn servers(text: &str, warnings: &mut Vec<String>) -> Result<Vec<(String, Node)>
         return Err(format!("it has more than {MOST_SERVERS} servers"));
     }
     Ok(servers)
+}
+
+fn is_entry(fields: &[(String, Node)]) -> bool {
+    fields.iter().any(|(field, _)| ["command", "url"].contains(&&*plain(field)))
+}
+
+fn not_a_list(key: &str) -> String {
+    format!("`{key}` must be an object with an entry for each server")
 }
 
 /// A key or keyword, without what `readTimeout` and `read_timeout` differ in.

@@ -33,3 +33,12 @@ pub(super) fn describe(error: DynamicTransportError) -> String {
         Err(error) => error.to_string(),
     }
 }
+
+/// Whether the server answered, and objected to something other than who is asking.
+pub(super) fn is_refusal(error: &DynamicTransportError) -> bool {
+    match error.error.downcast_ref::<StreamableHttpError<reqwest::Error>>() {
+        Some(StreamableHttpError::Client(error)) => error.is_status(),
+        Some(StreamableHttpError::AuthRequired(_) | StreamableHttpError::InsufficientScope(_)) | None => false,
+        Some(_) => true,
+    }
+}

@@ -77,6 +77,18 @@ impl McpManager {
         self.find(server).map_or_else(|_| Arc::default(), |server| Arc::clone(lock(&server.states).get_mut()))
     }
 
+    /// What a running server tells models about using it, up to 2 KiB.
+    #[doc(hidden)]
+    pub fn instructions(&self, server: &str) -> Option<String> {
+        self.find(server).ok()?.instructions(&self.0.context)
+    }
+
+    /// Whether a running server's tools may have changed since they were last listed.
+    #[doc(hidden)]
+    pub fn may_have_other_tools(&self, server: &str) -> bool {
+        self.find(server).is_ok_and(|server| server.may_have_other_tools())
+    }
+
     /// Starts an MCP server, or connects to it, unless it is running.
     #[extensible]
     pub async fn start(&self, server: &str) -> Result<(), McpError> {
@@ -84,6 +96,8 @@ impl McpManager {
     }
 
     /// Asks a running MCP server for all of its tools, under its own names for them.
+    ///
+    /// Those that its entry excludes are left out.
     #[extensible]
     pub async fn list_tools(&self, server: &str) -> Result<Vec<ToolSpec>, McpError> {
         self.find(server)?.list_tools().await
@@ -137,7 +151,9 @@ impl McpManager {
         let mut entries = BTreeMap::from([(built_in.name.clone(), built_in)]);
         if let Some(path) = context.user_dir().map(|folder| folder.join(FILE_NAME)) {
             match read_text(&path) {
-                Ok(text) => entries.extend(file::parse(&path, &text.unwrap_or_default(), faults)),
+                Ok(text) => {
+                    entries.extend(file::parse(&path, &text.unwrap_or_default(), context.working_dir(), faults))
+                }
                 Err(error) => faults.push(error.to_string()),
             }
         }
@@ -145,7 +161,7 @@ impl McpManager {
         if let Some(bytes) = plugins.and_then(|plugins| plugins.trusted_file(FILE_NAME)) {
             self.0.has_used_project_file.store(true, Relaxed);
             match encoding_rs::UTF_8.decode(&bytes) {
-                (text, _, false) => entries.extend(file::parse(&path, &text, faults)),
+                (text, _, false) => entries.extend(file::parse(&path, &text, context.working_dir(), faults)),
                 _ => faults.push(format!("{}: it is not UTF-8 text", path.display())),
             }
         } else if self.0.has_used_project_file.load(Relaxed) && path.exists() {

@@ -8,7 +8,9 @@ mod file;
 mod http;
 mod log;
 mod manager;
+mod schema;
 mod server;
+mod spellings;
 mod stdio;
 
 use std::fmt;

@@ -1,10 +1,13 @@
 //! One server's life, across its connections, and requests to it.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use rmcp::model::{CallToolRequestParams, CallToolResponse, ClientRequest, PaginatedRequestParams, PingRequest};
-use rmcp::{Peer, RoleClient, ServiceError};
+use rmcp::ServiceError;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, ClientRequest, ListToolsRequest, PaginatedRequestParams, PingRequest,
+};
 use serde_json::Value;
 use tokio::sync::watch;
 use tokio::time::timeout;
@@ -21,6 +24,7 @@ use crate::types::{ToolSpec, TypeMap};
 const MOST_PAGES: usize = 100;
 const MOST_TOOLS: usize = 1000;
 const LONGEST_OUTPUT: usize = 64 << 10;
+const LONGEST_INSTRUCTIONS: usize = 2 << 10;
 
 pub(super) struct Server {
     pub entry: Entry,
@@ -107,7 +111,12 @@ impl Server {
 
     pub async fn ping(&self) -> Result<(), McpError> {
         let connection = self.connection()?;
-        let ping = connection.peer.send_request(ClientRequest::PingRequest(PingRequest::default()));
+        // Revision 2026-07-28 has no `ping`. Any answer will do, so it is asked for its first tools.
+        let request = match connection.is_stateless {
+            true => ClientRequest::ListToolsRequest(ListToolsRequest::default()),
+            false => ClientRequest::PingRequest(PingRequest::default()),
+        };
+        let ping = connection.peer.send_request(request);
         match self.ask(&connection, ping).await {
             // One that does not know `ping` is alive enough to say so.
             Ok(_) | Err(McpError::Answered(_)) => Ok(()),
@@ -121,7 +130,22 @@ impl Server {
             return Ok(Vec::new());
         }
         let too_many = || self.says(&format!("lists more than {MOST_TOOLS} tools or {MOST_PAGES} pages of them"));
-        self.ask(&connection, read_pages(&connection.peer)).await?.ok_or_else(|| McpError::Answered(too_many()))
+        connection.may_have_other_tools.store(false, Relaxed);
+        let listed = self.ask(&connection, read_pages(&connection)).await?;
+        let (mut tools, launch) = (listed.ok_or_else(|| McpError::Answered(too_many()))?, self.launch()?);
+        tools.retain(|tool| launch.offers(&tool.name));
+        Ok(tools)
+    }
+
+    pub fn may_have_other_tools(&self) -> bool {
+        self.connection().is_ok_and(|connection| connection.may_have_other_tools.load(Relaxed))
+    }
+
+    pub fn instructions(&self, context: &ToolContext) -> Option<String> {
+        let mut text = self.connection().ok()?.peer.peer_info()?.instructions.clone()?.trim().to_owned();
+        context.secrets().with_only(self.launch().ok()?.hidden.in_output.iter().cloned()).mask(&mut text);
+        context.secrets().mask(&mut text);
+        (!text.is_empty()).then(|| shorten(text, LONGEST_INSTRUCTIONS, "…", context.secrets()))
     }
 
     pub async fn call_tool(&self, name: &str, arguments: &Value, context: &ToolContext) -> Result<String, McpError> {
@@ -137,7 +161,9 @@ impl Server {
         let _under_way = Arc::clone(&connection.calls);
         // rmcp's `call_tool` may send a call several times. Dropping this one tells the server to cancel it.
         let sent = connection.peer.call_tool_once(call);
-        let result = match self.send(&connection, launch.call_timeout.unwrap_or(usual), sent).await {
+        let answer = self.send(&connection, launch.call_timeout.unwrap_or(usual), sent).await;
+        connection.expect_other_tools();
+        let result = match answer {
             Ok(CallToolResponse::Complete(result)) => result,
             Ok(_) => return Err(McpError::Answered(self.says("answered with a question or a task, not a result"))),
             Err(McpError::Lost(text)) => return Err(McpError::Lost(text + ". The call may have had its effect")),
@@ -243,12 +269,13 @@ impl Server {
 }
 
 /// `None` if the list is too long.
-async fn read_pages(peer: &Peer<RoleClient>) -> Result<Option<Vec<ToolSpec>>, ServiceError> {
+async fn read_pages(Connection { peer, is_stateless, .. }: &Connection) -> Result<Option<Vec<ToolSpec>>, ServiceError> {
     let (mut tools, mut cursor) = (Vec::new(), None);
     for _ in 0..MOST_PAGES {
         let page = peer.list_tools(Some(PaginatedRequestParams::default().with_cursor(cursor))).await?;
         tools.extend(page.tools.into_iter().map(content::spec));
-        cursor = page.next_cursor.filter(|cursor| !cursor.is_empty());
+        // Older servers end a list with an empty cursor, which revision 2026-07-28 makes one like any other.
+        cursor = page.next_cursor.filter(|cursor| *is_stateless || !cursor.is_empty());
         if tools.len() > MOST_TOOLS {
             break;
         } else if cursor.is_none() {

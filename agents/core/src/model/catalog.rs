@@ -132,6 +132,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let aliases = "{
             small: { type: 'openai', name: 'gpt-5', context_length: 9000.0 },
+            whole: { type: 'openai', name: 'gpt-5', context_length: 400000 },
             big: 'gemini/gemini-2.5-pro',
             round: { type: 'round_robin', models: ['big', 'small'] },
         }";
@@ -140,6 +141,8 @@ mod tests {
         let length = |model| catalog.connect(model, Some("http://127.0.0.1/v1")).unwrap().context_length();
 
         assert_eq!(length("small"), 9000);
+        assert_eq!(["whole", "openai/gpt-5", "openai/gpt-6-astra"].map(length), [272_000, 272_000, 922_000]);
+        assert_eq!(["anthropic/claude-opus-5-5", "anthropic/claude-haiku-5-5"].map(length), [1_000_000, 200_000]);
         assert_eq!(length("big"), 1_048_576);
         assert_eq!(length("openrouter/anthropic/claude-sonnet-4.5"), 200_000);
         assert_eq!(length("openai/gpt-5-chat-latest"), 128_000);

@@ -1,5 +1,7 @@
 //! How much well-known models can read.
 
+use super::families::{is_large_claude, is_openai_reasoner, version};
+
 pub(super) const DEFAULT: u64 = 128_000;
 
 /// By the start of the name. The first match counts.
@@ -11,8 +13,7 @@ const KNOWN: &[(&str, u64)] = &[
     ("gemini-", 1_048_576),
     ("gpt-3.5-turbo", 16_385),
     ("gpt-4.1", 1_047_576),
-    // Its window is 400,000, but no more than this may be input.
-    ("gpt-5", 272_000),
+    ("gpt-5", 400_000),
     ("o1-mini", 128_000),
     ("o1", 200_000),
     ("o3", 200_000),
@@ -26,12 +27,27 @@ const KNOWN: &[(&str, u64)] = &[
 /// without a word. An agent's prompt and tools alone would nearly fill the first.
 const OLLAMA: u64 = 32_768;
 
-pub(super) fn of(provider: &str, name: &str) -> u64 {
+/// How many tokens a prompt may have. `given` is the window that an alias states.
+pub(super) fn of(provider: &str, name: &str, given: Option<u64>) -> u64 {
+    match given.unwrap_or_else(|| window(provider, name)) {
+        // OpenAI keeps this much of these windows for output, however short the answer is.
+        window @ (400_000 | 1_050_000) if is_openai_reasoner(name) => window - 128_000,
+        window => window,
+    }
+}
+
+fn window(provider: &str, name: &str) -> u64 {
     if provider == "ollama" && !name.ends_with("cloud") {
         return OLLAMA;
     }
     // A router puts the maker in front.
     let name = name.rsplit('/').next().unwrap_or(name).to_lowercase();
+    if is_large_claude(&name) {
+        return 1_000_000;
+    }
+    if version(&name, "gpt-") >= Some((6, 0)) && !name.contains("-chat") {
+        return 1_050_000;
+    }
     // OpenAI's `-chat` variants have less than their families.
     let known = KNOWN.iter().find(|(start, _)| name.starts_with(start) && !name.contains("-chat"));
     known.map_or(DEFAULT, |(_, length)| *length)

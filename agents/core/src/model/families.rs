@@ -18,7 +18,25 @@ pub(super) fn is_openai_reasoner(model: &str) -> bool {
 
 /// Whether OpenAI's Chat Completions lacks the model, or lets it either reason or call tools.
 pub(super) fn needs_responses(model: &str) -> bool {
-    model.contains("codex") || version(model, "gpt-") >= Some((5, 4))
+    let only_there = ["codex", "deep-research", "computer-use", "gpt-daybreak", "gpt-rosalind"];
+    only_there.iter().any(|part| model.contains(part))
+        || (is_openai_reasoner(model) && model.contains("-pro"))
+        || version(model, "gpt-") >= Some((5, 4))
+}
+
+/// The version of a Claude. One whose name has none is taken for the newest.
+pub(super) fn claude_version(model: &str) -> Option<(u8, u8)> {
+    model.contains("claude").then(|| version(model, "claude").unwrap_or((u8::MAX, 0)))
+}
+
+/// Whether it is a Claude that reads a million tokens unasked.
+pub(super) fn is_large_claude(model: &str) -> bool {
+    claude_version(model) >= Some((4, 6)) && !model.contains("haiku")
+}
+
+/// Whether the model takes its thinking back only after the very prompt that led to it.
+pub(super) fn binds_thinking(model: &str) -> bool {
+    claude_version(model) >= Some((5, 0))
 }
 
 /// Whether a model of Google's thinks, and signs its thoughts.

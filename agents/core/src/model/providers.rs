@@ -6,6 +6,7 @@ use std::time::Duration;
 use reqwest::header::HeaderMap;
 use reqwest::{Certificate, Url};
 
+use super::families::needs_responses;
 use super::wire::{Anthropic, Chat, Gemini, Responses, Wire};
 use crate::config::read_text;
 
@@ -88,6 +89,21 @@ impl Provider {
         })
     }
 
+    pub fn responses() -> &'static Self {
+        Self::named("openai-responses").expect("it is listed")
+    }
+
+    /// The provider whose variant of Chat Completions goes with a maker's name or a domain that `is_meant`.
+    pub fn with_dialect_of(is_meant: impl Fn(&str) -> bool) -> Option<&'static Self> {
+        const DIALECTS: [(&str, &[&str]); 3] = [
+            ("mistral", &["mistral", "mistral.ai"]),
+            ("openrouter", &["openrouter", "openrouter.ai"]),
+            ("zai-api", &["zai", "zhipuai", "z.ai", "bigmodel.cn"]),
+        ];
+        let (name, _) = DIALECTS.iter().find(|(_, marks)| marks.iter().any(|mark| is_meant(mark)))?;
+        Self::named(name).ok()
+    }
+
     /// Whether its own server wants a key. One that runs on the user's machine does not.
     pub fn needs_key(&self) -> bool {
         self.base_url.starts_with("https:")
@@ -98,6 +114,8 @@ impl Provider {
 #[derive(Clone)]
 pub(super) struct Target {
     pub provider: &'static Provider,
+    /// Whose variant of the format the server speaks, where an alias of the type `openai` says so.
+    pub dialect: Option<&'static Provider>,
     pub name: String,
     pub base_url: Option<Url>,
     pub key: Key,
@@ -109,6 +127,8 @@ pub(super) struct Target {
     /// In place of the setting `stream_timeout_seconds`.
     pub timeout: Option<Duration>,
     pub ca_certs_path: Option<PathBuf>,
+    /// In place of the setting of this name.
+    pub accept_missing_finish_reason: Option<bool>,
 }
 
 #[derive(Clone)]
@@ -124,6 +144,7 @@ impl Target {
         let (name, headers) = (name.to_owned(), HeaderMap::new());
         Self {
             provider,
+            dialect: None,
             name,
             base_url: None,
             key: Key::Usual,
@@ -133,6 +154,18 @@ impl Target {
             supported_settings: None,
             timeout: None,
             ca_certs_path: None,
+            accept_missing_finish_reason: None,
+        }
+    }
+
+    /// The provider whose format is spoken. "OpenAI" also stands for the many servers that only resemble it.
+    pub fn speaker(&self) -> &'static Provider {
+        let host = self.base_url.as_ref().map_or(Some("api.openai.com"), Url::host_str).unwrap_or_default();
+        let is_under = |domain: &str| domain.contains('.') && format!(".{host}").ends_with(&format!(".{domain}"));
+        match self.provider.name {
+            "openai" if host == "api.openai.com" && needs_responses(&self.name) => Provider::responses(),
+            "openai" => Provider::with_dialect_of(is_under).or(self.dialect).unwrap_or(self.provider),
+            _ => self.provider,
         }
     }
 
@@ -161,4 +194,29 @@ pub(super) fn parse_url(text: &str) -> Option<Url> {
 
 pub(super) fn could_be_key(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_graphic())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_format_follows_the_server_and_the_model() {
+        for (model, host, speaker) in [
+            ("gpt-5", None, "openai"),
+            ("gpt-5-codex", None, "openai-responses"),
+            ("o3-pro", None, "openai-responses"),
+            ("gpt-daybreak-blue-latest", None, "openai-responses"),
+            ("gpt-5.6-sol", Some("api.openai.com"), "openai-responses"),
+            ("gpt-5.6-sol", Some("127.0.0.1"), "openai"),
+            ("m", Some("codestral.mistral.ai"), "mistral"),
+            ("m", Some("openrouter.ai"), "openrouter"),
+            ("m", Some("api.z.ai"), "zai-api"),
+            ("m", Some("xyz.ai"), "openai"),
+        ] {
+            let base_url = host.and_then(|host| parse_url(&format!("https://{host}/v1")));
+            let target = Target { base_url, ..Target::parse(&format!("openai/{model}")).unwrap() };
+            assert_eq!(target.speaker().name, speaker, "{model} at {host:?}");
+        }
+    }
 }

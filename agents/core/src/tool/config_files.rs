@@ -8,7 +8,7 @@ use super::ToolContext;
 use crate::config::read_text;
 use crate::types::Error;
 
-const MOST_ENTRIES: usize = 1_000;
+const MOST_ENTRIES: usize = 10_000;
 
 impl ToolContext {
     /// The user folder, then the project's. Where they are the same, just one. Neither need exist.
@@ -19,7 +19,7 @@ impl ToolContext {
     }
 
     /// What `folder` holds, sorted and without dot-files. One that is missing holds nothing, and
-    /// one with more than 1,000 entries is an error.
+    /// one with more than 10,000 entries is an error.
     pub fn list_config(&self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
         let listed = fs::read_dir(folder)
             .and_then(|entries| entries.take(MOST_ENTRIES + 1).map(|entry| Ok(entry?.path())).collect());

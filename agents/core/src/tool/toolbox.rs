@@ -126,5 +126,8 @@ impl<T: Tool> DynTool for Erased<T> {
 }
 
 pub(crate) fn parse<T: Tool>(arguments: &Value) -> Result<T, Error> {
-    T::deserialize(arguments).map_err(|error| Error::Tool(format!("wrong arguments for `{}`: {error}", T::NAME)))
+    serde_path_to_error::deserialize(arguments).map_err(|error| {
+        let place = if error.path().iter().len() == 0 { String::new() } else { format!("`{}`: ", error.path()) };
+        Error::Tool(format!("wrong arguments for `{}`: {place}{}", T::NAME, error.inner()))
+    })
 }

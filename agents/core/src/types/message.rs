@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Error, WarningKind};
 
 /// One entry of the history.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "role", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Message {
@@ -53,7 +53,7 @@ impl Message {
 }
 
 /// Everything that a model produced in response to one prompt.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Turn {
@@ -67,6 +67,9 @@ pub struct Turn {
     pub malformed_calls: Vec<MalformedCall>,
     /// Why the model stopped.
     pub stop: StopReason,
+    /// The provider's explanation, if it gave one, of a turn that it [filtered](StopReason::Filtered).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop_detail: Option<String>,
     /// What the turn cost, if the provider said.
     pub usage: Option<Usage>,
     /// Fields that the provider wants back unchanged, such as signatures of reasoning.
@@ -74,7 +77,7 @@ pub struct Turn {
 }
 
 /// A model's request to run a tool.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ToolCall {
     /// Pairs the call with its [`ToolResult`].
@@ -93,7 +96,7 @@ impl ToolCall {
 }
 
 /// A call without a name, or with arguments that are not a JSON object.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct MalformedCall {
     /// The tool's name, as far as it arrived.
@@ -110,7 +113,7 @@ impl MalformedCall {
 }
 
 /// The outcome of a [`ToolCall`].
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ToolResult {
     /// The id of the call.
@@ -139,7 +142,7 @@ impl ToolResult {
 ///
 /// No variant stands for "called tools": providers report that unreliably, so go by
 /// [`Turn::calls`].
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum StopReason {
@@ -148,14 +151,14 @@ pub enum StopReason {
     Finished,
     /// It ran into the token limit.
     TokenLimit,
-    /// The provider's content filter cut it off.
+    /// The model refused, or the provider's content filter cut it off.
     Filtered,
     /// Any other reason, in the provider's word.
     Other(String),
 }
 
 /// The tokens that one turn took, or several.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Usage {

@@ -21,7 +21,7 @@ pub enum ModelError {
     Status {
         /// The HTTP status.
         status: u16,
-        /// How long the server's `Retry-After` header asks to wait.
+        /// How long the server asks to wait.
         retry_after: Option<Duration>,
         /// The server's explanation.
         message: String,
@@ -42,6 +42,22 @@ pub enum ModelError {
     #[error("{reason}")]
     Recording {
         /// The file, and what was wrong with it.
+        reason: String,
+    },
+    /// The server reported an error that asking again would not mend, such as a quota that is used up.
+    #[error("the model's server gave up ({code}): {message}")]
+    Failed {
+        /// The provider's word for the error.
+        code: String,
+        /// The server's explanation.
+        message: String,
+    },
+    /// The model or its provider refused the conversation, and would refuse it again.
+    #[error(
+        "the model's provider refused: {reason}. Later messages of this session may be refused too; /clear begins a new one, and /model chooses another model"
+    )]
+    Refused {
+        /// The provider's explanation.
         reason: String,
     },
 }

@@ -1,4 +1,4 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 use std::{env, io};
 
@@ -16,7 +16,9 @@ impl Group {
     pub fn spawn(script: &str, cwd: &Path, secrets: &Secrets) -> io::Result<(Self, Receiver)> {
         let (reader, writer) = io::pipe()?;
         let reader = Receiver::from_owned_fd(reader.into())?;
-        let mut command = Command::new("/bin/sh");
+        let mut command = Command::new(shell());
+        // bash would run this file first, which whoever approved the command has not seen.
+        command.env_remove("BASH_ENV");
         command.args(["-c", "--", script]).current_dir(cwd);
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
         for (name, value) in env::vars_os() {
@@ -34,6 +36,14 @@ impl Group {
         // The wrapper's own `wait` may wait for the rest of the group too.
         self.0.inner_mut().wait().await
     }
+}
+
+/// Models write for bash, and another shell takes `{a,b}` or `[[` to mean something else.
+fn shell() -> PathBuf {
+    // A relative folder on the `PATH` could be the project's.
+    let on_path = env::var_os("PATH").into_iter().flat_map(|path| Vec::from_iter(env::split_paths(&path)));
+    let mut folders = on_path.filter(|folder| folder.is_absolute()).chain(["/bin".into(), "/usr/bin".into()]);
+    folders.find_map(|folder| Some(folder.join("bash")).filter(|bash| bash.is_file())).unwrap_or("/bin/sh".into())
 }
 
 impl Drop for Group {

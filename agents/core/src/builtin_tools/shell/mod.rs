@@ -20,7 +20,7 @@ const MAX_SECONDS: u64 = 3600;
 /// How long to wait for the end of the output, which a process that left the group can withhold.
 const DRAIN_TIME: Duration = Duration::from_millis(250);
 
-/// Runs a command with /bin/sh and no input. What it leaves in the background is ended with it.
+/// Runs a command with bash, or sh if there is none, and no input. What it leaves in the background is ended with it.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Shell {

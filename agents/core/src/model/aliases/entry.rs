@@ -8,10 +8,11 @@ use serde_json::{Map, Value};
 
 use super::fields::Fields;
 use crate::config::expand_home;
-use crate::model::families::is_openai_reasoner;
+use crate::model::families::{is_openai_reasoner, needs_responses};
 use crate::model::providers::{Key, PROVIDERS, Provider, Target, could_be_key, parse_url};
 
 const FIELDS: &[&str] = &[
+    "accept_missing_finish_reason",
     "api_key",
     "api_version",
     "azure_endpoint",
@@ -63,6 +64,10 @@ fn target(entry: &Fields<'_>, kind: &str, folder: &Path) -> Result<Target, Strin
     let mut target = Target::new(provider, &entry.required("name")?);
     target.context_length = entry.count("context_length")?;
     target.max_output_tokens = entry.count("max_output_tokens")?;
+    target.accept_missing_finish_reason = entry.flag("accept_missing_finish_reason")?;
+    // Code Puppy gives most makers the type `custom_openai`, and names them here, as in `zai-coding-plan`.
+    let maker = entry.get("provider").and_then(Value::as_str).unwrap_or_default().trim().to_lowercase();
+    target.dialect = Provider::with_dialect_of(|name| maker.split(['-', '_']).next() == Some(name));
     target.supported_settings = entry.names("supported_settings")?;
     // Code Puppy sends it to these models whether or not it is listed.
     if let Some(supported) = target.supported_settings.as_mut().filter(|_| is_openai_reasoner(&target.name)) {
@@ -103,9 +108,15 @@ fn target(entry: &Fields<'_>, kind: &str, folder: &Path) -> Result<Target, Strin
 /// Azure has an address for each deployment, and its own header for the key.
 fn on_azure(mut target: Target, entry: &Fields<'_>) -> Result<Target, String> {
     let mut url = url(entry, "azure_endpoint")?;
-    let path = ["openai", "deployments", &target.name];
+    // Responses has one address for all deployments, and no versions.
+    let path: &[&str] = if needs_responses(&target.name) {
+        target.provider = Provider::responses();
+        &["openai", "v1"]
+    } else {
+        url.query_pairs_mut().append_pair("api-version", &entry.required("api_version")?);
+        &["openai", "deployments", &target.name]
+    };
     url.path_segments_mut().expect("an HTTP URL has a path").pop_if_empty().extend(path);
-    url.query_pairs_mut().append_pair("api-version", &entry.required("api_version")?);
     let key = key(entry)?.ok_or_else(|| entry.fault("api_key", "it is missing"))?;
     let mut key = HeaderValue::try_from(key).expect("a key's characters were checked");
     key.set_sensitive(true);

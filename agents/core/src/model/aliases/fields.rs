@@ -54,6 +54,10 @@ impl<'a> Fields<'a> {
         self.read(field, "a list of names", |list| list.as_array()?.iter().map(name).collect())
     }
 
+    pub fn flag(&self, field: &str) -> Result<Option<bool>, String> {
+        self.read(field, "true or false", Value::as_bool)
+    }
+
     pub fn count(&self, field: &str) -> Result<Option<u64>, String> {
         let whole = |value| number(value).filter(|number| number.fract() == 0.0).map(|number| number as u64);
         self.read(field, "a whole number from 1 to a billion", whole)

@@ -1,13 +1,14 @@
 //! From what a server or the network said to a [`ModelError`] that a person can read.
 
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
-use reqwest::header::{LOCATION, RETRY_AFTER};
+use reqwest::header::LOCATION;
 use reqwest::{Response, StatusCode};
 use serde_json::Value;
 
+use super::reported::{self, Reported};
 use super::{Patience, RemoteModel, within};
-use crate::config::http::root_cause;
+use crate::config::http::{proxy_note, root_cause};
 use crate::model::wire::StreamError;
 use crate::types::ModelError;
 
@@ -20,11 +21,14 @@ const MIN_SECRET_LEN: usize = 8;
 impl RemoteModel {
     pub(super) fn explain_send(&self, error: &reqwest::Error) -> ModelError {
         if !error.is_connect() {
-            return ModelError::Dropped { reason: root_cause(error) };
+            return ModelError::Dropped { reason: root_cause(error) + &proxy_note(&self.url) };
         }
         let timed_out = "it timed out (the setting is connect_timeout_seconds)";
         let reason = if error.is_timeout() { timed_out.to_owned() } else { root_cause(error) };
-        ModelError::Unreachable { server: self.url.origin().ascii_serialization(), reason }
+        ModelError::Unreachable {
+            server: self.url.origin().ascii_serialization(),
+            reason: reason + &proxy_note(&self.url),
+        }
     }
 
     /// Explains a response that is not a stream.
@@ -43,34 +47,55 @@ impl RemoteModel {
             None if body.trim().is_empty() => status.canonical_reason().unwrap_or_default().to_owned(),
             None => self.quote(&body),
         };
+        message += &proxy_note(&self.url);
+        let json: Value = serde_json::from_str(&body).unwrap_or_default();
+        // Google wraps the error in a list.
+        let error = Reported(&json.get(0).unwrap_or(&json)["error"]);
         if status.is_success() {
             return ModelError::Protocol { reason: format!("the response is not an event stream: {message}") };
         }
         if status == StatusCode::UNAUTHORIZED {
             message += &format!(" (check {})", self.key_source);
         }
-        let retry_after = header(RETRY_AFTER).and_then(|value| retry_after(value, SystemTime::now()));
-        ModelError::Status { status: status.as_u16(), retry_after, message }
+        let seems_to_pass = status.is_server_error() || matches!(status.as_u16(), 408 | 409 | 429);
+        let is_final = response.headers().get("x-should-retry").is_some_and(|value| value == "false");
+        match error.lasting_code().or_else(|| is_final.then(|| format!("HTTP {}", status.as_u16()))) {
+            Some(code) if seems_to_pass => ModelError::Failed { code, message },
+            _ => {
+                let retry_after = reported::wait(response.headers(), SystemTime::now()).or_else(|| error.wait());
+                ModelError::Status { status: status.as_u16(), retry_after, message }
+            }
+        }
     }
 
-    pub(super) fn explain_fault(&self, fault: StreamError) -> ModelError {
-        match fault {
-            StreamError::Reported(error) => {
-                let message = self.quote(&error.to_string());
-                // A server that has begun to stream can give its status only here.
-                match error["code"].as_u64().and_then(|code| u16::try_from(code).ok()) {
-                    Some(status @ 400..600) => ModelError::Status { status, retry_after: None, message },
-                    _ => ModelError::Dropped { reason: message },
-                }
-            }
-            StreamError::Unusable(reason) => ModelError::Protocol { reason: self.quote(&reason) },
+    pub(super) fn explain_stream(&self, error: StreamError) -> ModelError {
+        let json = match error {
+            StreamError::Reported(json) => json,
+            StreamError::Unusable(reason) => return ModelError::Protocol { reason: self.quote(&reason) },
+        };
+        let (error, message) = (Reported(&json), self.quote(&json.to_string()));
+        // A server that has begun to stream can give its status only here.
+        match (error.lasting_code(), error.status(), error.code_unless_passing()) {
+            (Some(code), ..) | (None, None, Some(code)) => ModelError::Failed { code: self.quote(&code), message },
+            (None, Some(status), _) => ModelError::Status { status, retry_after: error.wait(), message },
+            (None, None, None) => ModelError::Dropped { reason: message },
         }
     }
 
     /// The gist of a server's error body, without our key, which some servers echo.
     fn quote(&self, body: &str) -> String {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
-        let places = ["/error/message", "/error", "/message", "/detail", ""];
+        // OpenRouter's own message says only that its provider failed.
+        let places = [
+            "/error/metadata/raw",
+            "/metadata/raw",
+            "/error/message",
+            "/0/error/message",
+            "/error",
+            "/message",
+            "/detail",
+            "",
+        ];
         let gist = places.iter().find_map(|place| json.pointer(place)?.as_str()).unwrap_or(body);
         let mut gist = match &self.key {
             Some(key) if key.len() >= MIN_SECRET_LEN => gist.replace(key, "[API key]"),
@@ -87,29 +112,5 @@ pub(super) fn of_stream(error: sse_stream::Error) -> ModelError {
     match error {
         sse_stream::Error::Body(error) => ModelError::Dropped { reason: error.to_string() },
         other => ModelError::Protocol { reason: format!("the response is not an event stream: {other}") },
-    }
-}
-
-/// The innermost error says what happened; the others only say where.
-/// The header holds either seconds or a date.
-fn retry_after(header: &str, now: SystemTime) -> Option<Duration> {
-    header.parse().map(Duration::from_secs).ok().or_else(|| {
-        let date = httpdate::parse_http_date(header).ok()?;
-        Some(date.duration_since(now).unwrap_or_default())
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn retry_after_is_seconds_or_a_date() {
-        let now = SystemTime::UNIX_EPOCH + Duration::from_secs(60);
-        let wait = |header| retry_after(header, now).map(|wait| wait.as_secs());
-        assert_eq!(wait("7"), Some(7));
-        assert_eq!(wait("Thu, 01 Jan 1970 00:01:30 GMT"), Some(30));
-        assert_eq!(wait("Thu, 01 Jan 1970 00:00:30 GMT"), Some(0));
-        assert_eq!(wait("soon"), None);
     }
 }

@@ -1,11 +1,13 @@
 //! Models behind an HTTP API: the connection, whatever the format.
 
 mod failure;
+mod reported;
 
 use std::error::Error;
-use std::io;
 use std::pin::pin;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+use std::{io, mem};
 
 use async_trait::async_trait;
 use futures::StreamExt;
@@ -14,10 +16,10 @@ use reqwest::{Client, Response, Url};
 use sse_stream::SseStream;
 
 use super::context_lengths;
-use super::families::needs_responses;
-use super::providers::{Key, Provider, Target, could_be_key};
-use super::wire::{Draft, Origin, Request, Wire};
-use crate::config::http::{client, root_cause};
+use super::families::binds_thinking;
+use super::providers::{Key, Target, could_be_key};
+use super::wire::{Body, Draft, Origin, Request, Resend, Seal, Transcript, Wire};
+use crate::config::http::{client, proxy_note, root_cause};
 use crate::config::{settings, variables};
 use crate::model::{Model, ModelOptions, Prompt, StreamSink};
 use crate::types::{ModelError, Turn};
@@ -37,16 +39,24 @@ pub(super) struct RemoteModel {
     key: Option<String>,
     /// Where the user puts the key right.
     key_source: &'static str,
+    accept_missing_finish_reason: Option<bool>,
+    memory: Mutex<Memory>,
+}
+
+/// What one request leaves for the next.
+struct Memory {
+    transcript: Transcript,
+    resend: Resend,
+    wants_summary: bool,
 }
 
 impl RemoteModel {
     pub fn new(target: Target) -> Result<Self, String> {
         let (key, key_source) = find_key(&target)?;
         let certificates = target.certificates()?;
-        let Target { mut provider, name, base_url, headers: extra_headers, context_length, .. } = target;
-        if provider.name == "openai" && base_url.is_none() && needs_responses(&name) {
-            provider = Provider::named("openai-responses")?;
-        }
+        let provider = target.speaker();
+        let Target { name, base_url, headers: extra_headers, context_length, .. } = target;
+        let resend = if binds_thinking(&name) { Resend::Unchanged(0) } else { Resend::All };
 
         let mut url = base_url.unwrap_or_else(|| provider.base_url.parse().expect("the providers' URLs are valid"));
         url.path_segments_mut().expect("an HTTP URL has a path").pop_if_empty().extend(provider.wire.path(&name));
@@ -73,7 +83,9 @@ impl RemoteModel {
             client: client(&url, headers, certificates).map_err(|error| format!("cannot {what}: {error}"))?,
             wire: provider.wire,
             origin: Origin::new(provider.name, &name, url.host_str().unwrap_or_default()),
-            context_length: context_length.unwrap_or_else(|| context_lengths::of(provider.name, &name)),
+            context_length: context_lengths::of(provider.name, &name, context_length),
+            accept_missing_finish_reason: target.accept_missing_finish_reason,
+            memory: Mutex::new(Memory { transcript: Transcript::default(), resend, wants_summary: true }),
             max_output_tokens: target.max_output_tokens,
             supported_settings: target.supported_settings,
             timeout: target.timeout,
@@ -99,12 +111,50 @@ impl RemoteModel {
         }
     }
 
+    fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn body(&self, prompt: &Prompt) -> Body {
+        let (options, origin) = (&self.options(&prompt.options), &self.origin);
+        let Memory { transcript, resend, wants_summary } = &mut *self.memory();
+        let request =
+            Request { model: &self.name, prompt, options, origin, resend: *resend, wants_summary: *wants_summary };
+        transcript.body(self.wire, &request)
+    }
+
+    /// Leaves out of later requests what `error` objects to, if that is something that a request can do without.
+    fn do_without(&self, error: &ModelError, had_opaque_fields: bool) -> bool {
+        let mut memory = self.memory();
+        if had_opaque_fields && reported::is_about_opaque_field(error) {
+            memory.resend = memory.resend.stricter();
+            return true;
+        }
+        reported::is_about_summary(error) && mem::take(&mut memory.wants_summary)
+    }
+
+    async fn exchange(&self, body: Vec<u8>, seal: &Seal<'_>, sink: &mut dyn StreamSink) -> Result<Turn, ModelError> {
+        let patience = self.patience();
+        let sent = within(patience, self.client.post(self.url.clone()).body(body).send()).await;
+        let response = sent
+            .map_err(|silence| ModelError::Dropped { reason: silence.to_string() + &proxy_note(&self.url) })?
+            .map_err(|error| self.explain_send(&error))?;
+        let content_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+        let is_document =
+            content_type.is_some_and(|kind| kind.starts_with("application/json") || kind.contains("html"));
+        if !response.status().is_success() || is_document {
+            return Err(self.explain_response(response, patience).await);
+        }
+        let draft = self.read_stream(response, patience, sink).await?;
+        draft.finish(seal, self.accept_missing_finish_reason.unwrap_or(settings().accept_missing_finish_reason))
+    }
+
     async fn read_stream(
         &self,
         response: Response,
         patience: Patience,
         sink: &mut dyn StreamSink,
-    ) -> Result<Turn, ModelError> {
+    ) -> Result<Draft, ModelError> {
         // Bytes are timed rather than events, since comments keep a stream alive too.
         let chunks = futures::stream::try_unfold((response, 0), |(mut response, size)| async move {
             let Some(chunk) = within(patience, response.chunk()).await?? else { return Ok(None) };
@@ -121,32 +171,30 @@ impl RemoteModel {
         while !draft.is_over() {
             let Some(event) = events.next().await else { break };
             let Some(data) = event.map_err(failure::of_stream)?.data else { continue };
-            self.wire.read_data(&data, &mut draft).map_err(|fault| self.explain_fault(fault))?;
+            self.wire.read_data(&data, &mut draft).map_err(|error| self.explain_stream(error))?;
             for piece in draft.take_pieces() {
                 sink.send(piece).await;
             }
         }
-        draft.finish(&self.origin)
+        draft.settle();
+        for piece in draft.take_pieces() {
+            sink.send(piece).await;
+        }
+        Ok(draft)
     }
 }
 
 #[async_trait]
 impl Model for RemoteModel {
     async fn respond(&self, prompt: &Prompt, sink: &mut dyn StreamSink) -> Result<Turn, ModelError> {
-        let (patience, options) = (self.patience(), &self.options(&prompt.options));
-        let body = self.wire.body(&Request { model: &self.name, prompt, options, origin: &self.origin });
-
-        let sent = within(patience, self.client.post(self.url.clone()).body(body).send()).await;
-        let response = sent
-            .map_err(|silence| ModelError::Dropped { reason: silence.to_string() })?
-            .map_err(|error| self.explain_send(&error))?;
-        let content_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
-        let is_document =
-            content_type.is_some_and(|kind| kind.starts_with("application/json") || kind.contains("html"));
-        if !response.status().is_success() || is_document {
-            return Err(self.explain_response(response, patience).await);
+        // This ends, since each further try has less in it that can be left out.
+        loop {
+            let Body { bytes, digest, has_opaque_fields } = self.body(prompt);
+            match self.exchange(bytes, &Seal { origin: &self.origin, prompt: digest }, sink).await {
+                Err(error) if self.do_without(&error, has_opaque_fields) => {}
+                outcome => return outcome,
+            }
         }
-        self.read_stream(response, patience, sink).await
     }
 
     fn context_length(&self) -> u64 {
@@ -180,22 +228,4 @@ struct Patience {
 async fn within<T>(Patience { wait, source }: Patience, work: impl Future<Output = T>) -> io::Result<T> {
     let silence = |_| io::Error::other(format!("nothing came for {} s ({source})", wait.as_secs_f64()));
     tokio::time::timeout(wait, work).await.map_err(silence)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn openais_own_server_is_asked_for_its_newer_models_through_responses() {
-        let path = |model, base_url: Option<&str>| {
-            let (base_url, key) = (base_url.map(|url| url.parse().unwrap()), Key::OfAlias(None));
-            let target = Target { base_url, key, ..Target::parse(model).unwrap() };
-            RemoteModel::new(target).unwrap().url.path().to_owned()
-        };
-        assert_eq!(path("openai/gpt-5", None), "/v1/chat/completions");
-        assert_eq!(path("openai/gpt-5-codex", None), "/v1/responses");
-        assert_eq!(path("openai/gpt-5.6-sol", None), "/v1/responses");
-        assert_eq!(path("openai/gpt-5.6-sol", Some("http://127.0.0.1/v1")), "/v1/chat/completions");
-    }
 }

@@ -5,17 +5,15 @@ use serde_json::{Value, json};
 
 use super::calls::Fragment;
 use super::draft::append;
-use super::history::{CallId, Entry, Ids, entries};
-use super::{Draft, Request, StreamError, Wire, count, options, text, write_body};
+use super::history::{Entry, Piece};
+use super::list::{Kind, List};
+use super::{Draft, Request, StreamError, Wire, count, options, text};
 use crate::types::StopReason;
 
-pub(in crate::model) struct Anthropic;
+/// Asks for the prompt to be cached up to and including the block that has it.
+const BREAKPOINT: &[u8] = br#","cache_control":{"type":"ephemeral"}"#;
 
-#[derive(Serialize)]
-struct Message<'a> {
-    role: &'static str,
-    content: Vec<Block<'a>>,
-}
+pub(in crate::model) struct Anthropic;
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -24,61 +22,18 @@ enum Block<'a> {
         text: &'a str,
     },
     ToolUse {
-        id: CallId<'a>,
+        id: &'a str,
         name: &'a str,
         input: &'a Value,
     },
     ToolResult {
-        tool_use_id: CallId<'a>,
+        tool_use_id: &'a str,
         #[serde(skip_serializing_if = "str::is_empty")]
         content: &'a str,
         is_error: bool,
     },
     #[serde(untagged)]
     Thinking(&'a Value),
-    #[serde(untagged)]
-    Breakpoint(Box<Value>),
-}
-
-/// Asks for the prompt to be cached up to and including `block`.
-fn breakpoint(block: &Block<'_>) -> Block<'static> {
-    let mut block = json!(block);
-    block["cache_control"] = json!({ "type": "ephemeral" });
-    Block::Breakpoint(Box::new(block))
-}
-
-fn messages<'a>(&Request { prompt, origin, .. }: &Request<'a>) -> Vec<Message<'a>> {
-    let mut messages: Vec<Message<'a>> = Vec::new();
-    let mut push = |role, block| match messages.last_mut() {
-        Some(last) if last.role == role => last.content.push(block),
-        _ => messages.push(Message { role, content: vec![block] }),
-    };
-    for entry in entries(&prompt.messages, Ids::Plain) {
-        match entry {
-            Entry::User(text) => push("user", Block::Text { text }),
-            Entry::Assistant { turn, text, calls } => {
-                // Thinking without a signature would be refused.
-                let signed =
-                    |block: &&Value| block["type"] != "thinking" || !super::text(&block["signature"]).is_empty();
-                let thinking = origin.open(turn, None).filter(signed).map(Block::Thinking);
-                let calls =
-                    calls.into_iter().map(|(id, call)| Block::ToolUse { id, name: &call.name, input: &call.arguments });
-                let blocks = thinking.chain(text.map(|text| Block::Text { text })).chain(calls);
-                blocks.for_each(|block| push("assistant", block));
-            }
-            Entry::Result(tool_use_id, result) => {
-                push("user", Block::ToolResult { tool_use_id, content: &result.text, is_error: result.is_error });
-            }
-        }
-    }
-    // The last writes this turn's entry. The one before reads the last turn's, which the server
-    // would not find by itself more than 20 blocks back.
-    for message in messages.iter_mut().rev().filter(|message| message.role == "user").take(2) {
-        if let Some(block) = message.content.last_mut() {
-            *block = breakpoint(block);
-        }
-    }
-    messages
 }
 
 impl Wire for Anthropic {
@@ -91,20 +46,71 @@ impl Wire for Anthropic {
         key.into_iter().chain([("anthropic-version", "2023-06-01".to_owned())]).collect()
     }
 
-    fn body(&self, request: &Request<'_>) -> Vec<u8> {
-        let Request { model, prompt, .. } = request;
+    fn fields(&self, &Request { model, prompt, .. }: &Request<'_>) -> Value {
         let tools = prompt
             .tools
             .iter()
             .map(|tool| json!({ "name": tool.name, "description": tool.description, "input_schema": tool.parameters }));
-        let fields = json!({
+        // Tools come first in the cache, so this covers them too.
+        let system = json!({ "type": "text", "text": prompt.system, "cache_control": { "type": "ephemeral" } });
+        json!({
             "model": model,
             "stream": true,
             "tools": Vec::from_iter(tools),
-            // Tools come first in the cache, so this covers them too.
-            "system": (!prompt.system.trim().is_empty()).then(|| [breakpoint(&Block::Text { text: &prompt.system })]),
-        });
-        write_body(fields, options::anthropic(model, request.options), "messages", &messages(request))
+            "system": (!prompt.system.trim().is_empty()).then_some([system]),
+        })
+    }
+
+    fn options(&self, request: &Request<'_>) -> Value {
+        options::anthropic(request.model, request.options)
+    }
+
+    fn list_name(&self) -> &'static str {
+        "messages"
+    }
+
+    fn write(&self, _model: &str, entry: Entry<'_>, list: &mut List) {
+        let mut push = |kind, block: Block<'_>| {
+            let role = if kind == Kind::User { "user" } else { "assistant" };
+            list.push_part(kind, &json!({ "role": role, "content": [] }), &block);
+        };
+        match entry {
+            Entry::User(text) => push(Kind::User, Block::Text { text }),
+            Entry::Assistant(said) => {
+                for piece in said.pieces() {
+                    let block = match piece {
+                        Piece::Text(text) => Block::Text { text },
+                        Piece::Call(id, call) => Block::ToolUse { id, name: &call.name, input: &call.arguments },
+                        // Thinking without a signature would be refused.
+                        Piece::Opaque(block) if block["type"] == "thinking" && text(&block["signature"]).is_empty() => {
+                            continue;
+                        }
+                        Piece::Opaque(block) => Block::Thinking(block),
+                    };
+                    push(Kind::Assistant, block);
+                }
+            }
+            Entry::Result(id, result) => {
+                push(
+                    Kind::User,
+                    Block::ToolResult { tool_use_id: &id, content: &result.text, is_error: result.is_error },
+                );
+            }
+        }
+    }
+
+    /// The last breakpoint writes this turn's entry of the cache. The one before reads the last turn's, which the
+    /// server would not find by itself more than 20 blocks back.
+    fn copy_list(&self, list: &List, body: &mut Vec<u8>) {
+        let latest = Vec::from_iter(list.items.iter().rev().filter(|(kind, _)| *kind == Kind::User).take(2));
+        let mut copied = 0;
+        for (_, end) in latest.into_iter().rev() {
+            let in_last_block = end - "}]}".len();
+            body.extend_from_slice(&list.bytes[copied..in_last_block]);
+            body.extend_from_slice(BREAKPOINT);
+            copied = in_last_block;
+        }
+        body.extend_from_slice(&list.bytes[copied..]);
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), StreamError> {
@@ -117,8 +123,13 @@ impl Wire for Anthropic {
                 draft.stop = Some(match text(&event["delta"]["stop_reason"]) {
                     "" => return Ok(()),
                     "end_turn" | "tool_use" | "stop_sequence" => StopReason::Finished,
-                    "max_tokens" | "model_context_window_exceeded" => StopReason::TokenLimit,
-                    "refusal" => StopReason::Filtered,
+                    "max_tokens" => StopReason::TokenLimit,
+                    "model_context_window_exceeded" => return Err(StreamError::context_full()),
+                    "refusal" => {
+                        let details = &event["delta"]["stop_details"];
+                        draft.filtered(&[text(&details["category"]), text(&details["explanation"])])
+                    }
+                    word @ ("pause_turn" | "schema_enforcement_failed") => return Err(StreamError::stopped(word)),
                     word => StopReason::Other(word.to_owned()),
                 });
             }
@@ -134,7 +145,9 @@ fn start_block(index: &Value, block: &Value, draft: &mut Draft) {
         "text" => draft.add_text(text(&block["text"])),
         "thinking" | "redacted_thinking" => {
             draft.add_reasoning(text(&block["thinking"]));
-            draft.opaque.push(block.clone());
+            // Text that was held back comes before it.
+            draft.settle();
+            draft.add_opaque(block.clone());
         }
         "tool_use" => {
             // An empty object only holds the place of the arguments that follow.
@@ -156,7 +169,7 @@ fn extend_block(index: &Value, delta: &Value, draft: &mut Draft) {
         _ => return,
     };
     draft.add_reasoning(text(&delta["thinking"]));
-    if let Some(block) = draft.opaque.last_mut() {
+    if let Some(block) = draft.last_opaque() {
         append(block, field, text(&delta[field]));
     }
 }

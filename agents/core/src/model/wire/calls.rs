@@ -5,7 +5,7 @@
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::Origin;
+use super::origin::{Place, Seal};
 use crate::types::{MalformedCall, StopReason, ToolCall, Turn};
 
 /// Part of a call, or the sum of its parts so far. A missing string is empty.
@@ -43,6 +43,16 @@ impl Fragment {
         indices_agree && ids_agree && !begins_another
     }
 
+    /// Whether `self` is more of `call` in spite of its id, as some servers make a new one for each fragment.
+    fn is_relabelled(&self, call: &Self) -> bool {
+        let may_begin_a_call = self.arguments.is_empty() || self.arguments.trim_start().starts_with('{');
+        match (self.id.is_empty(), self.name.is_empty()) {
+            (true, _) => false,
+            (_, true) => !may_begin_a_call || self.arguments.is_empty() || !call.has_whole_arguments(),
+            (_, false) => self.name == call.name && !may_begin_a_call,
+        }
+    }
+
     fn restarts_arguments_of(&self, call: &Self) -> bool {
         // Arguments that begin in the next fragment leave this one empty. Under a known id, though,
         // an empty fragment is more likely the last of the same call.
@@ -60,7 +70,12 @@ impl Fragment {
 pub(super) struct Calls(pub Vec<Fragment>);
 
 impl Calls {
-    pub fn add(&mut self, fragment: Fragment) {
+    pub fn add(&mut self, mut fragment: Fragment) {
+        if !self.0.iter().any(|call| call.id == fragment.id)
+            && self.0.iter().rfind(|call| call.index == fragment.index).is_some_and(|call| fragment.is_relabelled(call))
+        {
+            (fragment.id, fragment.name) = Default::default();
+        }
         match self.0.iter_mut().rfind(|call| fragment.continues(call)) {
             Some(call) if call.is_announced_again && !fragment.arguments.trim().is_empty() => {
                 let next = Fragment { index: call.index, id: call.id.clone(), name: call.name.clone(), ..fragment };
@@ -82,7 +97,7 @@ impl Calls {
     /// Gives every whole call an id of its own. Arguments are never repaired.
     ///
     /// A call with the id, name and arguments of an earlier one is that call, sent again, and is left out.
-    pub fn move_to(self, turn: &mut Turn, origin: &Origin) {
+    pub fn move_to(self, turn: &mut Turn, seal: &Seal<'_>) {
         // In a turn that was cut off, missing arguments may have been about to start.
         let cut_off = matches!(turn.stop, StopReason::TokenLimit | StopReason::Filtered);
         let mut sent = Vec::new();
@@ -101,7 +116,7 @@ impl Calls {
                     if id.is_empty() || turn.calls.iter().any(|call| call.id == id) {
                         id = format!("call_{}", Uuid::new_v4().simple());
                     }
-                    turn.opaque.extend(opaque.map(|value| origin.seal(Some(&id), value)));
+                    turn.opaque.extend(opaque.map(|value| seal.close(Some(&id), Place::default(), value)));
                     turn.calls.push(ToolCall { id, name, arguments });
                 }
                 _ => turn.malformed_calls.push(MalformedCall { name, raw_arguments: arguments }),
@@ -113,6 +128,7 @@ impl Calls {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::wire::Origin;
 
     /// Each part is an index, an id, a name and arguments.
     fn assemble(parts: &[(Option<u64>, &str, &str, &str)]) -> Turn {
@@ -120,7 +136,7 @@ mod tests {
         for (index, id, name, arguments) in parts {
             calls.add(Fragment::new(&json!(index), &json!(id), &json!(name), &json!(arguments)));
         }
-        calls.move_to(&mut turn, &Origin::new("p", "m", "h"));
+        calls.move_to(&mut turn, &Seal { origin: &Origin::new("p", "m", "h"), prompt: String::new() });
         turn
     }
 
@@ -159,6 +175,20 @@ mod tests {
     fn calls_stay_apart_when_ids_are_missing_or_repeated_too() {
         for id in ["", "same"] {
             assert_two_calls(&[(None, id, "f", r#"{"n":1}"#), (None, id, "f", r#"{"n":2}"#)]);
+        }
+    }
+
+    #[test]
+    fn a_new_id_on_each_fragment_begins_no_call() {
+        for (index, name) in [(Some(0), ""), (None, ""), (Some(0), "f")] {
+            assert_two_calls(&[
+                (index, "a", "f", ""),
+                (index, "b", "", r#"{"n""#),
+                (index, "c", name, ":1}"),
+                (index, "d", "", ""),
+                (index, "e", "f", r#"{"n":"#),
+                (index, "g", name, "2}"),
+            ]);
         }
     }
 

@@ -7,8 +7,9 @@ use serde_json::{Value, json};
 
 use super::calls::Fragment;
 use super::draft::append;
-use super::history::{CallId, Entry, Ids, entries, result_text};
-use super::{Draft, Request, StreamError, Wire, count, json_text, list, options, text, write_body};
+use super::history::{Entry, Ids, result_text};
+use super::list::{Kind, List};
+use super::{Draft, Request, StreamError, Wire, count, json_text, list, options, text};
 use crate::types::{StopReason, Usage};
 
 /// Mistral refuses a user's message straight after a tool's.
@@ -32,7 +33,7 @@ struct Message<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tool_calls: Vec<Call<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    tool_call_id: Option<CallId<'a>>,
+    tool_call_id: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reasoning_content: Option<&'a str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -48,7 +49,7 @@ impl<'a> Message<'a> {
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "function")]
 struct Call<'a> {
-    id: CallId<'a>,
+    id: &'a str,
     function: Function<'a>,
     /// Gemini's signature, when it is reached through this format.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,68 +62,81 @@ struct Function<'a> {
     arguments: String,
 }
 
-impl Chat {
-    fn messages<'a>(self, &Request { prompt, origin, .. }: &Request<'a>) -> Vec<Message<'a>> {
-        let ids = match self {
-            Self::OpenAi | Self::Ollama | Self::Zai => Ids::Short,
-            Self::OpenRouter => Ids::Plain,
-            Self::Mistral => Ids::Nine,
-        };
-        let mut messages = Vec::with_capacity(prompt.messages.len() + 1);
-        if !prompt.system.is_empty() {
-            messages.push(Message::new("system", &prompt.system));
-        }
-        for entry in entries(&prompt.messages, ids) {
-            match entry {
-                Entry::User(text) => match messages.last_mut().filter(|_| self == Self::Mistral) {
-                    Some(last) if last.role == "user" => last.content.to_mut().extend(["\n\n", text]),
-                    Some(last) if last.role == "tool" => {
-                        messages.extend([Message::new("assistant", AFTER_RESULTS), Message::new("user", text)]);
-                    }
-                    _ => messages.push(Message::new("user", text)),
-                },
-                Entry::Assistant { turn, text, calls } => {
-                    let wants_reasoning =
-                        !calls.is_empty() && origin.open(turn, None).any(|field| field == REASONING_CONTENT);
-                    let calls = calls.into_iter().map(|(id, call)| Call {
-                        id,
-                        function: Function { name: &call.name, arguments: json_text(&call.arguments) },
-                        extra_content: origin.open(turn, Some(&call.id)).next(),
-                    });
-                    messages.push(Message {
-                        tool_calls: calls.collect(),
-                        reasoning_content: wants_reasoning.then_some(&turn.reasoning),
-                        reasoning_details: origin.open(turn, None).filter(|field| field.is_object()).collect(),
-                        ..Message::new("assistant", text.unwrap_or_default())
-                    });
-                }
-                Entry::Result(id, result) => {
-                    messages.push(Message { tool_call_id: Some(id), ..Message::new("tool", result_text(result)) });
-                }
-            }
-        }
-        messages
-    }
-}
-
 impl Wire for Chat {
     fn path(&self, _model: &str) -> Vec<String> {
         vec!["chat".into(), "completions".into()]
     }
 
-    fn body(&self, request: &Request<'_>) -> Vec<u8> {
+    fn fields(&self, request: &Request<'_>) -> Value {
         let tools = request.prompt.tools.iter().map(|tool| {
             let function = json!({ "name": tool.name, "description": tool.description, "parameters": tool.parameters });
             json!({ "type": "function", "function": function })
         });
-        let fields = json!({
+        json!({
             "model": request.model,
             "stream": true,
             // Mistral counts tokens unasked, and refuses fields that it does not know.
             "stream_options": (*self != Self::Mistral).then(|| json!({ "include_usage": true })),
             "tools": Vec::from_iter(tools),
-        });
-        write_body(fields, options::chat(*self, request.model, request.options), "messages", &self.messages(request))
+        })
+    }
+
+    fn options(&self, request: &Request<'_>) -> Value {
+        options::chat(*self, request.model, request.options)
+    }
+
+    fn list_name(&self) -> &'static str {
+        "messages"
+    }
+
+    fn ids(&self) -> Ids {
+        match self {
+            Self::OpenAi | Self::Ollama | Self::Zai => Ids::Short,
+            Self::OpenRouter => Ids::Plain,
+            Self::Mistral => Ids::Nine,
+        }
+    }
+
+    fn begin_list(&self, system: &str, list: &mut List) {
+        if !system.is_empty() {
+            list.push(Kind::System, &Message::new("system", system));
+        }
+    }
+
+    fn write(&self, _model: &str, entry: Entry<'_>, list: &mut List) {
+        match entry {
+            Entry::User(text) => match list.last_kind().filter(|_| *self == Self::Mistral) {
+                Some(Kind::User) => list.append_text(&format!("\n\n{text}")),
+                last => {
+                    if last == Some(Kind::Result) {
+                        list.push(Kind::Assistant, &Message::new("assistant", AFTER_RESULTS));
+                    }
+                    list.push(Kind::User, &Message::new("user", text));
+                }
+            },
+            Entry::Assistant(said) => {
+                let wants_reasoning =
+                    !said.calls.is_empty() && said.opaque(None).any(|field| field == REASONING_CONTENT);
+                let calls = said.calls.iter().map(|(id, call)| Call {
+                    id,
+                    function: Function { name: &call.name, arguments: json_text(&call.arguments) },
+                    extra_content: said.opaque(Some(&call.id)).next(),
+                });
+                let message = Message {
+                    tool_calls: calls.collect(),
+                    reasoning_content: wants_reasoning.then_some(&said.turn.reasoning),
+                    reasoning_details: said.opaque(None).filter(|field| field.is_object()).collect(),
+                    ..Message::new("assistant", said.text().unwrap_or_default())
+                };
+                list.push(Kind::Assistant, &message);
+            }
+            Entry::Result(id, result) => {
+                list.push(
+                    Kind::Result,
+                    &Message { tool_call_id: Some(&id), ..Message::new("tool", result_text(result)) },
+                );
+            }
+        }
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), StreamError> {
@@ -149,15 +163,19 @@ impl Wire for Chat {
                 output_tokens: count(&usage["completion_tokens"]),
             });
         }
-        let stop = match text(&choice["finish_reason"]) {
+        let word = text(&choice["finish_reason"]);
+        let stop = match &*word.to_ascii_lowercase() {
             "" => return Ok(()),
             "stop" | "tool_calls" | "function_call" => StopReason::Finished,
-            "length" | "model_length" | "max_tokens" => StopReason::TokenLimit,
-            "content_filter" => StopReason::Filtered,
-            word @ ("error" | "abort" | "insufficient_system_resource") => {
-                return Err(StreamError::Reported(format!("the stop reason is `{word}`").into()));
+            "length" | "max_tokens" => StopReason::TokenLimit,
+            "model_length" | "model_context_window_exceeded" => return Err(StreamError::context_full()),
+            "content_filter" | "sensitive" | "refusal" | "safety" => {
+                draft.filtered(&[word, text(&choice["native_finish_reason"])])
             }
-            word => StopReason::Other(word.to_owned()),
+            "error" | "abort" | "insufficient_system_resource" | "network_error" => {
+                return Err(StreamError::stopped(word));
+            }
+            _ => StopReason::Other(word.to_owned()),
         };
         // A later `stop` does not mend a turn that was cut off.
         if matches!(draft.stop, None | Some(StopReason::Finished)) {
@@ -172,8 +190,8 @@ fn read_reasoning(delta: &Value, draft: &mut Draft) {
         "" => draft.add_reasoning(text(&delta["reasoning"])),
         reasoning => {
             draft.add_reasoning(reasoning);
-            if !draft.opaque.iter().any(|field| field == REASONING_CONTENT) {
-                draft.opaque.push(REASONING_CONTENT.into());
+            if !draft.opaque.iter().any(|(_, field)| field == REASONING_CONTENT) {
+                draft.add_opaque(REASONING_CONTENT.into());
             }
         }
     }
@@ -187,8 +205,8 @@ fn read_reasoning(delta: &Value, draft: &mut Draft) {
                 && detail["type"] != "reasoning.encrypted"
                 && text(&last["signature"]).is_empty()
         };
-        let Some(block) = draft.opaque.last_mut().filter(same_block) else {
-            draft.opaque.push(detail.clone());
+        let Some(block) = draft.last_opaque().filter(same_block) else {
+            draft.add_opaque(detail.clone());
             continue;
         };
         for (name, value) in fields.iter().filter(|(_, value)| !value.is_null()) {

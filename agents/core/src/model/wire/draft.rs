@@ -2,8 +2,9 @@ use std::mem;
 
 use serde_json::Value;
 
-use super::Origin;
 use super::calls::Calls;
+use super::origin::{Place, Seal};
+use super::think_tags::{self, Splitter};
 use crate::model::StreamEvent;
 use crate::types::{ModelError, StopReason, Turn, Usage};
 
@@ -16,8 +17,11 @@ pub(in crate::model) struct Draft {
     /// Only this proves that the turn is complete.
     pub(super) stop: Option<StopReason>,
     pub(super) usage: Option<Usage>,
-    pub(super) opaque: Vec<Value>,
+    pub(super) opaque: Vec<(Place, Value)>,
+    /// Whether the server has sent text, even if all of it was reasoning between tags.
+    pub(super) has_had_text: bool,
     turn: Turn,
+    think_tags: Splitter,
     pieces: Vec<StreamEvent>,
     over: bool,
 }
@@ -25,20 +29,56 @@ pub(in crate::model) struct Draft {
 impl Draft {
     pub(super) fn add_text(&mut self, text: &str) {
         if !text.is_empty() {
-            self.turn.text += text;
-            self.pieces.push(StreamEvent::Text(text.to_owned()));
+            self.has_had_text = true;
+            self.think_tags.add(text).into_iter().for_each(|piece| self.add(piece));
         }
     }
 
     pub(super) fn add_reasoning(&mut self, text: &str) {
         if !text.is_empty() {
-            self.turn.reasoning += text;
-            self.pieces.push(StreamEvent::Reasoning(text.to_owned()));
+            // A server that parts reasoning from text leaves none in the text.
+            self.settle();
+            self.add(StreamEvent::Reasoning(text.to_owned()));
         }
     }
 
-    pub(super) fn has_text(&self) -> bool {
-        !self.turn.text.is_empty()
+    fn add(&mut self, piece: StreamEvent) {
+        let (so_far, more) = match &piece {
+            StreamEvent::Text(more) => (&mut self.turn.text, more),
+            StreamEvent::Reasoning(more) => (&mut self.turn.reasoning, more),
+        };
+        if !more.is_empty() {
+            so_far.push_str(more);
+            self.pieces.push(piece);
+        }
+    }
+
+    /// Adds the text that was held back in case it began a tag.
+    pub fn settle(&mut self) {
+        self.think_tags.settle().into_iter().for_each(|piece| self.add(piece));
+    }
+
+    pub(super) fn add_opaque(&mut self, value: Value) {
+        self.opaque.push((Place(self.turn.text.len(), self.calls.0.len()), value));
+    }
+
+    pub(super) fn last_opaque(&mut self) -> Option<&mut Value> {
+        self.opaque.last_mut().map(|(_, value)| value)
+    }
+
+    pub(super) fn text(&self) -> &str {
+        &self.turn.text
+    }
+
+    pub(super) fn reasoning(&self) -> &str {
+        &self.turn.reasoning
+    }
+
+    /// The reason to stop for a refusal, whose explanation is the `details` that are not empty.
+    pub(super) fn filtered(&mut self, details: &[&str]) -> StopReason {
+        let details = Vec::from_iter(details.iter().copied().filter(|detail| !detail.is_empty()));
+        self.turn.stop_detail = (!details.is_empty()).then(|| format!("{:.1000}", details.join(": ")));
+        StopReason::Filtered
     }
 
     /// Notes that the server will say no more.
@@ -55,14 +95,28 @@ impl Draft {
         mem::take(&mut self.pieces)
     }
 
-    pub fn finish(self, origin: &Origin) -> Result<Turn, ModelError> {
-        let reason =
-            if self.over { "the stream ended without a stop reason" } else { "the stream closed before its end" };
-        let stop = self.stop.ok_or_else(|| ModelError::Dropped { reason: reason.to_owned() })?;
-        let opaque = self.opaque.into_iter().map(|value| origin.seal(None, value)).collect();
+    pub fn finish(mut self, seal: &Seal<'_>, accepts_missing_stop: bool) -> Result<Turn, ModelError> {
+        let dropped = |reason: &str| Err(ModelError::Dropped { reason: reason.to_owned() });
+        let stop = match self.stop {
+            Some(stop) => stop,
+            None if !self.over => return dropped("the stream closed before its end"),
+            None if accepts_missing_stop => StopReason::Finished,
+            None => {
+                return dropped(
+                    "the stream ended without a stop reason. If this server never sends one, \
+                     set `accept_missing_finish_reason` to true in the settings or the model's alias",
+                );
+            }
+        };
+        if let Some((reasoning, text)) =
+            think_tags::split_unopened(&self.turn.text).filter(|_| self.turn.reasoning.is_empty())
+        {
+            (self.turn.reasoning, self.turn.text) = (reasoning.to_owned(), text.to_owned());
+        }
+        let opaque = self.opaque.into_iter().map(|(place, value)| seal.close(None, place, value)).collect();
         let mut turn = Turn { stop, usage: self.usage, opaque, ..self.turn };
         let calls = if self.whole_calls.0.len() >= self.calls.0.len() { self.whole_calls } else { self.calls };
-        calls.move_to(&mut turn, origin);
+        calls.move_to(&mut turn, seal);
         Ok(turn)
     }
 }

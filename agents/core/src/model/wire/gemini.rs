@@ -4,21 +4,19 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::calls::Fragment;
-use super::history::{CallId, Entry, Ids, entries};
-use super::{Draft, Request, StreamError, Wire, count, list, options, text, write_body};
+use super::history::Entry;
+use super::list::{Kind, List};
+use super::{Draft, Request, StreamError, Wire, count, list, options, text};
 use crate::model::families::gemini_thinks;
 use crate::types::{StopReason, Usage};
 
 /// Google's documented stand-in for the signature of a call that Gemini did not make.
 const UNSIGNED: &str = "skip_thought_signature_validator";
 
-pub(in crate::model) struct Gemini;
+/// The endings of the finish reasons that a content filter gives.
+const FILTERS: &[&str] = &["SAFETY", "RECITATION", "LANGUAGE", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII"];
 
-#[derive(Serialize)]
-struct Content<'a> {
-    role: &'static str,
-    parts: Vec<Part<'a>>,
-}
+pub(in crate::model) struct Gemini;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -33,8 +31,8 @@ struct Part<'a> {
 #[serde(rename_all = "camelCase")]
 enum Data<'a> {
     Text(&'a str),
-    FunctionCall { id: CallId<'a>, name: &'a str, args: &'a Value },
-    FunctionResponse { id: CallId<'a>, name: &'a str, response: Outcome<'a> },
+    FunctionCall { id: &'a str, name: &'a str, args: &'a Value },
+    FunctionResponse { id: &'a str, name: &'a str, response: Outcome<'a> },
 }
 
 #[derive(Serialize)]
@@ -42,44 +40,6 @@ enum Data<'a> {
 enum Outcome<'a> {
     Output(&'a str),
     Error(&'a str),
-}
-
-fn contents<'a>(&Request { model, prompt, origin, .. }: &Request<'a>) -> Vec<Content<'a>> {
-    let mut contents: Vec<Content<'a>> = Vec::new();
-    let mut push = |role, data, thought_signature| {
-        // The results of one turn's calls go together, and with nothing else.
-        let is_result = |data: &Data<'_>| matches!(data, Data::FunctionResponse { .. });
-        let part = Part { data, thought_signature };
-        match contents.last_mut() {
-            Some(last) if last.role == role && is_result(&last.parts[0].data) == is_result(&part.data) => {
-                last.parts.push(part);
-            }
-            _ => contents.push(Content { role, parts: vec![part] }),
-        }
-    };
-    let stand_in = gemini_thinks(model).then_some(UNSIGNED);
-    for entry in entries(&prompt.messages, Ids::Plain) {
-        match entry {
-            Entry::User(text) => push("user", Data::Text(text), None),
-            Entry::Assistant { turn, text, calls } => {
-                let signature = |call| origin.open(turn, call).last().and_then(Value::as_str);
-                if text.is_some() || signature(None).is_some() {
-                    push("model", Data::Text(text.unwrap_or_default()), signature(None));
-                }
-                for (position, (id, call)) in calls.into_iter().enumerate() {
-                    // Only the first of a turn's calls has to be signed.
-                    let signature = signature(Some(&call.id)).or(stand_in.filter(|_| position == 0));
-                    push("model", Data::FunctionCall { id, name: &call.name, args: &call.arguments }, signature);
-                }
-            }
-            Entry::Result(id, result) => {
-                let response =
-                    if result.is_error { Outcome::Error(&result.text) } else { Outcome::Output(&result.text) };
-                push("user", Data::FunctionResponse { id, name: &result.name, response }, None);
-            }
-        }
-    }
-    contents
 }
 
 impl Wire for Gemini {
@@ -95,28 +55,65 @@ impl Wire for Gemini {
         Vec::from_iter(key.map(|key| ("x-goog-api-key", key.to_owned())))
     }
 
-    fn body(&self, request: &Request<'_>) -> Vec<u8> {
-        let Request { model, prompt, .. } = request;
+    fn fields(&self, &Request { prompt, .. }: &Request<'_>) -> Value {
         // `parameters` takes only a part of JSON Schema.
         let tools = Vec::from_iter(prompt.tools.iter().map(
             |tool| json!({ "name": tool.name, "description": tool.description, "parametersJsonSchema": tool.parameters }),
         ));
-        let fields = json!({
+        json!({
             "tools": (!tools.is_empty()).then(|| json!([{ "functionDeclarations": tools }])),
             "systemInstruction": (!prompt.system.is_empty()).then(|| json!({ "parts": [{ "text": prompt.system }] })),
-        });
-        write_body(fields, options::gemini(model, request.options), "contents", &contents(request))
+        })
+    }
+
+    fn options(&self, request: &Request<'_>) -> Value {
+        options::gemini(request.model, request.options)
+    }
+
+    fn list_name(&self) -> &'static str {
+        "contents"
+    }
+
+    fn write(&self, model: &str, entry: Entry<'_>, list: &mut List) {
+        // The results of one turn's calls go together, and with nothing else.
+        let mut push = |kind, data: Data<'_>, thought_signature: Option<&str>| {
+            let role = if kind == Kind::Assistant { "model" } else { "user" };
+            list.push_part(kind, &json!({ "role": role, "parts": [] }), &Part { data, thought_signature });
+        };
+        match entry {
+            Entry::User(text) => push(Kind::User, Data::Text(text), None),
+            Entry::Assistant(said) => {
+                let signature = |call| said.opaque(call).last().and_then(Value::as_str);
+                if said.text().is_some() || signature(None).is_some() {
+                    push(Kind::Assistant, Data::Text(said.text().unwrap_or_default()), signature(None));
+                }
+                for (position, (id, call)) in said.calls.iter().enumerate() {
+                    // Only the first of a turn's calls has to be signed.
+                    let stand_in = (position == 0 && gemini_thinks(model)).then_some(UNSIGNED);
+                    let data = Data::FunctionCall { id, name: &call.name, args: &call.arguments };
+                    push(Kind::Assistant, data, signature(Some(&call.id)).or(stand_in));
+                }
+            }
+            Entry::Result(id, result) => {
+                let response =
+                    if result.is_error { Outcome::Error(&result.text) } else { Outcome::Output(&result.text) };
+                push(Kind::Result, Data::FunctionResponse { id: &id, name: &result.name, response }, None);
+            }
+        }
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), StreamError> {
-        if let Some(reason) = event["promptFeedback"]["blockReason"].as_str() {
-            return Err(StreamError::Unusable(format!("the provider blocked the prompt ({reason})")));
+        let feedback = &event["promptFeedback"];
+        if let Some(reason) = feedback["blockReason"].as_str() {
+            draft.stop =
+                Some(draft.filtered(&["it blocked the prompt", reason, text(&feedback["blockReasonMessage"])]));
+            return Ok(());
         }
         let (candidate, usage) = (&event["candidates"][0], &event["usageMetadata"]);
         for part in list(&candidate["content"]["parts"]) {
             let opaque = part.get("thoughtSignature").filter(|signature| signature.is_string()).cloned();
             match &part["functionCall"] {
-                Value::Null => draft.opaque.extend(opaque),
+                Value::Null => opaque.into_iter().for_each(|signature| draft.add_opaque(signature)),
                 call => {
                     let whole = Fragment::new(&Value::Null, &call["id"], &call["name"], &call["args"]);
                     draft.calls.0.push(Fragment { opaque, ..whole });
@@ -139,14 +136,18 @@ impl Wire for Gemini {
         draft.stop = Some(match text(&candidate["finishReason"]) {
             "" | "FINISH_REASON_UNSPECIFIED" => return Ok(()),
             "STOP" => StopReason::Finished,
-            "MAX_TOKENS" => StopReason::TokenLimit,
+            "MAX_TOKENS" | "CONTINUATION" => StopReason::TokenLimit,
             word @ ("MALFORMED_FUNCTION_CALL" | "UNEXPECTED_TOOL_CALL") => {
                 let arguments = text(&candidate["finishMessage"]).to_owned();
                 draft.calls.0.push(Fragment { arguments, ..Fragment::default() });
                 StopReason::Other(word.to_owned())
             }
-            // Each of the others, such as `SAFETY` and `RECITATION`, cuts the turn short.
-            _ => StopReason::Filtered,
+            word if FILTERS.iter().any(|filter| word.ends_with(filter)) => {
+                draft.filtered(&[word, text(&candidate["finishMessage"])])
+            }
+            word @ "MISSING_THOUGHT_SIGNATURE" => return Err(StreamError::Reported(json!({ "code": word }))),
+            // Each of the others, such as `MALFORMED_RESPONSE` and `OTHER`, cuts the turn short.
+            word => return Err(StreamError::stopped(word)),
         });
         Ok(())
     }

@@ -3,24 +3,63 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use serde_json::Value;
+
+use super::origin::{Field, Place};
 use crate::types::{Message, ToolCall, ToolResult, Turn};
 
 pub(super) type CallId<'a> = Cow<'a, str>;
 
-pub(super) enum Entry<'a> {
+pub(in crate::model) enum Entry<'a> {
     User(&'a str),
-    /// It has text, calls or both.
-    Assistant {
-        turn: &'a Turn,
-        text: Option<&'a str>,
-        calls: Vec<(CallId<'a>, &'a ToolCall)>,
-    },
+    Assistant(Said<'a>),
     Result(CallId<'a>, &'a ToolResult),
+}
+
+/// A turn that has text, calls or both.
+pub(in crate::model) struct Said<'a> {
+    pub(super) turn: &'a Turn,
+    pub(super) calls: Vec<(CallId<'a>, &'a ToolCall)>,
+    /// The opaque fields that go back with it.
+    pub(super) fields: Vec<Field<'a>>,
+}
+
+pub(super) enum Piece<'a> {
+    Text(&'a str),
+    Call(&'a str, &'a ToolCall),
+    Opaque(&'a Value),
+}
+
+impl Said<'_> {
+    pub(super) fn text(&self) -> Option<&str> {
+        not_blank(&self.turn.text)
+    }
+
+    /// The fields of the call with this id, or with `None` the turn's own.
+    pub(super) fn opaque(&self, call: Option<&str>) -> impl Iterator<Item = &Value> {
+        self.fields.iter().filter(move |field| field.call == call).map(|field| field.value)
+    }
+
+    /// The turn in the order in which it arrived. Reasoning that nothing follows would be refused, and is left out.
+    pub(super) fn pieces(&self) -> Vec<Piece<'_>> {
+        let (text, mut pieces, mut done) = (&self.turn.text, Vec::new(), Place::default());
+        let own = self.fields.iter().filter(|field| field.call.is_none()).map(|field| (field.place, Some(field.value)));
+        for (Place(bytes, calls), value) in own.chain([(Place(usize::MAX, usize::MAX), None)]) {
+            // An extension may have changed the turn since the places were noted.
+            let next = Place(text.floor_char_boundary(bytes).max(done.0), calls.clamp(done.1, self.calls.len()));
+            pieces.extend(not_blank(&text[done.0..next.0]).map(Piece::Text));
+            pieces.extend(self.calls[done.1..next.1].iter().map(|(id, call)| Piece::Call(id, call)));
+            pieces.extend(value.map(Piece::Opaque));
+            done = next;
+        }
+        while pieces.pop_if(|last| matches!(last, Piece::Opaque(_))).is_some() {}
+        pieces
+    }
 }
 
 /// The call ids that a provider takes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Ids {
+pub(in crate::model) enum Ids {
     /// Any of up to 40 bytes.
     Short,
     /// Up to 64 letters, digits, `_` and `-`, and no id twice.
@@ -40,36 +79,48 @@ impl Ids {
     }
 }
 
-/// Leaves out what is not to be sent, and replaces each id that the provider would refuse.
+/// Takes a history's messages in order. It leaves out what is not to be sent, and replaces each id that
+/// the provider would refuse.
 ///
 /// A replacement depends only on the calls before it, so the front of the prompt stays the same.
-pub(super) fn entries(messages: &[Message], ids: Ids) -> impl Iterator<Item = Entry<'_>> {
-    let (mut used, mut replaced) = (HashSet::new(), 0);
-    let mut unanswered: Vec<(&str, CallId<'_>)> = Vec::new();
-    messages.iter().filter_map(move |message| match message {
-        Message::Rejected(_) => None,
-        Message::User { text } | Message::Warning { text, .. } | Message::Note { text } => {
-            not_blank(text).map(Entry::User)
+#[derive(Default)]
+pub(super) struct Reader {
+    used: HashSet<String>,
+    replaced: u64,
+    /// Each open call's own id, and the one that was sent.
+    unanswered: Vec<(String, String)>,
+}
+
+impl Reader {
+    /// An assistant's entry has no opaque fields yet.
+    pub fn entry<'a>(&mut self, message: &'a Message, ids: Ids) -> Option<Entry<'a>> {
+        match message {
+            Message::Rejected(_) => None,
+            Message::User { text } | Message::Warning { text, .. } | Message::Note { text } => {
+                not_blank(text).map(Entry::User)
+            }
+            Message::Assistant(turn) => {
+                self.unanswered.clear();
+                let calls = Vec::from_iter(turn.calls.iter().map(|call| (self.id_for(call, ids), call)));
+                let said = Said { turn, calls, fields: Vec::new() };
+                (said.text().is_some() || !said.calls.is_empty()).then_some(Entry::Assistant(said))
+            }
+            Message::Tool(result) => {
+                let position = self.unanswered.iter().position(|(id, _)| *id == result.call_id)?;
+                Some(Entry::Result(self.unanswered.remove(position).1.into(), result))
+            }
         }
-        Message::Assistant(turn) => {
-            unanswered.clear();
-            let calls = Vec::from_iter(turn.calls.iter().map(|call| {
-                let mut id = Cow::from(&call.id);
-                while !(ids.allow(&id) && (ids == Ids::Short || used.insert(id.clone()))) {
-                    replaced += 1;
-                    id = format!("c{replaced:08}").into();
-                }
-                unanswered.push((&call.id, id.clone()));
-                (id, call)
-            }));
-            let text = not_blank(&turn.text);
-            (text.is_some() || !calls.is_empty()).then_some(Entry::Assistant { turn, text, calls })
+    }
+
+    fn id_for<'a>(&mut self, call: &'a ToolCall, ids: Ids) -> CallId<'a> {
+        let mut id = Cow::from(&call.id);
+        while !(ids.allow(&id) && (ids == Ids::Short || self.used.insert(id.to_string()))) {
+            self.replaced += 1;
+            id = format!("c{:08}", self.replaced).into();
         }
-        Message::Tool(result) => {
-            let position = unanswered.iter().position(|(id, _)| *id == result.call_id)?;
-            Some(Entry::Result(unanswered.remove(position).1, result))
-        }
-    })
+        self.unanswered.push((call.id.clone(), id.to_string()));
+        id
+    }
 }
 
 fn not_blank(text: &str) -> Option<&str> {

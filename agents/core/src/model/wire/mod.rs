@@ -1,6 +1,4 @@
 //! The formats that providers speak. Nothing here touches the network.
-//!
-//! A request is written straight from the borrowed history, whose size sets the cost of a turn.
 
 mod anthropic;
 mod calls;
@@ -8,23 +6,26 @@ mod chat;
 mod draft;
 mod gemini;
 mod history;
+mod list;
 mod options;
 mod origin;
 mod responses;
 #[cfg(test)]
 mod tests;
+mod think_tags;
+mod transcript;
 
-use std::collections::BTreeMap;
-
-use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 pub(super) use self::anthropic::Anthropic;
 pub(super) use self::chat::Chat;
 pub(super) use self::draft::Draft;
 pub(super) use self::gemini::Gemini;
-pub(super) use self::origin::Origin;
+use self::history::{Entry, Ids};
+use self::list::List;
+pub(super) use self::origin::{Origin, Seal};
 pub(super) use self::responses::Responses;
+pub(super) use self::transcript::{Body, Resend, Transcript};
 use crate::model::{ModelOptions, Prompt};
 
 pub(super) trait Wire: Sync {
@@ -39,7 +40,28 @@ pub(super) trait Wire: Sync {
         Vec::from_iter(key.map(|key| ("authorization", format!("Bearer {key}"))))
     }
 
-    fn body(&self, request: &Request<'_>) -> Vec<u8>;
+    /// The fields of a request that stay the same throughout a conversation. One that is null or an empty list is not sent.
+    fn fields(&self, request: &Request<'_>) -> Value;
+
+    /// The fields that say how to answer.
+    fn options(&self, request: &Request<'_>) -> Value;
+
+    /// The field that holds the history.
+    fn list_name(&self) -> &'static str;
+
+    fn ids(&self) -> Ids {
+        Ids::Plain
+    }
+
+    /// For a format that has the system prompt in the history.
+    fn begin_list(&self, _system: &str, _list: &mut List) {}
+
+    fn write(&self, model: &str, entry: Entry<'_>, list: &mut List);
+
+    /// For a format that marks the latest messages in a way that no later request repeats.
+    fn copy_list(&self, list: &List, body: &mut Vec<u8>) {
+        body.extend_from_slice(&list.bytes);
+    }
 
     /// Adds one event to the turn. An unknown kind is ignored, since providers add to them.
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), StreamError>;
@@ -68,6 +90,9 @@ pub(super) struct Request<'a> {
     /// The prompt's, as the settings and the alias amend them.
     pub options: &'a ModelOptions,
     pub origin: &'a Origin,
+    pub resend: Resend,
+    /// Whether to ask for a summary of reasoning that is otherwise hidden.
+    pub wants_summary: bool,
 }
 
 /// Why a stream can't go on.
@@ -78,21 +103,17 @@ pub(super) enum StreamError {
     Unusable(String),
 }
 
-/// Writes `fields` and `options` without their blanks, and then the history under `name`.
-fn write_body(fields: Value, options: Value, name: &str, history: &[impl Serialize]) -> Vec<u8> {
-    #[derive(Serialize)]
-    struct Body<'a, T> {
-        #[serde(flatten)]
-        fields: Value,
-        #[serde(flatten)]
-        options: Value,
-        #[serde(flatten)]
-        history: BTreeMap<&'a str, &'a [T]>,
+impl StreamError {
+    /// For a stop reason that tells of a failure which may pass.
+    fn stopped(reason: &str) -> Self {
+        Self::Reported(format!("the stop reason is `{reason}`").into())
     }
 
-    let body =
-        Body { fields: without_blanks(fields), options: without_blanks(options), history: [(name, history)].into() };
-    serde_json::to_vec(&body).expect("every key is a string")
+    /// For a stop reason that tells that the prompt left no room for the answer.
+    fn context_full() -> Self {
+        let message = "the prompt and the answer together exceed the context window";
+        Self::Reported(json!({ "code": "context_length_exceeded", "message": message }))
+    }
 }
 
 /// An object without the fields that are null or an empty list.

@@ -6,26 +6,39 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::calls::Fragment;
-use super::history::{CallId, Entry, Ids, entries, result_text};
-use super::{Draft, Request, StreamError, Wire, count, json_text, list, options, text, write_body};
+use super::history::{Entry, Piece, result_text};
+use super::list::{Kind, List};
+use super::{Draft, Request, StreamError, Wire, count, json_text, list, options, text, without_blanks};
 use crate::types::{StopReason, Usage};
+
+/// What parts two messages of one turn in its text.
+const BETWEEN_MESSAGES: &str = "\n\n";
 
 pub(in crate::model) struct Responses;
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Item<'a> {
-    Message {
+    #[serde(rename = "message")]
+    User {
         role: &'static str,
         content: [Content<'a>; 1],
     },
+    /// A list of parts would need the id of a message that the server has not stored.
+    #[serde(rename = "message")]
+    Assistant {
+        role: &'static str,
+        content: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        phase: Option<&'a str>,
+    },
     FunctionCall {
-        call_id: CallId<'a>,
+        call_id: &'a str,
         name: &'a str,
         arguments: String,
     },
     FunctionCallOutput {
-        call_id: CallId<'a>,
+        call_id: &'a str,
         output: Cow<'a, str>,
     },
     #[serde(untagged)]
@@ -33,34 +46,9 @@ enum Item<'a> {
 }
 
 #[derive(Serialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-enum Content<'a> {
-    InputText { text: &'a str },
-    OutputText { text: &'a str },
-}
-
-fn items<'a>(&Request { prompt, origin, .. }: &Request<'a>) -> Vec<Item<'a>> {
-    let mut items = Vec::with_capacity(prompt.messages.len());
-    for entry in entries(&prompt.messages, Ids::Plain) {
-        match entry {
-            Entry::User(text) => items.push(Item::Message { role: "user", content: [Content::InputText { text }] }),
-            Entry::Assistant { turn, text, calls } => {
-                items.extend(origin.open(turn, None).map(Item::Reasoning));
-                items.extend(
-                    text.map(|text| Item::Message { role: "assistant", content: [Content::OutputText { text }] }),
-                );
-                items.extend(calls.into_iter().map(|(call_id, call)| Item::FunctionCall {
-                    call_id,
-                    name: &call.name,
-                    arguments: json_text(&call.arguments),
-                }));
-            }
-            Entry::Result(call_id, result) => {
-                items.push(Item::FunctionCallOutput { call_id, output: result_text(result) })
-            }
-        }
-    }
-    items
+#[serde(tag = "type", rename = "input_text")]
+struct Content<'a> {
+    text: &'a str,
 }
 
 impl Wire for Responses {
@@ -68,8 +56,7 @@ impl Wire for Responses {
         vec!["responses".into()]
     }
 
-    fn body(&self, request: &Request<'_>) -> Vec<u8> {
-        let Request { model, prompt, .. } = request;
+    fn fields(&self, &Request { model, prompt, .. }: &Request<'_>) -> Value {
         let tools = prompt.tools.iter().map(|tool| {
             json!({
                 "type": "function",
@@ -82,15 +69,51 @@ impl Wire for Responses {
         });
         // A model that does not reason refuses to be asked for its reasoning.
         let reasons = !["gpt-3", "gpt-4", "-chat"].iter().any(|part| model.contains(part));
-        let fields = json!({
+        json!({
             "model": model,
             "stream": true,
             "store": false,
             "include": reasons.then_some(["reasoning.encrypted_content"]),
             "tools": Vec::from_iter(tools),
             "instructions": (!prompt.system.is_empty()).then_some(&prompt.system),
-        });
-        write_body(fields, options::responses(model, request.options), "input", &items(request))
+        })
+    }
+
+    fn options(&self, request: &Request<'_>) -> Value {
+        options::responses(request.model, request.options, request.wants_summary)
+    }
+
+    fn list_name(&self) -> &'static str {
+        "input"
+    }
+
+    fn write(&self, _model: &str, entry: Entry<'_>, list: &mut List) {
+        match entry {
+            Entry::User(text) => list.push(Kind::User, &Item::User { role: "user", content: [Content { text }] }),
+            Entry::Assistant(said) => {
+                let mut phase = None;
+                for piece in said.pieces() {
+                    let item = match piece {
+                        Piece::Opaque(start) if start["type"] == "message" => {
+                            phase = start["phase"].as_str();
+                            continue;
+                        }
+                        Piece::Opaque(reasoning) => Item::Reasoning(reasoning),
+                        Piece::Text(text) => {
+                            let content = text.strip_prefix(BETWEEN_MESSAGES).unwrap_or(text);
+                            Item::Assistant { role: "assistant", content, phase }
+                        }
+                        Piece::Call(call_id, call) => {
+                            Item::FunctionCall { call_id, name: &call.name, arguments: json_text(&call.arguments) }
+                        }
+                    };
+                    list.push(Kind::Assistant, &item);
+                }
+            }
+            Entry::Result(id, result) => {
+                list.push(Kind::Result, &Item::FunctionCallOutput { call_id: &id, output: result_text(result) });
+            }
+        }
     }
 
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), StreamError> {
@@ -100,13 +123,19 @@ impl Wire for Responses {
             "response.reasoning_text.delta" | "response.reasoning_summary_text.delta" => {
                 draft.add_reasoning(text(delta))
             }
+            "response.reasoning_summary_part.added" if !draft.reasoning().is_empty() => draft.add_reasoning("\n\n"),
+            "response.output_item.added" if item["type"] == "message" => begin_message(item, draft),
             "response.output_item.added" => draft.calls.0.extend(call(index, item)),
             "response.function_call_arguments.delta" => {
                 draft.calls.add(Fragment::new(index, &Value::Null, &Value::Null, delta));
             }
+            "response.output_item.done" if item["type"] == "message" => {
+                let start = draft.last_opaque().filter(|last| last["type"] == "message" && last["phase"].is_null());
+                start.into_iter().for_each(|start| start["phase"] = item["phase"].clone());
+            }
             "response.output_item.done" => {
                 draft.whole_calls.0.extend(call(index, item));
-                draft.opaque.extend(reasoning(item));
+                reasoning(item).into_iter().for_each(|item| draft.add_opaque(item));
             }
             "response.completed" => end(&event["response"], event["response"]["status"] != "incomplete", draft),
             "response.incomplete" => end(&event["response"], false, draft),
@@ -122,11 +151,20 @@ fn call(index: &Value, item: &Value) -> Option<Fragment> {
     (item["type"] == "function_call").then(|| Fragment::new(index, &item["call_id"], &item["name"], &item["arguments"]))
 }
 
-/// Without its id, which the server would look up among what it has not stored.
+/// Notes where a message begins in the turn's text, so that it goes back as one, with its phase.
+fn begin_message(item: &Value, draft: &mut Draft) {
+    let is_first = draft.text().is_empty();
+    draft.add_opaque(json!({ "type": "message", "phase": item["phase"] }));
+    draft.add_text(if is_first { "" } else { BETWEEN_MESSAGES });
+}
+
 fn reasoning(item: &Value) -> Option<Value> {
     let content = text(&item["encrypted_content"]);
-    (item["type"] == "reasoning" && !content.is_empty())
-        .then(|| json!({ "type": "reasoning", "summary": list(&item["summary"]), "encrypted_content": content }))
+    (item["type"] == "reasoning" && !content.is_empty()).then(|| {
+        let mut kept = without_blanks(json!({ "type": "reasoning", "id": item["id"], "encrypted_content": content }));
+        kept["summary"] = json!(list(&item["summary"]));
+        kept
+    })
 }
 
 fn end(response: &Value, complete: bool, draft: &mut Draft) {
@@ -135,12 +173,15 @@ fn end(response: &Value, complete: bool, draft: &mut Draft) {
     if draft.whole_calls.0.is_empty() {
         draft.whole_calls.0.extend(output.iter().filter_map(|item| call(&Value::Null, item)));
     }
-    if draft.opaque.is_empty() {
-        draft.opaque.extend(output.iter().filter_map(reasoning));
+    if !draft.opaque.iter().any(|(_, field)| field["type"] == "reasoning") {
+        draft.opaque.splice(..0, output.iter().filter_map(reasoning).map(|item| (Default::default(), item)));
     }
-    if !draft.has_text() {
-        let parts = output.iter().flat_map(|item| list(&item["content"]));
-        parts.filter(|part| part["type"] == "output_text").for_each(|part| draft.add_text(text(&part["text"])));
+    if !draft.has_had_text {
+        for message in output.iter().filter(|item| item["type"] == "message") {
+            begin_message(message, draft);
+            let parts = list(&message["content"]).iter().filter(|part| part["type"] == "output_text");
+            parts.for_each(|part| draft.add_text(text(&part["text"])));
+        }
     }
     let usage = &response["usage"];
     draft.usage = usage.is_object().then(|| Usage {
@@ -150,7 +191,7 @@ fn end(response: &Value, complete: bool, draft: &mut Draft) {
     });
     draft.stop = Some(match text(&response["incomplete_details"]["reason"]) {
         _ if complete => StopReason::Finished,
-        "content_filter" => StopReason::Filtered,
+        word @ "content_filter" => draft.filtered(&[word]),
         _ => StopReason::TokenLimit,
     });
     draft.end();

@@ -11,15 +11,19 @@ fn receive(provider: &str, events: Value) -> Turn {
     for event in list(&events) {
         assert!(Provider::named(provider).unwrap().wire.read(event, &mut draft).is_ok());
     }
-    draft.finish(&Origin::new(provider, "m", "host")).unwrap()
+    draft.finish(&Seal { origin: &Origin::new(provider, "m", "host"), prompt: String::new() }, false).unwrap()
+}
+
+fn body(transcript: &mut Transcript, provider: &str, host: &str, history: &[Message]) -> Body {
+    let messages = serde_json::from_str(&serde_json::to_string(history).unwrap()).unwrap();
+    let prompt = &Prompt { system: "Be brief.".into(), messages, ..Prompt::default() };
+    let (origin, resend) = (&Origin::new(provider, "m", host), Resend::All);
+    let request = Request { model: "m", prompt, options: &prompt.options, origin, resend, wants_summary: true };
+    transcript.body(Provider::named(provider).unwrap().wire, &request)
 }
 
 fn send_to(provider: &str, host: &str, history: &[Message]) -> Value {
-    let messages = serde_json::from_str(&serde_json::to_string(history).unwrap()).unwrap();
-    let prompt = Prompt { system: "Be brief.".into(), messages, ..Prompt::default() };
-    let origin = Origin::new(provider, "m", host);
-    let request = Request { model: "m", prompt: &prompt, options: &prompt.options, origin: &origin };
-    serde_json::from_slice(&Provider::named(provider).unwrap().wire.body(&request)).unwrap()
+    serde_json::from_slice(&body(&mut Transcript::default(), provider, host, history).bytes).unwrap()
 }
 
 fn send(provider: &str, history: &[Message]) -> Value {
@@ -155,4 +159,57 @@ fn gemini_gets_a_stand_in_for_a_foreign_call_and_results_on_their_own() {
     let contents = &send("gemini", &mixed_history())["contents"];
     assert_eq!(Vec::from_iter(list(contents).iter().map(|content| list(&content["parts"]).len())), [1, 3, 3, 3, 1, 1]);
     assert_eq!(contents[1]["parts"][0]["thoughtSignature"], "skip_thought_signature_validator");
+}
+
+#[test]
+fn a_request_is_the_same_whatever_was_sent_before_it() {
+    let whole = mixed_history();
+    let mut edited = whole.clone();
+    edited[0] = Message::user("\"Hi\"\n");
+    let histories =
+        (0..=whole.len()).map(|length| &whole[..length]).chain([&edited[..], &whole[..], &whole[..3], &whole[5..]]);
+    for provider in PROVIDERS {
+        let mut kept = Transcript::default();
+        for history in histories.clone() {
+            let [later, first] =
+                [&mut kept, &mut Transcript::default()].map(|it| body(it, provider.name, "host", history));
+            assert!(serde_json::from_slice::<Value>(&later.bytes).is_ok());
+            assert_eq!((later.bytes, later.digest), (first.bytes, first.digest), "{}", provider.name);
+        }
+    }
+}
+
+#[test]
+fn anthropic_gets_thinking_back_in_its_place() {
+    let thinking = |signature| json!({ "type": "thinking", "thinking": "Hm.", "signature": signature });
+    let call = |id| json!({ "type": "tool_use", "id": id, "name": "f", "input": {} });
+    let blocks = [
+        thinking("SIGNED1"),
+        json!({ "type": "text", "text": "So é." }),
+        thinking("SIGNED2"),
+        call("a"),
+        thinking("SIGNED3"),
+        call("b"),
+    ];
+    let starts = blocks.iter().map(|block| json!({ "type": "content_block_start", "content_block": block }));
+    let events = starts.chain([json!({ "type": "message_delta", "delta": { "stop_reason": "tool_use" } })]).collect();
+    assert_eq!(round_trip("anthropic", events)["messages"][1]["content"], json!(blocks));
+}
+
+#[test]
+fn responses_gets_each_message_back_in_its_place_with_its_phase() {
+    let reasoning = |id| json!({ "type": "reasoning", "id": id, "summary": [], "encrypted_content": "SIGNED" });
+    let event = |kind, item| json!({ "type": format!("response.output_item.{kind}"), "item": item });
+    let delta = |text| json!({ "type": "response.output_text.delta", "delta": text });
+    let message = |phase: Option<&str>| json!({ "type": "message", "phase": phase });
+    let events = json!([
+        event("done", reasoning("rs_1")), event("added", message(Some("commentary"))), delta("Looking."),
+        event("done", reasoning("rs_2")), event("added", message(None)), delta("Found."), event("done", message(Some("final_answer"))),
+        event("done", reasoning("rs_3")), { "type": "response.completed" },
+    ]);
+    assert_eq!(receive("openai-responses", events.clone()).text, "Looking.\n\nFound.");
+    let said = |text, phase| json!({ "type": "message", "role": "assistant", "content": text, "phase": phase });
+    let expected =
+        [reasoning("rs_1"), said("Looking.", "commentary"), reasoning("rs_2"), said("Found.", "final_answer")];
+    assert_eq!(list(&round_trip("openai-responses", events)["input"])[1..], expected);
 }

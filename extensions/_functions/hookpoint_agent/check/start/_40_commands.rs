@@ -1,4 +1,4 @@
-//! Reports faulty Markdown commands, and commands that share a name.
+//! Reports faulty Markdown commands, files among them that are none, and commands that share a name.
 
 use hookpoint_agent::{AgentContext, list_commands};
 
@@ -6,7 +6,8 @@ use crate::markdown_commands;
 
 #[hookpoint::extension]
 async fn commands(context: &AgentContext, faults: &mut Vec<String>) {
-    faults.extend(markdown_commands::find(context.agent().await.tool_context()).faults);
+    let found = markdown_commands::find(context.agent().await.tool_context());
+    faults.extend(found.faults.into_iter().chain(found.strays));
     let commands = list_commands(context, Vec::new()).await.unwrap_or_default();
     for [first, second] in commands.array_windows() {
         if first.name.to_lowercase() == second.name.to_lowercase() {

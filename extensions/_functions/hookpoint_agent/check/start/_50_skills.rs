@@ -1,8 +1,9 @@
-//! Reports faulty skills.
+//! Reports faulty skills, and what lies among skills without being one.
 
 use hookpoint_agent::AgentContext;
 
 #[hookpoint::extension]
 async fn skills(context: &AgentContext, faults: &mut Vec<String>) {
-    faults.extend(crate::skills::find(context.agent().await.tool_context()).faults);
+    let found = crate::skills::find(context.agent().await.tool_context());
+    faults.extend(found.faults.into_iter().chain(found.strays));
 }

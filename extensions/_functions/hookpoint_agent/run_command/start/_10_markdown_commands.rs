@@ -3,15 +3,15 @@
 use hookpoint::Start;
 use hookpoint_agent::{AgentContext, CommandReply, Error};
 
+use crate::markdown_commands;
+
 #[hookpoint::extension]
 async fn markdown_commands(context: &AgentContext, name: &str, command: &str) -> Start<Result<CommandReply, Error>> {
     let agent = context.agent().await;
-    let found = crate::markdown_commands::find(agent.tool_context());
-    found.faults.into_iter().for_each(|fault| agent.log_fault(fault));
-
-    let arguments = command.split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim());
-    match found.by_name.get(&name.to_lowercase()) {
-        Some(found) => Start::Return(Ok(CommandReply::Send(found.message(arguments)))),
+    let found = markdown_commands::find(agent.tool_context());
+    found.faults.iter().for_each(|fault| agent.log_fault(fault));
+    match found.named(name) {
+        Some(found) => Start::Return(Ok(CommandReply::Send(found.message(markdown_commands::arguments(command))))),
         None => Start::Continue,
     }
 }

@@ -3,13 +3,12 @@
 use serde_json::{Value, json};
 
 use super::thinking;
-use crate::model::families::version;
+use crate::model::families::{claude_version, is_large_claude};
 use crate::model::{ModelOptions, ReasoningEffort as Effort};
 
 const SMALLEST_BUDGET: u64 = 1024;
 const DEFAULT_BUDGET: u64 = 10_000;
 const ROOM_TO_ANSWER: u64 = 4096;
-const NEWEST: (u8, u8) = (u8::MAX, 0);
 
 struct Claude<'a> {
     name: &'a str,
@@ -18,7 +17,7 @@ struct Claude<'a> {
 }
 
 pub(in crate::model::wire) fn anthropic(name: &str, options: &ModelOptions) -> Value {
-    let model = Claude { name, version: name.contains("claude").then(|| version(name, "claude").unwrap_or(NEWEST)) };
+    let model = Claude { name, version: claude_version(name) };
     let mut limit = options.max_output_tokens.unwrap_or_else(|| model.default_limit());
     let thinking = match thinking(options) {
         Some(true) if model.is_from(4, 6) => json!({ "type": "adaptive", "display": "summarized" }),
@@ -62,6 +61,8 @@ impl Claude<'_> {
         match self.version {
             None | Some((3, 5)) => 8192,
             Some(version) if version < (3, 5) => 4096,
+            Some((4, _)) if is_large_claude(self.name) && self.name.contains("sonnet") => 64_000,
+            Some(_) if is_large_claude(self.name) => 128_000,
             Some(_) => 32_000,
         }
     }

@@ -69,13 +69,16 @@ pub(super) fn chat(dialect: Chat, model: &str, options: &ModelOptions) -> Value 
     fields
 }
 
-pub(super) fn responses(model: &str, options: &ModelOptions) -> Value {
+pub(super) fn responses(model: &str, options: &ModelOptions, wants_summary: bool) -> Value {
     let options = for_openai(model, options);
+    // Without a summary, nothing shows while the model reasons.
+    let summary = (wants_summary && is_openai_reasoner(model) && !model.contains("-chat")).then_some("auto");
+    let reasoning = without_blanks(json!({ "effort": options.reasoning_effort, "summary": summary }));
     json!({
         "temperature": options.temperature,
         "top_p": options.top_p,
         "max_output_tokens": options.max_output_tokens,
-        "reasoning": options.reasoning_effort.map(|effort| json!({ "effort": effort })),
+        "reasoning": (reasoning != json!({})).then_some(reasoning),
     })
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::model::Prompt;
 use crate::model::providers::Target;
-use crate::model::wire::{Origin, Request};
+use crate::model::wire::{Origin, Request, Resend, Transcript};
 
 /// Each case is a model, its options, and the fields that they add to the body or change in it.
 #[track_caller]
@@ -13,9 +13,10 @@ fn assert_sent(cases: Value) {
         let Target { provider, name, .. } = Target::parse(case[0].as_str().unwrap()).unwrap();
         let body = |options: &Value| {
             let options = &serde_json::from_value(options.clone()).unwrap();
-            let request =
-                Request { model: &name, prompt: &Prompt::default(), options, origin: &Origin::new("", "", "") };
-            let body: Value = serde_json::from_slice(&provider.wire.body(&request)).unwrap();
+            let (prompt, origin) = (&Prompt::default(), &Origin::new("", "", ""));
+            let request = Request { model: &name, prompt, options, origin, resend: Resend::All, wants_summary: true };
+            let body: Value =
+                serde_json::from_slice(&Transcript::default().body(provider.wire, &request).bytes).unwrap();
             body.get("generationConfig").unwrap_or(&body).as_object().unwrap().clone()
         };
         let (plain, mut added) = (body(&json!({})), body(&case[1]));
@@ -53,7 +54,7 @@ fn openais_models_get_an_effort_or_a_temperature() {
         ["openai/gpt-5.5", off, off],
         ["openai/gpt-5.2-chat-latest", both, {}],
         ["openai/gpt-oss-20b", both, both],
-        ["openai-responses/gpt-6-sol", both, { "reasoning": { "effort": "low" } }],
+        ["openai-responses/gpt-6-sol", both, { "reasoning": { "effort": "low", "summary": "auto" } }],
     ]));
 }
 

@@ -1,9 +1,11 @@
-//! Asks again after a failure that may pass: 429, 5xx or a dropped stream.
+//! Asks again after a failure that may pass: 408, 409, 429, 5xx, a dropped stream or a server that has gone.
 
 use std::time::Duration;
 
 use hookpoint::{Call, End};
 use hookpoint_agent::{Agent, Error, ItemKind, ModelError, settings};
+
+use crate::compaction::too_long;
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
 /// A server that asks for more has run out of quota, which the user should hear of now.
@@ -12,7 +14,13 @@ const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
 #[hookpoint::extension]
 async fn retry(this: &Agent, error: Option<&Error>, call: &Call) -> End {
     let (error, asked) = match error {
-        Some(Error::Model(error @ ModelError::Status { status: 429 | 500..=599, retry_after, .. })) => {
+        // Some servers give this a status of 500.
+        Some(error) if too_long::is_reported_by(error) => return End::Continue,
+        // One that has never been reached more likely has a wrong address, which the user should hear of now.
+        Some(Error::Model(error @ ModelError::Unreachable { .. })) if this.iteration() > 1 || call.attempt() > 1 => {
+            (error, None)
+        }
+        Some(Error::Model(error @ ModelError::Status { status: 408 | 409 | 429 | 500..=599, retry_after, .. })) => {
             (error, *retry_after)
         }
         Some(Error::Model(error @ ModelError::Dropped { .. })) => (error, None),

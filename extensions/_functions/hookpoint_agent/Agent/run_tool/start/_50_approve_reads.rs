@@ -1,4 +1,5 @@
 //! Asks before a tool reads outside the working directory, or in the user folder wherever it is.
+//! The user's own skills may be read, since their instructions send the model to their files.
 
 use std::path::Path;
 
@@ -13,6 +14,13 @@ async fn approve_reads(this: &Agent, tool_name: &str, tool_args: &Value) -> Resu
     };
     let mut reads = this.accesses(tool_name, tool_args)?;
     reads.retain(|access| matches!(access, Access::Read(path) if is_private(path)));
+    if !reads.is_empty() {
+        let skills = crate::skills::find(context).by_name;
+        let mut folders =
+            Vec::from_iter(skills.values().filter(|it| it.is_users).map(|it| context.resolve(it.folder())));
+        folders.retain(|folder| context.user_dir().is_none_or(|user_dir| !user_dir.starts_with(folder)));
+        reads.retain(|access| !matches!(access, Access::Read(path) if folders.iter().any(|it| path.starts_with(it))));
+    }
     if reads.is_empty() {
         return Ok(());
     }

@@ -1,21 +1,43 @@
 //! Putting the model's summary in the place of messages.
 
+pub mod size;
+pub mod too_long;
+
 use std::fmt;
 
 use hookpoint_agent::{Agent, Error, Message, Prompt, StopReason};
 use serde_json::{Value, json};
 
+use self::size::BYTES_PER_TOKEN;
 use crate::items::Streaming;
 use crate::prompts::{COMPACT, SUMMARY, Template};
+use crate::skills;
 
-/// Low for prose and about right for code, so that the estimate errs towards compacting early.
-const BYTES_PER_TOKEN: usize = 3;
+/// The most requests that are spent on one summary without being asked.
+pub const MOST_PARTS: usize = 100;
 /// The fewest bytes in a part, so that a wrong context length cannot make for endless requests.
 const SMALLEST_PART: usize = 2_000;
 
-/// About how many bytes the model's context holds.
-pub fn context_size(agent: &mut Agent) -> Result<usize, Error> {
-    Ok(usize::try_from(agent.model()?.context_length()).unwrap_or(usize::MAX).saturating_mul(BYTES_PER_TOKEN))
+/// About how many bytes of `history` make `tokens`, if the prompt that has all of it has `all_tokens`.
+pub fn bytes_of(tokens: usize, history: &[Message], all_tokens: usize) -> usize {
+    (size::of_messages(history).saturating_mul(tokens) / all_tokens.max(1)).min(tokens.saturating_mul(BYTES_PER_TOKEN))
+}
+
+/// How many messages to summarise so that the rest is about `kept_tokens`. The rest has at least the latest turn,
+/// and never begins with a tool's result, which would part it from its call.
+pub fn older_part(history: &[Message], kept_tokens: usize, all_tokens: usize) -> usize {
+    let (kept, mut count, mut rest) = (bytes_of(kept_tokens, history, all_tokens), None, 0);
+    for (index, message) in history.iter().enumerate().rev() {
+        rest += size::of_message(message);
+        if rest > kept && count.is_some() {
+            break;
+        }
+        if !matches!(message, Message::Tool(_)) {
+            count = Some(index);
+        }
+    }
+    // A summary of nothing but the last summary would only cost tokens, on every iteration.
+    count.filter(|&count| !matches!(history[..count], [Message::Note { .. }])).unwrap_or(0)
 }
 
 /// Why the history was left as it is.
@@ -24,6 +46,18 @@ pub enum Failure {
     Error(Error),
     /// There is no summary that can stand in for the messages, for this reason.
     Unusable(String),
+}
+
+impl Failure {
+    /// Fails with an error that is not the summary's own, which the loop must see.
+    pub fn unless_fatal(self) -> Result<Self, Error> {
+        match self {
+            Self::Error(
+                error @ (Error::Interjection(_) | Error::Store(_) | Error::LoopLimit(_) | Error::Cancelled),
+            ) => Err(error),
+            own => Ok(own),
+        }
+    }
 }
 
 impl From<Error> for Failure {
@@ -46,24 +80,36 @@ impl fmt::Display for Failure {
 ///
 /// Each request has the next part of the messages, and the summary of the parts before it.
 pub async fn summarise(agent: &mut Agent, count: usize, most_parts: usize) -> Result<String, Failure> {
-    let room = (context_size(agent)? / 2).max(SMALLEST_PART);
+    let mut room = (size::context_length(agent)?.saturating_mul(BYTES_PER_TOKEN) / 2).max(SMALLEST_PART);
     let transcript = Vec::from_iter(agent.session().history()[..count].iter().filter_map(entry)).join("\n\n");
-    let parts = parts(&transcript, room);
-    if parts.len() > most_parts {
-        return Err(Failure::Unusable(format!("a summary would take {} requests", parts.len())));
-    }
-
-    let mut summary = String::new();
-    for part in parts {
-        let so_far = if summary.is_empty() { summary } else { format!("Summary of all before this: {summary}\n\n") };
-        summary = ask(agent, so_far + part).await?;
+    let (mut summary, mut rest) = (String::new(), &transcript[..]);
+    loop {
+        let parts = parts(rest, room);
+        if parts.len() > most_parts {
+            return Err(Failure::Unusable(format!("a summary would take {} requests", parts.len())));
+        }
+        let so_far =
+            if summary.is_empty() { String::new() } else { format!("Summary of all before this: {summary}\n\n") };
+        match ask(agent, so_far + parts[0]).await {
+            // The context is smaller than was thought, or the text has more tokens.
+            Err(Failure::Error(error)) if too_long::is_reported_by(&error) && parts[0].len() > SMALLEST_PART => {
+                room = (parts[0].len() / 2).max(SMALLEST_PART);
+                continue;
+            }
+            answer => summary = answer?,
+        }
         // A longer one would not fit beside the next part, and would soon need a summary itself.
         if summary.len() > room / 3 * 2 {
             return Err(unusable("the model's summary is too long to make room"));
         }
+        rest = &rest[parts[0].len()..];
+        if rest.is_empty() {
+            break;
+        }
     }
-    let text = render(agent, &SUMMARY, json!({ "summary": summary }))?;
+    let text = render(agent, &SUMMARY, json!({ "summary": summary }))? + &skills::carry_over(agent, count, room / 3)?;
     agent.session_mut().compact(count, Message::note(text))?;
+    size::forget_counts(agent.session_mut())?;
     Ok(format!("summarised {count} earlier messages to make room"))
 }
 

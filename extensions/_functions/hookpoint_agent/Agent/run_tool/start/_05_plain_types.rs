@@ -1,0 +1,12 @@
+//! Converts an argument of the wrong JSON type whose meaning is plain, such as `"2"` for a number.
+//! It comes early, so that other extensions see what the tool will get.
+
+use hookpoint_agent::Agent;
+use serde_json::Value;
+
+#[hookpoint::extension]
+fn plain_types(this: &Agent, tool_name: &str, tool_args: &mut Value) {
+    if let Ok(tool) = this.tools().get(tool_name) {
+        crate::argument_types::fit(tool_args, &tool.spec().parameters);
+    }
+}

@@ -1,0 +1,163 @@
+//! Searching the user's and the project's folders for skills or commands.
+
+use std::collections::{BTreeMap, HashSet};
+use std::env;
+use std::path::{Path, PathBuf};
+
+use hookpoint_agent::{ToolContext, read_text};
+
+use crate::front_matter::Document;
+
+const DEEPEST: usize = 6;
+const MOST_FOLDERS: usize = 20_000;
+/// What lies among skills and commands without being one, by the front of its name in lower case.
+const BYSTANDERS: &[&str] =
+    &["_", "readme", "licen", "changelog", "contributing", "notice", "agents.md", "claude.md", "node_modules"];
+
+/// A folder that is searched.
+pub struct Root {
+    pub path: PathBuf,
+    /// Whether it is the user's own, and so may hold links to anywhere.
+    pub is_users: bool,
+}
+
+impl Root {
+    /// The agent's own folders of this name, the user's first.
+    pub fn ours(context: &ToolContext, name: &str) -> Vec<Self> {
+        let root = |folder: PathBuf| Self { is_users: context.user_dir() == Some(&folder), path: folder.join(name) };
+        context.config_dirs().into_iter().map(root).collect()
+    }
+
+    /// Ours and those that agents share. Of two items with one name, the later folder's wins.
+    pub fn shared(context: &ToolContext, name: &str) -> Vec<Self> {
+        let home = env::home_dir().map(|home| context.resolve(home));
+        // Whoever moves the user folder wants an agent that is apart from the usual one.
+        let usual_home =
+            home.as_ref().filter(|home| context.user_dir() == Some(&context.resolve(home.join(".hookpoint"))));
+        let in_home = usual_home.map(|home| Self { path: home.join(".agents").join(name), is_users: true });
+        let in_project = [".claude", ".agents"].into_iter().filter(|_| home.as_deref() != Some(context.working_dir()));
+        let in_project =
+            in_project.map(|folder| Self { path: context.working_dir().join(folder).join(name), is_users: false });
+        let mut roots = Vec::from_iter(in_home.into_iter().chain(in_project).chain(Self::ours(context, name)));
+        roots.sort_by_key(|root| !root.is_users);
+        roots
+    }
+}
+
+/// Reads a Markdown file. A fault names it.
+pub fn read(context: &ToolContext, path: &Path, is_users: bool) -> Result<Document, String> {
+    let text = if is_users { read_text(path) } else { context.read_config(path) };
+    let text = text.map_err(|error| error.to_string())?;
+    Document::parse(&text.ok_or_else(|| format!("{}: it is a link that leads nowhere", path.display()))?, path)
+}
+
+pub fn is_markdown(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("md"))
+}
+
+/// A kind of item that folders hold.
+pub trait Kind: Sized {
+    /// What to tell a user whose file or folder is none.
+    const SHAPE: &str;
+
+    /// The file among a folder's `entries` that makes one item of the whole folder.
+    fn main_file(_entries: &[PathBuf]) -> Option<&PathBuf> {
+        None
+    }
+
+    /// The item that `file` is, if any, with its name.
+    fn read(context: &ToolContext, root: &Root, file: &Path) -> Result<Option<(String, Self)>, String>;
+}
+
+pub struct Found<T> {
+    /// By their names in lower case.
+    pub by_name: BTreeMap<String, T>,
+    pub faults: Vec<String>,
+    /// A message for each file or folder that is no item. It may have been meant as one, so `check` names it.
+    pub strays: Vec<String>,
+}
+
+impl<T: Kind> Found<T> {
+    pub fn in_roots(context: &ToolContext, roots: &[Root]) -> Self {
+        let mut found = Self { by_name: BTreeMap::new(), faults: Vec::new(), strays: Vec::new() };
+        for root in roots {
+            let (names, links, folders) = Default::default();
+            Search { context, root, found: &mut found, names, links, folders }.folder(&root.path, 0);
+        }
+        found
+    }
+}
+
+struct Search<'a, T> {
+    context: &'a ToolContext,
+    root: &'a Root,
+    found: &'a mut Found<T>,
+    /// The file of each item of this root.
+    names: BTreeMap<String, PathBuf>,
+    /// Where the links lead that were followed, so that a cycle ends.
+    links: HashSet<PathBuf>,
+    folders: usize,
+}
+
+impl<T: Kind> Search<'_, T> {
+    fn folder(&mut self, folder: &Path, depth: usize) {
+        self.folders += 1;
+        if depth > DEEPEST || self.folders == MOST_FOLDERS {
+            let limits = format!("the search stops {DEEPEST} folders down, and after {MOST_FOLDERS} folders");
+            return self.found.faults.push(format!("{}: {limits}", folder.display()));
+        }
+        let entries = match self.context.list_config(folder) {
+            Ok(entries) => entries,
+            Err(error) => return self.found.faults.push(error.to_string()),
+        };
+        let main_file = T::main_file(&entries);
+        if let Some(file) = main_file {
+            self.file(file);
+            // A file of that name in the root must not hide the folders beside it.
+            if depth > 0 {
+                return;
+            }
+        }
+        for path in entries.iter().filter(|path| main_file != Some(path)) {
+            let before = (self.names.len() + self.found.faults.len(), self.found.strays.len());
+            if self.folders >= MOST_FOLDERS {
+                return;
+            } else if !path.is_dir() {
+                self.file(path);
+            } else if path.ends_with("node_modules") || (path.is_symlink() && !self.is_new_link(path)) {
+                continue;
+            } else {
+                self.folder(path, depth + 1);
+            }
+            if self.names.len() + self.found.faults.len() == before.0 {
+                self.found.strays.truncate(before.1);
+                let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+                if !BYSTANDERS.iter().any(|front| name.starts_with(front)) && !name.ends_with('~') {
+                    self.found.strays.push(format!("{}: it is not used; {}", path.display(), T::SHAPE));
+                }
+            }
+        }
+    }
+
+    fn is_new_link(&mut self, link: &Path) -> bool {
+        let target = self.context.resolve(link);
+        let is_above = link.parent().is_some_and(|folder| self.context.resolve(folder).starts_with(&target));
+        !is_above && self.links.insert(target)
+    }
+
+    fn file(&mut self, file: &Path) {
+        match T::read(self.context, self.root, file) {
+            Ok(Some((name, item))) => match self.names.get(&name.to_lowercase()) {
+                Some(first) => {
+                    self.found.faults.push(format!("{}: {} is called `{name}` too", file.display(), first.display()))
+                }
+                None => {
+                    self.names.insert(name.to_lowercase(), file.to_owned());
+                    self.found.by_name.insert(name.to_lowercase(), item);
+                }
+            },
+            Ok(None) => {}
+            Err(fault) => self.found.faults.push(fault),
+        }
+    }
+}
