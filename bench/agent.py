@@ -48,3 +48,8 @@ def main() -> None:
             row("Peak memory over 1,000 turns, MiB", ours[1000].peak_mib, puppy[100].peak_mib, 6, shorter),
         ],
     )
+    growth = per_turn(ours, 1000) / per_turn(ours, 100)
+    table(
+        ["Growth", "Ratio", "At most"],
+        [["CPU per turn, 1,000 turns beside 100", f"{growth:.2f}", verdict("2", growth <= 2)]],
+    )

@@ -1,6 +1,6 @@
 //! How full the model's context is.
 
-use hookpoint_agent::{Agent, Error, Message, Session};
+use hookpoint_agent::{Agent, Error, Message, Prompt, Session, Turn};
 use serde_json::Value;
 
 /// Low for prose and about right for code, so that an estimate errs towards compacting early.
@@ -10,41 +10,44 @@ const MOST_BYTES_PER_TOKEN: usize = 16;
 /// How long the history was after the last summary. The turns within that were counted with what it replaced.
 const OUTDATED_KEY: &str = "hookpoint_extensions.length_after_summary";
 
-/// What this monologue has found out.
+/// The bytes of the last system prompt, for a provider that gives no counts. Making it anew would run its extensions twice.
+const SYSTEM_KEY: &str = "hookpoint_extensions.system_prompt_size";
+/// A change of less is not worth saving.
+const SYSTEM_STEP: usize = 1024;
+
+/// The size of the context in tokens, as the server's refusal has shown it to this monologue.
 #[derive(Default)]
-struct Known {
-    /// The size of the context in tokens, as the server's refusal has shown it.
-    limit: Option<usize>,
-    /// The bytes of the system prompt and the tools.
-    front: Option<usize>,
-}
+struct KnownLimit(Option<usize>);
 
 /// How many tokens the model's context holds.
 pub fn context_length(agent: &mut Agent) -> Result<usize, Error> {
     let assumed = usize::try_from(agent.model()?.context_length()).unwrap_or(usize::MAX);
-    Ok(agent.monologue_state_mut::<Known>().limit.map_or(assumed, |limit| limit.min(assumed)))
+    Ok(agent.monologue_state_mut::<KnownLimit>().0.map_or(assumed, |limit| limit.min(assumed)))
 }
 
 pub fn learn_context_length(agent: &mut Agent, tokens: usize) {
-    agent.monologue_state_mut::<Known>().limit = Some(tokens);
+    agent.monologue_state_mut::<KnownLimit>().0 = Some(tokens);
 }
 
 /// How many tokens the next prompt will have: the provider's last count, and an estimate of what has come since.
-pub async fn next_prompt(agent: &mut Agent) -> Result<usize, Error> {
+pub fn next_prompt(agent: &Agent) -> Result<usize, Error> {
     let history = of_messages(agent.session().history());
     if let Some(tokens) = counted(agent.session())?.filter(|tokens| history / MOST_BYTES_PER_TOKEN <= *tokens) {
         return Ok(tokens);
     }
-    let front = match agent.monologue_state_mut::<Known>().front {
-        Some(front) => front,
-        None => {
-            let tools =
-                agent.tools().specs().map(|it| it.name.len() + it.description.len() + it.parameters.to_string().len());
-            tools.sum::<usize>() + agent.system_prompt(Vec::new()).await?.iter().map(String::len).sum::<usize>()
-        }
-    };
-    agent.monologue_state_mut::<Known>().front = Some(front);
-    Ok((front + history) / BYTES_PER_TOKEN)
+    let tools = agent.tools().specs().map(|it| it.name.len() + it.description.len() + json_size(&it.parameters));
+    let system = agent.session().state(SYSTEM_KEY)?.unwrap_or(0usize);
+    Ok(system.saturating_add(tools.sum::<usize>() + history) / BYTES_PER_TOKEN)
+}
+
+/// Saves the size of a prompt's system prompt, unless the provider has counted it.
+pub fn note_system_prompt(session: &mut Session, prompt: &Prompt, turn: &Turn) -> Result<(), Error> {
+    let (bytes, counted) = (prompt.system.len(), turn.usage.unwrap_or_default().input_tokens);
+    let is_counted = counted >= (bytes / MOST_BYTES_PER_TOKEN) as u64;
+    if is_counted || bytes.abs_diff(session.state(SYSTEM_KEY)?.unwrap_or(0)) < SYSTEM_STEP {
+        return Ok(());
+    }
+    session.set_state(SYSTEM_KEY, &bytes)
 }
 
 fn counted(session: &Session) -> Result<Option<usize>, Error> {

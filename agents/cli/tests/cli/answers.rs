@@ -48,3 +48,17 @@ fn control_characters_in_an_answer_are_spelt_out() {
     let answer = Sandbox::new().ask(&server.base_url(), "Hi").answer();
     assert_eq!(answer, "\\u{1b}[2Ja\\rb\\u{9b}\n\tc\n");
 }
+
+#[test]
+fn a_run_says_that_it_waits_for_a_silent_pipe_and_still_reads_it() {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::Stdio;
+
+    let (sandbox, server) = (Sandbox::new(), Server::new(|request| Reply::answer(request.said_by("user")[0])));
+    let mut command = sandbox.asking(&server.base_url(), "go");
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let notice = BufReader::new(child.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
+    assert!(notice.contains("waiting for standard input"), "{notice}");
+    child.stdin.take().unwrap().write_all(b"late").unwrap();
+    assert_eq!(Run::from(child.wait_with_output().unwrap()).answer(), "go\n\nlate\n");
+}

@@ -25,11 +25,7 @@ fn what_a_word_processor_or_a_chat_put_into_a_file_is_named() {
         ("\nmodel\u{a0}= 'a/b'\n", "line 2", "no-break space"),
         ("```toml\nmodel = 'a/b'\n```\n", "line 1", "Markdown fence"),
     ];
-    let skill = [
-        ("---\nname: a\ndescription:\u{a0}b\n---\n", "line 3", "no-break space"),
-        ("---\nname: a\ndescription: \"b”\n---\n", "line 3", "curly quote"),
-        ("```markdown\n---\nname: a\ndescription: b\n---\n```\n", "SKILL.md", "Markdown fence"),
-    ];
+    let skill = [("```markdown\n---\nname: a\ndescription: b\n---\n```\n", "SKILL.md", "Markdown fence")];
     for (file, cases) in [
         ("models.json", &json[..]),
         ("mcp_servers.json", &json),

@@ -56,3 +56,27 @@ fn openai_responses() {
 fn anthropic() {
     answers_and_completes_a_tool_call("anthropic");
 }
+
+#[test]
+#[ignore = "downloads llama.cpp and a model"]
+fn a_session_that_outgrows_the_servers_context_goes_on() {
+    let (model, sandbox) = (LocalModel::with_context(1024), Sandbox::new());
+    let agent =
+        json!({ "name": "coding", "description": "d", "system_prompt": "You are a helpful assistant.", "tools": [] });
+    sandbox.write(".hookpoint/agents/a.json", &agent.to_string());
+    sandbox.write(".hookpoint/prompts/environment.md", "");
+    // So small a model never ends a summary that it is asked for in earnest.
+    sandbox.write(
+        ".hookpoint/prompts/compact.md",
+        "{{ transcript }}\n\nWhat is the capital of Spain? Answer in one word.",
+    );
+    for provider in ["openai", "openai-responses", "anthropic"] {
+        let events = String::from_iter((0..3).map(|number| {
+            let notes = String::from_iter((0..40).map(|day| format!("On day {day} it rained {number} times. ")));
+            let message = format!("{notes}\n\nWhat is the capital of France? Answer in one word.");
+            Run::of(asking(&sandbox, provider, &model.base_url(), &message).args(["--session", provider, "--json"]))
+                .answer()
+        }));
+        assert!(events.contains("the prompt was too long for the model; summarised"), "{events}");
+    }
+}

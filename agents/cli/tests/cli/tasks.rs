@@ -232,3 +232,25 @@ fn the_agent_manages_tasks_with_approval_and_gives_them_no_more_than_it_has() {
     assert_eq!(terminal.status(), Some(0));
     assert!(server.requests()[1].said_by("tool")[0].contains("which this run has not"));
 }
+
+#[test]
+fn a_new_task_shows_its_next_three_runs_and_either_day_field_matches() {
+    let sandbox = Sandbox::new();
+    let add = |name, more: &[&str]| {
+        task(&sandbox, &[&["add", name, "--prompt", "p", "--cron", "0 14 */10 * 1"], more].concat()).answer()
+    };
+    let shown = add("a", &["--tz", "Asia/Tokyo"]);
+    assert_eq!(shown.split_once("Next runs:").unwrap().1.matches("14:00:00 JST").count(), 3, "{shown}");
+    assert_eq!(
+        serde_json::from_str::<Value>(&add("b", &["--json"])).unwrap()[0]["next_runs"].as_array().unwrap().len(),
+        3
+    );
+
+    let now: Timestamp = "2027-01-01T15:00:00Z".parse().unwrap();
+    let schedule = Schedule::parse(Some("0 14 */10 * 1"), &[], Some("UTC"), now).unwrap();
+    let runs = std::iter::successors(Some(now), |run| schedule.next_after(*run).unwrap()).skip(1).take(4);
+    assert_eq!(
+        Vec::from_iter(runs.map(|run| run.strftime("%a %d").to_string())),
+        ["Mon 04", "Mon 11", "Mon 18", "Thu 21"]
+    );
+}

@@ -13,8 +13,8 @@ fn a_faulty_entry_names_file_and_field_and_leaves_the_others_working() {
         (json!({ "command": "x", "args": [3.10] }), "`args`: it must be text"),
         (json!({ "command": "x", "args": "-c 'a b'" }), "`args`: it must be a list"),
         (json!({ "command": "x", "env": { "A": "${UNSET}" } }), "`env.A`: the variable UNSET is not set"),
-        (json!({ "command": "x", "env": { "A": "${A:-b}" } }), "`env.A`: only a variable's name"),
-        (json!({ "command": "x", "timeout": 60_000 }), "`timeout`: it must be a number of seconds"),
+        (json!({ "command": "x", "env": { "A": "${input:b}" } }), "`env.A`: only a variable's name"),
+        (json!({ "command": "x", "timeout": 6_000_000 }), "`timeout`: it must be a number of seconds"),
         (json!({ "command": "x", "enabled": "never" }), "`enabled`: it must be true or false"),
         (json!({ "command": "x", "COMMAND": "y" }), "`COMMAND`: it is set twice"),
         (json!({ "command": "x", "type": "ws" }), "`type`: it must be `stdio` or `http`"),
@@ -47,7 +47,7 @@ fn a_faulty_file_is_named() {
     for (text, fault) in [
         ("{\n\"mcpServers\": {", "line"),
         (r#"{"mcpServers": []}"#, "`mcpServers` must be an object"),
-        (r#"{"servers": {}}"#, "`servers` is ignored; servers belong under `mcpServers`"),
+        (r#"{"mcpServer": {}}"#, "`mcpServer` is ignored; servers belong under `mcpServers`"),
         (r#"{"version": 2}"#, "reads only `version: 1`"),
         (r#"{"mcpServers": {"a": {"command": "x"}, "a": {"command": "y"}}}"#, "server `a`: it is defined twice"),
         (r#"{"mcpServers": {"a": {"command": "x", "autoApprove": []}}}"#, "server `a`: ignored `autoApprove`"),
@@ -113,4 +113,36 @@ fn the_projects_file_counts_only_while_it_is_trusted() {
     assert_eq!([0, 1, 3].map(|request| offered(&model, request).contains(&"more_echo".into())), [false, true, false]);
     let lives = |name| ["start", "end"].map(|event| Journal::of(&sandbox, name).count(event));
     assert_eq!(["users", "projects", "more"].map(lives), [[2, 2], [1, 1], [1, 1]]);
+}
+
+#[test]
+fn other_clients_files_are_read() {
+    let (args, level) = (scripted("s", &[])["args"].take(), |text| json!({ "LEVEL": text }));
+    let script = args[0].as_str().unwrap();
+    let entry = |env| json!({ "command": "python3", "args": args, "env": level(env) });
+    let files = [
+        json!({ "mcpServers": { "s": entry("${WANTED:-info}${EMPTY}") } }),
+        json!({ "s": with(entry("${EMPTY:-${SET}}"), "timeout", json!(600_000)) }),
+        json!({ "inputs": [], "servers": { "s": with(entry("${env:SET}"), "cwd", json!("${workspaceFolder}")) } }),
+        json!({ "mcp": { "servers": { "s": with(entry("info"), "transport", json!("stdio")) } } }),
+        json!({ "mcp": { "s": { "type": "local", "command": ["python3", script, "s", "$UNSET"], "environment": level("{env:SET}") } } }),
+        json!({ "context_servers": { "s": { "command": { "path": "python3", "args": args, "env": level("info") } } } }),
+        json!({ "mcpServers": { "s": { "command": format!("python3 '{script}' s"), "env": level("info") } } }),
+    ];
+    for file in files {
+        let (sandbox, model) = (Sandbox::new(), model(&["s_env"]));
+        sandbox.write(USER_FILE, &file.to_string());
+        Run::of(asking(&sandbox, &model, &[]).envs([("SET", "info"), ("EMPTY", "")])).answer();
+        assert!(results(&model)[0].contains(r#""LEVEL": "info""#), "{file}");
+    }
+    let remote = json!({ "a": { "serverUrl": "http://127.0.0.1/mcp" }, "b": { "httpUrl": "http://127.0.0.1/mcp" } });
+    assert_eq!(check(&sandbox_with(remote)).answer(), "No faults.\n");
+}
+
+#[test]
+fn an_entry_chooses_among_its_servers_tools() {
+    let entry = with(with(scripted("s", &[]), "includeTools", json!(["echo", "die"])), "disabledTools", json!(["die"]));
+    let (sandbox, model) = (sandbox_with(json!({ "s": entry })), model(&[]));
+    Run::of(&mut asking(&sandbox, &model, &[])).answer();
+    assert_eq!(Vec::from_iter(offered(&model, 0).into_iter().filter(|name| name.starts_with("s_"))), ["s_echo"]);
 }

@@ -1,49 +1,50 @@
-//! The protocol's reference servers.
+//! The protocol's reference servers, and one on its official SDK.
 
-use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpStream};
 use std::process::{Child, Stdio};
 use std::thread;
 use std::time::Duration;
 
 use super::*;
-use crate::support::eventually;
+use crate::support::{eventually, free_address, python_with_sdks};
 
 fn program(name: &str) -> PathBuf {
     installed().join("node_modules/.bin").join(name)
 }
 
-/// `server-everything` over streamable HTTP, until this is dropped.
-struct Everything(Child);
+/// `server-everything` over streamable HTTP.
+fn everything(address: SocketAddr) -> Listening {
+    let mut node = Command::new("node");
+    node.args(["--require", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/mcp/loopback.cjs")]);
+    node.arg(program("mcp-server-everything")).arg("streamableHttp");
+    // One of its tools returns its environment to anyone.
+    node.env_clear().env("PATH", env::var_os("PATH").unwrap()).env("PORT", address.port().to_string());
+    Listening::start(&mut node, address)
+}
 
-impl Everything {
-    fn listen(address: SocketAddr) -> Self {
-        let mut node = Command::new("node");
-        node.args(["--require", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/mcp/loopback.cjs")]);
-        node.arg(program("mcp-server-everything")).arg("streamableHttp");
-        // One of its tools returns its environment to anyone.
-        node.env_clear().env("PATH", env::var_os("PATH").unwrap()).env("PORT", address.port().to_string());
-        let server = Self(node.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+/// A server's process, until this is dropped.
+struct Listening(Child);
+
+impl Listening {
+    fn start(command: &mut Command, address: SocketAddr) -> Self {
+        let server = Self(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
         eventually(|| TcpStream::connect(address).is_ok());
         server
     }
 }
 
-impl Drop for Everything {
+impl Drop for Listening {
     fn drop(&mut self) {
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
 }
 
-fn free_address() -> SocketAddr {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap()
-}
-
 #[test]
 #[ignore = "downloads MCP servers"]
 fn they_answer_over_both_transports() {
     let address = free_address();
-    let _web = Everything::listen(address);
+    let _web = everything(address);
     let sandbox = sandbox_with(json!({
         "local": { "command": program("mcp-server-everything"), "args": ["stdio"] },
         "web": { "type": "http", "url": format!("http://{address}/mcp") },
@@ -67,7 +68,7 @@ fn they_answer_over_both_transports() {
 #[ignore = "downloads MCP servers"]
 fn one_over_http_that_is_killed_in_a_call_is_found_again() {
     let address = free_address();
-    let mut web = Some(Everything::listen(address));
+    let mut web = Some(everything(address));
     let sandbox = sandbox_with(json!({ "web": { "url": format!("http://{address}/mcp") } }));
     let script = [
         ("web_trigger-long-running-operation", json!({ "duration": 600, "steps": 1 })),
@@ -82,9 +83,38 @@ fn one_over_http_that_is_killed_in_a_call_is_found_again() {
                 drop(doomed);
             });
         }
-        2 => web = Some(Everything::listen(address)),
+        2 => web = Some(everything(address)),
         _ => {}
     });
     Run::of(&mut asking(&sandbox, &model, &["mcp_call_timeout_seconds=60"])).answer();
     assert_results(&model, &["`web` was lost", "`web` did not start: Connection refused", "Echo: back"]);
+}
+
+#[test]
+#[ignore = "downloads the MCP SDK"]
+fn a_union_structured_content_and_a_changing_list_work_in_each_revision_and_transport() {
+    let (python, script) = (python_with_sdks(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/mcp/sdk_server.py"));
+    for (revisions, speaks) in [("all", "2025-11-25"), ("newest", "2026-07-28")] {
+        let address = free_address();
+        let _web =
+            Listening::start(Command::new(&python).args([script, revisions, &address.port().to_string()]), address);
+        for entry in [
+            json!({ "command": python, "args": [script, revisions] }),
+            json!({ "url": format!("http://{address}/mcp") }),
+        ] {
+            let script =
+                [("shop_find", json!({ "id": "7" })), ("shop_unlock", json!({})), ("shop_revision", json!({}))];
+            let (sandbox, model) = (sandbox_with(json!({ "shop": entry })), model_with(&script, drop));
+            Run::of(&mut asking(&sandbox, &model, &[])).answer();
+            assert_results(&model, &["1 item\n{\"items\":[{\"id\":7}]}", "unlocked", speaks]);
+
+            let is_offered = [1, 2].map(|request| offered(&model, request).contains(&"shop_revision".into()));
+            assert_eq!(is_offered, [false, true], "{entry}");
+            let first = &model.requests()[0];
+            let find = &first.body["tools"][offered(&model, 0).iter().position(|name| name == "shop_find").unwrap()];
+            let schema = &find["function"]["parameters"];
+            assert!(schema["anyOf"].is_null() && schema["properties"]["title"]["type"] == "string", "{schema}");
+            assert!(first.said_by("system")[0].contains("Unlock the shop first."));
+        }
+    }
 }

@@ -35,7 +35,7 @@ fn the_example_section_tool_and_command_work() {
         &json!({ "name": "count_words", "description": "Counts the words of a text.", "parameters": parameters })
     ));
 
-    let calls = [json!({ "text": "a bc de", "at_least": 2 }), json!({ "text": 5 }), json!({})]
+    let calls = [json!({ "text": "a bc de", "at_least": 2 }), json!({ "text": [5] }), json!({})]
         .map(|arguments| ("count_words", arguments));
     let read = results(&sandbox, &[], calls);
     assert!(

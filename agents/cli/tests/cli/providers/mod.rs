@@ -2,7 +2,10 @@
 
 mod aliases;
 mod code_puppy;
+mod errors;
 mod formats;
+mod full_context;
+mod long_session;
 mod options;
 
 use std::process::Command;

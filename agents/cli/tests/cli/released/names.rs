@@ -65,7 +65,10 @@ fn commands_settings_agents_tools_and_prompts() {
         lines.extend(names.map(|name| format!("{kind} {name}")));
     }
     sandbox.write(".hookpoint/skills/a/SKILL.md", "---\nname: a\ndescription: b\n---\n");
-    for tool in json(&sandbox, &["prompt", "--json"])["tools"].as_array().unwrap() {
+    let on_request = r#"{ name: "a", description: "b", system_prompt: "c", tools: ["agent_share_your_reasoning"] }"#;
+    sandbox.write(".hookpoint/agents/a.json", on_request);
+    let prompts = ["coding", "a"].map(|agent| json(&sandbox, &["prompt", "--json", "--agent", agent]));
+    for tool in prompts.iter().flat_map(|prompt| prompt["tools"].as_array().unwrap()) {
         let (name, arguments) = (text(&tool["name"]), tool["parameters"]["properties"].as_object().unwrap());
         lines.push(format!("tool {name}"));
         lines.extend(arguments.keys().map(|argument| format!("tool {name} takes {argument}")));

@@ -1,8 +1,8 @@
 use std::env;
-use std::net::{SocketAddr, TcpListener};
+use std::net::SocketAddr;
 use std::process::Command;
 
-use super::Run;
+use super::{Run, free_address};
 
 const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scripts/local-model.sh");
 const DEFAULT_CACHE: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/local-model");
@@ -15,9 +15,13 @@ pub struct LocalModel {
 impl LocalModel {
     /// The first use downloads the server and the model into `LOCAL_MODEL_CACHE`.
     pub fn start() -> Self {
-        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+        Self::with_context(8192)
+    }
+
+    pub fn with_context(tokens: u32) -> Self {
+        let address = free_address();
         let model = Self { address };
-        let run = Run::of(&mut model.script("start"));
+        let run = Run::of(model.script("start").env("LOCAL_MODEL_CONTEXT", tokens.to_string()));
         assert_eq!(run.status, Some(0), "the local model did not start:\n{}", run.stderr);
         model
     }

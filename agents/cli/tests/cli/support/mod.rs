@@ -21,6 +21,17 @@ pub fn eventually(condition: impl Fn() -> bool) {
     }));
 }
 
+/// A Python that has the official packages of the providers and of MCP. The first use downloads them.
+pub fn python_with_sdks() -> String {
+    let run = Run::of(&mut std::process::Command::new(repository().join("scripts/python-sdks.sh")));
+    assert_eq!(run.status, Some(0), "{run:?}");
+    run.stdout.trim().to_owned()
+}
+
+pub fn free_address() -> std::net::SocketAddr {
+    std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap()
+}
+
 pub fn repository() -> &'static std::path::Path {
     std::path::Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap()
 }

@@ -65,7 +65,6 @@ fn tools_are_offered_with_code_puppys_names_and_arguments() {
         format!("{}({})", tool["name"].as_str().unwrap(), arguments.join(", "))
     });
     let expected = [
-        "agent_share_your_reasoning(reasoning)",
         "create_file(content, file_path, overwrite)",
         "delete_file(file_path)",
         "delete_snippet(file_path, snippet)",
@@ -82,8 +81,36 @@ fn tools_are_offered_with_code_puppys_names_and_arguments() {
 }
 
 #[test]
-fn sharing_reasoning_needs_no_approval() {
-    assert_eq!(result_of(&Sandbox::new(), "agent_share_your_reasoning", json!({ "reasoning": "Hm." })), "Shared.");
+fn sharing_reasoning_is_for_an_agent_that_names_it_and_needs_no_approval() {
+    let (sandbox, tool) = (Sandbox::new(), "agent_share_your_reasoning");
+    for agent in ["coding", "planning", "review"] {
+        assert!(!Run::of(sandbox.command().args(["prompt", "--json", "--agent", agent])).answer().contains(tool));
+    }
+    let agent = json!({ "name": "coding", "description": "d", "system_prompt": "", "tools": [tool] });
+    sandbox.write(".hookpoint/agents/a.json", &agent.to_string());
+    assert_eq!(result_of(&sandbox, tool, json!({ "reasoning": "Hm." })), "Shared.");
+}
+
+#[test]
+fn an_argument_whose_meaning_is_plain_is_taken_and_any_other_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "1\n2\n3\n");
+    assert_eq!(
+        result_of(&sandbox, "read_file", json!({ "file_path": "a", "start_line": "2", "num_lines": 1.0 })),
+        "2\n"
+    );
+    assert_error(&result_of(&sandbox, "read_file", json!({ "file_path": "a", "start_line": "two" })), "`start_line`: ");
+    let edit =
+        |replacements| approved(&sandbox, "replace_in_file", json!({ "file_path": "a", "replacements": replacements }));
+    assert_error(&edit(json!([{ "old_str": [], "new_str": "" }])), "`replacements[0].old_str`: ");
+    edit(json!(r#"[{"old_str": 2, "new_str": "two"}]"#));
+    assert_eq!(content(&sandbox, "a").unwrap(), "1\ntwo\n3\n");
+}
+
+#[test]
+fn commands_are_bashs() {
+    let result = approved(&Sandbox::new(), "shell", json!({ "command": "[[ -d . ]] && echo src/{api,web}" }));
+    assert_eq!(result, "src/api src/web\n[Exit status 0.]");
 }
 
 #[test]
@@ -151,7 +178,7 @@ fn no_tool_opens_the_store() {
 fn arguments_that_are_nested_too_deep_are_the_models_to_correct() {
     for depth in [100, 101, 124, 125, 126, 127, 128, 5000] {
         let arguments = format!(r#"{{"reasoning":{}{}}}"#, "[".repeat(depth - 1), "]".repeat(depth - 1));
-        let name = "agent_share_your_reasoning";
+        let name = "list_agents";
         let native = [call("a", name, &arguments), finish("tool_calls")];
         let in_text = [text(&format!(r#"{{"name":"{name}","arguments":{arguments}}}"#)), finish("stop")];
         for frames in [native, in_text].into_iter().take(if depth < 127 { 2 } else { 1 }) {

@@ -24,11 +24,13 @@ enum Item<'a> {
         role: &'static str,
         content: [Content<'a>; 1],
     },
-    /// A list of parts would need the id of a message that the server has not stored.
+    /// OpenAI also takes bare text with no id here, but llama.cpp does not.
     #[serde(rename = "message")]
     Assistant {
+        id: Cow<'a, str>,
         role: &'static str,
-        content: &'a str,
+        status: &'static str,
+        content: [Content<'a>; 1],
         #[serde(skip_serializing_if = "Option::is_none")]
         phase: Option<&'a str>,
     },
@@ -46,9 +48,10 @@ enum Item<'a> {
 }
 
 #[derive(Serialize)]
-#[serde(tag = "type", rename = "input_text")]
-struct Content<'a> {
-    text: &'a str,
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Content<'a> {
+    InputText { text: &'a str },
+    OutputText { text: &'a str, annotations: [(); 0] },
 }
 
 impl Wire for Responses {
@@ -89,19 +92,23 @@ impl Wire for Responses {
 
     fn write(&self, _model: &str, entry: Entry<'_>, list: &mut List) {
         match entry {
-            Entry::User(text) => list.push(Kind::User, &Item::User { role: "user", content: [Content { text }] }),
+            Entry::User(text) => {
+                list.push(Kind::User, &Item::User { role: "user", content: [Content::InputText { text }] })
+            }
             Entry::Assistant(said) => {
-                let mut phase = None;
+                let (mut id, mut phase) = (None, None);
                 for piece in said.pieces() {
                     let item = match piece {
                         Piece::Opaque(start) if start["type"] == "message" => {
-                            phase = start["phase"].as_str();
+                            (id, phase) = (start["id"].as_str(), start["phase"].as_str());
                             continue;
                         }
                         Piece::Opaque(reasoning) => Item::Reasoning(reasoning),
                         Piece::Text(text) => {
-                            let content = text.strip_prefix(BETWEEN_MESSAGES).unwrap_or(text);
-                            Item::Assistant { role: "assistant", content, phase }
+                            let text = text.strip_prefix(BETWEEN_MESSAGES).unwrap_or(text);
+                            let id = id.take().map_or_else(|| format!("msg_{}", list.items.len()).into(), Cow::from);
+                            let content = [Content::OutputText { text, annotations: [] }];
+                            Item::Assistant { id, role: "assistant", status: "completed", content, phase }
                         }
                         Piece::Call(call_id, call) => {
                             Item::FunctionCall { call_id, name: &call.name, arguments: json_text(&call.arguments) }
@@ -154,7 +161,7 @@ fn call(index: &Value, item: &Value) -> Option<Fragment> {
 /// Notes where a message begins in the turn's text, so that it goes back as one, with its phase.
 fn begin_message(item: &Value, draft: &mut Draft) {
     let is_first = draft.text().is_empty();
-    draft.add_opaque(json!({ "type": "message", "phase": item["phase"] }));
+    draft.add_opaque(json!({ "type": "message", "id": item["id"], "phase": item["phase"] }));
     draft.add_text(if is_first { "" } else { BETWEEN_MESSAGES });
 }
 

@@ -208,8 +208,15 @@ fn responses_gets_each_message_back_in_its_place_with_its_phase() {
         event("done", reasoning("rs_3")), { "type": "response.completed" },
     ]);
     assert_eq!(receive("openai-responses", events.clone()).text, "Looking.\n\nFound.");
-    let said = |text, phase| json!({ "type": "message", "role": "assistant", "content": text, "phase": phase });
-    let expected =
-        [reasoning("rs_1"), said("Looking.", "commentary"), reasoning("rs_2"), said("Found.", "final_answer")];
+    let said = |id, text, phase| {
+        let content = json!([{ "type": "output_text", "text": text, "annotations": [] }]);
+        json!({ "type": "message", "id": id, "role": "assistant", "status": "completed", "content": content, "phase": phase })
+    };
+    let expected = [
+        reasoning("rs_1"),
+        said("msg_2", "Looking.", "commentary"),
+        reasoning("rs_2"),
+        said("msg_4", "Found.", "final_answer"),
+    ];
     assert_eq!(list(&round_trip("openai-responses", events)["input"])[1..], expected);
 }

@@ -32,7 +32,7 @@ async fn too_long(this: &mut Agent, result: &mut Result<Step, Error>) -> Result<
 }
 
 async fn make_room(agent: &mut Agent, error: &Error) -> Result<Result<String, String>, Error> {
-    let (assumed, estimate) = (size::context_length(agent)?, size::next_prompt(agent).await?);
+    let (assumed, estimate) = (size::context_length(agent)?, size::next_prompt(agent)?);
     let stated = too_long::stated_limit(error).and_then(|tokens| usize::try_from(tokens).ok());
     let limit = stated.unwrap_or(estimate).min(assumed);
     size::learn_context_length(agent, limit);

@@ -23,7 +23,7 @@ struct Pause {
 async fn compact(this: &mut Agent) -> Result<(), Error> {
     let limit = size::context_length(this)? / 100 * usize::from(settings().compact_at_percent);
     let length = this.session().history().len();
-    let tokens = if limit == 0 || length < 2 { 0 } else { size::next_prompt(this).await? };
+    let tokens = if limit == 0 || length < 2 { 0 } else { size::next_prompt(this)? };
     let (pause, is_short) = (this.session().state::<Option<Pause>>(PAUSE_KEY)?.flatten(), tokens <= limit);
     let pause = match pause {
         // Something else, such as `/compact`, has made room.

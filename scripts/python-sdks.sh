@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Installs the providers' and MCP's official Python packages, which the tests check against, into PYTHON_SDKS_CACHE.
+set -euo pipefail
+cache=${PYTHON_SDKS_CACHE:-$(cd "$(dirname "$0")/.." && pwd)/target/tmp/python-sdks}
+packages=(anthropic==2.25.0 openai==3.76.1 google-genai==3.12.0 mcp==2.4.1 pydantic==2.14.4)
+
+mkdir -p "$cache"
+# Tests that run side by side each call this.
+exec 9>"$cache/lock"
+flock 9
+if [[ ! -e $cache/installed || $(<"$cache/installed") != "${packages[*]}" ]]; then
+  python3 -m venv "$cache"
+  "$cache/bin/pip" -q --disable-pip-version-check install "${packages[@]}" >&2
+  echo "${packages[*]}" >"$cache/installed"
+fi
+echo "$cache/bin/python"
