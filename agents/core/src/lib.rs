@@ -53,13 +53,13 @@ pub use {
     types::*,
 };
 
-hookpoint::reexport!(agent::commands::run_command, agent::commands::list_commands);
+hookpoint::reexport!(agent::command::run_command, agent::command::list_commands);
 hookpoint::reexport!(agent::lifecycle::check, agent::lifecycle::shutdown, agent::lifecycle::startup);
 hookpoint::reexport!(agent::plugins::plugin_tools, agent::plugins::run_plugin_tool);
 
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::agent::commands::LINKED_COMMANDS;
+    pub use crate::agent::command::LINKED_COMMANDS;
     pub use crate::config::staging::replace_file;
     pub use crate::roster::LINKED_AGENTS;
     pub use crate::tool::toolbox::{LINKED_TOOLS, MakeTool, erase};

@@ -161,3 +161,18 @@ async fn a_history_of_over_a_hundred_parts_is_summarised_only_on_request() {
     rig.context.submit("/compact".into()).await.unwrap();
     assert!(matches!(rig.history().await[..], [Message::Note { .. }]));
 }
+
+#[tokio::test]
+async fn what_an_extension_changes_in_one_prompt_is_not_in_the_next() {
+    let (rig, seen) = (Rig::new([calls_echo("a"), calls_echo("b"), says("done")]), AtomicUsize::new(0));
+    let change = extension_fn!(end = Agent::prepare_prompt, move |result: &mut Result<Prompt, Error>| {
+        if seen.fetch_add(1, SeqCst) == 1 {
+            result.as_mut().unwrap().messages[0] = Message::user("og");
+        }
+    });
+    rig.ask_with([change]).await.unwrap();
+    assert_eq!(
+        Vec::from_iter(rig.prompts().iter().map(|it| it.messages[0].clone())),
+        ["go", "og", "go"].map(Message::user)
+    );
+}

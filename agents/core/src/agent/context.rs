@@ -4,7 +4,7 @@ use std::sync::Arc;
 use hookpoint::{Scope, extensible};
 use tokio::sync::Mutex;
 
-use super::commands::{self, run_command};
+use super::command::{self, run_command};
 use super::{Agent, CommandReply, Interjections, Parked, TaskHandle};
 use crate::roster::Roster;
 use crate::types::Error;
@@ -49,7 +49,7 @@ impl AgentContext {
 
     /// Acts on what a user typed, be it a `/command` or a message.
     pub async fn submit(&self, input: String) -> Result<Reply, Error> {
-        let message = match commands::name_in(&input) {
+        let message = match command::name_in(&input) {
             None => input,
             Some(name) => match run_command(self, name, &input).await? {
                 CommandReply::Done => return Ok(Reply::Done),

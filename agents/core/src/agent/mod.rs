@@ -1,6 +1,6 @@
 //! The agent's state. Its points are in the modules below, one for each stage of the loop.
 
-pub(crate) mod commands;
+pub(crate) mod command;
 mod context;
 mod history;
 mod interjections;
@@ -22,7 +22,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-pub use commands::{Command, CommandInfo, CommandReply, commands};
+pub use command::{Command, CommandInfo, CommandReply, commands};
 pub use context::{AgentContext, Reply};
 use hookpoint::Plugins;
 use interjections::Interjections;
@@ -34,10 +34,11 @@ use switch::Parked;
 pub use task_handle::TaskHandle;
 
 use crate::mcp::McpManager;
+use crate::model::Prompt;
 use crate::roster::AgentSpec;
 use crate::store::Session;
 use crate::tool::{ToolContext, Toolbox};
-use crate::types::{Error, Message, TypeMap, Usage};
+use crate::types::{Error, TypeMap, Usage};
 
 /// A model, the tools it may call, and what has been said so far.
 pub struct Agent {
@@ -51,8 +52,8 @@ pub struct Agent {
     mcp: McpManager,
     tool_context: ToolContext,
     session: Session,
-    /// Those of the last prompt, for the next to reuse.
-    spare_messages: Mutex<Vec<Message>>,
+    /// For the next to reuse its messages.
+    last_prompt: Mutex<Prompt>,
     pub(crate) interjections: Arc<Interjections>,
     log: Arc<Log>,
     iteration: u64,
@@ -77,7 +78,7 @@ impl Agent {
             mcp: McpManager::new(tool_context.clone()),
             tool_context,
             session: Session::in_memory(),
-            spare_messages: Mutex::default(),
+            last_prompt: Mutex::default(),
             interjections: Arc::default(),
             log: Arc::default(),
             iteration: 0,

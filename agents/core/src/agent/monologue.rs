@@ -79,9 +79,10 @@ impl Agent {
     /// end to overrule an answer.
     #[extensible]
     pub async fn iterate(&mut self, _iteration: u64) -> Result<Step, Error> {
-        let prompt = self.prepare_prompt().await?;
+        let mut prompt = self.prepare_prompt().await?;
+        prompt.fingerprints.0 = Some(prompt.fingerprints());
         let mut turn = self.call_model(&prompt).await?;
-        self.spare_messages = prompt.messages.into();
+        self.last_prompt = prompt.into();
 
         let warnings = self.check_turn(&mut turn, Vec::new()).await?;
         self.hist_add_ai_response(&turn, !warnings.is_empty()).await?;

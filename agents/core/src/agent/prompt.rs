@@ -24,15 +24,17 @@ impl Agent {
             messages: self.copy_history(),
             tools: self.tools.specs().cloned().collect(),
             options: self.spec.model_options.clone(),
+            ..Prompt::default()
         })
     }
 
-    /// Reuses the last prompt's messages as far as they are right, since comparing costs far less than copying.
+    /// Reuses the last prompt's messages as far as they are right, so that a turn does not cost a copy of the history.
     fn copy_history(&self) -> Vec<Message> {
-        let mut messages = mem::take(&mut *self.spare_messages.lock().unwrap_or_else(PoisonError::into_inner));
-        let history = self.session.history().iter().filter(|message| !matches!(message, Message::Rejected(_)));
-        messages.truncate(history.clone().zip(&messages).take_while(|(wanted, spare)| wanted == spare).count());
-        messages.extend(history.skip(messages.len()).cloned());
+        let Prompt { mut messages, fingerprints, .. } =
+            mem::take(&mut *self.last_prompt.lock().unwrap_or_else(PoisonError::into_inner));
+        let (history, spare) = (self.session.to_send(), fingerprints.0.unwrap_or_default());
+        messages.truncate(history.clone().zip(spare).take_while(|((wanted, _), spare)| wanted == spare).count());
+        messages.extend(history.skip(messages.len()).map(|(_, message)| message.clone()));
         messages
     }
 

@@ -77,6 +77,37 @@ pub struct Prompt {
     /// How the model is asked to answer.
     #[serde(skip_serializing_if = "ModelOptions::is_empty")]
     pub options: ModelOptions,
+    #[serde(skip)]
+    pub(crate) fingerprints: Fingerprints,
+}
+
+/// Those of a prompt's messages. Only the loop sets them, on a prompt that nothing can change any more.
+#[derive(Default)]
+pub(crate) struct Fingerprints(pub Option<Vec<u64>>);
+
+/// A copy may be changed.
+impl Clone for Fingerprints {
+    fn clone(&self) -> Self {
+        Self(None)
+    }
+}
+
+impl PartialEq for Fingerprints {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl std::fmt::Debug for Fingerprints {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("..")
+    }
+}
+
+impl Prompt {
+    pub(crate) fn fingerprints(&self) -> Vec<u64> {
+        self.fingerprints.0.clone().unwrap_or_else(|| self.messages.iter().map(Message::fingerprint).collect())
+    }
 }
 
 /// A piece of a turn that is still arriving.

@@ -15,6 +15,8 @@ use crate::types::{Error, Message};
 pub struct Session {
     id: String,
     history: Vec<Message>,
+    /// One for each message of the history. A rejected turn, which is never sent, has none.
+    fingerprints: Vec<Option<u64>>,
     state: BTreeMap<String, Value>,
     journal: Option<Journal>,
 }
@@ -22,11 +24,18 @@ pub struct Session {
 impl Session {
     /// A new session that is saved nowhere.
     pub fn in_memory() -> Self {
-        Self { id: uuid::Uuid::new_v4().to_string(), history: Vec::new(), state: BTreeMap::new(), journal: None }
+        Self {
+            id: uuid::Uuid::new_v4().to_string(),
+            history: Vec::new(),
+            fingerprints: Vec::new(),
+            state: BTreeMap::new(),
+            journal: None,
+        }
     }
 
     pub(super) fn saved(history: Vec<Message>, state: BTreeMap<String, Value>, journal: Journal) -> Self {
-        Self { id: journal.id().to_owned(), history, state, journal: Some(journal) }
+        let fingerprints = history.iter().map(fingerprint).collect();
+        Self { id: journal.id().to_owned(), history, fingerprints, state, journal: Some(journal) }
     }
 
     /// The name that it is saved under, unless it is [in memory](Self::in_memory).
@@ -49,11 +58,20 @@ impl Session {
         &self.history
     }
 
+    /// The messages that a model is sent, each with its fingerprint.
+    pub(crate) fn to_send(&self) -> impl Iterator<Item = (u64, &Message)> + Clone {
+        self.fingerprints
+            .iter()
+            .zip(&self.history)
+            .filter_map(|(fingerprint, message)| Some(((*fingerprint)?, message)))
+    }
+
     /// Adds a message. After an error the session is as it was.
     pub fn append(&mut self, message: Message) -> Result<(), Error> {
         if let Some(journal) = &mut self.journal {
             journal.add(&message, None)?;
         }
+        self.fingerprints.push(fingerprint(&message));
         self.history.push(message);
         Ok(())
     }
@@ -66,6 +84,7 @@ impl Session {
         if let Some(journal) = &mut self.journal {
             journal.add(&summary, Some(count))?;
         }
+        put_summary(&mut self.fingerprints, count, fingerprint(&summary));
         put_summary(&mut self.history, count, summary);
         Ok(())
     }
@@ -93,4 +112,8 @@ impl Session {
 
 pub(super) fn put_summary<T>(history: &mut Vec<T>, count: usize, summary: T) {
     history.splice(..count.min(history.len()), [summary]);
+}
+
+fn fingerprint(message: &Message) -> Option<u64> {
+    (!matches!(message, Message::Rejected(_))).then(|| message.fingerprint())
 }

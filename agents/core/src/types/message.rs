@@ -1,5 +1,9 @@
 //! A conversation, in terms that belong to no provider.
 
+use std::hash::BuildHasher;
+use std::sync::LazyLock;
+
+use foldhash::quality::RandomState;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -44,6 +48,12 @@ impl Message {
     /// A [`User`](Self::User) message.
     pub fn user(text: impl Into<String>) -> Self {
         Self::User { text: text.into() }
+    }
+
+    /// A hash by which this process knows it again.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
+        HASHER.hash_one(self)
     }
 
     /// A [`Note`](Self::Note).

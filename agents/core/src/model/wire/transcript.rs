@@ -71,7 +71,7 @@ impl Transcript {
     fn catch_up(&mut self, wire: &dyn Wire, request: &Request<'_>, fields: &[u8]) {
         let Request { prompt, origin, resend, .. } = *request;
         let front_hash = Some(self.hasher.hash_one((fields, &prompt.system, resend)));
-        let hashes = Vec::from_iter(prompt.messages.iter().map(|message| self.hasher.hash_one(message)));
+        let hashes = prompt.fingerprints();
         if front_hash != self.front_hash || !hashes.starts_with(&self.message_hashes) {
             *self = Self { hasher: self.hasher.clone(), front_hash, ..Self::default() };
             self.digest.update(if let Resend::Unchanged(number) = resend { number } else { 0 }.to_le_bytes());
