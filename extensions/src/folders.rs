@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::env;
 use std::path::{Path, PathBuf};
 
-use hookpoint_agent::{ToolContext, read_text};
-
-use crate::front_matter::Document;
+use hookpoint_agent::__private::Document;
+use hookpoint_agent::{ToolContext, is_home, read_text};
 
 const DEEPEST: usize = 6;
 const MOST_FOLDERS: usize = 20_000;
@@ -22,24 +21,27 @@ pub struct Root {
 }
 
 impl Root {
-    /// The agent's own folders of this name, the user's first.
-    pub fn ours(context: &ToolContext, name: &str) -> Vec<Self> {
-        let root = |folder: PathBuf| Self { is_users: context.user_dir() == Some(&folder), path: folder.join(name) };
-        context.config_dirs().into_iter().map(root).collect()
-    }
-
-    /// Ours and those that agents share. Of two items with one name, the later folder's wins.
-    pub fn shared(context: &ToolContext, name: &str) -> Vec<Self> {
-        let home = env::home_dir().map(|home| context.resolve(home));
-        // Whoever moves the user folder wants an agent that is apart from the usual one.
-        let usual_home =
-            home.as_ref().filter(|home| context.user_dir() == Some(&context.resolve(home.join(".hookpoint"))));
-        let in_home = usual_home.map(|home| Self { path: home.join(".agents").join(name), is_users: true });
-        let in_project = [".claude", ".agents"].into_iter().filter(|_| home.as_deref() != Some(context.working_dir()));
-        let in_project =
-            in_project.map(|folder| Self { path: context.working_dir().join(folder).join(name), is_users: false });
-        let mut roots = Vec::from_iter(in_home.into_iter().chain(in_project).chain(Self::ours(context, name)));
-        roots.sort_by_key(|root| !root.is_users);
+    /// The folders of this name that are searched. Of two items with one name, the later folder's wins.
+    pub fn all(context: &ToolContext, name: &str) -> Vec<Self> {
+        let mut folders = Vec::from_iter(context.claude_dirs().into_iter().zip([true, false]));
+        if name == "skills" {
+            // Whoever moves the user folder wants an agent that is apart from the usual one.
+            let is_usual = |home: &PathBuf| context.user_dir() == Some(&context.resolve(home.join(".hookpoint")));
+            folders.push((env::home_dir().filter(is_usual).map(|home| home.join(".agents")), true));
+            folders.push((
+                Some(context.project_root()).filter(|root| !is_home(root)).map(|root| root.join(".agents")),
+                false,
+            ));
+        }
+        folders.extend(
+            context.config_dirs().into_iter().map(|folder| (Some(folder.clone()), context.user_dir() == Some(&folder))),
+        );
+        let mut roots = Vec::from_iter(
+            folders.into_iter().filter_map(|(folder, is_users)| Some(Self { path: folder?.join(name), is_users })),
+        );
+        // Any of ours beats another agent's, and the project's beats the user's.
+        let ours = roots.len() - context.config_dirs().len();
+        roots[..ours].sort_by_key(|root| !root.is_users);
         roots
     }
 }

@@ -10,20 +10,31 @@
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod argument_types;
+mod claude;
 mod commands;
 mod compaction;
+mod environment;
 mod folders;
-mod front_matter;
+mod images;
 mod items;
 mod leaks;
 mod markdown_commands;
 mod masks;
 mod mcp;
+mod permissions;
 mod placeholders;
+mod plan;
 mod prompts;
 mod settings_file;
 mod skills;
+mod undo;
 mod user_files;
+
+/// For `hookpoint-cli`, which asks the questions.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::permissions::{check_rule, is_guarded, saved::add as save_rules};
+}
 
 hookpoint::extensions!("_functions");
 hookpoint::extensions!("profiles/read_only", profile = "read_only");

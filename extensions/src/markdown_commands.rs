@@ -19,7 +19,7 @@ impl MarkdownCommand {
 }
 
 pub fn find(context: &ToolContext) -> Found<MarkdownCommand> {
-    Found::in_roots(context, &Root::ours(context, "commands"))
+    Found::in_roots(context, &Root::all(context, "commands"))
 }
 
 impl Found<MarkdownCommand> {
@@ -46,7 +46,7 @@ pub fn arguments(command: &str) -> &str {
 }
 
 impl Kind for MarkdownCommand {
-    const SHAPE: &str = "a command is a file that ends in .md";
+    const SHAPE: &str = "a command is a file that ends in .md, and has a name that is not built in";
 
     fn read(context: &ToolContext, root: &Root, file: &Path) -> Result<Option<(String, Self)>, String> {
         if !folders::is_markdown(file) {
@@ -58,6 +58,10 @@ impl Kind for MarkdownCommand {
             return Err(format!("{source}: a command's name has only letters, digits, - and _"));
         }
         if is_built_in(&name) {
+            // Another agent's command is only in the way here, and `check` names it.
+            if root.path.parent().is_some_and(|folder| folder.ends_with(".claude")) {
+                return Ok(None);
+            }
             return Err(format!("{source}: /{name} is built in; rename the file"));
         }
         let document = folders::read(context, file, root.is_users)?;

@@ -31,6 +31,7 @@ templates! {
     RULES = "rules.md";
     ENVIRONMENT = "environment.md";
     COST_NOTICE = "cost_notice.md";
+    PLAN = "plan.md";
     REPAIR = "repair.md";
     COMPACT = "compact.md";
     SUMMARY = "summary.md";

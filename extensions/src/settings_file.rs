@@ -31,5 +31,23 @@ pub fn save(user_dir: &Path, settings: &Settings, keys: &[&str]) -> Result<(), E
         }
         document[&spelt] = value.into();
     }
-    replace_file(&path, &document.to_string()).map_err(|error| cannot(error.to_string()))
+    replace_file(&path, document.to_string()).map_err(|error| cannot(error.to_string()))
+}
+
+/// Takes `rule` out of the list `permissions.KIND`, if the file has it there.
+pub fn remove_rule(user_dir: &Path, kind: &str, rule: &str) -> Result<(), Error> {
+    let path = user_dir.join("settings.toml");
+    let cannot = |cause: String| Error::Config(format!("cannot change {}: {cause}", path.display()));
+    let text = read_text(&path)?.unwrap_or_default();
+    let mut document = text.parse::<DocumentMut>().map_err(|error| cannot(error.message().to_owned()))?;
+    let tables = document.iter_mut().filter(|(key, _)| key.eq_ignore_ascii_case("permissions"));
+    for table in tables.filter_map(|(_, table)| table.as_table_like_mut()) {
+        let lists = table
+            .iter_mut()
+            .filter(|(key, _)| key.eq_ignore_ascii_case(kind))
+            .filter_map(|(_, list)| list.as_array_mut());
+        lists.for_each(|list| list.retain(|listed| listed.as_str() != Some(rule)));
+    }
+    let changed = document.to_string();
+    if changed == text { Ok(()) } else { replace_file(&path, changed).map_err(|error| cannot(error.to_string())) }
 }

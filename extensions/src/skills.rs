@@ -33,7 +33,7 @@ pub struct Listed {
 }
 
 pub fn find(context: &ToolContext) -> Found<Arc<Skill>> {
-    Found::in_roots(context, &Root::shared(context, "skills"))
+    Found::in_roots(context, &Root::all(context, "skills"))
 }
 
 impl Found<Arc<Skill>> {

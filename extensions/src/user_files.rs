@@ -2,15 +2,33 @@
 
 use std::path::{Path, PathBuf};
 
-use hookpoint_agent::Agent;
+use hookpoint_agent::{Agent, Error, ToolContext, read_text};
 
-/// The `AGENTS.md` files that exist, from the least to the most particular.
+/// The files of rules that exist, from the least to the most particular.
 pub fn rule_files(agent: &Agent) -> Vec<PathBuf> {
-    let mut folders = agent.tool_context().config_dirs();
-    if !folders.iter().any(|folder| folder == agent.working_dir()) {
-        folders.push(agent.working_dir().to_owned());
-    }
-    folders.iter().filter_map(|folder| find(folder, "AGENTS").or_else(|| find(folder, "AGENT"))).collect()
+    let context = agent.tool_context();
+    let in_project = agent.working_dir().ancestors().take_while(|folder| folder.starts_with(context.project_root()));
+    let mut folders = context.config_dirs();
+    folders.extend(
+        Vec::from_iter(in_project.filter(|folder| !folders.iter().any(|it| it == folder)))
+            .into_iter()
+            .rev()
+            .map(Path::to_owned),
+    );
+
+    let [users_claude, projects_claude] = context.claude_dirs();
+    let of_folder = |folder: &PathBuf| {
+        let stand_in = if context.user_dir() == Some(folder) { &users_claude } else { &projects_claude };
+        let stand_in =
+            stand_in.as_ref().filter(|_| context.user_dir() == Some(folder) || folder == context.project_root());
+        ["AGENTS", "AGENT", "CLAUDE"].iter().find_map(|stem| find(folder, stem)).or_else(|| find(stand_in?, "CLAUDE"))
+    };
+    folders.iter().filter_map(of_folder).collect()
+}
+
+pub fn read_rules(context: &ToolContext, path: &Path) -> Result<Option<String>, Error> {
+    let [users_claude, _] = context.claude_dirs();
+    if users_claude.as_deref() == path.parent() { read_text(path) } else { context.read_config(path) }
 }
 
 /// The file `stem.md` in `folder`, in any of the letter cases that people use. Listing the folder

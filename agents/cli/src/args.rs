@@ -1,3 +1,4 @@
+use clap::error::ContextKind;
 use clap::{Parser, Subcommand};
 
 use crate::model::ModelArgs;
@@ -11,6 +12,10 @@ pub struct Args {
     /// Answer this message, or run this /command, and exit. Piped input is appended
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     pub prompt: Option<String>,
+
+    /// The first message of the conversation. Without a terminal, the same as -p
+    #[arg(conflicts_with = "prompt")]
+    pub message: Option<String>,
 
     /// The agent to work with: coding, planning, review, browsing, or another that /agent lists
     #[arg(long, global = true, value_name = "NAME")]
@@ -80,7 +85,7 @@ pub enum Command {
 
 #[derive(Debug, clap::Subcommand)]
 pub enum TaskCommand {
-    /// Add a task, which keeps this folder, and the --agent and --yes it is given
+    /// Add a task, which keeps this folder, and the --agent, --allow, --deny and --yes it is given
     Add(Box<NewTask>),
     /// List the tasks
     List,
@@ -127,6 +132,34 @@ pub struct NewTask {
     /// Run in this session, and not in one of its own
     #[arg(long, value_name = "NAME")]
     pub session: Option<String>,
+    /// Give each run a new session
+    #[arg(long)]
+    pub fresh: bool,
+    /// End a run that takes longer than this: seconds, or as in 15m or 2h
+    #[arg(long, value_name = "TIME", value_parser = seconds)]
+    pub timeout: Option<u64>,
+}
+
+fn seconds(text: &str) -> Result<u64, String> {
+    let with_unit = || text.parse::<jiff::SignedDuration>().ok()?.as_secs().try_into().ok();
+    text.parse()
+        .ok()
+        .or_else(with_unit)
+        .filter(|seconds| (1..=1 << 32).contains(seconds))
+        .ok_or("write a number of seconds, or as in 15m or 2h".to_owned())
+}
+
+impl Args {
+    /// Ends the process as clap does if the message is one word that looks like a slip for a subcommand.
+    pub fn refuse_misspelt_subcommand(&self) {
+        let Some(word) = self.message.as_ref().filter(|message| !message.contains(char::is_whitespace)) else { return };
+        let mut strict = Command::augment_subcommands(clap::Command::new("hookpoint"));
+        if let Err(error) = strict.try_get_matches_from_mut(["hookpoint", word])
+            && error.get(ContextKind::SuggestedSubcommand).is_some()
+        {
+            error.exit();
+        }
+    }
 }
 
 /// A binary that is built on this crate has a name of its own.

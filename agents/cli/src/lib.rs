@@ -17,6 +17,7 @@
 
 mod args;
 mod events;
+mod frontend;
 mod inspect;
 mod interactive;
 mod model;
@@ -49,6 +50,7 @@ use crate::setup::Setup;
 /// terminal. Scheduled tasks run as further processes of the same binary.
 pub fn main() -> ExitCode {
     let args = Args::parse();
+    args.refuse_misspelt_subcommand();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime can be made");
     let mut outcome = runtime.block_on(run(&args)).map_err(stop::blame);
     // A file tool that is stuck on its thread must not keep an interrupted run alive.
@@ -71,12 +73,15 @@ async fn run(args: &Args) -> Result<(), Error> {
     if runs_plugins(args.command.as_ref()) {
         stop::listen();
     }
+    if args.command.is_some() && args.message.is_some() {
+        return Err(Error::Config("a message does not go with a subcommand; put all of it in quotes".to_owned()));
+    }
     match (&args.command, &args.prompt) {
         (None, Some(prompt)) => one_shot::run(&setup, prompt).await,
         (None, None) if terminal::is_attended() && !args.json && args.run_of_task.is_none() => {
             interactive::run(&setup).await
         }
-        (None, None) => one_shot::run(&setup, "").await,
+        (None, None) => one_shot::run(&setup, args.message.as_deref().unwrap_or_default()).await,
         (Some(_), Some(_)) => Err(Error::Config("-p does not go with a subcommand".to_owned())),
         (Some(Command::Points { glob }), None) => {
             let _attached = plugins::load(&setup.user_dir, Broken::Warn)?;
@@ -113,7 +118,7 @@ fn exit_status(outcome: &Result<(), Error>) -> u8 {
         Ok(()) => 0,
         Err(_) if stop::is_requested() => 130,
         Err(Error::Config(_)) => 2,
-        Err(Error::LoopLimit(_)) => 3,
+        Err(Error::LoopLimit(_) | Error::Stopped(_)) => 3,
         Err(Error::Cancelled) => 130,
         Err(_) => 1,
     }

@@ -95,6 +95,14 @@ fn remarks(plugin: &PluginInfo) -> Vec<String> {
         return plugin.warnings().iter().map(|warning| format!("warning: {warning}")).collect();
     }
     let name = plugin.name();
+    if name.contains("settings.") && plugin.status() == Status::Untrusted {
+        // Its deny and ask rules hold anyway, and may be all that it has.
+        let text = std::fs::read_to_string(plugin.folder()).unwrap_or_default().to_lowercase();
+        let note = format!(
+            "the hooks and allow rules of the project's `{name}` are not used until you run `hookpoint plugins trust {name}`"
+        );
+        return Vec::from_iter((text.contains("hooks") || text.contains("allow")).then_some(note));
+    }
     let reason = match awaits_trust(plugin) {
         true => format!("is {}; see `hookpoint plugins trust {name}`", plugin.status()),
         false => format!("cannot be trusted: {}", plugin.warnings().join("; ")),

@@ -13,7 +13,7 @@ pub struct SessionArgs {
     pub session: Option<String>,
 
     /// Resume the latest session of this working directory
-    #[arg(long = "continue", conflicts_with = "session")]
+    #[arg(short = 'c', long = "continue", conflicts_with = "session")]
     resume_latest: bool,
 }
 
@@ -58,7 +58,11 @@ pub fn run(command: &SessionCommand, user_dir: &Path, json: bool) -> Result<(), 
             terminal::print_json(&store.export_session(name)?.ok_or_else(|| unknown(name))?)
         }
         (SessionCommand::Remove { name }, Some(store)) => {
-            store.remove_session(name)?.then_some(()).ok_or_else(|| unknown(name))
+            let id = store.sessions()?.into_iter().find(|session| session.name == *name).map(|session| session.id);
+            store.remove_session(name)?.then_some(()).ok_or_else(|| unknown(name))?;
+            // Most sessions have made no edit, and have nothing there.
+            id.into_iter().for_each(|id| drop(std::fs::remove_dir_all(user_dir.join("undo").join(id))));
+            Ok(())
         }
     }
 }

@@ -8,6 +8,7 @@ use hookpoint_agent::{
 };
 
 use crate::args::Args;
+use crate::frontend::Terminal;
 use crate::plugins::{self, Broken};
 use crate::{model, sessions, terminal, tools};
 
@@ -35,6 +36,8 @@ impl<'a> Setup<'a> {
             faults.extend(fault.map(|fault| format!("--set {assignment}: {fault}")));
         }
         args.model.apply(&mut settings);
+        settings.permissions.allow.extend_from_slice(&args.tools.allow);
+        settings.permissions.deny.extend_from_slice(&args.tools.deny);
         set_settings(settings);
         Ok(Self { args, user_dir, faults, secrets })
     }
@@ -45,7 +48,8 @@ impl<'a> Setup<'a> {
 
     /// The agent of `--agent`, with the plugins loaded, in a session that is saved nowhere.
     pub fn agent(&self, broken: Broken) -> Result<Agent, Error> {
-        let context = tools::context(&self.args.tools, &self.user_dir, self.secrets.clone())?;
+        let context = tools::context(&self.args.tools, &self.user_dir, self.secrets.clone())?
+            .with_frontend(Terminal { json: self.args.json });
         let spec = Roster::load(&context).get(self.args.agent.as_deref().unwrap_or(AgentSpec::DEFAULT_NAME)).cloned();
         let mut agent = Agent::new(Toolbox::linked()?, context);
         match spec {
@@ -56,7 +60,11 @@ impl<'a> Setup<'a> {
         }
         let is_unwatched = agent.tool_context().approves_all() || self.args.run_of_task.is_some();
         let broken = if is_unwatched && broken != Broken::Ignore { Broken::AlwaysRefuse } else { broken };
-        Ok(agent.with_plugins(Arc::new(plugins::load(&self.user_dir, broken)?)))
+        // For a plugin that calls a host function as it loads, or at a point outside any message or command.
+        hookpoint::provide(agent.link().clone()).keep();
+        let agent = agent.with_plugins(Arc::new(plugins::load(&self.user_dir, broken)?));
+        agent.link();
+        Ok(agent)
     }
 
     /// Gives `agent` the session and the model of the arguments. Without `--agent`, a session
@@ -69,6 +77,8 @@ impl<'a> Setup<'a> {
             agent.set_spec(spec.clone())?;
         }
         self.args.model.choose(&mut agent)?;
-        Ok(AgentContext::new(agent.with_session(session)))
+        let agent = agent.with_session(session);
+        agent.link();
+        Ok(AgentContext::new(agent))
     }
 }

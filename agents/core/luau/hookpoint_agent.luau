@@ -1,4 +1,5 @@
--- What a plugin requires, as @hookpoint_agent, to give the Hookpoint agent a tool or a command.
+-- What a plugin requires, as @hookpoint_agent, to give the Hookpoint agent a tool or a command, to steer it,
+-- and to ask its user.
 
 local agent = {}
 
@@ -161,7 +162,52 @@ function agent.register_command(options, run)
 	end)
 end
 
+for _, name in { "context", "add_note", "complete", "confirm", "ask", "notify" } do
+	agent[name] = function(argument)
+		local result = hookpoint.host[name](argument)
+		return if result == hookpoint.null then nil else result
+	end
+end
+
+function agent.select(question, choices)
+	local choice = hookpoint.host.select({ question = question, choices = choices })
+	return if choice == hookpoint.null then nil else choice
+end
+
+function agent.set_status(text)
+	hookpoint.host.set_status({ key = hookpoint.plugin, text = text })
+end
+
+-- Return one of these three from `approve`, or assign it to `args.decision`.
+function agent.Allow()
+	return { kind = "allow", reason = "" }
+end
+
+function agent.Ask(reason)
+	return { kind = "ask", reason = reason or "a plugin asks for it" }
+end
+
+function agent.Deny(reason)
+	return { kind = "deny", reason = reason or "" }
+end
+
+agent.Continue = hookpoint.answer
+
+function agent.Send(text)
+	return hookpoint.answer({ send = text })
+end
+
+-- Ends the run with status 3. It raises an error, which the agent knows from any other by its mark.
+function agent.Stop(reason)
+	hookpoint.fail(`\3stop: {reason}`)
+end
+
 agent.adapters = {
+	approve = function(args, returned)
+		if returned ~= nil then
+			args.decision = returned
+		end
+	end,
 	custom_command = function(_, returned)
 		return command_reply(returned)
 	end,

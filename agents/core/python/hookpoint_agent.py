@@ -1,4 +1,4 @@
-"""What a plugin imports to give the Hookpoint agent a tool or a command."""
+"""What a plugin imports to give the Hookpoint agent a tool or a command, to steer it, and to ask its user."""
 
 from __future__ import annotations
 
@@ -8,12 +8,31 @@ import os
 import re
 import types
 import typing
-from collections.abc import Callable
-from typing import Any, TypeVar, overload
+from collections.abc import Callable, Iterable
+from typing import Any, TypedDict, TypeVar, overload
 
-from hookpoint import Fail, Return, register_callback
+from hookpoint import Fail, Return, Set, host, register_callback
 
-__all__ = ["register_command", "register_tool"]
+__all__ = [
+    "Allow",
+    "Ask",
+    "Context",
+    "Continue",
+    "Deny",
+    "Send",
+    "Stop",
+    "Usage",
+    "add_note",
+    "ask",
+    "complete",
+    "confirm",
+    "context",
+    "notify",
+    "register_command",
+    "register_tool",
+    "select",
+    "set_status",
+]
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 _Json = dict[str, Any]
@@ -27,6 +46,114 @@ _TYPES = {
     type(None): "null",
 }
 _UNIONS = (typing.Union, getattr(types, "UnionType", typing.Union))
+
+
+class Allow(Set):
+    """Return it from `approve` to run the call without a question."""
+
+    def __init__(self) -> None:
+        super().__init__(decision={"kind": "allow", "reason": ""})
+
+
+class Ask(Set):
+    """Return it from `approve` to have the user asked, with this reason."""
+
+    def __init__(self, reason: str = "a plugin asks for it") -> None:
+        super().__init__(decision={"kind": "ask", "reason": reason})
+
+
+class Deny(Set):
+    """Return it from `approve` to refuse the call for good. The model reads the reason."""
+
+    def __init__(self, reason: str = "") -> None:
+        super().__init__(decision={"kind": "deny", "reason": reason})
+
+
+class Continue(Return):
+    """Return it from `before_stop`: the agent does not stop, and the model reads the message."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+
+
+class Send(Return):
+    """Return it from a command to send the text as the user's message."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__({"send": text})
+
+
+class Stop(Fail):
+    """Raise it at a point that can fail, to end the run with status 3."""
+
+    def __init__(self, reason: str) -> None:
+        # The agent knows it from any other failure by this mark.
+        super().__init__(f"\x03stop: {reason}")
+
+
+class Usage(TypedDict):
+    input_tokens: int
+    cached_tokens: int
+    output_tokens: int
+
+
+class Context(TypedDict):
+    """Where a plugin is being called. `usage` is the whole session's."""
+
+    session: str
+    agent: str
+    depth: int
+    call_id: str | None
+    working_dir: str
+    interactive: bool
+    usage: Usage
+
+
+def _call(name: str, argument: object = None) -> Any:
+    return getattr(host, name)(argument)
+
+
+def context() -> Context:
+    """Where the plugin is being called."""
+    return typing.cast(Context, _call("context"))
+
+
+def add_note(text: str) -> None:
+    """Adds text to the history, for the model's next request."""
+    _call("add_note", text)
+
+
+def complete(prompt: str) -> str:
+    """One answer from the model, with no tools and no session."""
+    return str(_call("complete", prompt))
+
+
+def confirm(question: str) -> bool | None:
+    """Asks the user for yes or no. It is `None` with no terminal."""
+    answer: bool | None = _call("confirm", question)
+    return answer
+
+
+def ask(question: str) -> str | None:
+    """Asks the user for a line of text. It is `None` with no terminal."""
+    answer: str | None = _call("ask", question)
+    return answer
+
+
+def select(question: str, choices: Iterable[str]) -> str | None:
+    """The one of `choices` that the user picks. It is `None` with no terminal, or if they pick none."""
+    answer: str | None = _call("select", {"question": question, "choices": list(choices)})
+    return answer
+
+
+def notify(text: str) -> None:
+    """Shows the user a notice."""
+    _call("notify", text)
+
+
+def set_status(text: str) -> None:
+    """Sets this plugin's piece of the status line. Empty text removes it."""
+    _call("set_status", {"key": _plugin(), "text": text})
 
 
 def _schema(hint: Any) -> _Json:
@@ -173,7 +300,7 @@ def register_command(
 ) -> _F | Callable[[_F], _F]:
     """Makes a function a `/command`. The first line of its docstring goes into `/help`.
 
-    If it has a parameter, that gets the rest of the line. A string that it returns is shown.
+    If it has a parameter, that gets the rest of the line. A string that it returns is shown, and a `Send` is sent.
     """
 
     def register(function: _F) -> _F:
@@ -213,4 +340,8 @@ def _add_section(returned: object, sections: list[object]) -> None:
         sections.append(returned)
 
 
-ADAPTERS = {"custom_command": _command_reply, "load_prompt": _add_section}
+def _decision(returned: object) -> Set | None:
+    return None if returned is None else Set(decision=returned)
+
+
+ADAPTERS = {"approve": _decision, "custom_command": _command_reply, "load_prompt": _add_section}

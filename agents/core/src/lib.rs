@@ -36,7 +36,7 @@ mod config;
 mod types;
 
 pub use agent::{
-    Agent, AgentContext, Command, CommandInfo, CommandReply, PluginTool, Reply, Step, TaskHandle, commands,
+    Agent, AgentContext, AgentLink, Command, CommandInfo, CommandReply, PluginTool, Reply, Step, TaskHandle, commands,
     plugin_builder,
 };
 /// For implementing [`Command`], [`DynTool`], [`Approver`], [`Model`] and [`TaskRunner`].
@@ -55,11 +55,14 @@ pub use {
 
 hookpoint::reexport!(agent::command::run_command, agent::command::list_commands);
 hookpoint::reexport!(agent::lifecycle::check, agent::lifecycle::shutdown, agent::lifecycle::startup);
+hookpoint::reexport!(agent::lifecycle::waiting_for_user);
 hookpoint::reexport!(agent::plugins::plugin_tools, agent::plugins::run_plugin_tool);
 
 #[doc(hidden)]
 pub mod __private {
     pub use crate::agent::command::LINKED_COMMANDS;
+    pub use crate::config::front_matter::Document;
+    pub use crate::config::json::fields as json5_fields;
     pub use crate::config::staging::replace_file;
     pub use crate::roster::LINKED_AGENTS;
     pub use crate::tool::toolbox::{LINKED_TOOLS, MakeTool, erase};

@@ -3,6 +3,8 @@
 mod agents;
 mod general;
 mod mcp;
+mod permissions;
+mod review;
 mod sessions;
 mod settings;
 

@@ -72,6 +72,9 @@ fn list_models(agent: &Agent) -> String {
     lines + "Choose one with /model PROVIDER/NAME, as in openai/gpt-5, or with an alias from models.json."
 }
 
+/// Rules have a command of their own, and a plugin's settings may hold its secrets.
+const TABLES: [&str; 2] = ["permissions", "plugins"];
+
 struct Set;
 
 register_command!(Set);
@@ -89,6 +92,11 @@ impl Command for Set {
     async fn run(&self, context: &AgentContext, arguments: &str) -> Result<CommandReply, Error> {
         let (key, value) = arguments.split_once(|c: char| c == '=' || c.is_whitespace()).unwrap_or((arguments, ""));
         let (key, value) = (key.to_lowercase(), value.trim_start().trim_start_matches('=').trim());
+        if TABLES.contains(&key.split('.').next().unwrap_or_default()) {
+            return Err(Error::Config(format!(
+                "`{key}` is in a table of settings.toml; edit that file, or see /permissions"
+            )));
+        }
         if value.is_empty() && (key.is_empty() || current().contains_key(&key)) {
             let asked = current().into_iter().filter(|(name, _)| key.is_empty() || *name == key);
             let shown = |value: Value| if value.is_null() { "-".to_owned() } else { value.to_string() };
@@ -110,7 +118,9 @@ impl Command for Set {
 }
 
 fn current() -> Map<String, Value> {
-    json!(*settings()).as_object().cloned().unwrap_or_default()
+    let mut all = json!(*settings()).as_object().cloned().unwrap_or_default();
+    all.retain(|key, _| !TABLES.contains(&&**key));
+    all
 }
 
 /// Makes `changed` live, saves its `keys`, and says how that went.

@@ -53,7 +53,11 @@ impl Failure {
     pub fn unless_fatal(self) -> Result<Self, Error> {
         match self {
             Self::Error(
-                error @ (Error::Interjection(_) | Error::Store(_) | Error::LoopLimit(_) | Error::Cancelled),
+                error @ (Error::Interjection(_)
+                | Error::Store(_)
+                | Error::LoopLimit(_)
+                | Error::Stopped(_)
+                | Error::Cancelled),
             ) => Err(error),
             own => Ok(own),
         }
@@ -77,9 +81,11 @@ impl fmt::Display for Failure {
 }
 
 /// Summarises the first `count` messages in up to `most_parts` requests, and returns what to tell the user.
+/// Only `/compact` gives no limit.
 ///
 /// Each request has the next part of the messages, and the summary of the parts before it.
 pub async fn summarise(agent: &mut Agent, count: usize, most_parts: usize) -> Result<String, Failure> {
+    agent.before_compact(count, most_parts == usize::MAX).await?;
     let mut room = (size::context_length(agent)?.saturating_mul(BYTES_PER_TOKEN) / 2).max(SMALLEST_PART);
     let transcript = Vec::from_iter(agent.session().history()[..count].iter().filter_map(entry)).join("\n\n");
     let (mut summary, mut rest) = (String::new(), &transcript[..]);

@@ -5,6 +5,8 @@ use serde_json::Value;
 
 /// Low for prose and about right for code, so that an estimate errs towards compacting early.
 pub const BYTES_PER_TOKEN: usize = 3;
+/// About what providers count for a screenshot.
+const TOKENS_PER_IMAGE: usize = 1_500;
 /// A count that implies more than this is not of the whole prompt: the server has cut it, or left out its cache.
 const MOST_BYTES_PER_TOKEN: usize = 16;
 /// How long the history was after the last summary. The turns within that were counted with what it replaced.
@@ -35,9 +37,8 @@ pub fn next_prompt(agent: &Agent) -> Result<usize, Error> {
     if let Some(tokens) = counted(agent.session())?.filter(|tokens| history / MOST_BYTES_PER_TOKEN <= *tokens) {
         return Ok(tokens);
     }
-    let tools = agent.tools().specs().map(|it| it.name.len() + it.description.len() + json_size(&it.parameters));
     let system = agent.session().state(SYSTEM_KEY)?.unwrap_or(0usize);
-    Ok(system.saturating_add(tools.sum::<usize>() + history) / BYTES_PER_TOKEN)
+    Ok(system.saturating_add(of_tools(agent) + history) / BYTES_PER_TOKEN)
 }
 
 /// Saves the size of a prompt's system prompt, unless the provider has counted it.
@@ -50,7 +51,8 @@ pub fn note_system_prompt(session: &mut Session, prompt: &Prompt, turn: &Turn) -
     session.set_state(SYSTEM_KEY, &bytes)
 }
 
-fn counted(session: &Session) -> Result<Option<usize>, Error> {
+/// The next prompt's tokens by the provider's last count, if that is still good.
+pub fn counted(session: &Session) -> Result<Option<usize>, Error> {
     let fresh = session.history().get(session.state(OUTDATED_KEY)?.unwrap_or(0)..).unwrap_or_default();
     Ok(fresh.iter().enumerate().rev().find_map(|(index, message)| {
         let Message::Assistant(turn) = message else { return None };
@@ -64,12 +66,20 @@ pub fn forget_counts(session: &mut Session) -> Result<(), Error> {
     session.set_state(OUTDATED_KEY, &session.history().len())
 }
 
+pub fn of_tools(agent: &Agent) -> usize {
+    agent.tools().specs().map(|it| it.name.len() + it.description.len() + json_size(&it.parameters)).sum()
+}
+
 /// About how many bytes they are sent as.
 pub fn of_messages(messages: &[Message]) -> usize {
     messages.iter().map(of_message).sum()
 }
 
 pub fn of_message(message: &Message) -> usize {
+    message.images().len() * TOKENS_PER_IMAGE * BYTES_PER_TOKEN + of_text(message)
+}
+
+fn of_text(message: &Message) -> usize {
     match message {
         Message::User { text, .. } | Message::Note { text, .. } | Message::Warning { text, .. } => text.len(),
         Message::Assistant(turn) => {

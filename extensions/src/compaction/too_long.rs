@@ -26,6 +26,8 @@ const WORDINGS: &[&[&str]] = &[
     &["reduce the length of the messages"],
     &["`inputs` tokens", "must be <="],
     &["request too large"],
+    &["too many images"],
+    &["too much media"],
 ];
 /// These tell of a rate or a timeout in much the same words, as in Go's "context deadline exceeded".
 const OTHER_LIMITS: &[&str] = &["per min", "per day", "rate limit", "deadline", "quota"];

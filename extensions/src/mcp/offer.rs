@@ -1,5 +1,6 @@
 //! Which servers' tools an agent has on offer.
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use hookpoint_agent::{McpError, McpManager, ToolSpec};
@@ -10,9 +11,14 @@ use super::Failures;
 #[derive(Default)]
 struct KnownTools(Mutex<Arc<[ToolSpec]>>);
 
-/// The servers that this monologue uses, each with the tools that it was given.
+/// What this monologue has of MCP servers.
 #[derive(Default)]
-pub struct Offered(pub Vec<(String, Arc<[ToolSpec]>)>);
+pub struct Offered {
+    /// Each with the tools that it had.
+    pub servers: Vec<(String, Arc<[ToolSpec]>)>,
+    /// For each tool's name here, its server and its name there.
+    pub origins: HashMap<String, (String, String)>,
+}
 
 pub fn known_tools(manager: &McpManager, server: &str) -> Arc<[ToolSpec]> {
     Arc::clone(&manager.state::<KnownTools>(server).0.lock().unwrap_or_else(PoisonError::into_inner))

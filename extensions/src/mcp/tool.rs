@@ -19,21 +19,23 @@ pub struct McpTool {
 }
 
 impl McpTool {
-    /// Adds it as `<server>_<tool>`. A name that is too long or taken ends in a tag, the same in every run.
-    pub fn add_to(tools: &mut Toolbox, manager: &McpManager, server: &str, tool: &ToolSpec) -> Result<(), Error> {
+    /// Adds it as `<server>_<tool>`, and returns that name. A name that is too long or taken ends in a tag, the same in every run.
+    pub fn add_to(tools: &mut Toolbox, manager: &McpManager, server: &str, tool: &ToolSpec) -> Result<String, Error> {
         let mut add = |name: String| {
             let mut spec = tool.clone();
-            spec.name = name;
-            tools.add(Arc::new(Self {
-                manager: manager.clone(),
-                server: server.into(),
-                own_name: tool.name.clone(),
-                spec,
-            }))
+            spec.name.clone_from(&name);
+            tools
+                .add(Arc::new(Self {
+                    manager: manager.clone(),
+                    server: server.into(),
+                    own_name: tool.name.clone(),
+                    spec,
+                }))
+                .map(|()| name)
         };
         let name = portable(&format!("{server}_{}", tool.name));
         if name.len() <= LONGEST_NAME && add(name.clone()).is_ok() {
-            return Ok(());
+            return Ok(name);
         }
         let tag = Uuid::new_v5(&Uuid::nil(), format!("{server}\n{}", tool.name).as_bytes()).to_string();
         add(format!("{name:.*}_{tag:.TAG_LENGTH$}", LONGEST_NAME - TAG_LENGTH - 1))

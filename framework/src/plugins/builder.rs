@@ -45,7 +45,16 @@ impl Builder {
     /// It is listed, reviewed, trusted and disabled as a project's plugin of that name would be, and
     /// a folder of that name under `plugins/` is ignored. Read it with [`Plugins::trusted_file`].
     pub fn gated_file(mut self, name: impl Into<String>) -> Self {
-        self.options.gated_files.insert(name.into());
+        let name = name.into();
+        self.options.gated_files.insert(name.clone(), name.into());
+        self
+    }
+
+    /// Like [`gated_file`](Self::gated_file), for a file of the project's that lies elsewhere, as another program's does.
+    ///
+    /// Users know it by `name`. A relative `path` starts in the project's folder.
+    pub fn gated_file_at(mut self, name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
+        self.options.gated_files.insert(name.into(), path.into());
         self
     }
 

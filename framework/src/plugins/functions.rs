@@ -46,6 +46,7 @@ pub struct Function<A, R> {
 pub(super) struct Erased {
     body: Box<dyn Fn(Value) -> Result<Begun, String> + Send + Sync>,
     pub doc: String,
+    is_untimed: bool,
     /// Those of its argument and its result.
     #[cfg(feature = "schemas")]
     pub schemas: Option<[SchemaFn; 2]>,
@@ -76,6 +77,7 @@ impl<A: DeserializeOwned, R: Serialize> Function<A, R> {
         let erased = Erased {
             body: Box::new(body),
             doc: String::new(),
+            is_untimed: false,
             #[cfg(feature = "schemas")]
             schemas: None,
         };
@@ -85,6 +87,14 @@ impl<A: DeserializeOwned, R: Serialize> Function<A, R> {
     /// Its documentation in the [SDK](super::Plugins::write_sdk).
     pub fn doc(mut self, text: impl Into<String>) -> Self {
         self.erased.doc = text.into();
+        self
+    }
+
+    /// Keeps the wait for this async function, as for a user's answer, from counting towards the plugin's time limit.
+    ///
+    /// A sync point still gives up at the limit, since it blocks the thread that the function may need.
+    pub fn untimed(mut self) -> Self {
+        self.erased.is_untimed = true;
         self
     }
 
@@ -148,9 +158,13 @@ impl Functions {
         let Some(function) = self.0.get(name) else { return Called::Done(Err(self.unknown(name))) };
         match enter(|| (function.body)(argument)) {
             Ok(Begun::Done(value)) => Called::Done(Ok(value)),
-            Ok(Begun::Waits(future)) => Called::Waits(Waiting(future)),
+            Ok(Begun::Waits(future)) => Called::Waits(Waiting { future, is_untimed: function.is_untimed }),
             Err(error) => Called::Done(Err(error)),
         }
+    }
+
+    pub fn is_untimed(&self, name: &str) -> bool {
+        self.0.get(name).is_some_and(|function| function.is_untimed)
     }
 
     pub fn unknown(&self, name: &str) -> String {
@@ -159,12 +173,15 @@ impl Functions {
 }
 
 /// A call of an async function.
-pub(super) struct Waiting(Pin<Box<dyn Future<Output = Outcome> + Send>>);
+pub(super) struct Waiting {
+    future: Pin<Box<dyn Future<Output = Outcome> + Send>>,
+    pub is_untimed: bool,
+}
 
 impl Future for Waiting {
     type Output = Outcome;
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Outcome> {
-        enter(|| Ok(self.0.as_mut().poll(cx))).unwrap_or_else(|error| Poll::Ready(Err(error)))
+        enter(|| Ok(self.future.as_mut().poll(cx))).unwrap_or_else(|error| Poll::Ready(Err(error)))
     }
 }

@@ -1,6 +1,6 @@
 //! The host as the rest of this module knows it: its folders, and what it offers plugins.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
@@ -31,7 +31,8 @@ pub(super) struct Host {
 /// What the host has said through the [`Builder`](super::Builder).
 #[derive(Default)]
 pub(super) struct Options {
-    pub gated_files: BTreeSet<String>,
+    /// Each one's path, which starts in the project's folder unless it is absolute.
+    pub gated_files: BTreeMap<String, PathBuf>,
     pub short_names: BTreeMap<String, (String, Phase)>,
     /// The globs of the points that plugins may hook. `None` stands for all points.
     pub exposed: Option<Vec<String>>,
@@ -58,14 +59,14 @@ impl Host {
         let mut found = self.plugin_folders(tier)?;
         found.retain(|name, _| !self.is_gated(name));
         if tier == Tier::Project {
-            let names = self.options.gated_files.iter();
+            let names = self.options.gated_files.keys();
             found.extend(names.filter_map(|name| Some((name.clone(), self.gated_path(name)?))));
         }
         Ok(found)
     }
 
     pub fn is_gated(&self, name: &str) -> bool {
-        self.options.gated_files.contains(name)
+        self.options.gated_files.contains_key(name)
     }
 
     /// Where the gated file `name` is, if the project has anything of that name.

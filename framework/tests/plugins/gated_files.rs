@@ -40,6 +40,18 @@ fn it_is_listed_trusted_disabled_and_revoked_like_a_plugin() {
 }
 
 #[test]
+fn one_that_lies_elsewhere_is_known_by_its_own_name() {
+    let folders = Folders::new();
+    folders.write(FILE, "unrelated");
+    folders.write("other/settings.json", "one");
+    let plugins = folders.builder().gated_file_at(".other/settings.json", "../other/settings.json").load().unwrap();
+    plugins.trust(&plugins.review(".other/settings.json").unwrap()).unwrap();
+    assert_eq!(plugins.trusted_file(".other/settings.json"), Some(b"one".to_vec()));
+    folders.write("other/settings.json", "two");
+    assert_eq!(plugins.trusted_file(".other/settings.json"), None);
+}
+
+#[test]
 fn only_the_reviewed_bytes_are_ever_returned() {
     let folders = Folders::new();
     folders.write(FILE, "shown");

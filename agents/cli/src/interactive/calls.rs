@@ -50,6 +50,17 @@ pub fn output(name: &str, text: &str, was_previewed: bool, width: usize) -> Vec<
     }
 }
 
+/// The end of what a running command has printed. A progress bar rewrites its line after a carriage return.
+pub fn latest_output(printed: &str, width: usize) -> Vec<Line> {
+    let lines = Vec::from_iter(printed.trim_end().lines().rev().take(MOST_OUTPUT_ROWS));
+    let row = |line: &str| {
+        Line::new(dim(), "  │ ")
+            .and(dim(), &format!("{:.width$}", line.rsplit('\r').next().unwrap_or(line)))
+            .clipped(width)
+    };
+    lines.into_iter().rev().map(row).collect()
+}
+
 pub fn failure(text: &str, width: usize) -> Vec<Line> {
     let mut rows = paragraphs(&corner(), bad(), text, width);
     // The cause is at one end or the other.

@@ -54,7 +54,7 @@ pub fn recap(session: &Session) {
     screen::print(vec![Line::default()]);
     say(dim(), &format!("Session {} has {}, and left off at:", name(session), counted(history.len(), "message")));
     let mut rows = vec![Line::new(bold(), &format!("> {asked}")).clipped(width.saturating_sub(2))];
-    if let Some(Message::Assistant(turn)) = history.last() {
+    if let Some(Message::Assistant(turn)) = history.iter().rfind(|message| !matches!(message, Message::Note { .. })) {
         rows.extend(calls::at_most(MOST_RECAP_ROWS, markdown::rows(&turn.text, width.saturating_sub(2))));
     }
     screen::print(rows.iter().map(|row| Line::new(dim(), "│ ").then(row)).collect());
@@ -64,7 +64,7 @@ pub fn heading(agent: &Agent) -> Line {
     let heading = Line::new(accent(), &agent.spec().name).and(dim(), " · ");
     let heading =
         agent.model_name().map_or(heading.clone().and(wary(), "no model"), |model| heading.and(dim(), &model));
-    heading.clipped(screen::width().saturating_sub(1))
+    heading.and(dim(), &crate::frontend::status()).clipped(screen::width().saturating_sub(1))
 }
 
 pub fn hint_at_quitting() {

@@ -4,17 +4,19 @@ mod calls;
 mod editor;
 mod framing;
 mod markdown;
-mod picker;
+mod own_command;
 mod plugins;
 mod signals;
 mod status;
 mod transcript;
 
+use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
 
 use hookpoint_agent::{AgentContext, Error, Reply, shutdown, startup};
-use tokio::time::sleep;
+use tokio::task::{JoinError, JoinSet};
+use tokio::time::{MissedTickBehavior, interval};
 
 use self::editor::{Editor, Input};
 use self::signals::Signals;
@@ -23,15 +25,20 @@ use crate::setup::Setup;
 use crate::stop;
 use crate::terminal::keyboard::Mode;
 use crate::terminal::line::Line;
-use crate::terminal::{self, approval, screen};
+use crate::terminal::{self, approval, screen, typing};
 
 pub async fn run(setup: &Setup<'_>) -> Result<(), Error> {
     setup.refuse_faults()?;
     let signals = Signals::new().map_err(unusable)?;
     let context = Arc::new(setup.conversation(setup.agent(Broken::Warn)?)?);
-    // What is typed during a turn would be echoed into the spinner's row. It waits for the prompt.
+    // What is typed during a turn would be echoed into the spinner's row.
     let _mode = (!terminal::is_dumb()).then(Mode::keys).transpose().map_err(unusable)?;
-    let mut chat = Chat { context, signals, transcript: transcript::Shared::default() };
+    let mut chat = Chat {
+        context,
+        signals,
+        transcript: transcript::Shared::default(),
+        queued: setup.args.message.iter().cloned().collect(),
+    };
     let _attached = chat.transcript.attach();
 
     let outcome = chat.converse(setup).await;
@@ -50,6 +57,8 @@ struct Chat {
     context: Arc<AgentContext>,
     signals: Signals,
     transcript: transcript::Shared,
+    /// Lines that are sent as soon as the agent is free.
+    queued: VecDeque<String>,
 }
 
 impl Chat {
@@ -77,12 +86,19 @@ impl Chat {
             drop(agent);
 
             screen::print(vec![Line::default()]);
-            let input = editor.read(&heading, &mut self.signals).await.map_err(unusable)?;
+            let input = match self.queued.pop_front() {
+                Some(line) => {
+                    self.transcript.lock().typed(&line);
+                    Input::Text(line)
+                }
+                None => editor.read(&heading, &mut self.signals).await.map_err(unusable)?,
+            };
             self.signals.settle().await;
             match input {
                 Input::Text(text) if text.trim().is_empty() || self.signals.must_quit() => {}
                 Input::Text(text) => {
                     let outcome = self.work_on(text).await;
+                    editor.prefill(self.take_leftovers(outcome.is_ok())).await;
                     let mut transcript = self.transcript.lock();
                     match outcome {
                         Ok(Reply::Exit) => break,
@@ -101,20 +117,63 @@ impl Chat {
         Ok(())
     }
 
-    /// Runs a command or a turn, with the spinner turning, until it ends or a signal ends it.
+    /// Queues what was typed too late for the turn, and returns what is to stand at the next prompt.
+    /// After an interruption or an error nothing is sent unasked.
+    fn take_leftovers(&mut self, may_go_on: bool) -> String {
+        let (lines, unfinished) = typing::take();
+        self.queued = self.context.take_unread().into_iter().chain(self.queued.drain(..)).chain(lines).collect();
+        let held_back = self.queued.drain(..if may_go_on { 0 } else { self.queued.len() });
+        Vec::from_iter(held_back.chain([unfinished]).filter(|text| !text.is_empty())).join("\n")
+    }
+
+    fn report(&self, steered: Result<Result<(), Error>, JoinError>) {
+        if let Err(refusal) = steered.unwrap_or_else(|panic| Err(Error::Extension(panic.to_string()))) {
+            self.transcript.lock().refusal(&refusal);
+        }
+    }
+
+    /// Runs a command or a turn, with the spinner turning, until it ends or Esc or a signal ends it.
     async fn work_on(&mut self, input: String) -> Result<Reply, Error> {
         self.transcript.lock().begin(&input);
-        let context = self.context.clone();
+        let (context, is_own_command) = (self.context.clone(), input.starts_with('!'));
+        if is_own_command {
+            let agent = context.agent().await;
+            self.transcript.lock().follow(agent.tool_context());
+        }
         // In a task of its own, so that an extension's panic ends only this turn.
-        let mut work = tokio::spawn(async move { context.submit(input).await });
+        let mut work = tokio::spawn(async move {
+            if is_own_command { own_command::run(&context, &input[1..]).await } else { context.submit(input).await }
+        });
+        // Each is a task too, since an extension that judges it may wait for the agent.
+        let mut steering = JoinSet::new();
+        let mut frames = interval(status::FRAME_TIME);
+        frames.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        frames.reset();
         let joined = loop {
+            let takes_keys = is_own_command || self.transcript.lock().is_steerable;
             tokio::select! {
                 biased;
                 joined = &mut work => break joined,
                 () = self.signals.next() => work.abort(),
-                () = sleep(status::FRAME_TIME) => self.transcript.lock().draw(),
+                Some(steered) = steering.join_next() => self.report(steered),
+                typed = typing::next(), if takes_keys => match typed {
+                    typing::Input::Escape => {
+                        stop::request();
+                        work.abort();
+                    }
+                    typing::Input::Line(line) if is_own_command || line.starts_with(['/', '!']) => self.queued.push_back(line),
+                    typing::Input::Line(line) => {
+                        self.transcript.lock().typed(&line);
+                        let context = self.context.clone();
+                        steering.spawn(async move { context.steer(line).await });
+                    }
+                },
+                _ = frames.tick() => self.transcript.lock().draw(),
             }
         };
+        while let Some(steered) = steering.join_next().await {
+            self.report(steered);
+        }
         // A cancelled task lets go of the agent once it has ended its commands.
         drop(self.context.agent().await);
         self.transcript.lock().end();

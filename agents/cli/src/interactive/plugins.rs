@@ -4,12 +4,11 @@ use hookpoint::Plugins;
 use hookpoint::plugins::{PluginInfo, Status};
 use hookpoint_agent::{AgentContext, Command, CommandReply, Error, ItemKind, async_trait, register_command};
 
-use super::picker;
 pub use crate::plugins::awaits_trust;
 use crate::plugins::config;
 use crate::terminal::line::{Line, bold, paragraphs, plain};
 use crate::terminal::{self, unambiguous};
-use crate::terminal::{keyboard, screen};
+use crate::terminal::{keyboard, picker, screen};
 
 const TRUST_PROMPT: &str = "Type trust to let these bytes run: ";
 const ACTIONS: [&str; 4] = ["trust", "revoke", "enable", "disable"];

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use hookpoint_agent::Usage;
 
+use crate::frontend;
 use crate::terminal::line::{Line, accent, dim};
 
 const FRAMES: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
@@ -35,8 +36,8 @@ impl Status {
 
     pub fn spinner(&self, width: usize) -> Line {
         let frame = FRAMES[(self.began.elapsed().as_millis() / FRAME_TIME.as_millis()) as usize % FRAMES.len()];
-        let brief = format!(" {} · {}", self.activity, self.figures());
-        let whole = format!("{brief} · Ctrl-C stops");
+        let brief = format!(" {} · {}{}", self.activity, self.figures(), frontend::status());
+        let whole = format!("{brief} · Esc stops");
         Line::new(accent(), frame).and(dim(), if whole.chars().count() + 1 < width { &whole } else { &brief })
     }
 

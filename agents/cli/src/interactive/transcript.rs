@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hookpoint::{Extension, Handle, extension_fn};
-use hookpoint_agent::{Agent, AgentContext, Error, Event, ItemId, ItemKind, McpManager, TaskHandle};
+use hookpoint_agent::{Agent, AgentContext, Error, Event, ItemId, ItemKind, McpManager, TaskHandle, ToolContext};
 
 use super::calls;
 use super::markdown::{self, Stream};
 use super::status::Status;
-use crate::terminal::line::{Line, accent, bad, dim, paragraphs, plain, wary};
+use crate::terminal::line::{Break, Line, accent, bad, bold, dim, paragraphs, plain, wary};
 use crate::terminal::masked;
-use crate::terminal::{approval, screen};
+use crate::terminal::{approval, diff, screen, typing};
 
 /// Sub-agents that are deeper than this are indented no further.
 const DEEPEST_INDENT: usize = 4;
@@ -43,7 +43,9 @@ impl Shared {
             first.lock().status.iter_mut().for_each(|status| status.activity = "Starting MCP servers");
         });
         let go_on = extension_fn!(start = Agent::call_model, name = "spinner", move || {
-            second.lock().status.iter_mut().for_each(|status| status.activity = "Working");
+            let mut transcript = second.lock();
+            transcript.is_steerable = true;
+            transcript.status.iter_mut().for_each(|status| status.activity = "Working");
         });
         [show, make_way, wait, go_on].map(Extension::register)
     }
@@ -54,6 +56,10 @@ pub struct Transcript {
     /// While a line is being worked on.
     status: Option<Status>,
     is_command: bool,
+    /// Whether the model has been asked, so that what is typed can be for it.
+    pub is_steerable: bool,
+    /// Where a command runs, while one does.
+    running: Option<ToolContext>,
     /// Of the agent that was last heard.
     depth: usize,
     streaming: Option<Streaming>,
@@ -73,7 +79,7 @@ struct Streaming {
 
 impl Transcript {
     pub fn begin(&mut self, input: &str) {
-        *self = Self { status: Some(Status::new()), is_command: input.starts_with('/'), ..Self::default() };
+        *self = Self { status: Some(Status::new()), is_command: input.starts_with(['/', '!']), ..Self::default() };
     }
 
     /// Shows what has streamed in, and turns the spinner.
@@ -84,9 +90,33 @@ impl Transcript {
             streaming.has_finished_rows |= !finished.is_empty();
             (finished, streaming.rows.live().to_vec())
         });
-        let mut live = self.indented(live);
+        let printed = self.running.as_ref().and_then(ToolContext::output_so_far).unwrap_or_default();
+        let mut live = self.indented([live, calls::latest_output(&printed, width)].concat());
         live.extend(self.status.iter().flat_map(|status| [Line::default(), status.spinner(screen::width())]));
+        let typed = typing::unfinished().replace('\n', " ");
+        if !typed.is_empty() {
+            live.extend(Line::new(bold(), &typed).wrapped(
+                &Line::new(accent(), "> "),
+                &Line::spaces(2),
+                screen::width(),
+                Break::Anywhere,
+            ));
+        }
         screen::update(self.indented(finished), live);
+    }
+
+    /// Shows the live output of the command that runs in `context`.
+    pub fn follow(&mut self, context: &ToolContext) {
+        self.running = Some(context.clone());
+    }
+
+    /// Shows a line that the user typed during the turn.
+    pub fn typed(&self, line: &str) {
+        screen::print(paragraphs(&Line::new(accent(), "> "), bold(), line, screen::width()));
+    }
+
+    pub fn refusal(&self, error: &Error) {
+        self.remark("error: ", bad(), &format!("that was not sent: {error}"));
     }
 
     /// Takes the spinner away, and shows the rest of a turn that was cut short.
@@ -115,7 +145,13 @@ impl Transcript {
     }
 
     pub fn reply(&self, text: &str) {
-        screen::print(paragraphs(&Line::default(), plain(), text, screen::width()));
+        let width = screen::width();
+        let is_diff = diff::body(text).is_some();
+        screen::print(if is_diff {
+            diff::quoted(text, true, width)
+        } else {
+            paragraphs(&Line::default(), plain(), text, width)
+        });
     }
 
     pub fn error(&mut self, error: &Error) {
@@ -146,6 +182,7 @@ impl Transcript {
             Event::Text { id, delta, .. } => self.stream(*id, delta),
             Event::ToolCall { id, name, arguments, .. } => {
                 self.calls.insert(*id, name.clone());
+                self.follow(agent.tool_context());
                 approval::take_has_shown_preview();
                 self.gap();
                 self.print(vec![calls::call(name, arguments, agent.working_dir(), self.width())]);

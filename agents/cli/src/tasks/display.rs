@@ -8,6 +8,7 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use crate::terminal;
+use crate::terminal::line::counted;
 
 pub fn row(task: &Task) -> Value {
     let Task { id, spec, state, next_run, last_run, last_result, .. } = task;
@@ -78,17 +79,22 @@ pub fn print_task(task: &Task, runs: &[TaskRun], json: bool) -> Result<(), Error
 
 pub fn describe(task: &Task, runs: &[TaskRun]) -> String {
     let spec = &task.spec;
+    let rules = [("allow", &spec.allow), ("deny", &spec.deny)]
+        .into_iter()
+        .flat_map(|(kind, rules)| rules.iter().map(move |rule| format!("--{kind} '{rule}'")));
+    let flags = Vec::from_iter(spec.yes.then(|| "--yes".to_owned()).into_iter().chain(rules));
     let about = format!(
-        "{} ({})\nschedule  {}\nnext run  {}\nfolder    {}\nsession   {}\nagent     {}\nmodel     {}\napproval  {}\nprompt    {}\n\n",
+        "{} ({})\nschedule  {}\nnext run  {}\nfolder    {}\nsession   {}\nagent     {}\nmodel     {}\napproval  {}\ntimeout   {}\nprompt    {}\n\n",
         spec.name,
         task.state,
         spec.schedule,
         local(task.next_run),
         spec.working_dir.display(),
-        spec.session,
+        if spec.fresh { "a new one for each run" } else { &spec.session },
         spec.agent.as_deref().unwrap_or("that of the session"),
         spec.model.as_deref().unwrap_or("that of the agent or the settings"),
-        if spec.yes { "--yes" } else { "none" },
+        if flags.is_empty() { "none".to_owned() } else { flags.join(" ") },
+        spec.timeout_seconds.map_or("none".to_owned(), |seconds| format!("{seconds} s")),
         spec.prompt,
     );
     let cells = |run: &TaskRun| {
@@ -107,7 +113,11 @@ pub fn describe(task: &Task, runs: &[TaskRun]) -> String {
 }
 
 pub fn summary(outcome: &RunOutcome) -> String {
-    format!("{}: {}", if outcome.succeeded { "answered" } else { "failed" }, excerpt(&outcome.text, 100))
+    let refused = match &outcome.refused[..] {
+        [] => String::new(),
+        all @ [first, ..] => format!(" with {} refused ({})", counted(all.len(), "call"), excerpt(first, 60)),
+    };
+    format!("{}{refused}: {}", if outcome.succeeded { "answered" } else { "failed" }, excerpt(&outcome.text, 100))
 }
 
 fn excerpt(text: &str, width: usize) -> String {

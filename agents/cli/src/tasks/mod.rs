@@ -9,6 +9,7 @@ use std::env;
 
 use hookpoint::extension_fn;
 use hookpoint_agent::{Error, Roster, RunOutcome, Schedule, Scheduler, Store, Task, TaskSpec, ToolContext};
+use hookpoint_extensions::__private::check_rule;
 use jiff::Timestamp;
 use runner::ProcessRunner;
 pub use runner::{mark_session, receive_prompt};
@@ -62,7 +63,13 @@ pub async fn run(command: &TaskCommand, setup: &Setup<'_>) -> Result<(), Error> 
             let runner = ProcessRunner::new(&setup.user_dir, &setup.args.set);
             match Scheduler::new(store, runner)?.run_now(&named.name, stop::requested()).await? {
                 outcome if outcome.succeeded && json => terminal::print_json(&outcome),
-                outcome if outcome.succeeded => terminal::print(&outcome.text),
+                outcome if outcome.succeeded => {
+                    outcome
+                        .refused
+                        .iter()
+                        .for_each(|call| terminal::print_aside(&format!("warning: a call was refused: {call}")));
+                    terminal::print(&outcome.text)
+                }
                 outcome if outcome.text == Error::Cancelled.to_string() => Err(Error::Cancelled),
                 outcome => Err(Error::Tool(outcome.text)),
             }
@@ -77,10 +84,13 @@ fn spec(new: &NewTask, setup: &Setup<'_>, now: Timestamp) -> Result<TaskSpec, Er
     }
     spec.schedule = Schedule::parse(new.cron.as_deref(), &new.at, new.tz.as_deref(), now)?;
     (spec.name, spec.prompt, spec.yes) = (new.name.clone(), new.prompt.clone(), args.tools.yes);
+    (spec.allow, spec.deny, spec.timeout_seconds, spec.fresh) =
+        (args.tools.allow.clone(), args.tools.deny.clone(), new.timeout, new.fresh);
     spec.working_dir =
         env::current_dir().map_err(|error| Error::Config(format!("cannot find the working directory: {error}")))?;
+    let context = ToolContext::new(&spec.working_dir)?.with_user_dir(&setup.user_dir);
+    spec.allow.iter().chain(&spec.deny).try_for_each(|rule| check_rule(rule, &context))?;
     if let Some(name) = &args.agent {
-        let context = ToolContext::new(&spec.working_dir)?.with_user_dir(&setup.user_dir);
         spec.agent = Some(Roster::load(&context).get(name)?.name.clone());
     }
     // Each may also stand before `task`.

@@ -6,19 +6,26 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 use std::{env, process, thread};
 
-use hookpoint_agent::{Error, Event, ItemKind, RunOutcome, Session, Task, TaskRunner, Usage, async_trait};
+use hookpoint::{Call, extension_fn};
+use hookpoint_agent::{
+    Agent, Error, Event, ItemKind, RunOutcome, Session, Task, TaskRunner, Usage, async_trait, settings,
+};
+use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::Command;
 use tokio::sync::watch;
+use tokio::time::timeout;
 
-use crate::stop;
+use crate::{stop, terminal};
 
 /// How long a run has to end its commands once it is told to stop.
 const GRACE: Duration = Duration::from_secs(3);
+const MOST_REFUSALS: usize = 20;
 
 /// Provided to the whole of a process that is a task's run.
 struct TaskRun;
@@ -42,7 +49,7 @@ impl ProcessRunner {
         }
     }
 
-    fn command(&self, Task { id, spec, .. }: &Task) -> io::Result<Command> {
+    fn command(&self, Task { id, spec, .. }: &Task, session: &str) -> io::Result<Command> {
         if !spec.working_dir.is_dir() {
             return Err(io::Error::new(
                 ErrorKind::NotFound,
@@ -50,24 +57,29 @@ impl ProcessRunner {
             ));
         }
         let mut command = Command::new(self.program.as_ref().map_err(|error| io::Error::other(error.to_string()))?);
-        command.arg("--json").arg(format!("--run-of-task={id}")).arg(format!("--session={}", spec.session));
+        command.arg("--json").arg(format!("--run-of-task={id}")).arg(format!("--session={session}"));
         command.args(spec.agent.iter().map(|agent| format!("--agent={agent}")));
         command.args(spec.model.iter().map(|model| format!("--model={model}")));
         command.args(spec.base_url.iter().map(|url| format!("--base-url={url}")));
         command.args(self.settings.iter().map(|setting| format!("--set={setting}"))).args(spec.yes.then_some("--yes"));
+        command.args(spec.allow.iter().map(|rule| format!("--allow={rule}")));
+        // What this process may not do, it cannot have a run do either.
+        command.args(spec.deny.iter().chain(&settings().permissions.deny).map(|rule| format!("--deny={rule}")));
         // In a group of its own, Ctrl-C reaches it only through the scheduler.
         command.current_dir(&spec.working_dir).env("HOOKPOINT_HOME", &self.user_dir).process_group(0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         Ok(command)
     }
 
-    async fn supervise(&self, task: &Task, usage: &mut Usage) -> io::Result<Result<String, String>> {
-        let mut child = self.command(task)?.spawn()?;
+    async fn supervise(&self, task: &Task, outcome: &mut RunOutcome) -> io::Result<Result<String, String>> {
+        let mut child = self.command(task, outcome.session.as_ref().unwrap_or(&task.spec.session))?.spawn()?;
+        let (limit, is_late) = (task.spec.timeout_seconds, &AtomicBool::new(false));
         let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
         let lifeline = async move {
             // A run that fails before it reads says why in its events.
             let _ = input.write_all(format!("{}\n", json!(task.spec.prompt)).as_bytes()).await;
-            let _ = self.stopped.subscribe().wait_for(|stopped| *stopped).await;
+            let stopped = async { drop(self.stopped.subscribe().wait_for(|stopped| *stopped).await) };
+            is_late.store(timeout(limit.map_or(Duration::MAX, Duration::from_secs), stopped).await.is_err(), Relaxed);
             drop(input);
             std::future::pending().await
         };
@@ -75,19 +87,22 @@ impl ProcessRunner {
             let (mut lines, mut answer, mut error) = (BufReader::new(output).lines(), String::new(), None);
             while let Some(line) = lines.next_line().await? {
                 match serde_json::from_str(&line) {
-                    Ok(Event::Usage(more)) => *usage += more,
+                    Ok(Event::Usage(more)) => outcome.usage += more,
                     Ok(Event::Item { kind: ItemKind::Answer, text, .. }) => answer = text,
                     Ok(_) => {}
                     Err(_) => {
-                        error = serde_json::from_str::<Value>(&line)
-                            .ok()
-                            .and_then(|end| Some(end["error"].as_str()?.to_owned()))
+                        let ours = serde_json::from_str::<Value>(&line).unwrap_or_default();
+                        error = ours["error"].as_str().map(str::to_owned);
+                        let refused = ours["refused"].as_str().filter(|_| outcome.refused.len() < MOST_REFUSALS);
+                        outcome.refused.extend(refused.map(|call| format!("{call:.300}")));
                     }
                 }
             }
             let status = child.wait().await?;
             Ok(if status.success() {
                 Ok(answer)
+            } else if is_late.load(Relaxed) {
+                Err(format!("it was ended at its timeout of {} s", limit.unwrap_or_default()))
             } else {
                 Err(error.unwrap_or_else(|| format!("its process died ({status})")))
             })
@@ -102,9 +117,15 @@ impl ProcessRunner {
 #[async_trait]
 impl TaskRunner for ProcessRunner {
     async fn run(&self, task: &Task) -> RunOutcome {
-        let mut usage = Usage::default();
-        let result = self.supervise(task, &mut usage).await;
-        RunOutcome::new(result.unwrap_or_else(|error| Err(format!("cannot run it: {error}"))), usage)
+        let mut outcome = RunOutcome::new(Ok(String::new()), Usage::default());
+        // A name may have 100 characters.
+        outcome.session = task.spec.fresh.then(|| {
+            format!("{:.78}-{}", task.spec.session.trim_end(), Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f"))
+        });
+        let result =
+            self.supervise(task, &mut outcome).await.unwrap_or_else(|error| Err(format!("cannot run it: {error}")));
+        (outcome.succeeded, outcome.text) = (result.is_ok(), result.unwrap_or_else(|error| error));
+        outcome
     }
 
     fn stop(&self) {
@@ -117,9 +138,26 @@ pub fn is_a_run() -> bool {
     hookpoint::provided::<TaskRun>().is_some()
 }
 
-/// In the run's process: reads the prompt, and ties the process to its scheduler.
+/// In the run's process: reads the prompt, has refusals reported, and ties the process to its scheduler.
 pub fn receive_prompt() -> Result<String, Error> {
     hookpoint::provide(TaskRun).keep();
+    let report = extension_fn!(
+        end = Agent::run_tool,
+        name = "report_refusal",
+        order = 95,
+        |tool_name: &str, error: Option<&Error>, call: &Call| {
+            // A guard that cannot read the arguments passes the tool's own error on.
+            if let Some(error) = error.filter(|error| {
+                matches!(error, Error::Refused(_))
+                    || (call.skipped() && !matches!(error, Error::Tool(_) | Error::Cancelled))
+            }) {
+                let _ = terminal::print_json(
+                    &json!({ "refused": format!("{tool_name}: {}", error.to_string().trim_start_matches("refused: ")) }),
+                );
+            }
+        }
+    );
+    report.register().keep();
     let mut line = String::new();
     let prompt = io::stdin()
         .read_line(&mut line)

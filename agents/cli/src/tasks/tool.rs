@@ -75,11 +75,13 @@ impl Tool for ManageTasks {
         let (store, now, name) = (Store::open(user_dir)?, Timestamp::now(), &self.name);
         let wants_all = match self.action {
             Action::Add => self.approve_all,
-            Action::Run => store.task_named(name)?.is_some_and(|task| task.spec.yes),
+            Action::Run => store.task_named(name)?.is_some_and(|task| task.spec.yes || !task.spec.allow.is_empty()),
             Action::List | Action::Remove => false,
         };
         if wants_all && !context.approves_all() {
-            return Err(Error::Refused("that task would have every call approved, which this run has not".to_owned()));
+            return Err(Error::Refused(
+                "that task would have calls approved unasked, which this run has not".to_owned(),
+            ));
         }
 
         match self.action {
@@ -97,6 +99,7 @@ impl Tool for ManageTasks {
                 (spec.name, spec.prompt, spec.yes) = (self.name, self.prompt, self.approve_all);
                 (spec.working_dir, spec.model, spec.base_url) =
                     (context.working_dir().to_owned(), settings().model.clone(), settings().base_url.clone());
+                spec.deny.clone_from(&settings().permissions.deny);
                 let next_run = store.add_task(spec, now)?.next_run;
                 Ok(next_run.map_or("Added. It runs on request.".to_owned(), |time| {
                     format!("Added. `hookpoint scheduler`, while it runs, starts it at {time}.")

@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use hookpoint_agent::{Access, ApprovalRequest, Error};
+use hookpoint_agent::{Access, ApprovalRequest, Error, ToolContext, waiting_for_user};
+use hookpoint_extensions::__private::{is_guarded, save_rules};
 
 use super::line::{Break, Line, bold, dim, paragraphs, plain, wary};
 use super::text::{masked, unambiguous};
 use super::{diff, keyboard, screen};
 
-/// A file in one of these can make a program run, or change what the agent is.
-const GUARDED_FOLDERS: [&str; 2] = [".git", ".hookpoint"];
+/// "Always" for one of these stands for all of them.
+const WRITING_TOOLS: [&str; 3] = ["create_file", "replace_in_file", "delete_snippet"];
 
 static MEMORY: Mutex<Memory> =
     Mutex::new(Memory { session_id: String::new(), standing: BTreeSet::new(), has_shown_preview: false });
@@ -51,48 +52,65 @@ pub fn take_has_shown_preview() -> bool {
     std::mem::take(&mut memory().has_shown_preview)
 }
 
-pub async fn ask(request: &ApprovalRequest, project: &Path) -> Result<(), Error> {
+pub async fn ask(request: &ApprovalRequest, context: &ToolContext) -> Result<(), Error> {
     static ONE_AT_A_TIME: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
-    let _turn = ONE_AT_A_TIME.lock().await;
+    let (_turn, project) = (ONE_AT_A_TIME.lock().await, context.working_dir());
 
-    let needed = request.accesses.iter().map(|access| (request.tool_name.clone(), Reach::of(access, project)));
-    let needed = BTreeSet::from_iter(needed);
-    if !needed.is_empty() && needed.is_subset(&memory().standing) {
+    let needed =
+        BTreeSet::from_iter(request.accesses.iter().map(|access| Reach::of(&request.tool_name, access, project)));
+    // A command gets a rule instead, and a question that has a reason is always put.
+    let is_command = request.accesses.iter().any(|access| matches!(access, Access::Shell { .. }));
+    let can_stand = !is_command && request.reason.is_none() && !needed.is_empty();
+    if can_stand && needed.is_subset(&memory().standing) {
         return Ok(());
     }
 
-    let prompt = Line::new(wary().bold(), "  Allow? ").and(plain(), "[y]es, [N]o, [a]lways: ");
-    let answer = keyboard::ask(question(request, project), &prompt).await;
+    let wish = String::from_iter(request.accesses.first().map(|access| format!(" wants to {access}")));
+    waiting_for_user(&masked(format!("{}{wish}", request.tool_name)), true).await;
+    let remark = |text: &str| paragraphs(&Line::spaces(2), dim(), &unambiguous(text), screen::width());
+    let mut rows = question(request, project);
+    rows.extend(request.reason.iter().flat_map(|reason| remark(&format!("Asked because: {reason}"))));
+    if !request.rules.is_empty() {
+        rows.extend(remark(&format!("Always saves for this project: {}", request.rules.join(", "))));
+    }
+    let choices = if can_stand || !request.rules.is_empty() { "[y]es, [N]o, [a]lways: " } else { "[y]es, [N]o: " };
+    let answer = keyboard::ask(rows, &Line::new(wary().bold(), "  Allow? ").and(plain(), choices)).await;
     let answer = answer.map_err(|error| Error::Refused(format!("the user could not be asked: {error}")))?;
     memory().has_shown_preview = request.preview.is_some();
-    match &*answer.to_lowercase() {
-        "y" | "yes" => Ok(()),
-        "a" | "always" => {
-            for (tool, reach) in &needed {
-                let note = format!("For this session, {tool} may {}.", reach.in_words());
-                screen::print(paragraphs(&Line::spaces(2), dim(), &note, screen::width()));
-            }
+    let note = match &*answer.to_lowercase() {
+        "y" | "yes" => return Ok(()),
+        "a" | "always" if can_stand => {
+            let notes = Vec::from_iter(
+                needed.iter().map(|(tool, reach)| format!("For this session, {tool} may {}.", reach.in_words())),
+            );
             memory().standing.extend(needed);
-            Ok(())
+            notes.join(" ")
         }
-        "" | "n" | "no" => Err(Error::Refused("the user said no".to_owned())),
-        _ => Err(Error::Refused(format!("the user said no: {answer}"))),
-    }
+        "a" | "always" if request.rules.is_empty() => "No rule can cover this call, so it runs this once.".to_owned(),
+        "a" | "always" => match save_rules(context, &request.rules) {
+            Ok(()) => "Saved. /permissions lists and removes rules.".to_owned(),
+            Err(error) => format!("It runs this once: {error}"),
+        },
+        "" | "n" | "no" => return Err(Error::Refused("the user said no".to_owned())),
+        _ => return Err(Error::Refused(format!("the user said no: {answer}"))),
+    };
+    screen::print(remark(&note));
+    Ok(())
 }
 
 impl Reach {
-    fn of(access: &Access, project: &Path) -> Self {
-        let is_guarded = |path: &Path| {
-            path.iter().any(|part| GUARDED_FOLDERS.iter().any(|guarded| part.eq_ignore_ascii_case(guarded)))
-        };
-        match access {
+    /// With the tool or tools that it is for.
+    fn of(tool: &str, access: &Access, project: &Path) -> (String, Self) {
+        let reach = match access {
             Access::Read(path) => Self::Reading(path.clone()),
             Access::Write(path) | Access::Delete(path) => match path.strip_prefix(project) {
                 Ok(inside) if !is_guarded(inside) => Self::ChangesInProject,
                 _ => Self::Changing(path.clone()),
             },
             _ => Self::AnyCall,
-        }
+        };
+        let is_shared = reach == Self::ChangesInProject && WRITING_TOOLS.contains(&tool);
+        (if is_shared { "the edit tools" } else { tool }.to_owned(), reach)
     }
 
     fn in_words(&self) -> String {

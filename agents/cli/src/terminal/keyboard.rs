@@ -5,16 +5,16 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, Termios, tcgetattr, tcsetattr};
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 
 use super::line::{Line, dim};
 use super::screen::{self, Hold};
+use super::typing;
 
 pub const CTRL_D: u8 = 4;
 
 /// Standard input is shared with the user's shell, so it is looked at and not made non-blocking.
 const LOOK_EVERY: Duration = Duration::from_millis(20);
-const PAUSE_IN_TYPING: Duration = Duration::from_millis(800);
 
 /// How the terminal takes input. Dropping it brings back how it did before.
 pub struct Mode(Termios);
@@ -73,8 +73,13 @@ pub async fn byte() -> Option<u8> {
     while readiness().is_empty() {
         sleep(LOOK_EVERY).await;
     }
+    waiting_byte()
+}
+
+/// The next byte, if one has come.
+pub fn waiting_byte() -> Option<u8> {
     let mut byte = [0];
-    (rustix::io::read(stdin(), &mut byte) == Ok(1)).then_some(byte[0])
+    (!readiness().is_empty() && rustix::io::read(stdin(), &mut byte) == Ok(1)).then_some(byte[0])
 }
 
 /// The next line without its end, or `None` at the end of input.
@@ -92,7 +97,10 @@ pub async fn line() -> Option<String> {
 /// Shows `rows` and `prompt`, and returns the line that is typed after that, trimmed.
 pub async fn ask(mut rows: Vec<Line>, prompt: &Line) -> io::Result<String> {
     let mut hold = Hold::new();
-    let early = typed_ahead().await?;
+    let early = {
+        let _mode = Mode::keys()?;
+        typing::let_finish().await
+    };
     if !early.is_empty() {
         rows.insert(0, Line::new(dim(), &format!("  Typed ahead, and not used: {early}")).clipped(screen::width()));
     }
@@ -101,16 +109,4 @@ pub async fn ask(mut rows: Vec<Line>, prompt: &Line) -> io::Result<String> {
     hold.prompt(prompt);
     let answer = line().await.inspect(|_| hold.row_ended());
     Ok(answer.unwrap_or_default().trim().to_owned())
-}
-
-/// Takes what was typed unasked. Someone who is in the middle of a line gets to pause first.
-async fn typed_ahead() -> io::Result<String> {
-    let (_mode, mut typed) = (Mode::keys()?, Vec::new());
-    loop {
-        let patience = if matches!(typed.last(), None | Some(b'\n')) { Duration::ZERO } else { PAUSE_IN_TYPING };
-        match timeout(patience, byte()).await {
-            Ok(Some(byte)) => typed.push(byte),
-            _ => return Ok(Vec::from_iter(String::from_utf8_lossy(&typed).split_whitespace()).join(" ")),
-        }
-    }
 }

@@ -5,8 +5,10 @@ pub mod diff;
 pub mod keyboard;
 mod kind;
 pub mod line;
+pub mod picker;
 pub mod screen;
 mod text;
+pub mod typing;
 
 use std::io::{self, Write};
 

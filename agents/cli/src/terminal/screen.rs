@@ -49,6 +49,10 @@ pub fn update(finished: Vec<Line>, live: Vec<Line>) {
     screen().update(finished, live);
 }
 
+pub fn is_held() -> bool {
+    screen().holds > 0
+}
+
 /// Takes the rows that wait for a [`Hold`] to end, for a holder that can show them.
 pub fn take_waiting() -> Vec<Line> {
     screen().take_waiting()

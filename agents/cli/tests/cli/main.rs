@@ -2,20 +2,24 @@
 
 mod agents;
 mod answers;
+mod claude;
 mod commands;
 mod events;
 mod failures;
 mod home;
+mod input;
 mod inspect;
 mod interactive;
 mod manual;
 mod mcp;
 mod messages;
+mod permissions;
 mod plugins;
 mod providers;
 mod real_model;
 mod released;
 mod replay;
+mod review;
 mod sessions;
 mod support;
 mod tasks;

@@ -65,7 +65,7 @@ fn a_file_that_does_not_parse_comes_before_the_name_that_it_may_hold() {
 fn a_name_that_is_like_no_other_gets_no_suggestion() {
     let sandbox = Sandbox::new();
     for (arguments, cause) in [
-        (&["-p", "/undo"][..], "there is no command /undo"),
+        (&["-p", "/vim"][..], "there is no command /vim"),
         (&["-p", "/set colour 1"], "there is no setting `colour`"),
         (&["-p", "/mcp logs github"], "there is no MCP server `github`"),
         (&["--agent", "clerk", "-p", "Hi"], "there is no agent `clerk`"),

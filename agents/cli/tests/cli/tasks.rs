@@ -254,3 +254,40 @@ fn a_new_task_shows_its_next_three_runs_and_either_day_field_matches() {
         ["Mon 04", "Mon 11", "Mon 18", "Thu 21"]
     );
 }
+
+fn add_with(sandbox: &Sandbox, server: &Server, flags: &[&str]) {
+    let url = server.base_url();
+    task(sandbox, &[&["add", "t", "--prompt", "Go", "--model", "openai/x", "--base-url", &url], flags].concat())
+        .answer();
+}
+
+#[test]
+fn a_run_has_its_tasks_rules_and_its_record_names_what_was_refused() {
+    let calls =
+        ["touch a", "touch b", "mkdir c"].map(|command| Reply::tool_call("shell", json!({ "command": command })));
+    let (sandbox, server) = (Sandbox::new(), Server::scripted(calls.into_iter().chain([Reply::answer("Done.")])));
+    task(&sandbox, &["add", "t", "--prompt", "Go", "--deny", "shell("]).assert_failed(2, "lacks its `)`");
+    add_with(&sandbox, &server, &["--allow", "shell(touch *)", "--deny", "shell(touch b)"]);
+    let run = task(&sandbox, &["run", "t"]);
+    assert!(run.stdout == "Done.\n" && run.stderr.matches("a call was refused: shell: ").count() == 2, "{run:?}");
+    assert_eq!(["a", "b", "c"].map(|path| sandbox.working_dir().join(path).exists()), [true, false, false]);
+    assert!(task(&sandbox, &["show", "t"]).answer().contains("answered with 2 calls refused"));
+}
+
+#[test]
+fn each_run_of_a_fresh_task_has_a_new_session() {
+    let (sandbox, server) = (Sandbox::new(), Server::new(|_| Reply::answer("Done.")));
+    add_with(&sandbox, &server, &["--fresh"]);
+    (0..2).for_each(|_| drop(task(&sandbox, &["run", "t"]).answer()));
+    assert_eq!(server.requests()[1].said_by("user"), ["Go"]);
+    assert_eq!(Run::of(sandbox.command().args(["session", "list"])).answer().lines().count(), 3);
+}
+
+#[test]
+fn a_run_is_ended_at_its_timeout() {
+    let sleep = Reply::tool_call("shell", json!({ "command": "sleep 600", "timeout": 600 }));
+    let (sandbox, server) = (Sandbox::new(), Server::scripted([sleep]));
+    add_with(&sandbox, &server, &["--yes", "--timeout", "1s"]);
+    task(&sandbox, &["run", "t"]).assert_failed(1, "it was ended at its timeout of 1 s");
+    assert_eq!(shown(&sandbox, "t")["state"], "error");
+}

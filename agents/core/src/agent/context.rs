@@ -5,7 +5,7 @@ use hookpoint::{Scope, extensible};
 use tokio::sync::Mutex;
 
 use super::command::{self, run_command};
-use super::{Agent, CommandReply, Interjections, Parked, TaskHandle};
+use super::{Agent, AgentLink, CommandReply, Interjections, Parked, TaskHandle};
 use crate::roster::Roster;
 use crate::types::Error;
 
@@ -17,6 +17,9 @@ pub struct AgentContext {
     /// The agents that were switched away from, by name.
     parked: Arc<Mutex<BTreeMap<String, Parked>>>,
 }
+
+/// Provided to the call of `communicate` that [`AgentContext::steer`] makes.
+struct Steering;
 
 /// What came of something that a user typed.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -49,6 +52,21 @@ impl AgentContext {
 
     /// Acts on what a user typed, be it a `/command` or a message.
     pub async fn submit(&self, input: String) -> Result<Reply, Error> {
+        let (link, is_command) = (self.settled().await?, command::name_in(&input).is_some());
+        let linked = Scope::builder().provide(link).build().expect("it has no extension");
+        let reply = linked.attach(self.act_on(input)).await;
+        let settled = if is_command { self.settled().await.map(drop) } else { Ok(()) };
+        reply.and_then(|reply| settled.map(|()| reply))
+    }
+
+    async fn settled(&self) -> Result<AgentLink, Error> {
+        let mut agent = self.agent.lock().await;
+        agent.settle()?;
+        agent.connect_for_plugins();
+        Ok(agent.link().clone())
+    }
+
+    async fn act_on(&self, input: String) -> Result<Reply, Error> {
         let message = match command::name_in(&input) {
             None => input,
             Some(name) => match run_command(self, name, &input).await? {
@@ -100,11 +118,32 @@ impl AgentContext {
         self.interjections.push(text);
     }
 
+    /// Gives the running task a message for the model's next request, and interrupts nothing.
+    ///
+    /// It passes the extensions of [`communicate`](Self::communicate), which may change or refuse it. Their end
+    /// sees [`Error::Interjection`], since it has no answer of its own.
+    pub async fn steer(&self, message: String) -> Result<(), Error> {
+        let steering = Scope::builder().provide(Steering).build().expect("it has no extension");
+        match steering.attach(self.communicate(message)).await {
+            Ok(_) | Err(Error::Interjection(_)) => Ok(()),
+            Err(refusal) => Err(refusal),
+        }
+    }
+
+    /// Takes back the messages of [`steer`](Self::steer) that no task has read.
+    pub fn take_unread(&self) -> Vec<String> {
+        std::mem::take(&mut self.interjections.steering())
+    }
+
     /// Takes a user's message to the agent and returns the answer.
     ///
     /// Extend its start to rewrite or refuse a message, and its end to act on the answer.
     #[extensible]
     pub async fn communicate(&self, message: String) -> Result<String, Error> {
+        if hookpoint::provided::<Steering>().is_some() {
+            self.interjections.steering().push(message.clone());
+            return Err(Error::Interjection(message));
+        }
         self.run_task(message).join().await
     }
 

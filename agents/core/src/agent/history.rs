@@ -27,6 +27,8 @@ impl Agent {
     /// Gives a result to each call that a stop or a crash left without one, since providers refuse
     /// such a history. None is run again: the first of them may have had its effect.
     pub(super) fn close_open_calls(&mut self, first_may_have_run: bool) -> Result<(), Error> {
+        let mut printed = self.tool_context.output_so_far().filter(|text| !text.trim().is_empty());
+        self.tool_context.set_progress(None);
         let history = self.session.history();
         let answered = history.iter().rev().take_while(|message| matches!(message, Message::Tool(_))).count();
         let Some(Message::Assistant(turn)) = history.iter().rev().nth(answered) else { return Ok(()) };
@@ -35,11 +37,13 @@ impl Agent {
         let open = Vec::from_iter(turn.calls.iter().skip(answered).cloned());
         for (index, call) in open.iter().enumerate() {
             let reason = if index == 0 && first_may_have_run {
-                "the run was interrupted at this call, which may or may not have had its effect"
+                let printed =
+                    printed.take().map(|text| format!(". By then it had printed:\n{text}")).unwrap_or_default();
+                format!("the run was interrupted at this call, which may or may not have had its effect{printed}")
             } else {
-                "the run was interrupted before this call, which did not run"
+                "the run was interrupted before this call, which did not run".to_owned()
             };
-            self.session.append(Message::Tool(ToolResult::new(call, Err(Error::Tool(reason.to_owned())))))?;
+            self.session.append(Message::Tool(ToolResult::new(call, Err(Error::Tool(reason)))))?;
         }
         Ok(())
     }

@@ -9,6 +9,8 @@ use crate::types::Error;
 pub(crate) struct Interjections {
     said: Mutex<Vec<String>>,
     arrived: Notify,
+    /// What can wait for the model's next request.
+    steering: Mutex<Vec<String>>,
 }
 
 impl Interjections {
@@ -29,6 +31,10 @@ impl Interjections {
             }
             self.arrived.notified().await;
         }
+    }
+
+    pub(super) fn steering(&self) -> MutexGuard<'_, Vec<String>> {
+        self.steering.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn said(&self) -> MutexGuard<'_, Vec<String>> {

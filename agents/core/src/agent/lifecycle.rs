@@ -3,6 +3,7 @@
 use hookpoint::extensible;
 
 use super::AgentContext;
+use crate::builtin_tools::stop_background_commands;
 use crate::config::staging::clear_abandoned_edits;
 use crate::types::Error;
 
@@ -18,10 +19,20 @@ pub async fn startup(_context: &AgentContext) -> Result<(), Error> {
 }
 
 /// Announces that the host is about to exit, however its last run ended.
+///
+/// The body ends the commands that run in the background.
 #[extensible(module = "hookpoint_agent")]
 pub async fn shutdown(_context: &AgentContext) -> Result<(), Error> {
+    let mut agent = _context.agent().await;
+    stop_background_commands(agent.tool_context()).await;
+    // A store that fails has been reported by the run that it failed.
+    let _ = agent.settle();
     Ok(())
 }
+
+/// Announces that a question is about to wait for the user. It is `for_approval` of a call, or else a plugin's own.
+#[extensible(module = "hookpoint_agent")]
+pub async fn waiting_for_user(_question: &str, _for_approval: bool) {}
 
 /// Collects what `hookpoint check` reports.
 ///

@@ -14,6 +14,12 @@ pub(super) struct Log {
     faults: Mutex<BTreeSet<String>>,
 }
 
+impl Log {
+    pub fn new_item(&self) -> ItemId {
+        ItemId(self.items.fetch_add(1, Relaxed) + 1)
+    }
+}
+
 #[extensible(module = "hookpoint_agent")]
 impl Agent {
     /// Announces a change to the log. The agent itself shows nothing.
@@ -24,7 +30,7 @@ impl Agent {
 
     /// An id that no item of this agent or its sub-agents has yet.
     pub fn new_item(&self) -> ItemId {
-        ItemId(self.log.items.fetch_add(1, Relaxed) + 1)
+        self.log.new_item()
     }
 
     /// Logs an item that is complete at once.

@@ -3,8 +3,10 @@
 pub(crate) mod command;
 mod context;
 mod history;
+mod host_functions;
 mod interjections;
 pub(crate) mod lifecycle;
+mod link;
 mod log;
 mod model_call;
 mod model_choice;
@@ -26,6 +28,7 @@ pub use command::{Command, CommandInfo, CommandReply, commands};
 pub use context::{AgentContext, Reply};
 use hookpoint::Plugins;
 use interjections::Interjections;
+pub use link::AgentLink;
 use log::Log;
 use model_choice::Models;
 pub use monologue::Step;
@@ -58,6 +61,12 @@ pub struct Agent {
     log: Arc<Log>,
     iteration: u64,
     usage: Usage,
+    /// What the session had taken when it was last saved, once more has been counted.
+    earlier_usage: Option<Usage>,
+    unsaved_usage: Usage,
+    link: AgentLink,
+    /// The id of the session for which `session_start` has run.
+    started_session: Option<String>,
     turn_state: TypeMap,
     monologue_state: TypeMap,
     /// Whether the state was reset for the monologue that is about to begin.
@@ -76,6 +85,7 @@ impl Agent {
             tools,
             plugins: None,
             mcp: McpManager::new(tool_context.clone()),
+            link: AgentLink::new(tool_context.clone()),
             tool_context,
             session: Session::in_memory(),
             last_prompt: Mutex::default(),
@@ -83,6 +93,9 @@ impl Agent {
             log: Arc::default(),
             iteration: 0,
             usage: Usage::default(),
+            earlier_usage: None,
+            unsaved_usage: Usage::default(),
+            started_session: None,
             turn_state: TypeMap::default(),
             monologue_state: TypeMap::default(),
             is_prepared: false,

@@ -22,7 +22,7 @@ impl Agent {
             turn = model.respond(prompt, &mut sink) => turn?,
         };
         if let Some(usage) = turn.usage {
-            self.usage += usage;
+            self.count(usage);
             self.log(&mut Event::Usage(usage));
         }
         Ok(turn)

@@ -3,7 +3,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Agent;
-use crate::types::{Error, MalformedCall, Message, StopReason, ToolResult, Turn, Warning, WarningKind};
+use crate::types::{Error, MalformedCall, Message, StopReason, ToolCall, ToolResult, Turn, Warning, WarningKind};
 
 /// What one iteration of the loop came to.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -20,6 +20,9 @@ pub enum Step {
 #[derive(Default)]
 struct ReachedLimit(Option<Error>);
 
+#[derive(Default)]
+struct Continuations(u32);
+
 #[extensible(module = "hookpoint_agent")]
 impl Agent {
     /// Works on a message until the model answers.
@@ -35,7 +38,9 @@ impl Agent {
         self.model()?;
         self.session.set_agent(&self.spec.name)?;
         self.close_open_calls(true)?;
-        self.session.append(Message::User { text: message })?;
+        self.link();
+        self.add_notes()?;
+        self.session.append(Message::User { text: message, images: self.tool_context.take_images() })?;
         // Only now, since it may wait for a server, and be cancelled meanwhile.
         self.refresh_tools().await?;
         loop {
@@ -47,7 +52,7 @@ impl Agent {
                 Err(exception) => Some(exception),
             };
             if let Some(exception) = exception {
-                if matches!(exception, Error::LoopLimit(_)) {
+                if matches!(exception, Error::LoopLimit(_) | Error::Stopped(_)) {
                     self.forbid_further_iterations(exception.clone());
                 }
                 // If the store is what failed, this fails too, and the next run closes them.
@@ -79,6 +84,9 @@ impl Agent {
     /// end to overrule an answer.
     #[extensible]
     pub async fn iterate(&mut self, _iteration: u64) -> Result<Step, Error> {
+        self.add_notes()?;
+        let steering = std::mem::take(&mut *self.interjections.steering());
+        steering.into_iter().try_for_each(|text| self.session.append(Message::user(text)))?;
         let mut prompt = self.prepare_prompt().await?;
         prompt.fingerprints.0 = Some(prompt.fingerprints());
         let mut turn = self.call_model(&prompt).await?;
@@ -93,14 +101,59 @@ impl Agent {
             return Ok(Step::Continue);
         }
         if turn.calls.is_empty() {
-            return Ok(Step::Answer(turn.text));
+            return self.answer_or_go_on(turn.text).await;
         }
         for call in &turn.calls {
             self.interjections.check()?;
-            let outcome = self.run_tool(&call.name, call.arguments.clone()).await;
-            self.session.append(Message::Tool(ToolResult::new(call, outcome)))?;
+            self.run_call(call).await?;
         }
         Ok(Step::Continue)
+    }
+
+    async fn run_call(&mut self, call: &ToolCall) -> Result<(), Error> {
+        self.link.lock().context.call_id = Some(call.id.clone());
+        let outcome = self.run_tool(&call.name, call.arguments.clone()).await;
+        self.link.lock().context.call_id = None;
+        let stop = outcome.as_ref().err().filter(|error| matches!(error, Error::Stopped(_))).cloned();
+        let images = Some(self.tool_context.take_images()).filter(|_| outcome.is_ok()).unwrap_or_default();
+        self.session.append(Message::Tool(ToolResult { images, ..ToolResult::new(call, outcome) }))?;
+        stop.map_or(Ok(()), Err)
+    }
+
+    async fn answer_or_go_on(&mut self, answer: String) -> Result<Step, Error> {
+        if self.interjections.steering().is_empty() {
+            let continuations = self.monologue_state_mut::<Continuations>().0;
+            let Some(message) = self.before_stop(&answer, continuations).await? else {
+                return Ok(Step::Answer(answer));
+            };
+            self.monologue_state_mut::<Continuations>().0 += 1;
+            self.link.add_note(message)?;
+        }
+        Ok(Step::Continue)
+    }
+
+    /// Lets the agent stop at the model's answer, unless this returns a message for the model to go on with.
+    ///
+    /// Extend its start, and return early. `continuations` says how often this monologue has been made to go on.
+    #[extensible]
+    pub async fn before_stop(&mut self, _answer: &str, _continuations: u32) -> Result<Option<String>, Error> {
+        Ok(None)
+    }
+
+    /// Announces the first message that this process sends in a session, be the session new or `resumed`.
+    ///
+    /// An error keeps the message from being sent.
+    #[extensible]
+    pub async fn session_start(&mut self, _resumed: bool) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Announces that a summary is about to replace the first `count` messages. An error keeps them.
+    ///
+    /// It is `requested` by `/compact`.
+    #[extensible]
+    pub async fn before_compact(&mut self, _count: usize, _requested: bool) -> Result<(), Error> {
+        Ok(())
     }
 
     /// Decides whether a turn is usable. With any warning, nothing in it runs or is the answer.

@@ -13,6 +13,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::host_functions;
+use crate::config::{is_home, project_root, settings};
+use crate::mcp;
 use crate::tool::cut::shorten;
 use crate::tool::{Access, DynTool, ToolContext};
 use crate::types::interruption::is_interrupted;
@@ -32,12 +35,23 @@ const SHORT_NAMES: &[(&str, &str, Phase)] = &[
     ("stream_event", "Agent::on_stream", Start),
     ("pre_tool_call", "Agent::run_tool", Start),
     ("post_tool_call", "Agent::run_tool", End),
+    ("approve", "Agent::approve", Start),
+    ("before_stop", "Agent::before_stop", Start),
+    ("session_start", "Agent::session_start", Start),
+    ("before_compact", "Agent::before_compact", Start),
+    ("waiting_for_user", "waiting_for_user", Start),
 ];
 
-/// The agent's plugin folders, short names, and Python and Luau modules, ready to [load](Builder::load).
+/// The agent's plugin folders, short names, host functions, plugins' live [settings](crate::settings), and Python and Luau modules, ready to [load](Builder::load).
 pub fn plugin_builder(user_dir: &Path, working_dir: &Path) -> Builder {
-    let builder = Plugins::builder().user_dir(user_dir).project_dir(working_dir.join(".hookpoint"));
-    let builder = builder.gated_file(crate::mcp::FILE_NAME).interrupt_when(is_interrupted);
+    let root = project_root(working_dir, Some(user_dir));
+    let builder = Plugins::builder().user_dir(user_dir).project_dir(root.join(".hookpoint"));
+    let builder = builder.gated_file(mcp::FILE_NAME).gated_file("settings.toml").interrupt_when(is_interrupted);
+    let others = [mcp::SHARED_FILE_NAME, ".claude/settings.json", ".claude/settings.local.json"];
+    let others = others.into_iter().filter(|_| !is_home(&root));
+    let builder = others.fold(builder, |builder, name| builder.gated_file_at(name, root.join(name)));
+    let builder = settings().plugins.iter().fold(builder, |builder, (name, values)| builder.settings(name, values));
+    let builder = host_functions::add_to(builder);
     let builder = builder.python_module("hookpoint_agent", include_str!("../../python/hookpoint_agent.py"));
     let builder = builder.luau_module("hookpoint_agent", include_str!("../../luau/hookpoint_agent.luau"));
     SHORT_NAMES.iter().fold(builder, |builder, &(name, point, phase)| {

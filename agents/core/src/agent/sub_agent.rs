@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use hookpoint::extensible;
+use hookpoint::{Scope, extensible};
 
 use super::Agent;
 use crate::roster::{AgentSpec, Roster};
@@ -19,7 +19,7 @@ impl Agent {
         let spec = Roster::load(&self.tool_context).get(agent_name)?.clone();
         let mut sub_agent = self.sub_agent(spec)?;
         let answer = sub_agent.work_on(prompt).await;
-        self.usage += sub_agent.usage;
+        self.count(sub_agent.usage);
         answer
     }
 
@@ -30,17 +30,52 @@ impl Agent {
             plugins: self.plugins.clone(),
             mcp: self.mcp.clone(),
             log: Arc::clone(&self.log),
+            earlier_usage: Some(self.session_usage()),
             ..Self::new(self.own_tools.clone(), self.tool_context.clone())
         };
         sub_agent.set_spec(spec)?;
+        sub_agent.link.lock().context.session = self.link.context().session;
         Ok(sub_agent)
     }
 
     /// A monologue under the agent's profile. It is boxed because one may run within another.
     pub(crate) fn work_on(&mut self, message: String) -> BoxFuture<'_, Result<String, Error>> {
+        Box::pin(async {
+            self.prepare()?;
+            let linked = Scope::builder().provide(self.link().clone()).build().expect("it has no extension");
+            let outcome = linked.attach(self.spec.scope()?.attach(self.start_and_work_on(message))).await;
+            // The answer stands. A store that fails is reported when the next message is saved.
+            let _ = self.settle();
+            outcome
+        })
+    }
+
+    fn prepare(&mut self) -> Result<(), Error> {
+        if self.depth == 0 {
+            self.settle()?;
+        }
+        // What a cancelled run left.
+        drop(self.tool_context.take_images());
+        self.link.lock().context.call_id = None;
+        self.connect_for_plugins();
         // Now, so that what the start extensions keep is not lost.
         self.forget_last_monologue();
         self.is_prepared = true;
-        Box::pin(async { self.spec.scope()?.attach(self.monologue(message)).await })
+        Ok(())
+    }
+
+    /// A plugin may ask the model before the agent does. If there is none, whoever asks hears why.
+    pub(super) fn connect_for_plugins(&mut self) {
+        if self.plugins().is_some_and(|plugins| !plugins.list().is_empty()) {
+            let _ = self.model();
+        }
+    }
+
+    async fn start_and_work_on(&mut self, message: String) -> Result<String, Error> {
+        if self.depth == 0 && self.started_session.as_deref() != Some(self.session.id()) {
+            self.session_start(!self.session.history().is_empty()).await?;
+            self.started_session = Some(self.session.id().to_owned());
+        }
+        self.monologue(message).await
     }
 }

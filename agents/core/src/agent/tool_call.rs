@@ -7,7 +7,7 @@ use super::Agent;
 use super::plugins::plugin_tools;
 use super::tools::InvokeAgent;
 use crate::tool::toolbox::parse;
-use crate::tool::{Access, Tool, Toolbox};
+use crate::tool::{Access, Decision, Tool, Toolbox};
 use crate::types::Error;
 use crate::types::interruption::is_interrupted;
 
@@ -30,6 +30,21 @@ impl Agent {
         }
         let InvokeAgent { agent_name, prompt } = parse(&tool_args)?;
         self.invoke_agent(&agent_name, prompt).await
+    }
+
+    /// Decides whether a call runs, is asked about or is refused. It gets every call, with its final arguments.
+    ///
+    /// `decision` begins as ask for a call that needs approval, and else as allow. Extend its start to change it.
+    /// A deny stands, and the other guards of `run_tool` apply whatever this returns.
+    #[extensible]
+    pub async fn approve(&self, _tool_name: &str, _tool_args: &Value, decision: Decision) -> Result<Decision, Error> {
+        Ok(decision)
+    }
+
+    /// Calls [`approve`](Self::approve) so that a deny stands.
+    #[doc(hidden)]
+    pub async fn decide(&self, tool_name: &str, tool_args: &Value, first: Decision) -> Result<Decision, Error> {
+        Decision::with_lasting_deny(self.approve(tool_name, tool_args, first)).await
     }
 
     /// Settles which tools are on offer, as each monologue begins: those that the agent's file allows.

@@ -8,6 +8,7 @@ mod reasoning;
 mod shell;
 mod walk;
 
+pub(crate) use self::shell::stop_background_commands;
 use crate::tool::toolbox::{MakeTool, erase};
 use crate::types::Error;
 
@@ -21,6 +22,7 @@ pub(crate) const ALL: &[MakeTool] = &[
     erase::<list_files::ListFiles>,
     erase::<read_file::ReadFile>,
     erase::<reasoning::ShareReasoning>,
+    erase::<shell::BackgroundCommand>,
     erase::<shell::Shell>,
 ];
 

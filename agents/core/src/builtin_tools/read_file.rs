@@ -1,5 +1,5 @@
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::num::NonZeroUsize;
 use std::path::Path;
 
@@ -9,12 +9,12 @@ use serde::Deserialize;
 use super::unblock;
 use crate::config::Secrets;
 use crate::tool::{Access, Tool, ToolContext, cut};
-use crate::types::Error;
+use crate::types::{Error, Image};
 
 const MAX_BYTES: usize = 64 * 1024;
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
-/// Reads a text file, or some of its lines.
+/// Reads a text file, or some of its lines. A PNG, JPEG, GIF or WebP file is shown to you as an image.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ReadFile {
@@ -41,9 +41,20 @@ impl Tool for ReadFile {
         let first = self.start_line.map_or(1, NonZeroUsize::get);
         let count = self.num_lines.map_or(usize::MAX, NonZeroUsize::get);
         let secrets = context.secrets().clone();
-        unblock(move || read_lines(open(&path)?, first, count, &secrets))
-            .await?
-            .map_err(|error| Error::Tool(format!("cannot read `{}`: {error}", self.file_path)))
+        let read = unblock(move || {
+            let mut file = open(&path)?;
+            if Image::media_type_of(file.fill_buf()?).is_none() {
+                return Ok((read_lines(file, first, count, &secrets)?, None));
+            }
+            let mut bytes = Vec::new();
+            file.take(Image::LARGEST as u64 + 1).read_to_end(&mut bytes)?;
+            let image = Image::new(&bytes).map_err(io::Error::other)?;
+            io::Result::Ok((format!("[An image ({}).]", image.media_type), Some(image)))
+        });
+        let (text, image) =
+            read.await?.map_err(|error| Error::Tool(format!("cannot read `{}`: {error}", self.file_path)))?;
+        image.into_iter().for_each(|image| context.attach_image(image));
+        Ok(text)
     }
 }
 

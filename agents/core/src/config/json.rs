@@ -47,6 +47,12 @@ pub(crate) fn parse_object(text: &str) -> Result<Vec<(String, Node)>, String> {
     }
 }
 
+/// The same as plain values. A blank text has none.
+pub fn fields(text: &str) -> Result<Vec<(String, Value)>, String> {
+    let fields = if text.trim().is_empty() { Vec::new() } else { parse_object(text)? };
+    Ok(Node::Object(fields).into_fields().unwrap_or_default())
+}
+
 impl<'de> Deserialize<'de> for Node {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         AtDepth(0).deserialize(deserializer)

@@ -2,8 +2,10 @@
 
 mod escapes;
 mod files;
+pub(crate) mod front_matter;
 pub(crate) mod http;
 pub(crate) mod json;
+mod project;
 mod secrets;
 mod settings;
 pub(crate) mod staging;
@@ -13,5 +15,6 @@ pub(crate) mod variables;
 
 pub(crate) use files::STORE_FILE_NAME;
 pub use files::{expand_home, read_text, user_dir};
+pub use project::{is_home, project_root};
 pub use secrets::Secrets;
-pub use settings::{Settings, get_settings_for_prompt, set_settings, settings};
+pub use settings::{Permissions, Settings, get_settings_for_prompt, set_settings, settings};

@@ -1,5 +1,6 @@
 //! `settings.toml`, and the live settings of the process.
 
+use std::collections::BTreeMap;
 use std::num::{NonZeroU32, NonZeroU64};
 use std::path::Path;
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
@@ -63,6 +64,28 @@ pub struct Settings {
     pub mcp_breaker_seconds: u32,
     /// The browser of the built-in `playwright` server. Unset, it is looked for on `PATH`.
     pub chromium_path: Option<String>,
+    /// Whether the rules, skills, commands, agents, hooks and permissions in `~/.claude/` are used.
+    pub read_claude_home: bool,
+    /// Which calls run without a question, and which never run.
+    pub permissions: Permissions,
+    /// What each plugin gets as its settings, by its name.
+    pub plugins: BTreeMap<String, Value>,
+}
+
+/// Rules such as `shell(cargo test *)`. Deny beats ask, which beats allow.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Permissions {
+    /// What runs without a question.
+    #[serde(alias = "Allow", alias = "ALLOW")]
+    pub allow: Vec<String>,
+    /// What always needs approval.
+    #[serde(alias = "Ask", alias = "ASK")]
+    pub ask: Vec<String>,
+    /// What never runs.
+    #[serde(alias = "Deny", alias = "DENY")]
+    pub deny: Vec<String>,
 }
 
 impl Default for Settings {
@@ -91,6 +114,9 @@ impl Default for Settings {
             mcp_breaker_failures: const { NonZeroU32::new(5).unwrap() },
             mcp_breaker_seconds: 60,
             chromium_path: None,
+            read_claude_home: false,
+            permissions: Permissions::default(),
+            plugins: BTreeMap::new(),
         }
     }
 }

@@ -92,10 +92,10 @@ impl Staging {
 }
 
 /// Replaces a file of the user's, or creates it. A new one is private, and a link to one is followed.
-pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+pub fn replace_file(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let (staging, old) = (Staging::new(None), path.metadata().ok());
-    staging.write_with_mode(&path, text.as_bytes(), old.as_ref(), 0o600)
+    staging.write_with_mode(&path, content.as_ref(), old.as_ref(), 0o600)
 }
 
 /// Removes the temporary files of processes that died in an edit. What fails is tried again next time.

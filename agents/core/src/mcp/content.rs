@@ -6,9 +6,10 @@ use serde_json::Value;
 use super::schema;
 use crate::config::Secrets;
 use crate::tool::cut::shorten;
-use crate::types::ToolSpec;
+use crate::types::{Image, ToolSpec};
 
 const LONGEST_DESCRIPTION: usize = 8 << 10;
+const MOST_IMAGES: usize = 8;
 
 pub(super) fn spec(tool: Tool) -> ToolSpec {
     let (parameters, choice) = schema::portable((*tool.input_schema).clone());
@@ -19,8 +20,10 @@ pub(super) fn spec(tool: Tool) -> ToolSpec {
     ToolSpec { name: tool.name.into_owned(), description, parameters }
 }
 
-pub(super) fn text(result: CallToolResult) -> String {
-    let mut parts = Vec::from_iter(result.content.into_iter().map(block).filter(|part| !part.is_empty()));
+/// The images that a model can take go into `images`.
+pub(super) fn text(result: CallToolResult, images: &mut Vec<Image>) -> String {
+    let mut parts =
+        Vec::from_iter(result.content.into_iter().map(|part| block(part, images)).filter(|part| !part.is_empty()));
     let structured = result.structured_content.filter(|value| !is_told_by(value, &parts));
     parts.extend(structured.map(|value| value.to_string()));
     if parts.is_empty() { "[No output.]".to_owned() } else { parts.join("\n") }
@@ -44,10 +47,14 @@ fn is_told_by(value: &Value, parts: &[String]) -> bool {
     is_copied(value) || value.as_object().is_some_and(|fields| fields.len() == 1 && fields.values().all(is_copied))
 }
 
-fn block(block: ContentBlock) -> String {
+fn block(block: ContentBlock, images: &mut Vec<Image>) -> String {
     match block {
         ContentBlock::Text(block) => block.text,
-        ContentBlock::Image(image) => format!("[An image ({}), which cannot be shown.]", image.mime_type),
+        ContentBlock::Image(image) => match Image::from_base64(&image.data) {
+            Ok(image) if images.len() < MOST_IMAGES => format!("[An image ({}).]", images.push_mut(image).media_type),
+            Ok(_) => format!("[An image, which is left out, as there are over {MOST_IMAGES}.]"),
+            Err(cause) => format!("[An image ({}), which cannot be shown: {cause}.]", image.mime_type),
+        },
         ContentBlock::Audio(audio) => format!("[Audio ({}), which cannot be played.]", audio.mime_type),
         ContentBlock::ResourceLink(link) => {
             let about = link.description.map(|description| format!(": {description}")).unwrap_or_default();
@@ -78,7 +85,7 @@ mod tests {
         ] {
             let content = Vec::from_iter(texts.iter().map(|text| json!({ "type": "text", "text": text })));
             let result = json!({ "content": content, "structuredContent": structured });
-            assert_eq!(text(serde_json::from_value(result).unwrap()), read);
+            assert_eq!(text(serde_json::from_value(result).unwrap(), &mut Vec::new()), read);
         }
     }
 }

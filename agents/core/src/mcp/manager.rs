@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::entry::Entry;
 use super::server::Server;
-use super::{FILE_NAME, McpError, McpServer, browser, file, lock};
+use super::{FILE_NAME, McpError, McpServer, SHARED_FILE_NAME, browser, file, lock};
 use crate::config::read_text;
 use crate::tool::ToolContext;
 use crate::types::{ToolSpec, suggestion};
@@ -27,14 +27,15 @@ struct Shared {
     context: ToolContext,
     /// By name in lower case.
     servers: Mutex<BTreeMap<String, Arc<Server>>>,
-    has_used_project_file: AtomicBool,
+    /// For the shared file and for ours.
+    has_used_project_file: [AtomicBool; 2],
 }
 
 #[extensible(module = "hookpoint_agent")]
 impl McpManager {
     /// It knows no server until it is [reloaded](Self::reload).
     pub(crate) fn new(context: ToolContext) -> Self {
-        Self(Arc::new(Shared { context, servers: Mutex::default(), has_used_project_file: AtomicBool::new(false) }))
+        Self(Arc::new(Shared { context, servers: Mutex::default(), has_used_project_file: Default::default() }))
     }
 
     /// Reads the user's `mcp_servers.json`, and the project's if `plugins` trusts it. Returns their faults.
@@ -152,21 +153,26 @@ impl McpManager {
         if let Some(path) = context.user_dir().map(|folder| folder.join(FILE_NAME)) {
             match read_text(&path) {
                 Ok(text) => {
-                    entries.extend(file::parse(&path, &text.unwrap_or_default(), context.working_dir(), faults))
+                    entries.extend(file::parse(&path, &text.unwrap_or_default(), context.project_root(), faults))
                 }
                 Err(error) => faults.push(error.to_string()),
             }
         }
-        let path = context.working_dir().join(".hookpoint").join(FILE_NAME);
-        if let Some(bytes) = plugins.and_then(|plugins| plugins.trusted_file(FILE_NAME)) {
-            self.0.has_used_project_file.store(true, Relaxed);
-            match encoding_rs::UTF_8.decode(&bytes) {
-                (text, _, false) => entries.extend(file::parse(&path, &text, context.working_dir(), faults)),
-                _ => faults.push(format!("{}: it is not UTF-8 text", path.display())),
+        let files = [("", SHARED_FILE_NAME), (".hookpoint", FILE_NAME)];
+        for ((folder, name), has_used_it) in files.into_iter().zip(&self.0.has_used_project_file) {
+            let (root, path) = (context.project_root(), context.project_root().join(folder).join(name));
+            if let Some(bytes) = plugins.and_then(|plugins| plugins.trusted_file(name)) {
+                has_used_it.store(true, Relaxed);
+                match encoding_rs::UTF_8.decode(&bytes) {
+                    (text, _, false) => entries.extend(file::parse(&path, &text, root, faults)),
+                    _ => faults.push(format!("{}: it is not UTF-8 text", path.display())),
+                }
+            } else if has_used_it.load(Relaxed) && path.exists() {
+                faults.push(format!(
+                    "{}: it was changed, revoked or disabled, so its servers are left out",
+                    path.display()
+                ));
             }
-        } else if self.0.has_used_project_file.load(Relaxed) && path.exists() {
-            faults
-                .push(format!("{}: it was changed, revoked or disabled, so its servers are left out", path.display()));
         }
         entries
     }

@@ -23,6 +23,8 @@ use serde::{Deserialize, Serialize};
 use crate::types::Error;
 
 pub(crate) const FILE_NAME: &str = "mcp_servers.json";
+/// The file that Claude Code and others keep in a project's root.
+pub(crate) const SHARED_FILE_NAME: &str = ".mcp.json";
 
 /// Why a request to an MCP server failed. The variant says whether it may have had its effect.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema, thiserror::Error)]

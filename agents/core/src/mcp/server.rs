@@ -173,7 +173,9 @@ impl Server {
             Err(error) => return Err(error),
         };
         let is_error = result.is_error == Some(true);
-        let mut text = content::text(result);
+        let mut images = Vec::new();
+        let mut text = content::text(result, &mut images);
+        images.into_iter().for_each(|image| context.attach_image(image));
         context.secrets().with_only(launch.hidden.in_output.iter().cloned()).mask(&mut text);
         let text = shorten(text, LONGEST_OUTPUT, "\n[Cut at 64 KiB.]", context.secrets());
         if is_error { Err(McpError::Answered(text)) } else { Ok(text) }

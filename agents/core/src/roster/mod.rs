@@ -1,15 +1,17 @@
 //! The agents that a user can choose from: built-in ones, the user's and the project's.
 
+mod claude;
 mod file;
 mod of_session;
 mod spec;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use file::{AgentFile, Origin};
 pub use spec::AgentSpec;
 
+use crate::config::read_text;
 use crate::tool::ToolContext;
 use crate::types::{Error, suggestion};
 
@@ -50,20 +52,29 @@ pub struct Roster {
 }
 
 impl Roster {
-    /// Reads `agents/*.json` in the user's folder and the project's. A faulty file affects no other.
+    /// Reads `agents/*.json` in the user's folder and the project's, and Claude Code's `.claude/agents/`. A faulty file affects no other.
     pub fn load(context: &ToolContext) -> Self {
-        let agents = BTreeMap::from([(AgentSpec::DEFAULT_NAME.to_owned(), Ok(AgentSpec::default()))]);
-        let mut roster = Self { agents, faults: Vec::new(), hiding_fault: None };
+        let mut roster = Self { agents: BTreeMap::new(), faults: Vec::new(), hiding_fault: None };
+        // Claude Code's come first, so that any of ours wins a clash.
+        for (folder, is_users) in context.claude_dirs().into_iter().zip([true, false]) {
+            let paths = folder
+                .iter()
+                .flat_map(|folder| roster.markdown_files(context, &folder.join("agents"), 3))
+                .collect::<Vec<_>>();
+            roster.add_tier(paths.iter().filter_map(|path| {
+                match if is_users { read_text(path) } else { context.read_config(path) } {
+                    Ok(text) => claude::parse(&text?, path),
+                    Err(error) => Some(AgentFile::unreadable(path, error.to_string())),
+                }
+            }));
+        }
+        roster.agents.insert(AgentSpec::DEFAULT_NAME.to_owned(), Ok(AgentSpec::default()));
         roster
             .add_tier(LINKED_AGENTS.iter().map(|(source, text)| file::parse(text, Path::new(source), Origin::Linked)));
 
         for folder in context.config_dirs() {
             let origin = if context.user_dir() == Some(&folder) { Origin::User } else { Origin::Project };
-            let mut paths = context.list_config(&folder.join("agents")).unwrap_or_else(|error| {
-                roster.faults.push(error.to_string());
-                roster.hiding_fault.get_or_insert(error.to_string());
-                Vec::new()
-            });
+            let mut paths = roster.list(context, &folder.join("agents"));
             paths.retain(|path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("json")));
             roster.add_tier(paths.iter().filter_map(|path| match context.read_config(path) {
                 Ok(text) => Some(file::parse(&text?, path, origin)),
@@ -71,6 +82,26 @@ impl Roster {
             }));
         }
         roster
+    }
+
+    fn list(&mut self, context: &ToolContext, folder: &Path) -> Vec<PathBuf> {
+        context.list_config(folder).unwrap_or_else(|error| {
+            self.faults.push(error.to_string());
+            self.hiding_fault.get_or_insert(error.to_string());
+            Vec::new()
+        })
+    }
+
+    fn markdown_files(&mut self, context: &ToolContext, folder: &Path, levels: u8) -> Vec<PathBuf> {
+        let files = self.list(context, folder).into_iter().flat_map(|path| {
+            match levels > 1 && path.is_dir() && !path.is_symlink() {
+                true => self.markdown_files(context, &path, levels - 1),
+                false => Vec::from_iter(
+                    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("md")).then_some(path.clone()),
+                ),
+            }
+        });
+        files.collect()
     }
 
     fn add_tier(&mut self, files: impl Iterator<Item = AgentFile>) {

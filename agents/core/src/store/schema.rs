@@ -10,7 +10,10 @@ const APPLICATION_ID: i32 = 0x486b_7074;
 
 /// The store's version is the number of steps that it has taken. Add a step; never edit one.
 /// A change to the JSON of a message that older releases can't read needs a step too.
-const STEPS: &[M<'_>] = &[M::up(SESSIONS), M::up(TASKS)];
+const STEPS: &[M<'_>] = &[M::up(SESSIONS), M::up(TASKS), M::up(NEW_FIELDS)];
+
+/// Version 3 has the same tables. An older release would drop its messages' images, and run its tasks without their deny rules.
+const NEW_FIELDS: &str = "";
 
 const SESSIONS: &str = "PRAGMA application_id = 0x486b7074;
     CREATE TABLE sessions (

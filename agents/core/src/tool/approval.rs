@@ -55,12 +55,18 @@ pub struct ApprovalRequest {
     pub accesses: Vec<Access>,
     /// What it would change, from [`Tool::preview`](crate::Tool::preview).
     pub preview: Option<String>,
+    /// Why a rule or an extension wants this very call asked about. An earlier "always" must not answer it.
+    #[serde(default)]
+    pub reason: Option<String>,
+    /// The allow rules that would cover calls like this one, for an "always" to save.
+    #[serde(default)]
+    pub rules: Vec<String>,
 }
 
 impl ApprovalRequest {
     /// A request without a preview.
     pub fn new(tool_name: impl Into<String>, accesses: Vec<Access>) -> Self {
-        Self { tool_name: tool_name.into(), accesses, preview: None }
+        Self { tool_name: tool_name.into(), accesses, preview: None, reason: None, rules: Vec::new() }
     }
 }
 

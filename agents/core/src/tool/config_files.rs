@@ -13,7 +13,7 @@ const MOST_ENTRIES: usize = 10_000;
 impl ToolContext {
     /// The user folder, then the project's. Where they are the same, just one. Neither need exist.
     pub fn config_dirs(&self) -> Vec<PathBuf> {
-        let project = self.working_dir().join(".hookpoint");
+        let project = self.project_root().join(".hookpoint");
         let is_distinct = self.user_dir() != Some(&self.resolve(&project));
         self.user_dir().map(Path::to_owned).into_iter().chain(is_distinct.then_some(project)).collect()
     }
@@ -42,7 +42,7 @@ impl ToolContext {
     pub fn read_config(&self, path: &Path) -> Result<Option<String>, Error> {
         let Ok(target) = path.canonicalize() else { return read_text(path) };
         let in_user_dir = |path: &Path| self.user_dir().is_some_and(|user_dir| path.starts_with(user_dir));
-        if in_user_dir(path) || (target.starts_with(self.working_dir()) && !in_user_dir(&target)) {
+        if in_user_dir(path) || (target.starts_with(self.project_root()) && !in_user_dir(&target)) {
             return read_text(path);
         }
         let cause = "it is a link that leads out of the project; copy the file instead";

@@ -1,10 +1,10 @@
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use super::{ApprovalRequest, Approver};
-use crate::config::{STORE_FILE_NAME, Secrets, expand_home};
-use crate::types::Error;
+use super::{ApprovalRequest, Approver, Frontend};
+use crate::config::{STORE_FILE_NAME, Secrets, expand_home, is_home, project_root, settings};
+use crate::types::{Error, TypeMap};
 
 /// As many as Linux follows. It ends a cycle of links.
 const MAX_LINKS: usize = 40;
@@ -13,9 +13,12 @@ const MAX_LINKS: usize = 40;
 #[derive(Clone)]
 pub struct ToolContext {
     working_dir: PathBuf,
+    project_root: PathBuf,
     user_dir: Option<PathBuf>,
     secrets: Secrets,
     approver: Option<Arc<dyn Approver>>,
+    frontend: Option<Arc<dyn Frontend>>,
+    pub(super) state: Arc<Mutex<TypeMap>>,
 }
 
 impl ToolContext {
@@ -24,7 +27,9 @@ impl ToolContext {
         let given = working_dir.as_ref();
         let reason = match expand_home(given).canonicalize() {
             Ok(working_dir) if working_dir.is_dir() => {
-                return Ok(Self { working_dir, user_dir: None, secrets: Secrets::default(), approver: None });
+                let (project_root, (user_dir, secrets, approver, frontend, state)) =
+                    (project_root(&working_dir, None), Default::default());
+                return Ok(Self { working_dir, project_root, user_dir, secrets, approver, frontend, state });
             }
             Ok(_) => "it is not a folder".to_owned(),
             Err(error) => error.to_string(),
@@ -35,6 +40,7 @@ impl ToolContext {
     /// Names the [user folder](crate::user_dir). Without one, none of its files is read.
     pub fn with_user_dir(mut self, user_dir: impl AsRef<Path>) -> Self {
         self.user_dir = Some(self.resolve(user_dir));
+        self.project_root = project_root(&self.working_dir, self.user_dir());
         self
     }
 
@@ -48,6 +54,29 @@ impl ToolContext {
     pub fn with_approver(mut self, approver: impl Approver + 'static) -> Self {
         self.approver = Some(Arc::new(approver));
         self
+    }
+
+    /// Names who shows plugins' notices and asks their questions.
+    #[doc(hidden)]
+    pub fn with_frontend(mut self, frontend: impl Frontend + 'static) -> Self {
+        self.frontend = Some(Arc::new(frontend));
+        self
+    }
+
+    pub(crate) fn frontend(&self) -> Option<&dyn Frontend> {
+        self.frontend.as_deref()
+    }
+
+    /// The nearest folder, from the working directory up, that has `.hookpoint/` or `.git`. Failing that, the working directory.
+    pub fn project_root(&self) -> &Path {
+        &self.project_root
+    }
+
+    /// The `.claude/` folders that are in use, the user's first. Neither need exist.
+    #[doc(hidden)]
+    pub fn claude_dirs(&self) -> [Option<PathBuf>; 2] {
+        let users = (self.user_dir.is_some() && settings().read_claude_home).then(|| expand_home("~/.claude"));
+        [users, (!is_home(&self.project_root)).then(|| self.project_root.join(".claude"))]
     }
 
     /// Puts `request` to the approver. Guards call this; tools only declare their accesses.

@@ -1,9 +1,12 @@
 //! What a tool is, where it runs, and what it would touch.
 
 mod approval;
+mod by_products;
 mod config_files;
 mod context;
 pub(crate) mod cut;
+mod decision;
+mod frontend;
 pub(crate) mod toolbox;
 
 use async_trait::async_trait;
@@ -14,6 +17,8 @@ use serde_json::Value;
 pub use approval::{Access, ApprovalRequest, Approver};
 pub(crate) use context::Route;
 pub use context::ToolContext;
+pub use decision::{Decision, DecisionKind};
+pub use frontend::{Frontend, Question};
 pub use toolbox::Toolbox;
 
 use crate::types::{Error, ToolSpec};

@@ -57,7 +57,10 @@ impl Toolbox {
 
     pub(crate) fn selected(&self, selection: &Selection) -> Self {
         let mut selected = self.clone();
-        selected.tools.retain(|name, _| selection.allows(name));
+        // Whoever can start a command in the background must be able to read and stop it.
+        selected
+            .tools
+            .retain(|name, _| selection.allows(name) || (name == "background_command" && selection.allows("shell")));
         selected
     }
 

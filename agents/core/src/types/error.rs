@@ -43,10 +43,17 @@ pub enum Error {
     /// The task was cancelled.
     #[error("interrupted")]
     Cancelled,
+    /// An extension ended the run on purpose. No other can take that back.
+    #[error("stopped: {0}")]
+    Stopped(String),
 }
+
+/// What the message of a plugin's failure begins with if it is a `Stop`. The plugins' modules have it too.
+const STOP_MARK: &str = "\u{3}stop: ";
 
 impl From<hookpoint::ExtensionError> for Error {
     fn from(error: hookpoint::ExtensionError) -> Self {
-        Self::Extension(error.to_string())
+        let text = error.to_string();
+        text.strip_prefix(STOP_MARK).map(|reason| Self::Stopped(reason.to_owned())).unwrap_or(Self::Extension(text))
     }
 }

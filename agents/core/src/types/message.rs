@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Error, WarningKind};
+use super::{Error, Image, WarningKind};
 
 /// One entry of the history.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -20,6 +20,9 @@ pub enum Message {
     User {
         /// The user's words.
         text: String,
+        /// The pictures that go with the text.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        images: Vec<Image>,
     },
     /// What the model said.
     Assistant(Turn),
@@ -47,7 +50,7 @@ pub enum Message {
 impl Message {
     /// A [`User`](Self::User) message.
     pub fn user(text: impl Into<String>) -> Self {
-        Self::User { text: text.into() }
+        Self::User { text: text.into(), images: Vec::new() }
     }
 
     /// A hash by which this process knows it again.
@@ -59,6 +62,14 @@ impl Message {
     /// A [`Note`](Self::Note).
     pub fn note(text: impl Into<String>) -> Self {
         Self::Note { text: text.into() }
+    }
+
+    /// The pictures that go with it.
+    pub fn images(&self) -> &[Image] {
+        match self {
+            Self::User { images, .. } | Self::Tool(ToolResult { images, .. }) => images,
+            _ => &[],
+        }
     }
 }
 
@@ -134,6 +145,9 @@ pub struct ToolResult {
     pub text: String,
     /// Whether the call failed or was refused.
     pub is_error: bool,
+    /// The pictures that go with the text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
 }
 
 impl ToolResult {
@@ -143,6 +157,7 @@ impl ToolResult {
             call_id: call.id.clone(),
             name: call.name.clone(),
             is_error: outcome.is_err(),
+            images: Vec::new(),
             text: outcome.unwrap_or_else(|error| error.to_string()),
         }
     }

@@ -2,6 +2,7 @@
 
 mod error;
 mod event;
+mod image;
 pub(crate) mod interruption;
 mod message;
 mod model_error;
@@ -15,6 +16,7 @@ mod warning;
 
 pub use error::Error;
 pub use event::{Event, ItemId, ItemKind};
+pub use image::Image;
 pub use message::{MalformedCall, Message, StopReason, ToolCall, ToolResult, Turn, Usage};
 pub use model_error::ModelError;
 pub(crate) use nearest::{nearest, slip_for, suggestion};

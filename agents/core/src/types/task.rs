@@ -30,6 +30,14 @@ pub struct TaskSpec {
     pub agent: Option<String>,
     /// Whether its runs have every call approved.
     pub yes: bool,
+    /// Rules for the calls that its runs make without approval.
+    pub allow: Vec<String>,
+    /// Rules for the calls that its runs never make.
+    pub deny: Vec<String>,
+    /// After how many seconds a run is ended.
+    pub timeout_seconds: Option<u64>,
+    /// Whether each run has a new session, whose name begins with `session`.
+    pub fresh: bool,
 }
 
 /// A stored task, as it was when it was read.
@@ -129,11 +137,23 @@ pub struct RunOutcome {
     pub text: String,
     /// The tokens that it took.
     pub usage: Usage,
+    /// The calls that were refused, each as its tool and the reason.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refused: Vec<String>,
+    /// The run's own session, if its task is [`fresh`](TaskSpec::fresh).
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
 }
 
 impl RunOutcome {
     /// An answer or an error, and what it cost.
     pub fn new(result: Result<String, String>, usage: Usage) -> Self {
-        Self { succeeded: result.is_ok(), text: result.unwrap_or_else(|error| error), usage }
+        Self {
+            succeeded: result.is_ok(),
+            text: result.unwrap_or_else(|error| error),
+            usage,
+            refused: Vec::new(),
+            session: None,
+        }
     }
 }

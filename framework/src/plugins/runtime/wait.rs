@@ -64,8 +64,18 @@ impl Deadline {
     pub fn pause_for<T>(&mut self, wait: impl FnOnce() -> T) -> T {
         let paused = Instant::now();
         let output = wait();
-        self.began += paused.elapsed();
+        self.excuse(paused);
         output
+    }
+
+    /// Leaves the time since `paused` out of the count.
+    pub fn excuse(&mut self, paused: Instant) {
+        self.began += paused.elapsed();
+    }
+
+    /// One that never passes.
+    pub fn never() -> Self {
+        Self::after(Duration::MAX)
     }
 }
 
@@ -91,6 +101,10 @@ impl Wait {
 
     pub fn is_abandoned(&self) -> bool {
         self.future.as_ref().is_some_and(|future| future.strong_count() == 0)
+    }
+
+    pub fn is_untimed(&self, function: &str) -> bool {
+        self.host.options.functions.is_untimed(function)
     }
 
     /// Runs one of the host's functions on this thread, even an async one.

@@ -61,6 +61,15 @@ impl Editor {
         Ok(Self { kind, history })
     }
 
+    /// Puts text before the user as if they had typed it at the next prompt.
+    pub async fn prefill(&mut self, text: String) {
+        match &mut self.kind {
+            _ if text.is_empty() => {}
+            Kind::Rich(rich) => rich.insert(text).await,
+            Kind::Plain { early } => early.push_back(text.replace('\n', " ")),
+        }
+    }
+
     /// Ends in [`Input::End`] when the process is told to.
     pub async fn read(&mut self, heading: &Line, signals: &mut Signals) -> io::Result<Input> {
         let input = match &mut self.kind {

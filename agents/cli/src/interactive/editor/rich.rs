@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use hookpoint_agent::AgentContext;
 use reedline::{
-    Color, ColumnarMenu, Emacs, ExternalOutput, FileBackedHistory, Highlighter, KeyCode, KeyModifiers, MenuBuilder,
-    Prompt, PromptEditMode, PromptHistorySearch, PromptHistorySearchStatus, Reedline, ReedlineEvent, ReedlineMenu,
-    Signal, StyledText, ValidationResult, Validator, default_emacs_keybindings,
+    Color, ColumnarMenu, EditCommand, Emacs, ExternalOutput, FileBackedHistory, Highlighter, KeyCode, KeyModifiers,
+    MenuBuilder, Prompt, PromptEditMode, PromptHistorySearch, PromptHistorySearchStatus, Reedline, ReedlineEvent,
+    ReedlineMenu, Signal, StyledText, ValidationResult, Validator, default_emacs_keybindings,
 };
 use tokio::runtime::Handle;
 use tokio::task::spawn_blocking;
@@ -66,6 +66,10 @@ impl Rich {
             .with_ansi_colors(has_colour())
             .use_bracketed_paste(true);
         Self { editor: Arc::new(editor.into()), is_closing, continued }
+    }
+
+    pub async fn insert(&self, text: String) {
+        self.editor.lock().await.run_edit_commands(&[EditCommand::InsertString(text)]);
     }
 
     pub async fn read(&self, heading: &Line) -> io::Result<Input> {

@@ -22,7 +22,7 @@ fn a_file_of_code_puppys_works_however_it_was_saved() {
     sandbox.write(".hookpoint/agents/py.json", file);
     let (system, tools) = prompt_of(&sandbox, "PY");
     assert!(system.starts_with("one {{ x }}\n\ntwo\n"), "{system}");
-    assert_eq!(tools, ["create_file", "delete_snippet", "grep", "replace_in_file", "shell"]);
+    assert_eq!(tools, ["background_command", "create_file", "delete_snippet", "grep", "replace_in_file", "shell"]);
     assert_eq!(run(&sandbox, &["check"]).answer(), "No faults.\n");
 }
 

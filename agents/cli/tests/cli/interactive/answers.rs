@@ -15,7 +15,7 @@ fn an_answer_is_shown_as_it_arrives_under_a_spinner_and_then_once() {
     let speech = model.asked();
     speech.send(text("The **first** part"));
     pty.shows("The first part");
-    pty.shows("~5 tokens · Ctrl-C stops");
+    pty.shows("~5 tokens · Esc stops");
     speech.send(text(" goes on.\n\nThe second."));
     speech.send(json!({ "choices": [], "usage": { "prompt_tokens": 1200, "completion_tokens": 100 } }));
     speech.end("stop");
@@ -24,7 +24,7 @@ fn an_answer_is_shown_as_it_arrives_under_a_spinner_and_then_once() {
     assert!(screen.contains("> Go\n\nThe first part goes on.\n\nThe second.\n"), "{screen}");
     assert_once(&screen, "first");
     assert_once(&screen, "s · 1.3k tokens\n");
-    assert!(!screen.contains("Ctrl-C stops") && pty.raw().contains("\x1b[1mfirst\x1b[0m"));
+    assert!(!screen.contains("Esc stops") && pty.raw().contains("\x1b[1mfirst\x1b[0m"));
 }
 
 #[test]
@@ -94,7 +94,8 @@ fn escape_codes_and_keys_never_reach_the_terminal() {
 
     let (screen, raw) = (pty.screen(), pty.raw());
     assert!(screen.contains("└ \\u{1b}]0;owned\\u{7}") && screen.contains("[masked] [masked]"), "{screen}");
-    for forbidden in ["\x1b]0", "\x07", "\u{9b}", &KEY[1..]] {
+    assert_eq!(raw.matches('\x07').count(), 1, "only the question rings the bell");
+    for forbidden in ["\x1b]0", "\u{9b}", &KEY[1..]] {
         assert!(!raw.contains(forbidden), "{forbidden:?} in {raw:?}");
     }
 }

@@ -62,9 +62,45 @@ fn what_is_typed_ahead_answers_no_question() {
         pty.shows("Wait.");
         speech.send(crate::support::call("1", "shell", r#"{"command": "touch a"}"#));
         speech.end("tool_calls");
-        assert_once(&pty.question(), "Typed ahead, and not used: y\n");
+        pty.question();
         pty.press("\r");
         pty.shows("the user said no");
         assert_eq!(content(&sandbox, "a"), None);
+    }
+}
+
+#[test]
+fn a_three_file_fix_with_three_test_runs_takes_two_questions_and_the_next_day_one() {
+    let sandbox = Sandbox::new();
+    sandbox.write("Makefile", "test:\n\t@echo passed\n");
+    for questions in [2, 1] {
+        ["a", "b", "c"].iter().for_each(|path| sandbox.write(path, "old\n"));
+        let edit = |path| {
+            Reply::tool_call(
+                "replace_in_file",
+                json!({ "file_path": path, "replacements": [{ "old_str": "old", "new_str": "new" }] }),
+            )
+        };
+        let fix = [
+            shell("make test"),
+            edit("a"),
+            edit("b"),
+            shell("make test -s 2>&1"),
+            write("c", "new\n"),
+            shell("make test"),
+        ];
+        let server = Server::scripted(fix.into_iter().chain([Reply::answer("Fixed."), shell("make clean")]));
+        let pty = Pty::start(&chatting(&sandbox, &server.base_url()));
+        pty.enter("Fix it");
+        (0..questions).for_each(|_| pty.answer("a"));
+        assert_eq!(
+            (pty.prompt().matches("Allow?").count(), pty.raw().matches('\u{7}').count() >= questions),
+            (questions, true)
+        );
+        assert!(said_by(&server, "tool").iter().all(|result| !result.starts_with("Error")));
+
+        assert!(pty.run("/permissions").contains("allow shell(make test *)"));
+        pty.enter("Another command is still asked about");
+        assert!(pty.question().contains("Always saves for this project: shell(make clean *)"));
     }
 }

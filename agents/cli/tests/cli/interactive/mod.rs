@@ -5,6 +5,7 @@ mod approval;
 mod conversations;
 mod editing;
 mod plugins;
+mod steering;
 mod stopping;
 
 use std::cell::OnceCell;

@@ -93,7 +93,7 @@ fn what_a_plugin_prints_garbles_neither_the_spinner_nor_the_prompt() {
     sandbox.write("typing", "");
     let screen = pty.shows("news typing\ncoding · openai/x\n> half a li");
     assert_once(&screen, "An answer");
-    assert!(!screen.contains("Ctrl-C stops"), "{screen}");
+    assert!(!screen.contains("Esc stops"), "{screen}");
 }
 
 #[test]

@@ -17,6 +17,7 @@ from typing import Any
 NAME, *QUIRKS = sys.argv[1:]
 TOOLS = ["echo", "fail", "die", "hang", "ignore", "env", "flood", "picture", "huge"]
 ODD_TOOLS = ["file", "a.b", "a b", "x" * 80, "x" * 81]
+PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABAQAAAAA3bvkkAAAACklEQVR4AWNgAAAAAgABc3UBGAAAAABJRU5ErkJggg=="
 
 
 def note(event: str) -> None:
@@ -43,7 +44,7 @@ def call(tool: str, arguments: dict[str, Any]) -> dict[str, Any] | None:
         "ignore": None,
         "fail": {**text("no such row"), "isError": True},
         "env": text(json.dumps(dict(os.environ))),
-        "picture": {"content": [{"type": "image", "data": "AAAA", "mimeType": "image/png"}]},
+        "picture": {"content": [{"type": "image", "data": data, "mimeType": "image/png"} for data in ("AAAA", PNG)]},
     }.get(tool, text(f"{tool} {json.dumps(arguments)}"))
 
 

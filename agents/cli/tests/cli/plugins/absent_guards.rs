@@ -201,9 +201,9 @@ fn an_editors_lock_file_and_a_projects_plugin_of_its_name_leave_the_users_guard_
 #[test]
 fn what_cannot_be_trusted_gets_one_line_that_does_not_say_to_trust_it() {
     let sandbox = Sandbox::new();
-    sandbox.write(".mcp.json", "{}");
+    sandbox.write("servers.json", "{}");
     sandbox.write(".hookpoint/.keep", "");
-    symlink("../.mcp.json", sandbox.working_dir().join(".hookpoint/mcp_servers.json")).unwrap();
+    symlink("../servers.json", sandbox.working_dir().join(".hookpoint/mcp_servers.json")).unwrap();
     let said = run(&sandbox, &["prompt"]).stderr;
     assert!(said.lines().count() == 1 && said.contains("symlink") && !said.contains("plugins trust"), "{said}");
     assert!(!Pty::start(&hookpoint(&sandbox, &[])).run("/plugins").contains("review"));

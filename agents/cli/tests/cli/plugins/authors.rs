@@ -3,10 +3,7 @@
 use super::*;
 
 fn with_examples() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write("../home/.hookpoint/settings.toml", "");
-    std::os::unix::fs::symlink(repository().join("examples/agent-plugins"), sandbox.working_dir().join(USER)).unwrap();
-    sandbox
+    super::with_examples(&["audit", "house_style", "long_answers", "safe_git", "temperature", "words"], "")
 }
 
 #[test]
@@ -48,7 +45,7 @@ fn the_example_section_tool_and_command_work() {
     assert!(
         Run::of(&mut asking(&sandbox, &server, "/help"))
             .answer()
-            .contains("\n/count    Count the words on this line\n/degrees  Convert Fahrenheit to Celsius\n/exit")
+            .contains("\n/count        Count the words on this line\n/degrees      Convert Fahrenheit to Celsius\n")
     );
 }
 

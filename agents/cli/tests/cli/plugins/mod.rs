@@ -2,8 +2,10 @@
 
 mod absent_guards;
 mod authors;
+mod examples;
 mod failures;
 mod gate;
+mod host_functions;
 mod interrupts;
 
 use std::fs;
@@ -31,16 +33,20 @@ pub fn hookpoint(sandbox: &Sandbox, arguments: &[&str]) -> Command {
     command
 }
 
-fn run(sandbox: &Sandbox, arguments: &[&str]) -> Run {
+pub fn run(sandbox: &Sandbox, arguments: &[&str]) -> Run {
     Run::of(&mut hookpoint(sandbox, arguments))
 }
 
-fn asking(sandbox: &Sandbox, server: &Server, prompt: &str) -> Command {
+pub fn asking(sandbox: &Sandbox, server: &Server, prompt: &str) -> Command {
     hookpoint(sandbox, &["--model", "openai/x", "--base-url", &server.base_url(), "-p", prompt])
 }
 
 /// Has the model make these calls, one a turn, and returns what it read.
-fn results(sandbox: &Sandbox, flags: &[&str], calls: impl IntoIterator<Item = (&'static str, Value)>) -> Vec<String> {
+pub fn results(
+    sandbox: &Sandbox,
+    flags: &[&str],
+    calls: impl IntoIterator<Item = (&'static str, Value)>,
+) -> Vec<String> {
     let server = Server::scripted(
         calls.into_iter().map(|(tool, arguments)| Reply::tool_call(tool, arguments)).chain([Reply::answer("Done.")]),
     );
@@ -49,7 +55,7 @@ fn results(sandbox: &Sandbox, flags: &[&str], calls: impl IntoIterator<Item = (&
     server.requests().last().unwrap().said_by("tool").into_iter().map(str::to_owned).collect()
 }
 
-fn shell(command: &str) -> (&'static str, Value) {
+pub fn shell(command: &str) -> (&'static str, Value) {
     ("shell", json!({ "command": command }))
 }
 
@@ -58,7 +64,26 @@ fn listed(sandbox: &Sandbox, field: &str) -> Vec<String> {
     rows.iter().map(|row| row[field].as_str().unwrap().to_owned()).collect()
 }
 
-fn write_script(sandbox: &Sandbox, path: &str, body: &str) {
+pub fn write_script(sandbox: &Sandbox, path: &str, body: &str) {
     sandbox.write(path, &format!("#!/bin/sh\n{body}\n"));
     fs::set_permissions(sandbox.working_dir().join(path), fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+/// Trusts the project's plugin or file `name` as it is now.
+pub fn trust(sandbox: &Sandbox, name: &str) {
+    let rows: Vec<Value> = serde_json::from_str(&run(sandbox, &["plugins", "list", "--json"]).stdout).unwrap();
+    let digest = rows.iter().find(|row| row["name"] == name).expect(name)["digest"].as_str().unwrap();
+    assert_eq!(run(sandbox, &["plugins", "trust", name, "--digest", digest]).status, Some(0));
+}
+
+/// A user who has these of the example plugins, and these settings.
+pub fn with_examples(names: &[&str], settings: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("../home/.hookpoint/settings.toml", settings);
+    let folder = sandbox.working_dir().join(USER);
+    fs::create_dir(&folder).unwrap();
+    for name in names {
+        std::os::unix::fs::symlink(repository().join("examples/agent-plugins").join(name), folder.join(name)).unwrap();
+    }
+    sandbox
 }

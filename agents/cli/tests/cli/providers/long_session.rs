@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use serde_json::{Value, json};
 
 use super::full_context::is_for_summary;
-use crate::support::{Reply, Request, Run, Sandbox, Server, delta, finish, python_with_sdks, text};
+use crate::support::{PNG, Reply, Request, Run, Sandbox, Server, delta, finish, python_with_sdks, text};
 
 /// Claude's signature of a thinking block: a hash of the account, and of all that came before but the cache's marks.
 fn signature(account: usize, body: &Value, earlier: &[Value]) -> String {
@@ -110,9 +110,13 @@ impl Session {
 
     /// Sends a message, and returns the requests that it brought.
     fn send(&self, model: &str) -> Vec<Request> {
+        self.say(model, "Go")
+    }
+
+    fn say(&self, model: &str, message: &str) -> Vec<Request> {
         let before = self.server.requests().len();
         assert_eq!(
-            Run::of(self.sandbox.command().args(["--model", model, "--session", "s", "-p", "Go"])).answer(),
+            Run::of(self.sandbox.command().args(["--model", model, "--session", "s", "-p", message])).answer(),
             "Done.\n"
         );
         self.server.requests().split_off(before)
@@ -149,10 +153,28 @@ fn thinking_that_a_server_refuses_is_left_out_and_the_request_is_made_again() {
     assert_eq!(thinking_counts(&session.send("claude-opus-5-5"))[..3], [3, 0, 1]);
 }
 
+const MODELS: [&str; 4] = ["claude-opus-5-5", "gpt-6-astra", "gemini-3-pro", "gpt-5"];
+
+/// For each format, a request with an image from the user and one from a tool.
+fn with_images() -> [Request; 4] {
+    MODELS.map(|model| {
+        let session = Session::new();
+        ["a", "b"].iter().for_each(|path| std::fs::write(session.sandbox.working_dir().join(path), PNG).unwrap());
+        session.say(model, "See @b").pop().unwrap()
+    })
+}
+
+#[test]
+fn each_format_carries_the_images_of_the_user_and_of_tools() {
+    for request in with_images() {
+        assert_eq!(request.body.to_string().matches("iVBORw0KGgo").count(), 2, "{}", request.body);
+    }
+}
+
 #[test]
 #[ignore = "downloads the providers' SDKs"]
 fn every_request_fits_its_providers_published_types() {
-    let (session, models) = (Session::new(), ["claude-opus-5-5", "gpt-6-astra", "gemini-3-pro", "gpt-5"]);
+    let (session, models) = (Session::new(), MODELS);
     for model in models {
         let requests = Vec::from_iter((0..8).flat_map(|_| session.send(model)));
         assert!(requests.iter().any(is_for_summary), "{model}");
@@ -167,6 +189,7 @@ fn every_request_fits_its_providers_published_types() {
         Run::of(Command::new(&python).arg(script).arg(session.sandbox.working_dir().join("requests.jsonl"))).answer()
     };
     assert_eq!(validate(&requests), "");
+    assert_eq!(validate(&with_images()), "");
 
     // The check itself sees a field that is out of place, deep in each format.
     requests = rest;

@@ -44,7 +44,16 @@ fn usage(sandbox: &Sandbox, words: &[&str]) -> Vec<String> {
         match (line.starts_with(' '), heading) {
             (false, _) => heading = line,
             (true, "Commands:") if entry != "help" => lines.extend(usage(sandbox, &[words, &[entry]].concat())),
-            (true, "Options:" | "Arguments:") => lines.push(format!("{command} {entry}")),
+            (true, "Options:" | "Arguments:") => {
+                lines.push(format!("{command} {entry}"));
+                // An option may gain a short form later.
+                lines.extend(
+                    entry
+                        .split_once(", --")
+                        .map(|(_, long)| format!("{command} --{long}"))
+                        .filter(|line| !line.ends_with("--help")),
+                );
+            }
             _ => {}
         }
     }

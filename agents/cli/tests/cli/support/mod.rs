@@ -12,6 +12,10 @@ pub use reply::{Reply, call, delta, finish, text};
 pub use sandbox::{Run, Sandbox, at_a_terminal};
 pub use server::{Request, Server};
 
+/// A PNG file of one pixel.
+pub const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x01\0\0\0\0\x37\x6e\xf9\x24\
+    \0\0\0\nIDATx\x01c`\0\0\0\x02\0\x01su\x01\x18\0\0\0\0IEND\xaeB`\x82";
+
 /// Waits up to half a minute for another process to make `condition` true.
 #[track_caller]
 pub fn eventually(condition: impl Fn() -> bool) {

@@ -110,7 +110,7 @@ impl Pty {
     /// Waits for an approval question that has no answer yet.
     #[track_caller]
     pub fn question(&self) -> String {
-        self.wait("the question", |screen| screen.ends_with("[a]lways:"))
+        self.wait("the question", |screen| screen.ends_with("[a]lways:") || screen.ends_with("[N]o:"))
     }
 
     #[track_caller]
@@ -128,7 +128,7 @@ impl Pty {
     /// Returns the first screen that meets `condition`, within a minute.
     #[track_caller]
     pub fn wait(&self, what: &str, condition: impl Fn(&str) -> bool) -> String {
-        for _ in 0..6_000 {
+        for _ in 0..1_200 {
             let screen = self.screen();
             if condition(&screen) {
                 return screen;

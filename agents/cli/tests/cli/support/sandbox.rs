@@ -32,6 +32,11 @@ impl Sandbox {
         fs::write(path, content).unwrap();
     }
 
+    /// The text of a file, if there is one.
+    pub fn read(&self, path: &str) -> Option<String> {
+        fs::read_to_string(self.working_dir().join(path)).ok()
+    }
+
     /// The binary, with none of the user's environment: no keys and no proxies.
     pub fn command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_hookpoint"));

@@ -105,13 +105,17 @@ fn permissions_and_links_are_kept() {
 #[test]
 fn a_later_run_clears_what_a_run_that_died_in_an_edit_left() {
     let sandbox = Sandbox::new();
-    let old = "x\n".repeat(3 << 20) + "end";
+    // Just below the limit, so that the copy for `/undo` can be written and the longer text cannot.
+    let old = "x\n".repeat((1 << 20) - 2) + "end";
     sandbox.write("sub/a", &old);
     sandbox.write("sub/.hookpoint-edit-mine", "");
     let entries = || sandbox.working_dir().join("sub").read_dir().unwrap().count();
 
     // The limit on a file's size kills the process in the middle of its write.
-    let server = super::calling("delete_snippet", json!({ "file_path": "sub/a", "snippet": "end" }));
+    let server = super::calling(
+        "replace_in_file",
+        json!({ "file_path": "sub/a", "replacements": [{ "old_str": "end", "new_str": "the end" }] }),
+    );
     let run = sandbox.asking(&server.base_url(), "Go");
     let mut limited = std::process::Command::new("/bin/sh");
     limited.args(["-c", r#"ulimit -c 0; ulimit -f 4096; exec "$@" --yes"#, "sh"]);

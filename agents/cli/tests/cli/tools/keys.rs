@@ -152,7 +152,7 @@ fn a_resumed_session_remembers_the_mask_though_the_key_is_no_longer_known() {
     }
     // A session of 0.1.0 has only its history to go by.
     let store = rusqlite::Connection::open(sandbox.home().join(".hookpoint/hookpoint.db")).unwrap();
-    assert_eq!(store.execute("DELETE FROM session_state", []).unwrap(), 1);
+    assert!(store.execute("DELETE FROM session_state", []).unwrap() > 0);
     assert_error(&last_result_with(&sandbox, &[], &[shell("echo '[masked]' > .env")]), STANDS_FOR_A_KEY);
     assert_eq!(content(&sandbox, ".env").unwrap(), env_file(1));
 }

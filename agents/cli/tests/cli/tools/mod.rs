@@ -65,6 +65,7 @@ fn tools_are_offered_with_code_puppys_names_and_arguments() {
         format!("{}({})", tool["name"].as_str().unwrap(), arguments.join(", "))
     });
     let expected = [
+        "background_command(id, stop, wait)",
         "create_file(content, file_path, overwrite)",
         "delete_file(file_path)",
         "delete_snippet(file_path, snippet)",
@@ -75,7 +76,7 @@ fn tools_are_offered_with_code_puppys_names_and_arguments() {
         "manage_tasks(action, approve_all, at, cron, name, prompt, time_zone)",
         "read_file(file_path, num_lines, start_line)",
         "replace_in_file(file_path, replacements)",
-        "shell(command, cwd, timeout)",
+        "shell(background, command, cwd, timeout)",
     ];
     assert_eq!(Vec::from_iter(signatures), expected);
 }

@@ -104,3 +104,26 @@ fn ctrl_c_and_sigterm_end_the_whole_group() {
         assert_child_ends(&sandbox);
     }
 }
+
+#[test]
+fn a_background_command_is_started_read_and_stopped_and_ends_with_the_agent() {
+    let start = |command| ("shell", json!({ "command": command, "background": true }));
+    let look = |arguments| ("background_command", arguments);
+    let calls = [
+        start("echo early; touch ready; sleep 600"),
+        start("echo $$ > pid; exec sleep 600"),
+        start("echo brief; exit 4"),
+        crate::plugins::shell("until [ -e ready -a -s pid ]; do sleep 0.05; done"),
+        look(json!({ "id": 1 })),
+        look(json!({ "id": 1, "stop": true })),
+        look(json!({ "id": 3, "wait": 60 })),
+        look(json!({ "id": 9 })),
+    ];
+    let sandbox = Sandbox::new();
+    let read = crate::plugins::results(&sandbox, &["--yes"], calls);
+    assert_eq!(read[0], "[Running in the background, with the id 1.]");
+    assert_eq!(read[4..7], ["early\n[Still running.]", "[Stopped.]", "brief\n[Exit status 4.]"]);
+    assert_error(&read[7], "there is no background command 9");
+    let pid = rustix::process::Pid::from_raw(sandbox.read("pid").unwrap().trim().parse().unwrap()).unwrap();
+    crate::support::eventually(|| rustix::process::test_kill_process(pid).is_err());
+}

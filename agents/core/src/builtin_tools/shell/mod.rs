@@ -1,16 +1,22 @@
+mod background;
 mod group;
 mod output;
 
 use std::io;
 use std::path::PathBuf;
+use std::process::ExitStatus;
+use std::sync::Arc;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tokio::net::unix::pipe::Receiver;
 use tokio::time::timeout;
 
+pub(super) use self::background::BackgroundCommand;
+pub(crate) use self::background::stop_background_commands;
 use self::group::Group;
-use self::output::Output;
+use self::output::Shared;
 use crate::tool::{Access, Tool, ToolContext};
 use crate::types::Error;
 
@@ -30,6 +36,9 @@ pub(super) struct Shell {
     cwd: Option<String>,
     /// The seconds after which it is ended: 60 by default, and at most 3600.
     timeout: Option<u64>,
+    /// Returns at once and lets it run on with no timeout, as a server or a watcher must. See `background_command`.
+    #[serde(default)]
+    background: bool,
 }
 
 impl Shell {
@@ -52,31 +61,48 @@ impl Tool for Shell {
         }
         let cwd = self.cwd(context);
         let failed = |error: io::Error| Error::Tool(format!("cannot run a command in `{}`: {error}", cwd.display()));
-        let (mut group, mut pipe) = Group::spawn(&self.command, &cwd, context.secrets()).map_err(failed)?;
-
-        let mut output = Output::default();
-        let exit = async {
-            tokio::select! {
-                status = group.wait_for_shell() => return status,
-                read = output.read_from(&mut pipe) => read?,
-            }
-            group.wait_for_shell().await
-        };
-        let status = timeout(Duration::from_secs(seconds), exit).await;
-        drop(group);
-        timeout(DRAIN_TIME, output.read_from(&mut pipe)).await.unwrap_or(Ok(())).map_err(failed)?;
-
-        let mut text = output.into_text(context.secrets());
-        if !text.is_empty() && !text.ends_with('\n') {
-            text.push('\n');
+        let spawn = || Group::spawn(&self.command, &cwd, context.secrets()).map_err(failed);
+        if self.background {
+            return background::start(context, &self.command, spawn);
         }
-        let Ok(status) = status else {
-            return Err(Error::Tool(format!("{text}[Timed out after {seconds} s, and was ended.]")));
-        };
-        let status = status.map_err(failed)?;
-        Ok(match status.code() {
-            Some(code) => format!("{text}[Exit status {code}.]"),
-            None => format!("{text}[Ended by {status}.]"),
-        })
+
+        let ((group, pipe), output) = (spawn()?, Shared::default());
+        let (watched, secrets) = (output.clone(), context.secrets().clone());
+        context.set_progress(Some(Arc::new(move || watched.text(&secrets))));
+        let status = follow(group, pipe, &output, tokio::time::sleep(Duration::from_secs(seconds))).await;
+        context.set_progress(None);
+
+        let text = output.take_text(context.secrets(), true);
+        match status.map_err(failed)? {
+            Some(status) => Ok(text + &describe(status)),
+            None => Err(Error::Tool(format!("{text}[Timed out after {seconds} s, and was ended.]"))),
+        }
     }
+}
+
+/// Collects a command's output until it exits or `stop` comes, and then ends all that it started.
+async fn follow(
+    mut group: Group,
+    mut pipe: Receiver,
+    output: &Shared,
+    stop: impl Future,
+) -> io::Result<Option<ExitStatus>> {
+    let exit = async {
+        tokio::select! {
+            status = group.wait_for_shell() => return status,
+            read = output.read_from(&mut pipe) => read?,
+        }
+        group.wait_for_shell().await
+    };
+    let status = tokio::select! {
+        status = exit => Some(status),
+        _ = stop => None,
+    };
+    drop(group);
+    timeout(DRAIN_TIME, output.read_from(&mut pipe)).await.unwrap_or(Ok(()))?;
+    status.transpose()
+}
+
+fn describe(status: ExitStatus) -> String {
+    status.code().map_or_else(|| format!("[Ended by {status}.]"), |code| format!("[Exit status {code}.]"))
 }

@@ -1,5 +1,6 @@
 use std::collections::VecDeque;
-use std::io;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{io, mem};
 
 use tokio::io::{AsyncRead, AsyncReadExt};
 
@@ -11,25 +12,55 @@ const SHOWN: usize = 16 * 1024;
 const KEPT: usize = SHOWN + MARGIN;
 
 /// The two ends of a stream of any length.
-#[derive(Default)]
-pub(super) struct Output {
+#[derive(Clone, Default)]
+struct Output {
     head: Vec<u8>,
     tail: VecDeque<u8>,
     length: u64,
 }
 
-impl Output {
+/// An [`Output`] that can be looked at while it grows. Clones share it.
+#[derive(Clone, Default)]
+pub(super) struct Shared(Arc<Mutex<Output>>);
+
+impl Shared {
     /// Reads to the end. If it is cancelled, what was read is kept.
-    pub async fn read_from(&mut self, mut stream: impl AsyncRead + Unpin) -> io::Result<()> {
+    pub async fn read_from(&self, mut stream: impl AsyncRead + Unpin) -> io::Result<()> {
         let mut buffer = vec![0; 64 * 1024];
         loop {
             match stream.read(&mut buffer).await? {
                 0 => return Ok(()),
-                count => self.push(&buffer[..count]),
+                count => self.lock().push(&buffer[..count]),
             }
         }
     }
 
+    pub fn text(&self, secrets: &Secrets) -> String {
+        self.lock().clone().into_text(secrets)
+    }
+
+    /// The text since the last time, with a line end after it. Unless `is_over`, a last word that is unfinished,
+    /// and so could be half a key, stays for the next.
+    pub fn take_text(&self, secrets: &Secrets, is_over: bool) -> String {
+        let mut output = self.lock();
+        let mut taken = mem::take(&mut *output);
+        if !is_over && taken.length <= 2 * KEPT as u64 {
+            let mut bytes = [mem::take(&mut taken.head), Vec::from(mem::take(&mut taken.tail))].concat();
+            let word = bytes.iter().rev().take(MARGIN).take_while(|byte| !byte.is_ascii_whitespace()).count();
+            output.push(&bytes.split_off(bytes.len() - word));
+            taken.length = 0;
+            taken.push(&bytes);
+        }
+        let text = taken.into_text(secrets);
+        if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Output> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Output {
     fn push(&mut self, bytes: &[u8]) {
         self.length += bytes.len() as u64;
         let (head, tail) = bytes.split_at(bytes.len().min(KEPT - self.head.len()));
@@ -38,7 +69,7 @@ impl Output {
         self.tail.drain(..self.tail.len().saturating_sub(KEPT));
     }
 
-    pub fn into_text(self, secrets: &Secrets) -> String {
+    fn into_text(self, secrets: &Secrets) -> String {
         let Self { head, tail, length } = self;
         let tail = Vec::from(tail);
         if length <= 2 * KEPT as u64 {

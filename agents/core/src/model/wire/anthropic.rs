@@ -7,8 +7,8 @@ use super::calls::Fragment;
 use super::draft::append;
 use super::history::{Entry, Piece};
 use super::list::{Kind, List};
-use super::{Draft, Request, StreamError, Wire, count, options, text};
-use crate::types::StopReason;
+use super::{Draft, Request, StreamError, TextOr, Wire, count, options, text};
+use crate::types::{Image, StopReason, ToolResult};
 
 /// Asks for the prompt to be cached up to and including the block that has it.
 const BREAKPOINT: &[u8] = br#","cache_control":{"type":"ephemeral"}"#;
@@ -28,12 +28,27 @@ enum Block<'a> {
     },
     ToolResult {
         tool_use_id: &'a str,
-        #[serde(skip_serializing_if = "str::is_empty")]
-        content: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        content: Option<TextOr<'a, Block<'a>>>,
         is_error: bool,
+    },
+    Image {
+        source: Source<'a>,
     },
     #[serde(untagged)]
     Thinking(&'a Value),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "base64")]
+struct Source<'a> {
+    media_type: &'a str,
+    data: &'a str,
+}
+
+fn blocks<'a>(text: &'a str, images: &'a [Image]) -> impl Iterator<Item = Block<'a>> {
+    let images = images.iter().map(|Image { media_type, data }| Block::Image { source: Source { media_type, data } });
+    (!text.trim().is_empty()).then_some(Block::Text { text }).into_iter().chain(images)
 }
 
 impl Wire for Anthropic {
@@ -75,7 +90,7 @@ impl Wire for Anthropic {
             list.push_part(kind, &json!({ "role": role, "content": [] }), &block);
         };
         match entry {
-            Entry::User(text) => push(Kind::User, Block::Text { text }),
+            Entry::User(text, images) => blocks(text, images).for_each(|block| push(Kind::User, block)),
             Entry::Assistant(said) => {
                 for piece in said.pieces() {
                     let block = match piece {
@@ -90,11 +105,12 @@ impl Wire for Anthropic {
                     push(Kind::Assistant, block);
                 }
             }
-            Entry::Result(id, result) => {
-                push(
-                    Kind::User,
-                    Block::ToolResult { tool_use_id: &id, content: &result.text, is_error: result.is_error },
-                );
+            Entry::Result(id, ToolResult { text, images, is_error, .. }) => {
+                let content = match images.is_empty() {
+                    true => (!text.is_empty()).then(|| TextOr::Text(text.into())),
+                    false => Some(TextOr::Parts(blocks(text, images).collect())),
+                };
+                push(Kind::User, Block::ToolResult { tool_use_id: &id, content, is_error: *is_error });
             }
         }
     }

@@ -97,6 +97,10 @@ impl Wire for Chat {
         }
     }
 
+    fn has_images_in_results(&self, _model: &str) -> bool {
+        false
+    }
+
     fn begin_list(&self, system: &str, list: &mut List) {
         if !system.is_empty() {
             list.push(Kind::System, &Message::new("system", system));
@@ -105,15 +109,21 @@ impl Wire for Chat {
 
     fn write(&self, _model: &str, entry: Entry<'_>, list: &mut List) {
         match entry {
-            Entry::User(text) => match list.last_kind().filter(|_| *self == Self::Mistral) {
-                Some(Kind::User) => list.append_text(&format!("\n\n{text}")),
-                last => {
-                    if last == Some(Kind::Result) {
-                        list.push(Kind::Assistant, &Message::new("assistant", AFTER_RESULTS));
-                    }
-                    list.push(Kind::User, &Message::new("user", text));
+            Entry::User(text, []) if *self == Self::Mistral && list.last_kind() == Some(Kind::User) => {
+                list.append_text(&format!("\n\n{text}"));
+            }
+            Entry::User(text, images) => {
+                if *self == Self::Mistral && list.last_kind() == Some(Kind::Result) {
+                    list.push(Kind::Assistant, &Message::new("assistant", AFTER_RESULTS));
                 }
-            },
+                if images.is_empty() {
+                    return list.push(Kind::User, &Message::new("user", text));
+                }
+                let images =
+                    images.iter().map(|image| json!({ "type": "image_url", "image_url": { "url": image.url() } }));
+                let content = Value::from_iter([json!({ "type": "text", "text": text })].into_iter().chain(images));
+                list.push(Kind::UserWithImages, &json!({ "role": "user", "content": content }));
+            }
             Entry::Assistant(said) => {
                 let wants_reasoning =
                     !said.calls.is_empty() && said.opaque(None).any(|field| field == REASONING_CONTENT);

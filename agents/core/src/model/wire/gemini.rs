@@ -7,8 +7,8 @@ use super::calls::Fragment;
 use super::history::Entry;
 use super::list::{Kind, List};
 use super::{Draft, Request, StreamError, Wire, count, list, options, text};
-use crate::model::families::gemini_thinks;
-use crate::types::{StopReason, Usage};
+use crate::model::families::{gemini_thinks, version};
+use crate::types::{Image, StopReason, Usage};
 
 /// Google's documented stand-in for the signature of a call that Gemini did not make.
 const UNSIGNED: &str = "skip_thought_signature_validator";
@@ -31,8 +31,23 @@ struct Part<'a> {
 #[serde(rename_all = "camelCase")]
 enum Data<'a> {
     Text(&'a str),
-    FunctionCall { id: &'a str, name: &'a str, args: &'a Value },
-    FunctionResponse { id: &'a str, name: &'a str, response: Outcome<'a> },
+    FunctionCall {
+        id: &'a str,
+        name: &'a str,
+        args: &'a Value,
+    },
+    FunctionResponse {
+        id: &'a str,
+        name: &'a str,
+        response: Outcome<'a>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        parts: Vec<Data<'a>>,
+    },
+    #[serde(rename = "inlineData", rename_all = "camelCase")]
+    Image {
+        mime_type: &'a str,
+        data: &'a str,
+    },
 }
 
 #[derive(Serialize)]
@@ -40,6 +55,10 @@ enum Data<'a> {
 enum Outcome<'a> {
     Output(&'a str),
     Error(&'a str),
+}
+
+fn inline(images: &[Image]) -> impl Iterator<Item = Data<'_>> {
+    images.iter().map(|image| Data::Image { mime_type: &image.media_type, data: &image.data })
 }
 
 impl Wire for Gemini {
@@ -74,6 +93,10 @@ impl Wire for Gemini {
         "contents"
     }
 
+    fn has_images_in_results(&self, model: &str) -> bool {
+        version(model, "gemini-") >= Some((3, 0))
+    }
+
     fn write(&self, model: &str, entry: Entry<'_>, list: &mut List) {
         // The results of one turn's calls go together, and with nothing else.
         let mut push = |kind, data: Data<'_>, thought_signature: Option<&str>| {
@@ -81,7 +104,9 @@ impl Wire for Gemini {
             list.push_part(kind, &json!({ "role": role, "parts": [] }), &Part { data, thought_signature });
         };
         match entry {
-            Entry::User(text) => push(Kind::User, Data::Text(text), None),
+            Entry::User(text, images) => {
+                [Data::Text(text)].into_iter().chain(inline(images)).for_each(|data| push(Kind::User, data, None))
+            }
             Entry::Assistant(said) => {
                 let signature = |call| said.opaque(call).last().and_then(Value::as_str);
                 if said.text().is_some() || signature(None).is_some() {
@@ -97,7 +122,8 @@ impl Wire for Gemini {
             Entry::Result(id, result) => {
                 let response =
                     if result.is_error { Outcome::Error(&result.text) } else { Outcome::Output(&result.text) };
-                push(Kind::Result, Data::FunctionResponse { id: &id, name: &result.name, response }, None);
+                let parts = inline(&result.images).filter(|_| self.has_images_in_results(model)).collect();
+                push(Kind::Result, Data::FunctionResponse { id: &id, name: &result.name, response, parts }, None);
             }
         }
     }

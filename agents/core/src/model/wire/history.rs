@@ -6,12 +6,13 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::origin::{Field, Place};
-use crate::types::{Message, ToolCall, ToolResult, Turn};
+use crate::types::{Image, Message, ToolCall, ToolResult, Turn};
 
 pub(super) type CallId<'a> = Cow<'a, str>;
 
 pub(in crate::model) enum Entry<'a> {
-    User(&'a str),
+    /// Its text is not blank.
+    User(&'a str, &'a [Image]),
     Assistant(Said<'a>),
     Result(CallId<'a>, &'a ToolResult),
 }
@@ -96,8 +97,11 @@ impl Reader {
     pub fn entry<'a>(&mut self, message: &'a Message, ids: Ids) -> Option<Entry<'a>> {
         match message {
             Message::Rejected(_) => None,
-            Message::User { text } | Message::Warning { text, .. } | Message::Note { text } => {
-                not_blank(text).map(Entry::User)
+            Message::User { text, images } if !images.is_empty() => {
+                Some(Entry::User(not_blank(text).unwrap_or("See this:"), images))
+            }
+            Message::User { text, .. } | Message::Warning { text, .. } | Message::Note { text } => {
+                not_blank(text).map(|text| Entry::User(text, &[]))
             }
             Message::Assistant(turn) => {
                 self.unanswered.clear();
@@ -110,6 +114,10 @@ impl Reader {
                 Some(Entry::Result(self.unanswered.remove(position).1.into(), result))
             }
         }
+    }
+
+    pub fn has_all_results(&self) -> bool {
+        self.unanswered.is_empty()
     }
 
     fn id_for<'a>(&mut self, call: &'a ToolCall, ids: Ids) -> CallId<'a> {

@@ -7,6 +7,8 @@ use serde::Serialize;
 pub(super) enum Kind {
     System,
     User,
+    /// A user's message whose content is a list, where it is otherwise text.
+    UserWithImages,
     Assistant,
     Result,
 }

@@ -15,6 +15,9 @@ mod tests;
 mod think_tags;
 mod transcript;
 
+use std::borrow::Cow;
+
+use serde::Serialize;
 use serde_json::{Value, json};
 
 pub(super) use self::anthropic::Anthropic;
@@ -51,6 +54,11 @@ pub(super) trait Wire: Sync {
 
     fn ids(&self) -> Ids {
         Ids::Plain
+    }
+
+    /// If not, a turn's results are followed by a user's message with their images.
+    fn has_images_in_results(&self, _model: &str) -> bool {
+        true
     }
 
     /// For a format that has the system prompt in the history.
@@ -93,6 +101,14 @@ pub(super) struct Request<'a> {
     pub resend: Resend,
     /// Whether to ask for a summary of reasoning that is otherwise hidden.
     pub wants_summary: bool,
+}
+
+/// Content that is plain text unless it has images.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum TextOr<'a, Part> {
+    Text(Cow<'a, str>),
+    Parts(Vec<Part>),
 }
 
 /// Why a stream can't go on.

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::calls::Fragment;
 use super::history::{Entry, Piece, result_text};
 use super::list::{Kind, List};
-use super::{Draft, Request, StreamError, Wire, count, json_text, list, options, text, without_blanks};
-use crate::types::{StopReason, Usage};
+use super::{Draft, Request, StreamError, TextOr, Wire, count, json_text, list, options, text, without_blanks};
+use crate::types::{Image, StopReason, Usage};
 
 /// What parts two messages of one turn in its text.
 const BETWEEN_MESSAGES: &str = "\n\n";
@@ -22,7 +22,7 @@ enum Item<'a> {
     #[serde(rename = "message")]
     User {
         role: &'static str,
-        content: [Content<'a>; 1],
+        content: Vec<Content<'a>>,
     },
     /// OpenAI also takes bare text with no id here, but llama.cpp does not.
     #[serde(rename = "message")]
@@ -41,7 +41,7 @@ enum Item<'a> {
     },
     FunctionCallOutput {
         call_id: &'a str,
-        output: Cow<'a, str>,
+        output: TextOr<'a, Content<'a>>,
     },
     #[serde(untagged)]
     Reasoning(&'a Value),
@@ -51,7 +51,13 @@ enum Item<'a> {
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Content<'a> {
     InputText { text: &'a str },
+    InputImage { image_url: String, detail: &'static str },
     OutputText { text: &'a str, annotations: [(); 0] },
+}
+
+fn input<'a>(text: &'a str, images: &[Image]) -> Vec<Content<'a>> {
+    let images = images.iter().map(|image| Content::InputImage { image_url: image.url(), detail: "auto" });
+    [Content::InputText { text }].into_iter().chain(images).collect()
 }
 
 impl Wire for Responses {
@@ -92,8 +98,8 @@ impl Wire for Responses {
 
     fn write(&self, _model: &str, entry: Entry<'_>, list: &mut List) {
         match entry {
-            Entry::User(text) => {
-                list.push(Kind::User, &Item::User { role: "user", content: [Content::InputText { text }] })
+            Entry::User(text, images) => {
+                list.push(Kind::User, &Item::User { role: "user", content: input(text, images) })
             }
             Entry::Assistant(said) => {
                 let (mut id, mut phase) = (None, None);
@@ -118,7 +124,13 @@ impl Wire for Responses {
                 }
             }
             Entry::Result(id, result) => {
-                list.push(Kind::Result, &Item::FunctionCallOutput { call_id: &id, output: result_text(result) });
+                let text = result_text(result);
+                let output = if result.images.is_empty() {
+                    TextOr::Text(Cow::from(&*text))
+                } else {
+                    TextOr::Parts(input(&text, &result.images))
+                };
+                list.push(Kind::Result, &Item::FunctionCallOutput { call_id: &id, output });
             }
         }
     }

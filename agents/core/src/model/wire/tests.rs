@@ -32,7 +32,7 @@ fn send(provider: &str, history: &[Message]) -> Value {
 
 fn exchange(turn: Turn) -> Vec<Message> {
     let results = Vec::from_iter(turn.calls.iter().map(|call| Message::Tool(ToolResult::new(call, Ok("ok".into())))));
-    [vec![Message::User { text: "Hi".into() }, Message::Assistant(turn)], results].concat()
+    [vec![Message::user("Hi"), Message::Assistant(turn)], results].concat()
 }
 
 /// Returns what the provider gets back, having checked that nobody else gets anything `SIGNED`.

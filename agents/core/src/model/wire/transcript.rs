@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 use super::history::{Entry, Reader};
 use super::list::List;
 use super::{Request, Wire, without_blanks};
+use crate::types::Image;
 
 /// Which of a turn's opaque fields, such as signed thinking, go back to the model that made them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -44,6 +45,8 @@ pub(in crate::model) struct Transcript {
     message_hashes: Vec<u64>,
     reader: Reader,
     list: List,
+    /// Those of results, which wait for the last result of their turn.
+    held_images: Vec<Image>,
     /// Of the front, and of the first `digested` bytes of the list.
     digest: Sha256,
     digested: usize,
@@ -88,7 +91,18 @@ impl Transcript {
                 }
                 self.has_opaque_fields |= !said.fields.is_empty();
             }
+            if matches!(entry, Entry::Result(..)) && !wire.has_images_in_results(request.model) {
+                self.held_images.extend_from_slice(message.images());
+            }
             wire.write(request.model, entry, &mut self.list);
+            if !self.held_images.is_empty() && self.reader.has_all_results() {
+                let images = std::mem::take(&mut self.held_images);
+                wire.write(
+                    request.model,
+                    Entry::User("These are the images that the tools returned.", &images),
+                    &mut self.list,
+                );
+            }
         }
         self.message_hashes = hashes;
     }

@@ -97,8 +97,8 @@ impl Drop for Turns {
 struct ThisThread;
 
 impl Caller for ThisThread {
-    fn run_function(&mut self, name: String, argument: Value, wait: &mut Wait, deadline: Deadline) -> Outcome {
-        wait.run_function(&name, argument, deadline)
+    fn run_function(&mut self, name: String, argument: Value, wait: &mut Wait, deadline: &mut Deadline) -> Outcome {
+        wait.run_function(&name, argument, *deadline)
             .unwrap_or_else(|failure| Err(format!("the call {}", failure.cause)))
     }
 }
@@ -109,17 +109,18 @@ struct Task<'a> {
 }
 
 impl Caller for Task<'_> {
-    fn run_function(&mut self, name: String, argument: Value, wait: &mut Wait, deadline: Deadline) -> Outcome {
-        let (outcome_to, outcome) = mpsc::channel();
+    fn run_function(&mut self, name: String, argument: Value, wait: &mut Wait, deadline: &mut Deadline) -> Outcome {
+        let ((outcome_to, outcome), is_untimed) = (mpsc::channel(), wait.is_untimed(&name));
         self.sender.send(Letter::Run { name, argument, outcome_to });
-        loop {
+        let mut receive = |deadline| loop {
             let slice = wait.slice(deadline).map_err(|failure| format!("the call {}", failure.cause))?;
             match outcome.recv_timeout(slice) {
                 Ok(outcome) => return outcome,
                 Err(mpsc::RecvTimeoutError::Timeout) if !wait.is_abandoned() => {}
                 Err(_) => return Err("the call was cancelled".to_owned()),
             }
-        }
+        };
+        if is_untimed { deadline.pause_for(|| receive(Deadline::never())) } else { receive(*deadline) }
     }
 
     fn make_way(&mut self) {

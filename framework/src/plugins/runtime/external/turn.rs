@@ -40,7 +40,7 @@ struct Holder {
 /// Whoever made a call, as the thread that serves the call sees them.
 pub trait Caller {
     /// Runs a host function on the caller's thread or task.
-    fn run_function(&mut self, name: String, argument: Value, wait: &mut Wait, deadline: Deadline) -> Outcome;
+    fn run_function(&mut self, name: String, argument: Value, wait: &mut Wait, deadline: &mut Deadline) -> Outcome;
 
     /// Tells that another call may now begin.
     fn make_way(&mut self) {}
@@ -113,7 +113,7 @@ impl<'a> Turn<'a> {
             self.line.mark(ticket, Some(Instant::now()));
         }
         self.caller.make_way();
-        let outcome = self.caller.run_function(name, argument, &mut self.wait, *deadline);
+        let outcome = self.caller.run_function(name, argument, &mut self.wait, deadline);
         if let Some(ticket) = self.ticket.as_mut().filter(|ticket| !self.line.mark(**ticket, None)) {
             *ticket = deadline.pause_for(|| self.line.take(true).0);
         }

@@ -16,6 +16,7 @@ use std::future::{poll_fn, ready};
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 use std::task::Poll;
+use std::time::Instant;
 
 use serde::Deserialize;
 
@@ -118,7 +119,10 @@ fn until_waiting(run: &mut Run, mut task: Task<'_>, arguments: &mut dyn Argument
 
 async fn go_on(mut run: Run, mut waiting: Waiting, mut arguments: Copied) -> Reply {
     loop {
-        let outcome = within(&mut run.watch.wait, run.watch.deadline, waiting).await?;
+        let paused = waiting.is_untimed.then(Instant::now);
+        let deadline = if paused.is_some() { Deadline::never() } else { run.watch.deadline };
+        let outcome = within(&mut run.watch.wait, deadline, waiting).await?;
+        paused.into_iter().for_each(|paused| run.watch.deadline.excuse(paused));
         match until_waiting(&mut run, Task::Reply(outcome), &mut arguments) {
             Ok(reply) => return reply,
             Err(next) => waiting = next,

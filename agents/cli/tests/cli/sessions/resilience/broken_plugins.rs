@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{assert_saved, effect, lines, saved_texts};
 use crate::plugins::{USER, hookpoint};
-use crate::support::{Reply, Request, Run, Sandbox, Server};
+use crate::support::{Pty, Reply, Request, Run, Sandbox, Server};
 use crate::tasks::{add_due, store};
 
 const MAX_ITERATIONS: usize = 6;
@@ -98,7 +98,17 @@ fn reach_other_points(sandbox: &Sandbox) {
         sandbox.write("../home/.hookpoint/mcp_servers.json", &json!({ "mcpServers": { "s": entry } }).to_string());
         send(sandbox, &calling(tool), "Use the server");
     };
-    let uses: [&dyn Fn(); 6] = [
+    let uses: [&dyn Fn(); 8] = [
+        &|| drop(send(sandbox, &answering(), "/compact")),
+        &|| {
+            let server =
+                Server::scripted([Reply::tool_call("shell", json!({ "command": "true" })), Reply::answer("Done")]);
+            let mut pty =
+                Pty::start(&hookpoint(sandbox, &["--model=openai/x", "--base-url", &server.base_url(), "-p", "Ask"]));
+            pty.wait("a question or the end", |screen| screen.contains("Allow?") || screen.contains("Done"));
+            pty.press("n\r");
+            pty.status();
+        },
         &|| drop(send(sandbox, &answering(), "/help")),
         &|| drop(send(sandbox, &answering(), "/agent planning")),
         &|| assert!(Run::of(&mut hookpoint(sandbox, &["check"])).status.is_some()),

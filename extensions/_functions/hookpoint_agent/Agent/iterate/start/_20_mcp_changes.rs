@@ -7,7 +7,7 @@ use crate::mcp::{Offered, known_tools, update_known_tools};
 #[hookpoint::extension]
 async fn mcp_changes(this: &mut Agent) -> Result<(), Error> {
     let mut has_changed = false;
-    for (server, offered) in this.monologue_state::<Offered>().iter().flat_map(|offered| &offered.0) {
+    for (server, offered) in this.monologue_state::<Offered>().iter().flat_map(|offered| &offered.servers) {
         if this.mcp().may_have_other_tools(server)
             && let Err(error) = update_known_tools(this.mcp(), server).await
         {

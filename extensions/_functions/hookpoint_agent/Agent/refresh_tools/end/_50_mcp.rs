@@ -17,20 +17,21 @@ async fn mcp(this: &mut Agent, result: &Result<(), Error>) {
     let mut servers = manager.servers();
     servers.retain(|server| allowed.allows(&server.name) && !(server.is_built_in && allowed == Selection::All));
     let outcomes = join_all(servers.iter().map(|server| update(&manager, server))).await;
-    let mut offered = Vec::new();
+    let mut offered = Offered::default();
     for (McpServer { name, .. }, outcome) in servers.iter().zip(outcomes) {
         if let Err(error) = outcome {
             this.log_fault(error.to_string());
         }
         let known = known_tools(&manager, name);
         for tool in known.iter() {
-            if let Err(error) = McpTool::add_to(this.tools_mut(), &manager, name, tool) {
-                this.log_fault(format!("MCP server `{name}`: {error}"));
+            match McpTool::add_to(this.tools_mut(), &manager, name, tool) {
+                Ok(offered_as) => drop(offered.origins.insert(offered_as, (name.clone(), tool.name.clone()))),
+                Err(error) => this.log_fault(format!("MCP server `{name}`: {error}")),
             }
         }
-        offered.push((name.clone(), known));
+        offered.servers.push((name.clone(), known));
     }
-    *this.monologue_state_mut() = Offered(offered);
+    *this.monologue_state_mut() = offered;
 }
 
 async fn update(manager: &McpManager, McpServer { name, status, .. }: &McpServer) -> Result<(), McpError> {

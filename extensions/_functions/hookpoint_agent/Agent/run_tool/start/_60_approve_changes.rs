@@ -1,16 +1,22 @@
-//! Asks before a tool does anything but read. It follows `approve_reads`, because a preview reads.
+//! Asks before a tool does anything but read, unless the call is allowed. It follows `approve_reads`, because a preview reads.
 
-use hookpoint_agent::{Access, Agent, ApprovalRequest, Error};
+use hookpoint::Call;
+use hookpoint_agent::{Agent, ApprovalRequest, Decision, DecisionKind, Error};
 use serde_json::Value;
 
+use crate::permissions::{Request, Rules};
+
 #[hookpoint::extension(guard)]
-async fn approve_changes(this: &Agent, tool_name: &str, tool_args: &Value) -> Result<(), Error> {
-    let mut changes = this.accesses(tool_name, tool_args)?;
-    changes.retain(|access| !matches!(access, Access::Read(_)));
-    if changes.is_empty() {
+async fn approve_changes(this: &Agent, tool_name: &str, tool_args: &Value, call: &Call) -> Result<(), Error> {
+    let (request, decision) = (Request::of(this, tool_name, tool_args)?, call.get::<Decision>());
+    let mut question = ApprovalRequest::new(tool_name, request.changes());
+    if question.accesses.is_empty() || decision.is_some_and(|decision| decision.kind() == DecisionKind::Allow) {
         return Ok(());
     }
-    let mut request = ApprovalRequest::new(tool_name, changes);
-    request.preview = this.tools().get(tool_name)?.preview(tool_args, this.tool_context()).await?;
-    this.tool_context().approve(&request).await
+    question.reason = decision.map(|decision| decision.reason().to_owned()).filter(|reason| !reason.is_empty());
+    if question.reason.is_none() && !this.tool_context().approves_all() {
+        question.rules = Rules::load(this.tool_context(), this.plugins()).offer(&request);
+    }
+    question.preview = this.tools().get(tool_name)?.preview(tool_args, this.tool_context()).await?;
+    this.tool_context().approve(&question).await
 }

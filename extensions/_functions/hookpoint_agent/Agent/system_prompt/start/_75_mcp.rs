@@ -8,7 +8,7 @@ use crate::prompts::MCP;
 
 #[hookpoint::extension]
 fn mcp(this: &Agent, sections: &mut Vec<String>) -> Result<(), Error> {
-    for (server, tools) in this.monologue_state::<Offered>().iter().flat_map(|offered| &offered.0) {
+    for (server, tools) in this.monologue_state::<Offered>().iter().flat_map(|offered| &offered.servers) {
         if let Some(instructions) = this.mcp().instructions(server).filter(|_| !tools.is_empty()) {
             sections.push(MCP.render(this, &json!({ "server": server, "instructions": instructions }))?);
         }

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
-use crate::terminal::is_dumb;
 use crate::terminal::keyboard::{self, CTRL_D, Mode};
 use crate::terminal::line::{Line, accent, bold, dim, paragraphs, plain};
 use crate::terminal::screen::{self, Hold};
+use crate::terminal::{is_dumb, typing};
 
 const ESCAPE: u8 = 0x1b;
 const MOST_SHOWN: usize = 10;
@@ -29,6 +29,7 @@ pub async fn pick(title: &str, choices: &[String]) -> io::Result<Option<usize>> 
     }
 
     let (hold, _mode) = (Hold::new(), Mode::keys()?);
+    typing::let_finish().await;
     let (mut selected, mut number) = (Some(0_usize), String::new());
     loop {
         let first = (selected.unwrap_or(0) + 1).saturating_sub(MOST_SHOWN);

@@ -8,9 +8,11 @@ use std::path::Path;
 /// The cost of parsing YAML grows with the square of its nesting.
 const LARGEST_FRONT: usize = 16 << 10;
 
+/// Such a file's fields and text.
 pub struct Document {
     /// Each name is in lower case and without `-` and `_`. Each value is as it was typed.
     fields: Vec<(String, String)>,
+    /// What follows the fields.
     pub body: String,
 }
 
@@ -26,8 +28,31 @@ impl Document {
         }
     }
 
+    /// Whether it has any front matter.
     pub fn has_fields(&self) -> bool {
         !self.fields.is_empty()
+    }
+
+    /// The names of its fields other than `used`, in lower case and without `-` and `_`.
+    pub fn fields_besides(&self, used: &[&str]) -> Vec<String> {
+        self.fields
+            .iter()
+            .map(|(name, _)| name.clone())
+            .filter(|name| !used.iter().any(|it| plain(it) == *name))
+            .collect()
+    }
+
+    /// A field that is a list in YAML, or has commas or spaces between its items. What stands in brackets after an item is dropped.
+    pub fn list(&self, field: &str) -> Option<Vec<String>> {
+        let line = self.line(field)?;
+        let outside = Vec::from_iter(
+            line.split('(')
+                .enumerate()
+                .map(|(at, part)| if at == 0 { part } else { part.split_once(')').map_or("", |it| it.1) }),
+        );
+        let items =
+            outside.into_iter().flat_map(|part| part.split([',', ' ', '[', ']'])).map(|item| item.trim_matches(QUOTES));
+        Some(items.filter(|item| !matches!(*item, "" | "-")).map(str::to_owned).collect())
     }
 
     /// A field as one line, unless it is missing or blank. A `#` in it is text.
@@ -43,6 +68,7 @@ impl Document {
         Some(line.split(" #").next()?.trim_matches(QUOTES).to_owned()).filter(|word| !word.starts_with('#'))
     }
 
+    /// A field that is true or false. A fault names the file.
     pub fn flag(&self, field: &str, path: &Path) -> Result<Option<bool>, String> {
         let read = |word: String| match &*word.to_lowercase() {
             "true" | "yes" | "on" | "1" => Ok(true),

@@ -1,0 +1,118 @@
+//! What is typed while no prompt or question is shown. It never answers a question.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use tokio::time::sleep;
+
+use super::{keyboard, screen};
+
+const LOOK_EVERY: Duration = Duration::from_millis(20);
+const PAUSE_IN_TYPING: Duration = Duration::from_millis(800);
+/// An escape that nothing follows within this time is the key of that name.
+const REST_OF_A_CODE: Duration = Duration::from_millis(60);
+const ESCAPE: u8 = 0x1b;
+
+static TYPED: Mutex<Typed> =
+    Mutex::new(Typed { line: Vec::new(), lines: VecDeque::new(), code: Vec::new(), last_key: None, is_kept: false });
+
+struct Typed {
+    /// The line that is not finished.
+    line: Vec<u8>,
+    lines: VecDeque<String>,
+    /// What has come of a key's escape code.
+    code: Vec<u8>,
+    last_key: Option<Instant>,
+    /// Whether something will use it. If not, a question drops it.
+    is_kept: bool,
+}
+
+pub enum Input {
+    Line(String),
+    Escape,
+}
+
+fn typed() -> MutexGuard<'static, Typed> {
+    TYPED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Typed {
+    fn read_waiting(&mut self) {
+        while let Some(byte) = keyboard::waiting_byte() {
+            self.last_key = Some(Instant::now());
+            match (byte, &self.code[..]) {
+                (ESCAPE, _) => self.code = vec![ESCAPE],
+                (b'[' | b'O', [ESCAPE]) | (..b'@', [ESCAPE, _, ..]) => self.code.push(byte),
+                // Alt-Enter adds a line, as at the prompt.
+                (b'\n' | b'\r', [ESCAPE]) => (self.code, self.line) = (Vec::new(), [&self.line[..], b"\n"].concat()),
+                (_, [_, ..]) => self.code.clear(),
+                (b'\n' | b'\r', []) => {
+                    let line = String::from_utf8_lossy(&mem::take(&mut self.line)).into_owned();
+                    self.lines.extend((!line.trim().is_empty()).then_some(line));
+                }
+                // Backspace takes a whole character, and Ctrl-U the line.
+                (0x7f | 0x08, []) => while self.line.pop().is_some_and(|byte| byte & 0xc0 == 0x80) {},
+                (0x15, []) => self.line.clear(),
+                (b'\t' | b' '.., []) => self.line.push(byte),
+                _ => {}
+            }
+        }
+    }
+
+    fn has_paused(&self, pause: Duration) -> bool {
+        self.last_key.is_none_or(|time| time.elapsed() >= pause)
+    }
+}
+
+/// The next whole line, or Esc. It reads nothing while a question has the screen.
+pub async fn next() -> Input {
+    loop {
+        {
+            let mut typed = typed();
+            typed.is_kept = true;
+            if !screen::is_held() {
+                typed.read_waiting();
+            }
+            if let Some(line) = typed.lines.pop_front() {
+                return Input::Line(line);
+            } else if typed.code == [ESCAPE] && typed.has_paused(REST_OF_A_CODE) {
+                typed.code.clear();
+                return Input::Escape;
+            }
+        }
+        sleep(LOOK_EVERY).await;
+    }
+}
+
+/// The line that is being typed.
+pub fn unfinished() -> String {
+    String::from_utf8_lossy(&typed().line).into_owned()
+}
+
+/// Stops keeping what is typed, and returns the whole lines and the unfinished one.
+pub fn take() -> (Vec<String>, String) {
+    let mut typed = typed();
+    (typed.is_kept, typed.code) = (false, Vec::new());
+    (mem::take(&mut typed.lines).into(), String::from_utf8_lossy(&mem::take(&mut typed.line)).into_owned())
+}
+
+/// Takes in all that was typed unasked. Someone who is in the middle of a line gets to pause first.
+///
+/// It returns the text, if nothing will use it.
+pub async fn let_finish() -> String {
+    loop {
+        let (is_done, is_kept) = {
+            let mut typed = typed();
+            typed.read_waiting();
+            (typed.line.is_empty() || typed.has_paused(PAUSE_IN_TYPING), typed.is_kept)
+        };
+        if is_done {
+            let (lines, unfinished) = if is_kept { Default::default() } else { take() };
+            return Vec::from_iter(lines.iter().chain([&unfinished]).flat_map(|line| line.split_whitespace()))
+                .join(" ");
+        }
+        sleep(LOOK_EVERY).await;
+    }
+}

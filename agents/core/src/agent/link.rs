@@ -1,0 +1,186 @@
+//! A handle on an agent for code that runs while the agent is lent out, as a plugin's call of a host function does.
+
+use std::mem;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use hookpoint::Plugins;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Agent;
+use super::log::Log;
+use crate::model::Model;
+use crate::tool::{Frontend, ToolContext};
+use crate::types::{Error, Event, ItemKind, Message, Usage};
+
+const USAGE_KEY: &str = "hookpoint_agent.usage";
+/// So that a plugin which adds a note for each streamed word cannot fill the context unseen.
+const MOST_WAITING_NOTES: usize = 100;
+
+/// Where a plugin is being called.
+#[doc(hidden)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+pub struct Context {
+    /// The session's name. A sub-agent has its caller's.
+    pub session: String,
+    /// The name of the agent at work.
+    pub agent: String,
+    /// 0 for the main agent, and 1 for its sub-agents.
+    pub depth: u32,
+    /// The id of the tool call that is being judged or run, if any is.
+    pub call_id: Option<String>,
+    /// The folder in which relative paths start.
+    pub working_dir: PathBuf,
+    /// Whether there is a user to ask.
+    pub interactive: bool,
+    /// The tokens that the session has taken so far.
+    pub usage: Usage,
+}
+
+/// It is [provided](hookpoint::provided) to all that an agent does. Clones share it.
+#[doc(hidden)]
+#[derive(Clone)]
+pub struct AgentLink(Arc<Mutex<Linked>>);
+
+pub(super) struct Linked {
+    pub context: Context,
+    pub model: Option<Arc<dyn Model>>,
+    /// What plugins' own requests have taken, and the agent has not counted yet.
+    pub uncounted: Usage,
+    notes: Vec<String>,
+    tool_context: ToolContext,
+    /// Weak, since a link can outlive its agent, and plugins clear up when they are dropped.
+    plugins: Weak<Plugins>,
+    log: Arc<Log>,
+}
+
+impl AgentLink {
+    pub(super) fn new(tool_context: ToolContext) -> Self {
+        let (context, model, uncounted, notes, plugins, log) = Default::default();
+        Self(Arc::new(Mutex::new(Linked { context, model, uncounted, notes, tool_context, plugins, log })))
+    }
+
+    /// That of the agent on whose behalf this task runs.
+    pub fn current() -> Result<Self, Error> {
+        let link = hookpoint::provided::<Self>().map(|link| Self::clone(&link));
+        link.ok_or_else(|| Error::Config("no agent is at work here".to_owned()))
+    }
+
+    /// Where the agent is.
+    pub fn context(&self) -> Context {
+        self.lock().context.clone()
+    }
+
+    /// Where its tools run.
+    pub fn tool_context(&self) -> ToolContext {
+        self.lock().tool_context.clone()
+    }
+
+    /// As [`Agent::plugins`].
+    pub fn plugins(&self) -> Option<Arc<Plugins>> {
+        self.lock().plugins.upgrade()
+    }
+
+    /// Adds `text` to the history, as soon as it would not part a call from its result.
+    pub fn add_note(&self, mut text: String) -> Result<(), Error> {
+        let mut linked = self.lock();
+        if linked.notes.len() >= MOST_WAITING_NOTES {
+            return Err(Error::Extension(format!(
+                "{MOST_WAITING_NOTES} notes already wait for the model's next request"
+            )));
+        }
+        linked.tool_context.secrets().mask(&mut text);
+        linked.notes.extend((!text.trim().is_empty()).then_some(text));
+        Ok(())
+    }
+
+    /// Shows the user a notice at once.
+    pub fn notify(&self, mut text: String) {
+        let context = self.tool_context();
+        let id = self.lock().log.new_item();
+        context.secrets().mask(&mut text);
+        context.frontend().inspect(|frontend| frontend.show(&Event::item(id, ItemKind::Notice, text)));
+    }
+
+    pub(super) fn lock(&self) -> MutexGuard<'_, Linked> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Agent {
+    /// Its link, brought up to date.
+    #[doc(hidden)]
+    pub fn link(&self) -> &AgentLink {
+        let mut linked = self.link.lock();
+        (linked.plugins, linked.log) =
+            (self.plugins.as_ref().map(Arc::downgrade).unwrap_or_default(), Arc::clone(&self.log));
+        linked.model = self.models.current.as_ref().map(|(_, model)| Arc::clone(model));
+        let (uncounted, context) = (linked.uncounted, &mut linked.context);
+        if self.depth == 0 {
+            self.session.name().unwrap_or(self.session.id()).clone_into(&mut context.session);
+        }
+        (context.agent, context.depth, context.usage) = (self.spec.name.clone(), self.depth, self.session_usage());
+        context.usage += uncounted;
+        self.working_dir().clone_into(&mut context.working_dir);
+        context.interactive = self.tool_context.frontend().is_some_and(Frontend::is_interactive);
+        &self.link
+    }
+
+    /// The tokens that the session has taken, with its sub-agents, summaries and plugins' requests.
+    pub fn session_usage(&self) -> Usage {
+        let mut usage = self.earlier_usage.unwrap_or_else(|| self.saved_usage());
+        usage += self.unsaved_usage;
+        usage
+    }
+
+    /// A session of 0.1.0 has no total, but its turns have their own counts.
+    fn saved_usage(&self) -> Usage {
+        self.session.state(USAGE_KEY).ok().flatten().unwrap_or_else(|| {
+            let mut usage = Usage::default();
+            for message in self.session.history() {
+                if let Message::Assistant(turn) | Message::Rejected(turn) = message {
+                    usage += turn.usage.unwrap_or_default();
+                }
+            }
+            usage
+        })
+    }
+
+    pub(super) fn count(&mut self, usage: Usage) {
+        // Before the turn is in the history, where it would be counted again.
+        self.earlier_usage = Some(self.earlier_usage.unwrap_or_else(|| self.saved_usage()));
+        self.usage += usage;
+        self.unsaved_usage += usage;
+        self.link();
+    }
+
+    /// Takes in what has come through the link. No call may be open.
+    pub(super) fn add_notes(&mut self) -> Result<(), Error> {
+        let (notes, uncounted) = {
+            let mut linked = self.link.lock();
+            (mem::take(&mut linked.notes), mem::take(&mut linked.uncounted))
+        };
+        if uncounted != Usage::default() {
+            self.count(uncounted);
+            self.log(&mut Event::Usage(uncounted));
+        }
+        if !notes.is_empty() {
+            self.session.set_agent(&self.spec.name)?;
+        }
+        notes.into_iter().try_for_each(|note| self.session.append(Message::note(note)))
+    }
+
+    /// Saves what a command or a run has left, be that run finished or cancelled.
+    pub(super) fn settle(&mut self) -> Result<(), Error> {
+        if !self.link.lock().notes.is_empty() || self.tool_context.output_so_far().is_some() {
+            self.close_open_calls(true)?;
+        }
+        self.add_notes()?;
+        if self.depth == 0 && self.unsaved_usage != Usage::default() {
+            self.session.set_state(USAGE_KEY, &self.session_usage())?;
+            (self.earlier_usage, self.unsaved_usage) = Default::default();
+        }
+        Ok(())
+    }
+}

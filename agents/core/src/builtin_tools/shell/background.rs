@@ -1,0 +1,112 @@
+//! Commands that run on while the agent does other things. They end with the last clone of their context.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio::net::unix::pipe::Receiver;
+use tokio::sync::{Notify, watch};
+use tokio::time::timeout;
+
+use super::group::Group;
+use super::output::Shared;
+use super::{MAX_SECONDS, describe, follow};
+use crate::tool::{Tool, ToolContext};
+use crate::types::Error;
+
+const MOST_RUNNING: usize = 16;
+
+#[derive(Default)]
+struct Jobs {
+    started: u32,
+    by_id: BTreeMap<u32, Arc<Job>>,
+}
+
+struct Job {
+    command: String,
+    output: Shared,
+    stop: Arc<Notify>,
+    /// How it ended, once it has.
+    ending: watch::Receiver<Option<String>>,
+}
+
+impl Job {
+    async fn end(&self) {
+        let _ = self.ending.clone().wait_for(Option::is_some).await;
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        self.stop.notify_one();
+    }
+}
+
+pub(super) fn start(
+    context: &ToolContext,
+    command: &str,
+    spawn: impl FnOnce() -> Result<(Group, Receiver), Error>,
+) -> Result<String, Error> {
+    context.with_state(|jobs: &mut Jobs| {
+        if jobs.by_id.values().filter(|job| job.ending.borrow().is_none()).count() >= MOST_RUNNING {
+            return Err(Error::Tool(format!("{MOST_RUNNING} commands run in the background already; stop one first")));
+        }
+        let ((group, pipe), (ended, ending)) = (spawn()?, watch::channel(None));
+        let job = Job { command: format!("{command:.200}"), output: Shared::default(), stop: Arc::default(), ending };
+        let (output, stop) = (job.output.clone(), Arc::clone(&job.stop));
+        tokio::spawn(async move {
+            ended.send_replace(Some(match follow(group, pipe, &output, stop.notified()).await {
+                Ok(status) => status.map_or("[Stopped.]".to_owned(), describe),
+                Err(error) => format!("[Lost: {error}.]"),
+            }));
+        });
+        jobs.started += 1;
+        jobs.by_id.insert(jobs.started, Arc::new(job));
+        Ok(format!("[Running in the background, with the id {}.]", jobs.started))
+    })
+}
+
+pub(crate) async fn stop_background_commands(context: &ToolContext) {
+    let jobs = context.with_state(|jobs: &mut Jobs| std::mem::take(&mut jobs.by_id));
+    jobs.values().for_each(|job| job.stop.notify_one());
+    futures::future::join_all(jobs.values().map(|job| job.end())).await;
+}
+
+/// Reads what a command in the background has printed since it was last read, or stops it.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(in crate::builtin_tools) struct BackgroundCommand {
+    /// The id that `shell` gave.
+    id: u32,
+    /// Ends it, and all that it started.
+    #[serde(default)]
+    stop: bool,
+    /// First waits up to so many seconds for it to exit.
+    #[serde(default)]
+    wait: u64,
+}
+
+impl Tool for BackgroundCommand {
+    const NAME: &str = "background_command";
+
+    async fn run(self, context: &ToolContext) -> Result<String, Error> {
+        let job = context.with_state(|jobs: &mut Jobs| {
+            let known = String::from_iter(jobs.by_id.iter().map(|(id, job)| format!("\n{id}: {}", job.command)));
+            let unknown =
+                format!("there is no background command {}; none outlives the agent's process{known}", self.id);
+            jobs.by_id.get(&self.id).cloned().ok_or(Error::Tool(unknown))
+        })?;
+        let _ = timeout(Duration::from_secs(self.wait.min(MAX_SECONDS)), job.end()).await;
+        if self.stop {
+            job.stop.notify_one();
+            job.end().await;
+        }
+        let ending = job.ending.borrow().clone();
+        if ending.is_some() {
+            context.with_state(|jobs: &mut Jobs| jobs.by_id.remove(&self.id));
+        }
+        Ok(job.output.take_text(context.secrets(), ending.is_some()) + ending.as_deref().unwrap_or("[Still running.]"))
+    }
+}

@@ -1,0 +1,45 @@
+//! What a tool leaves besides its text: images, and the output of a command that is running or was stopped.
+
+use std::mem;
+use std::sync::{Arc, PoisonError};
+
+use super::ToolContext;
+use crate::types::Image;
+
+/// Gives the output of a command so far.
+pub(crate) type Progress = Arc<dyn Fn() -> String + Send + Sync>;
+
+#[derive(Default)]
+struct ByProducts {
+    images: Vec<Image>,
+    progress: Option<Progress>,
+}
+
+impl ToolContext {
+    /// Sends `image` to the model with the result of the call that is running. It is dropped if that call fails.
+    pub fn attach_image(&self, image: Image) {
+        self.with_state(|left: &mut ByProducts| left.images.push(image));
+    }
+
+    pub(crate) fn take_images(&self) -> Vec<Image> {
+        self.with_state(|left: &mut ByProducts| mem::take(&mut left.images))
+    }
+
+    /// What the command that is running has printed so far, with keys masked.
+    #[doc(hidden)]
+    pub fn output_so_far(&self) -> Option<String> {
+        let mut text = self.with_state(|left: &mut ByProducts| left.progress.clone())?();
+        self.secrets().mask(&mut text);
+        Some(text)
+    }
+
+    /// A command that is stopped never clears it, and so leaves its output to be found.
+    pub(crate) fn set_progress(&self, progress: Option<Progress>) {
+        self.with_state(|left: &mut ByProducts| left.progress = progress);
+    }
+
+    /// Lends the value of this type that all clones of the context share.
+    pub(crate) fn with_state<T: Default + Send + Sync + 'static, R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
+        work(self.state.lock().unwrap_or_else(PoisonError::into_inner).get_mut())
+    }
+}

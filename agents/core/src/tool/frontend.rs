@@ -1,0 +1,33 @@
+//! What plugins and hooks can ask of whoever shows the agent.
+
+use async_trait::async_trait;
+
+use crate::types::Event;
+
+/// A question for the user.
+#[doc(hidden)]
+pub enum Question<'a> {
+    /// The answer is `yes` or `no`.
+    Confirm(&'a str),
+    /// The answer is a line of text.
+    Ask(&'a str),
+    /// The answer is one of these.
+    Select(&'a str, &'a [String]),
+}
+
+/// The terminal, or whatever stands in its place.
+#[doc(hidden)]
+#[async_trait]
+pub trait Frontend: Send + Sync {
+    /// Whether there is a user to ask.
+    fn is_interactive(&self) -> bool;
+
+    /// `None` if there is no user, or they gave no answer.
+    async fn ask(&self, question: Question<'_>) -> Option<String>;
+
+    /// Shows an item that arose while something else had the agent.
+    fn show(&self, event: &Event);
+
+    /// Sets one piece of the status line. Empty text removes it.
+    fn set_status(&self, key: &str, text: &str);
+}

@@ -1,0 +1,59 @@
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use imagesize::ImageType;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Error;
+
+/// The least that any provider takes.
+const LONGEST_SIDE: usize = 8_000;
+
+/// A picture in a message or a tool's result.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Image {
+    /// `image/png`, `image/jpeg`, `image/gif` or `image/webp`.
+    pub media_type: String,
+    /// The file's bytes, in base64.
+    pub data: String,
+}
+
+impl Image {
+    /// The largest file whose base64 every provider takes.
+    pub(crate) const LARGEST: usize = 5_000_000 / 4 * 3;
+
+    /// Takes a PNG, JPEG, GIF or WebP file's bytes. The error says why a provider would refuse them.
+    pub fn new(bytes: &[u8]) -> Result<Self, Error> {
+        let refuse = |cause: &str| Err(Error::Tool(cause.to_owned()));
+        match (Self::media_type_of(bytes), imagesize::blob_size(bytes)) {
+            (None, _) => refuse("it is not a PNG, JPEG, GIF or WebP image"),
+            _ if bytes.len() > Self::LARGEST => refuse("it is an image of over 3.75 MB; make a smaller copy"),
+            (_, Err(_)) => refuse("it is a damaged image"),
+            (_, Ok(size)) if size.width.max(size.height) > LONGEST_SIDE => {
+                refuse("it is an image of over 8,000 pixels a side; make a smaller copy")
+            }
+            (Some(media_type), _) => Ok(Self { media_type: media_type.to_owned(), data: STANDARD.encode(bytes) }),
+        }
+    }
+
+    pub(crate) fn from_base64(data: &str) -> Result<Self, Error> {
+        Self::new(&STANDARD.decode(data).unwrap_or_default())
+    }
+
+    /// By the first bytes of a file.
+    pub(crate) fn media_type_of(front: &[u8]) -> Option<&'static str> {
+        Some(match imagesize::image_type(front).ok()? {
+            ImageType::Png => "image/png",
+            ImageType::Jpeg => "image/jpeg",
+            // Text can begin with `GIF8` too.
+            ImageType::Gif if front.contains(&0) => "image/gif",
+            ImageType::Webp => "image/webp",
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn url(&self) -> String {
+        format!("data:{};base64,{}", self.media_type, self.data)
+    }
+}

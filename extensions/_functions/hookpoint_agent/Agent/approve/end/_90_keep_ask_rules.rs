@@ -1,0 +1,13 @@
+//! Keeps a hook's or a plugin's allow from beating an ask rule.
+
+use hookpoint::Call;
+use hookpoint_agent::{Decision, Error};
+
+use crate::permissions::AskedByRule;
+
+#[hookpoint::extension]
+fn keep_ask_rules(result: &mut Result<Decision, Error>, call: &Call) {
+    if let (Ok(decision), Some(AskedByRule(reason))) = (result, call.get()) {
+        decision.ask(reason);
+    }
+}

@@ -1,0 +1,30 @@
+//! Applies the permission rules. Deny beats ask, which beats allow.
+
+use hookpoint::Call;
+use hookpoint_agent::{Agent, Decision, Error};
+use serde_json::Value;
+
+use crate::permissions::{AskedByRule, Request, Rules};
+
+#[hookpoint::extension]
+fn rules(
+    this: &Agent,
+    tool_name: &str,
+    tool_args: &Value,
+    decision: &mut Decision,
+    call: &mut Call,
+) -> Result<(), Error> {
+    let (rules, request) = (Rules::load(this.tool_context(), this.plugins()), Request::of(this, tool_name, tool_args)?);
+    rules.faults.iter().chain(&rules.doubts).for_each(|fault| this.log_fault(fault));
+    if let Some(doubt) = rules.doubts.first() {
+        decision.deny(format!("no tool runs until the user has mended their rules: {doubt}"));
+    } else if let Some(rule) = rules.denying(&request) {
+        decision.deny(format!("the rule `{rule}` denies this call"));
+    } else if let Some(rule) = rules.asking(&request) {
+        decision.ask(format!("the rule `{rule}` asks for approval"));
+        call.insert(AskedByRule(decision.reason().to_owned()));
+    } else if decision.reason().is_empty() && rules.allow(&request) {
+        decision.allow();
+    }
+    Ok(())
+}

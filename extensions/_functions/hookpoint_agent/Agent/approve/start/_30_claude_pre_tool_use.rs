@@ -1,0 +1,39 @@
+//! Applies the decision of Claude Code's PreToolUse hooks. They run again if the arguments have changed since.
+
+use std::sync::PoisonError;
+
+use hookpoint_agent::{Agent, Decision, Error};
+use serde_json::{Value, json};
+
+use crate::claude::tools::{self, Judged};
+use crate::claude::{Hooks, settings};
+
+#[hookpoint::extension]
+async fn claude_pre_tool_use(
+    this: &Agent,
+    tool_name: &str,
+    tool_args: &Value,
+    decision: &mut Decision,
+) -> Result<(), Error> {
+    if let Some(file) = settings::files(this.tool_context(), this.plugins()).iter().find(|file| file.has_lost_guards) {
+        let fault = format!("{} has changed since it was trusted, so its hooks do not run", file.path.display());
+        this.log_fault(format!(
+            "{fault}. No tool runs until it is trusted again, revoked or disabled, as /plugins lets you"
+        ));
+        decision.deny(format!("no tool runs until the user has dealt with this: {fault}"));
+        return Ok(());
+    }
+    let judged =
+        this.turn_state::<Judged>().and_then(|judged| judged.0.lock().unwrap_or_else(PoisonError::into_inner).take());
+    match judged {
+        Some((tool, arguments, answer)) if tool == tool_name && arguments == *tool_args => answer.apply_to(decision),
+        _ => {
+            let (Some(hooks), mut wanted) = (Hooks::of("PreToolUse"), tool_args.clone()) else { return Ok(()) };
+            tools::run(&hooks, this, tool_name, &mut wanted, json!({})).await?.apply_to(decision);
+            if wanted != *tool_args {
+                decision.ask("a hook wants other arguments than an extension has given this call");
+            }
+        }
+    }
+    Ok(())
+}

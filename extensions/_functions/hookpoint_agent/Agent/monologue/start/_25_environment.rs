@@ -1,0 +1,19 @@
+//! Saves the date and the branch with which a session begins, and tells the model in a note when either has changed.
+
+use hookpoint_agent::{Agent, Error};
+
+use crate::environment::{Environment, FIRST_KEY, LATEST_KEY};
+
+#[hookpoint::extension]
+fn environment(this: &mut Agent) -> Result<(), Error> {
+    let (now, session) = (Environment::now(this), this.session_mut());
+    match session.state::<Environment>(LATEST_KEY)?.or(session.state(FIRST_KEY)?) {
+        None => session.set_state(FIRST_KEY, &now),
+        Some(told) if told == now => Ok(()),
+        Some(_) => {
+            session.set_state(LATEST_KEY, &now)?;
+            let branch = String::from_iter(now.branch.map(|branch| format!(", and the git branch is {branch}")));
+            this.link().add_note(format!("The date is now {}{branch}.", now.date))
+        }
+    }
+}

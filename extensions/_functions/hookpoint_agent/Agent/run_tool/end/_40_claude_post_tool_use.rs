@@ -1,0 +1,40 @@
+//! Runs Claude Code's PostToolUse and PostToolUseFailure hooks, and adds what they say to the result.
+
+use hookpoint::Call;
+use hookpoint_agent::{Agent, Error};
+use serde_json::{Value, json};
+
+use crate::claude::{Hooks, tools};
+
+#[hookpoint::extension]
+async fn claude_post_tool_use(
+    this: &Agent,
+    tool_name: &str,
+    tool_args: &Value,
+    result: &mut Result<String, Error>,
+    call: &Call,
+) -> Result<(), Error> {
+    // A formatter would not find a file that was deleted.
+    let (text, event) = match result {
+        _ if call.skipped() || tool_name == "delete_file" => return Ok(()),
+        Ok(output) => (output, "PostToolUse"),
+        Err(Error::Tool(error)) => (error, "PostToolUseFailure"),
+        Err(_) => return Ok(()),
+    };
+    let Some(hooks) = Hooks::of(event) else { return Ok(()) };
+    let file =
+        tool_args["file_path"].as_str().map(|path| this.tool_context().resolve(path).to_string_lossy().into_owned());
+    let fields = match (event, tool_name, file) {
+        ("PostToolUseFailure", ..) => json!({ "error": text }),
+        (_, "shell", _) => json!({ "tool_response": { "stdout": text, "stderr": "", "interrupted": false } }),
+        (.., Some(file)) => json!({ "tool_response": { "filePath": file, "success": true, "content": text } }),
+        _ => json!({ "tool_response": text }),
+    };
+    let answer = tools::run(&hooks, this, tool_name, &mut tool_args.clone(), fields).await?;
+    if let Some(updated) = &answer.updated_output {
+        let given = [updated, &updated["stdout"], &updated["content"]].into_iter().find_map(Value::as_str);
+        *text = given.map_or_else(|| updated.to_string(), str::to_owned);
+    }
+    answer.blocks.iter().chain(&answer.context).for_each(|said| *text += &format!("\n\n[A hook says:] {said}"));
+    Ok(())
+}

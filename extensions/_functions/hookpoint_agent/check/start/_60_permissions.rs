@@ -1,0 +1,12 @@
+//! Reports rules that cannot be read or have no effect.
+
+use hookpoint_agent::AgentContext;
+
+use crate::permissions::Rules;
+
+#[hookpoint::extension]
+async fn permissions(context: &AgentContext, faults: &mut Vec<String>) {
+    let agent = context.agent().await;
+    let rules = Rules::load(agent.tool_context(), agent.plugins());
+    faults.extend([rules.doubts, rules.faults, rules.unused].concat());
+}

@@ -1,0 +1,16 @@
+//! Runs Claude Code's Notification hooks.
+
+use serde_json::json;
+
+use crate::claude::Hooks;
+
+#[hookpoint::extension]
+async fn claude_notification(question: &str, for_approval: bool) {
+    if let Some(hooks) = Hooks::of("Notification") {
+        let kind = if for_approval { "permission_prompt" } else { "elicitation_dialog" };
+        // A question cannot fail, so no hook ends the run here.
+        let _ = hooks
+            .run(Some(kind), None, json!({ "message": question, "title": "Hookpoint", "notification_type": kind }))
+            .await;
+    }
+}

@@ -1,0 +1,118 @@
+//! Our tool calls, under Claude Code's names and with its inputs.
+
+use std::sync::Mutex;
+
+use hookpoint_agent::{Agent, Error, expand_home};
+use serde_json::{Value, json};
+
+use super::{Answer, Hooks};
+use crate::mcp::Offered;
+use crate::permissions::Request;
+
+/// Our tool, Claude Code's, and each of our arguments with its name there.
+type Names = (&'static str, &'static str, &'static [(&'static str, &'static str)]);
+const TOOLS: &[Names] = &[
+    ("shell", "Bash", &[("command", "command"), ("background", "run_in_background")]),
+    ("read_file", "Read", &[("file_path", "file_path"), ("start_line", "offset"), ("num_lines", "limit")]),
+    ("create_file", "Write", &[("file_path", "file_path"), ("content", "content")]),
+    // So that a hook which protects a file from changes also sees it being deleted.
+    ("delete_file", "Write", &[("file_path", "file_path")]),
+    ("replace_in_file", "Edit", &[("file_path", "file_path")]),
+    ("delete_snippet", "Edit", &[("file_path", "file_path"), ("snippet", "old_string")]),
+    ("grep", "Grep", &[("search_string", "pattern"), ("directory", "path")]),
+    ("list_files", "Glob", &[("directory", "path")]),
+    ("invoke_agent", "Task", &[("agent_name", "subagent_type"), ("prompt", "prompt")]),
+    ("activate_skill", "Skill", &[("skill_name", "skill")]),
+];
+const OF_A_REPLACEMENT: [(&str, &str); 2] = [("old_str", "old_string"), ("new_str", "new_string")];
+const ONLY_CLAUDES: &str = "AskUserQuestion BashOutput EnterPlanMode ExitPlanMode KillShell LSP NotebookEdit NotebookRead PowerShell \
+    SlashCommand TodoRead TodoWrite WebFetch WebSearch";
+
+/// Our tool for one of Claude Code's.
+pub fn ours(name: &str) -> Option<&'static str> {
+    let name = if name == "Agent" {
+        "Task"
+    } else if name == "LS" {
+        "Glob"
+    } else {
+        name
+    };
+    TOOLS.iter().find(|(_, theirs, _)| *theirs == name).map(|(ours, ..)| *ours)
+}
+
+pub fn is_only_claudes(name: &str) -> bool {
+    ONLY_CLAUDES.split(' ').any(|known| known == name)
+}
+
+/// The PreToolUse hooks' answer about a call, with the tool and the arguments that it is about.
+#[derive(Default)]
+pub struct Judged(pub Mutex<Option<(String, Value, Answer)>>);
+
+/// Runs `hooks` for a call, with `more` fields, and changes `arguments` as they ask.
+///
+/// Claude Code's `Edit` makes one replacement, so the hooks run once for each of ours.
+pub async fn run(
+    hooks: &Hooks,
+    agent: &Agent,
+    tool: &str,
+    arguments: &mut Value,
+    more: Value,
+) -> Result<Answer, Error> {
+    // The tool refuses such a call by itself.
+    let Ok(request) = Request::of(agent, tool, arguments) else { return Ok(Answer::default()) };
+    let known = TOOLS.iter().find(|(ours, ..)| *ours == tool);
+    let of_server = agent.monologue_state::<Offered>().and_then(|offered| offered.origins.get(tool));
+    let name = of_server
+        .map(|(server, own)| format!("mcp__{server}__{own}"))
+        .unwrap_or(known.map_or(tool, |it| it.1).to_owned());
+
+    let mut answers = Vec::new();
+    for part in 0..arguments["replacements"].as_array().filter(|_| tool == "replace_in_file").map_or(1, Vec::len) {
+        let mut fields = more.clone();
+        (fields["tool_name"], fields["tool_input"]) =
+            (name.clone().into(), known.map_or(arguments.clone(), |names| input(agent, names, arguments, part)));
+        let mut answer = hooks.run(Some(&name), Some(&request), fields).await?;
+        match (answer.updated_input.take(), known) {
+            (Some(updated), Some(names)) => update(names, arguments, part, &updated),
+            (Some(updated), None) if updated.is_object() => *arguments = updated,
+            _ => {}
+        }
+        answers.push(answer);
+    }
+    Ok(Answer::of_all(answers))
+}
+
+fn input(agent: &Agent, &(tool, _, names): &Names, arguments: &Value, part: usize) -> Value {
+    let mut input = match tool {
+        "delete_file" => json!({ "content": "" }),
+        "delete_snippet" => json!({ "new_string": "" }),
+        "list_files" => json!({ "pattern": "**/*" }),
+        _ => json!({}),
+    };
+    for (from, names) in [(arguments, names), (&arguments["replacements"][part], &OF_A_REPLACEMENT)] {
+        names
+            .iter()
+            .filter(|(ours, _)| !from[ours].is_null())
+            .for_each(|(ours, theirs)| input[theirs] = from[ours].clone());
+    }
+    // Hooks expect a whole path.
+    if let Some(path) = arguments["file_path"].as_str() {
+        input["file_path"] = json!(
+            std::path::absolute(agent.working_dir().join(expand_home(path))).unwrap_or_default().to_string_lossy()
+        );
+    }
+    input
+}
+
+fn update(&(tool, _, names): &Names, arguments: &mut Value, part: usize, updated: &Value) {
+    let copy = |to: &mut Value, names: &[(&str, &str)]| {
+        names
+            .iter()
+            .filter(|(_, theirs)| !updated[theirs].is_null())
+            .for_each(|(ours, theirs)| to[ours] = updated[theirs].clone());
+    };
+    copy(arguments, names);
+    if tool == "replace_in_file" {
+        copy(&mut arguments["replacements"][part], &OF_A_REPLACEMENT);
+    }
+}

@@ -1,0 +1,222 @@
+//! Rules that allow, ask about or deny calls.
+
+mod offer;
+mod rule;
+pub mod saved;
+mod shell;
+pub mod sources;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Component, Path, PathBuf};
+
+use hookpoint::Plugins;
+use hookpoint_agent::{Access, Agent, Error, ToolContext, expand_home};
+use serde_json::Value;
+
+pub use self::rule::Rule;
+use self::sources::{Source, Written};
+use crate::mcp::Offered;
+use crate::skills;
+
+/// A file in one of these can make a program run, or change what the agent is.
+const GUARDED: [&str; 4] = [".git", ".hookpoint", ".claude", ".mcp.json"];
+
+/// Whether a change to `path` needs leave of its own, whatever is allowed for the project's other files.
+pub fn is_guarded(path: &Path) -> bool {
+    guarded_parts(path).next().is_some()
+}
+
+fn guarded_parts(path: &Path) -> impl Iterator<Item = &'static str> {
+    GUARDED.into_iter().filter(|guarded| path.iter().any(|part| part.eq_ignore_ascii_case(guarded)))
+}
+
+/// Fails with the reason if `rule` is none.
+pub fn check_rule(rule: &str, context: &ToolContext) -> Result<(), Error> {
+    Rule::parse(rule, context).map(drop).map_err(Error::Config)
+}
+
+/// Kept in a call of `approve` that an ask rule covers, with the reason.
+pub struct AskedByRule(pub String);
+
+/// A call, as rules see it.
+pub struct Request<'a> {
+    context: &'a ToolContext,
+    tool: &'a str,
+    /// The MCP server that has the tool, and its name for it.
+    of_server: Option<&'a (String, String)>,
+    pub accesses: Vec<Access>,
+    /// The path as the model wrote it, which may be that of a link.
+    written_path: Option<PathBuf>,
+}
+
+impl<'a> Request<'a> {
+    pub fn of(agent: &'a Agent, tool: &'a str, arguments: &Value) -> Result<Self, Error> {
+        let context = agent.tool_context();
+        let written_path = arguments["file_path"].as_str().map(|path| {
+            context.working_dir().join(expand_home(path)).components().fold(PathBuf::new(), |mut path, part| {
+                if part == Component::ParentDir {
+                    path.pop();
+                } else {
+                    path.push(part);
+                }
+                path
+            })
+        });
+        let of_server = agent.monologue_state::<Offered>().and_then(|offered| offered.origins.get(tool));
+        Ok(Self { context, tool, of_server, accesses: agent.accesses(tool, arguments)?, written_path })
+    }
+
+    /// The reads that need approval: those outside the working directory, or in the user folder wherever it is.
+    /// A skill's files need none, since its instructions send the model there.
+    pub fn private_reads(&self) -> Vec<Access> {
+        let context = self.context;
+        let in_user_dir = |path: &Path| context.user_dir().is_some_and(|folder| path.starts_with(folder));
+        let mut reads = self.accesses.clone();
+        reads.retain(
+            |it| matches!(it, Access::Read(path) if !path.starts_with(context.working_dir()) || in_user_dir(path)),
+        );
+        if !reads.is_empty() {
+            for skill in skills::find(context).by_name.values() {
+                let folder = context.resolve(skill.folder());
+                let is_its_own =
+                    skill.is_users || (folder.starts_with(context.project_root()) && !in_user_dir(&folder));
+                if is_its_own && context.user_dir().is_none_or(|user_dir| !user_dir.starts_with(&folder)) {
+                    reads.retain(|read| !matches!(read, Access::Read(path) if path.starts_with(&folder)));
+                }
+            }
+        }
+        reads
+    }
+
+    pub fn changes(&self) -> Vec<Access> {
+        self.accesses.iter().filter(|access| !matches!(access, Access::Read(_))).cloned().collect()
+    }
+
+    /// Whether `rule` is about any part of the call.
+    pub fn meets(&self, rule: &Rule) -> bool {
+        let is_covered = |paths: &rule::Paths, path: &PathBuf| {
+            [path].into_iter().chain(&self.written_path).any(|it| paths.cover(it, true))
+        };
+        rule.covers_tool(self.tool, self.of_server)
+            || self.accesses.iter().any(|access| match (rule, access) {
+                (Rule::Read(paths), Access::Read(path))
+                | (Rule::Edit(paths), Access::Write(path) | Access::Delete(path)) => is_covered(paths, path),
+                // The diff of an overwrite or a deletion shows what the file held.
+                (Rule::Read(paths), Access::Write(path) | Access::Delete(path)) => {
+                    path.exists() && is_covered(paths, path)
+                }
+                (_, Access::Shell { command, .. }) => rule.is_in_line(command),
+                _ => false,
+            })
+    }
+}
+
+/// All the rules that hold now, each with its text.
+#[derive(Default)]
+pub struct Rules {
+    allow: Vec<(String, Rule)>,
+    ask: Vec<(String, Rule)>,
+    deny: Vec<(String, Rule)>,
+    /// Why there may be rules that hold back and are not known. Nothing runs then.
+    pub doubts: Vec<String>,
+    /// What else is wrong with them.
+    pub faults: Vec<String>,
+    /// The rules that are about tools which only Claude Code has.
+    pub unused: Vec<String>,
+}
+
+impl Rules {
+    pub fn load(context: &ToolContext, plugins: Option<&Plugins>) -> Self {
+        Self::of(Written::read(context, plugins), context)
+    }
+
+    fn of(Written { by_source, doubts, faults }: Written, context: &ToolContext) -> Self {
+        let mut rules = Self { doubts, faults, ..Self::default() };
+        for (source, permissions) in by_source {
+            let place = match source {
+                Source::Settings => "`permissions`, --allow or --deny".to_owned(),
+                Source::Saved => "permissions.json".to_owned(),
+                Source::File(path) => path.display().to_string(),
+            };
+            let lists = [
+                (permissions.allow, &mut rules.allow),
+                (permissions.ask, &mut rules.ask),
+                (permissions.deny, &mut rules.deny),
+            ];
+            for ((texts, parsed), holds_back) in lists.into_iter().zip([false, true, true]) {
+                for text in texts {
+                    match Rule::parse(&text, context) {
+                        Ok(Some(rule)) => parsed.push((text, rule)),
+                        Ok(None) => rules
+                            .unused
+                            .push(format!("{place}: the rule `{text}` is not used, as there is no such tool here")),
+                        Err(fault) => if holds_back { &mut rules.doubts } else { &mut rules.faults }
+                            .push(format!("{place}: {fault}")),
+                    }
+                }
+            }
+        }
+        rules
+    }
+
+    /// The first deny rule that the call meets.
+    pub fn denying(&self, request: &Request<'_>) -> Option<&str> {
+        self.deny.iter().find(|(_, rule)| request.meets(rule)).map(|(text, _)| &**text)
+    }
+
+    /// The first ask rule that the call meets.
+    pub fn asking(&self, request: &Request<'_>) -> Option<&str> {
+        self.ask.iter().find(|(_, rule)| request.meets(rule)).map(|(text, _)| &**text)
+    }
+
+    /// Whether a search that began at `start` must leave out `file`. An ask rule for `start` itself has been answered.
+    pub fn hide(&self, file: &Path, start: &Path) -> bool {
+        let covers = |rule: &Rule, path| matches!(rule, Rule::Read(paths) if paths.cover(path, true));
+        self.deny.iter().chain(&self.ask).any(|(_, rule)| covers(rule, file) && !covers(rule, start))
+    }
+
+    /// Whether allow rules cover all that the call needs approval for.
+    pub fn allow(&self, request: &Request<'_>) -> bool {
+        let (context, rules) = (request.context, || self.allow.iter().map(|(_, rule)| rule));
+        let is_allowed = |access: &Access| match access {
+            Access::Read(path) => rules().any(|rule| match rule {
+                Rule::Read(paths) => paths.cover(path, false),
+                Rule::Edit(paths) => paths.cover(path, false) && !request.changes().is_empty(),
+                _ => false,
+            }),
+            Access::Write(path) | Access::Delete(path) => rules().any(|rule| {
+                let Rule::Edit(paths) = rule else { return false };
+                let inside = path.strip_prefix(context.project_root());
+                // A bare `edit` is about the project, and no wildcard reaches what is guarded.
+                (inside.is_ok() || paths.written != "//**")
+                    && paths.cover(path, false)
+                    && guarded_parts(inside.unwrap_or(path)).all(|part| paths.written.contains(part))
+            }),
+            Access::Shell { command, cwd } => {
+                cwd.starts_with(context.project_root())
+                    && shell::plain_commands(command)
+                        .is_some_and(|all| all.iter().all(|words| self.allow_command(words)))
+            }
+            _ => false,
+        };
+        rules().any(|rule| rule.covers_tool(request.tool, request.of_server))
+            || request.private_reads().iter().chain(&request.changes()).all(is_allowed)
+    }
+
+    fn allow_command(&self, words: &[String]) -> bool {
+        [words, shell::unwrapped(words)]
+            .iter()
+            .any(|words| self.allow.iter().any(|(_, rule)| rule.covers_command(words, !shell::can_escape(words))))
+    }
+
+    /// The rules that "always" would save for the call.
+    pub fn offer(&self, request: &Request<'_>) -> Vec<String> {
+        match &request.accesses[..] {
+            [Access::Shell { command, cwd }] if cwd.starts_with(request.context.project_root()) => {
+                offer::rules_for(command, |words| self.allow_command(words))
+            }
+            _ => Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! The rules that "always" saves for a command.
+
+use super::shell;
+
+const MOST_RULES: usize = 5;
+/// Programs whose second word says what they do.
+const WITH_SUBCOMMANDS: &[&str] = &[
+    "bun",
+    "cargo",
+    "composer",
+    "deno",
+    "dotnet",
+    "git",
+    "go",
+    "gradle",
+    "./gradlew",
+    "just",
+    "make",
+    "mix",
+    "mvn",
+    "npm",
+    "pnpm",
+    "rake",
+    "ruff",
+    "swift",
+    "yarn",
+    "zig",
+];
+/// Programs that do much the same, whatever their arguments.
+const WITH_ANY_ARGUMENTS: &[&str] = &[
+    "ctest", "echo", "eslint", "jest", "ls", "mypy", "phpunit", "pwd", "pyright", "pytest", "rspec", "tox", "tsc",
+    "vitest", "wc",
+];
+/// After one of these, the next word is a command again.
+const RUNNERS: &[[&str; 2]] =
+    &[["npm", "run"], ["pnpm", "run"], ["yarn", "run"], ["bun", "run"], ["python", "-m"], ["python3", "-m"]];
+const OF_ENVIRONMENTS: &[[&str; 2]] = &[["uv", "run"], ["poetry", "run"], ["pipenv", "run"], ["bundle", "exec"]];
+/// Subcommands that run whatever they are told to.
+const TOO_WIDE: &[&str] =
+    &["add", "config", "dlx", "eval", "exec", "install", "i", "run", "x", "bisect", "rebase", "submodule"];
+
+/// One rule for each command of the line that `is_allowed` does not cover. It is empty if no rule could cover the line.
+pub fn rules_for(line: &str, is_allowed: impl Fn(&[String]) -> bool) -> Vec<String> {
+    let commands = shell::plain_commands(line).unwrap_or_default();
+    let rules = commands.iter().filter(|words| !is_allowed(words)).map(|words| pattern(shell::unwrapped(words)));
+    let mut rules = Vec::from_iter(
+        rules.collect::<Option<Vec<_>>>().into_iter().flatten().map(|pattern| format!("shell({pattern})")),
+    );
+    rules.dedup();
+    if rules.len() > MOST_RULES { Vec::new() } else { rules }
+}
+
+fn pattern(words: &[String]) -> Option<String> {
+    let length = telling_words(words).filter(|_| !shell::can_escape(words));
+    let quoted = shlex::try_join(words[..length.unwrap_or(words.len())].iter().map(String::as_str)).ok()?;
+    (!quoted.contains(['*', '\n'])).then(|| if length.is_some() { quoted + " *" } else { quoted })
+}
+
+/// How many of the first words say what a command does, if the rest matter little.
+fn telling_words(words: &[String]) -> Option<usize> {
+    let is_word = |word: &&String| word.starts_with(|c: char| c.is_ascii_alphabetic());
+    let begins_with = |pairs: &[[&str; 2]]| words.get(..2).is_some_and(|front| pairs.iter().any(|pair| pair == front));
+    match words.first()?.as_str() {
+        _ if begins_with(OF_ENVIRONMENTS) => telling_words(&words[2..]).map(|length| length + 2),
+        _ if begins_with(RUNNERS) => words.get(2).filter(is_word).filter(|module| *module != "pip").map(|_| 3),
+        "npx" => telling_words(&words[1..]).map(|length| length + 1),
+        "git" if words.get(1).is_some_and(|it| it == "add") => Some(2),
+        program if WITH_SUBCOMMANDS.contains(&program) => {
+            words.get(1).filter(is_word).filter(|it| !TOO_WIDE.contains(&&***it)).map(|_| 2)
+        }
+        program => WITH_ANY_ARGUMENTS.contains(&program).then_some(1),
+    }
+}

@@ -1,0 +1,117 @@
+//! Where rules come from.
+
+use std::path::PathBuf;
+
+use hookpoint::Plugins;
+use hookpoint::plugins::Status;
+use hookpoint_agent::{Permissions, ToolContext, settings};
+use toml_edit::DocumentMut;
+
+use super::saved;
+use crate::claude;
+
+#[derive(Clone, PartialEq)]
+pub enum Source {
+    /// The user's `settings.toml`, and the flags of this run.
+    Settings,
+    /// What "always" has saved for this project.
+    Saved,
+    /// A file that only its editor changes.
+    File(PathBuf),
+}
+
+#[derive(Default)]
+pub struct Written {
+    /// The allow rules of a file that is not trusted are left out.
+    pub by_source: Vec<(Source, Permissions)>,
+    /// Why there may be deny rules that are not known.
+    pub doubts: Vec<String>,
+    /// What is wrong besides.
+    pub faults: Vec<String>,
+}
+
+impl Written {
+    pub fn read(context: &ToolContext, plugins: Option<&Plugins>) -> Self {
+        let mut written =
+            Self { by_source: vec![(Source::Settings, settings().permissions.clone())], ..Self::default() };
+        let mut saved = Permissions::default();
+        saved.allow =
+            saved::of_project(context).map_err(|error| written.faults.push(error.to_string())).unwrap_or_default();
+        written.by_source.push((Source::Saved, saved));
+
+        let ours = context.config_dirs().into_iter().filter(|folder| context.user_dir() != Some(folder));
+        for file in
+            ours.filter_map(|folder| GatedFile::read(context, plugins, "settings.toml", folder.join("settings.toml")))
+        {
+            let permissions = file
+                .text
+                .clone()
+                .and_then(|text| from_toml(&text).map_err(|cause| format!("{}: {cause}", file.path.display())));
+            written.add(file.path, permissions, file.is_trusted);
+        }
+        for file in claude::settings::files(context, plugins) {
+            written.add(file.path, file.content.map(|content| content.permissions), file.is_trusted);
+        }
+        written
+    }
+
+    fn add(&mut self, path: PathBuf, permissions: Result<Permissions, String>, is_trusted: bool) {
+        match permissions {
+            Ok(mut permissions) => {
+                permissions.allow.retain(|_| is_trusted);
+                self.by_source.push((Source::File(path), permissions));
+            }
+            Err(fault) => self.doubts.push(fault),
+        }
+    }
+}
+
+/// A project's file that counts in full only once it is trusted.
+pub struct GatedFile {
+    pub path: PathBuf,
+    pub text: Result<String, String>,
+    pub is_trusted: bool,
+    /// Whether it was trusted as it once was.
+    pub has_changed: bool,
+}
+
+impl GatedFile {
+    /// `None` if there is no such file.
+    pub fn read(context: &ToolContext, plugins: Option<&Plugins>, name: &str, path: PathBuf) -> Option<Self> {
+        let untrusted = context.read_config(&path).map_err(|error| error.to_string()).transpose()?;
+        let trusted = plugins
+            .and_then(|plugins| plugins.trusted_file(name))
+            .map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned());
+        let was_trusted = |plugins: &Plugins| {
+            plugins.list().iter().any(|it| it.name() == name && matches!(it.status(), Status::Loaded | Status::Changed))
+        };
+        let (is_trusted, has_changed) = (trusted.is_some(), trusted.is_none() && plugins.is_some_and(was_trusted));
+        Some(Self { path, text: trusted.map_or(untrusted, Ok), is_trusted, has_changed })
+    }
+}
+
+/// A project's `settings.toml` has nothing but rules, so that it cannot name a server for the model.
+fn from_toml(text: &str) -> Result<Permissions, String> {
+    let (document, mut permissions) =
+        (text.parse::<DocumentMut>().map_err(|error| error.message().to_owned())?, Permissions::default());
+    for (_, table) in document.iter().filter(|(key, _)| key.eq_ignore_ascii_case("permissions")) {
+        for (key, rules) in table.as_table_like().ok_or("`permissions` must be a table")?.iter() {
+            let rules = rules.as_array().and_then(|rules| {
+                rules.iter().map(|rule| rule.as_str().map(str::to_owned)).collect::<Option<Vec<_>>>()
+            });
+            list_named(&mut permissions, key)
+                .ok_or(format!("there is no `permissions.{key}`"))?
+                .extend(rules.ok_or(format!("`permissions.{key}` must be a list of rules"))?);
+        }
+    }
+    Ok(permissions)
+}
+
+pub fn list_named<'a>(permissions: &'a mut Permissions, name: &str) -> Option<&'a mut Vec<String>> {
+    match &*name.to_lowercase() {
+        "allow" => Some(&mut permissions.allow),
+        "ask" => Some(&mut permissions.ask),
+        "deny" => Some(&mut permissions.deny),
+        _ => None,
+    }
+}

@@ -1,0 +1,268 @@
+use hookpoint_agent::Permissions;
+
+use super::*;
+
+struct Project {
+    context: ToolContext,
+    rules: Rules,
+    _folder: tempfile::TempDir,
+}
+
+impl Project {
+    fn with(allow: &[&str], deny: &[&str]) -> Self {
+        let (folder, mut permissions) = (tempfile::tempdir().unwrap(), Permissions::default());
+        let context = ToolContext::new(folder.path()).unwrap();
+        [permissions.allow, permissions.deny] =
+            [allow, deny].map(|rules| rules.iter().map(|rule| (*rule).to_owned()).collect());
+        let rules =
+            Rules::of(Written { by_source: vec![(Source::Settings, permissions)], ..Written::default() }, &context);
+        Self { context, rules, _folder: folder }
+    }
+
+    fn request(&self, access: Access) -> Request<'_> {
+        Request { context: &self.context, tool: "tool", of_server: None, accesses: vec![access], written_path: None }
+    }
+
+    fn running(&self, line: &str) -> Request<'_> {
+        self.request(Access::Shell { command: line.to_owned(), cwd: self.context.working_dir().to_owned() })
+    }
+}
+
+#[test]
+fn a_line_is_allowed_if_every_command_in_it_is() {
+    let project = Project::with(
+        &[
+            "shell(cargo test *)",
+            "shell(git status)",
+            "Bash(tail:*)",
+            "shell(git commit -m *)",
+            "shell(find *)",
+            "shell(sed *)",
+        ],
+        &[],
+    );
+    for line in [
+        "cargo test",
+        "cargo  test -p a --features=b,c 'x y' \"z\" -- --exact",
+        "git status && cargo test 2>&1 | tail -n 20",
+        "cargo test; git status\ncargo test > /dev/null",
+        "timeout 60s cargo test",
+        "git commit -m 'a; $(b) `c` > d'",
+        "git commit -m \"it's (done); ok\"",
+        "find . -name '*.rs'",
+        "sed -n 1,20p a",
+    ] {
+        assert!(project.rules.allow(&project.running(line)), "{line}");
+    }
+}
+
+#[test]
+fn no_reported_bypass_gets_past_an_allow_rule() {
+    let programs = [
+        "cargo test",
+        "echo",
+        "ls",
+        "find",
+        "man",
+        "sed",
+        "sort",
+        "rg",
+        "git",
+        "xargs",
+        "watch",
+        "setsid",
+        "ionice",
+        "flock",
+        "bash",
+        "env",
+    ];
+    let rules = programs.map(|program| format!("shell({program} *)"));
+    let project = Project::with(&rules.each_ref().map(String::as_str), &[]);
+    let many = "ls; ".repeat(60) + "rm x";
+    let long = format!("echo {}", "x".repeat(10_000));
+    for line in [
+        // Only the first part of a compound was checked.
+        "ls && rm x",
+        "ls || rm x",
+        "ls; rm x",
+        "ls | rm x",
+        "ls |& rm x",
+        "ls & rm x",
+        "ls\nrm x",
+        "ls\n\trm x",
+        "ls\rrm x",
+        "ls\n\\rm x",
+        "ls 2>&1\nrm x",
+        &many,
+        // A prefix is not a word.
+        "lsof",
+        "cargo testx",
+        "'cargo test' x",
+        "./ls",
+        "cargo\u{a0}test",
+        // Substitutions and expansions.
+        "echo $(rm x)",
+        "echo `rm x`",
+        "echo \"$(rm x)\"",
+        "echo \"`rm x`\"",
+        "ls <(rm x)",
+        "echo ${a:=b}",
+        "echo $((a))",
+        "echo $'a'",
+        "echo $\"a\"",
+        "ls *",
+        "ls {a,b}",
+        "rg -v -e pattern$IFS.$IFS--pre=bash",
+        "echo \"${one@P}\"",
+        // Options that run programs: whole, short, joined, shortened, quoted and escaped.
+        "man --html=rm ls",
+        "man -Hrm ls",
+        "sed 's/a/rm x/e' a",
+        "sed -n 1p -e '1e rm x'",
+        "sort --compress-program=sh a",
+        "sort -ro b a",
+        "rg -iz a",
+        "git ls-remote --upload-pa=rm x",
+        "git -c core.pager=rm log",
+        "find . -exec rm {} +",
+        "find . '-delete'",
+        "find . -dele\"te\"",
+        "find . \\-delete",
+        "find . -del\\\nete",
+        // Programs that run their arguments.
+        "xargs -t rm echo",
+        "watch rm x",
+        "setsid rm x",
+        "ionice rm x",
+        "flock a rm x",
+        "bash -c 'rm x'",
+        "env rm x",
+        "timeout 5 rm x",
+        "nice rm x",
+        // Assignments, redirections and compound commands.
+        "PATH=. ls",
+        "PATH=.; ls",
+        "export PATH=.; ls",
+        "ls > a",
+        "ls >> a",
+        "ls 2>a",
+        "ls &>a",
+        "ls >&a",
+        "> a ls",
+        "ls < a",
+        "ls >/dev/null a/../b >c",
+        "ls > /dev/null.bak",
+        "ls <<E\n$(rm x)\nE",
+        "[[ $(rm x) ]]",
+        "ls; [[ -v 'a[$(rm x)]' ]]",
+        "(ls)",
+        "{ ls; }",
+        "ls() { rm x; }; ls",
+        "if ls; then ls; fi",
+        "ls #\nrm x",
+        // What does not parse, and what is too long.
+        "ls 'a",
+        "ls &&",
+        "ls )",
+        "",
+        &long,
+    ] {
+        assert!(!project.rules.allow(&project.running(line)), "{line:?}");
+    }
+}
+
+#[test]
+fn a_deny_rule_matches_anywhere_in_a_line() {
+    let project = Project::with(&["shell"], &["shell(git push *)"]);
+    let (many, huge, nested) = (
+        "true && ".repeat(500) + "git push",
+        "true; ".repeat(200_000) + "git push",
+        "$(".repeat(5_000) + "git push" + &")".repeat(5_000),
+    );
+    for line in [
+        "git push",
+        "ls; git push origin",
+        "ls\ngit push",
+        "A=b git push",
+        "(git push)",
+        "echo $(git push)",
+        "echo \"`git push`\"",
+        "[[ $(git push) ]]",
+        "if true; then git push; fi",
+        "f() { git push; }; f",
+        "/usr/bin/git push",
+        "g\\it 'pu'sh",
+        "git pu\\\nsh",
+        "git -C a --no-pager push",
+        "git${IFS}push",
+        "{git,push}",
+        "$'git' push",
+        "sudo -u a env B=c timeout 5 git push",
+        "echo a | xargs git push",
+        "bash -lc 'cd a && git push'",
+        "eval \"sh -c 'git push'\"",
+        "echo git push | sh",
+        "bash <<E\ngit push\nE",
+        "git push 'a",
+        "ls )); git push",
+        "git >a push",
+        "true && git 2>&1 >a push",
+        "git <<<a push",
+        "git <<E push\nE",
+        &many,
+        &huge,
+        &nested,
+    ] {
+        assert!(project.rules.denying(&project.running(line)).is_some(), "{line:.80}");
+    }
+    for line in ["git pushd", "git log --grep push", "echo git push", "git commit -m 'git push later'"] {
+        assert!(project.rules.denying(&project.running(line)).is_none(), "{line}");
+    }
+}
+
+#[test]
+fn a_path_rule_starts_at_the_project_and_no_wildcard_reaches_what_is_guarded() {
+    let project = Project::with(
+        &["edit(src/**)", "Edit(/docs)", "edit(*.md)", "edit(.claude/notes)"],
+        &["read(.env)", "Read(./secrets/**)", "read(//etc/shadow)"],
+    );
+    let path = |path| project.context.working_dir().join(path);
+    let may_write = |file| project.rules.allow(&project.request(Access::Write(path(file))));
+    assert!(["src/a/b.rs", "docs/a/b", "a/b.md", ".claude/notes"].into_iter().all(may_write));
+    assert!(
+        !["srcx/a", "a/src/b", "SRC/a", "src/.git/hooks/a", ".hookpoint/AGENTS.md", "/elsewhere/a.md"]
+            .into_iter()
+            .any(may_write)
+    );
+    let is_denied = |file| project.rules.denying(&project.request(Access::Read(path(file)))).is_some();
+    assert!([".env", "a/.ENV", "secrets/a/b", "/etc/shadow"].into_iter().all(is_denied));
+    assert!(![".env.example", "a/secrets/b"].into_iter().any(is_denied));
+}
+
+#[test]
+fn always_offers_rules_that_cover_the_line_and_little_else() {
+    let project = Project::with(&["shell(git status)"], &[]);
+    for (line, offered) in [
+        ("cargo test -p a 2>&1 | tail -5 && git status", &["shell(cargo test *)", "shell(tail -5)"][..]),
+        ("timeout 9 uv run python -m pytest -x", &["shell(uv run python -m pytest *)"]),
+        ("npm run build", &["shell(npm run build *)"]),
+        ("rm -rf 'a b'", &["shell(rm -rf 'a b')"]),
+        ("python3 test.py", &["shell(python3 test.py)"]),
+        ("npx cowsay", &["shell(npx cowsay)"]),
+        ("git diff --output=a", &["shell(git diff '--output=a')"]),
+        ("rm '*'", &[]),
+        ("cargo test > a", &[]),
+    ] {
+        assert_eq!(project.rules.offer(&project.running(line)), offered, "{line}");
+        let later = Project::with(&[offered, &["shell(git status)"]].concat(), &[]);
+        assert_eq!(later.rules.allow(&later.running(line)), !offered.is_empty(), "{line}");
+    }
+}
+
+#[test]
+fn a_rule_that_holds_back_and_cannot_be_read_is_a_doubt() {
+    for rule in ["shell(git push", "shel(git push)", "git push", "edit()", "read([)"] {
+        assert_eq!(Project::with(&[], &[rule]).rules.doubts.len(), 1, "{rule}");
+    }
+    assert_eq!(Project::with(&[], &["WebFetch(domain:example.com)", "WebSearch"]).rules.unused.len(), 2);
+}
