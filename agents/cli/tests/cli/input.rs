@@ -24,7 +24,8 @@ fn an_argument_is_a_message_unless_it_is_a_misspelt_subcommand() {
 #[test]
 fn a_mention_brings_a_file_or_a_folder_under_the_same_rules_as_a_call() {
     let (sandbox, server) = (Sandbox::new(), Server::scripted([Reply::answer("Done.")]));
-    for (path, text) in [("a.txt", "alpha"), ("two words", "beta"), ("src/c", ""), (".env", "gamma"), ("mail", "delta")]
+    for (path, text) in
+        [("a.txt", "alpha"), ("two words", "beta"), ("src/inner", ""), (".env", "gamma"), ("mail", "delta")]
     {
         sandbox.write(path, text);
     }
@@ -35,7 +36,7 @@ fn a_mention_brings_a_file_or_a_folder_under_the_same_rules_as_a_call() {
     let said = requests[0].said_by("user");
     assert_eq!(said.last(), Some(&message));
     assert_eq!(
-        ["alpha", "beta", "src/c", "gamma", "delta"].map(|it| said.concat().contains(it)),
+        ["alpha", "beta", "inner", "gamma", "delta"].map(|it| said.concat().contains(it)),
         [true, true, true, false, false]
     );
 }

@@ -76,6 +76,7 @@ impl AgentContext {
                 CommandReply::Send(message) => message,
             },
         };
+        self.agent.lock().await.start_session_once().await?;
         self.communicate(message).await.map(Reply::Answer)
     }
 

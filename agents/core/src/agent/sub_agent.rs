@@ -5,7 +5,7 @@ use hookpoint::{Scope, extensible};
 
 use super::Agent;
 use crate::roster::{AgentSpec, Roster};
-use crate::types::Error;
+use crate::types::{Error, Message};
 
 #[extensible(module = "hookpoint_agent")]
 impl Agent {
@@ -72,10 +72,17 @@ impl Agent {
     }
 
     async fn start_and_work_on(&mut self, message: String) -> Result<String, Error> {
+        self.start_session_once().await?;
+        self.monologue(message).await
+    }
+
+    pub(super) async fn start_session_once(&mut self) -> Result<(), Error> {
         if self.depth == 0 && self.started_session.as_deref() != Some(self.session.id()) {
-            self.session_start(!self.session.history().is_empty()).await?;
+            // A plan or the output of a `!command` can come before a new session's first message.
+            let resumed = self.session.history().iter().any(|message| !matches!(message, Message::Note { .. }));
+            self.session_start(resumed).await?;
             self.started_session = Some(self.session.id().to_owned());
         }
-        self.monologue(message).await
+        Ok(())
     }
 }

@@ -10,7 +10,7 @@ const LARGEST_FRONT: usize = 16 << 10;
 
 /// Such a file's fields and text.
 pub struct Document {
-    /// Each name is in lower case and without `-` and `_`. Each value is as it was typed.
+    /// Names and values as they were typed.
     fields: Vec<(String, String)>,
     /// What follows the fields.
     pub body: String,
@@ -21,7 +21,8 @@ impl Document {
     pub fn parse(text: &str, path: &Path) -> Result<Self, String> {
         let (front, body) = split(text).map_err(|cause| fault(path, cause))?;
         let document = Self { fields: fields(front), body: body.trim().to_owned() };
-        let is_repeated = |field: &&&str| document.fields.iter().filter(|(name, _)| *name == plain(field)).count() > 1;
+        let is_repeated =
+            |field: &&&str| document.fields.iter().filter(|(name, _)| plain(name) == plain(field)).count() > 1;
         match ["name", "description", "disable-model-invocation", "user-invocable"].iter().find(is_repeated) {
             Some(field) => Err(fault(path, &format!("`{field}` is given twice"))),
             None => Ok(document),
@@ -33,12 +34,12 @@ impl Document {
         !self.fields.is_empty()
     }
 
-    /// The names of its fields other than `used`, in lower case and without `-` and `_`.
+    /// The names of its fields other than `used`.
     pub fn fields_besides(&self, used: &[&str]) -> Vec<String> {
         self.fields
             .iter()
             .map(|(name, _)| name.clone())
-            .filter(|name| !used.iter().any(|it| plain(it) == *name))
+            .filter(|name| !used.iter().any(|it| plain(it) == plain(name)))
             .collect()
     }
 
@@ -84,7 +85,7 @@ impl Document {
     }
 
     fn typed(&self, field: &str) -> Option<&str> {
-        self.fields.iter().find(|(name, _)| *name == plain(field)).map(|(_, value)| value.trim())
+        self.fields.iter().find(|(name, _)| plain(name) == plain(field)).map(|(_, value)| value.trim())
     }
 }
 
@@ -117,7 +118,7 @@ fn fields(front: &str) -> Vec<(String, String)> {
     if front.trim_start().starts_with('{')
         && let Ok(serde_json::Value::Object(fields)) = serde_norway::from_str(front)
     {
-        return fields.into_iter().map(|(name, value)| (plain(&name), value.to_string())).collect();
+        return fields.into_iter().map(|(name, value)| (name, value.to_string())).collect();
     }
     let (mut fields, mut margin) = (Vec::<(String, String)>::new(), None);
     for line in front.lines() {
@@ -127,7 +128,7 @@ fn fields(front: &str) -> Vec<(String, String)> {
         match text.split_once([':', '：']).map(|(name, value)| (name.trim().trim_matches(QUOTES), value)) {
             Some((name, value)) if is_outermost && is_name(name) && !value.starts_with("//") => {
                 margin.get_or_insert(indent);
-                fields.push((plain(name), value.to_owned()));
+                fields.push((name.to_owned(), value.to_owned()));
             }
             _ if is_outermost && text.starts_with('#') => {}
             _ => fields.last_mut().into_iter().for_each(|(_, value)| value.extend(["\n", line])),

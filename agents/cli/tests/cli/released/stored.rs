@@ -81,3 +81,12 @@ fn its_recording_plays_and_its_session_goes_on() {
         assert_eq!(request.said_by("assistant"), ["There are none."]);
     });
 }
+
+#[test]
+fn its_store_is_upgraded_to_the_version_that_an_older_release_refuses() {
+    each_release(|sandbox, _| {
+        output(sandbox, &["session", "list"]);
+        let store = rusqlite::Connection::open(sandbox.home().join(".hookpoint/hookpoint.db")).unwrap();
+        assert_eq!(store.query_row("PRAGMA user_version", [], |row| row.get(0)), Ok(3));
+    });
+}

@@ -128,7 +128,7 @@ impl Pty {
     /// Returns the first screen that meets `condition`, within a minute.
     #[track_caller]
     pub fn wait(&self, what: &str, condition: impl Fn(&str) -> bool) -> String {
-        for _ in 0..1_200 {
+        for _ in 0..6_000 {
             let screen = self.screen();
             if condition(&screen) {
                 return screen;

@@ -99,16 +99,6 @@ fn reach_other_points(sandbox: &Sandbox) {
         send(sandbox, &calling(tool), "Use the server");
     };
     let uses: [&dyn Fn(); 8] = [
-        &|| drop(send(sandbox, &answering(), "/compact")),
-        &|| {
-            let server =
-                Server::scripted([Reply::tool_call("shell", json!({ "command": "true" })), Reply::answer("Done")]);
-            let mut pty =
-                Pty::start(&hookpoint(sandbox, &["--model=openai/x", "--base-url", &server.base_url(), "-p", "Ask"]));
-            pty.wait("a question or the end", |screen| screen.contains("Allow?") || screen.contains("Done"));
-            pty.press("n\r");
-            pty.status();
-        },
         &|| drop(send(sandbox, &answering(), "/help")),
         &|| drop(send(sandbox, &answering(), "/agent planning")),
         &|| assert!(Run::of(&mut hookpoint(sandbox, &["check"])).status.is_some()),
@@ -121,6 +111,17 @@ fn reach_other_points(sandbox: &Sandbox) {
         &|| use_server("s_echo"),
         // A call that times out is followed by a ping.
         &|| use_server("s_ignore"),
+        &|| {
+            let server =
+                Server::scripted([Reply::tool_call("shell", json!({ "command": "true" })), Reply::answer("Done")]);
+            let mut pty =
+                Pty::start(&hookpoint(sandbox, &["--model=openai/x", "--base-url", &server.base_url(), "-p", "Ask"]));
+            pty.wait("a question or the end", |screen| screen.contains("Allow?") || screen.contains("Done"));
+            pty.press("n\r");
+            pty.status();
+        },
+        // Last, since it replaces the history unless the plugin fails it.
+        &|| drop(send(sandbox, &answering(), "/compact")),
     ];
     uses.iter().take_while(|_| !is_reached(sandbox)).for_each(|use_it| use_it());
 }
