@@ -39,6 +39,9 @@ pub struct Change {
     pub path: PathBuf,
     pub before: State,
     pub after: State,
+    /// Whether `/undo` has tried it in vain.
+    #[serde(default)]
+    pub was_left: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -112,13 +115,21 @@ impl Journal {
         if after == before {
             return Ok(());
         }
-        if let Some(at) = changes.iter().position(|change| change.message == self.message && change.path == path) {
-            // If something else changed the file between the two edits, only the later can be undone.
-            let earlier = changes.remove(at);
-            before = if earlier.after == before { earlier.before } else { before };
+        // If something else changed the file between two edits, they stay apart, so that undoing them keeps that change.
+        let latest = changes.iter().rposition(|change| change.message == self.message && change.path == path);
+        if let Some(at) = latest.filter(|at| changes[*at].after == before) {
+            before = changes.remove(at).before;
         }
-        changes.push(Change { message: self.message.clone(), path, before, after });
+        changes.push(Change { message: self.message.clone(), path, before, after, was_left: false });
         self.save(changes)
+    }
+
+    /// Whether `/undo` should try it. What it has left is tried again once the file is as the edit made it.
+    pub fn is_pending(&self, change: &Change) -> bool {
+        !change.was_left
+            || self
+                .state_of(&change.path, false)
+                .is_ok_and(|now| now == change.after && now != State::Other && change.before != State::Other)
     }
 
     /// Puts the file back, unless it has changed since. The error says why not.

@@ -44,6 +44,7 @@ impl Command for Permissions {
         }
         let (action, which) = arguments.split_once(char::is_whitespace).unwrap_or((arguments, ""));
         Ok(CommandReply::Show(match (&*action.to_lowercase(), which.trim()) {
+            ("" | "list", "") if listed.is_empty() && !doubts.is_empty() => doubts.join("\n"),
             ("" | "list", "") => doubts.iter().chain(&faults).fold(table(&listed), |text, fault| text + "\n" + fault),
             ("remove", which) if !which.is_empty() => {
                 let by_number = which.parse::<usize>().ok().and_then(|number| listed.get(number.checked_sub(1)?));

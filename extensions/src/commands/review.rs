@@ -25,6 +25,11 @@ fn unusable(error: io::Error) -> Error {
     Error::Store(format!("the record of edits, under undo/ in the user folder: {error}"))
 }
 
+/// Someone who names a file must not have other files restored.
+fn refuse_any(arguments: &str, command: &str) -> Result<(), Error> {
+    if arguments.trim().is_empty() { Ok(()) } else { Err(Error::Config(format!("{command} takes no arguments"))) }
+}
+
 fn near(agent: &Agent, path: &Path) -> String {
     path.strip_prefix(agent.working_dir()).unwrap_or(path).display().to_string()
 }
@@ -43,7 +48,8 @@ impl Command for Diff {
         "Show how the files that this session has edited have changed"
     }
 
-    async fn run(&self, context: &AgentContext, _: &str) -> Result<CommandReply, Error> {
+    async fn run(&self, context: &AgentContext, arguments: &str) -> Result<CommandReply, Error> {
+        refuse_any(arguments, "/diff")?;
         let agent = context.agent().await;
         let ((journal, changes), mut text) = (recorded(&agent)?, String::new());
         for (path, first) in BTreeMap::from_iter(changes.iter().rev().map(|change| (&change.path, &change.before))) {
@@ -93,18 +99,29 @@ impl Command for Undo {
         "Restore the files that the last message's edits changed"
     }
 
-    async fn run(&self, context: &AgentContext, _: &str) -> Result<CommandReply, Error> {
+    async fn run(&self, context: &AgentContext, arguments: &str) -> Result<CommandReply, Error> {
+        refuse_any(arguments, "/undo")?;
         let agent = context.agent().await;
         let (journal, mut changes) = recorded(&agent)?;
-        let Some(last) = changes.last().map(|change| change.message.clone()) else {
+        let Some(last) = changes.iter().rfind(|it| journal.is_pending(it)).map(|it| it.message.clone()) else {
             return Ok(CommandReply::Show("There is no edit to undo.".to_owned()));
         };
-        let line = |change: Change| match journal.revert(&change) {
-            Ok(()) if change.before == State::Absent => format!("Removed {}.\n", near(&agent, &change.path)),
-            Ok(()) => format!("Restored {}.\n", near(&agent, &change.path)),
-            Err(cause) => format!("Left {} as it is: {cause}.\n", near(&agent, &change.path)),
-        };
-        let report = String::from_iter(changes.extract_if(.., |change| change.message == last).map(line));
+        let mut lines = BTreeMap::new();
+        for change in changes.iter_mut().rev().filter(|change| change.message == last) {
+            let (name, reverted) = (near(&agent, &change.path), journal.revert(change));
+            change.was_left = reverted.is_err();
+            let line = match (reverted, lines.get(&name)) {
+                (Ok(()), _) if change.before == State::Absent => (true, format!("Removed {name}.\n")),
+                (Ok(()), _) => (true, format!("Restored {name}.\n")),
+                (Err(_), Some((true, _))) => {
+                    (true, format!("Restored {name} only in part: something else changed it between two edits.\n"))
+                }
+                (Err(cause), _) => (false, format!("Left {name} as it is: {cause}.\n")),
+            };
+            lines.insert(name, line);
+        }
+        let report = String::from_iter(lines.into_values().map(|(_, line)| line));
+        changes.retain(|change| change.message != last || change.was_left);
         journal.save(changes).map_err(unusable)?;
         agent
             .link()

@@ -160,6 +160,17 @@ impl Rules {
         rules
     }
 
+    /// The ask and deny rules that are a bare name, which no tool has.
+    pub fn about_no_tool(&self, is_a_tool: impl Fn(&str) -> bool) -> impl Iterator<Item = &str> {
+        let is_unknown = move |text: &str, rule: &Rule| {
+            matches!(rule, Rule::Tools(names) if *names == [text.to_lowercase()])
+                && !text.contains('*')
+                && !is_a_tool(text)
+                && !is_a_tool(&text.to_lowercase())
+        };
+        self.deny.iter().chain(&self.ask).filter(move |(text, rule)| is_unknown(text, rule)).map(|(text, _)| &**text)
+    }
+
     /// The first deny rule that the call meets.
     pub fn denying(&self, request: &Request<'_>) -> Option<&str> {
         self.deny.iter().find(|(_, rule)| request.meets(rule)).map(|(text, _)| &**text)

@@ -10,7 +10,6 @@ const WITH_SUBCOMMANDS: &[&str] = &[
     "composer",
     "deno",
     "dotnet",
-    "git",
     "go",
     "gradle",
     "./gradlew",
@@ -36,8 +35,9 @@ const RUNNERS: &[[&str; 2]] =
     &[["npm", "run"], ["pnpm", "run"], ["yarn", "run"], ["bun", "run"], ["python", "-m"], ["python3", "-m"]];
 const OF_ENVIRONMENTS: &[[&str; 2]] = &[["uv", "run"], ["poetry", "run"], ["pipenv", "run"], ["bundle", "exec"]];
 /// Subcommands that run whatever they are told to.
-const TOO_WIDE: &[&str] =
-    &["add", "config", "dlx", "eval", "exec", "install", "i", "run", "x", "bisect", "rebase", "submodule"];
+const TOO_WIDE: &[&str] = &["add", "config", "dlx", "eval", "exec", "install", "i", "run", "x"];
+/// Those of git's subcommands that no argument makes discard work.
+const OF_GIT: &[&str] = &["add", "blame", "commit", "diff", "fetch", "grep", "log", "ls-files", "show", "status"];
 
 /// One rule for each command of the line that `is_allowed` does not cover. It is empty if no rule could cover the line.
 pub fn rules_for(line: &str, is_allowed: impl Fn(&[String]) -> bool) -> Vec<String> {
@@ -64,7 +64,7 @@ fn telling_words(words: &[String]) -> Option<usize> {
         _ if begins_with(OF_ENVIRONMENTS) => telling_words(&words[2..]).map(|length| length + 2),
         _ if begins_with(RUNNERS) => words.get(2).filter(is_word).filter(|module| *module != "pip").map(|_| 3),
         "npx" => telling_words(&words[1..]).map(|length| length + 1),
-        "git" if words.get(1).is_some_and(|it| it == "add") => Some(2),
+        "git" => words.get(1).filter(|it| OF_GIT.contains(&&***it)).map(|_| 2),
         program if WITH_SUBCOMMANDS.contains(&program) => {
             words.get(1).filter(is_word).filter(|it| !TOO_WIDE.contains(&&***it)).map(|_| 2)
         }

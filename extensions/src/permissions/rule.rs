@@ -35,6 +35,8 @@ impl Rule {
     /// It takes Claude Code's spellings too. `None` is for a rule about a tool that only Claude Code has.
     pub fn parse(text: &str, context: &ToolContext) -> Result<Option<Self>, String> {
         let fault = |cause: &str| format!("the rule `{text:.200}` {cause}");
+        // Text that is copied from a web page has no-break spaces, with which a deny rule would never match.
+        let text = &text.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " ");
         let (name, inner) = match text.trim().split_once('(') {
             Some((name, rest)) => {
                 (name.trim(), Some(rest.strip_suffix(')').ok_or_else(|| fault("lacks its `)`"))?.trim()))

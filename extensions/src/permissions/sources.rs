@@ -94,6 +94,11 @@ impl GatedFile {
 fn from_toml(text: &str) -> Result<Permissions, String> {
     let (document, mut permissions) =
         (text.parse::<DocumentMut>().map_err(|error| error.message().to_owned())?, Permissions::default());
+    let is_a_slip =
+        |key: &str| (key.starts_with("perm") && key != "permissions") || ["allow", "ask", "deny"].contains(&key);
+    if let Some((key, _)) = document.iter().find(|(key, _)| is_a_slip(&key.to_lowercase())) {
+        return Err(format!("there is no `{key}`; rules go under [permissions]"));
+    }
     for (_, table) in document.iter().filter(|(key, _)| key.eq_ignore_ascii_case("permissions")) {
         for (key, rules) in table.as_table_like().ok_or("`permissions` must be a table")?.iter() {
             let rules = rules.as_array().and_then(|rules| {

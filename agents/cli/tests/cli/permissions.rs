@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::plugins::{USER, results, run, shell, trust};
-use crate::support::{Run, Sandbox};
+use crate::plugins::{USER, asking, results, run, shell, trust};
+use crate::support::{Reply, Run, Sandbox, Server};
 
 const SETTINGS: &str = "../home/.hookpoint/settings.toml";
 
@@ -46,6 +46,26 @@ fn flags_add_rules_and_a_rule_that_is_none_keeps_the_agent_from_starting() {
     assert_eq!(fates(&sandbox, &flags, ["echo a && true", "echo no", "pwd"].map(shell)), "ran denied asked");
     let arguments = ["--model", "openai/x", "--base-url", "http://127.0.0.1:9", "--deny", "shell(rm *", "-p", "Go"];
     run(&sandbox, &arguments).assert_failed(2, "the rule `shell(rm *` lacks its `)`");
+}
+
+#[test]
+fn a_slip_in_a_deny_rule_is_never_silent() {
+    let sandbox = Sandbox::new();
+    assert_eq!(fates(&sandbox, &["--yes", "--deny", "shell(echo\u{a0}*)"], [shell("echo a")]), "denied");
+
+    let server = Server::scripted([Reply::tool_call("list_files", json!({})), Reply::answer("Done.")]);
+    let said = Run::of(asking(&sandbox, &server, "Go").args(["--deny=shel", "--deny=Bash", "--deny=grep"])).stderr;
+    assert!(said.lines().count() == 1 && said.contains("the rule `shel` names no tool"), "{said}");
+
+    sandbox.write(".hookpoint/settings.toml", "[permission]\ndeny = ['shell(echo *)']");
+    assert_eq!(fates(&sandbox, &["--yes"], [shell("echo a")]), "denied");
+    assert!(run(&sandbox, &["-p", "/permissions"]).stdout.ends_with("rules go under [permissions]\n"));
+}
+
+#[test]
+fn what_is_offered_for_a_command_that_can_discard_work_has_no_wildcard() {
+    let read = results(&Sandbox::new(), &[], ["git reset --soft", "git log -3"].map(shell));
+    assert!(read[0].ends_with("'shell(git reset --soft)'") && read[1].ends_with("'shell(git log *)'"), "{read:?}");
 }
 
 #[test]

@@ -94,8 +94,10 @@ impl Tool for BackgroundCommand {
     async fn run(self, context: &ToolContext) -> Result<String, Error> {
         let job = context.with_state(|jobs: &mut Jobs| {
             let known = String::from_iter(jobs.by_id.iter().map(|(id, job)| format!("\n{id}: {}", job.command)));
-            let unknown =
-                format!("there is no background command {}; none outlives the agent's process{known}", self.id);
+            let unknown = format!(
+                "there is no background command {}; one is forgotten when its end is read or the agent exits{known}",
+                self.id
+            );
             jobs.by_id.get(&self.id).cloned().ok_or(Error::Tool(unknown))
         })?;
         let _ = timeout(Duration::from_secs(self.wait.min(MAX_SECONDS)), job.end()).await;

@@ -1,7 +1,7 @@
 //! Applies the permission rules. Deny beats ask, which beats allow.
 
 use hookpoint::Call;
-use hookpoint_agent::{Agent, Decision, Error};
+use hookpoint_agent::{Agent, Decision, Error, Toolbox};
 use serde_json::Value;
 
 use crate::permissions::{AskedByRule, Request, Rules};
@@ -16,6 +16,11 @@ fn rules(
 ) -> Result<(), Error> {
     let (rules, request) = (Rules::load(this.tool_context(), this.plugins()), Request::of(this, tool_name, tool_args)?);
     rules.faults.iter().chain(&rules.doubts).for_each(|fault| this.log_fault(fault));
+    let is_a_tool =
+        |name: &str| this.tools().get(name).is_ok() || Toolbox::linked().is_ok_and(|all| all.get(name).is_ok());
+    for rule in rules.about_no_tool(is_a_tool).filter(|_| this.depth() == 0) {
+        this.log_fault(format!("the rule `{rule}` names no tool that is on offer"));
+    }
     if let Some(doubt) = rules.doubts.first() {
         decision.deny(format!("no tool runs until the user has mended their rules: {doubt}"));
     } else if let Some(rule) = rules.denying(&request) {
