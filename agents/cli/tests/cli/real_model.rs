@@ -74,8 +74,9 @@ fn a_session_that_outgrows_the_servers_context_goes_on() {
         let events = String::from_iter((0..3).map(|number| {
             let notes = String::from_iter((0..40).map(|day| format!("On day {day} it rained {number} times. ")));
             let message = format!("{notes}\n\nWhat is the capital of France? Answer in one word.");
-            Run::of(asking(&sandbox, provider, &model.base_url(), &message).args(["--session", provider, "--json"]))
-                .answer()
+            // The server may close a connection just as it is used again, so this keeps the usual retries.
+            let flags = ["--session", provider, "--json", "--set", "max_model_retries=4"];
+            Run::of(asking(&sandbox, provider, &model.base_url(), &message).args(flags)).answer()
         }));
         assert!(events.contains("the prompt was too long for the model; summarised"), "{events}");
     }
