@@ -175,6 +175,7 @@ impl Functions {
 /// A call of an async function.
 pub(super) struct Waiting {
     future: Pin<Box<dyn Future<Output = Outcome> + Send>>,
+    #[cfg_attr(not(feature = "luau"), expect(dead_code, reason = "other runtimes ask by name, before the call"))]
     pub is_untimed: bool,
 }
 
