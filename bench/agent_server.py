@@ -23,6 +23,9 @@ def file_text(turn: int) -> str:
 
 
 class Server(ThreadingHTTPServer):
+    # Many runs may connect at once.
+    request_queue_size = 64
+
     def __init__(self, turns: int) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"

@@ -8,6 +8,7 @@ import call_cost
 import plugin_cost
 import scale
 import scheduler_cost
+import temporal
 
 BENCHMARKS = {
     "calls": call_cost.main,
@@ -16,6 +17,7 @@ BENCHMARKS = {
     "scheduler": scheduler_cost.main,
     "plugins": plugin_cost.main,
     "agent": agent.main,
+    "temporal": temporal.main,
 }
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

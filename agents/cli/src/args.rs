@@ -3,6 +3,7 @@ use clap::{Parser, Subcommand};
 
 use crate::model::ModelArgs;
 use crate::sessions::{SessionArgs, SessionCommand};
+use crate::tasks::options::{Named, NewTask};
 use crate::tools::ToolArgs;
 
 /// A terminal agent whose every step can be extended. With no -p and no command, it is interactive.
@@ -99,54 +100,6 @@ pub enum TaskCommand {
     Disable(Named),
     /// Remove a task and its runs. Its session stays
     Remove(Named),
-}
-
-#[derive(Debug, clap::Args)]
-pub struct Named {
-    /// The task's name
-    pub name: String,
-}
-
-#[derive(Debug, clap::Args)]
-pub struct NewTask {
-    /// The task's name
-    pub name: String,
-    /// The message that each run begins with
-    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
-    pub prompt: String,
-    /// Run whenever this matches, as in '0 9 * * 1-5'
-    #[arg(long, value_name = "EXPR", conflicts_with = "at")]
-    pub cron: Option<String>,
-    /// Run at these times: RFC 3339, or like '2027-01-05 09:00'
-    #[arg(long, value_name = "TIME", num_args = 1..)]
-    pub at: Vec<String>,
-    /// The time zone of --cron or --at, as in Europe/Paris. By default the local one
-    #[arg(long, value_name = "ZONE")]
-    pub tz: Option<String>,
-    /// The model to ask. By default, that of the settings at each run
-    #[arg(long)]
-    pub model: Option<String>,
-    /// Another server for the model
-    #[arg(long, value_name = "URL")]
-    pub base_url: Option<String>,
-    /// Run in this session, and not in one of its own
-    #[arg(long, value_name = "NAME")]
-    pub session: Option<String>,
-    /// Give each run a new session
-    #[arg(long)]
-    pub fresh: bool,
-    /// End a run that takes longer than this: seconds, or as in 15m or 2h
-    #[arg(long, value_name = "TIME", value_parser = seconds)]
-    pub timeout: Option<u64>,
-}
-
-fn seconds(text: &str) -> Result<u64, String> {
-    let with_unit = || text.parse::<jiff::SignedDuration>().ok()?.as_secs().try_into().ok();
-    text.parse()
-        .ok()
-        .or_else(with_unit)
-        .filter(|seconds| (1..=1 << 32).contains(seconds))
-        .ok_or("write a number of seconds, or as in 15m or 2h".to_owned())
 }
 
 impl Args {

@@ -12,7 +12,6 @@
 //! }
 //! ```
 
-#![warn(missing_docs)]
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod args;
@@ -43,6 +42,7 @@ use hookpoint_extensions as _;
 use crate::args::{Args, Command, TaskCommand};
 use crate::plugins::Broken;
 use crate::setup::Setup;
+use crate::stop::exit_status;
 
 /// Runs the command on the process's arguments, and returns its exit status.
 ///
@@ -113,13 +113,19 @@ fn runs_plugins(command: Option<&Command>) -> bool {
     }
 }
 
-fn exit_status(outcome: &Result<(), Error>) -> u8 {
-    match outcome {
-        Ok(()) => 0,
-        Err(_) if stop::is_requested() => 130,
-        Err(Error::Config(_)) => 2,
-        Err(Error::LoopLimit(_) | Error::Stopped(_)) => 3,
-        Err(Error::Cancelled) => 130,
-        Err(_) => 1,
+/// What `hookpoint-temporal` shares with this crate. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::setup::load_settings;
+    pub use crate::tasks::runner::{GRACE, ProcessRunner};
+    pub use crate::tasks::{display, options};
+    pub use crate::tools::ToolArgs;
+
+    pub mod stop {
+        pub use crate::stop::{blame, exit_status, listen, requested};
+    }
+
+    pub mod terminal {
+        pub use crate::terminal::{hide, print_aside, print_error};
     }
 }

@@ -1,6 +1,6 @@
 //! From the arguments and the user folder to an agent.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hookpoint_agent::{
@@ -27,14 +27,7 @@ impl<'a> Setup<'a> {
         let secrets = model::secrets(&user_dir);
         terminal::hide(secrets.clone());
 
-        let (mut settings, mut faults) = Settings::load(&user_dir);
-        for assignment in &args.set {
-            let fault = match assignment.split_once('=') {
-                Some((key, value)) => settings.set(key.trim(), value.trim()).err().map(|error| error.to_string()),
-                None => Some("write KEY=VALUE".to_owned()),
-            };
-            faults.extend(fault.map(|fault| format!("--set {assignment}: {fault}")));
-        }
+        let (mut settings, faults) = load_settings(&user_dir, &args.set);
         args.model.apply(&mut settings);
         settings.permissions.allow.extend_from_slice(&args.tools.allow);
         settings.permissions.deny.extend_from_slice(&args.tools.deny);
@@ -81,4 +74,17 @@ impl<'a> Setup<'a> {
         agent.link();
         Ok(AgentContext::new(agent))
     }
+}
+
+/// The user's settings with the `assignments` of `--set`, and what is wrong with either.
+pub fn load_settings(user_dir: &Path, assignments: &[String]) -> (Settings, Vec<String>) {
+    let (mut settings, mut faults) = Settings::load(user_dir);
+    for assignment in assignments {
+        let fault = match assignment.split_once('=') {
+            Some((key, value)) => settings.set(key.trim(), value.trim()).err().map(|error| error.to_string()),
+            None => Some("write KEY=VALUE".to_owned()),
+        };
+        faults.extend(fault.map(|fault| format!("--set {assignment}: {fault}")));
+    }
+    (settings, faults)
 }

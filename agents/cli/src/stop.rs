@@ -93,3 +93,14 @@ async fn next_request() {
         () = REQUESTED.notified() => {}
     }
 }
+
+pub fn exit_status(outcome: &Result<(), Error>) -> u8 {
+    match outcome {
+        Ok(()) => 0,
+        Err(_) if is_requested() => 130,
+        Err(Error::Config(_)) => 2,
+        Err(Error::LoopLimit(_) | Error::Stopped(_)) => 3,
+        Err(Error::Cancelled) => 130,
+        Err(_) => 1,
+    }
+}

@@ -60,12 +60,13 @@ hookpoint::reexport!(agent::plugins::plugin_tools, agent::plugins::run_plugin_to
 
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::agent::command::LINKED_COMMANDS;
+    pub use crate::agent::command::{LINKED_COMMANDS, name_in as command_name_in};
     pub use crate::config::front_matter::Document;
     pub use crate::config::json::fields as json5_fields;
     pub use crate::config::staging::replace_file;
     pub use crate::roster::LINKED_AGENTS;
     pub use crate::tool::toolbox::{LINKED_TOOLS, MakeTool, erase};
     pub use crate::types::interruption::INTERRUPTED;
+    pub use crate::types::schedule::parse_cron;
     pub use linkme;
 }

@@ -3,7 +3,7 @@
 use hookpoint_agent::{AgentContext, Command, CommandReply, Error, Store, async_trait, register_command};
 use jiff::Timestamp;
 
-use super::{display, unknown};
+use super::{PROGRAM, display, unknown};
 
 struct Tasks;
 
@@ -23,10 +23,11 @@ impl Command for Tasks {
         let store = store(context).await?;
         store.fail_dead_runs(Timestamp::now())?;
         if name.is_empty() {
-            return Ok(CommandReply::Show(display::table(&store.tasks()?)));
+            return Ok(CommandReply::Show(display::table(&display::shown(store.tasks()?), PROGRAM)));
         }
         let task = store.task_named(name)?.ok_or_else(|| unknown(name))?;
-        Ok(CommandReply::Show(display::describe(&task, &store.task_runs(&task)?)))
+        let runs = display::shown(store.task_runs(&task)?);
+        Ok(CommandReply::Show(display::describe(&task.into(), &runs)))
     }
 
     async fn choices(&self, context: &AgentContext) -> Vec<String> {

@@ -1,16 +1,54 @@
-//! Tasks as tables and as JSON.
+//! Tasks as tables and as JSON, for this binary and for `hookpoint-temporal`.
 
 use std::iter::successors;
 
 use hookpoint_agent::{Error, RunOutcome, Schedule, Task, TaskRun};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::terminal;
 use crate::terminal::line::counted;
 
-pub fn row(task: &Task) -> Value {
+/// How many runs the table of one task has. JSON has all of them.
+pub const RUNS_IN_TABLE: usize = 20;
+
+pub struct ShownTask {
+    pub task: Task,
+    /// The queue of the workers that run it. A local task has none.
+    pub queue: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct ShownRun {
+    #[serde(flatten)]
+    pub run: TaskRun,
+    /// The worker that took it. A local run has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worker: Option<String>,
+    /// Its session on that worker.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session: Option<String>,
+}
+
+impl From<Task> for ShownTask {
+    fn from(task: Task) -> Self {
+        Self { task, queue: None }
+    }
+}
+
+impl From<TaskRun> for ShownRun {
+    fn from(run: TaskRun) -> Self {
+        Self { run, worker: None, session: None }
+    }
+}
+
+pub fn shown<T, Shown: From<T>>(local: Vec<T>) -> Vec<Shown> {
+    local.into_iter().map(Shown::from).collect()
+}
+
+fn row(ShownTask { task, queue }: &ShownTask) -> Value {
     let Task { id, spec, state, next_run, last_run, last_result, .. } = task;
     let mut row = json!(spec);
     for (field, value) in [
@@ -22,22 +60,25 @@ pub fn row(task: &Task) -> Value {
     ] {
         row[field] = value;
     }
+    if let Some(queue) = queue {
+        row["queue"] = json!(queue);
+    }
     row
 }
 
-pub fn print_tasks(tasks: &[Task], json: bool) -> Result<(), Error> {
+pub fn print_tasks(tasks: &[ShownTask], program: &str, json: bool) -> Result<(), Error> {
     if json {
         return terminal::print_json(&Vec::from_iter(tasks.iter().map(row)));
     }
-    terminal::print(&table(tasks))
+    terminal::print(&table(tasks, program))
 }
 
 /// Also shows the next runs, by which the user can tell whether the schedule means what they meant.
-pub fn print_new_task(task: Task, json: bool) -> Result<(), Error> {
-    let schedule = &task.spec.schedule;
+pub fn print_new_task(shown: ShownTask, json: bool) -> Result<(), Error> {
+    let (task, schedule) = (&shown.task, &shown.task.spec.schedule);
     let next_runs = Vec::from_iter(successors(task.next_run, |run| schedule.next_after(*run).ok()?).take(3));
     if json {
-        let mut row = row(&task);
+        let mut row = row(&shown);
         row["next_runs"] = json!(next_runs);
         return terminal::print_json(&[row]);
     }
@@ -47,14 +88,19 @@ pub fn print_new_task(task: Task, json: bool) -> Result<(), Error> {
         |run: &Timestamp| format!("  {}\n", run.to_zoned_datetime(zone.clone()).strftime("%a %Y-%m-%d %H:%M:%S %Z"));
     let runs = String::from_iter(next_runs.iter().map(line));
     let heading = if runs.is_empty() { "" } else { "\n\nNext runs:\n" };
-    terminal::print(&format!("{}{heading}{runs}", table(&[task]).trim_end()))
+    terminal::print(&format!("{}{heading}{runs}", rows(&[shown]).trim_end()))
 }
 
-pub fn table(tasks: &[Task]) -> String {
+pub fn table(tasks: &[ShownTask], program: &str) -> String {
     if tasks.is_empty() {
-        return "No tasks. Add one with `hookpoint task add NAME --prompt TEXT`.".to_owned();
+        format!("No tasks. Add one with `{program} task add NAME --prompt TEXT`.")
+    } else {
+        rows(tasks)
     }
-    let cells = |task: &Task| {
+}
+
+fn rows(tasks: &[ShownTask]) -> String {
+    let cells = |ShownTask { task, .. }: &ShownTask| {
         let result = excerpt(task.last_result.as_deref().unwrap_or("-"), 40);
         [
             task.spec.name.clone(),
@@ -68,7 +114,7 @@ pub fn table(tasks: &[Task]) -> String {
     terminal::table(["NAME", "STATE", "SCHEDULE", "NEXT RUN", "LAST RUN", "LAST RESULT"], tasks.iter().map(cells))
 }
 
-pub fn print_task(task: &Task, runs: &[TaskRun], json: bool) -> Result<(), Error> {
+pub fn print_task(task: &ShownTask, runs: &[ShownRun], json: bool) -> Result<(), Error> {
     if json {
         let mut row = row(task);
         row["runs"] = json!(runs);
@@ -77,18 +123,19 @@ pub fn print_task(task: &Task, runs: &[TaskRun], json: bool) -> Result<(), Error
     terminal::print(&describe(task, runs))
 }
 
-pub fn describe(task: &Task, runs: &[TaskRun]) -> String {
+pub fn describe(ShownTask { task, queue }: &ShownTask, runs: &[ShownRun]) -> String {
     let spec = &task.spec;
     let rules = [("allow", &spec.allow), ("deny", &spec.deny)]
         .into_iter()
         .flat_map(|(kind, rules)| rules.iter().map(move |rule| format!("--{kind} '{rule}'")));
     let flags = Vec::from_iter(spec.yes.then(|| "--yes".to_owned()).into_iter().chain(rules));
     let about = format!(
-        "{} ({})\nschedule  {}\nnext run  {}\nfolder    {}\nsession   {}\nagent     {}\nmodel     {}\napproval  {}\ntimeout   {}\nprompt    {}\n\n",
+        "{} ({})\nschedule  {}\nnext run  {}\n{}folder    {}\nsession   {}\nagent     {}\nmodel     {}\napproval  {}\ntimeout   {}\nprompt    {}\n\n",
         spec.name,
         task.state,
         spec.schedule,
         local(task.next_run),
+        queue.as_ref().map(|queue| format!("queue     {queue}\n")).unwrap_or_default(),
         spec.working_dir.display(),
         if spec.fresh { "a new one for each run" } else { &spec.session },
         spec.agent.as_deref().unwrap_or("that of the session"),
@@ -109,7 +156,40 @@ pub fn describe(task: &Task, runs: &[TaskRun]) -> String {
             run.outcome.as_ref().map_or("running".to_owned(), summary),
         ]
     };
-    about + &terminal::table(["STARTED", "TOOK", "TOKENS", "OUTCOME"], runs.iter().take(20).map(cells))
+    let runs = runs.iter().take(RUNS_IN_TABLE);
+    if queue.is_none() {
+        return about + &terminal::table(["STARTED", "TOOK", "TOKENS", "OUTCOME"], runs.map(|shown| cells(&shown.run)));
+    }
+    let with_worker = |ShownRun { run, worker, session }: &ShownRun| {
+        let [started, took, tokens, outcome] = cells(run);
+        let outcome =
+            if worker.is_none() && run.outcome.is_none() { "waiting for a worker".to_owned() } else { outcome };
+        let [worker, session] = [worker, session].map(|name| name.as_deref().unwrap_or("-").to_owned());
+        [started, took, tokens, worker, session, outcome]
+    };
+    about + &terminal::table(["STARTED", "TOOK", "TOKENS", "WORKER", "SESSION", "OUTCOME"], runs.map(with_worker))
+}
+
+/// What `task run` prints. A run that failed is the command's error.
+pub fn print_outcome(outcome: RunOutcome, json: bool) -> Result<(), Error> {
+    if !outcome.succeeded {
+        let is_cancelled = outcome.text == Error::Cancelled.to_string();
+        return Err(if is_cancelled { Error::Cancelled } else { Error::Tool(outcome.text) });
+    }
+    if json {
+        return terminal::print_json(&outcome);
+    }
+    outcome.refused.iter().for_each(|call| terminal::print_aside(&format!("warning: a call was refused: {call}")));
+    terminal::print(&outcome.text)
+}
+
+pub fn print_removed(name: &str) -> Result<(), Error> {
+    terminal::print(&format!("Removed `{name}`."))
+}
+
+/// The line that a scheduler or a worker logs for each run.
+pub fn log_run(name: &str, outcome: &RunOutcome) {
+    terminal::print_aside(&format!("{:.0} {name} {}", Timestamp::now(), summary(outcome)));
 }
 
 pub fn summary(outcome: &RunOutcome) -> String {

@@ -1,22 +1,23 @@
 //! `hookpoint task` and `hookpoint scheduler`.
 
 mod command;
-mod display;
-mod runner;
+pub mod display;
+pub mod options;
+pub mod runner;
 mod tool;
 
-use std::env;
-
 use hookpoint::extension_fn;
-use hookpoint_agent::{Error, Roster, RunOutcome, Schedule, Scheduler, Store, Task, TaskSpec, ToolContext};
-use hookpoint_extensions::__private::check_rule;
+use hookpoint_agent::{Error, RunOutcome, Scheduler, Store, Task, TaskSpec, ToolContext};
 use jiff::Timestamp;
+use options::{Named, NewTask};
 use runner::ProcessRunner;
 pub use runner::{mark_session, receive_prompt};
 
-use crate::args::{Named, NewTask, TaskCommand};
+use crate::args::TaskCommand;
 use crate::setup::Setup;
-use crate::{plugins, stop, terminal};
+use crate::{plugins, stop};
+
+const PROGRAM: &str = "hookpoint";
 
 pub async fn run(command: &TaskCommand, setup: &Setup<'_>) -> Result<(), Error> {
     let (json, now) = (setup.args.json, Timestamp::now());
@@ -34,20 +35,23 @@ pub async fn run(command: &TaskCommand, setup: &Setup<'_>) -> Result<(), Error> 
         let (mut task, store) = find(named)?;
         change(&mut task)?;
         if store.update_task(&task)? {
-            return display::print_tasks(&[task], json);
+            return display::print_tasks(&[task.into()], PROGRAM, json);
         }
     };
 
     match command {
         TaskCommand::Add(new) => {
-            let spec = spec(new, setup, now)?;
-            display::print_new_task(Store::open(&setup.user_dir)?.add_task(spec, now)?, json)
+            let spec = spec(new, setup)?;
+            display::print_new_task(Store::open(&setup.user_dir)?.add_task(spec, now)?.into(), json)
         }
         TaskCommand::List => {
-            display::print_tasks(&existing()?.map(|store| store.tasks()).transpose()?.unwrap_or_default(), json)
+            let tasks = existing()?.map(|store| store.tasks()).transpose()?.unwrap_or_default();
+            display::print_tasks(&display::shown(tasks), PROGRAM, json)
         }
         TaskCommand::Show(named) => {
-            find(named).and_then(|(task, store)| display::print_task(&task, &store.task_runs(&task)?, json))
+            let (task, store) = find(named)?;
+            let runs = display::shown(store.task_runs(&task)?);
+            display::print_task(&task.into(), &runs, json)
         }
         TaskCommand::Enable(named) => change(named, &|task| task.enable(now)),
         TaskCommand::Disable(named) => change(named, &|task| {
@@ -55,47 +59,27 @@ pub async fn run(command: &TaskCommand, setup: &Setup<'_>) -> Result<(), Error> 
             Ok(())
         }),
         TaskCommand::Remove(named) => {
-            find(named)?.1.remove_task(&named.name).and_then(|_| terminal::print(&format!("Removed `{}`.", named.name)))
+            find(named)?.1.remove_task(&named.name).and_then(|_| display::print_removed(&named.name))
         }
         TaskCommand::Run(named) => {
             let (_, store) = find(named)?;
             let _plugins = plugins::load_users_only(&setup.user_dir)?;
             let runner = ProcessRunner::new(&setup.user_dir, &setup.args.set);
-            match Scheduler::new(store, runner)?.run_now(&named.name, stop::requested()).await? {
-                outcome if outcome.succeeded && json => terminal::print_json(&outcome),
-                outcome if outcome.succeeded => {
-                    outcome
-                        .refused
-                        .iter()
-                        .for_each(|call| terminal::print_aside(&format!("warning: a call was refused: {call}")));
-                    terminal::print(&outcome.text)
-                }
-                outcome if outcome.text == Error::Cancelled.to_string() => Err(Error::Cancelled),
-                outcome => Err(Error::Tool(outcome.text)),
-            }
+            display::print_outcome(Scheduler::new(store, runner)?.run_now(&named.name, stop::requested()).await?, json)
         }
     }
 }
 
-fn spec(new: &NewTask, setup: &Setup<'_>, now: Timestamp) -> Result<TaskSpec, Error> {
-    let (args, mut spec) = (setup.args, TaskSpec::default());
+fn spec(new: &NewTask, setup: &Setup<'_>) -> Result<TaskSpec, Error> {
+    let args = setup.args;
     if !args.set.is_empty() {
         return Err(Error::Config("a task keeps no --set: use settings.toml, or give it to the scheduler".to_owned()));
     }
-    spec.schedule = Schedule::parse(new.cron.as_deref(), &new.at, new.tz.as_deref(), now)?;
-    (spec.name, spec.prompt, spec.yes) = (new.name.clone(), new.prompt.clone(), args.tools.yes);
-    (spec.allow, spec.deny, spec.timeout_seconds, spec.fresh) =
-        (args.tools.allow.clone(), args.tools.deny.clone(), new.timeout, new.fresh);
-    spec.working_dir =
-        env::current_dir().map_err(|error| Error::Config(format!("cannot find the working directory: {error}")))?;
-    let context = ToolContext::new(&spec.working_dir)?.with_user_dir(&setup.user_dir);
-    spec.allow.iter().chain(&spec.deny).try_for_each(|rule| check_rule(rule, &context))?;
-    if let Some(name) = &args.agent {
-        spec.agent = Some(Roster::load(&context).get(name)?.name.clone());
-    }
+    let context = ToolContext::new(".")?.with_user_dir(&setup.user_dir);
+    let mut spec = new.spec(&args.tools, args.agent.as_deref(), &context)?;
     // Each may also stand before `task`.
-    spec.model = new.model.clone().or_else(|| args.model.model.clone());
-    spec.base_url = new.base_url.clone().or_else(|| args.model.base_url.clone());
+    spec.model = spec.model.or_else(|| args.model.model.clone());
+    spec.base_url = spec.base_url.or_else(|| args.model.base_url.clone());
     spec.session = new.session.clone().or_else(|| args.session.session.clone()).unwrap_or_default();
     Ok(spec)
 }
@@ -109,7 +93,7 @@ pub async fn schedule(setup: &Setup<'_>, once: bool) -> Result<(), Error> {
     let _plugins = plugins::load_users_only(&setup.user_dir)?;
     let _log =
         extension_fn!(end = Scheduler::finish, name = "print", order = 90, |task: &Task, outcome: &RunOutcome| {
-            terminal::print_aside(&format!("{:.0} {} {}", Timestamp::now(), task.spec.name, display::summary(outcome)));
+            display::log_run(&task.spec.name, outcome);
         })
         .register();
 

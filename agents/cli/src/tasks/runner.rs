@@ -3,6 +3,7 @@
 //! Its standard input brings the prompt as one line of JSON, and then stays open. When it closes,
 //! because the scheduler stops or dies, the run stops.
 
+use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -24,7 +25,7 @@ use tokio::time::timeout;
 use crate::{stop, terminal};
 
 /// How long a run has to end its commands once it is told to stop.
-const GRACE: Duration = Duration::from_secs(3);
+pub const GRACE: Duration = Duration::from_secs(3);
 const MOST_REFUSALS: usize = 20;
 
 /// Provided to the whole of a process that is a task's run.
@@ -35,6 +36,7 @@ pub struct ProcessRunner {
     program: io::Result<PathBuf>,
     user_dir: PathBuf,
     settings: Vec<String>,
+    withheld_variables: Vec<OsString>,
     stopped: watch::Sender<bool>,
 }
 
@@ -45,8 +47,20 @@ impl ProcessRunner {
             program: env::current_exe(),
             user_dir: user_dir.to_owned(),
             settings: settings.to_vec(),
+            withheld_variables: Vec::new(),
             stopped: watch::Sender::new(false),
         }
+    }
+
+    /// Has it run another binary than this one, without the variables that are `withheld`.
+    pub fn with_program(self, program: &Path, withheld: &[OsString]) -> Self {
+        Self { program: Ok(program.to_owned()), withheld_variables: withheld.to_vec(), ..self }
+    }
+
+    /// The name for a new session of a task whose own session is called `session`.
+    pub fn fresh_session(session: &str) -> String {
+        // A name may have 100 characters.
+        format!("{:.78}-{}", session.trim_end(), Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f"))
     }
 
     fn command(&self, Task { id, spec, .. }: &Task, session: &str) -> io::Result<Command> {
@@ -67,6 +81,9 @@ impl ProcessRunner {
         command.args(spec.deny.iter().chain(&settings().permissions.deny).map(|rule| format!("--deny={rule}")));
         // In a group of its own, Ctrl-C reaches it only through the scheduler.
         command.current_dir(&spec.working_dir).env("HOOKPOINT_HOME", &self.user_dir).process_group(0);
+        for name in &self.withheld_variables {
+            command.env_remove(name);
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         Ok(command)
     }
@@ -118,10 +135,7 @@ impl ProcessRunner {
 impl TaskRunner for ProcessRunner {
     async fn run(&self, task: &Task) -> RunOutcome {
         let mut outcome = RunOutcome::new(Ok(String::new()), Usage::default());
-        // A name may have 100 characters.
-        outcome.session = task.spec.fresh.then(|| {
-            format!("{:.78}-{}", task.spec.session.trim_end(), Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f"))
-        });
+        outcome.session = task.spec.fresh.then(|| Self::fresh_session(&task.spec.session));
         let result =
             self.supervise(task, &mut outcome).await.unwrap_or_else(|error| Err(format!("cannot run it: {error}")));
         (outcome.succeeded, outcome.text) = (result.is_ok(), result.unwrap_or_else(|error| error));

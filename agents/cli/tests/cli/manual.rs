@@ -85,6 +85,9 @@ fn every_link_leads_somewhere() {
     for (path, page) in pages() {
         for event in Parser::new_ext(&page, Options::ENABLE_TABLES) {
             let Event::Start(Tag::Link { dest_url, .. }) = event else { continue };
+            if dest_url.starts_with("https://") {
+                continue;
+            }
             let (file, anchor) = dest_url.split_once('#').unwrap_or((&dest_url, ""));
             let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
             let is_there = target.exists() && (anchor.is_empty() || anchors(&target).iter().any(|it| it == anchor));

@@ -143,7 +143,7 @@ pub async fn run_command(context: &AgentContext, name: &str, command: &str) -> R
 }
 
 /// The name of the command that `input` is, if it is one. A path such as `/etc/hosts` is not.
-pub(crate) fn name_in(input: &str) -> Option<&str> {
+pub fn name_in(input: &str) -> Option<&str> {
     let name = input.strip_prefix('/')?.split(char::is_whitespace).next()?;
     let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
     name.split(NAME_JOINERS).all(is_word).then_some(name)

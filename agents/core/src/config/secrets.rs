@@ -31,6 +31,12 @@ impl Secrets {
         Self::default().with_only(values)
     }
 
+    /// These and `more`.
+    #[doc(hidden)]
+    pub fn and(&self, more: impl IntoIterator<Item = String>) -> Self {
+        self.with_only(self.0.values.iter().cloned().chain(more))
+    }
+
     /// Other values, whose masking counts towards this set's [`has_masked`](Self::has_masked).
     pub(crate) fn with_only(&self, values: impl IntoIterator<Item = String>) -> Self {
         let mut values = Vec::from_iter(values.into_iter().filter(|value| !is_stand_in(value)));

@@ -22,6 +22,12 @@ pub struct Session {
 }
 
 impl Session {
+    /// Refuses a name that no session may have.
+    #[doc(hidden)]
+    pub fn check_name(name: &str) -> Result<(), Error> {
+        super::journal::check_name(name)
+    }
+
     /// A new session that is saved nowhere.
     pub fn in_memory() -> Self {
         Self {

@@ -24,18 +24,7 @@ pub(crate) struct Owner {
 impl Store {
     /// Stores a new task, whose first occurrence is the first after `now`.
     pub fn add_task(&self, mut spec: TaskSpec, now: Timestamp) -> Result<Task, Error> {
-        let is_allowed = |c: char| c.is_alphanumeric() || "-_.".contains(c);
-        if !spec.name.starts_with(char::is_alphanumeric)
-            || spec.name.chars().count() > 64
-            || !spec.name.chars().all(is_allowed)
-        {
-            return Err(Error::Config(
-                "a task's name has up to 64 letters, digits, -, _ and ., and begins with a letter or digit".to_owned(),
-            ));
-        }
-        if spec.prompt.trim().is_empty() {
-            return Err(Error::Config("the prompt is empty".to_owned()));
-        }
+        spec.check()?;
         let (fresh_id, next_run, name) =
             (Uuid::new_v4().to_string(), spec.schedule.next_after(now)?, spec.name.clone());
         if spec.session.is_empty() {
@@ -47,7 +36,7 @@ impl Store {
             // The first task that is given an existing session takes its id, by which the session finds it.
             let unclaimed = "SELECT id FROM sessions WHERE name = ? AND id NOT IN (SELECT id FROM tasks)";
             let id = rows.query_row(unclaimed, [&spec.session], |row| row.get(0)).optional()?.unwrap_or(fresh_id);
-            let task = Task { id, spec, state: TaskState::Idle, next_run, last_run: None, last_result: None, active_run: None, revision: 0 };
+            let task = Task { next_run, ..Task::new(id, spec) };
             let insert = "INSERT INTO tasks (id, name, revision, due_ms, task) VALUES (?, ?, 0, ?, ?) ON CONFLICT (name) DO NOTHING";
             let inserted = rows.prepare_cached(insert)?.execute((&task.id, &task.spec.name, due_ms(&task), serde_json::to_string(&task)?))?;
             Ok((inserted > 0).then_some(task))
@@ -154,7 +143,7 @@ impl Store {
             if by_id(rows, &task.id)?.is_none_or(|stored| stored.revision != task.revision || !stored.can_start()) {
                 return Ok(None);
             }
-            let run = serde_json::to_string(&TaskRun { due, started: now, finished: None, outcome: None })?;
+            let run = serde_json::to_string(&TaskRun::new(due, now))?;
             rows.execute("INSERT INTO task_runs (task_id, owner, run) VALUES (?, ?, ?)", (&task.id, &owner.name, run))?;
             (task.state, task.active_run) = (TaskState::Running, Some(rows.last_insert_rowid()));
             let prune = "DELETE FROM task_runs WHERE id IN (SELECT id FROM task_runs WHERE task_id = ? ORDER BY id DESC LIMIT -1 OFFSET ?)";

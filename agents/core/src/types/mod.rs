@@ -7,7 +7,7 @@ pub(crate) mod interruption;
 mod message;
 mod model_error;
 mod nearest;
-mod schedule;
+pub(crate) mod schedule;
 mod selection;
 mod task;
 mod tool_spec;

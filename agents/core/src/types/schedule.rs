@@ -1,5 +1,6 @@
 use std::fmt;
 
+use croner::Cron;
 use croner::parser::{CronParser, FixedTimeRule};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
@@ -78,11 +79,7 @@ impl Schedule {
             Self::AdHoc => Ok(None),
             Self::Planned { times } => Ok(times.iter().copied().find(|planned| *planned > time)),
             Self::Cron { expression, zone } => {
-                // As in Vixie cron: `30 2,14 * * *` runs twice a day, also when the clocks change.
-                let parser = CronParser::builder().fixed_time_rule(FixedTimeRule::NoWildcard).build();
-                let cron = parser
-                    .parse(expression)
-                    .map_err(|error| Error::Config(format!("the cron expression `{expression}`: {error}")))?;
+                let cron = parse_cron(expression)?;
                 let whole_second = Timestamp::from_second(time.as_second()).unwrap_or(time);
                 Ok(cron
                     .find_next_occurrence(&whole_second.to_zoned_datetime(find_zone(zone)?), false)
@@ -102,6 +99,13 @@ impl fmt::Display for Schedule {
             Self::Planned { times } => write!(f, "{} planned times", times.len()),
         }
     }
+}
+
+/// Reads a cron expression as every scheduler of this project does.
+pub fn parse_cron(expression: &str) -> Result<Cron, Error> {
+    // As in Vixie cron: `30 2,14 * * *` runs twice a day, also when the clocks change.
+    let parser = CronParser::builder().fixed_time_rule(FixedTimeRule::NoWildcard).build();
+    parser.parse(expression).map_err(|error| Error::Config(format!("the cron expression `{expression}`: {error}")))
 }
 
 fn find_zone(name: &str) -> Result<TimeZone, Error> {

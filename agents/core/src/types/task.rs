@@ -40,6 +40,26 @@ pub struct TaskSpec {
     pub fresh: bool,
 }
 
+impl TaskSpec {
+    /// Refuses a name or a prompt that no task may have.
+    #[doc(hidden)]
+    pub fn check(&self) -> Result<(), Error> {
+        let is_allowed = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+        if !self.name.starts_with(char::is_alphanumeric)
+            || self.name.chars().count() > 64
+            || !self.name.chars().all(is_allowed)
+        {
+            return Err(Error::Config(
+                "a task's name has up to 64 letters, digits, -, _ and ., and begins with a letter or digit".to_owned(),
+            ));
+        }
+        if self.prompt.trim().is_empty() {
+            return Err(Error::Config("the prompt is empty".to_owned()));
+        }
+        Ok(())
+    }
+}
+
 /// A stored task, as it was when it was read.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -69,6 +89,13 @@ impl Task {
     /// The key under which a session's [state](crate::Session::state) holds its task's id.
     #[doc(hidden)]
     pub const SESSION_KEY: &str = "hookpoint_agent.task_id";
+
+    /// An idle task that has never run and has no next occurrence.
+    #[doc(hidden)]
+    pub fn new(id: String, spec: TaskSpec) -> Self {
+        let state = TaskState::Idle;
+        Self { id, spec, state, next_run: None, last_run: None, last_result: None, active_run: None, revision: 0 }
+    }
 
     pub(crate) fn can_start(&self) -> bool {
         matches!(self.state, TaskState::Idle | TaskState::Error) && self.active_run.is_none()
@@ -125,6 +152,14 @@ pub struct TaskRun {
     pub finished: Option<Timestamp>,
     /// `None` while it is going on.
     pub outcome: Option<RunOutcome>,
+}
+
+impl TaskRun {
+    /// A run that is going on.
+    #[doc(hidden)]
+    pub fn new(due: Option<Timestamp>, started: Timestamp) -> Self {
+        Self { due, started, finished: None, outcome: None }
+    }
 }
 
 /// How a run ended.

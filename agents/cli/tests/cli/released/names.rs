@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use super::hold;
+use super::lists::{hold, usage};
 use crate::support::{Run, Sandbox, repository};
 
 fn output(sandbox: &Sandbox, arguments: &[&str]) -> String {
@@ -35,34 +35,10 @@ fn points_their_arguments_and_the_built_in_extensions() {
     hold("points.txt", lines);
 }
 
-/// A line for the command, and for each of its options and arguments, and the same for its subcommands.
-fn usage(sandbox: &Sandbox, words: &[&str]) -> Vec<String> {
-    let (command, help) = ([&["hookpoint"], words].concat().join(" "), output(sandbox, &[words, &["-h"]].concat()));
-    let (mut lines, mut heading) = (vec![command.clone()], "");
-    for line in help.lines() {
-        let entry = line.trim_start().split("  ").next().unwrap();
-        match (line.starts_with(' '), heading) {
-            (false, _) => heading = line,
-            (true, "Commands:") if entry != "help" => lines.extend(usage(sandbox, &[words, &[entry]].concat())),
-            (true, "Options:" | "Arguments:") => {
-                lines.push(format!("{command} {entry}"));
-                // An option may gain a short form later.
-                lines.extend(
-                    entry
-                        .split_once(", --")
-                        .map(|(_, long)| format!("{command} --{long}"))
-                        .filter(|line| !line.ends_with("--help")),
-                );
-            }
-            _ => {}
-        }
-    }
-    lines
-}
-
 #[test]
 fn the_command_line() {
-    hold("command-line.txt", usage(&Sandbox::new(), &[]));
+    let sandbox = Sandbox::new();
+    hold("command-line.txt", usage("hookpoint", &|arguments| output(&sandbox, arguments), &[]));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use super::hold;
+use super::lists::hold;
 use crate::support::repository;
 
 const CRATES: &[&str] = &["extensible_macros", "hookpoint", "hookpoint_agent", "hookpoint_cli", "hookpoint_extensions"];

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use super::released;
+use super::lists::released;
 use crate::support::{Reply, Run, Sandbox, Server};
 
 /// Where the files were made.

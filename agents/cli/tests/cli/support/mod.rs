@@ -3,13 +3,15 @@
 mod local_model;
 mod pty;
 mod reply;
+mod run;
 mod sandbox;
 mod server;
 
 pub use local_model::LocalModel;
 pub use pty::Pty;
 pub use reply::{Reply, call, delta, finish, text};
-pub use sandbox::{Run, Sandbox, at_a_terminal};
+pub use run::Run;
+pub use sandbox::{Sandbox, at_a_terminal};
 pub use server::{Request, Server};
 
 /// A PNG file of one pixel.

@@ -1,8 +1,10 @@
 use std::fs;
 use std::path::PathBuf;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
+
+use super::Run;
 
 /// A home folder and a working directory that last for one test.
 pub struct Sandbox {
@@ -54,45 +56,6 @@ impl Sandbox {
 
     pub fn ask(&self, base_url: &str, prompt: &str) -> Run {
         Run::of(&mut self.asking(base_url, prompt))
-    }
-}
-
-/// What a finished process left behind.
-#[derive(Debug)]
-pub struct Run {
-    pub status: Option<i32>,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl Run {
-    pub fn of(command: &mut Command) -> Self {
-        command.output().unwrap().into()
-    }
-
-    /// Checks that the run succeeded without complaint, and returns its standard output.
-    #[track_caller]
-    pub fn answer(self) -> String {
-        assert_eq!((self.status, &*self.stderr), (Some(0), ""), "{self:?}");
-        self.stdout
-    }
-
-    /// Checks that the run ended with `status` and one line on standard error that holds `cause`.
-    #[track_caller]
-    pub fn assert_failed(&self, status: i32, cause: &str) {
-        assert_eq!((self.status, &*self.stdout), (Some(status), ""), "{self:?}");
-        assert_eq!(self.stderr.lines().count(), 1, "{self:?}");
-        assert!(self.stderr.contains(cause), "no `{cause}` in {self:?}");
-    }
-}
-
-impl From<Output> for Run {
-    fn from(output: Output) -> Self {
-        Self {
-            status: output.status.code(),
-            stdout: String::from_utf8(output.stdout).unwrap(),
-            stderr: String::from_utf8(output.stderr).unwrap(),
-        }
     }
 }
 

@@ -1,0 +1,55 @@
+//! `hookpoint-temporal`: the agent's scheduled tasks, across machines, on Temporal.
+//!
+//! A task is a Temporal Schedule. Each of its runs is a workflow with one activity, which runs the
+//! `hookpoint` binary on a worker.
+
+mod args;
+mod calendar;
+mod commands;
+mod firing;
+mod formats;
+mod history;
+mod runs;
+mod schedules;
+mod server;
+mod worker;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Parser;
+use hookpoint_agent::{Error, ModelCatalog, Secrets, user_dir};
+use hookpoint_cli::__private::{stop, terminal};
+
+use crate::args::{Args, Command};
+use crate::server::Profile;
+
+/// What every command starts from.
+struct Invocation {
+    profile: Profile,
+    queue: String,
+    json: bool,
+    user_dir: PathBuf,
+    /// Every key that this process knows, Temporal's own included.
+    secrets: Secrets,
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    let outcome = run(Args::parse()).await.map_err(stop::blame);
+    if let Err(error) = &outcome {
+        terminal::print_error(&error.to_string());
+    }
+    ExitCode::from(stop::exit_status(&outcome))
+}
+
+async fn run(args: Args) -> Result<(), Error> {
+    let (user_dir, profile) = (user_dir()?, Profile::load(&args.common)?);
+    let secrets = ModelCatalog::load(&user_dir).secrets().and(profile.credentials());
+    terminal::hide(secrets.clone());
+    let invocation = Invocation { profile, queue: args.common.queue, json: args.common.json, user_dir, secrets };
+    match args.command {
+        Command::Task(command) => commands::run(&command, &invocation).await,
+        Command::Worker(worker) => worker::serve(worker, &invocation).await,
+    }
+}

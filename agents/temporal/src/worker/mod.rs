@@ -1,0 +1,108 @@
+//! `hookpoint-temporal worker`.
+
+mod activity;
+mod gate;
+mod heartbeat;
+mod workflow;
+
+use std::env;
+use std::time::Duration;
+
+use hookpoint_agent::Error;
+use hookpoint_cli::__private::{stop, terminal};
+use temporalio_sdk::runtime::PollerBehavior;
+use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
+use temporalio_sdk::{Runtime, Worker, WorkerOptions};
+use tokio::time::sleep;
+
+use self::activity::Activities;
+use self::gate::Gate;
+use self::workflow::TaskWorkflow;
+use crate::Invocation;
+use crate::args::WorkerArgs;
+use crate::server::{Server, root_cause};
+
+/// Of each of the two kinds. A namespace allows only so many in all, and runs are few and long.
+const POLLERS: PollerBehavior = PollerBehavior::SimpleMaximum(2);
+const WORKFLOW_SLOTS: usize = 16;
+
+pub async fn serve(args: WorkerArgs, invocation: &Invocation) -> Result<(), Error> {
+    let gate = Gate::new(&args.folder, args.permits, &invocation.user_dir, args.set)?;
+    let parallel = match args.parallel {
+        Some(parallel) => parallel.get(),
+        None => gate.settings()?.max_parallel_tasks.get() as usize,
+    };
+    let binary = which::which(&args.binary).map_err(|_| {
+        let binary = args.binary.display();
+        Error::Config(format!("cannot find the program `{binary}`; install hookpoint, or give its path with --binary"))
+    })?;
+    let (server, queue) = (invocation.profile.connect().await?, &invocation.queue);
+    let heartbeat_timeout = Duration::from_secs(args.heartbeat_timeout);
+
+    let activities = Activities {
+        server: server.clone(),
+        gate,
+        binary,
+        // With these a run's commands could add tasks for every worker.
+        withheld_variables: env::vars_os()
+            .map(|(name, _)| name)
+            .filter(|name| name.as_encoded_bytes().starts_with(b"TEMPORAL_"))
+            .collect(),
+        secrets: invocation.secrets.clone(),
+    };
+    let slots = TunerHolder::builder()
+        .activity_task_slot_supplier(FixedSizeSlotSupplier::new(parallel))
+        .workflow_task_slot_supplier(FixedSizeSlotSupplier::new(WORKFLOW_SLOTS))
+        .local_activity_task_slot_supplier(FixedSizeSlotSupplier::new(1))
+        .nexus_task_slot_supplier(FixedSizeSlotSupplier::new(1));
+    let options = WorkerOptions::new(queue)
+        .register_workflow_with_factory(move || TaskWorkflow::new(heartbeat_timeout))
+        .map_err(|error| failed(&error))?
+        .register_activities(activities)
+        .client_identity_override(server.identity())
+        .tuner(slots.build())
+        // A cached workflow waits for its own worker, also when that is dead. Ours are too short to gain from it.
+        .max_cached_workflows(0)
+        .workflow_task_poller_behavior(POLLERS)
+        .activity_task_poller_behavior(POLLERS)
+        // As the embedded scheduler does, it stops its runs when it is told to stop.
+        .graceful_shutdown_period(Duration::ZERO)
+        .build();
+    let runtime = Runtime::from_current_tokio(Default::default()).map_err(|error| failed(&error))?;
+    let mut worker = Worker::new(&runtime, server.client.clone(), options).map_err(|error| failed(&error))?;
+
+    stop::listen();
+    let (identity, address) = (server.identity(), &server.address);
+    terminal::print_aside(&format!("Worker {identity} serves the queue `{queue}` at {address}, {parallel} at a time."));
+    let shut_down = worker.shutdown_handle();
+    let stopped = async {
+        stop::requested().await;
+        shut_down();
+        // A server that is down cannot take the last reports. The runs have long ended by then.
+        sleep(activity::TIME_TO_END * 2).await;
+    };
+    tokio::select! {
+        ended = worker.run() => ended.map_err(|error| failed(&error)),
+        () = stopped => Ok(()),
+        never = log_outages(&server, heartbeat_timeout / 2) => never,
+    }
+}
+
+/// The SDK reconnects by itself, in silence. This logs one line when the server goes, and one when it is back.
+async fn log_outages(server: &Server, interval: Duration) -> Result<(), Error> {
+    let mut was_up = true;
+    loop {
+        sleep(interval).await;
+        let checked = server.check().await;
+        match &checked {
+            Err(error) if was_up => terminal::print_aside(&format!("warning: {error}; this worker keeps trying")),
+            Ok(()) if !was_up => terminal::print_aside(&format!("Temporal at {} answers again.", server.address)),
+            _ => {}
+        }
+        was_up = checked.is_ok();
+    }
+}
+
+fn failed(error: &(dyn std::error::Error + 'static)) -> Error {
+    Error::Store(format!("the worker cannot go on: {}", root_cause(error)))
+}

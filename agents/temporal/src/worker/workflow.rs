@@ -1,0 +1,129 @@
+//! The workflow of one run: one activity, tried once.
+//!
+//! Temporal replays it on any worker, so it reads no clock, file or time zone, and a change to its
+//! steps needs `patched`.
+
+use std::time::Duration;
+
+use hookpoint_cli::__private::display;
+use jiff::Timestamp;
+use serde_json::Value;
+use temporalio_common::protos::coresdk::workflow_activation::InitializeWorkflow;
+use temporalio_common::protos::temporal::api::common::v1::RetryPolicy;
+use temporalio_common::protos::temporal::api::failure::v1::failure::FailureInfo;
+use temporalio_macros::{workflow, workflow_methods};
+use temporalio_sdk::{
+    ActivityCancellationType, ActivityExecutionError, ActivityOptions, ApplicationFailure, TimerOptions,
+    WorkflowCancellationToken, WorkflowContext, WorkflowResult, WorkflowTermination,
+};
+
+use super::activity::{Activities, TIME_TO_END};
+use crate::formats::{self, Assignment, Handover, Report};
+use crate::history::{WORKER_LOST, last_heartbeat};
+
+/// Temporal wants a limit for every activity. The worker sees to the task's own timeout.
+const LONGEST_RUN: Duration = Duration::from_secs(365 * 24 * 3_600);
+
+#[workflow]
+pub struct TaskWorkflow {
+    heartbeat_timeout: Duration,
+}
+
+impl TaskWorkflow {
+    pub fn new(heartbeat_timeout: Duration) -> Self {
+        Self { heartbeat_timeout }
+    }
+}
+
+#[workflow_methods(factory_only)]
+impl TaskWorkflow {
+    #[run(name = "HookpointTask")]
+    pub async fn run(context: &mut WorkflowContext<Self>, task: Value) -> WorkflowResult<Value> {
+        let start = context.info().into_raw();
+        let previous_start = previous_start(&start);
+        let assignment = formats::to_json(&Assignment { task, fired: fired(&start), previous_start });
+        let options = ActivityOptions::with_start_to_close_timeout(LONGEST_RUN)
+            .heartbeat_timeout(context.state(|this| this.heartbeat_timeout))
+            .retry_policy(RetryPolicy { maximum_attempts: 1, ..Default::default() })
+            // The next run must not begin until this one's processes have ended.
+            .cancellation_type(ActivityCancellationType::WaitCancellationCompleted)
+            .do_not_eagerly_execute(true)
+            .build();
+
+        let (started, ended) = match context.execute_activity(Activities::run_task, assignment, options).await {
+            Ok(report) => match formats::from_json(&report) {
+                Ok(Report::Skipped) => (None, Ok("skipped: there was nothing to run".to_owned())),
+                Ok(Report::Ran { start, outcome }) if outcome.succeeded => {
+                    (Some(start), Ok(display::summary(&outcome)))
+                }
+                Ok(Report::Ran { start, outcome }) => (Some(start), Err(display::summary(&outcome))),
+                Err(error) => (None, Err(format!("cannot read the run's report: {error}"))),
+            },
+            Err(error) if error.as_timeout().is_some() => {
+                // A worker that is only cut off ends the run at about this moment. Leave it the time.
+                let uncancelled = Some(WorkflowCancellationToken::new());
+                context.timer(TimerOptions::builder(TIME_TO_END).maybe_cancellation_token(uncancelled).build()).await;
+                (error.failure().and_then(last_heartbeat), Err(WORKER_LOST.to_owned()))
+            }
+            Err(error @ ActivityExecutionError::Cancelled(_)) => return Err(error.into()),
+            Err(error) => (None, Err(error.to_string())),
+        };
+
+        let latest_start = started.map(|start| start.started).or(previous_start);
+        let handover = |summary: &str| formats::to_json(&Handover { latest_start, summary: summary.to_owned() });
+        match ended {
+            Ok(summary) => Ok(handover(&summary)),
+            Err(_) if context.cancellation_token().is_cancelled() => Err(WorkflowTermination::cancelled()),
+            Err(summary) => {
+                let details = handover(&summary);
+                Err(ApplicationFailure::builder(summary).non_retryable(true).details(details).build().into())
+            }
+        }
+    }
+}
+
+/// The time for which a schedule started this workflow, if one did.
+fn fired(start: &InitializeWorkflow) -> Option<Timestamp> {
+    let attribute = start.search_attributes.as_ref()?.indexed_fields.get("TemporalScheduledStartTime")?;
+    serde_json::from_slice(&attribute.data).ok()
+}
+
+/// A schedule gives each workflow the result of the last that completed, and the failure of one that failed since.
+fn previous_start(start: &InitializeWorkflow) -> Option<Timestamp> {
+    let details = match start.continued_failure.as_ref().and_then(|failure| failure.failure_info.as_ref()) {
+        Some(FailureInfo::ApplicationFailureInfo(failure)) => failure.details.as_ref(),
+        _ => None,
+    };
+    let handovers = [start.last_completion_result.as_ref(), details].map(formats::from_payloads::<Handover>);
+    handovers.into_iter().filter_map(|handover| handover.ok()?.latest_start).max()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use prost::Message;
+    use temporalio_client::WorkflowHistory;
+    use temporalio_common::protos::temporal::api::history::v1::History;
+    use temporalio_sdk::workflow_replayer::{WorkflowReplayer, WorkflowReplayerOptions};
+
+    use super::*;
+    use crate::history::run_in;
+
+    /// A workflow may be open while its workers are upgraded, and its run is read long afterwards.
+    #[tokio::test]
+    async fn the_histories_of_each_release_replay_and_read() {
+        let options = WorkflowReplayerOptions::new().register_workflow_with_factory(|| TaskWorkflow::new(TIME_TO_END));
+        let replayer = WorkflowReplayer::new(options.unwrap().build()).unwrap();
+        let releases = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/released/temporal/stored");
+        for release in fs::read_dir(releases).unwrap().map(|entry| entry.unwrap().path()) {
+            for (file, text) in [("answered.binpb", "Two euros."), ("lost.binpb", WORKER_LOST)] {
+                let history = History::decode(&*fs::read(release.join(file)).unwrap()).unwrap();
+                replayer.replay_workflow(WorkflowHistory::from(history.clone())).await.unwrap();
+                let shown = run_in(history.events, None).unwrap();
+                assert_eq!(shown.run.outcome.unwrap().text, text);
+                assert!(shown.worker.is_some() && shown.session.is_some());
+            }
+        }
+    }
+}
