@@ -5,14 +5,14 @@
 #[doc = include_str!("../README.md")]
 struct Readme;
 
-#[doc = include_str!("../docs/hosts.md")]
+#[doc = include_str!("../docs/framework/hosts.md")]
 struct Hosts;
 
-#[doc = include_str!("../docs/extensions.md")]
+#[doc = include_str!("../docs/framework/extensions.md")]
 struct Extensions;
 
-#[doc = include_str!("../docs/run-time.md")]
+#[doc = include_str!("../docs/framework/run-time.md")]
 struct RunTime;
 
-#[doc = include_str!("../docs/hosting-plugins.md")]
+#[doc = include_str!("../docs/plugins/hosting.md")]
 struct HostingPlugins;

@@ -9,7 +9,9 @@ use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 use crate::support::{Run, Sandbox, repository};
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let docs = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let folders = ["docs", "docs/agent", "docs/framework", "docs/plugins"].map(|it| repository().join(it));
+    let entries = folders.iter().flat_map(|folder| fs::read_dir(folder).unwrap()).map(|entry| entry.unwrap().path());
+    let docs = entries.filter(|path| !folders.contains(path));
     let others = ["README.md", "CONTRIBUTING.md", "extensions/_functions/README.md"].map(|it| repository().join(it));
     docs.chain(others).map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }

@@ -146,7 +146,7 @@ fn foreign_and_newer_schedules_are_left_alone() {
 
 #[test]
 fn each_command_line_of_the_manual_is_accepted() {
-    let (cluster, page) = (Cluster::without_server(), include_str!("../../../../docs/temporal.md"));
+    let (cluster, page) = (Cluster::without_server(), include_str!("../../../../docs/agent/temporal.md"));
     let lines = Vec::from_iter(page.lines().filter(|line| line.starts_with("hookpoint-temporal ")));
     assert!(!lines.is_empty());
     for line in lines {

@@ -223,7 +223,8 @@ fn file_watchers_are_first_at_startup_and_reload_a_plugin_during_a_run() {
 
 #[test]
 fn the_manuals_first_plugin_works_and_its_table_is_the_catalogue() {
-    let (sandbox, manual) = (Sandbox::new(), fs::read_to_string(repository().join("docs/plugins.md")).unwrap());
+    let page = |name: &str| fs::read_to_string(repository().join("docs/plugins").join(name)).unwrap();
+    let (sandbox, manual) = (Sandbox::new(), page("writing.md") + &page("agent.md"));
     let points: Vec<Value> = serde_json::from_str(&run(&sandbox, &["points", "--json"]).answer()).unwrap();
     let row = |point: &Value| {
         let arguments = point["arguments"]
@@ -238,7 +239,7 @@ fn the_manuals_first_plugin_works_and_its_table_is_the_catalogue() {
         format!("| `{key}({arguments})` | {} | {summary} |\n", if point["can_fail"] == true { "yes" } else { "no" })
     };
     let table = String::from_iter(points.iter().map(row));
-    assert!(manual.contains(&format!("|---|---|---|\n{table}\n")), "docs/plugins.md should list:\n{table}");
+    assert!(manual.contains(&format!("|---|---|---|\n{table}\n")), "docs/plugins/agent.md should list:\n{table}");
 
     sandbox.write(
         &format!("{USER}/first/register_callbacks.py"),
