@@ -65,6 +65,8 @@ mod stateful;
 
 // What is `pub` in these is reached only through `__private`.
 #[allow(missing_docs)]
+mod arguments;
+#[allow(missing_docs)]
 mod around;
 #[allow(missing_docs)]
 mod chain;
@@ -74,8 +76,6 @@ mod dispatch;
 mod expansion;
 #[allow(missing_docs)]
 mod instance;
-#[allow(missing_docs)]
-mod lending;
 #[allow(missing_docs)]
 mod lookup;
 

@@ -136,7 +136,7 @@ impl Extension {
     fn bind(&self, index: usize, parameter: &Parameter) -> TokenStream {
         let (span, private, picked) =
             (ours_at(parameter.type_span), self.private_at(parameter.type_span), self.pick(parameter));
-        let lent = match (parameter.name.as_str(), parameter.form) {
+        let passed = match (parameter.name.as_str(), parameter.form) {
             ("call", Form::Shared) => quote_spanned!(span=> &*__call),
             ("call", _) => quote_spanned!(span=> &mut *__call),
             // At start there is no result, which a check reports.
@@ -153,7 +153,7 @@ impl Extension {
             (_, Form::Pinned) => quote_spanned!(span=> #private::pin(#picked)),
         };
         let local = local(index, parameter);
-        quote_spanned!(span=> let #local = #lent;)
+        quote_spanned!(span=> let #local = #passed;)
     }
 }
 

@@ -30,7 +30,7 @@ fn before_body(point: &Point, locals: &[Local]) -> TokenStream {
         true => (advance(point), wait(point)),
         false => (ours!(#constant.run(&mut __run, &mut __frame, __newest)), ours!(#private::Newest::NONE)),
     };
-    let (lend, run) = if point.views.is_empty() {
+    let (pass, run) = if point.views.is_empty() {
         let frame = frame::at(Moment::Before, point, locals);
         (ours!(let mut __frame = #frame;), run)
     } else {
@@ -51,7 +51,7 @@ fn before_body(point: &Point, locals: &[Local]) -> TokenStream {
     };
     let finish = finish(&run, &result);
     ours! {
-        #lend
+        #pass
         #finish
         if !__run.is_body_due() {
             __newest = #otherwise;

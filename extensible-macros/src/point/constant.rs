@@ -35,11 +35,11 @@ pub fn hook_type(point: &Point) -> TokenStream {
     let Point { private, hookpoint, .. } = point;
     let result = point.seen_type(Lifetimes::Bound);
     let frame = point.places().rfold(quote!(()), |rest, (_, place)| {
-        let lent = match place {
-            Place::Argument(argument) => lent_type(point, argument).unwrap_or_else(|| quote!(())),
+        let passed = match place {
+            Place::Argument(argument) => passed_type(point, argument).unwrap_or_else(|| quote!(())),
             Place::View(view) => view_type(point, view),
         };
-        quote!((#lent, #rest))
+        quote!((#passed, #rest))
     });
     let (named, elided) = (point.outside.binder(), result_lifetime());
     quote! {
@@ -57,12 +57,12 @@ fn lens(point: &Point) -> TokenStream {
             Place::Argument(argument) if !argument.is_visible => return None,
             Place::Argument(argument) => {
                 let write = if argument.is_sliced() { quote!(replace(*)) } else { quote!(assign(**)) };
-                (argument.is_lent_as_option(), Some(write).filter(|_| !is_fixed(argument)))
+                (argument.is_passed_as_option(), Some(write).filter(|_| !is_fixed(argument)))
             }
         };
-        let lent = if is_option { quote!(::core::option::Option::Some(__lent)) } else { quote!(__lent) };
-        let pattern = (0..index).fold(quote!((#lent, _)), |rest, _| quote!((_, #rest)));
-        Some(quote!(, #index #pattern __lent #write))
+        let passed = if is_option { quote!(::core::option::Option::Some(__passed)) } else { quote!(__passed) };
+        let pattern = (0..index).fold(quote!((#passed, _)), |rest, _| quote!((_, #rest)));
+        Some(quote!(, #index #pattern __passed #write))
     });
     quote!(#result #(#places)*)
 }
@@ -89,13 +89,13 @@ pub fn shareable(point: &Point, ty: &Type) -> TokenStream {
     quote!(#private::Shareable<{ use #private::Fallback as _; #private::Probe::<#ty>::SYNC }>)
 }
 
-fn lent_type(point: &Point, argument: &Argument) -> Option<TokenStream> {
+fn passed_type(point: &Point, argument: &Argument) -> Option<TokenStream> {
     let private = &point.private;
     let spell = |ty| point.outside.spell(ty, Lifetimes::Bound).filter(|_| argument.is_visible);
     let pointee = spell(argument.pointee())?;
-    let lent = match argument.kind {
-        Kind::Text if argument.is_lent_as_viewed() => quote!(#private::Viewed<'_, #private::Cow<'_, #pointee>>),
-        _ if argument.is_lent_as_viewed() => quote!(#private::Viewed<'_, #pointee>),
+    let passed = match argument.kind {
+        Kind::Text if argument.is_passed_as_viewed() => quote!(#private::Viewed<'_, #private::Cow<'_, #pointee>>),
+        _ if argument.is_passed_as_viewed() => quote!(#private::Viewed<'_, #pointee>),
         _ if argument.is_sliced() => quote!(#private::Sliced<'_, '_, #pointee>),
         Kind::Owned | Kind::Exclusive { pinned: false, .. } => quote!(&mut #pointee),
         Kind::Exclusive { pinned: true, .. } => quote!(::core::pin::Pin<&mut #pointee>),
@@ -110,7 +110,7 @@ fn lent_type(point: &Point, argument: &Argument) -> Option<TokenStream> {
             }
         }
     };
-    Some(if argument.is_lent_as_option() { quote!(::core::option::Option<#lent>) } else { lent })
+    Some(if argument.is_passed_as_option() { quote!(::core::option::Option<#passed>) } else { passed })
 }
 
 fn meta(point: &Point) -> TokenStream {
@@ -185,22 +185,22 @@ fn is_fixed(argument: &Argument) -> bool {
 
 fn param(point: &Point, place: Place) -> TokenStream {
     let (private, ty) = (&point.private, json_type(point, place));
-    let (name, lending) = match place {
+    let (name, passing) = match place {
         Place::Argument(argument) => {
-            let row = lending(point, argument);
-            (&argument.name, quote!(#private::Lending::#row))
+            let row = passing(point, argument);
+            (&argument.name, quote!(#private::Passing::#row))
         }
         Place::View(View { name, source: Source::Converted { .. }, .. }) if point.is_async() => (
             name,
-            quote!(if #private::Probe::<#ty>::SYNC { #private::Lending::View } else { #private::Lending::Hidden }),
+            quote!(if #private::Probe::<#ty>::SYNC { #private::Passing::View } else { #private::Passing::Hidden }),
         ),
-        Place::View(View { name, .. }) => (name, quote!(#private::Lending::View)),
+        Place::View(View { name, .. }) => (name, quote!(#private::Passing::View)),
     };
     let has_json = ty.map_or_else(|| quote!(false), |ty| quote!(#private::Probe::<#ty>::SERIALIZE));
-    quote!(#private::Param { name: #name, lending: #lending, has_json: #has_json })
+    quote!(#private::Param { name: #name, passing: #passing, has_json: #has_json })
 }
 
-fn lending(point: &Point, argument: &Argument) -> TokenStream {
+fn passing(point: &Point, argument: &Argument) -> TokenStream {
     let private = &point.private;
     match argument.kind {
         _ if argument.is_convertible => quote!(Convertible),

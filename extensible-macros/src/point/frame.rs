@@ -13,15 +13,15 @@ use crate::names;
 
 pub fn at(moment: Moment, point: &Point, locals: &[Local]) -> TokenStream {
     point.places().rfold(ours!(()), |rest, (index, place)| {
-        let lent = match place {
-            Place::Argument(_) => locals[index].lend(moment),
+        let passed = match place {
+            Place::Argument(_) => locals[index].pass(moment),
             Place::View(view) if moment == Moment::Viewing => {
                 let (bit, view) = (1u32 << index, evaluate(view, point, locals));
                 ours!(if __run.shows(#bit) { #view } else { ::core::option::Option::None })
             }
             Place::View(_) => ours!(::core::option::Option::None),
         };
-        ours!((#lent, #rest))
+        ours!((#passed, #rest))
     })
 }
 
@@ -88,7 +88,7 @@ fn evaluate(view: &View, point: &Point, locals: &[Local]) -> TokenStream {
         }
         Source::Converted { method, ty } => {
             let (method, argument) = (Ident::new(method, Span::call_site()), locals[view.place].shared());
-            let converted = ours!(#private::Lent((#argument, #private::Probe::<#ty>::NEW)).#method());
+            let converted = ours!(#private::Probed((#argument, #private::Probe::<#ty>::NEW)).#method());
             let shareable = point.is_async().then(|| constant::shareable(point, ty));
             shareable.map_or_else(|| converted.clone(), |shareable| ours!(<#ty as #shareable>::share(#converted)))
         }
@@ -96,7 +96,7 @@ fn evaluate(view: &View, point: &Point, locals: &[Local]) -> TokenStream {
             let argument = locals[view.place].name();
             let [as_debug, as_display] =
                 [(debug, ours!(view_debug)), (display, ours!(view_display))].map(|(has, method)| match has {
-                    true => ours!(#private::Lent(&#argument).#method()),
+                    true => ours!(#private::Probed(&#argument).#method()),
                     false => ours!(::core::option::Option::None),
                 });
             let render = point.is_async().then(|| ours!(.render()));

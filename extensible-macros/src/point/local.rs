@@ -60,11 +60,11 @@ impl<'a> Local<'a> {
     }
 
     /// Its element of a frame.
-    pub fn lend(&self, moment: Moment) -> TokenStream {
+    pub fn pass(&self, moment: Moment) -> TokenStream {
         let (Self { name, kept, argument, .. }, private) = (self, &self.point.private);
         let (option, pointee) = (ours!(::core::option::Option), argument.pointee());
         let is_shared = moment == Moment::Viewing && argument.is_viewed;
-        let lent = match argument.kind {
+        let passed = match argument.kind {
             _ if !argument.is_visible => return ours!(()),
             Kind::Shared => return ours!(&*#name),
             Kind::Text => {
@@ -93,12 +93,12 @@ impl<'a> Local<'a> {
                 ours!(#option::Some(#pinned))
             }
             // The annotation shortens a trait object's bound to this borrow, as the hook type has it.
-            Kind::Exclusive { .. } => ours!(#option::Some({ let __lent: &mut #pointee = &mut *#name; __lent })),
+            Kind::Exclusive { .. } => ours!(#option::Some({ let __passed: &mut #pointee = &mut *#name; __passed })),
         };
-        match (argument.is_lent_as_viewed(), is_shared) {
-            (false, _) => lent,
-            (true, true) => ours!(#option::map(#lent, #private::Viewed::Shared)),
-            (true, false) => ours!(#option::map(#lent, #private::Viewed::Exclusive)),
+        match (argument.is_passed_as_viewed(), is_shared) {
+            (false, _) => passed,
+            (true, true) => ours!(#option::map(#passed, #private::Viewed::Shared)),
+            (true, false) => ours!(#option::map(#passed, #private::Viewed::Exclusive)),
         }
     }
 
@@ -121,7 +121,7 @@ impl<'a> Local<'a> {
         let (name, Point { private, result, borrows, .. }) = (&self.name, self.point);
         let (kept, index) = (&self.kept, self.index);
         match self.argument.kind {
-            _ if kept.is_some() => ours!(#private::Lent(&mut #kept).hand_over(&__run, #index)),
+            _ if kept.is_some() => ours!(#private::Probed(&mut #kept).hand_over(&__run, #index)),
             Kind::Exclusive { comes_back: true, pinned: true } => self.hand_over_pinned(),
             Kind::Exclusive { comes_back: true, pinned: false } => ours!(&mut *#name),
             Kind::Text if borrows.is_source(false) && borrows::is_worth_probing(result) => {

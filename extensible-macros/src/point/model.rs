@@ -246,13 +246,13 @@ impl<'a> Argument<'a> {
     }
 
     /// All hooks of a point have one type of frame, so what the body may hold is an `Option` in it.
-    pub fn is_lent_as_option(&self) -> bool {
+    pub fn is_passed_as_option(&self) -> bool {
         self.kind != Kind::Shared && !self.is_sliced()
     }
 
     /// Whether it is lent as the framework's `Viewed`, to be shared while a view borrows it.
-    pub fn is_lent_as_viewed(&self) -> bool {
-        self.is_viewed && self.is_lent_as_option()
+    pub fn is_passed_as_viewed(&self) -> bool {
+        self.is_viewed && self.is_passed_as_option()
     }
 }
 

@@ -10,9 +10,9 @@ use std::task::{Context, Poll, ready};
 use super::observer::Observer;
 use super::polling;
 use crate::Call;
+use crate::arguments::Keeping;
 use crate::dispatch::{Later, Park, Rest, Running, Slot, downcast, ruled_out, take};
 use crate::expansion::PointRef;
-use crate::lending::Keeping;
 use crate::provided::{Carry, Shown};
 
 /// The rest of an async call, as a wrapper gets it: a future of the wrappers inside it, and the body.
@@ -239,7 +239,7 @@ fn poll_wrapper<S>(
     body: &mut polling::Body<'_>,
 ) -> Option<S> {
     let mut seen = None;
-    polling::lend(id_of(handoff), body, &mut || {
+    polling::with_body(id_of(handoff), body, &mut || {
         if let Poll::Ready(result) = wrapper.as_mut().poll(cx) {
             seen = result;
         }

@@ -5,10 +5,10 @@ use std::mem::ManuallyDrop;
 
 use super::observer::Observer;
 use crate::Call;
+use crate::arguments::Veil;
 use crate::chain::Plan;
 use crate::dispatch::{HAS_SHORTCUTS, Later, Mode, Run, Running, Slot, downcast, ruled_out, take};
 use crate::expansion::{PointRef, Probe};
-use crate::lending::Veil;
 
 /// The rest of a sync call, as a wrapper gets it: the wrappers inside it, and the body.
 ///

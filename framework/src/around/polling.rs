@@ -12,22 +12,22 @@ pub(super) type Body<'a> = dyn FnMut(Option<&mut Context<'_>>) -> bool + 'a;
 
 /// A body that is lent, and those of the calls around it. A wrapper may await its `next` inside another
 /// point's wrapper, so the outer ones must stay within reach.
-struct Lent<'a> {
+struct BorrowedBody<'a> {
     id: usize,
     body: &'a dyn Fn(Option<&mut Context<'_>>) -> bool,
-    outer: Option<&'a Lent<'a>>,
+    outer: Option<&'a BorrowedBody<'a>>,
 }
 
 #[cfg(feature = "async-around")]
-scoped_tls_hkt::scoped_thread_local!(static LENT: for<'a> &'a Lent<'a>);
+scoped_tls_hkt::scoped_thread_local!(static INNERMOST: for<'a> &'a BorrowedBody<'a>);
 
 /// Calls `poll` with `body` lent under `id`.
-pub(super) fn lend(id: usize, body: &mut Body<'_>, poll: &mut dyn FnMut()) {
+pub(super) fn with_body(id: usize, body: &mut Body<'_>, poll: &mut dyn FnMut()) {
     let body = RefCell::new(body);
-    with_lent(|outer| {
-        let _lent = Lent { id, body: &|cx| body.borrow_mut()(cx), outer };
+    with_innermost(|outer| {
+        let _body = BorrowedBody { id, body: &|cx| body.borrow_mut()(cx), outer };
         #[cfg(feature = "async-around")]
-        return LENT.set(&_lent, poll);
+        return INNERMOST.set(&_body, poll);
         #[cfg(not(feature = "async-around"))]
         poll()
     })
@@ -35,14 +35,14 @@ pub(super) fn lend(id: usize, body: &mut Body<'_>, poll: &mut dyn FnMut()) {
 
 /// Passes `cx` to the body that has this id. `None` if it is not lent.
 pub(super) fn reach(id: usize, cx: Option<&mut Context<'_>>) -> Option<bool> {
-    with_lent(|innermost| Some((successors(innermost, |lent| lent.outer).find(|lent| lent.id == id)?.body)(cx)))
+    with_innermost(|innermost| Some((successors(innermost, |it| it.outer).find(|it| it.id == id)?.body)(cx)))
 }
 
 #[inline(always)]
-fn with_lent<T>(f: impl FnOnce(Option<&Lent<'_>>) -> T) -> T {
+fn with_innermost<T>(f: impl FnOnce(Option<&BorrowedBody<'_>>) -> T) -> T {
     #[cfg(feature = "async-around")]
-    if LENT.is_set() {
-        return LENT.with(|lent| f(Some(lent)));
+    if INNERMOST.is_set() {
+        return INNERMOST.with(|it| f(Some(it)));
     }
     f(None)
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Action, AnyHook, Entry, Fusion, State, Typed, order};
 use crate::Phase;
-use crate::expansion::{Lending, Meta};
+use crate::expansion::{Meta, Passing};
 
 /// An immutable chain. A call holds one from start to end, whatever is attached meanwhile.
 #[derive(Default)]
@@ -58,8 +58,8 @@ impl Plan {
         entries.retain(|entry| entry.is_extension());
         order::sort(&mut entries);
 
-        let owned = meta.places(|lending| matches!(lending, Lending::Owned { .. }));
-        let views = meta.places(|lending| matches!(lending, Lending::View));
+        let owned = meta.places(|passing| matches!(passing, Passing::Owned { .. }));
+        let views = meta.places(|passing| matches!(passing, Passing::View));
         for (index, entry) in entries.iter().enumerate() {
             let is_at_start = entry.info.phase == Phase::Start;
             plan.first_guard += u32::from(is_at_start && !entry.info.guard);

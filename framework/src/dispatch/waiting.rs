@@ -80,7 +80,7 @@ pub trait Park<R> {
     /// Gives it back, unless there is a newer one.
     fn unpark(&mut self, _: &mut Option<R>) {}
 
-    fn lend(&mut self) -> Option<&mut R> {
+    fn result_mut(&mut self) -> Option<&mut R> {
         None
     }
 
@@ -123,7 +123,7 @@ impl<R> Park<R> for ParksAll<R> {
     }
 
     #[inline]
-    fn lend(&mut self) -> Option<&mut R> {
+    fn result_mut(&mut self) -> Option<&mut R> {
         place(&mut self.0).as_mut()
     }
 
@@ -198,7 +198,7 @@ impl<H: ?Sized> PointRef<H> {
         let hook = (self.dispatcher.downcast)(hook);
         Wait {
             watch: Some(watch),
-            rest: Later::Awaited { result: parked.lend(), rest: None }.filled_by(hook, arguments, call),
+            rest: Later::Awaited { result: parked.result_mut(), rest: None }.filled_by(hook, arguments, call),
         }
     }
 }

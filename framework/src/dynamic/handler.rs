@@ -32,14 +32,14 @@ pub(crate) struct Changes {
 }
 
 /// Why an extension's changes do not apply.
-pub(crate) enum Fault {
+pub(crate) enum Rejection {
     /// Its own verdict, which `optional` does not suppress.
     Refused(ExtensionError),
     /// What went wrong, to follow the extension's name.
     Broken(String),
 }
 
-pub(crate) type Answer = Result<Changes, Fault>;
+pub(crate) type Answer = Result<Changes, Rejection>;
 pub(crate) type LaterAnswer = Pin<Box<dyn Future<Output = Answer> + Send>>;
 
 pub(crate) trait Responder: Send + Sync {
@@ -64,7 +64,7 @@ impl<F: Fn(&mut View<'_>) -> Result<(), ExtensionError> + Send + Sync> Responder
     fn answer(&self, reader: &mut Reader<'_>) -> Answer {
         reader.read_all()?;
         let mut view = View { call: reader.call, read: &reader.read, changes: Changes::default() };
-        self(&mut view).map_err(Fault::Refused)?;
+        self(&mut view).map_err(Rejection::Refused)?;
         Ok(view.changes)
     }
 }

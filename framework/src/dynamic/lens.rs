@@ -11,9 +11,9 @@ use std::fmt::Display;
 use serde::{Deserialize, Serialize};
 use serde_json::{Result as JsonResult, Value};
 
+use crate::arguments::Sliced;
 use crate::dispatch::Frame;
-use crate::expansion::Lent;
-use crate::lending::Sliced;
+use crate::expansion::Probed;
 use crate::{Call, ExtensionError};
 
 /// The place of the result. An argument's is its index in the frame.
@@ -78,7 +78,7 @@ impl<T: Serialize + ?Sized> crate::expansion::Probe<T> {
     pub const SERIALIZE: bool = true;
 }
 
-impl<T: Serialize + ?Sized> Lent<Option<&T>> {
+impl<T: Serialize + ?Sized> Probed<Option<&T>> {
     pub fn encode(&self, exchange: &mut Exchange) {
         if let (Some(value), Request::Read { is_exact }) = (self.0, &exchange.request) {
             exchange.reply = Some(match if *is_exact { super::finite::check(value) } else { Ok(()) } {
@@ -91,13 +91,13 @@ impl<T: Serialize + ?Sized> Lent<Option<&T>> {
 
 // Any `'de`, because a probe ignores lifetimes: `DeserializeOwned` would be picked for `&str` and
 // then fail to compile. A type that borrows gets an error from `Value` at run time instead.
-impl<'de, T: Deserialize<'de>> Lent<Option<&T>> {
+impl<'de, T: Deserialize<'de>> Probed<Option<&T>> {
     pub fn decode(&self, exchange: &mut Exchange) -> Option<T> {
         exchange.decode()
     }
 }
 
-impl<'de, T: Deserialize<'de>> Lent<&mut T> {
+impl<'de, T: Deserialize<'de>> Probed<&mut T> {
     pub fn assign(self, exchange: &mut Exchange) {
         if let Some(value) = exchange.decode() {
             *self.0 = value;
@@ -105,7 +105,7 @@ impl<'de, T: Deserialize<'de>> Lent<&mut T> {
     }
 }
 
-impl<'de, 'a, B: ?Sized + ToOwned> Lent<&mut Sliced<'_, 'a, B>>
+impl<'de, 'a, B: ?Sized + ToOwned> Probed<&mut Sliced<'_, 'a, B>>
 where
     Cow<'a, B>: Deserialize<'de> + Send + Sync,
 {
@@ -116,7 +116,7 @@ where
     }
 }
 
-impl<E: Display> Lent<Option<&E>> {
+impl<E: Display> Probed<Option<&E>> {
     pub fn describe(&self, exchange: &mut Exchange) {
         if let Some(error) = self.0 {
             exchange.describe(error);
@@ -124,7 +124,7 @@ impl<E: Display> Lent<Option<&E>> {
     }
 }
 
-impl<E: From<ExtensionError>> Lent<Option<&E>> {
+impl<E: From<ExtensionError>> Probed<Option<&E>> {
     pub fn convert(&self, exchange: &mut Exchange) -> Option<E> {
         let Request::Fail(error) = &exchange.request else { return None };
         exchange.reply = Some(Ok(Value::Null));
@@ -163,26 +163,26 @@ pub trait NoJson<T: ?Sized>: Sized {
     }
 }
 
-impl<T: ?Sized> NoJson<T> for Lent<Option<&T>> {
+impl<T: ?Sized> NoJson<T> for Probed<Option<&T>> {
     fn is_there(&self) -> bool {
         self.0.is_some()
     }
 }
 
-impl<T: ?Sized> NoJson<T> for Lent<&mut T> {
+impl<T: ?Sized> NoJson<T> for Probed<&mut T> {
     fn is_there(&self) -> bool {
         true
     }
 }
 
-type Parts<'a, T, E> = (Lent<Option<&'a T>>, Lent<Option<&'a E>>);
+type Parts<'a, T, E> = (Probed<Option<&'a T>>, Probed<Option<&'a E>>);
 
-impl<'a, T, E> Lent<&'a mut Option<Result<T, E>>> {
+impl<'a, T, E> Probed<&'a mut Option<Result<T, E>>> {
     pub fn parts(self) -> Parts<'a, T, E> {
         match self.0 {
-            Some(Ok(value)) => (Lent(Some(value)), Lent(None)),
-            Some(Err(error)) => (Lent(None), Lent(Some(error))),
-            None => (Lent(None), Lent(None)),
+            Some(Ok(value)) => (Probed(Some(value)), Probed(None)),
+            Some(Err(error)) => (Probed(None), Probed(Some(error))),
+            None => (Probed(None), Probed(None)),
         }
     }
 
@@ -201,9 +201,9 @@ pub trait NotAResult<'a, R> {
     fn set(self, new: (Option<R>, Option<Infallible>));
 }
 
-impl<'a, R> NotAResult<'a, R> for Lent<&'a mut Option<R>> {
+impl<'a, R> NotAResult<'a, R> for Probed<&'a mut Option<R>> {
     fn parts(self) -> Parts<'a, R, Infallible> {
-        (Lent(self.0.as_ref()), Lent(None))
+        (Probed(self.0.as_ref()), Probed(None))
     }
 
     fn set(self, new: (Option<R>, Option<Infallible>)) {
@@ -222,21 +222,21 @@ impl<'a, R> NotAResult<'a, R> for Lent<&'a mut Option<R>> {
 macro_rules! __dispatcher {
     ($meta:ident [$($result:ident)? $(, $index:literal $pattern:tt $name:ident $($assign:ident($($place:tt)*))?)*]) => {
         $crate::__private::Dispatcher::new($meta, &|__frame, __call, __slot| {
-            use $crate::__private::{Lent, NoJson as _, NotAResult as _};
+            use $crate::__private::{Probed, NoJson as _, NotAResult as _};
             let __exchange = $crate::__private::Exchange::of(__call);
             match (__exchange.place, __frame) {
                 $(($index, $pattern) => {
-                    Lent(::core::option::Option::Some(&**$name)).encode(__exchange);
+                    Probed(::core::option::Option::Some(&**$name)).encode(__exchange);
                     $(if __exchange.is_write() {
-                        Lent(&mut $($place)* $name).$assign(__exchange);
+                        Probed(&mut $($place)* $name).$assign(__exchange);
                     })?
                 })*
                 $((::core::primitive::usize::MAX, _) => {
-                    let ($result, __error) = Lent(&mut *__slot.result).parts();
+                    let ($result, __error) = Probed(&mut *__slot.result).parts();
                     $result.encode(__exchange);
                     __error.describe(__exchange);
                     let __new = ($result.decode(__exchange), __error.convert(__exchange));
-                    Lent(__slot.result).set(__new);
+                    Probed(__slot.result).set(__new);
                 })?
                 _ => {}
             }

@@ -1,12 +1,12 @@
 //! Reading the values of a call for one extension, each when it is first needed.
 
 use super::Value;
-use super::handler::{Fault, Handler};
+use super::handler::{Handler, Rejection};
 use super::lens::{RESULT, Request};
 use super::values::{Asked, Values};
 use crate::chain::{Entry, Plan};
 use crate::dispatch::Frame;
-use crate::expansion::Lending;
+use crate::expansion::Passing;
 use crate::{Call, ExtensionError, Phase};
 
 /// Owned arguments, serialised before the body took them.
@@ -14,7 +14,7 @@ struct Kept(Values);
 
 /// Serialises the owned arguments that end extensions ask for, so they need not be `Clone`.
 pub(crate) fn keep_for_end(plan: &Plan, call: &mut Call, frame: &mut dyn Frame) {
-    let owned = call.site.meta.places(|lending| matches!(lending, Lending::Owned { .. }));
+    let owned = call.site.meta.places(|passing| matches!(passing, Passing::Owned { .. }));
     if call.attempt() == 0 && plan.json_asks_at_end & owned != 0 {
         let kept = Values::read(Asked::arguments(plan.json_asks_at_end & owned), Phase::Start, call, frame);
         call.insert(Kept(kept));
@@ -31,13 +31,13 @@ pub(crate) struct Reader<'a> {
 
 impl Reader<'_> {
     /// Reads whatever the extension asks for and has not read yet.
-    pub(crate) fn read_all(&mut self) -> Result<(), Fault> {
+    pub(crate) fn read_all(&mut self) -> Result<(), Rejection> {
         let arguments = Handler::of(self.entry).asked.places(self.call.site.meta).map(|(_, name)| name);
         arguments.chain(["result", "error"]).try_for_each(|name| self.get(name).map(drop))
     }
 
     /// An argument, `result` or `error`. It is `None` if it is absent, has no JSON form, or was not asked for.
-    pub(crate) fn get(&mut self, name: &'static str) -> Result<Option<&Value>, Fault> {
+    pub(crate) fn get(&mut self, name: &'static str) -> Result<Option<&Value>, Rejection> {
         if self.read.get(name).is_none() {
             let value = self.serialise(name)?;
             self.read.0.extend(value.map(|value| (name, value)));
@@ -45,12 +45,12 @@ impl Reader<'_> {
         Ok(self.read.get(name))
     }
 
-    fn serialise(&mut self, name: &str) -> Result<Option<Value>, Fault> {
+    fn serialise(&mut self, name: &str) -> Result<Option<Value>, Rejection> {
         let (meta, asked) = (self.call.site.meta, Handler::of(self.entry).asked);
         let is_at_end = self.entry.info.phase != Phase::Start;
         let (request, place) = match asked.places(meta).find(|(_, other)| *other == name) {
             Some((index, _)) if self.entry.info.guard => return self.serialise_for_guard(index, name),
-            Some((index, _)) if is_at_end && meta.params[index].lending.is_taken_by_body() => {
+            Some((index, _)) if is_at_end && meta.params[index].passing.is_taken_by_body() => {
                 return Ok(self.call.get().and_then(|Kept(kept)| kept.get(name)).cloned());
             }
             Some((index, _)) => (Request::Read { is_exact: false }, index),
@@ -62,7 +62,7 @@ impl Reader<'_> {
     }
 
     /// A guard refuses what it cannot read, since it would otherwise judge without seeing it.
-    fn serialise_for_guard(&mut self, index: usize, name: &str) -> Result<Option<Value>, Fault> {
+    fn serialise_for_guard(&mut self, index: usize, name: &str) -> Result<Option<Value>, Rejection> {
         let Handler { asked, responder, .. } = Handler::of(self.entry);
         let cause = match (Request::Read { is_exact: true }).send(index, self.call, self.frame) {
             Some(Ok(value)) => return Ok(Some(value)),
@@ -71,6 +71,6 @@ impl Reader<'_> {
             Some(Err(error)) => error.to_string(),
         };
         let message = format!("{} cannot judge `{name}`: {cause}", responder.describe(self.entry));
-        Err(Fault::Refused(ExtensionError::new(message)))
+        Err(Rejection::Refused(ExtensionError::new(message)))
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Value;
 use super::schema::{self, Form};
-use crate::expansion::Lending;
+use crate::expansion::Passing;
 use crate::{Phase, Point};
 
 /// An argument or the result of a point, as an extension that sees JSON has it. From [`Point::shapes`].
@@ -26,7 +26,7 @@ use crate::{Phase, Point};
 pub struct Shape {
     name: &'static str,
     /// `None` for the result.
-    lending: Option<Lending>,
+    passing: Option<Passing>,
     pub(crate) form: Form,
 }
 
@@ -37,8 +37,8 @@ impl Point {
     pub fn shapes(&self) -> impl Iterator<Item = Shape> + use<> {
         let meta = self.0.meta;
         let arguments = meta.params.iter().zip(meta.forms).filter(|(param, _)| param.is_visible());
-        let arguments = arguments.map(|(param, &form)| Shape { name: param.name, lending: Some(param.lending), form });
-        arguments.chain(meta.forms.last().map(|&form| Shape { name: "result", lending: None, form }))
+        let arguments = arguments.map(|(param, &form)| Shape { name: param.name, passing: Some(param.passing), form });
+        arguments.chain(meta.forms.last().map(|&form| Shape { name: "result", passing: None, form }))
     }
 }
 
@@ -62,10 +62,10 @@ impl Shape {
     /// Whether an extension of that phase can read it as JSON.
     pub fn is_readable(&self, phase: Phase) -> bool {
         self.form.can_serialize
-            && match (self.lending, phase) {
+            && match (self.passing, phase) {
                 (_, Phase::Around) => false,
                 (None, _) => phase == Phase::End,
-                (Some(Lending::View | Lending::Exclusive { at_end: false }), _) => phase == Phase::Start,
+                (Some(Passing::View | Passing::Exclusive { at_end: false }), _) => phase == Phase::Start,
                 (Some(_), _) => true,
             }
     }
@@ -74,7 +74,7 @@ impl Shape {
     pub fn is_writable(&self, phase: Phase) -> bool {
         self.form.can_deserialize
             && phase != Phase::Around
-            && self.lending.is_none_or(|lending| lending.is_writable(phase))
+            && self.passing.is_none_or(|passing| passing.is_writable(phase))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::task::{Context, Poll};
 
 use super::Value;
-use super::handler::{Answer, Changes, Fault, Handler, LaterAnswer};
+use super::handler::{Answer, Changes, Handler, LaterAnswer, Rejection};
 use super::lens::{RESULT, Request};
 use super::reader::Reader;
 use super::trace::Before;
@@ -72,10 +72,10 @@ impl Question {
 fn conclude(entry: &Entry, read: &Values, answer: Answer, call: &mut Call, frame: &mut dyn Frame) {
     let responder = &Handler::of(entry).responder;
     let (error, fails) =
-        match answer.and_then(|changes| apply(entry, changes, read, call, frame).map_err(Fault::Broken)) {
+        match answer.and_then(|changes| apply(entry, changes, read, call, frame).map_err(Rejection::Broken)) {
             Ok(()) => return,
-            Err(Fault::Refused(error)) => (error, true),
-            Err(Fault::Broken(cause)) => {
+            Err(Rejection::Refused(error)) => (error, true),
+            Err(Rejection::Broken(cause)) => {
                 (ExtensionError::new(format!("{} {cause}", responder.describe(entry))), !entry.info.optional)
             }
         };
@@ -124,7 +124,7 @@ fn write(
         let written = request.send(RESULT, call, frame).ok_or("set the result, which cannot be written")?;
         return written.map(drop).map_err(|error| format!("set a result of the wrong type: {error}"));
     };
-    let place = call.site.meta.params.iter().position(|param| param.name == name && param.lending.is_writable(phase));
+    let place = call.site.meta.params.iter().position(|param| param.name == name && param.passing.is_writable(phase));
     let written = place.and_then(|place| request.send(place, call, frame));
     let written = written.ok_or_else(|| format!("set `{name}`, which cannot be written here"))?;
     written.map(drop).map_err(|error| format!("set `{name}` to a value of the wrong type: {error}"))

@@ -3,7 +3,7 @@
 use super::Value;
 use super::lens::{RESULT, Request};
 use crate::dispatch::Frame;
-use crate::expansion::{Lending, Meta};
+use crate::expansion::{Meta, Passing};
 use crate::{Call, Phase};
 
 /// What to serialise.
@@ -30,7 +30,7 @@ impl Asked {
 
     /// For a trace. A view is there only for the extensions that ask for it, so it would seem to come and go.
     pub(super) fn all_but_views(meta: &Meta) -> Self {
-        Self { arguments: meta.places(|lending| !matches!(lending, Lending::View)), ..Self::ALL }
+        Self { arguments: meta.places(|passing| !matches!(passing, Passing::View)), ..Self::ALL }
     }
 
     pub(super) fn without_result(self) -> Self {
@@ -59,7 +59,7 @@ impl Values {
     /// Leaves out what has no JSON form, and at end the arguments that the body has taken.
     pub(super) fn read(asked: Asked, phase: Phase, call: &mut Call, frame: &mut dyn Frame) -> Self {
         let meta = call.site.meta;
-        let is_taken = |index: usize| phase == Phase::End && meta.params[index].lending.is_taken_by_body();
+        let is_taken = |index: usize| phase == Phase::End && meta.params[index].passing.is_taken_by_body();
         let read = || Request::Read { is_exact: false };
         let arguments =
             asked.places(meta).filter(|(index, _)| !is_taken(*index)).map(|(index, name)| (name, index, read()));
@@ -74,7 +74,7 @@ impl Values {
     }
 }
 
-impl Lending {
+impl Passing {
     /// Whether an end extension no longer finds the argument in the frame.
     pub(super) fn is_taken_by_body(self) -> bool {
         matches!(self, Self::Owned { .. } | Self::Exclusive { at_end: false })

@@ -4,7 +4,7 @@
 //! `meta` is `None` when the path names no point, which only [`check_target`] reports.
 
 use super::message::{Message, same};
-use super::meta::{Lending, Meta};
+use super::meta::{Meta, Passing};
 use crate::Phase;
 
 type Found = Option<&'static Meta>;
@@ -109,38 +109,38 @@ pub const fn check_parameter(meta: Found, phase: Phase, name: &str, access: Acce
         }
     } else {
         let Some(index) = position(meta, name) else { return Some(unknown(meta, phase, name)) };
-        match (meta.params[index].lending, at_start) {
-            (Lending::Hidden, _) => {
+        match (meta.params[index].passing, at_start) {
+            (Passing::Hidden, _) => {
                 "is hidden from extensions, by `hide` or because its type is generic. The host can show it, or a part of it, with `view(name: &Type = expression)`"
             }
-            (Lending::Convertible, _) => {
+            (Passing::Convertible, _) => {
                 "is hidden, since only the body may convert an `impl Into`. The host can convert it in a plain function that calls the point, or show it with `view(name: &Type = expression)`"
             }
-            (Lending::View, false) => {
+            (Passing::View, false) => {
                 "is a view, which exists only at start. Read it there and pass on what you need with `call.insert`"
             }
-            (Lending::View, _) if writes => "is a view, so it can only be read. Ask for it without `mut`",
-            (Lending::Owned { clone: false }, false) => {
+            (Passing::View, _) if writes => "is a view, so it can only be read. Ask for it without `mut`",
+            (Passing::Owned { clone: false }, false) => {
                 "is moved into the body and is not `Clone`, so it is gone once the body runs. Read it at start and pass on what you need with `call.insert`"
             }
-            (Lending::Owned { .. }, false) if writes => {
+            (Passing::Owned { .. }, false) if writes => {
                 "is moved into the body, so at end there is only a clone to read. Ask for it without `mut`"
             }
-            (Lending::Exclusive { .. }, false) if !at_end => {
+            (Passing::Exclusive { .. }, false) if !at_end => {
                 "is borrowed mutably by the body, so a wrapper cannot read it. Read it at start and pass on what you need with `call.insert`"
             }
-            (Lending::Exclusive { at_end: false }, false) => {
-                "may still be borrowed after the body, as by the result, so it cannot be lent at end"
+            (Passing::Exclusive { at_end: false }, false) => {
+                "may still be borrowed after the body, as by the result, so it cannot be borrowed at end"
             }
-            (Lending::Shared, _) if writes => "is a shared reference, so it can only be read. Ask for it without `mut`",
-            (Lending::Text { .. }, false) if writes => {
+            (Passing::Shared, _) if writes => "is a shared reference, so it can only be read. Ask for it without `mut`",
+            (Passing::Text { .. }, false) if writes => {
                 "can be replaced only at start. At end ask for it without `mut` and `Cow`"
             }
-            (Lending::Text { replaceable: false }, _) if writes => {
+            (Passing::Text { replaceable: false }, _) if writes => {
                 "may be borrowed by the result, so it cannot be replaced. Ask for it without `mut` and `Cow`"
             }
             _ if writes && meta.viewed >> index & 1 == 1 && asks_for_a_view(meta, asked) => {
-                "is read by a view, so it cannot be changed while a view is lent. Change it in an extension that takes no view"
+                "is read by a view, so it cannot be changed while a view is in use. Change it in an extension that takes no view"
             }
             _ => return None,
         }
@@ -150,7 +150,7 @@ pub const fn check_parameter(meta: Found, phase: Phase, name: &str, access: Acce
 
 const fn asks_for_a_view(meta: &Meta, asked: &[&str]) -> bool {
     let [name, rest @ ..] = asked else { return false };
-    matches!(position(meta, name), Some(index) if matches!(meta.params[index].lending, Lending::View))
+    matches!(position(meta, name), Some(index) if matches!(meta.params[index].passing, Passing::View))
         || asks_for_a_view(meta, rest)
 }
 
@@ -198,7 +198,7 @@ pub const fn can_retry(meta: Found) -> bool {
     let Some(meta) = meta else { return true };
     let mut params = meta.params;
     while let [param, rest @ ..] = params {
-        if matches!(param.lending, Lending::Owned { clone: false }) {
+        if matches!(param.passing, Passing::Owned { clone: false }) {
             return false;
         }
         params = rest;

@@ -35,14 +35,14 @@ macro_rules! __meta_with_forms {
 
 pub struct Param {
     pub name: &'static str,
-    pub lending: Lending,
+    pub passing: Passing,
     /// False without the `dynamic` feature.
     pub has_json: bool,
 }
 
 /// A row of the argument table.
 #[derive(Clone, Copy)]
-pub enum Lending {
+pub enum Passing {
     Hidden,
     /// `impl Into<T>`, which is hidden too
     Convertible,
@@ -86,8 +86,8 @@ impl Meta {
     }
 
     /// One bit for each argument of such a kind.
-    pub(crate) fn places(&self, is_wanted: fn(Lending) -> bool) -> u64 {
-        self.params.iter().enumerate().map(|(index, param)| u64::from(is_wanted(param.lending)) << index).sum()
+    pub(crate) fn places(&self, is_wanted: fn(Passing) -> bool) -> u64 {
+        self.params.iter().enumerate().map(|(index, param)| u64::from(is_wanted(param.passing)) << index).sum()
     }
 
     /// One bit for each argument of such a name.
@@ -98,10 +98,10 @@ impl Meta {
 
 impl Param {
     pub(crate) const fn is_visible(&self) -> bool {
-        !matches!(self.lending, Lending::Hidden | Lending::Convertible)
+        !matches!(self.passing, Passing::Hidden | Passing::Convertible)
     }
 
     pub(crate) const fn is_shown_at(&self, phase: Phase) -> bool {
-        self.is_visible() && (matches!(phase, Phase::Start) || !matches!(self.lending, Lending::View))
+        self.is_visible() && (matches!(phase, Phase::Start) || !matches!(self.passing, Passing::View))
     }
 }

@@ -8,19 +8,19 @@ mod outcome;
 mod probe;
 
 pub(crate) use attach::{Missing, PointRef};
-pub(crate) use meta::{Lending, Meta};
-pub(crate) use probe::{Lent, Probe};
+pub(crate) use meta::{Meta, Passing};
+pub(crate) use probe::{Probe, Probed};
 
 pub mod exports {
     pub use super::attach::{Attach, Checked, Missing, PointRef, checked};
     pub use super::check::*;
-    pub use super::meta::{Lending, Meta, Param, Returns};
+    pub use super::meta::{Meta, Param, Passing, Returns};
     pub use super::outcome::{is_halted, may_change_arguments};
-    pub use super::probe::{CannotKeep, Fallback, LastResort, Lent, Probe, require_visible_lifetime};
+    pub use super::probe::{CannotKeep, Fallback, LastResort, Probe, Probed, require_visible_lifetime};
+    pub use crate::arguments::exports::*;
     pub use crate::around::copy_of_call;
     pub use crate::chain::{Declared, Fusion, registry::Item};
     pub use crate::dispatch::{Dispatcher, Newest, ParksNothing, Running, Slot, ruled_out, take};
-    pub use crate::lending::exports::*;
     pub use crate::lookup::{Unanchored, reachable};
     pub use crate::{
         __dispatcher as dispatcher, __link as link, __meta_with_forms as meta_with_forms,

@@ -7,8 +7,8 @@
 use std::marker::PhantomData;
 
 use crate::ExtensionError;
+use crate::arguments::Original;
 use crate::dispatch::{ParksAll, ParksNothing, ParksSuccess, Running, take};
-use crate::lending::Original;
 
 pub struct Probe<T: ?Sized>(PhantomData<fn(&T) -> &T>);
 
@@ -36,9 +36,9 @@ impl<T: Clone> Probe<T> {
 }
 
 /// A probe that also holds a value, for where only a value can name the type.
-pub struct Lent<T>(pub T);
+pub struct Probed<T>(pub T);
 
-impl<T: Clone> Lent<&mut Option<T>> {
+impl<T: Clone> Probed<&mut Option<T>> {
     /// Takes the owned argument at `index` for the body, and leaves a clone if one is wanted at end.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn hand_over(self, running: &Running<'_>, index: u32) -> T {
@@ -55,7 +55,7 @@ pub trait CannotKeep<T> {
     fn hand_over(self, _: &Running<'_>, _: u32) -> T;
 }
 
-impl<T> CannotKeep<T> for Lent<&mut Option<T>> {
+impl<T> CannotKeep<T> for Probed<&mut Option<T>> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn hand_over(self, _: &Running<'_>, _: u32) -> T {
         take(self.0.take())
@@ -141,7 +141,7 @@ pub struct HiddenLifetime;
 #[diagnostic::on_unimplemented(
     message = "this result borrows from a `&mut` argument through a hidden lifetime",
     label = "write the lifetime as `'_`, as in `IterMut<'_, T>`",
-    note = "`#[extensible]` must see the borrow, so that it does not lend the argument to end extensions"
+    note = "`#[extensible]` must see the borrow, so that it does not pass the argument to end extensions"
 )]
 pub trait VisibleLifetime {}
 

@@ -13,7 +13,7 @@ use super::runtime::{Callee, Failure, FailureKind, LaterReply, Reply, Runtime};
 use super::target::Target;
 use super::{NoticeKind, lock};
 use crate::chain::Entry;
-use crate::dynamic::handler::{Answer, Changes, Fault, LaterAnswer, Responder};
+use crate::dynamic::handler::{Answer, Changes, LaterAnswer, Rejection, Responder};
 use crate::dynamic::reader::Reader;
 use crate::{Call, ExtensionError, ExtensionInfo};
 
@@ -73,12 +73,12 @@ impl State {
         } else if self.has_hung.load(Relaxed) {
             return Err(self.conclude(Err(Failure::interrupted())));
         }
-        self.code.as_ref().map_err(|cause| Err(Fault::Broken(format!("did not load: {cause}"))))
+        self.code.as_ref().map_err(|cause| Err(Rejection::Broken(format!("did not load: {cause}"))))
     }
 
     fn conclude(&self, reply: Reply) -> Answer {
         let answer = self.answer_to(reply);
-        if let Err(Fault::Broken(cause)) = &answer
+        if let Err(Rejection::Broken(cause)) = &answer
             && self.owes_notice.swap(false, Relaxed)
         {
             let text = format!("{} {cause}; a guard that breaks refuses the call", self.described);
@@ -98,8 +98,8 @@ impl State {
         }
         // `optional` excuses a guard's own faults, but an interruption must never be a way past it.
         Err(match kind == FailureKind::Interrupted && self.is_guard {
-            true => Fault::Refused(ExtensionError::new(format!("{} {cause}", self.described))),
-            false => Fault::Broken(cause),
+            true => Rejection::Refused(ExtensionError::new(format!("{} {cause}", self.described))),
+            false => Rejection::Broken(cause),
         })
     }
 }

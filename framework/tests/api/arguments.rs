@@ -48,7 +48,7 @@ fn an_owned_argument_is_cloned_only_if_an_end_extension_asks() {
 }
 
 #[test]
-fn references_are_lent_in_both_phases() {
+fn references_are_passed_in_both_phases() {
     #[extensible]
     fn extend(into: &mut Vec<u8>, from: &[u8]) {
         into.extend(from);

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::external::{Installed, Process, Request, Turn, Turns, parse_answer};
 use super::wait::Deadline;
 use super::{Callee, Declared, LARGEST_ANSWER, LaterReply, Manifest, Reply, Runtime, Source};
-use crate::dynamic::handler::Fault;
+use crate::dynamic::handler::Rejection;
 use crate::dynamic::reader::Reader;
 use crate::plugins::trust::File;
 
@@ -41,7 +41,7 @@ impl Executables {
         &self,
         callee: &Callee,
         reader: &mut Reader<'_>,
-    ) -> Result<impl FnOnce(&mut Turn<'_>) -> Reply + use<>, Fault> {
+    ) -> Result<impl FnOnce(&mut Turn<'_>) -> Reply + use<>, Rejection> {
         #[derive(serde::Serialize)]
         struct Extra<'a> {
             #[serde(skip_serializing_if = "Option::is_none")]

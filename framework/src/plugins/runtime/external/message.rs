@@ -4,7 +4,7 @@ use serde::ser::{Serialize, Serializer};
 use serde_json::Value;
 
 use crate::ExtensionError;
-use crate::dynamic::handler::{Answer, Changes, Fault};
+use crate::dynamic::handler::{Answer, Changes, Rejection};
 use crate::dynamic::values::Values;
 use crate::plugins::target::Target;
 
@@ -46,7 +46,7 @@ pub fn parse_answer(answer: &[u8], is_worker: bool) -> Answer {
     }
     let nonsense = || {
         let start = String::from_utf8_lossy(&answer[..answer.len().min(80)]);
-        Fault::Broken(format!(
+        Rejection::Broken(format!(
             r#"printed {:?}, which is none of {{"set": {{…}}}}, {{"return": …}} and {{"fail": "…"}}"#,
             start.trim()
         ))
@@ -58,8 +58,8 @@ pub fn parse_answer(answer: &[u8], is_worker: bool) -> Answer {
                 changes.arguments = arguments.into_iter().map(|(name, value)| (name.into(), value)).collect();
             }
             ("return", result) => changes.result = Some(result),
-            ("fail", Value::String(message)) => return Err(Fault::Refused(ExtensionError::new(message))),
-            ("broken", Value::String(cause)) if is_worker => return Err(Fault::Broken(cause)),
+            ("fail", Value::String(message)) => return Err(Rejection::Refused(ExtensionError::new(message))),
+            ("broken", Value::String(cause)) if is_worker => return Err(Rejection::Broken(cause)),
             _ => return Err(nonsense()),
         }
     }

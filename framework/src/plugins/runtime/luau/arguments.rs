@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use crate::dynamic::handler::Fault;
+use crate::dynamic::handler::Rejection;
 use crate::dynamic::reader::Reader;
 use crate::dynamic::values::Values;
 use crate::plugins::runtime::Callee;
@@ -13,7 +13,7 @@ use crate::plugins::runtime::call_states::CallStates;
 pub trait Arguments {
     fn callee(&self) -> &Callee;
 
-    fn get(&mut self, name: &'static str) -> Result<Option<&Json>, Fault>;
+    fn get(&mut self, name: &'static str) -> Result<Option<&Json>, Rejection>;
 
     /// The value, if it takes no work to get.
     fn peek(&self, name: &str) -> Option<&Json>;
@@ -37,7 +37,7 @@ pub struct Copied {
 }
 
 impl Live<'_, '_> {
-    pub fn copy(&mut self) -> Result<Copied, Fault> {
+    pub fn copy(&mut self) -> Result<Copied, Rejection> {
         self.reader.read_all()?;
         Ok(Copied {
             callee: Arc::clone(self.callee),
@@ -52,7 +52,7 @@ impl Arguments for Live<'_, '_> {
         self.callee
     }
 
-    fn get(&mut self, name: &'static str) -> Result<Option<&Json>, Fault> {
+    fn get(&mut self, name: &'static str) -> Result<Option<&Json>, Rejection> {
         self.reader.get(name)
     }
 
@@ -70,7 +70,7 @@ impl Arguments for Copied {
         &self.callee
     }
 
-    fn get(&mut self, name: &'static str) -> Result<Option<&Json>, Fault> {
+    fn get(&mut self, name: &'static str) -> Result<Option<&Json>, Rejection> {
         Ok(self.values.get(name))
     }
 

@@ -27,7 +27,7 @@ use self::run::{Pause, Run, Task};
 use super::call_states::CallStates;
 use super::wait::{Deadline, Wait};
 use super::{Callee, Declared, Failure, LaterReply, Manifest, Reply, Runtime, Source, TIME_LIMIT};
-use crate::dynamic::handler::Fault;
+use crate::dynamic::handler::Rejection;
 use crate::dynamic::reader::Reader;
 use crate::plugins::functions::{Called, Outcome, Waiting};
 use crate::plugins::lock;
@@ -59,12 +59,12 @@ fn load(program: &Arc<Program>) -> Result<(Arc<Machine>, Manifest), Failure> {
             .map_err(|failure| failure.reworded(|cause| format!("{path}: it {cause} while it loaded")))?;
         let declared = loaded.and_then(|changes| {
             let declared = Vec::<Declared>::deserialize(changes.result.unwrap_or_default());
-            declared.map_err(|error| Fault::Broken(format!("{path}: its extensions are declared wrongly: {error}")))
+            declared.map_err(|error| Rejection::Broken(format!("{path}: its extensions are declared wrongly: {error}")))
         });
         match declared {
             Ok(declared) => manifest.extensions.extend(declared),
-            Err(Fault::Broken(cause)) => drop(manifest.errors.insert(path.clone(), cause)),
-            Err(Fault::Refused(error)) => drop(manifest.errors.insert(path.clone(), format!("{path}: {error}"))),
+            Err(Rejection::Broken(cause)) => drop(manifest.errors.insert(path.clone(), cause)),
+            Err(Rejection::Refused(error)) => drop(manifest.errors.insert(path.clone(), format!("{path}: {error}"))),
         }
     }
     Ok((machine, manifest))

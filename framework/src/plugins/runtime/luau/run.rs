@@ -10,7 +10,7 @@ use super::arguments::Arguments;
 use super::from_luau::Converter;
 use super::machine::{Entered, Machine, OUT_OF_MEMORY};
 use super::natives::{self, Current, short};
-use crate::dynamic::handler::{Changes, Fault};
+use crate::dynamic::handler::{Changes, Rejection};
 use crate::plugins::NoticeKind;
 use crate::plugins::functions::Outcome;
 use crate::plugins::host::Host;
@@ -51,7 +51,7 @@ pub struct Watch {
     /// One bit for each parameter that the script has been given.
     pub handed: u64,
     /// The call's outcome, whatever the script goes on to do.
-    pub verdict: Option<Fault>,
+    pub verdict: Option<Rejection>,
     /// Why the script must not go on at all.
     pub stop: Option<Failure>,
 }
@@ -143,8 +143,8 @@ impl Stretch<'_> {
             _ if self.watch.stop.is_some() => return Err(self.broke(mlua::Error::StackError)),
             (RETURNED, args, _) => self.changes(args.as_table(), None),
             (ANSWERED, args, answer) => self.changes(args.as_table(), Some(&answer)),
-            (FAILED, message, _) => Err(Fault::Refused(ExtensionError::new(text_of(&message)))),
-            (RAISED, cause, _) => Err(Fault::Broken(short(&text_of(&cause)).to_owned())),
+            (FAILED, message, _) => Err(Rejection::Refused(ExtensionError::new(text_of(&message)))),
+            (RAISED, cause, _) => Err(Rejection::Broken(short(&text_of(&cause)).to_owned())),
             _ => return Err(self.broke(mlua::Error::MemoryError(String::new()))),
         };
         self.entered.put_back(coroutine);
@@ -181,9 +181,9 @@ impl Stretch<'_> {
     }
 
     /// Whatever is in `args` is handed back. What equals the value that was read counts as no change.
-    fn changes(&mut self, args: Option<&Table>, answer: Option<&Value>) -> Result<Changes, Fault> {
+    fn changes(&mut self, args: Option<&Table>, answer: Option<&Value>) -> Result<Changes, Rejection> {
         let (mut converter, mut changes) = (Converter::new(&self.machine.shared.kinds), Changes::default());
-        let unfit = |cause| Fault::Broken(format!("handed back a value that the host cannot take: {cause}"));
+        let unfit = |cause| Rejection::Broken(format!("handed back a value that the host cannot take: {cause}"));
         if let (Some(args), Some(arguments)) = (args, &mut self.arguments) {
             let (mut fields, mut gone) = (Vec::new(), self.watch.handed);
             let walked = args.for_each(|key: BorrowedStr, value: Value| {
@@ -194,14 +194,14 @@ impl Stretch<'_> {
                 // No point has so many parameters.
                 if fields.len() > 64 { Err(mlua::Error::StackError) } else { Ok(()) }
             });
-            walked.map_err(|_| Fault::Broken("set fields of `args` that are no parameters".to_owned()))?;
+            walked.map_err(|_| Rejection::Broken("set fields of `args` that are no parameters".to_owned()))?;
             let gone = arguments.callee().parameters.iter().enumerate().filter(|(index, _)| gone >> index & 1 == 1);
             fields.extend(gone.map(|(_, name)| (Ok(*name), Value::Nil)));
 
             let target = arguments.callee().target;
             for (name, value) in fields {
-                let name =
-                    name.map_err(|name| Fault::Broken(format!("set `{name}`, but {}", target.lacks(&name, &[]).0)))?;
+                let name = name
+                    .map_err(|name| Rejection::Broken(format!("set `{name}`, but {}", target.lacks(&name, &[]).0)))?;
                 if name == "call" {
                     continue;
                 }

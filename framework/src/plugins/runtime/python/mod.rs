@@ -15,7 +15,7 @@ use self::worker::Worker;
 use super::call_states::CallStates;
 use super::external::{Installed, Request, Turn, Turns, parse_answer};
 use super::{Callee, Failure, LaterReply, Manifest, Reply, Runtime, Source};
-use crate::dynamic::handler::Fault;
+use crate::dynamic::handler::Rejection;
 use crate::dynamic::reader::Reader;
 use crate::plugins::lock;
 use crate::plugins::trust::File;
@@ -76,7 +76,7 @@ impl Python {
         &self,
         callee: &Callee,
         reader: &mut Reader<'_>,
-    ) -> Result<impl FnOnce(&mut Turn<'_>) -> Reply + use<>, Fault> {
+    ) -> Result<impl FnOnce(&mut Turn<'_>) -> Reply + use<>, Rejection> {
         #[derive(serde::Serialize)]
         struct Extra {
             id: usize,

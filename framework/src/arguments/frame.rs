@@ -177,12 +177,12 @@ impl<'a, B: ?Sized> Peek for &mut Sliced<'_, 'a, B> {
 }
 
 /// The checks let an extension ask only for what is there, and the plan keeps what it asks for.
-pub fn present<T>(lent: &mut Option<T>) -> &mut T {
-    if let Some(lent) = lent { lent } else { ruled_out() }
+pub fn present<T>(passed: &mut Option<T>) -> &mut T {
+    if let Some(passed) = passed { passed } else { ruled_out() }
 }
 
 #[diagnostic::on_unimplemented(
-    message = "this argument is pinned and is not `Unpin`, so it cannot be lent as `&mut`",
+    message = "this argument is pinned and is not `Unpin`, so it cannot be borrowed as `&mut`",
     label = "ask for `Pin<&mut _>` or `&_`"
 )]
 pub trait Write {

@@ -5,7 +5,7 @@ use std::fmt::{self, Debug, Display};
 use std::ops::{Deref, DerefMut};
 
 use crate::dispatch::ruled_out;
-use crate::expansion::{Lent, Probe};
+use crate::expansion::{Probe, Probed};
 
 /// An argument that a view reads. It is shared while the view is lent, and can be changed otherwise.
 pub enum Viewed<'a, T: ?Sized + 'a> {
@@ -31,25 +31,25 @@ impl<T: ?Sized> DerefMut for Viewed<'_, T> {
 }
 
 // The macro sees only a bound's name, which may be some other trait's. So each view by bound is a probe.
-impl<'a, T: ?Sized + AsRef<X>, X: ?Sized> Lent<(&'a T, Probe<X>)> {
+impl<'a, T: ?Sized + AsRef<X>, X: ?Sized> Probed<(&'a T, Probe<X>)> {
     pub fn view_as_ref(self) -> Option<&'a X> {
         Some(self.0.0.as_ref())
     }
 }
 
-impl<'a, T: ?Sized + Borrow<X>, X: ?Sized> Lent<(&'a T, Probe<X>)> {
+impl<'a, T: ?Sized + Borrow<X>, X: ?Sized> Probed<(&'a T, Probe<X>)> {
     pub fn view_borrow(self) -> Option<&'a X> {
         Some(self.0.0.borrow())
     }
 }
 
-impl<'a, T: Debug> Lent<&'a T> {
+impl<'a, T: Debug> Probed<&'a T> {
     pub fn view_debug(self) -> Option<&'a dyn Debug> {
         Some(self.0)
     }
 }
 
-impl<'a, T: Display> Lent<&'a T> {
+impl<'a, T: Display> Probed<&'a T> {
     pub fn view_display(self) -> Option<&'a dyn Display> {
         Some(self.0)
     }
@@ -73,7 +73,7 @@ pub trait NoView: Sized {
     }
 }
 
-impl<T> NoView for Lent<T> {}
+impl<T> NoView for Probed<T> {}
 
 impl<X: ?Sized + Sync> Probe<X> {
     pub const SYNC: bool = true;
