@@ -1,6 +1,8 @@
 //! The procedural macros of `hookpoint`, which re-exports and documents them. Depend on that crate.
 
 mod extension;
+#[cfg(test)]
+mod manual;
 mod names;
 mod options;
 mod point;
