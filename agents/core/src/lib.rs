@@ -19,7 +19,7 @@
 #![warn(missing_docs, clippy::print_stdout, clippy::print_stderr)]
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
-// The layers, from the top. `tests/layers.rs` keeps each from importing one above or beside it.
+// The layers, from the top. `tests/layers.rs` checks that none imports from a layer above or beside it.
 mod agent;
 
 mod builtin_tools;
@@ -41,7 +41,7 @@ pub use agent::{
 };
 /// For implementing [`Command`], [`DynTool`], [`Approver`], [`Model`] and [`TaskRunner`].
 pub use async_trait::async_trait;
-// Each of these lists its own public items.
+// Each of these modules lists its own public items.
 pub use {
     config::*,
     mcp::*,

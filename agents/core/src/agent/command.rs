@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::AgentContext;
 use crate::types::{Error, nearest};
 
-/// What may stand between the words of a name, as in `git:commit` and `spec.plan`.
+/// The characters that may separate the words of a command's name, as in `git:commit` and `spec.plan`.
 const NAME_JOINERS: [char; 2] = [':', '.'];
 
-/// Something that a user runs by typing `/name`.
+/// A command that a user runs by typing `/name`.
 ///
 /// ```
 /// use hookpoint_agent::{AgentContext, Command, CommandReply, Error, async_trait, register_command};
@@ -39,16 +39,16 @@ const NAME_JOINERS: [char; 2] = [':', '.'];
 /// ```
 #[async_trait]
 pub trait Command: Send + Sync {
-    /// What follows the slash.
+    /// The command's name, without the slash.
     fn name(&self) -> &str;
 
-    /// One line for `/help`.
+    /// A one-line description for `/help`.
     fn description(&self) -> &str;
 
-    /// Does the work. `arguments` is the rest of the line, trimmed.
+    /// Runs the command. `arguments` is the rest of the line, trimmed.
     async fn run(&self, context: &AgentContext, arguments: &str) -> Result<CommandReply, Error>;
 
-    /// What a front end may offer as its first argument. By default, nothing.
+    /// Returns the values that a front end may suggest for the first argument. By default, there are none.
     async fn choices(&self, _context: &AgentContext) -> Vec<String> {
         Vec::new()
     }
@@ -58,11 +58,11 @@ pub trait Command: Send + Sync {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CommandInfo {
-    /// What follows the slash.
+    /// The command's name, without the slash.
     pub name: String,
-    /// One line.
+    /// A one-line description.
     pub description: String,
-    /// Where it comes from, for messages.
+    /// Where the command is defined, for use in messages.
     pub source: String,
 }
 
@@ -73,16 +73,16 @@ impl CommandInfo {
     }
 }
 
-/// What a command came to.
+/// The result of a command, which says what should happen next.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum CommandReply {
     /// There is nothing to show.
     Done,
-    /// Show this to the user.
+    /// Show this text to the user.
     Show(String),
-    /// Send this to the agent, as the user's message.
+    /// Send this text to the agent, as the user's message.
     Send(String),
     /// End the conversation.
     Exit,
@@ -113,7 +113,8 @@ pub fn commands() -> impl Iterator<Item = &'static dyn Command> {
 
 /// Collects every command, sorted by name, for `/help` and completion.
 ///
-/// Extend its start to push one onto `commands`. The body adds those of the registry.
+/// Extend its start to push a command onto `commands`. The body adds the commands that were given to
+/// `register_command!`.
 #[extensible(module = "hookpoint_agent")]
 pub async fn list_commands(_context: &AgentContext, mut commands: Vec<CommandInfo>) -> Result<Vec<CommandInfo>, Error> {
     commands.extend(LINKED_COMMANDS.iter().map(|it| CommandInfo::new(it.name(), it.description(), "built in")));
@@ -129,7 +130,7 @@ pub async fn run_command(context: &AgentContext, name: &str, command: &str) -> R
     let arguments = command.split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim());
     match Vec::from_iter(commands().filter(|known| known.name().eq_ignore_ascii_case(name)))[..] {
         [found] => found.run(context, arguments).await,
-        // It may as well be a file in the root folder.
+        // A name such as `/notes.txt` could be a file in the root folder, so the line is sent as a message.
         [] if name.contains(NAME_JOINERS) => Ok(CommandReply::Send(command.to_owned())),
         [] => {
             let known = list_commands(context, Vec::new()).await?.into_iter().map(|known| known.name);
@@ -142,7 +143,7 @@ pub async fn run_command(context: &AgentContext, name: &str, command: &str) -> R
     }
 }
 
-/// The name of the command that `input` is, if it is one. A path such as `/etc/hosts` is not.
+/// Returns the command's name if `input` is a `/command`. A path such as `/etc/hosts` is not a command.
 pub fn name_in(input: &str) -> Option<&str> {
     let name = input.strip_prefix('/')?.split(char::is_whitespace).next()?;
     let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));

@@ -9,7 +9,7 @@ use super::{Agent, AgentLink, CommandReply, Interjections, Parked, TaskHandle};
 use crate::roster::Roster;
 use crate::types::Error;
 
-/// A conversation with an agent. Clones share it, and their tasks take turns.
+/// A conversation with an agent. Clones share the agent, and their tasks run one at a time.
 #[derive(Debug, Clone)]
 pub struct AgentContext {
     agent: Arc<Mutex<Agent>>,
@@ -18,16 +18,16 @@ pub struct AgentContext {
     parked: Arc<Mutex<BTreeMap<String, Parked>>>,
 }
 
-/// Provided to the call of `communicate` that [`AgentContext::steer`] makes.
+/// Marks a call of `communicate` as coming from [`AgentContext::steer`].
 struct Steering;
 
-/// What came of something that a user typed.
+/// The result of a message or command that a user typed.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reply {
-    /// A command has nothing to show.
+    /// A command ran, and has nothing to show.
     Done,
-    /// A command's plain text.
+    /// A command's output, as plain text.
     Show(String),
     /// The agent's answer.
     Answer(String),
@@ -43,14 +43,15 @@ impl AgentContext {
         Self { interjections, agent: Arc::new(Mutex::new(agent)), parked: Arc::default() }
     }
 
-    /// Waits until no task is using the agent, and lends it.
+    /// Waits until no task is using the agent, and returns a guard that borrows it mutably.
     ///
-    /// An extension of one of [`Agent`]'s points is inside such a task, and must use `this` instead.
+    /// An extension of one of [`Agent`]'s points runs inside the task that holds the agent, so it would wait forever.
+    /// It must use `this` instead.
     pub async fn agent(&self) -> impl std::ops::DerefMut<Target = Agent> + Send + '_ {
         self.agent.lock().await
     }
 
-    /// Acts on what a user typed, be it a `/command` or a message.
+    /// Handles a user's input, which is either a `/command` or a message.
     pub async fn submit(&self, input: String) -> Result<Reply, Error> {
         let (link, is_command) = (self.settled().await?, command::name_in(&input).is_some());
         let linked = Scope::builder().provide(link).build().expect("it has no extension");
@@ -88,14 +89,14 @@ impl AgentContext {
         let (mut agent, mut parked) = (self.agent.lock().await, self.parked.lock().await);
         let spec = Roster::load(agent.tool_context()).get(agent_name)?.clone();
         if spec.name == agent.spec().name {
-            // Its file may have changed.
+            // The agent is already the current one, but its file may have changed.
             return agent.set_spec(spec);
         }
         agent.switch(spec, None, &mut parked)
     }
 
-    /// Goes on in the saved session `name`, with the agent that last worked in it. If there is
-    /// none, begins it.
+    /// Resumes the saved session `name`, with the agent that last worked in it. If there is no such session, this
+    /// creates it.
     pub async fn switch_session(&self, name: &str) -> Result<(), Error> {
         let (mut agent, mut parked) = (self.agent.lock().await, self.parked.lock().await);
         if agent.session().name() == Some(name) {
@@ -111,7 +112,7 @@ impl AgentContext {
         Ok(())
     }
 
-    /// Gives the running task, or else the next, something that the user said meanwhile.
+    /// Interrupts the running task with a message from the user. If no task is running, the next one gets the message.
     ///
     /// A request to the model is dropped at once. A tool call that has begun finishes first. Either
     /// way the iteration ends in [`Error::Interjection`].
@@ -121,8 +122,8 @@ impl AgentContext {
 
     /// Gives the running task a message for the model's next request, and interrupts nothing.
     ///
-    /// It passes the extensions of [`communicate`](Self::communicate), which may change or refuse it. Their end
-    /// sees [`Error::Interjection`], since it has no answer of its own.
+    /// The message passes through the extensions of [`communicate`](Self::communicate), which may change or refuse it.
+    /// End extensions see [`Error::Interjection`] as the result, since the message gets no answer of its own.
     pub async fn steer(&self, message: String) -> Result<(), Error> {
         let steering = Scope::builder().provide(Steering).build().expect("it has no extension");
         match steering.attach(self.communicate(message)).await {
@@ -131,7 +132,7 @@ impl AgentContext {
         }
     }
 
-    /// Takes back the messages of [`steer`](Self::steer) that no task has read.
+    /// Removes and returns the messages given to [`steer`](Self::steer) that no task has read yet.
     pub fn take_unread(&self) -> Vec<String> {
         std::mem::take(&mut self.interjections.steering())
     }

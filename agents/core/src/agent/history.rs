@@ -24,8 +24,8 @@ impl Agent {
         Ok(())
     }
 
-    /// Gives a result to each call that a stop or a crash left without one, since providers refuse
-    /// such a history. None is run again: the first of them may have had its effect.
+    /// Adds an error result for each call that a stop or a crash left without a result, since providers refuse a
+    /// history with unanswered calls. No call is run again, because the first of them may already have had its effect.
     pub(super) fn close_open_calls(&mut self, first_may_have_run: bool) -> Result<(), Error> {
         let mut printed = self.tool_context.output_so_far().filter(|text| !text.trim().is_empty());
         self.tool_context.set_progress(None);
@@ -33,7 +33,7 @@ impl Agent {
         let answered = history.iter().rev().take_while(|message| matches!(message, Message::Tool(_))).count();
         let Some(Message::Assistant(turn)) = history.iter().rev().nth(answered) else { return Ok(()) };
 
-        // Calls run in order, so the open ones are the last.
+        // Calls run in order, so the unanswered ones are at the end.
         let open = Vec::from_iter(turn.calls.iter().skip(answered).cloned());
         for (index, call) in open.iter().enumerate() {
             let reason = if index == 0 && first_may_have_run {

@@ -1,4 +1,4 @@
-//! What plugins can call.
+//! The host functions, which plugins can call.
 
 use async_trait::async_trait;
 use hookpoint::plugins::{Builder, Function};
@@ -67,7 +67,7 @@ async fn ask(question: Question<'_>) -> Result<Option<String>, Error> {
     let context = AgentLink::current()?.tool_context();
     let Some(frontend) = context.frontend().filter(|frontend| frontend.is_interactive()) else { return Ok(None) };
     let (Question::Confirm(text) | Question::Ask(text) | Question::Select(text, _)) = question;
-    // A plugin may ask from its own extension of that point.
+    // A plugin may ask a question from its own extension of `waiting_for_user`, which must not recurse.
     if hookpoint::provided::<Announcing>().is_none() {
         let scope = hookpoint::Scope::builder().provide(Announcing).build().expect("it has no extension");
         scope.attach(waiting_for_user(text, false)).await;
@@ -77,7 +77,7 @@ async fn ask(question: Question<'_>) -> Result<Option<String>, Error> {
 
 struct Announcing;
 
-/// It goes past `call_model`, since the agent is lent out, and so is not retried.
+/// Asks the model directly. The agent is already borrowed, so this bypasses `call_model` and is not retried.
 async fn complete(mut text: String) -> Result<String, Error> {
     struct Unheard;
 

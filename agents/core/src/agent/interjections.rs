@@ -4,12 +4,12 @@ use tokio::sync::Notify;
 
 use crate::types::Error;
 
-/// What the user has said since the agent last looked.
+/// Messages that the user has sent while the agent works, and that the agent has not read yet.
 #[derive(Debug, Default)]
 pub(crate) struct Interjections {
     said: Mutex<Vec<String>>,
     arrived: Notify,
-    /// What can wait for the model's next request.
+    /// Messages that interrupt nothing, and wait for the model's next request.
     steering: Mutex<Vec<String>>,
 }
 

@@ -1,4 +1,4 @@
-//! Points that belong to no one run. The host calls them.
+//! Points that are not part of any single run. The host calls them.
 
 use hookpoint::extensible;
 
@@ -25,7 +25,7 @@ pub async fn startup(_context: &AgentContext) -> Result<(), Error> {
 pub async fn shutdown(_context: &AgentContext) -> Result<(), Error> {
     let mut agent = _context.agent().await;
     stop_background_commands(agent.tool_context()).await;
-    // A store that fails has been reported by the run that it failed.
+    // If the store is failing, the run that hit the failure has already reported it.
     let _ = agent.settle();
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! A handle on an agent for code that runs while the agent is lent out, as a plugin's call of a host function does.
+//! A handle on an agent for code that runs while the agent is borrowed, such as a host function that a plugin calls.
 
 use std::mem;
 use std::path::PathBuf;
@@ -15,30 +15,31 @@ use crate::tool::{Frontend, ToolContext};
 use crate::types::{Error, Event, ItemKind, Message, Usage};
 
 const USAGE_KEY: &str = "hookpoint_agent.usage";
-/// So that a plugin which adds a note for each streamed word cannot fill the context unseen.
+/// Without a limit, a plugin that adds a note for each streamed word would silently fill the model's context.
 const MOST_WAITING_NOTES: usize = 100;
 
 /// Where a plugin is being called.
 #[doc(hidden)]
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct Context {
-    /// The session's name. A sub-agent has its caller's.
+    /// The session's name. A sub-agent reports its caller's session.
     pub session: String,
     /// The name of the agent at work.
     pub agent: String,
     /// 0 for the main agent, and 1 for its sub-agents.
     pub depth: u32,
-    /// The id of the tool call that is being judged or run, if any is.
+    /// The id of the tool call that is being approved or run, if there is one.
     pub call_id: Option<String>,
     /// The folder in which relative paths start.
     pub working_dir: PathBuf,
     /// Whether there is a user to ask.
     pub interactive: bool,
-    /// The tokens that the session has taken so far.
+    /// The tokens that the session has used so far.
     pub usage: Usage,
 }
 
-/// It is [provided](hookpoint::provided) to all that an agent does. Clones share it.
+/// A handle on an agent, which is [provided](hookpoint::provided) to all code that runs on the agent's behalf. Clones
+/// share their state.
 #[doc(hidden)]
 #[derive(Clone)]
 pub struct AgentLink(Arc<Mutex<Linked>>);
@@ -46,11 +47,11 @@ pub struct AgentLink(Arc<Mutex<Linked>>);
 pub(super) struct Linked {
     pub context: Context,
     pub model: Option<Arc<dyn Model>>,
-    /// What plugins' own requests have taken, and the agent has not counted yet.
+    /// Tokens that plugins' own model requests have used, and that the agent has not counted yet.
     pub uncounted: Usage,
     notes: Vec<String>,
     tool_context: ToolContext,
-    /// Weak, since a link can outlive its agent, and plugins clear up when they are dropped.
+    /// Weak, since a link can outlive its agent, and plugins only clean up when they are dropped.
     plugins: Weak<Plugins>,
     log: Arc<Log>,
 }
@@ -61,28 +62,28 @@ impl AgentLink {
         Self(Arc::new(Mutex::new(Linked { context, model, uncounted, notes, tool_context, plugins, log })))
     }
 
-    /// That of the agent on whose behalf this task runs.
+    /// Returns the link of the agent on whose behalf this task runs.
     pub fn current() -> Result<Self, Error> {
         let link = hookpoint::provided::<Self>().map(|link| Self::clone(&link));
         link.ok_or_else(|| Error::Config("no agent is at work here".to_owned()))
     }
 
-    /// Where the agent is.
+    /// Returns the agent's name, session, working directory and so on, as plugins see them.
     pub fn context(&self) -> Context {
         self.lock().context.clone()
     }
 
-    /// Where its tools run.
+    /// Returns the context in which the agent's tools run.
     pub fn tool_context(&self) -> ToolContext {
         self.lock().tool_context.clone()
     }
 
-    /// As [`Agent::plugins`].
+    /// Returns the same plugins as [`Agent::plugins`].
     pub fn plugins(&self) -> Option<Arc<Plugins>> {
         self.lock().plugins.upgrade()
     }
 
-    /// Adds `text` to the history, as soon as it would not part a call from its result.
+    /// Queues `text` as a note. It joins the history once it would not separate a tool call from its result.
     pub fn add_note(&self, mut text: String) -> Result<(), Error> {
         let mut linked = self.lock();
         if linked.notes.len() >= MOST_WAITING_NOTES {
@@ -109,7 +110,7 @@ impl AgentLink {
 }
 
 impl Agent {
-    /// Its link, brought up to date.
+    /// Updates the agent's link from the agent's current state, and returns it.
     #[doc(hidden)]
     pub fn link(&self) -> &AgentLink {
         let mut linked = self.link.lock();
@@ -127,14 +128,15 @@ impl Agent {
         &self.link
     }
 
-    /// The tokens that the session has taken, with its sub-agents, summaries and plugins' requests.
+    /// The tokens that the session has used, including those of sub-agents, summaries and plugins' requests.
     pub fn session_usage(&self) -> Usage {
         let mut usage = self.earlier_usage.unwrap_or_else(|| self.saved_usage());
         usage += self.unsaved_usage;
         usage
     }
 
-    /// A session of 0.1.0 has no total, but its turns have their own counts.
+    /// Reads the saved total. A session saved by release 0.1.0 has none, so the counts of its turns are added up
+    /// instead.
     fn saved_usage(&self) -> Usage {
         self.session.state(USAGE_KEY).ok().flatten().unwrap_or_else(|| {
             let mut usage = Usage::default();
@@ -148,14 +150,15 @@ impl Agent {
     }
 
     pub(super) fn count(&mut self, usage: Usage) {
-        // Before the turn is in the history, where it would be counted again.
+        // Read the earlier total now: once the turn is in the history, `saved_usage` could count it a second time.
         self.earlier_usage = Some(self.earlier_usage.unwrap_or_else(|| self.saved_usage()));
         self.usage += usage;
         self.unsaved_usage += usage;
         self.link();
     }
 
-    /// Takes in what has come through the link. No call may be open.
+    /// Moves the link's queued notes into the history, and counts its tokens. Every tool call must already have a
+    /// result.
     pub(super) fn add_notes(&mut self) -> Result<(), Error> {
         let (notes, uncounted) = {
             let mut linked = self.link.lock();
@@ -171,7 +174,7 @@ impl Agent {
         notes.into_iter().try_for_each(|note| self.session.append(Message::note(note)))
     }
 
-    /// Saves what a command or a run has left, be that run finished or cancelled.
+    /// Saves the notes and token counts that a command or a run has left, whether it finished or was cancelled.
     pub(super) fn settle(&mut self) -> Result<(), Error> {
         if !self.link.lock().notes.is_empty() || self.tool_context.output_so_far().is_some() {
             self.close_open_calls(true)?;

@@ -7,7 +7,7 @@ use hookpoint::extensible;
 use super::Agent;
 use crate::types::{Event, ItemId, ItemKind};
 
-/// What an agent's log shares with those of its sub-agents.
+/// The part of the log's state that an agent shares with its sub-agents.
 #[derive(Default)]
 pub(super) struct Log {
     items: AtomicU64,
@@ -28,17 +28,17 @@ impl Agent {
     #[extensible]
     pub fn log(&self, _event: &mut Event) {}
 
-    /// An id that no item of this agent or its sub-agents has yet.
+    /// Returns a new item id, which is unique across this agent and its sub-agents.
     pub fn new_item(&self) -> ItemId {
         self.log.new_item()
     }
 
-    /// Logs an item that is complete at once.
+    /// Logs a complete item, as opposed to one that is streamed.
     pub fn log_item(&self, kind: ItemKind, text: impl Into<String>) {
         self.log(&mut Event::Item { id: self.new_item(), kind, text: text.into() });
     }
 
-    /// Logs a [fault](ItemKind::Fault) in what the user has set up, unless that was logged before.
+    /// Logs a [fault](ItemKind::Fault) in the user's configuration, unless the same text was logged before.
     pub fn log_fault(&self, text: impl Into<String>) {
         let text = text.into();
         let is_new = self.log.faults.lock().unwrap_or_else(PoisonError::into_inner).insert(text.clone());

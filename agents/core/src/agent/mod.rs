@@ -43,25 +43,25 @@ use crate::store::Session;
 use crate::tool::{ToolContext, Toolbox};
 use crate::types::{Error, TypeMap, Usage};
 
-/// A model, the tools it may call, and what has been said so far.
+/// An agent: a model, the tools that it may call, and the conversation so far.
 pub struct Agent {
     spec: AgentSpec,
     depth: u32,
     models: Models,
-    /// What it was created with, of which `tools` is what is on offer.
+    /// The tools that the agent was created with. `tools` holds the ones that the model is currently offered.
     own_tools: Toolbox,
     tools: Toolbox,
     plugins: Option<Arc<Plugins>>,
     mcp: McpManager,
     tool_context: ToolContext,
     session: Session,
-    /// For the next to reuse its messages.
+    /// Kept so that the next prompt can reuse its messages.
     last_prompt: Mutex<Prompt>,
     pub(crate) interjections: Arc<Interjections>,
     log: Arc<Log>,
     iteration: u64,
     usage: Usage,
-    /// What the session had taken when it was last saved, once more has been counted.
+    /// The session's token total when it was last saved. It is set as soon as further tokens are counted.
     earlier_usage: Option<Usage>,
     unsaved_usage: Usage,
     link: AgentLink,
@@ -102,34 +102,34 @@ impl Agent {
         }
     }
 
-    /// Makes it carry on `session`.
+    /// Makes the agent continue `session`.
     pub fn with_session(mut self, session: Session) -> Self {
         self.session = session;
         self
     }
 
-    /// Lets extensions reach the process's plugins, as to watch their files.
+    /// Gives extensions access to the process's plugins, for instance to watch their files.
     pub fn with_plugins(mut self, plugins: Arc<Plugins>) -> Self {
         self.plugins = Some(plugins);
         self
     }
 
-    /// What was given to [`with_plugins`](Self::with_plugins).
+    /// The plugins that were given to [`with_plugins`](Self::with_plugins), if any.
     pub fn plugins(&self) -> Option<&Plugins> {
         self.plugins.as_deref()
     }
 
-    /// The MCP servers, which it shares with its sub-agents.
+    /// The MCP servers, which the agent shares with its sub-agents.
     pub fn mcp(&self) -> &McpManager {
         &self.mcp
     }
 
-    /// Which agent it is.
+    /// The agent's definition: its name, prompt, tools and so on.
     pub fn spec(&self) -> &AgentSpec {
         &self.spec
     }
 
-    /// Makes it another agent, in the same session. Fails if the profile does not exist.
+    /// Replaces the agent's definition, and keeps the session. Fails if the profile that `spec` names does not exist.
     pub fn set_spec(&mut self, spec: AgentSpec) -> Result<(), Error> {
         spec.scope()?;
         self.models.current = None;
@@ -138,7 +138,7 @@ impl Agent {
         Ok(())
     }
 
-    /// How many agents stand above it: 0 for the main agent, and 1 for its sub-agents.
+    /// How deeply the agent is nested: 0 for the main agent, and 1 for its sub-agents.
     pub fn depth(&self) -> u32 {
         self.depth
     }
@@ -148,12 +148,12 @@ impl Agent {
         &self.tools
     }
 
-    /// The tools on offer, to change until the next [`refresh_tools`](Self::refresh_tools).
+    /// Mutable access to the tools on offer. Changes last until the next [`refresh_tools`](Self::refresh_tools).
     pub fn tools_mut(&mut self) -> &mut Toolbox {
         &mut self.tools
     }
 
-    /// Where its tools run.
+    /// The context in which the agent's tools run.
     pub fn tool_context(&self) -> &ToolContext {
         &self.tool_context
     }
@@ -163,28 +163,28 @@ impl Agent {
         self.tool_context.working_dir()
     }
 
-    /// Its conversation.
+    /// The agent's current session, which holds the conversation.
     pub fn session(&self) -> &Session {
         &self.session
     }
 
-    /// Its conversation, to add to or to keep state with.
+    /// Mutable access to the session, for adding messages or storing state.
     pub fn session_mut(&mut self) -> &mut Session {
         &mut self.session
     }
 
-    /// Begins a session that is saved where its present one is. It stays in that one.
+    /// Creates a session in the same store as the current one, or else in memory. The agent does not switch to it.
     #[doc(hidden)]
     pub fn new_session(&self) -> Result<Session, Error> {
         self.session.store().map_or_else(|| Ok(Session::in_memory()), |store| store.new_session(self.working_dir()))
     }
 
-    /// The number of the iteration that is running or last ran, from 1 in each monologue.
+    /// The number of the iteration that is running or last ran. It counts from 1 in each monologue.
     pub fn iteration(&self) -> u64 {
         self.iteration
     }
 
-    /// The tokens that this monologue has taken so far, its sub-agents' included.
+    /// The tokens that this monologue has used so far, including those of its sub-agents.
     pub fn usage(&self) -> Usage {
         self.usage
     }

@@ -11,9 +11,9 @@ pub(super) type Named = (String, Arc<dyn Model>);
 
 #[derive(Default)]
 pub(super) struct Models {
-    /// The one that it asks, once that is settled.
+    /// The model in use, once it has been chosen.
     pub(super) current: Option<Named>,
-    /// For an agent whose file names none. It comes before that of the settings.
+    /// The model for an agent whose file names none. It takes precedence over the model in the settings.
     usual: Option<Named>,
 }
 
@@ -25,19 +25,20 @@ impl Models {
 
 #[extensible(module = "hookpoint_agent")]
 impl Agent {
-    /// As [`set_model`](Self::set_model).
+    /// Returns the agent with its model set, as [`set_model`](Self::set_model) does.
     pub fn with_model(mut self, name: impl Into<String>, model: Arc<dyn Model>) -> Self {
         self.set_model(name, model);
         self
     }
 
-    /// Makes it ask `model`, and so does any agent that it becomes whose file names none.
+    /// Makes the agent use `model`. After a switch to another agent, that agent uses it too, unless its file names a
+    /// model.
     pub fn set_model(&mut self, name: impl Into<String>, model: Arc<dyn Model>) {
         self.models.usual = Some((name.into(), model));
         self.models.current = self.models.usual.clone();
     }
 
-    /// The name of the model that it asks, if any is chosen.
+    /// The name of the agent's model, if one is configured.
     pub fn model_name(&self) -> Option<String> {
         let name = |named: &Option<Named>| named.as_ref().map(|(name, _)| name.clone());
         name(&self.models.current)
@@ -46,7 +47,7 @@ impl Agent {
             .or_else(|| settings().model.clone())
     }
 
-    /// The model that it asks. It connects on first use, and sends nothing.
+    /// Returns the agent's model. The first call sets the model up, which sends no request.
     pub fn model(&mut self) -> Result<Arc<dyn Model>, Error> {
         let chosen = self.models.current.take().map_or_else(|| self.choose_model(), Ok)?;
         Ok(Arc::clone(&self.models.current.insert(chosen).1))
@@ -67,7 +68,7 @@ impl Agent {
             (Some(own), Some(usual), _) if *own == usual.0 => Ok(usual.clone()),
             (None, Some(usual), _) => Ok(usual.clone()),
             (Some(own), _, set) => {
-                // The settings' server goes with the settings' model, and gets no other model's key.
+                // `base_url` applies only to the model in the settings, so that its server gets no other model's key.
                 let base_url = settings.base_url.clone().filter(|_| set.as_ref() == Some(own));
                 let blame = |error| Error::Config(format!("{}: `model`: {error}", self.spec.source));
                 Ok((own.clone(), self.connect_model(own, base_url).map_err(blame)?))

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Agent;
 use crate::types::{Error, MalformedCall, Message, StopReason, ToolCall, ToolResult, Turn, Warning, WarningKind};
 
-/// What one iteration of the loop came to.
+/// The result of one iteration of the loop.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -27,9 +27,9 @@ struct Continuations(u32);
 impl Agent {
     /// Works on a message until the model answers.
     ///
-    /// Extend it for whatever happens once a run. To run one, go through an
-    /// [`AgentContext`](crate::AgentContext): a direct call has no profile, and resets
-    /// [state](Self::monologue_state_mut) only after its start extensions.
+    /// Extend it for anything that happens once per run. To run a monologue, go through an
+    /// [`AgentContext`](crate::AgentContext). A direct call does not turn on the agent's profile, and resets the
+    /// [state](Self::monologue_state_mut) only after the start extensions have run.
     #[extensible]
     pub async fn monologue(&mut self, message: String) -> Result<String, Error> {
         if !std::mem::take(&mut self.is_prepared) {
@@ -41,7 +41,7 @@ impl Agent {
         self.link();
         self.add_notes()?;
         self.session.append(Message::User { text: message, images: self.tool_context.take_images() })?;
-        // Only now, since it may wait for a server, and be cancelled meanwhile.
+        // This comes after saving the message, since it may wait for a server and be cancelled meanwhile.
         self.refresh_tools().await?;
         loop {
             self.iteration += 1;
@@ -55,20 +55,20 @@ impl Agent {
                 if matches!(exception, Error::LoopLimit(_) | Error::Stopped(_)) {
                     self.forbid_further_iterations(exception.clone());
                 }
-                // If the store is what failed, this fails too, and the next run closes them.
+                // If the store failed, closing the open calls fails too, and the next run closes them.
                 let closed = self.close_open_calls(matches!(exception, Error::Store(_)));
                 self.handle_exception(exception).await?;
                 closed?;
                 self.reached_limit().map_or(Ok(()), Err)?;
             }
-            // A model that never waits must not keep the task from being cancelled.
+            // Yield, so that the task can be cancelled even with a model that never awaits.
             tokio::task::yield_now().await;
         }
     }
 
-    /// Makes this iteration the monologue's last. If the loop would go on, it ends with `limit`.
+    /// Makes this iteration the monologue's last. If the loop would continue, it ends with the error `limit` instead.
     ///
-    /// An error that an extension returns can be cleared by the next extension, but this cannot.
+    /// An error that an extension returns can be cleared by the next extension, but this limit cannot.
     #[doc(hidden)]
     pub fn forbid_further_iterations(&mut self, limit: Error) {
         self.monologue_state_mut::<ReachedLimit>().0.get_or_insert(limit);
@@ -134,7 +134,8 @@ impl Agent {
 
     /// Lets the agent stop at the model's answer, unless this returns a message for the model to go on with.
     ///
-    /// Extend its start, and return early. `continuations` says how often this monologue has been made to go on.
+    /// Extend its start, and return the message early. `continuations` counts how often this point has already kept the
+    /// current monologue going.
     #[extensible]
     pub async fn before_stop(&mut self, _answer: &str, _continuations: u32) -> Result<Option<String>, Error> {
         Ok(None)
@@ -150,7 +151,7 @@ impl Agent {
 
     /// Announces that a summary is about to replace the first `count` messages. An error keeps them.
     ///
-    /// It is `requested` by `/compact`.
+    /// `requested` is true if the user asked for the summary with `/compact`.
     #[extensible]
     pub async fn before_compact(&mut self, _count: usize, _requested: bool) -> Result<(), Error> {
         Ok(())
@@ -158,8 +159,8 @@ impl Agent {
 
     /// Decides whether a turn is usable. With any warning, nothing in it runs or is the answer.
     ///
-    /// Extend its start to change `turn` or to push onto `warnings`. The body adds those for a turn
-    /// that did not arrive whole.
+    /// Extend its start to change `turn` or to push onto `warnings`. The body adds the warnings for a turn that was cut
+    /// off or has a malformed call.
     #[extensible]
     pub async fn check_turn(&self, turn: &mut Turn, mut warnings: Vec<Warning>) -> Result<Vec<Warning>, Error> {
         match turn.stop {
@@ -180,8 +181,8 @@ impl Agent {
 
     /// Decides what an iteration's error means: `Ok` goes on with the loop, and `Err` ends the run.
     ///
-    /// The body ends it. Extend its end, and replace `result`, to recover from an error. After
-    /// an [`Error::LoopLimit`] the run ends whatever this returns.
+    /// The body ends the run. To recover from an error, extend the point's end and replace `result`. After an
+    /// [`Error::LoopLimit`] the run ends whatever this returns.
     #[extensible]
     pub async fn handle_exception(&mut self, exception: Error) -> Result<(), Error> {
         Err(exception)

@@ -42,7 +42,10 @@ const SHORT_NAMES: &[(&str, &str, Phase)] = &[
     ("waiting_for_user", "waiting_for_user", Start),
 ];
 
-/// The agent's plugin folders, short names, host functions, plugins' live [settings](crate::settings), and Python and Luau modules, ready to [load](Builder::load).
+/// Returns a plugin builder that is set up for the agent, and ready to [load](Builder::load).
+///
+/// It has the agent's plugin folders, short names for points, host functions, and Python and Luau modules. Each
+/// plugin's settings come from the live [settings](crate::settings).
 pub fn plugin_builder(user_dir: &Path, working_dir: &Path) -> Builder {
     let root = project_root(working_dir, Some(user_dir));
     let builder = Plugins::builder().user_dir(user_dir).project_dir(root.join(".hookpoint"));
@@ -59,15 +62,15 @@ pub fn plugin_builder(user_dir: &Path, working_dir: &Path) -> Builder {
     })
 }
 
-/// A tool that [`run_plugin_tool`] runs.
+/// A tool that a plugin provides. [`run_plugin_tool`] runs it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PluginTool {
-    /// How it is described to the model.
+    /// How the tool is described to the model.
     pub spec: ToolSpec,
-    /// The name of the plugin that has it.
+    /// The name of the plugin that provides the tool.
     pub plugin: String,
-    /// Whether its author vouches that a call needs no approval.
+    /// Whether the plugin's author declares that a call needs no approval.
     #[serde(default)]
     pub harmless: bool,
 }
@@ -80,7 +83,7 @@ pub async fn plugin_tools(tools: Vec<PluginTool>) -> Result<Vec<PluginTool>, Err
 
 /// Runs a plugin's tool, once the guards of `run_tool` have let the call through.
 ///
-/// The plugin that has the tool returns its output at start.
+/// The plugin that provides the tool extends this point's start, and returns the output early.
 #[extensible(module = "hookpoint_agent")]
 pub async fn run_plugin_tool(tool_name: &str, _tool_args: &Value) -> Result<String, Error> {
     Err(Error::Tool(format!("the plugin that had `{tool_name}` has it no longer")))

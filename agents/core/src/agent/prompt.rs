@@ -9,7 +9,7 @@ use super::Agent;
 use crate::model::Prompt;
 use crate::types::{Error, Message};
 
-/// How many steps a template may take, as it may come from a project.
+/// How many steps a template may take. There is a limit because a template may come from a project.
 const TEMPLATE_FUEL: u64 = 1_000_000;
 
 #[extensible(module = "hookpoint_agent")]
@@ -28,7 +28,8 @@ impl Agent {
         })
     }
 
-    /// Reuses the last prompt's messages as far as they are right, so that a turn does not cost a copy of the history.
+    /// Copies the history for a prompt. It reuses the last prompt's messages as far as they still match, so that only
+    /// the rest are cloned.
     fn copy_history(&self) -> Vec<Message> {
         let Prompt { mut messages, fingerprints, .. } =
             mem::take(&mut *self.last_prompt.lock().unwrap_or_else(PoisonError::into_inner));
@@ -40,8 +41,8 @@ impl Agent {
 
     /// Collects the sections of the system prompt. The agent has none of its own.
     ///
-    /// Extend its start to push one onto `sections`, and its end to edit the finished list.
-    /// Providers cache a prompt's unchanged front, so give what changes often a high number.
+    /// Extend its start to push a section onto `sections`, and its end to edit the finished list. Providers cache the
+    /// unchanged start of a prompt, so give the extension a high number if its section changes often.
     #[extensible]
     pub async fn system_prompt(&self, sections: Vec<String>) -> Result<Vec<String>, Error> {
         Ok(sections)

@@ -38,13 +38,13 @@ impl Agent {
         Ok(sub_agent)
     }
 
-    /// A monologue under the agent's profile. It is boxed because one may run within another.
+    /// Runs a monologue under the agent's profile. The future is boxed because sub-agents make this recursive.
     pub(crate) fn work_on(&mut self, message: String) -> BoxFuture<'_, Result<String, Error>> {
         Box::pin(async {
             self.prepare()?;
             let linked = Scope::builder().provide(self.link().clone()).build().expect("it has no extension");
             let outcome = linked.attach(self.spec.scope()?.attach(self.start_and_work_on(message))).await;
-            // The answer stands. A store that fails is reported when the next message is saved.
+            // Keep the answer even if the store fails. The failure is reported when the next message is saved.
             let _ = self.settle();
             outcome
         })
@@ -54,17 +54,18 @@ impl Agent {
         if self.depth == 0 {
             self.settle()?;
         }
-        // What a cancelled run left.
+        // Discard the images and call id that a cancelled run may have left.
         drop(self.tool_context.take_images());
         self.link.lock().context.call_id = None;
         self.connect_for_plugins();
-        // Now, so that what the start extensions keep is not lost.
+        // Reset now and not in the body of `monologue`, which would erase the state of its start extensions.
         self.forget_last_monologue();
         self.is_prepared = true;
         Ok(())
     }
 
-    /// A plugin may ask the model before the agent does. If there is none, whoever asks hears why.
+    /// Sets the model up early, since a plugin may use it before the agent does. If that fails, whoever needs the model
+    /// gets an error then.
     pub(super) fn connect_for_plugins(&mut self) {
         if self.plugins().is_some_and(|plugins| !plugins.list().is_empty()) {
             let _ = self.model();
@@ -78,7 +79,7 @@ impl Agent {
 
     pub(super) async fn start_session_once(&mut self) -> Result<(), Error> {
         if self.depth == 0 && self.started_session.as_deref() != Some(self.session.id()) {
-            // A plan or the output of a `!command` can come before a new session's first message.
+            // Notes don't count: a plan or the output of a `!command` can come before a new session's first message.
             let resumed = self.session.history().iter().any(|message| !matches!(message, Message::Note { .. }));
             self.session_start(resumed).await?;
             self.started_session = Some(self.session.id().to_owned());

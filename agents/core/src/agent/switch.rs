@@ -6,7 +6,7 @@ use crate::roster::AgentSpec;
 use crate::store::Session;
 use crate::types::Error;
 
-/// What an agent that was switched away from comes back to.
+/// The session and model that an agent gets back when the user switches to it again.
 pub(crate) struct Parked {
     session: Kept,
     model: Option<Named>,
@@ -14,14 +14,14 @@ pub(crate) struct Parked {
 
 enum Kept {
     Open(Box<Session>),
-    /// Closed, so that its lock does not keep out a task or another terminal.
+    /// The name of a saved session. It is closed, so that its lock does not keep out a task or another terminal.
     Saved(String),
 }
 
 impl Agent {
-    /// Becomes `spec` and adds what it was to `parked`. After an error, nothing has changed.
+    /// Switches to the agent `spec`, and parks the outgoing agent in `parked`. After an error, nothing has changed.
     ///
-    /// It goes on in `session`, or else in the one that `spec` was parked in, or else in a new one.
+    /// The new agent works in `session`, or else in the session that it was parked with, or else in a new one.
     pub(crate) fn switch(
         &mut self,
         spec: AgentSpec,
@@ -36,13 +36,14 @@ impl Agent {
             }
             _ => Some(self.new_session()?),
         };
-        // Only a choice that beat the agent's file is its own. The others follow the usual model.
+        // Park the model only if it overrides the one in the agent's file. An agent whose file names no model follows
+        // the usual model.
         let chosen =
             self.models.current.clone().filter(|(name, _)| self.spec.model.as_ref().is_some_and(|own| own != name));
         let outgoing = self.spec.name.clone();
         self.set_spec(spec)?;
 
-        // Nothing can fail from here on, so what was parked can be taken.
+        // Nothing can fail from here on, so the parked entry can be removed.
         let (kept, model) = parked.remove(&self.spec.name).map(|back| (back.session, back.model)).unzip();
         self.models.current = model.flatten();
         let session = match (opened, kept) {

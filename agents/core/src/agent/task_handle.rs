@@ -9,7 +9,7 @@ use crate::types::Error;
 type Outcome = Result<String, Error>;
 type Callback = Box<dyn FnOnce(&Outcome) + Send>;
 
-/// The agent's work on one message. Dropping the handle cancels it.
+/// A handle on the task in which the agent works on one message. Dropping the handle cancels the task.
 #[must_use = "dropping the handle cancels the task"]
 pub struct TaskHandle {
     task: JoinHandle<Outcome>,
@@ -21,7 +21,7 @@ enum Progress {
     Finished(Outcome),
 }
 
-/// Calls the callbacks when it is dropped, so that a task that is cancelled or panics does too.
+/// Calls the callbacks when it is dropped, so that they also run if the task is cancelled or panics.
 struct Finisher {
     progress: Arc<Mutex<Progress>>,
     outcome: Outcome,
@@ -39,7 +39,7 @@ impl TaskHandle {
         Self { task, progress }
     }
 
-    /// Calls `callback` once, when the task ends or at once if it has.
+    /// Calls `callback` once, when the task ends. If the task has already ended, the call is immediate.
     ///
     /// A task that was cancelled or panicked ends in [`Error::Cancelled`].
     pub fn on_finish(&self, callback: impl FnOnce(&Result<String, Error>) + Send + 'static) {
@@ -50,7 +50,7 @@ impl TaskHandle {
         callback(&outcome);
     }
 
-    /// Stops the task when it next waits. [`join`](Self::join) then gives [`Error::Cancelled`].
+    /// Stops the task at its next await point. [`join`](Self::join) then returns [`Error::Cancelled`].
     pub fn cancel(&self) {
         self.task.abort();
     }

@@ -24,7 +24,7 @@ impl Agent {
             return Err(Error::Cancelled);
         }
         let tool = self.tools.get(tool_name)?;
-        // No other tool needs the agent itself.
+        // `invoke_agent` is the only tool that needs the agent itself, so it is handled here.
         if tool_name != InvokeAgent::NAME {
             return tool.call(tool_args, &self.tool_context).await;
         }
@@ -34,14 +34,14 @@ impl Agent {
 
     /// Decides whether a call runs, is asked about or is refused. It gets every call, with its final arguments.
     ///
-    /// `decision` begins as ask for a call that needs approval, and else as allow. Extend its start to change it.
-    /// A deny stands, and the other guards of `run_tool` apply whatever this returns.
+    /// `decision` starts as "ask" for a call that needs approval, and otherwise as "allow". Extend the point's start to
+    /// change it. A deny is final, and the other guards of `run_tool` apply whatever this returns.
     #[extensible]
     pub async fn approve(&self, _tool_name: &str, _tool_args: &Value, decision: Decision) -> Result<Decision, Error> {
         Ok(decision)
     }
 
-    /// Calls [`approve`](Self::approve) so that a deny stands.
+    /// Calls [`approve`](Self::approve) in such a way that no extension can undo a deny.
     #[doc(hidden)]
     pub async fn decide(&self, tool_name: &str, tool_args: &Value, first: Decision) -> Result<Decision, Error> {
         Decision::with_lasting_deny(self.approve(tool_name, tool_args, first)).await
@@ -49,7 +49,7 @@ impl Agent {
 
     /// Settles which tools are on offer, as each monologue begins: those that the agent's file allows.
     ///
-    /// Extend its end to add or remove some.
+    /// Extend its end to add or remove tools.
     #[extensible]
     pub async fn refresh_tools(&mut self) -> Result<(), Error> {
         let available = self.available_tools().await?;
@@ -58,7 +58,7 @@ impl Agent {
         Ok(())
     }
 
-    /// What an agent's file may choose from: the tools that it was created with, and the plugins'.
+    /// Returns the tools that an agent's file may choose from: those that the agent was created with, and the plugins'.
     #[doc(hidden)]
     pub async fn available_tools(&self) -> Result<Toolbox, Error> {
         let mut available = self.own_tools.clone();
@@ -71,7 +71,7 @@ impl Agent {
         Ok(available)
     }
 
-    /// What [`run_tool`](Self::run_tool) would touch, given these arguments.
+    /// Returns what [`run_tool`](Self::run_tool) would access with these arguments.
     pub fn accesses(&self, tool_name: &str, tool_args: &Value) -> Result<Vec<Access>, Error> {
         self.tools.get(tool_name)?.accesses(tool_args, &self.tool_context)
     }

@@ -47,7 +47,7 @@ pub(super) struct InvokeAgent {
 impl Tool for InvokeAgent {
     const NAME: &str = "invoke_agent";
 
-    /// `Agent::run_tool` takes these calls itself.
+    /// Always fails: `Agent::run_tool` handles calls of this tool itself.
     async fn run(self, _: &ToolContext) -> Result<String, Error> {
         Err(Error::Tool("only an agent can invoke another".to_owned()))
     }
