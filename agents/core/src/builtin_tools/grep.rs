@@ -72,7 +72,7 @@ fn search(matcher: &RegexMatcher, root: &Path, context: &ToolContext) -> io::Res
                 });
                 match searcher.search_path(matcher, entry.path(), found) {
                     Ok(()) => {}
-                    // The searcher's error for its heap limit has no kind of its own.
+                    // The searcher's error for its heap limit has no `ErrorKind` of its own, so match on the message.
                     Err(error) if error.to_string().contains("allocation limit") => {
                         lines.push(format!("[Skipped the rest of {name}: it has a line longer than 8 MiB.]"));
                     }

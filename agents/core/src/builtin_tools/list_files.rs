@@ -44,7 +44,7 @@ impl Tool for ListFiles {
 }
 
 fn list(root: &Path, recursive: bool, user_dir: Option<&Path>) -> io::Result<String> {
-    // The walk would take a file for a folder of one entry.
+    // Fail if `root` is a file, which the walk would treat as a folder with one entry.
     root.read_dir()?;
     let walk = walk(root, user_dir).max_depth((!recursive).then_some(1)).build();
     let mut entries = walk.filter_map(|entry| match entry {

@@ -12,7 +12,8 @@ pub(crate) use self::shell::stop_background_commands;
 use crate::tool::toolbox::{MakeTool, erase};
 use crate::types::Error;
 
-// Listed, because `unsafe_code` objects to a link section in the crate that declares the slice.
+// These are listed here and not given to `register_tool!`, because the `unsafe_code` lint objects to a link section in
+// the crate that declares the slice.
 pub(crate) const ALL: &[MakeTool] = &[
     erase::<edit::CreateFile>,
     erase::<edit::DeleteFile>,

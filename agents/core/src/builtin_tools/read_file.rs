@@ -91,7 +91,7 @@ fn read_lines(mut file: impl BufRead, first: usize, count: usize, secrets: &Secr
     let kept = match memchr::memrchr(b'\n', &bytes[..MAX_BYTES]) {
         Some(end) => String::from_utf8_lossy(&bytes[..end]).into_owned(),
         None => {
-            // Filled up, so that a line which ends inside the margin loses no more than any other.
+            // Pad the line with spaces, so that removing the margin cuts no extra text from a line that ends inside it.
             bytes.truncate(memchr::memchr(b'\n', &bytes).unwrap_or(bytes.len()));
             bytes.resize(MAX_BYTES + cut::MARGIN, b' ');
             cut::without_end_margin(&bytes, secrets)

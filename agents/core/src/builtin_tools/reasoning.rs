@@ -14,7 +14,7 @@ pub(super) struct ShareReasoning {
 impl Tool for ShareReasoning {
     const NAME: &str = "agent_share_your_reasoning";
 
-    // The call is the message: its arguments are in the log and the session.
+    // There is nothing to send: the call's arguments are already in the log and the session.
     async fn run(self, _: &ToolContext) -> Result<String, Error> {
         if self.reasoning.trim().is_empty() {
             return Err(Error::Tool("`reasoning` is empty".to_owned()));

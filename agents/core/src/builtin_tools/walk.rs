@@ -4,7 +4,7 @@ use ignore::WalkBuilder;
 
 /// A sorted walk that follows no links, and leaves out `.git` and what git ignores.
 ///
-/// It leaves out the user folder too, since leave to read `root` is not leave to read that.
+/// It leaves out the user folder too, since permission to read `root` does not cover that folder.
 pub(super) fn walk(root: &Path, user_dir: Option<&Path>) -> WalkBuilder {
     let user_dir = user_dir.map(Path::to_owned);
     let mut walk = WalkBuilder::new(root);
@@ -16,7 +16,7 @@ pub(super) fn walk(root: &Path, user_dir: Option<&Path>) -> WalkBuilder {
     walk
 }
 
-/// `path` as seen from `folder`, spelt so that a name `~` is not taken for the home folder.
+/// Returns `path` relative to `folder`. A leading `~` becomes `./~`, so that it is not taken for the home folder.
 pub(super) fn name_from(folder: &Path, path: &Path) -> String {
     let name = path.strip_prefix(folder).unwrap_or(path);
     format!("{}{}", if name.starts_with("~") { "./" } else { "" }, name.display())

@@ -12,7 +12,7 @@ use crate::config::staging::Staging;
 const MAX_FILE_BYTES: usize = 8 << 20;
 const TOO_LARGE: &str = "larger than 8 MiB";
 
-/// After this, the diff is still right but may be longer than it need be.
+/// The time limit for computing a diff. Past it, the diff is still correct but may be longer than necessary.
 const DIFF_TIME: Duration = Duration::from_secs(1);
 
 /// A change to one file, worked out in full before anything is written.
@@ -24,7 +24,7 @@ pub(super) struct Change {
 
 struct Existing {
     metadata: Metadata,
-    /// Its content, or else what it is.
+    /// The file's content, or else why it has no editable text, such as "a symbolic link".
     text: Result<Vec<u8>, &'static str>,
 }
 
@@ -60,9 +60,9 @@ impl Change {
     fn write(path: PathBuf, before: Option<Existing>, content: Vec<u8>) -> io::Result<Self> {
         match &before {
             _ if content.len() > MAX_FILE_BYTES => Err(io::Error::other(format!("it would be {TOO_LARGE}"))),
-            // A path resolves to a link only if there is no end to it.
+            // A resolved path is still a link only if the chain of links is a cycle or too long.
             Some(old) if old.metadata.is_symlink() => Err(io::Error::other("it leads through too many links")),
-            // A rename would not mind.
+            // The file is replaced by a rename, which would ignore its permissions.
             Some(old) if old.metadata.permissions().readonly() => Err(io::Error::other("it is read-only")),
             _ => Ok(Self { path, before, after: Some(content) }),
         }
@@ -89,7 +89,7 @@ impl Change {
             None => "".into(),
         };
         let new = String::from_utf8_lossy(self.after.as_deref().unwrap_or_default());
-        // Once the diff is masked, one key looks like any other.
+        // Once the diff is masked all keys look alike, so a changed key has to be pointed out.
         if keys::keys_in(old.as_bytes(), secrets) != keys::keys_in(new.as_bytes(), secrets) {
             diff += "[This adds, removes or replaces an API key.]\n";
         }
@@ -117,7 +117,7 @@ impl Existing {
     }
 }
 
-/// The text of a file that the tools could edit.
+/// Returns the text of a file, if the tools could edit it.
 pub(super) fn editable_text(path: &Path) -> Option<String> {
     Some(String::from_utf8_lossy(&Existing::read(path).ok()?.text.ok()?).into_owned())
 }

@@ -1,6 +1,7 @@
 //! Editing a file that holds API keys, where the model sees only `[masked]`.
 //!
-//! A key is put back only on the line that it was on, in the same file. Any other edit of it is refused.
+//! A mask is turned back into its key only on the line that held the key, in the same file. Any other edit of a key is
+//! refused.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -39,7 +40,7 @@ impl Masked {
         Self { text, keys }
     }
 
-    /// Turns an offset in the masked text into one in the real text. None lies inside a key.
+    /// Converts an offset in the masked text to one in the real text. Fails if the offset is inside a mask.
     pub fn real_offset(&self, mut offset: usize) -> Result<usize, TouchesKey> {
         for key in &self.keys {
             if offset <= key.start {
@@ -51,9 +52,9 @@ impl Masked {
     }
 }
 
-/// `new`, with the keys back in the lines that it repeats from `old`.
+/// Returns `new` with the real keys restored in the lines that it repeats from `old`.
 ///
-/// Lines that look alike but hold different keys stay masked, since nothing tells which is which.
+/// Lines that look alike when masked but hold different keys stay masked, since they cannot be told apart.
 pub(super) fn restore(old: &[u8], new: Vec<u8>, secrets: &Secrets) -> Vec<u8> {
     if secrets.find_in(old).is_empty() {
         return new;
@@ -76,7 +77,7 @@ pub(super) fn restore(old: &[u8], new: Vec<u8>, secrets: &Secrets) -> Vec<u8> {
     restored
 }
 
-/// Fails if the file `old` holds keys, and `new` lacks one of them or has a mask more.
+/// Fails if the file `old` holds keys, and `new` lacks one of them or has more masks than `old`.
 pub(super) fn check_kept(old: &[u8], new: &[u8], secrets: &Secrets) -> Result<(), TouchesKey> {
     let [mut old_keys, mut new_keys] = [old, new].map(|text| keys_in(text, secrets));
     old_keys.sort_unstable();
@@ -99,7 +100,7 @@ fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split_inclusive(|&byte| byte == b'\n')
 }
 
-/// The part of a line that is no BOM, indentation or line end.
+/// Returns the range of `line` without its BOM, indentation and line end.
 fn without_margins(line: &[u8]) -> Range<usize> {
     let rest = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii_start();
     let start = line.len() - rest.len();

@@ -74,7 +74,7 @@ impl CreateFile {
         if self.file_path.ends_with(std::path::is_separator) {
             return Err(io::Error::other("that names a folder; create a file in it instead"));
         }
-        // Whoever writes `~ann/` or `$HOME/` means a home folder, and not a new folder of that name.
+        // A path that starts with `~ann/` or `$HOME/` is meant as a home folder, so create no folder of that name.
         if let Some((first, _)) = self.file_path.split_once('/')
             && (first.starts_with('~') || ["$HOME", "${HOME}"].contains(&first))
             && path.ancestors().any(|folder| folder.ends_with(first) && !folder.exists())
@@ -138,7 +138,7 @@ macro_rules! editing_tool {
 
 editing_tool!(CreateFile, "create_file", ToolContext::route, [Access::Write]);
 editing_tool!(DeleteFile, "delete_file", route_to_entry, [Access::Delete]);
-// These read too: even their errors tell what a file holds.
+// These two tools also count as reading, since even their errors reveal what a file holds.
 editing_tool!(ReplaceInFile, "replace_in_file", ToolContext::route, [Access::Read, Access::Write]);
 editing_tool!(DeleteSnippet, "delete_snippet", ToolContext::route, [Access::Read, Access::Write]);
 
@@ -150,7 +150,7 @@ impl ToolContext {
     }
 }
 
-/// Stops at a final symbolic link, so that the link is meant and not its target.
+/// Resolves `path` without following a final symbolic link, so that the route ends at the link and not its target.
 fn route_to_entry(context: &ToolContext, path: &Path) -> Route {
     let path = &expand_home(path);
     let Some((folder, name)) = path.parent().zip(path.file_name()) else { return context.route(path) };
@@ -160,7 +160,8 @@ fn route_to_entry(context: &ToolContext, path: &Path) -> Route {
 }
 
 fn accesses(route: Route, context: &ToolContext, kinds: &[fn(PathBuf) -> Access]) -> Vec<Access> {
-    // To change a file through a link in the user folder changes what that folder holds.
+    // Changing a file through a link in the user folder changes that folder's content, so it also counts as writing the
+    // link.
     let in_user_dir = |link: &PathBuf| context.user_dir().is_some_and(|folder| link.starts_with(folder));
     let links = route.links.into_iter().filter(in_user_dir).map(Access::Write);
     kinds.iter().map(|kind| kind(route.end.clone())).chain(links).collect()

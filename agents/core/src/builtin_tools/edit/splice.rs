@@ -17,11 +17,11 @@ pub(super) enum SpliceError {
     Key(#[from] TouchesKey),
 }
 
-/// Replaces the one occurrence of `old`. LF and CRLF match each other, and `new` takes the file's.
+/// Replaces the one occurrence of `old`. LF and CRLF match each other, and `new` gets the file's line ends.
 ///
 /// `old` is looked for in the text that the model sees, in which `secrets` are masked.
 pub(super) fn replace(content: &mut Vec<u8>, old: &str, new: &str, secrets: &Secrets) -> Result<(), SpliceError> {
-    // A model that spells a key out has it from the user, and knows what it replaces.
+    // If `old` holds a real key, the model got it from the user and knows what it replaces, so nothing is masked.
     let secrets = if secrets.appear_in(old) { &Secrets::default() } else { secrets };
     let (old, new) = match old.strip_prefix('\u{feff}') {
         Some(old) if content.starts_with("\u{feff}".as_bytes()) => (old, new.trim_start_matches('\u{feff}')),
@@ -35,7 +35,8 @@ pub(super) fn replace(content: &mut Vec<u8>, old: &str, new: &str, secrets: &Sec
     let old = &text[found..masked.real_offset(seen_at + old.len())?];
     let new = keys::restore(old, new, secrets);
 
-    // What both share is not rewritten, so context keeps its line ends where a file mixes them.
+    // Leave the common prefix and suffix of `old` and `new` alone, so that they keep their line ends in a file that
+    // mixes LF and CRLF.
     let front = shared(old.iter(), new.iter());
     let back = shared(old[front..].iter().rev(), new[front..].iter().rev());
     let (start, end) = (offset_in(content, found + front), offset_in(content, found + old.len() - back));
@@ -53,7 +54,7 @@ fn find_once(text: &[u8], wanted: &[u8]) -> Result<usize, SpliceError> {
     }
     let first = memmem::find(text, wanted).ok_or(SpliceError::Missing)?;
     let line = |at: usize| 1 + memchr::memchr_iter(b'\n', &text[..at]).count();
-    // From the next byte, since two matches may overlap.
+    // Search again from the next byte, since two matches may overlap.
     match memmem::find(&text[first + 1..], wanted) {
         Some(gap) => Err(SpliceError::Ambiguous(line(first), line(first + 1 + gap))),
         None => Ok(first),

@@ -1,4 +1,5 @@
-//! Commands that run on while the agent does other things. They end with the last clone of their context.
+//! Commands that keep running while the agent does other things. They end when the last clone of their `ToolContext` is
+//! dropped.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -28,7 +29,7 @@ struct Job {
     command: String,
     output: Shared,
     stop: Arc<Notify>,
-    /// How it ended, once it has.
+    /// How the command ended, or `None` while it runs.
     ending: watch::Receiver<Option<String>>,
 }
 

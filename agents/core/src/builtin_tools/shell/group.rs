@@ -8,26 +8,26 @@ use tokio::process::Command;
 
 use crate::config::Secrets;
 
-/// A shell and all that it starts. Dropping it kills them.
+/// The process group of a shell and everything that it starts. Dropping this kills the group.
 pub(super) struct Group(Box<dyn ChildWrapper>);
 
 impl Group {
-    /// Standard output and standard error share the pipe, so that they stay in order.
+    /// Starts `script`. Standard output and standard error share the returned pipe, so that they stay in order.
     pub fn spawn(script: &str, cwd: &Path, secrets: &Secrets) -> io::Result<(Self, Receiver)> {
         let (reader, writer) = io::pipe()?;
         let reader = Receiver::from_owned_fd(reader.into())?;
         let mut command = Command::new(shell());
-        // bash would run this file first, which whoever approved the command has not seen.
+        // bash would first run the file that `BASH_ENV` names, which whoever approved the command has not seen.
         command.env_remove("BASH_ENV");
         command.args(["-c", "--", script]).current_dir(cwd);
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
         for (name, value) in env::vars_os() {
-            // A key that is a plain word can be part of a folder's name.
+            // `PATH` always stays, since a key that is a plain word could also be part of a folder's name.
             if name != "PATH" && secrets.appear_in(&value.to_string_lossy()) {
                 command.env_remove(name);
             }
         }
-        // A session has no terminal, so a prompt for a password fails at once and does not hang.
+        // A new process session has no terminal, so a password prompt fails at once instead of hanging.
         let child = CommandWrap::from(command).wrap(ProcessSession).spawn()?;
         Ok((Self(child), reader))
     }
@@ -38,9 +38,9 @@ impl Group {
     }
 }
 
-/// Models write for bash, and another shell takes `{a,b}` or `[[` to mean something else.
+/// Finds bash, or else `/bin/sh`. Models write for bash, and other shells read `{a,b}` or `[[` differently.
 fn shell() -> PathBuf {
-    // A relative folder on the `PATH` could be the project's.
+    // Skip relative folders on the `PATH`, through which the project could supply its own `bash`.
     let on_path = env::var_os("PATH").into_iter().flat_map(|path| Vec::from_iter(env::split_paths(&path)));
     let mut folders = on_path.filter(|folder| folder.is_absolute()).chain(["/bin".into(), "/usr/bin".into()]);
     folders.find_map(|folder| Some(folder.join("bash")).filter(|bash| bash.is_file())).unwrap_or("/bin/sh".into())
@@ -48,7 +48,7 @@ fn shell() -> PathBuf {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        // It fails if nothing is left to kill.
+        // This fails if no process is left to kill, which is harmless.
         let _ = self.0.start_kill();
     }
 }

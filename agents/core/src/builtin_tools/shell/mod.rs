@@ -23,7 +23,7 @@ use crate::types::Error;
 const DEFAULT_SECONDS: u64 = 60;
 const MAX_SECONDS: u64 = 3600;
 
-/// How long to wait for the end of the output, which a process that left the group can withhold.
+/// How long to wait for the end of the output. A process that left the group can hold the pipe open.
 const DRAIN_TIME: Duration = Duration::from_millis(250);
 
 /// Runs a command with bash, or sh if there is none, and no input. What it leaves in the background is ended with it.
@@ -80,7 +80,7 @@ impl Tool for Shell {
     }
 }
 
-/// Collects a command's output until it exits or `stop` comes, and then ends all that it started.
+/// Collects a command's output until it exits or `stop` completes, and then kills everything that it started.
 async fn follow(
     mut group: Group,
     mut pipe: Receiver,

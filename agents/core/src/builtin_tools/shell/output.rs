@@ -7,11 +7,11 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 use crate::config::Secrets;
 use crate::tool::cut::{self, MARGIN};
 
-/// How much is shown of each end.
+/// How many bytes are shown from the start of long output, and how many from its end.
 const SHOWN: usize = 16 * 1024;
 const KEPT: usize = SHOWN + MARGIN;
 
-/// The two ends of a stream of any length.
+/// The start and the end of a stream of any length. The middle is discarded.
 #[derive(Clone, Default)]
 struct Output {
     head: Vec<u8>,
@@ -24,7 +24,7 @@ struct Output {
 pub(super) struct Shared(Arc<Mutex<Output>>);
 
 impl Shared {
-    /// Reads to the end. If it is cancelled, what was read is kept.
+    /// Reads `stream` to its end. If the future is cancelled, the bytes read so far are kept.
     pub async fn read_from(&self, mut stream: impl AsyncRead + Unpin) -> io::Result<()> {
         let mut buffer = vec![0; 64 * 1024];
         loop {
@@ -39,8 +39,9 @@ impl Shared {
         self.lock().clone().into_text(secrets)
     }
 
-    /// The text since the last time, with a line end after it. Unless `is_over`, a last word that is unfinished,
-    /// and so could be half a key, stays for the next.
+    /// Takes the text that has arrived since the last call, and ends it with a newline.
+    ///
+    /// Unless `is_over`, an unfinished last word is left for the next call, because it could be half of a key.
     pub fn take_text(&self, secrets: &Secrets, is_over: bool) -> String {
         let mut output = self.lock();
         let mut taken = mem::take(&mut *output);
