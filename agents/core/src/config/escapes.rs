@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-/// `text`, with each backslash doubled that its writer cannot have meant as an escape.
+/// Doubles each backslash in `text` that its author cannot have meant as an escape.
 ///
 /// That includes `\b` and `\f`, since no file of ours has a use for a backspace or a form feed.
 pub(super) fn keep_as_typed(text: &str) -> String {
@@ -39,7 +39,7 @@ fn string_length(from: &str) -> usize {
 }
 
 fn push_string(string: &str, kept: &mut String) {
-    // In a prompt that has `\d` in it, `\n` is still a line end. In a Windows path it is not.
+    // In a Windows path, `\n` is not a newline. In other text it is, even if the text also has a stray `\d`.
     let is_path =
         string.get(2..4) == Some(":\\") && string.get(4..5) != Some("\\") && string.as_bytes()[1].is_ascii_alphabetic();
     let mut characters = string.chars().peekable();

@@ -10,7 +10,7 @@ use crate::types::Error;
 const LARGEST_FILE: u64 = 1 << 20;
 pub(crate) const STORE_FILE_NAME: &str = "hookpoint.db";
 
-/// `$HOOKPOINT_HOME`, or else `.hookpoint` in the home folder. It need not exist.
+/// Returns the user folder: `$HOOKPOINT_HOME`, or else `.hookpoint` in the home folder. It need not exist.
 pub fn user_dir() -> Result<PathBuf, Error> {
     let given = env::var_os("HOOKPOINT_HOME").filter(|folder| !folder.is_empty()).map(expand_home);
     let folder = given.or_else(|| Some(env::home_dir()?.join(".hookpoint")));
@@ -19,7 +19,7 @@ pub fn user_dir() -> Result<PathBuf, Error> {
         .ok_or_else(|| Error::Config("there is no home folder: set HOOKPOINT_HOME".to_owned()))
 }
 
-/// `path`, with the home folder in the place of a leading `~`. As in a shell, `./~` is a name like any other.
+/// Replaces a leading `~` in `path` with the home folder. As in a shell, `./~` is an ordinary name.
 #[doc(hidden)]
 pub fn expand_home(path: impl AsRef<Path>) -> PathBuf {
     let path = path.as_ref();

@@ -1,23 +1,23 @@
 //! Markdown files that begin with fields between two `---` lines.
 //!
-//! The fields look like YAML, but people write `description: Fixes #12: fast`, and other agents take it. So each
-//! field is read by itself, and YAML's rules apply only to one that is wholly in quotes.
+//! The fields look like YAML, but people write `description: Fixes #12: fast`, and other agents accept that. So each
+//! field is read separately, and YAML's rules apply only to a value that is wholly in quotes.
 
 use std::path::Path;
 
 /// The cost of parsing YAML grows with the square of its nesting.
 const LARGEST_FRONT: usize = 16 << 10;
 
-/// Such a file's fields and text.
+/// A Markdown file, split into the fields of its front matter and its body.
 pub struct Document {
     /// Names and values as they were typed.
     fields: Vec<(String, String)>,
-    /// What follows the fields.
+    /// The text after the front matter.
     pub body: String,
 }
 
 impl Document {
-    /// A fault names the file.
+    /// Parses `text`. An error message names the file `path`.
     pub fn parse(text: &str, path: &Path) -> Result<Self, String> {
         let (front, body) = split(text).map_err(|cause| fault(path, cause))?;
         let document = Self { fields: fields(front), body: body.trim().to_owned() };
@@ -29,12 +29,12 @@ impl Document {
         }
     }
 
-    /// Whether it has any front matter.
+    /// Whether the file has any fields in its front matter.
     pub fn has_fields(&self) -> bool {
         !self.fields.is_empty()
     }
 
-    /// The names of its fields other than `used`.
+    /// The names of the fields that are not in `used`.
     pub fn fields_besides(&self, used: &[&str]) -> Vec<String> {
         self.fields
             .iter()
@@ -43,7 +43,8 @@ impl Document {
             .collect()
     }
 
-    /// A field that is a list in YAML, or has commas or spaces between its items. What stands in brackets after an item is dropped.
+    /// Reads a field as a YAML list, or as items between commas or spaces. Text in parentheses after an item is
+    /// dropped.
     pub fn list(&self, field: &str) -> Option<Vec<String>> {
         let line = self.line(field)?;
         let outside = Vec::from_iter(
@@ -56,20 +57,20 @@ impl Document {
         Some(items.filter(|item| !matches!(*item, "" | "-")).map(str::to_owned).collect())
     }
 
-    /// A field as one line, unless it is missing or blank. A `#` in it is text.
+    /// Reads a field as one line, or `None` if it is missing or blank. A `#` in it is text, not a comment.
     pub fn line(&self, field: &str) -> Option<String> {
         let text = unquoted(self.typed(field)?);
         let words = Vec::from_iter(text.split_whitespace());
         (!matches!(words[..], [] | ["~" | "null"])).then(|| words.join(" "))
     }
 
-    /// A field that is too short to hold a `#`, so that one begins a comment.
+    /// Reads a field whose value is short, such as a name. In such a field, a `#` begins a comment.
     pub fn word(&self, field: &str) -> Option<String> {
         let line = self.line(field)?;
         Some(line.split(" #").next()?.trim_matches(QUOTES).to_owned()).filter(|word| !word.starts_with('#'))
     }
 
-    /// A field that is true or false. A fault names the file.
+    /// Reads a field that is true or false. An error message names the file `path`.
     pub fn flag(&self, field: &str, path: &Path) -> Result<Option<bool>, String> {
         let read = |word: String| match &*word.to_lowercase() {
             "true" | "yes" | "on" | "1" => Ok(true),
@@ -99,7 +100,7 @@ fn plain(name: &str) -> String {
     name.to_lowercase().replace(['-', '_'], "")
 }
 
-/// The front matter, without its fences, and the rest.
+/// Splits `text` into the front matter, without its `---` lines, and the body.
 fn split(text: &str) -> Result<(&str, &str), &'static str> {
     let is_fence = |line: &str| line.trim_end() == "---";
     let mut lines = text.trim_start().split_inclusive('\n');
@@ -114,7 +115,7 @@ fn split(text: &str) -> Result<(&str, &str), &'static str> {
 }
 
 fn fields(front: &str) -> Vec<(String, String)> {
-    // All of it in braces is YAML or JSON that a program wrote.
+    // Front matter that is wholly in braces is YAML or JSON that a program wrote, so parse it as a whole.
     if front.trim_start().starts_with('{')
         && let Ok(serde_json::Value::Object(fields)) = serde_norway::from_str(front)
     {
@@ -144,7 +145,7 @@ fn unquoted(typed: &str) -> String {
         return more.to_owned();
     }
     let Some(inner) = typed.strip_prefix(['"', '\'']) else { return typed.to_owned() };
-    // A backspace or a bell comes of a backslash that was meant as one.
+    // A backspace or a bell in the result means that a literal backslash was read as an escape.
     let is_text = |text: &String| !text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\t'));
     let as_typed = || inner.strip_suffix(QUOTES).unwrap_or(typed).to_owned();
     serde_norway::from_str(typed).ok().filter(is_text).unwrap_or_else(as_typed)

@@ -1,4 +1,4 @@
-//! HTTP as both models and MCP servers need it.
+//! The HTTP client that both models and MCP servers use.
 
 use std::error::Error;
 use std::net::IpAddr;
@@ -10,9 +10,9 @@ use reqwest::{Certificate, Client, Url, redirect};
 
 use super::settings;
 
-/// A client for `url`. With `certificates`, it trusts those in place of the system's.
+/// Builds a client for `url`. If `certificates` are given, it trusts those in place of the system's.
 pub(crate) fn client(url: &Url, headers: HeaderMap, certificates: Option<Vec<Certificate>>) -> Result<Client, String> {
-    // This fails only if the program has chosen a provider already, which serves as well.
+    // This fails only if the program has already installed a crypto provider, which works just as well.
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds quickly")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let mut client = Client::builder()
@@ -33,7 +33,8 @@ pub(crate) fn client(url: &Url, headers: HeaderMap, certificates: Option<Vec<Cer
     client.build().map_err(|error| root_cause(&error))
 }
 
-/// A proxy elsewhere could not reach it, and would get the prompt and the key for nothing.
+/// Whether `url` is on this machine. Such a URL bypasses the proxy: a remote proxy could not reach it, and would get
+/// the prompt and the key for nothing.
 fn is_this_machine(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']).trim_end_matches('.');
     let address = host.parse::<IpAddr>().map(|address| address.to_canonical());
@@ -41,15 +42,15 @@ fn is_this_machine(url: &Url) -> bool {
         || host.rsplit('.').next() == Some("localhost")
 }
 
-/// Words that name the proxy through which `url` is reached, to end an error with. They are empty if there is none.
+/// Returns a suffix for an error message, which names the proxy used for `url`. It is empty if there is no proxy.
 pub(crate) fn proxy_note(url: &Url) -> String {
-    // This is how reqwest chooses. The address that it gives has no password.
+    // reqwest chooses its proxy with the same matcher. The address that the matcher returns has no password.
     let uri = url.as_str().parse().ok().filter(|_| !is_this_machine(url));
     let proxy = uri.and_then(|uri| Matcher::from_env().intercept(&uri));
     proxy.map(|proxy| format!(" (through the proxy {}; NO_PROXY can exempt a host)", proxy.uri())).unwrap_or_default()
 }
 
-/// The innermost error says what happened; the others only say where.
+/// Returns the message of the innermost error, which says what happened. The outer errors only say where.
 pub(crate) fn root_cause(error: &(dyn Error + 'static)) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
 }

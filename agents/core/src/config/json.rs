@@ -1,4 +1,5 @@
-//! The JSON5 of users' files. The parser alone would drop a repeated name, turn `NaN` into null and nest without end.
+//! Parses the JSON5 of users' files. The `json5` parser alone would drop a repeated name, turn `NaN` into null and
+//! allow unlimited nesting.
 
 use std::fmt;
 
@@ -9,7 +10,7 @@ use super::{escapes, syntax};
 
 const DEEPEST: u8 = 32;
 
-/// Any value, of which an object keeps its repeated names.
+/// A JSON value in which an object keeps its repeated names.
 pub(crate) enum Node {
     Object(Vec<(String, Node)>),
     Other(Value),
@@ -32,13 +33,13 @@ impl From<Node> for Value {
     }
 }
 
-/// The fields of the object that `text` is.
+/// Parses `text`, which must be an object, and returns its fields.
 pub(crate) fn parse_object(text: &str) -> Result<Vec<(String, Node)>, String> {
     match json5::from_str(&escapes::keep_as_typed(text)) {
         Ok(Node::Object(fields)) => Ok(fields),
         Ok(Node::Other(_)) => Err("it must be an object, between { and }".to_owned()),
         Err(error) => {
-            // JSON5 allows every kind of space, so none of them is to blame.
+            // JSON5 allows every kind of space, so keep `explain` from blaming one.
             let text = &text.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " ");
             let line = error.position().map(|position| position.line + 1);
             let explained = line.and_then(|line| Some(format!("line {line}: {}", syntax::explain(text, line)?)));
@@ -47,7 +48,7 @@ pub(crate) fn parse_object(text: &str) -> Result<Vec<(String, Node)>, String> {
     }
 }
 
-/// The same as plain values. A blank text has none.
+/// Parses an object, and returns its fields as plain JSON values. Blank text has no fields.
 pub fn fields(text: &str) -> Result<Vec<(String, Value)>, String> {
     let fields = if text.trim().is_empty() { Vec::new() } else { parse_object(text)? };
     Ok(Node::Object(fields).into_fields().unwrap_or_default())
@@ -108,7 +109,7 @@ impl<'de> Visitor<'de> for AtDepth {
         self.visit_f64(value as f64)
     }
 
-    /// `NaN` and `Infinity` become the largest number, which no field takes.
+    /// `NaN` and `Infinity` become `f64::MAX`, which is out of range for every field.
     fn visit_f64<E>(self, value: f64) -> Result<Node, E> {
         Ok(Node::Other(Number::from_f64(value).map_or(f64::MAX.into(), Value::Number)))
     }

@@ -1,4 +1,4 @@
-//! Where a project begins.
+//! Finds the root folder of a project.
 
 use std::env;
 use std::os::unix::fs::MetadataExt;
@@ -11,7 +11,7 @@ use same_file::is_same_file;
 pub fn project_root(working_dir: &Path, user_dir: Option<&Path>) -> PathBuf {
     let working_dir = working_dir.canonicalize().unwrap_or_else(|_| working_dir.to_owned());
     let owner = |path: &Path| path.symlink_metadata().map(|metadata| metadata.uid()).ok();
-    // Anyone can make `/tmp/.git`, and with it the rules for every run below.
+    // Check the owner: anyone can create `/tmp/.git`, and would then set the rules for every run under `/tmp`.
     let is_ours = |mark: &Path| {
         owner(mark).is_some_and(|it| it == rustix::process::geteuid().as_raw() || Some(it) == owner(&working_dir))
     };
@@ -23,7 +23,7 @@ pub fn project_root(working_dir: &Path, user_dir: Option<&Path>) -> PathBuf {
     working_dir.ancestors().find(is_root).unwrap_or(&working_dir).to_owned()
 }
 
-/// Whether `folder` is the home folder, whose `.claude/` and the like are the user's and no project's.
+/// Whether `folder` is the home folder. There, `.claude/` and the like belong to the user and not to a project.
 #[doc(hidden)]
 pub fn is_home(folder: &Path) -> bool {
     env::home_dir().is_some_and(|home| is_same_file(home, folder).unwrap_or(false))

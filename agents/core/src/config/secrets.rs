@@ -22,35 +22,36 @@ struct Known {
 }
 
 impl Secrets {
-    /// What takes the place of a key.
+    /// The text that replaces a key.
     #[doc(hidden)]
     pub const MASK: &str = "[masked]";
 
-    /// Leaves out values of fewer than 8 bytes, and well-known stand-ins such as `lm-studio`.
+    /// Creates a set of keys. It leaves out values of fewer than 8 bytes, and well-known placeholders such as
+    /// `lm-studio`.
     pub fn new(values: impl IntoIterator<Item = String>) -> Self {
         Self::default().with_only(values)
     }
 
-    /// These and `more`.
+    /// Returns a set that has these keys and `more`.
     #[doc(hidden)]
     pub fn and(&self, more: impl IntoIterator<Item = String>) -> Self {
         self.with_only(self.0.values.iter().cloned().chain(more))
     }
 
-    /// Other values, whose masking counts towards this set's [`has_masked`](Self::has_masked).
+    /// Returns a set that has only `values`. Masking with it also sets this set's [`has_masked`](Self::has_masked).
     pub(crate) fn with_only(&self, values: impl IntoIterator<Item = String>) -> Self {
         let mut values = Vec::from_iter(values.into_iter().filter(|value| !is_stand_in(value)));
-        // Longest first, in case one holds another.
+        // Longest first, in case one key contains another.
         values.sort_by_key(|value| Reverse(value.len()));
         Self(Known { values: values.into(), has_masked: Arc::clone(&self.0.has_masked) })
     }
 
-    /// Whether `text` holds any of them.
+    /// Whether `text` contains any of the keys.
     pub fn appear_in(&self, text: &str) -> bool {
         self.0.values.iter().any(|secret| text.contains(secret))
     }
 
-    /// Replaces each of them in `text` with `[masked]`.
+    /// Replaces each key in `text` with `[masked]`.
     pub fn mask(&self, text: &mut String) {
         for secret in self.0.values.iter() {
             if text.contains(secret) {

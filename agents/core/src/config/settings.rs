@@ -13,16 +13,16 @@ use crate::types::{Error, suggestion};
 
 const FORMAT_VERSION: i64 = 1;
 
-/// What a user can set in `settings.toml` or with `--set`.
+/// The settings that a user can change in `settings.toml` or with `--set`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Settings {
     /// The model to ask unless `--model` is given.
     pub model: Option<String>,
-    /// Another server for that model.
+    /// The address of a server for that model, in place of the provider's own.
     pub base_url: Option<String>,
-    /// The most tokens in one turn. Unset, it is left to the provider.
+    /// The most tokens that the model may produce in one turn. If unset, the limit is left to the provider.
     pub max_output_tokens: Option<NonZeroU32>,
     /// How long connecting to a model may take.
     pub connect_timeout_seconds: NonZeroU64,
@@ -30,11 +30,11 @@ pub struct Settings {
     pub stream_timeout_seconds: NonZeroU64,
     /// Whether a stream that ends with `[DONE]` and no finish reason counts as a whole turn.
     pub accept_missing_finish_reason: bool,
-    /// How often a failed request to the model is repeated.
+    /// How many times a failed request to the model is retried.
     pub max_model_retries: u32,
-    /// The wait before the first repeat. It doubles each time.
+    /// The wait before the first retry. It doubles with each retry.
     pub retry_delay_ms: u64,
-    /// The most turns of the loop for one message.
+    /// The most iterations of the loop for one message.
     pub max_iterations: NonZeroU64,
     /// How many unusable turns in a row stop a run.
     pub max_consecutive_unusable_responses: NonZeroU32,
@@ -56,34 +56,34 @@ pub struct Settings {
     pub mcp_health_check_seconds: NonZeroU32,
     /// The wait before an MCP server is started again after a failure. It doubles with each failure.
     pub mcp_restart_delay_ms: u64,
-    /// How often a request to an MCP server is tried again, if that is safe.
+    /// How many times a request to an MCP server is retried, where retrying is safe.
     pub mcp_max_retries: u32,
     /// How many failures of an MCP server open its circuit breaker.
     pub mcp_breaker_failures: NonZeroU32,
-    /// How long an open circuit breaker lets nothing through.
+    /// How long an open circuit breaker blocks requests.
     pub mcp_breaker_seconds: u32,
-    /// The browser of the built-in `playwright` server. Unset, it is looked for on `PATH`.
+    /// The path of the browser for the built-in `playwright` server. If unset, one is looked for on `PATH`.
     pub chromium_path: Option<String>,
     /// Whether the rules, skills, commands, agents, hooks and permissions in `~/.claude/` are used.
     pub read_claude_home: bool,
     /// Which calls run without a question, and which never run.
     pub permissions: Permissions,
-    /// What each plugin gets as its settings, by its name.
+    /// Each plugin's settings, by the plugin's name.
     pub plugins: BTreeMap<String, Value>,
 }
 
-/// Rules such as `shell(cargo test *)`. Deny beats ask, which beats allow.
+/// Permission rules, such as `shell(cargo test *)`. Deny takes precedence over ask, and ask over allow.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Permissions {
-    /// What runs without a question.
+    /// Rules for calls that run without asking.
     #[serde(alias = "Allow", alias = "ALLOW")]
     pub allow: Vec<String>,
-    /// What always needs approval.
+    /// Rules for calls that always need approval.
     #[serde(alias = "Ask", alias = "ASK")]
     pub ask: Vec<String>,
-    /// What never runs.
+    /// Rules for calls that never run.
     #[serde(alias = "Deny", alias = "DENY")]
     pub deny: Vec<String>,
 }
@@ -124,7 +124,7 @@ impl Default for Settings {
 impl Settings {
     /// Reads `settings.toml` in the user folder, and returns it with a message for each fault.
     ///
-    /// A setting that is faulty or missing has its default.
+    /// A setting that is invalid or missing keeps its default.
     pub fn load(user_dir: &Path) -> (Self, Vec<String>) {
         let (path, mut settings) = (user_dir.join("settings.toml"), Self::default());
         let faults = match read_text(&path) {
@@ -137,8 +137,8 @@ impl Settings {
         (settings, faults)
     }
 
-    /// Changes one setting. `value` is as in the file, but text needs no quotes.
-    /// `default` brings the default back.
+    /// Changes one setting. `value` is written as in the file, except that text needs no quotes. The value `default`
+    /// restores the default.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), Error> {
         if value == "default" {
             let default = serde_json::json!(Self::default())[key.to_lowercase()].take();
@@ -147,7 +147,7 @@ impl Settings {
         let typed = value.parse::<toml::Value>().ok().and_then(|typed| serde_json::to_value(typed).ok());
         match typed.map(|typed| self.assign(key, typed)) {
             Some(Ok(())) => Ok(()),
-            // `model=4` is text, though it reads as a number.
+            // Try again as text: in `model=4`, the value parses as a number but is meant as a name.
             Some(Err(fault)) => self.assign(key, value.into()).map_err(|_| Error::Config(fault)),
             None => self.assign(key, value.into()).map_err(Error::Config),
         }
@@ -204,8 +204,10 @@ pub fn set_settings(settings: Settings) {
     *LIVE.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(settings);
 }
 
-/// The snapshot that an extension [provides](hookpoint::Call::provide) to the enclosing
-/// [`prepare_prompt`](crate::Agent::prepare_prompt). Outside one, the live [`settings`].
+/// Returns the settings to use while building a prompt.
+///
+/// Inside [`prepare_prompt`](crate::Agent::prepare_prompt), this is the snapshot that an extension
+/// [provides](hookpoint::Call::provide) to that call. Elsewhere it is the live [`settings`].
 pub fn get_settings_for_prompt() -> Arc<Settings> {
     hookpoint::provided().unwrap_or_else(settings)
 }

@@ -1,4 +1,4 @@
-//! Writing beside a file and renaming, so that a crash or a full disk leaves the old content.
+//! Writes to a temporary file beside the target and renames it, so that a crash or a full disk leaves the old content.
 //!
 //! While a temporary file exists, a note in the user folder says where it is, and the writer holds a
 //! lock on that note. A note that nobody has locked was therefore left by a process that died.
@@ -16,7 +16,7 @@ use uuid::Uuid;
 
 const NOTES_FOLDER: &str = "edits";
 
-/// One write, which another thread can call off.
+/// One write, which another thread can cancel.
 #[derive(Clone)]
 pub(crate) struct Staging {
     user_dir: Option<PathBuf>,
@@ -25,7 +25,7 @@ pub(crate) struct Staging {
 
 enum State {
     Ready,
-    /// Dropping it removes the file, and then the note.
+    /// Dropping this state removes the temporary file, and then the note.
     Writing {
         file: TempPath,
         _note: Option<NamedTempFile>,
@@ -33,7 +33,7 @@ enum State {
     Over,
 }
 
-/// Calls the write off and removes its temporary file, when it is dropped.
+/// When dropped, cancels the write and removes its temporary file.
 ///
 /// An interrupted process exits without waiting for the thread that writes, so that thread can't clean up.
 pub(crate) struct CancelOnDrop(pub Staging);
@@ -50,7 +50,8 @@ impl Staging {
     }
 
     pub fn write(&self, path: &Path, content: &[u8], old: Option<&Metadata>) -> io::Result<()> {
-        // A new file is as any other, less the umask. A replacement stays private until it has its mode.
+        // A new file gets the usual mode, less the umask. A replacement stays private until it gets the old file's
+        // mode.
         self.write_with_mode(path, content, old, if old.is_some() { 0o600 } else { 0o666 })
     }
 
@@ -71,7 +72,7 @@ impl Staging {
         let mut state = self.state();
         let State::Ready = *state else { return Err(ErrorKind::Interrupted.into()) };
         let id = OsString::from(Uuid::new_v4().simple().to_string());
-        // The edit matters more than the cleaning up, so it goes on without a note.
+        // The edit matters more than the cleanup, so it goes ahead even if the note cannot be written.
         let note = self.user_dir.as_ref().and_then(|user_dir| write_note(user_dir, &id, folder).ok());
         let (file, path) = create(folder, &temporary_name(&id), mode)?.into_parts();
         *state = State::Writing { file: path, _note: note };
@@ -91,14 +92,14 @@ impl Staging {
     }
 }
 
-/// Replaces a file of the user's, or creates it. A new one is private, and a link to one is followed.
+/// Replaces or creates one of the user's files. A new file is private to its owner, and a symbolic link is followed.
 pub fn replace_file(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let (staging, old) = (Staging::new(None), path.metadata().ok());
     staging.write_with_mode(&path, content.as_ref(), old.as_ref(), 0o600)
 }
 
-/// Removes the temporary files of processes that died in an edit. What fails is tried again next time.
+/// Removes the temporary files of processes that died during an edit. A removal that fails is retried on the next call.
 pub(crate) fn clear_abandoned_edits(user_dir: &Path) {
     for note in fs::read_dir(user_dir.join(NOTES_FOLDER)).into_iter().flatten().flatten() {
         let id = note.file_name();

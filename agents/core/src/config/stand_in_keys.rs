@@ -1,6 +1,6 @@
-//! The values that people give as an API key to a local server, which needs none.
+//! Recognises stand-ins: the placeholders that people give as the API key of a local server, which needs no key.
 //!
-//! They are no secrets, and they occur in ordinary text, which masking them would garble.
+//! Stand-ins are not secret, and they occur in ordinary text, which masking them would garble.
 
 /// Shorter values are all stand-ins, such as `none`, `EMPTY` or `ollama`.
 const SHORTEST_KEY: usize = 8;
@@ -9,7 +9,7 @@ const SHORTEST_KEY: usize = 8;
 const TELLING: &str = "any anything changeme docker dummy empty example fake gpt4all ignored koboldcpp litellm llama \
     llamacpp llamafile lm lmstudio localai masked no nokey none not notneeded ollama placeholder sglang unused vllm your";
 
-/// Its other words are among these.
+/// All other words of a stand-in must be among these.
 const FILLING: &str =
     "a ant api cpp for here is key local locally needed openai real required sk string studio token used value";
 

@@ -1,17 +1,18 @@
-//! Says why a line of JSON or TOML does not parse, where it looks right to the eye.
+//! Explains why a line of JSON or TOML does not parse although it looks right, as with curly quotes or invisible
+//! characters.
 //!
 //! Word processors, web pages and chats put such characters into text that is copied from them.
 
 const CURLY_QUOTES: [char; 6] = ['“', '”', '„', '‘', '’', '‚'];
 const USE_STRAIGHT_QUOTES: &str = "it has curly quotes; type straight ones (\") instead";
 
-/// What is wrong with the line `number` of `text`, counting from 1, if it is one of these mistakes.
+/// Explains what is wrong with line `number` of `text`, counting from 1, if the line has one of the known mistakes.
 pub(crate) fn explain(text: &str, number: usize) -> Option<String> {
     let line = text.lines().nth(number.checked_sub(1)?)?;
     if ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence)) {
         return Some("it is a Markdown fence; remove the fences, and keep what is between them".to_owned());
     }
-    // Inside quotes and comments any character is allowed, so it is not the cause.
+    // Skip strings and comments. Any character is allowed there, so none of them can be the cause.
     let (mut open_quote, mut characters) = (None, line.chars());
     while let Some(character) = characters.next() {
         match (open_quote, character) {

@@ -12,11 +12,11 @@ pub(crate) fn expand(text: &str, mut value_of: impl FnMut(&str) -> Option<String
     expand_with(text, Unset::Fault, &mut value_of)
 }
 
-/// What becomes of a `$NAME` without braces that has no value.
+/// What to do with a `$NAME` without braces if the variable is not set.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Unset {
     Fault,
-    /// For text that a shell may read later.
+    /// Leave it as it is. This is for text that a shell may read later.
     Stays,
 }
 
@@ -53,7 +53,7 @@ struct Reference<'a> {
 }
 
 impl<'a> Reference<'a> {
-    /// `text` follows a `$`.
+    /// Parses the reference at the start of `text`, which is the text after a `$`.
     fn at_front_of(text: &'a str) -> Option<Self> {
         let in_name = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
         let (inner, rest) = match text.strip_prefix('{') {
@@ -67,7 +67,7 @@ impl<'a> Reference<'a> {
     }
 }
 
-/// A default may hold variables of its own, up to four deep.
+/// Finds the `}` that closes a `${`. A default may hold variables of its own, so braces can nest, up to four deep.
 fn closing_brace(text: &str) -> Option<usize> {
     let mut depth = 1;
     let end = text.find(|letter| {
