@@ -12,7 +12,7 @@ use super::entry::{Entry, Launch, Program, Transport};
 use crate::config::{expand_home, settings};
 
 const PACKAGE: &str = "@playwright/mcp@0.0.86";
-/// The first start downloads the package.
+/// Generous, because the first start downloads the package.
 const START_TIMEOUT: Duration = Duration::from_secs(180);
 const BROWSERS: &[&str] = &[
     "chromium",
@@ -29,8 +29,8 @@ pub(super) fn entry() -> Entry {
     Entry { name: "playwright".to_owned(), is_enabled: true, launch: Ok(launch) }
 }
 
-/// The program, and the folder that it runs in. There it leaves nothing in the project, and the
-/// project's `.npmrc` and `node_modules` have no say in what runs.
+/// Returns the server's program, and the temporary folder that it runs in. That way it leaves nothing in the project,
+/// and the project's `.npmrc` and `node_modules` cannot affect what runs.
 pub(super) fn program() -> Result<(Program, TempDir), String> {
     let npx = find("npx").ok_or_else(|| "install Node.js 20 or later with npm, so that `npx` is on PATH".to_owned());
     let chromium = match &settings().chromium_path {
@@ -57,7 +57,7 @@ pub(super) fn program() -> Result<(Program, TempDir), String> {
 fn prepare_folder() -> io::Result<TempDir> {
     let private = fs::Permissions::from_mode(0o700);
     let folder = tempfile::Builder::new().prefix("hookpoint-browser-").permissions(private).tempdir()?;
-    // Without one, npm would look for a project in the folders above.
+    // Without a `package.json` here, npm would look for a project in the folders above.
     fs::write(folder.path().join("package.json"), "{}")?;
     // Playwright itself turns off background networking, component updates and sync.
     let options = json!({ "args": ["--disable-gpu", "--disable-quic"] });

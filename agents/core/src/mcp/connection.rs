@@ -21,15 +21,15 @@ use crate::config::http::proxy_note;
 use crate::config::settings;
 use crate::tool::ToolContext;
 
-/// How long a server gets to hear that the session is over.
+/// How long to spend on telling a server that the session is over.
 const FAREWELL: Duration = Duration::from_secs(1);
 
-/// Dropping it ends the session and the process, in the background.
+/// A connection to a server. Dropping it ends the session and the process, in the background.
 pub(super) struct Connection {
     pub peer: Peer<RoleClient>,
-    /// Each tool call that is under way holds a clone.
+    /// Counts the tool calls in progress: each holds a clone.
     pub calls: Arc<()>,
-    /// Whether it speaks revision 2026-07-28 or later, which has no handshake and no session.
+    /// Whether the server speaks MCP revision 2026-07-28 or later, which has no handshake and no session.
     pub is_stateless: bool,
     pub may_have_other_tools: Arc<AtomicBool>,
     service: Mutex<RunningService<RoleClient, Client>>,
@@ -54,9 +54,9 @@ impl ClientHandler for Client {
 
 /// Why a connection was not made.
 struct Failure {
-    /// It has only the cause.
+    /// Its message gives only the cause, and does not name the server.
     error: McpError,
-    /// Whether the server turned the request down, and so may take another.
+    /// Whether the server answered with a refusal, and so may accept the other way of connecting.
     has_answered: bool,
 }
 
@@ -67,7 +67,7 @@ impl From<String> for Failure {
 }
 
 impl Connection {
-    /// An error has only the cause.
+    /// Connects to a server. An error's message gives only the cause, and does not name the server.
     ///
     /// The older handshake is tried first. A newer server refuses it at once, while an older one may never
     /// answer the newer request.
@@ -109,7 +109,7 @@ impl Connection {
         let error = match handshake {
             Ok(Ok(service)) => {
                 let (peer, service) = (service.peer().clone(), Mutex::new(service));
-                // A list that is asked for again must come from the server.
+                // Turn rmcp's cache off, so that listing the tools again really asks the server.
                 peer.set_response_cache_config(ClientCacheConfig::disabled()).await;
                 return Ok(Self { peer, calls: Arc::default(), is_stateless, may_have_other_tools, service, process });
             }
@@ -123,8 +123,8 @@ impl Connection {
         Err(explain(error, ending, launch, deadline))
     }
 
-    /// Notes that a call may have changed the list. The server's own notice could come too late for the model's
-    /// next request, and a stateless server sends it only to subscribers.
+    /// Notes that a tool call may have changed the server's list of tools. The server's own notification could come too
+    /// late for the model's next request, and a stateless server sends it only to subscribers.
     pub fn expect_other_tools(&self) {
         let changes_them = self.peer.peer_info().and_then(|info| info.capabilities.tools.as_ref()?.list_changed);
         self.may_have_other_tools.fetch_or(self.is_stateless || changes_them == Some(true), Relaxed);
@@ -134,7 +134,7 @@ impl Connection {
         Arc::strong_count(&self.calls) > 1
     }
 
-    /// How it ended, if it has.
+    /// Describes how the connection ended, or returns `None` while it is open.
     pub fn ending(&self) -> Option<String> {
         match &self.process {
             Some(process) => process.ending(),
@@ -142,14 +142,15 @@ impl Connection {
         }
     }
 
-    /// Says how the process ended, if there is one.
+    /// Closes the connection. If the server is a child process, ends it and describes how it ended.
     pub async fn end(&self) -> Option<String> {
         let _ = timeout(FAREWELL, async { self.service.lock().await.close().await }).await;
         Some(self.process.as_ref()?.end().await)
     }
 }
 
-/// `error` is `None` if the deadline passed, and `ending` says how the process ended, if there is one.
+/// Explains a failed handshake. `error` is `None` if the deadline passed, and `ending` says how the process ended, if
+/// there is one.
 fn explain(
     error: Option<ClientInitializeError>,
     ending: Option<String>,

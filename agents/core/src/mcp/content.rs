@@ -1,4 +1,4 @@
-//! From what a server sends to what a model reads.
+//! Converts a server's tool descriptions and results into the form that a model reads.
 
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents, Tool};
 use serde_json::Value;
@@ -20,7 +20,7 @@ pub(super) fn spec(tool: Tool) -> ToolSpec {
     ToolSpec { name: tool.name.into_owned(), description, parameters }
 }
 
-/// The images that a model can take go into `images`.
+/// Returns a result as text, and adds the images that a model can accept to `images`.
 pub(super) fn text(result: CallToolResult, images: &mut Vec<Image>) -> String {
     let mut parts =
         Vec::from_iter(result.content.into_iter().map(|part| block(part, images)).filter(|part| !part.is_empty()));
@@ -43,7 +43,7 @@ fn is_told_by(value: &Value, parts: &[String]) -> bool {
         }
         _ => false,
     };
-    // SDKs put what is no object under a single key.
+    // MCP SDKs wrap a value that is not an object in an object with a single key.
     is_copied(value) || value.as_object().is_some_and(|fields| fields.len() == 1 && fields.values().all(is_copied))
 }
 

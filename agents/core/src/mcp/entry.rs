@@ -44,7 +44,7 @@ const LEGACY: &str = "the legacy SSE transport is not supported. Most servers of
 pub(super) struct Entry {
     pub name: String,
     pub is_enabled: bool,
-    /// A fault names the field.
+    /// How to start or reach the server, or else a message that names the invalid field.
     pub launch: Result<Launch, String>,
 }
 
@@ -91,12 +91,13 @@ pub(super) struct Program {
     pub cwd: Option<String>,
 }
 
-/// What of an entry is masked.
+/// The values of an entry that must be masked.
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Hidden {
-    /// Whatever could be a secret.
+    /// Masked in the server's log: every value that could be a secret.
     pub in_logs: Vec<String>,
-    /// Only what is named like one, since a model needs to read paths and the like.
+    /// Masked in what the model reads: only values whose names suggest a secret, since a model needs to read paths and
+    /// the like.
     pub in_output: Vec<String>,
 }
 
@@ -124,7 +125,7 @@ fn fault(field: &str, cause: &str) -> String {
     format!("`{field}`: {cause}")
 }
 
-/// No shell runs the program, so nothing else would expand a `~`. The rest stays as it is written.
+/// Expands a leading `~`, and leaves the rest as it is. No shell runs the program, so nothing else would expand it.
 fn with_home(text: &str) -> String {
     match text.strip_prefix('~') {
         Some(rest) if rest.is_empty() || rest.starts_with('/') => format!("{}{rest}", expand_home("~").display()),
@@ -148,7 +149,8 @@ struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    /// Other programs' fields are ignored, but not one that looks like a slip for one of ours.
+    /// Unknown fields may be other programs', and are ignored. One that looks like a typo of one of our fields is an
+    /// error.
     fn new(fields: &'a [(String, Value)], working_dir: &'a Path) -> Result<Self, String> {
         let mut this = Self { known: BTreeMap::new(), ignored: Vec::new(), hidden: Hidden::default(), working_dir };
         for (field, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
@@ -185,7 +187,7 @@ impl<'a> Fields<'a> {
             (None, None, None) => return Err("it needs a `command` or a `url`".to_owned()),
             (None, Some(_), Some(_)) => return Err(fault("type", "it must choose between `command` and `url`")),
         };
-        // A client that counts in milliseconds has one timeout for everything.
+        // Clients that give `timeout` in milliseconds use it for everything, so it then applies to calls too.
         let general = self.known.get("timeout").and_then(|value| number(value)).is_some_and(|it| it > LONGEST_TIMEOUT);
         let start_timeout = self.duration("timeout")?;
         let call_timeout = self.duration("read_timeout")?.or(start_timeout.filter(|_| general));
@@ -243,7 +245,8 @@ impl<'a> Fields<'a> {
         let table = table.as_object().ok_or_else(|| fault(field, "it must be an object"))?;
         let row = |(name, value): (&String, &Value)| {
             let text = self.scalar(&format!("{field}.{name}"), value)?;
-            // By word, since a server may print a token without its `Bearer`, and a log has single lines.
+            // Mask each word separately: a server may print a token without its `Bearer`, and the log is masked line by
+            // line.
             let words = || text.split_whitespace().map(str::to_owned);
             self.hidden.in_logs.extend(words());
             self.hidden.in_output.extend(words().filter(|_| sounds_secret(name)));
@@ -260,7 +263,7 @@ impl<'a> Fields<'a> {
             .transpose()
     }
 
-    /// A number that is too large for seconds is one of milliseconds, as some clients write it.
+    /// Reads a number of seconds. A number that is too large for that is taken as milliseconds, which some clients use.
     fn duration(&self, field: &str) -> Result<Option<Duration>, String> {
         let Some(value) = self.known.get(field) else { return Ok(None) };
         match number(value).map(|number| if number > LONGEST_TIMEOUT { number / 1000.0 } else { number }) {
@@ -276,7 +279,8 @@ impl<'a> Fields<'a> {
         Ok(Some(self.expand(field, text.trim())?).filter(|text| !text.is_empty()))
     }
 
-    /// Text, or what is often left without quotes. A fraction is not, since `3.10` would become `3.1`.
+    /// Reads text, or a boolean or integer that was left without quotes. A fraction is refused, since `3.10` would
+    /// become `3.1`.
     fn scalar(&mut self, field: &str, value: &Value) -> Result<String, String> {
         match value {
             Value::String(text) => self.expand(field, text),
@@ -299,7 +303,7 @@ impl<'a> Fields<'a> {
             return Err(fault(field, cause));
         }
         let mut value_of = |name: &str| {
-            // A variable that is set and empty has a value here.
+            // Unlike in `variables::read`, a variable that is set but empty counts as having a value.
             let set = env::var_os(name).map(|_| variables::read(name).unwrap_or_default());
             let value = spellings::editors_variable(name, self.working_dir).or(set)?;
             if sounds_secret(name) {

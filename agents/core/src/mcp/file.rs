@@ -1,4 +1,4 @@
-//! The format of `mcp_servers.json`, around its entries.
+//! The top level of `mcp_servers.json`. The `entry` module reads each server's entry.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -13,7 +13,7 @@ const MOST_SERVERS: usize = 100;
 /// The keys under which clients list their servers, in [`plain`] form.
 const HOLDERS: &[&str] = &["mcpservers", "servers", "mcp", "contextservers"];
 
-/// The entries by their names in lower case. What is wrong, or ignored, is added to `faults`.
+/// Returns the entries, keyed by name in lower case. Adds a message to `faults` for anything invalid or ignored.
 pub(super) fn parse(path: &Path, text: &str, working_dir: &Path, faults: &mut Vec<String>) -> BTreeMap<String, Entry> {
     let (mut entries, mut warnings) = (BTreeMap::new(), Vec::new());
     let listed = servers(text, &mut warnings).unwrap_or_else(|fault| {
@@ -44,7 +44,7 @@ fn servers(text: &str, warnings: &mut Vec<String>) -> Result<Vec<(String, Node)>
             (name, Node::Object(fields)) if !HOLDERS.contains(&name) && is_entry(&fields) => {
                 servers.push((key, Node::Object(fields)))
             }
-            // VS Code's settings have them one level further down.
+            // VS Code's settings list the servers one level further down.
             ("mcp", Node::Object(inner)) if inner.iter().any(|(name, _)| name == "servers") => {
                 for (_, listed) in inner.into_iter().filter(|(name, _)| name == "servers") {
                     let Node::Object(listed) = listed else { return Err(not_a_list("mcp.servers")) };
@@ -54,7 +54,7 @@ fn servers(text: &str, warnings: &mut Vec<String>) -> Result<Vec<(String, Node)>
             (name, Node::Object(listed)) if HOLDERS.contains(&name) => servers.extend(listed),
             (name, Node::Other(Value::Null)) if HOLDERS.contains(&name) => {}
             (name, _) if HOLDERS.contains(&name) => return Err(not_a_list(&key)),
-            // An entry that uses one of VS Code's `inputs` has a fault of its own.
+            // VS Code's `inputs` need no warning here, since an entry that uses one is reported itself.
             ("$schema" | "inputs", _) => {}
             ("version", Node::Other(version)) if version == FORMAT_VERSION => {}
             ("version", _) => return Err(format!("this release reads only `version: {FORMAT_VERSION}`")),
@@ -75,7 +75,7 @@ fn not_a_list(key: &str) -> String {
     format!("`{key}` must be an object with an entry for each server")
 }
 
-/// A key or keyword, without what `readTimeout` and `read_timeout` differ in.
+/// Normalises a key or keyword, so that `readTimeout` and `read_timeout` compare equal.
 pub(super) fn plain(word: &str) -> String {
     word.trim().to_lowercase().replace(['_', '-'], "")
 }

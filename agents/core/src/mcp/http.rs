@@ -13,7 +13,7 @@ use crate::config::http::{client, root_cause};
 pub(super) fn transport(url: &Url, headers: &HeaderMap) -> Result<StreamableHttpClientTransport<Client>, String> {
     let client = client(url, headers.clone(), None).map_err(|cause| format!("cannot set up HTTP: {cause}"))?;
 
-    // In a new session rmcp would send the request again, which is for extensions to decide.
+    // When a session expires, rmcp would start a new one and resend the request. Retrying is for extensions to decide.
     let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str()).reinit_on_expired_session(false);
     // Resuming a broken stream repeats no request. With no limit, a dead server would pass for a slow one.
     let mut resumption = ExponentialBackoff::default();
@@ -22,7 +22,7 @@ pub(super) fn transport(url: &Url, headers: &HeaderMap) -> Result<StreamableHttp
     Ok(StreamableHttpClientTransport::with_client(client, config))
 }
 
-/// The cause alone. reqwest's own message has the address, which may hold a key.
+/// Describes only the cause of `error`. reqwest's own message includes the address, which may hold a key.
 pub(super) fn describe(error: DynamicTransportError) -> String {
     match error.error.downcast::<StreamableHttpError<reqwest::Error>>().map(|error| *error) {
         Ok(StreamableHttpError::Client(error)) => root_cause(&error.without_url()),
@@ -34,7 +34,7 @@ pub(super) fn describe(error: DynamicTransportError) -> String {
     }
 }
 
-/// Whether the server answered, and objected to something other than who is asking.
+/// Whether the server answered with a refusal that is not about authentication or authorisation.
 pub(super) fn is_refusal(error: &DynamicTransportError) -> bool {
     match error.error.downcast_ref::<StreamableHttpError<reqwest::Error>>() {
         Some(StreamableHttpError::Client(error)) => error.is_status(),

@@ -10,7 +10,7 @@ use crate::tool::cut::shorten;
 const MOST_LINES: usize = 200;
 const LONGEST_LINE: usize = 1000;
 
-/// The latest lines, with no secret in them. Clones share it.
+/// The latest lines of a server's log, with secrets masked. Clones share the lines.
 #[derive(Clone)]
 pub(super) struct Log {
     lines: Arc<Mutex<VecDeque<String>>>,
@@ -22,13 +22,13 @@ impl Log {
         Self { lines: Arc::default(), secrets: [of_entry, of_process] }
     }
 
-    /// `text` as one short line, fit for the log or for an error.
+    /// Masks `text` and makes it one short line, fit for the log or for an error.
     pub fn clean(&self, mut text: String) -> String {
         self.secrets.iter().for_each(|secrets| secrets.mask(&mut text));
         shorten(text, LONGEST_LINE, "…", &Secrets::default()).trim_end().replace(char::is_control, " ")
     }
 
-    /// Returns the line as it is kept.
+    /// Adds a line, and returns it as it was stored: masked and shortened.
     pub fn add(&self, text: String) -> String {
         let (line, mut lines) = (self.clean(text), lock(&self.lines));
         if lines.len() == MOST_LINES {

@@ -18,22 +18,23 @@ use crate::types::{ToolSpec, suggestion};
 
 /// The MCP servers of an agent and its sub-agents. Clones share them.
 ///
-/// By itself it starts, restarts and repeats nothing. Servers are named in any letter case. Their
-/// processes end when they are [stopped](Self::stop), or with the last clone or the runtime.
+/// The manager never starts or restarts a server, or retries a request, on its own. Server names match in any letter
+/// case. A server's process ends when the server is [stopped](Self::stop), or when the last clone of the manager or the
+/// tokio runtime is dropped.
 #[derive(Clone)]
 pub struct McpManager(Arc<Shared>);
 
 struct Shared {
     context: ToolContext,
-    /// By name in lower case.
+    /// Keyed by name in lower case.
     servers: Mutex<BTreeMap<String, Arc<Server>>>,
-    /// For the shared file and for ours.
+    /// Whether the project's `.mcp.json` and its `mcp_servers.json`, in that order, have ever been loaded.
     has_used_project_file: [AtomicBool; 2],
 }
 
 #[extensible(module = "hookpoint_agent")]
 impl McpManager {
-    /// It knows no server until it is [reloaded](Self::reload).
+    /// Creates a manager, which knows no server until it is [reloaded](Self::reload).
     pub(crate) fn new(context: ToolContext) -> Self {
         Self(Arc::new(Shared { context, servers: Mutex::default(), has_used_project_file: Default::default() }))
     }
@@ -58,12 +59,12 @@ impl McpManager {
         faults
     }
 
-    /// Every server, running or not, by name.
+    /// Lists every server, running or not, sorted by name.
     pub fn servers(&self) -> Vec<McpServer> {
         lock(&self.0.servers).values().map(|server| server.row()).collect()
     }
 
-    /// The server of this name. The error suggests the nearest.
+    /// Looks a server up by name. If there is none, the error suggests the nearest name.
     pub fn server(&self, server: &str) -> Result<McpServer, McpError> {
         Ok(self.find(server)?.row())
     }
@@ -73,12 +74,14 @@ impl McpManager {
         Ok(self.find(server)?.log.lines())
     }
 
-    /// An extension's own state about a server. It lasts until the server is stopped, reset or changed.
+    /// Returns an extension's state of type `T` for a server, starting from the default value.
+    ///
+    /// The state lasts until the server is stopped or reset, or its entry changes.
     pub fn state<T: Default + Send + Sync + 'static>(&self, server: &str) -> Arc<T> {
         self.find(server).map_or_else(|_| Arc::default(), |server| Arc::clone(lock(&server.states).get_mut()))
     }
 
-    /// What a running server tells models about using it, up to 2 KiB.
+    /// The instructions that a running server gives to models, cut to 2 KiB.
     #[doc(hidden)]
     pub fn instructions(&self, server: &str) -> Option<String> {
         self.find(server).ok()?.instructions(&self.0.context)
@@ -98,7 +101,7 @@ impl McpManager {
 
     /// Asks a running MCP server for all of its tools, under its own names for them.
     ///
-    /// Those that its entry excludes are left out.
+    /// Tools that the server's entry excludes are left out.
     #[extensible]
     pub async fn list_tools(&self, server: &str) -> Result<Vec<ToolSpec>, McpError> {
         self.find(server)?.list_tools().await
@@ -115,7 +118,7 @@ impl McpManager {
 
     /// Checks that a running MCP server answers.
     ///
-    /// One that does not, and is not busy with a call, is ended and counts as failed.
+    /// A server that does not answer, and is not busy with a call, is ended and counts as failed.
     #[extensible]
     pub async fn ping(&self, server: &str) -> Result<(), McpError> {
         self.find(server)?.ping().await
@@ -133,7 +136,7 @@ impl McpManager {
         if let Some(slot) = lock(&self.0.servers).values_mut().find(|current| Arc::ptr_eq(current, &old)) {
             *slot = Arc::new(old.successor());
         }
-        // Last, so that a caller who is cancelled meanwhile does not leave it stopped.
+        // Stop the old server last, so that a caller that is cancelled meanwhile does not leave it marked as stopped.
         old.stop().await;
         Ok(())
     }
@@ -146,7 +149,8 @@ impl McpManager {
         })
     }
 
-    /// The project's beat the user's, which beat the built-in one.
+    /// Reads all entries. Where names clash, the project's entry overrides the user's, which overrides the built-in
+    /// one.
     fn read_entries(&self, plugins: Option<&Plugins>, faults: &mut Vec<String>) -> BTreeMap<String, Entry> {
         let (context, built_in) = (&self.0.context, browser::entry());
         let mut entries = BTreeMap::from([(built_in.name.clone(), built_in)]);

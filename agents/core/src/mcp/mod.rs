@@ -40,10 +40,10 @@ pub enum McpError {
     /// The deadline passed. The request may have had its effect.
     #[error("{0}")]
     TimedOut(String),
-    /// The server works, and its answer is an error or of no use.
+    /// The server is working, but its answer is an error or is unusable.
     #[error("{0}")]
     Answered(String),
-    /// The server is unknown, faulty or stopped, or an extension stood in the way.
+    /// The server is unknown, faulty or stopped, or an extension blocked the request.
     #[error("{0}")]
     Refused(String),
 }
@@ -60,17 +60,17 @@ impl From<McpError> for Error {
     }
 }
 
-/// One row of [`McpManager::servers`].
+/// The name and status of an MCP server, as [`McpManager::servers`] lists them.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct McpServer {
-    /// The name of its entry.
+    /// The name of the server's entry.
     pub name: String,
-    /// Whether it comes with the program, and is only for agents that name it.
+    /// Whether the server is built in. A built-in server is only for agents that name it.
     pub is_built_in: bool,
-    /// Whether it runs.
+    /// Whether the server is running.
     pub status: McpStatus,
-    /// Why it is failed or faulty.
+    /// The reason, if the server has failed or its entry is faulty.
     pub problem: Option<String>,
 }
 
@@ -78,17 +78,17 @@ pub struct McpServer {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum McpStatus {
-    /// Nothing has needed it yet.
+    /// The server has not been needed yet.
     Idle,
-    /// It is connected.
+    /// The server is connected.
     Running,
-    /// It did not start, or has ended or hung since.
+    /// The server did not start, or has since ended or hung.
     Failed,
-    /// It was [stopped](McpManager::stop).
+    /// The server was [stopped](McpManager::stop).
     Stopped,
-    /// Its entry turns it off.
+    /// The server's entry turns it off.
     Disabled,
-    /// Its entry has a fault.
+    /// The server's entry has a fault, so the server cannot be used.
     Faulty,
 }
 

@@ -1,19 +1,20 @@
-//! A tool's JSON Schema, in a form that every provider takes. One that they refuse would fail every request.
+//! Rewrites a tool's JSON Schema into a form that every provider accepts. A single refused schema would fail every
+//! request.
 //!
-//! What comes out allows more than what went in. The server still checks a call against its own schema.
+//! The rewritten schema is looser than the original. The server still checks each call against its own schema.
 
 use serde_json::{Map, Value, json};
 
 const UNIONS: [&str; 2] = ["anyOf", "oneOf"];
-/// What providers refuse at the root, or would misread there once the branches are merged.
+/// Keywords that providers refuse at the root, or would misread there once the branches are merged.
 const NOT_AT_ROOT: &[&str] =
     &["$schema", "$ref", "allOf", "anyOf", "oneOf", "not", "if", "then", "else", "enum", "const"];
 /// How many branches and references are followed. References can form a cycle.
 const MOST_BRANCHES: usize = 200;
-/// Where the original root is kept, if references lead into the branches that were taken out of it.
+/// The key in `$defs` that keeps the original root, if references point into the branches that were removed from it.
 const ORIGINAL: &str = "original_root";
 
-/// A plain object's schema, and words for the model if it has to choose between sets of arguments.
+/// Returns the schema as a plain object, and a sentence for the model if it has to choose between sets of arguments.
 pub(super) fn portable(mut schema: Map<String, Value>) -> (Value, Option<String>) {
     let original = Value::Object(schema.clone());
     let merged = Merged::of(&original, &original, &mut { MOST_BRANCHES });
@@ -40,10 +41,10 @@ pub(super) fn portable(mut schema: Map<String, Value>) -> (Value, Option<String>
 
 #[derive(Default)]
 struct Merged {
-    /// For each name, a list of the different schemas that it has.
+    /// For each property's name, a list of the different schemas that the branches give it.
     properties: Map<String, Value>,
     required: Vec<String>,
-    /// What each branch of a union requires.
+    /// The properties that each branch of a union requires.
     choices: Vec<Vec<String>>,
 }
 

@@ -1,4 +1,4 @@
-//! One server's life, across its connections, and requests to it.
+//! The state of one server across its connections, and the requests to it.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
@@ -29,7 +29,7 @@ const LONGEST_INSTRUCTIONS: usize = 2 << 10;
 pub(super) struct Server {
     pub entry: Entry,
     pub log: Log,
-    /// What extensions keep about it.
+    /// The state that extensions keep about this server.
     pub states: Mutex<TypeMap>,
     life: watch::Sender<Life>,
     starting: tokio::sync::Mutex<()>,
@@ -40,7 +40,7 @@ enum Life {
     Idle,
     Running(Arc<Connection>),
     Failed(String),
-    /// For good: a server that is reset is a new value.
+    /// Stopped or disabled. This is final: resetting a server replaces the whole `Server`.
     Off(McpStatus),
 }
 
@@ -52,7 +52,7 @@ impl Server {
         Self::with(entry, log, life)
     }
 
-    /// The same entry and log, ready to start.
+    /// Returns a new, idle server with the same entry and log.
     pub fn successor(&self) -> Self {
         Self::with(self.entry.clone(), self.log.clone(), Life::Idle)
     }
@@ -111,14 +111,14 @@ impl Server {
 
     pub async fn ping(&self) -> Result<(), McpError> {
         let connection = self.connection()?;
-        // Revision 2026-07-28 has no `ping`. Any answer will do, so it is asked for its first tools.
+        // MCP revision 2026-07-28 has no `ping`. Any answer will do, so ask for the first page of tools.
         let request = match connection.is_stateless {
             true => ClientRequest::ListToolsRequest(ListToolsRequest::default()),
             false => ClientRequest::PingRequest(PingRequest::default()),
         };
         let ping = connection.peer.send_request(request);
         match self.ask(&connection, ping).await {
-            // One that does not know `ping` is alive enough to say so.
+            // A server that does not know `ping` answers with an error, which shows that it is alive.
             Ok(_) | Err(McpError::Answered(_)) => Ok(()),
             Err(error) => Err(error),
         }
@@ -159,7 +159,8 @@ impl Server {
         );
         let usual = Duration::from_secs(settings().mcp_call_timeout_seconds.get().into());
         let _under_way = Arc::clone(&connection.calls);
-        // rmcp's `call_tool` may send a call several times. Dropping this one tells the server to cancel it.
+        // rmcp's `call_tool` may send a call several times. Dropping the future below tells the server to cancel the
+        // call.
         let sent = connection.peer.call_tool_once(call);
         let answer = self.send(&connection, launch.call_timeout.unwrap_or(usual), sent).await;
         connection.expect_other_tools();
@@ -181,7 +182,8 @@ impl Server {
         if is_error { Err(McpError::Answered(text)) } else { Ok(text) }
     }
 
-    /// Sends a request that a sound server answers at once. One that does not, with no call to be busy with, hangs.
+    /// Sends a request that a healthy server answers at once. If it times out while no tool call is in progress, the
+    /// server counts as hung and is ended.
     async fn ask<T>(
         &self,
         connection: &Arc<Connection>,
@@ -270,13 +272,13 @@ impl Server {
     }
 }
 
-/// `None` if the list is too long.
+/// Reads every page of the server's tools. Returns `None` if there are too many tools or pages.
 async fn read_pages(Connection { peer, is_stateless, .. }: &Connection) -> Result<Option<Vec<ToolSpec>>, ServiceError> {
     let (mut tools, mut cursor) = (Vec::new(), None);
     for _ in 0..MOST_PAGES {
         let page = peer.list_tools(Some(PaginatedRequestParams::default().with_cursor(cursor))).await?;
         tools.extend(page.tools.into_iter().map(content::spec));
-        // Older servers end a list with an empty cursor, which revision 2026-07-28 makes one like any other.
+        // Older servers end a list with an empty cursor. From revision 2026-07-28 on, that is an ordinary cursor.
         cursor = page.next_cursor.filter(|cursor| *is_stateless || !cursor.is_empty());
         if tools.len() > MOST_TOOLS {
             break;

@@ -1,4 +1,4 @@
-//! How other MCP clients write what our entries say.
+//! Translates server entries that were written for other MCP clients.
 
 use std::path::Path;
 
@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::file::plain;
 use crate::config::expand_home;
 
-/// Another client's field, in [`plain`] form, and ours.
+/// Pairs of another client's field name, in [`plain`] form, and our name for that field.
 const SYNONYMS: &[(&str, &str)] = &[
     ("serverurl", "url"),
     ("httpurl", "url"),
@@ -22,21 +22,21 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("tooltimeoutsec", "read_timeout"),
 ];
 
-/// The fields of an entry, under our names and in our shapes.
+/// Converts the fields of an entry to our names and shapes.
 pub(super) fn ours(fields: Vec<(String, Value)>) -> Vec<(String, Value)> {
     let has = |wanted| fields.iter().any(|(field, value)| plain(field) == wanted && !value.is_null());
     let had = Vec::from_iter(SYNONYMS.iter().map(|(_, ours)| *ours).chain(["args"]).filter(|ours| has(plain(ours))));
     let mut translated = Vec::new();
     for (field, value) in fields {
         match (&*plain(&field), value) {
-            // opencode has the arguments in the command.
+            // opencode gives the program and its arguments as one list.
             ("command", Value::Array(words)) if !had.contains(&"args") => translated.extend(command(words)),
-            // Cursor takes a whole line.
+            // Cursor accepts a whole command line.
             ("command", Value::String(line)) if !had.contains(&"args") && !is_one_program(&line) => {
                 let words = shlex::split(&line).unwrap_or_else(|| vec![line]);
                 translated.extend(command(words.into_iter().map(Value::from).collect()));
             }
-            // Zed has `path`, `args` and `env` within it.
+            // Zed nests `path`, `args` and `env` inside `command`.
             ("command", Value::Object(inner)) => translated.extend(
                 inner
                     .into_iter()
@@ -52,7 +52,7 @@ pub(super) fn ours(fields: Vec<(String, Value)>) -> Vec<(String, Value)> {
     translated
 }
 
-/// A path may have spaces in it.
+/// Whether `line` names only a program, with no arguments. The program's path may have spaces in it.
 fn is_one_program(line: &str) -> bool {
     let first_word = line.split_whitespace().next().unwrap_or_default();
     first_word == line.trim() || (first_word.contains('/') && !expand_home(Path::new(first_word)).is_file())
@@ -63,7 +63,7 @@ fn command(mut words: Vec<Value>) -> [(String, Value); 2] {
     [("command".to_owned(), program), ("args".to_owned(), words.into())]
 }
 
-/// `text`, with opencode's `{env:NAME}` as `${env:NAME}`.
+/// Rewrites opencode's `{env:NAME}` in `text` as `${env:NAME}`.
 pub(super) fn with_dollars(text: &str) -> String {
     text.replace("${env:", "{env:").replace("{env:", "${env:")
 }

@@ -23,7 +23,7 @@ use crate::tool::ToolContext;
 const LARGEST_MESSAGE: usize = 16 << 20;
 const LONGEST_STDERR_LINE: usize = 64 << 10;
 const QUEUED_MESSAGES: usize = 16;
-/// How many lines of standard error explain why a server ended.
+/// How many of the last lines of standard error are quoted to explain why a server ended.
 const LAST_WORDS: usize = 3;
 /// How long a server gets to end once its input is closed, and again after SIGTERM.
 const GRACE: Duration = Duration::from_secs(1);
@@ -37,7 +37,7 @@ pub(super) struct Process {
 }
 
 impl Process {
-    /// `scratch` is removed once the group has ended.
+    /// Starts the server. The folder `scratch` is removed once the process group has ended.
     pub fn spawn(
         program: &Program,
         scratch: Option<TempDir>,
@@ -52,13 +52,13 @@ impl Process {
         command.args(&program.args).current_dir(cwd);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         for (name, value) in env::vars_os() {
-            // A key that is a plain word can be part of a folder's name.
+            // `PATH` always stays, since a key that is a plain word could also be part of a folder's name.
             if name != "PATH" && context.secrets().appear_in(&value.to_string_lossy()) {
                 command.env_remove(name);
             }
         }
         command.envs(program.env.iter().cloned());
-        // In a session of its own, it gets no Ctrl-C that was meant for one turn.
+        // In its own process session, the server does not get a Ctrl-C that was meant to stop one turn.
         let child = CommandWrap::from(command).wrap(ProcessSession).spawn();
         let child = child.map_err(|error| format!("cannot run `{}`: {error}", program.command))?;
 
@@ -73,7 +73,7 @@ impl Process {
         Ok((Self { stop, ending }, Pipes { outgoing: Some(outgoing), incoming }))
     }
 
-    /// How it ended, if it has.
+    /// Describes how the process ended, or returns `None` while it runs.
     pub fn ending(&self) -> Option<String> {
         self.ending.borrow().clone()
     }
@@ -86,7 +86,8 @@ impl Process {
     }
 }
 
-/// A server and all that it starts. Dropping it, as the runtime does when it shuts down, kills them.
+/// The process group of a server and everything that it starts. Dropping this kills the group, which also happens when
+/// the runtime shuts down.
 struct Group {
     child: Box<dyn ChildWrapper>,
     _scratch: Option<TempDir>,
@@ -142,7 +143,7 @@ impl Group {
         self.child.inner_mut().wait().await.ok()
     }
 
-    /// Takes `self`, so that what the server leaves behind is killed at once.
+    /// Takes `self`, so that the drop kills any process that the server leaves behind.
     async fn end(mut self) -> Option<ExitStatus> {
         for signal in [Signal::TERM, Signal::KILL] {
             match timeout(GRACE, self.exit()).await {
@@ -156,7 +157,7 @@ impl Group {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        // It fails if nothing is left to kill.
+        // This fails if no process is left to kill, which is harmless.
         let _ = self.child.start_kill();
     }
 }
@@ -178,7 +179,7 @@ async fn read_messages(
         if line.len() > LARGEST_MESSAGE {
             return Err(io::Error::other("it sent a message of more than 16 MiB"));
         }
-        // A stray line may lack its end, and so stand in front of a message.
+        // Stray output may lack a newline, and so share a line with the message that follows it.
         let (front, rest) = line.split_at(memchr::memchr(b'{', &line).unwrap_or(0));
         let stray = match serde_json::from_slice(rest) {
             Ok(message) => {
@@ -197,7 +198,7 @@ async fn read_messages(
 async fn read_errors(stderr: ChildStderr, log: &Log, last_words: &mut VecDeque<String>) {
     let (mut stderr, mut is_in_long_line) = (BufReader::new(stderr), false);
     while let Ok(Some(line)) = read_line(&mut stderr, LONGEST_STDERR_LINE).await {
-        // No part of a long line is kept, since a secret may straddle two of them.
+        // A long line arrives in pieces. None is kept, since a secret that straddles two pieces would not be masked.
         match (std::mem::replace(&mut is_in_long_line, line.len() > LONGEST_STDERR_LINE), is_in_long_line) {
             (false, true) => drop(log.add("[a line of more than 64 KiB]".to_owned())),
             (false, false) if !line.trim_ascii().is_empty() => {
@@ -209,9 +210,9 @@ async fn read_errors(stderr: ChildStderr, log: &Log, last_words: &mut VecDeque<S
     }
 }
 
-/// A line without its end, or the first `limit + 1` bytes of a longer one.
+/// Reads a line without its newline, or the first `limit + 1` bytes of a longer one.
 async fn read_line(reader: &mut (impl AsyncBufRead + Unpin), limit: usize) -> io::Result<Option<Vec<u8>>> {
-    // Lines that are already in the buffer would never yield to other tasks.
+    // Reading lines that are already buffered would otherwise never yield to other tasks.
     tokio::task::coop::consume_budget().await;
     let mut line = Vec::new();
     let count = reader.take(limit as u64 + 1).read_until(b'\n', &mut line).await?;
