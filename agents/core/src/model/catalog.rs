@@ -1,4 +1,4 @@
-//! From a name to a model.
+//! Resolves a model's name or alias to a model.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,8 @@ use super::round_robin::RoundRobin;
 use crate::config::{Secrets, expand_home, read_text, variables};
 use crate::types::Error;
 
-/// The providers, and the aliases of a user's `models.json`. The default has no aliases.
+/// The models that can be named: those of the built-in providers, and the aliases of a user's `models.json`. The
+/// default catalog has no aliases.
 #[derive(Default)]
 pub struct ModelCatalog {
     path: PathBuf,
@@ -25,7 +26,7 @@ pub struct ModelCatalog {
 impl ModelCatalog {
     /// Reads `models.json` in the user folder, or else `extra_models.json`, if there is one.
     ///
-    /// A fault in it shows when the alias that has it is used.
+    /// Loading never fails. A fault in the file is reported when an alias that it affects is used.
     pub fn load(user_dir: &Path) -> Self {
         let [ours, code_puppys] = ["models.json", "extra_models.json"].map(|name| user_dir.join(name));
         let path = if !ours.exists() && code_puppys.exists() { code_puppys } else { ours };
@@ -70,7 +71,7 @@ impl ModelCatalog {
         self.aliases.iter().map(|alias| &*alias.name)
     }
 
-    /// A message for each fault in `models.json`, which names the file, the alias and the field.
+    /// Returns a message for each fault in `models.json`. Each message names the file, the alias and the field.
     #[doc(hidden)]
     pub fn faults(&self) -> Vec<String> {
         let of_aliases = self.aliases.iter().filter_map(|alias| {
@@ -90,7 +91,7 @@ impl ModelCatalog {
         Secrets::new(usual.chain(self.aliases.iter().flat_map(|alias| alias.secrets.iter().cloned())))
     }
 
-    /// The one model of an alias, or those that take turns in it.
+    /// Returns the single model of an alias, or all the members of a round robin.
     fn targets<'a>(&'a self, alias: &'a Alias) -> Result<Vec<&'a Target>, String> {
         let member = |name: &String| match self.aliases.get(name).map(|member| &member.entry) {
             Some(Ok(Entry::Model(target))) => Ok(&**target),

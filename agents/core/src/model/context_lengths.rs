@@ -1,10 +1,10 @@
-//! How much well-known models can read.
+//! The context lengths of well-known models.
 
 use super::families::{is_large_claude, is_openai_reasoner, version};
 
 pub(super) const DEFAULT: u64 = 128_000;
 
-/// By the start of the name. The first match counts.
+/// Context lengths by the prefix of a model's name. The first match wins.
 const KNOWN: &[(&str, u64)] = &[
     ("claude-", 200_000),
     ("codestral", 256_000),
@@ -23,14 +23,14 @@ const KNOWN: &[(&str, u64)] = &[
     ("open-mixtral-8x7b", 32_000),
 ];
 
-/// Ollama gives any model 4k, 32k or 256k, by the machine's video memory, and cuts a longer prompt
-/// without a word. An agent's prompt and tools alone would nearly fill the first.
+/// Ollama gives every model 4k, 32k or 256k tokens, depending on the machine's video memory, and silently cuts a longer
+/// prompt. We assume 32k, since an agent's prompt and tools alone would nearly fill 4k.
 const OLLAMA: u64 = 32_768;
 
 /// How many tokens a prompt may have. `given` is the window that an alias states.
 pub(super) fn of(provider: &str, name: &str, given: Option<u64>) -> u64 {
     match given.unwrap_or_else(|| window(provider, name)) {
-        // OpenAI keeps this much of these windows for output, however short the answer is.
+        // OpenAI reserves 128,000 tokens of these windows for output, however short the answer is.
         window @ (400_000 | 1_050_000) if is_openai_reasoner(name) => window - 128_000,
         window => window,
     }
@@ -40,7 +40,7 @@ fn window(provider: &str, name: &str) -> u64 {
     if provider == "ollama" && !name.ends_with("cloud") {
         return OLLAMA;
     }
-    // A router puts the maker in front.
+    // A router prefixes the name with the vendor, as in `anthropic/claude-sonnet-4.5`.
     let name = name.rsplit('/').next().unwrap_or(name).to_lowercase();
     if is_large_claude(&name) {
         return 1_000_000;
@@ -48,7 +48,7 @@ fn window(provider: &str, name: &str) -> u64 {
     if version(&name, "gpt-") >= Some((6, 0)) && !name.contains("-chat") {
         return 1_050_000;
     }
-    // OpenAI's `-chat` variants have less than their families.
+    // OpenAI's `-chat` variants have smaller windows than the rest of their families.
     let known = KNOWN.iter().find(|(start, _)| name.starts_with(start) && !name.contains("-chat"));
     known.map_or(DEFAULT, |(_, length)| *length)
 }

@@ -1,10 +1,10 @@
-//! What a model's name tells of it.
+//! What can be inferred about a model from its name.
 
 /// The version that follows `family` in `model`, such as (4, 5) in `claude-sonnet-4-5-20250929`.
 pub(super) fn version(model: &str, family: &str) -> Option<(u8, u8)> {
     let words = model.split_once(family)?.1.split(|letter: char| !letter.is_ascii_alphanumeric());
     let mut numbers = words.skip_while(|word| !word.starts_with(|letter: char| letter.is_ascii_digit()));
-    // Sizes and dates are longer. The `o` is that of `gpt-4o`.
+    // A number of 10 or more is a size or a date, not a major version. The `o` is that of `gpt-4o`.
     let major = numbers.next()?.trim_end_matches('o').parse().ok().filter(|major| *major < 10)?;
     let minor = numbers.next().filter(|word| word.len() <= 2).and_then(|word| word.parse().ok());
     Some((major, minor.unwrap_or(0)))
@@ -16,7 +16,8 @@ pub(super) fn is_openai_reasoner(model: &str) -> bool {
     of_series || version(name, "gpt-") >= Some((5, 0))
 }
 
-/// Whether OpenAI's Chat Completions lacks the model, or lets it either reason or call tools.
+/// Whether the model needs OpenAI's Responses API. Chat Completions either lacks such a model, or does not let it both
+/// reason and call tools.
 pub(super) fn needs_responses(model: &str) -> bool {
     let only_there = ["codex", "deep-research", "computer-use", "gpt-daybreak", "gpt-rosalind"];
     only_there.iter().any(|part| model.contains(part))
@@ -24,17 +25,17 @@ pub(super) fn needs_responses(model: &str) -> bool {
         || version(model, "gpt-") >= Some((5, 4))
 }
 
-/// The version of a Claude. One whose name has none is taken for the newest.
+/// The version of a Claude model. A name without a version counts as the newest.
 pub(super) fn claude_version(model: &str) -> Option<(u8, u8)> {
     model.contains("claude").then(|| version(model, "claude").unwrap_or((u8::MAX, 0)))
 }
 
-/// Whether it is a Claude that reads a million tokens unasked.
+/// Whether this is a Claude model whose context is a million tokens by default.
 pub(super) fn is_large_claude(model: &str) -> bool {
     claude_version(model) >= Some((4, 6)) && !model.contains("haiku")
 }
 
-/// Whether the model takes its thinking back only after the very prompt that led to it.
+/// Whether the model accepts its earlier thinking only if the prompt before it is unchanged.
 pub(super) fn binds_thinking(model: &str) -> bool {
     claude_version(model) >= Some((5, 0))
 }

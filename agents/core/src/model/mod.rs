@@ -1,4 +1,4 @@
-//! What the agent needs of a language model.
+//! The `Model` trait, and the built-in providers that implement it.
 
 mod aliases;
 mod catalog;
@@ -59,7 +59,7 @@ pub trait Model: Send + Sync {
 /// Receives a turn piece by piece.
 #[async_trait]
 pub trait StreamSink: Send {
-    /// Takes the next piece.
+    /// Receives the next piece of the turn.
     async fn send(&mut self, event: StreamEvent);
 }
 
@@ -81,11 +81,11 @@ pub struct Prompt {
     pub(crate) fingerprints: Fingerprints,
 }
 
-/// Those of a prompt's messages. Only the loop sets them, on a prompt that nothing can change any more.
+/// The cached fingerprints of a prompt's messages. Only the loop sets them, once the prompt can no longer change.
 #[derive(Default)]
 pub(crate) struct Fingerprints(pub Option<Vec<u64>>);
 
-/// A copy may be changed.
+/// A clone starts with no fingerprints, since the cloned prompt may be changed.
 impl Clone for Fingerprints {
     fn clone(&self) -> Self {
         Self(None)

@@ -8,9 +8,9 @@ use serde_json::{Map, Value};
 
 use crate::types::nearest;
 
-/// How a model is asked to answer. What is `None` is left to the provider.
+/// Options that control how a model answers. An option that is `None` is left to the provider.
 ///
-/// The built-in providers leave out an option that their API lacks, or refuses beside another.
+/// The built-in providers leave out an option that their API lacks, or refuses in combination with another option.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
@@ -24,43 +24,43 @@ pub struct ModelOptions {
     /// Asks for the same answer to the same prompt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub seed: Option<u64>,
-    /// The most tokens in a turn, reasoning included. It beats the setting of the same name.
+    /// The most tokens in a turn, reasoning included. It overrides the setting of the same name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_output_tokens: Option<u64>,
     /// How hard a reasoning model works.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reasoning_effort: Option<ReasoningEffort>,
-    /// Whether the model reasons before it answers, where that is a switch.
+    /// Whether the model reasons before it answers, for providers that have such a switch.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub extended_thinking: Option<bool>,
-    /// The most tokens to reason with, where that is a number. It turns reasoning on, unless
+    /// The most tokens to spend on reasoning, for providers that take a budget. Setting it turns reasoning on, unless
     /// `extended_thinking` turns it off.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub budget_tokens: Option<u64>,
 }
 
-/// How hard a reasoning model works. Few models take every level.
+/// How hard a reasoning model works. Few models accept every level.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum ReasoningEffort {
     /// No reasoning.
     None,
-    /// As little as there can be.
+    /// The least reasoning that is possible.
     Minimal,
-    /// A little.
+    /// A little reasoning.
     Low,
-    /// A fair amount.
+    /// A moderate amount of reasoning.
     Medium,
-    /// A lot.
+    /// A lot of reasoning.
     High,
-    /// More than `High`.
+    /// More reasoning than `High`.
     XHigh,
-    /// As much as there can be.
+    /// The most reasoning that is possible.
     Max,
 }
 
-/// Each of ours, then the names that Code Puppy has for it with other providers.
+/// For each option, our name and then the names that Code Puppy uses for it with other providers.
 const KEYS: &[&[&str]] = &[
     &["temperature"],
     &["top_p"],
@@ -87,7 +87,8 @@ const ONLY_CODE_PUPPYS: &[&str] = &[
     "verbosity",
 ];
 
-/// An agent's file may come with a project, so it has no say in where a prompt or a key goes.
+/// Words that mark a key as configuring the connection. Such keys are refused: an agent's file may come with a project,
+/// so it must not control where a prompt or an API key goes.
 const CONNECTION_WORDS: &[&str] =
     &["apibase", "apikey", "auth", "baseurl", "endpoint", "header", "host", "key", "proxy", "secret", "url"];
 
@@ -98,7 +99,7 @@ impl ModelOptions {
         *self == Self::default()
     }
 
-    /// Without those that an alias's `supported_settings` has under none of their names.
+    /// Keeps the options that an alias's `supported_settings` lists under any of their names, and `max_output_tokens`.
     pub(super) fn only(&self, supported: &[String]) -> Self {
         let listed = |name: &&str| supported.iter().any(|listed| listed.eq_ignore_ascii_case(name));
         let has = |option| KEYS.iter().any(|names| names[0] == option && names.iter().any(listed));
@@ -137,7 +138,7 @@ impl ModelOptions {
         Ok((options, warnings))
     }
 
-    /// Keeps an earlier value, and returns whether the option now has this one.
+    /// Sets `option` unless it already has a value. Returns whether it now equals `value`.
     fn set(&mut self, option: &str, value: &Value) -> Result<bool, String> {
         fn keep<T: PartialEq + Copy>(slot: &mut Option<T>, value: T) -> bool {
             *slot.get_or_insert(value) == value
@@ -154,7 +155,7 @@ impl ModelOptions {
     }
 }
 
-/// The warning for a key that is none of ours, or the error.
+/// Returns the warning for an unknown key, or an error if the key tries to configure the connection.
 fn unused(key: &str, name: &str) -> Result<String, String> {
     let key = key.escape_debug();
     let mut words = name.split(['_', '.', ' ']).map(|word| word.trim_end_matches('s'));
@@ -190,7 +191,7 @@ fn effort(value: &Value) -> Result<ReasoningEffort, String> {
     serde_json::from_value(word(value).into()).map_err(|_| wanted.to_owned())
 }
 
-/// `enabled` and `adaptive` are one here, because the model decides which of them it takes.
+/// `enabled` and `adaptive` both mean "on", because which of the two is sent depends on the model.
 fn switch(value: &Value) -> Result<bool, String> {
     match (value.as_bool(), &*word(value)) {
         (Some(on), _) => Ok(on),

@@ -14,7 +14,7 @@ pub(super) struct Provider {
     pub name: &'static str,
     pub wire: &'static dyn Wire,
     pub base_url: &'static str,
-    /// The first that is set counts.
+    /// The environment variables that may hold the API key. The first one that is set is used.
     pub key_variables: &'static [&'static str],
 }
 
@@ -93,7 +93,8 @@ impl Provider {
         Self::named("openai-responses").expect("it is listed")
     }
 
-    /// The provider whose variant of Chat Completions goes with a maker's name or a domain that `is_meant`.
+    /// Finds a provider with its own dialect of Chat Completions. `is_meant` is tried on each one's vendor names and
+    /// domains.
     pub fn with_dialect_of(is_meant: impl Fn(&str) -> bool) -> Option<&'static Self> {
         const DIALECTS: [(&str, &[&str]); 3] = [
             ("mistral", &["mistral", "mistral.ai"]),
@@ -104,17 +105,17 @@ impl Provider {
         Self::named(name).ok()
     }
 
-    /// Whether its own server wants a key. One that runs on the user's machine does not.
+    /// Whether the provider's default server needs a key. A server on the user's machine does not.
     pub fn needs_key(&self) -> bool {
         self.base_url.starts_with("https:")
     }
 }
 
-/// A model as the user described it. What is `None` is left to the provider.
+/// A model as the user described it. A field that is `None` is left to the provider.
 #[derive(Clone)]
 pub(super) struct Target {
     pub provider: &'static Provider,
-    /// Whose variant of the format the server speaks, where an alias of the type `openai` says so.
+    /// The provider whose dialect of Chat Completions the server speaks, if an alias of the type `openai` names one.
     pub dialect: Option<&'static Provider>,
     pub name: String,
     pub base_url: Option<Url>,
@@ -122,20 +123,20 @@ pub(super) struct Target {
     pub headers: HeaderMap,
     pub context_length: Option<u64>,
     pub max_output_tokens: Option<u64>,
-    /// The only options that it is sent.
+    /// If set, the model is sent only these options.
     pub supported_settings: Option<Vec<String>>,
-    /// In place of the setting `stream_timeout_seconds`.
+    /// Overrides the setting `stream_timeout_seconds`.
     pub timeout: Option<Duration>,
     pub ca_certs_path: Option<PathBuf>,
-    /// In place of the setting of this name.
+    /// Overrides the setting of the same name.
     pub accept_missing_finish_reason: Option<bool>,
 }
 
 #[derive(Clone)]
 pub(super) enum Key {
-    /// Whatever the provider's variable holds.
+    /// The key in the provider's environment variable.
     Usual,
-    /// An alias's own key, or its lack of one.
+    /// The alias's own key. With `None`, the provider's variable is still not used.
     OfAlias(Option<String>),
 }
 
@@ -158,7 +159,8 @@ impl Target {
         }
     }
 
-    /// The provider whose format is spoken. "OpenAI" also stands for the many servers that only resemble it.
+    /// Returns the provider whose wire format to use. It can differ from `provider`, because `openai` also stands for
+    /// the many servers that only resemble OpenAI's.
     pub fn speaker(&self) -> &'static Provider {
         let host = self.base_url.as_ref().map_or(Some("api.openai.com"), Url::host_str).unwrap_or_default();
         let is_under = |domain: &str| domain.contains('.') && format!(".{host}").ends_with(&format!(".{domain}"));
@@ -169,7 +171,7 @@ impl Target {
         }
     }
 
-    /// The authorities to trust in place of the system's.
+    /// Reads the certificate authorities to trust in place of the system's, if the alias names any.
     pub fn certificates(&self) -> Result<Option<Vec<Certificate>>, String> {
         let Some(path) = &self.ca_certs_path else { return Ok(None) };
         let fault = |cause: &str| format!("`custom_endpoint.ca_certs_path`: {cause}");
@@ -179,7 +181,7 @@ impl Target {
         certificates.map(Some).ok_or_else(|| fault(&format!("{} holds no certificate in PEM", path.display())))
     }
 
-    /// From `PROVIDER/NAME`.
+    /// Parses `PROVIDER/NAME`.
     pub fn parse(model: &str) -> Result<Self, String> {
         let parts = model.split_once('/').filter(|(_, name)| !name.trim().is_empty());
         let (provider, name) =

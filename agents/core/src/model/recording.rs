@@ -25,7 +25,7 @@ const LARGEST_FILE: u64 = 64 << 20;
 struct Header {
     format: String,
     version: u64,
-    /// Kept so that a replay's history is summarised when the original's was.
+    /// Saved so that a replay summarises its history at the same point as the original run.
     context_length: Option<u64>,
 }
 
@@ -53,7 +53,7 @@ struct Recorder {
     path: PathBuf,
     secrets: Secrets,
     file: File,
-    /// Its lock also keeps lines whole.
+    /// The header, until it has been written. Its lock also keeps concurrent writes from interleaving.
     unwritten_header: Mutex<Option<Header>>,
 }
 
@@ -88,7 +88,7 @@ impl Model for Recorder {
     }
 }
 
-/// Gives a recording's turns in order, whatever it is asked.
+/// A model that returns a recording's turns in order, whatever the prompt is.
 pub(super) struct Replay {
     path: PathBuf,
     context_length: u64,
@@ -142,7 +142,7 @@ impl Model for Replay {
     }
 }
 
-/// A long run's recording outgrows what [`read_text`](crate::read_text) takes.
+/// Reads a recording. [`read_text`](crate::read_text) is not used, since a long run's recording exceeds its size limit.
 fn read(path: &Path) -> io::Result<String> {
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {

@@ -15,7 +15,7 @@ pub(super) struct RoundRobin {
 }
 
 impl RoundRobin {
-    /// There must be a model, and `rotate_every` must be above 0.
+    /// `models` must not be empty, and `rotate_every` must be above 0.
     pub fn new(models: Vec<RemoteModel>, rotate_every: u64) -> Self {
         Self { models, rotate_every, requests: AtomicU64::new(0) }
     }

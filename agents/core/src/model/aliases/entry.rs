@@ -65,11 +65,12 @@ fn target(entry: &Fields<'_>, kind: &str, folder: &Path) -> Result<Target, Strin
     target.context_length = entry.count("context_length")?;
     target.max_output_tokens = entry.count("max_output_tokens")?;
     target.accept_missing_finish_reason = entry.flag("accept_missing_finish_reason")?;
-    // Code Puppy gives most makers the type `custom_openai`, and names them here, as in `zai-coding-plan`.
+    // Code Puppy gives most vendors the type `custom_openai`, and names the vendor in `provider`, as in
+    // `zai-coding-plan`.
     let maker = entry.get("provider").and_then(Value::as_str).unwrap_or_default().trim().to_lowercase();
     target.dialect = Provider::with_dialect_of(|name| maker.split(['-', '_']).next() == Some(name));
     target.supported_settings = entry.names("supported_settings")?;
-    // Code Puppy sends it to these models whether or not it is listed.
+    // Code Puppy sends `reasoning_effort` to OpenAI's reasoning models whether or not it is listed.
     if let Some(supported) = target.supported_settings.as_mut().filter(|_| is_openai_reasoner(&target.name)) {
         supported.push("reasoning_effort".to_owned());
     }
@@ -98,7 +99,7 @@ fn target(entry: &Fields<'_>, kind: &str, folder: &Path) -> Result<Target, Strin
         target.base_url = Some(if kind == "custom_anthropic" { with_version(url) } else { url });
     }
     let key = key(if endpoint.text("api_key")?.is_some() { &endpoint } else { entry })?;
-    // The provider's own key is not for somebody else's server.
+    // Never send the provider's usual key to a custom server.
     if key.is_some() || target.base_url.is_some() {
         target.key = Key::OfAlias(key);
     }
@@ -108,7 +109,7 @@ fn target(entry: &Fields<'_>, kind: &str, folder: &Path) -> Result<Target, Strin
 /// Azure has an address for each deployment, and its own header for the key.
 fn on_azure(mut target: Target, entry: &Fields<'_>) -> Result<Target, String> {
     let mut url = url(entry, "azure_endpoint")?;
-    // Responses has one address for all deployments, and no versions.
+    // The Responses API has one address for all deployments, and takes no `api-version`.
     let path: &[&str] = if needs_responses(&target.name) {
         target.provider = Provider::responses();
         &["openai", "v1"]
@@ -135,7 +136,7 @@ fn key(fields: &Fields<'_>) -> Result<Option<String>, String> {
     }
 }
 
-/// Code Puppy leaves the version to Anthropic's SDK, so its entries lack it.
+/// Makes the path end in `/v1`. Code Puppy leaves that to Anthropic's SDK, so its entries lack it.
 fn with_version(mut url: Url) -> Url {
     url.set_path(&format!("{}/v1", url.path().trim_end_matches('/').trim_end_matches("/v1")));
     url

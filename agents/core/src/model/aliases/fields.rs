@@ -1,4 +1,4 @@
-//! The fields of an entry, and faults that name them.
+//! Reads the fields of an entry, with error messages that name the field.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -17,7 +17,8 @@ pub(super) struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    /// Other programs' fields are ignored, but not one that looks like a slip for one of `known`.
+    /// Unknown fields may be other programs', and are ignored. One that looks like a typo of a `known` field is an
+    /// error.
     pub fn new(fields: &'a Map<String, Value>, path: &'static str, known: &[&str]) -> Result<Self, String> {
         let mut this = Self { by_name: HashMap::new(), path };
         for (field, value) in fields {
@@ -67,7 +68,7 @@ impl<'a> Fields<'a> {
         self.read(field, "a number of seconds above 0", |value| number(value).map(Duration::from_secs_f64))
     }
 
-    /// With its variables replaced. Blank text counts as missing.
+    /// Reads a text field, and expands the variables in it. Blank text counts as missing.
     pub fn text(&self, field: &str) -> Result<Option<String>, String> {
         let Some(text) = self.read(field, "text", Value::as_str)? else { return Ok(None) };
         let text = variables::expand(text.trim(), variables::read).map_err(|cause| self.fault(field, &cause))?;
@@ -80,7 +81,7 @@ impl<'a> Fields<'a> {
 }
 
 fn number(value: &Value) -> Option<f64> {
-    // In text, "128.000" may well stand for thousands.
+    // Refuse text such as "128.000", in which the dot may well be a thousands separator.
     let in_text = || value.as_str().filter(|text| !text.trim().ends_with(".000"))?.trim().parse().ok();
     value.as_f64().or_else(in_text).filter(|&number| number > 0.0 && number <= LARGEST_NUMBER)
 }

@@ -1,4 +1,4 @@
-//! The format of `models.json`, which takes Code Puppy's entries.
+//! The format of `models.json`, which also accepts Code Puppy's entries.
 
 mod entry;
 mod fields;
@@ -16,13 +16,13 @@ const SECRET_WORDS: &[&str] = &["auth", "cookie", "credential", "key", "password
 
 pub(super) struct Alias {
     pub name: String,
-    /// A fault names the field.
+    /// The entry, or else a message that names the invalid field.
     pub entry: Result<Entry, String>,
-    /// Those of a faulty entry too.
+    /// The secrets in the entry. They are collected even if the entry is invalid.
     pub secrets: Vec<String>,
 }
 
-/// In the file's order, and found by name in any letter case.
+/// The aliases in the file's order. Lookup by name ignores letter case.
 #[derive(Default)]
 pub(super) struct Aliases {
     list: Vec<Alias>,
@@ -70,7 +70,7 @@ impl Aliases {
     }
 }
 
-/// Goes by the names of fields and variables at any depth, so that a misplaced key is found too.
+/// Finds secrets by the names of fields and variables, at any depth, so that a misplaced key is found too.
 fn collect_secrets(field: &str, value: &Value, secrets: &mut Vec<String>) {
     let sounds_secret = |name: &str| SECRET_WORDS.iter().any(|word| name.to_lowercase().contains(word));
     match value {
@@ -82,7 +82,7 @@ fn collect_secrets(field: &str, value: &Value, secrets: &mut Vec<String>) {
                 Some(value)
             });
             if sounds_secret(field) {
-                // The last word leaves out a scheme such as `Bearer`.
+                // Take only the last word, to leave out a scheme such as `Bearer`.
                 secrets.extend(expanded.unwrap_or_default().split_whitespace().last().map(str::to_owned));
             }
         }

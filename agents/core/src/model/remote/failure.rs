@@ -1,4 +1,4 @@
-//! From what a server or the network said to a [`ModelError`] that a person can read.
+//! Converts a server's or the network's error into a [`ModelError`] that a person can read.
 
 use std::time::SystemTime;
 
@@ -74,7 +74,7 @@ impl RemoteModel {
             StreamError::Unusable(reason) => return ModelError::Protocol { reason: self.quote(&reason) },
         };
         let (error, message) = (Reported(&json), self.quote(&json.to_string()));
-        // A server that has begun to stream can give its status only here.
+        // Once a server has begun to stream, it can report an HTTP status only inside the error.
         match (error.lasting_code(), error.status(), error.code_unless_passing()) {
             (Some(code), ..) | (None, None, Some(code)) => ModelError::Failed { code: self.quote(&code), message },
             (None, Some(status), _) => ModelError::Status { status, retry_after: error.wait(), message },

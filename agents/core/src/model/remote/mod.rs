@@ -1,4 +1,4 @@
-//! Models behind an HTTP API: the connection, whatever the format.
+//! Models behind an HTTP API. This module handles the connection, and `wire` handles the formats.
 
 mod failure;
 mod reported;
@@ -37,13 +37,13 @@ pub(super) struct RemoteModel {
     supported_settings: Option<Vec<String>>,
     timeout: Option<Duration>,
     key: Option<String>,
-    /// Where the user puts the key right.
+    /// Where the key is configured, for the message that tells the user to check it.
     key_source: &'static str,
     accept_missing_finish_reason: Option<bool>,
     memory: Mutex<Memory>,
 }
 
-/// What one request leaves for the next.
+/// State that carries over from one request to the next.
 struct Memory {
     transcript: Transcript,
     resend: Resend,
@@ -123,7 +123,8 @@ impl RemoteModel {
         transcript.body(self.wire, &request)
     }
 
-    /// Leaves out of later requests what `error` objects to, if that is something that a request can do without.
+    /// If `error` objects to an optional part of the request, leaves that part out of later requests. Returns whether
+    /// the request is worth sending again.
     fn do_without(&self, error: &ModelError, had_opaque_fields: bool) -> bool {
         let mut memory = self.memory();
         if had_opaque_fields && reported::is_about_opaque_field(error) {
@@ -155,7 +156,7 @@ impl RemoteModel {
         patience: Patience,
         sink: &mut dyn StreamSink,
     ) -> Result<Draft, ModelError> {
-        // Bytes are timed rather than events, since comments keep a stream alive too.
+        // The timeout applies to bytes rather than events, since SSE comments keep a stream alive too.
         let chunks = futures::stream::try_unfold((response, 0), |(mut response, size)| async move {
             let Some(chunk) = within(patience, response.chunk()).await?? else { return Ok(None) };
             let size = size + chunk.len();
@@ -187,7 +188,7 @@ impl RemoteModel {
 #[async_trait]
 impl Model for RemoteModel {
     async fn respond(&self, prompt: &Prompt, sink: &mut dyn StreamSink) -> Result<Turn, ModelError> {
-        // This ends, since each further try has less in it that can be left out.
+        // The loop ends, since each retry has fewer optional parts left to drop.
         loop {
             let Body { bytes, digest, has_opaque_fields } = self.body(prompt);
             match self.exchange(bytes, &Seal { origin: &self.origin, prompt: digest }, sink).await {
@@ -218,7 +219,7 @@ fn find_key(target: &Target) -> Result<(Option<String>, &'static str), String> {
     }
 }
 
-/// The longest silence, and where the user changes it.
+/// How long the server may be silent, and which setting controls that, for error messages.
 #[derive(Clone, Copy)]
 struct Patience {
     wait: Duration,

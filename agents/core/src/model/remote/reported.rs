@@ -1,4 +1,4 @@
-//! What a server's own error says about asking again.
+//! Reads a server's error to tell whether and when to retry.
 
 use std::time::{Duration, SystemTime};
 
@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::types::ModelError;
 
-/// Parts of the codes that providers give to errors which pass.
+/// Substrings of the codes that providers give to transient errors.
 const PASSING: &[&str] = &[
     "api_error",
     "exhausted",
@@ -22,7 +22,7 @@ const PASSING: &[&str] = &[
     "unavailable",
     "upstream",
 ];
-/// Codes that last, though they come with a status that usually passes.
+/// Codes of permanent errors that come with an HTTP status which is usually transient.
 const LASTING: &[&str] =
     &["insufficient_quota", "billing_error", "billing_hard_limit_reached", "exceeded_current_quota_error"];
 
@@ -30,20 +30,20 @@ const LASTING: &[&str] =
 pub(super) struct Reported<'a>(pub &'a Value);
 
 impl Reported<'_> {
-    /// The HTTP status that it gives as its code.
+    /// The error's code, if that is an HTTP error status.
     pub fn status(&self) -> Option<u16> {
         let code = self.0["code"].as_u64().or_else(|| self.0["code"].as_str()?.parse().ok());
         code.and_then(|code| u16::try_from(code).ok()).filter(|code| (400..600).contains(code))
     }
 
-    /// Its code, if that tells of a quota which no short wait will restore.
+    /// The error's code, if it reports a used-up quota that a short wait will not restore.
     pub fn lasting_code(&self) -> Option<String> {
         let violations = self.details("QuotaFailure").filter_map(|detail| detail["violations"].as_array()).flatten();
         let mut daily = violations.filter_map(|it| it["quotaId"].as_str()).filter(|quota| quota.contains("PerDay"));
         self.words().find(|word| LASTING.contains(word)).or_else(|| daily.next()).map(|code| format!("{code:.100}"))
     }
 
-    /// Its code, unless that tells of something that passes. An error with no code may pass too.
+    /// The error's code, unless the error is transient. An error with no code may be transient too.
     pub fn code_unless_passing(&self) -> Option<String> {
         let passes = |word: &str| PASSING.iter().any(|part| word.to_ascii_lowercase().contains(part));
         self.words().next().filter(|_| !self.words().any(passes)).map(str::to_owned)
@@ -79,14 +79,14 @@ fn seconds(text: &str) -> Option<Duration> {
     Duration::try_from_secs_f64(text.trim().parse().ok()?).ok()
 }
 
-/// Whether the server would not take back a signature or encrypted reasoning that was saved with a turn.
+/// Whether the server rejected a signature or encrypted reasoning that was saved with a turn and sent back.
 pub(super) fn is_about_opaque_field(error: &ModelError) -> bool {
     let phrases =
         ["signature", "different conversation", "encrypted", "item with id", "required following item", "`thinking`"];
     objects_with(error, &phrases)
 }
 
-/// Whether the server would not summarise reasoning, as OpenAI will not for an organisation that it has not verified.
+/// Whether the server refused to summarise reasoning, as OpenAI does for an organisation that it has not verified.
 pub(super) fn is_about_summary(error: &ModelError) -> bool {
     objects_with(error, &["reasoning summar", "reasoning.summary"])
 }

@@ -1,4 +1,4 @@
-//! Anthropic's Messages.
+//! The format of Anthropic's Messages API.
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -66,7 +66,7 @@ impl Wire for Anthropic {
             .tools
             .iter()
             .map(|tool| json!({ "name": tool.name, "description": tool.description, "input_schema": tool.parameters }));
-        // Tools come first in the cache, so this covers them too.
+        // Tools come before the system prompt in the cache, so this breakpoint covers them too.
         let system = json!({ "type": "text", "text": prompt.system, "cache_control": { "type": "ephemeral" } });
         json!({
             "model": model,
@@ -115,8 +115,8 @@ impl Wire for Anthropic {
         }
     }
 
-    /// The last breakpoint writes this turn's entry of the cache. The one before reads the last turn's, which the
-    /// server would not find by itself more than 20 blocks back.
+    /// Adds cache breakpoints to the last two user messages. The later one writes this turn's cache entry. The earlier
+    /// one reads the previous turn's entry, which the server would not find by itself more than 20 blocks back.
     fn copy_list(&self, list: &List, body: &mut Vec<u8>) {
         let latest = Vec::from_iter(list.items.iter().rev().filter(|(kind, _)| *kind == Kind::User).take(2));
         let mut copied = 0;
@@ -161,12 +161,12 @@ fn start_block(index: &Value, block: &Value, draft: &mut Draft) {
         "text" => draft.add_text(text(&block["text"])),
         "thinking" | "redacted_thinking" => {
             draft.add_reasoning(text(&block["thinking"]));
-            // Text that was held back comes before it.
+            // Release any held-back text first, since it came before this block.
             draft.settle();
             draft.add_opaque(block.clone());
         }
         "tool_use" => {
-            // An empty object only holds the place of the arguments that follow.
+            // An empty object is only a placeholder for the arguments that follow.
             let input = Some(&block["input"]).filter(|input| **input != json!({})).unwrap_or(&Value::Null);
             draft.calls.0.push(Fragment::new(index, &block["id"], &block["name"], input));
         }

@@ -1,6 +1,6 @@
 //! Puts tool calls together from the pieces in which they are streamed.
 //!
-//! The formats number their calls, but servers omit or repeat the number, so ids and names count too.
+//! The formats give each call an index, but servers omit or repeat it, so ids and names are compared too.
 
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -8,16 +8,17 @@ use uuid::Uuid;
 use super::origin::{Place, Seal};
 use crate::types::{MalformedCall, StopReason, ToolCall, Turn};
 
-/// Part of a call, or the sum of its parts so far. A missing string is empty.
+/// A piece of a call, or all of its pieces so far, joined. A missing string is empty.
 #[derive(Default)]
 pub(super) struct Fragment {
     pub index: Option<u64>,
     pub id: String,
     pub name: String,
     pub arguments: String,
-    /// What the provider wants back with this call.
+    /// An opaque field that must be sent back to the provider with this call.
     pub opaque: Option<Value>,
-    /// Whether its id and name came again after its arguments were whole. Further arguments are then another call's.
+    /// Whether the call's id and name arrived again after its arguments were complete. Any further arguments then
+    /// belong to another call.
     pub is_announced_again: bool,
 }
 
@@ -32,18 +33,18 @@ impl Fragment {
         Self { index: index.as_u64(), id: text(id), name: text(name), arguments: text(arguments), ..Self::default() }
     }
 
-    /// Whether `self` is more of `call`, rather than part of another.
+    /// Whether `self` continues `call`, rather than belonging to another call.
     fn continues(&self, call: &Self) -> bool {
         let indices_agree = self.index.zip(call.index).is_none_or(|(a, b)| a == b);
         let ids_agree = self.id.is_empty() || self.id == call.id;
-        // Where ids are missing or repeated as well, a name tells that the next call has begun.
+        // Where ids are missing or repeated as well, a name shows that the next call has begun.
         let begins_another = !self.name.is_empty()
             && !call.name.is_empty()
             && (self.name != call.name || self.restarts_arguments_of(call));
         indices_agree && ids_agree && !begins_another
     }
 
-    /// Whether `self` is more of `call` in spite of its id, as some servers make a new one for each fragment.
+    /// Whether `self` continues `call` although its id differs. Some servers make a new id for each fragment.
     fn is_relabelled(&self, call: &Self) -> bool {
         let may_begin_a_call = self.arguments.is_empty() || self.arguments.trim_start().starts_with('{');
         match (self.id.is_empty(), self.name.is_empty()) {

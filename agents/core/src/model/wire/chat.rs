@@ -12,9 +12,10 @@ use super::list::{Kind, List};
 use super::{Draft, Request, StreamError, Wire, count, json_text, list, options, text};
 use crate::types::{StopReason, Usage};
 
-/// Mistral refuses a user's message straight after a tool's.
+/// A filler message in the assistant's role, since Mistral refuses a user message straight after a tool result.
 const AFTER_RESULTS: &str = "I have the results.";
-/// The opaque field of a turn whose reasoning came under this name, and has to go back with its calls.
+/// The field in which some servers send reasoning. The name is also saved as an opaque field, to mark a turn whose
+/// reasoning must be sent back with its calls.
 const REASONING_CONTENT: &str = "reasoning_content";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,7 +52,7 @@ impl<'a> Message<'a> {
 struct Call<'a> {
     id: &'a str,
     function: Function<'a>,
-    /// Gemini's signature, when it is reached through this format.
+    /// Gemini's signature of the call, when Gemini is reached through this format.
     #[serde(skip_serializing_if = "Option::is_none")]
     extra_content: Option<&'a Value>,
 }
@@ -75,7 +76,7 @@ impl Wire for Chat {
         json!({
             "model": request.model,
             "stream": true,
-            // Mistral counts tokens unasked, and refuses fields that it does not know.
+            // Mistral reports usage without being asked, and refuses fields that it does not know.
             "stream_options": (*self != Self::Mistral).then(|| json!({ "include_usage": true })),
             "tools": Vec::from_iter(tools),
         })
@@ -187,7 +188,7 @@ impl Wire for Chat {
             }
             _ => StopReason::Other(word.to_owned()),
         };
-        // A later `stop` does not mend a turn that was cut off.
+        // A later `stop` must not hide that the turn was cut off.
         if matches!(draft.stop, None | Some(StopReason::Finished)) {
             draft.stop = Some(stop);
         }

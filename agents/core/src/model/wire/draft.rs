@@ -12,9 +12,10 @@ use crate::types::{ModelError, StopReason, Turn, Usage};
 #[derive(Default)]
 pub(in crate::model) struct Draft {
     pub(super) calls: Calls,
-    /// Calls that the server has repeated whole. They count unless some are missing.
+    /// Complete calls, which the server repeated after streaming them. They are used in place of `calls`, unless there
+    /// are fewer of them.
     pub(super) whole_calls: Calls,
-    /// Only this proves that the turn is complete.
+    /// The stop reason, which is the only proof that the turn is complete.
     pub(super) stop: Option<StopReason>,
     pub(super) usage: Option<Usage>,
     pub(super) opaque: Vec<(Place, Value)>,
@@ -36,7 +37,7 @@ impl Draft {
 
     pub(super) fn add_reasoning(&mut self, text: &str) {
         if !text.is_empty() {
-            // A server that parts reasoning from text leaves none in the text.
+            // A server that sends reasoning separately leaves none in the text, so stop looking for tags.
             self.settle();
             self.add(StreamEvent::Reasoning(text.to_owned()));
         }
@@ -74,14 +75,14 @@ impl Draft {
         &self.turn.reasoning
     }
 
-    /// The reason to stop for a refusal, whose explanation is the `details` that are not empty.
+    /// Records a refusal and returns its stop reason. The non-empty `details` become the explanation.
     pub(super) fn filtered(&mut self, details: &[&str]) -> StopReason {
         let details = Vec::from_iter(details.iter().copied().filter(|detail| !detail.is_empty()));
         self.turn.stop_detail = (!details.is_empty()).then(|| format!("{:.1000}", details.join(": ")));
         StopReason::Filtered
     }
 
-    /// Notes that the server will say no more.
+    /// Notes that the server has ended the stream.
     pub(super) fn end(&mut self) {
         self.over = true;
     }
@@ -90,7 +91,7 @@ impl Draft {
         self.over
     }
 
-    /// What has arrived since the last time.
+    /// Takes the pieces that have arrived since the last call.
     pub fn take_pieces(&mut self) -> Vec<StreamEvent> {
         mem::take(&mut self.pieces)
     }

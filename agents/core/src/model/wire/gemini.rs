@@ -75,7 +75,7 @@ impl Wire for Gemini {
     }
 
     fn fields(&self, &Request { prompt, .. }: &Request<'_>) -> Value {
-        // `parameters` takes only a part of JSON Schema.
+        // Use `parametersJsonSchema`, since `parameters` accepts only a subset of JSON Schema.
         let tools = Vec::from_iter(prompt.tools.iter().map(
             |tool| json!({ "name": tool.name, "description": tool.description, "parametersJsonSchema": tool.parameters }),
         ));
@@ -98,7 +98,7 @@ impl Wire for Gemini {
     }
 
     fn write(&self, model: &str, entry: Entry<'_>, list: &mut List) {
-        // The results of one turn's calls go together, and with nothing else.
+        // The results of one turn's calls must share a message, which holds nothing else.
         let mut push = |kind, data: Data<'_>, thought_signature: Option<&str>| {
             let role = if kind == Kind::Assistant { "model" } else { "user" };
             list.push_part(kind, &json!({ "role": role, "parts": [] }), &Part { data, thought_signature });

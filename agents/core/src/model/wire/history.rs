@@ -1,4 +1,4 @@
-//! The history as a provider may see it, whoever made it.
+//! Prepares the history for a provider, whichever model produced its turns.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -11,7 +11,7 @@ use crate::types::{Image, Message, ToolCall, ToolResult, Turn};
 pub(super) type CallId<'a> = Cow<'a, str>;
 
 pub(in crate::model) enum Entry<'a> {
-    /// Its text is not blank.
+    /// A message in the user's role. Its text is never blank.
     User(&'a str, &'a [Image]),
     Assistant(Said<'a>),
     Result(CallId<'a>, &'a ToolResult),
@@ -21,7 +21,7 @@ pub(in crate::model) enum Entry<'a> {
 pub(in crate::model) struct Said<'a> {
     pub(super) turn: &'a Turn,
     pub(super) calls: Vec<(CallId<'a>, &'a ToolCall)>,
-    /// The opaque fields that go back with it.
+    /// The opaque fields to send back with the turn.
     pub(super) fields: Vec<Field<'a>>,
 }
 
@@ -36,12 +36,12 @@ impl Said<'_> {
         not_blank(&self.turn.text)
     }
 
-    /// The fields of the call with this id, or with `None` the turn's own.
+    /// The opaque fields of the call with this id. With `None`, those of the turn itself.
     pub(super) fn opaque(&self, call: Option<&str>) -> impl Iterator<Item = &Value> {
         self.fields.iter().filter(move |field| field.call == call).map(|field| field.value)
     }
 
-    /// The turn in the order in which it arrived. Reasoning that nothing follows would be refused, and is left out.
+    /// The turn's pieces in the order in which they arrived. Trailing reasoning is left out, since it would be refused.
     pub(super) fn pieces(&self) -> Vec<Piece<'_>> {
         let (text, mut pieces, mut done) = (&self.turn.text, Vec::new(), Place::default());
         let own = self.fields.iter().filter(|field| field.call.is_none()).map(|field| (field.place, Some(field.value)));
@@ -58,10 +58,10 @@ impl Said<'_> {
     }
 }
 
-/// The call ids that a provider takes.
+/// The kind of call id that a provider accepts.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::model) enum Ids {
-    /// Any of up to 40 bytes.
+    /// Any id of up to 40 bytes.
     Short,
     /// Up to 64 letters, digits, `_` and `-`, and no id twice.
     Plain,
@@ -80,20 +80,20 @@ impl Ids {
     }
 }
 
-/// Takes a history's messages in order. It leaves out what is not to be sent, and replaces each id that
-/// the provider would refuse.
+/// Converts a history's messages to entries, in order. It leaves out messages that must not be sent, and replaces each
+/// call id that the provider would refuse.
 ///
 /// A replacement depends only on the calls before it, so the front of the prompt stays the same.
 #[derive(Default)]
 pub(super) struct Reader {
     used: HashSet<String>,
     replaced: u64,
-    /// Each open call's own id, and the one that was sent.
+    /// For each call that has no result yet, its original id and the id that was sent.
     unanswered: Vec<(String, String)>,
 }
 
 impl Reader {
-    /// An assistant's entry has no opaque fields yet.
+    /// Converts the next message. An assistant's entry is returned without opaque fields, which the caller adds.
     pub fn entry<'a>(&mut self, message: &'a Message, ids: Ids) -> Option<Entry<'a>> {
         match message {
             Message::Rejected(_) => None,
@@ -135,7 +135,7 @@ fn not_blank(text: &str) -> Option<&str> {
     (!text.trim_start().is_empty()).then_some(text)
 }
 
-/// A result for the formats that have no field for failure.
+/// The text of a result, for the formats that have no field to mark an error.
 pub(super) fn result_text(result: &ToolResult) -> Cow<'_, str> {
     if result.is_error { format!("Error: {}", result.text).into() } else { Cow::from(&result.text) }
 }

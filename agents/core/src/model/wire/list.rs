@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-/// What an item holds. Formats join neighbours of the same kind.
+/// The kind of an item. Some formats merge neighbouring items of the same kind.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
     System,
@@ -13,7 +13,7 @@ pub(super) enum Kind {
     Result,
 }
 
-/// Items with commas between them. Adding changes nothing but the last [`List::OPEN_END`] bytes.
+/// Serialised items with commas between them. Appending changes only the last [`List::OPEN_END`] existing bytes.
 #[derive(Default)]
 pub(in crate::model) struct List {
     pub(super) bytes: Vec<u8>,
@@ -37,8 +37,8 @@ impl List {
         self.items.push((kind, self.bytes.len()));
     }
 
-    /// Adds `part` to the last item if that is of this `kind`, and else to a new one.
-    /// `empty` is such an item without parts, whose last field is their list.
+    /// Adds `part` to the last item if that is of this `kind`, and otherwise to a new item. `empty` is the new item
+    /// without parts. Its last field must be the list of parts.
     pub(super) fn push_part(&mut self, kind: Kind, empty: &impl Serialize, part: &impl Serialize) {
         let is_first = self.last_kind() != Some(kind);
         if is_first {

@@ -32,7 +32,7 @@ pub(super) use self::transcript::{Body, Resend, Transcript};
 use crate::model::{ModelOptions, Prompt};
 
 pub(super) trait Wire: Sync {
-    /// The segments that follow the base URL.
+    /// The path segments that follow the base URL.
     fn path(&self, model: &str) -> Vec<String>;
 
     fn query(&self) -> Option<&'static str> {
@@ -43,35 +43,38 @@ pub(super) trait Wire: Sync {
         Vec::from_iter(key.map(|key| ("authorization", format!("Bearer {key}"))))
     }
 
-    /// The fields of a request that stay the same throughout a conversation. One that is null or an empty list is not sent.
+    /// The fields of a request that stay the same throughout a conversation. A field that is null or an empty list is
+    /// not sent.
     fn fields(&self, request: &Request<'_>) -> Value;
 
-    /// The fields that say how to answer.
+    /// The request's fields for the model options, such as the temperature.
     fn options(&self, request: &Request<'_>) -> Value;
 
-    /// The field that holds the history.
+    /// The name of the field that holds the history.
     fn list_name(&self) -> &'static str;
 
     fn ids(&self) -> Ids {
         Ids::Plain
     }
 
-    /// If not, a turn's results are followed by a user's message with their images.
+    /// Whether a tool result can hold images. If not, a turn's results are followed by a user message with their
+    /// images.
     fn has_images_in_results(&self, _model: &str) -> bool {
         true
     }
 
-    /// For a format that has the system prompt in the history.
+    /// Writes the system prompt, for a format that puts it in the history.
     fn begin_list(&self, _system: &str, _list: &mut List) {}
 
     fn write(&self, model: &str, entry: Entry<'_>, list: &mut List);
 
-    /// For a format that marks the latest messages in a way that no later request repeats.
+    /// Copies the list into the body. A format can override this to add marks to the latest messages, which later
+    /// requests must not repeat.
     fn copy_list(&self, list: &List, body: &mut Vec<u8>) {
         body.extend_from_slice(&list.bytes);
     }
 
-    /// Adds one event to the turn. An unknown kind is ignored, since providers add to them.
+    /// Adds one event to the turn. An unknown kind of event is ignored, since providers keep adding new kinds.
     fn read(&self, event: &Value, draft: &mut Draft) -> Result<(), StreamError>;
 
     /// Deals with what all formats have in common, and leaves the rest to [`read`](Self::read).
@@ -95,7 +98,7 @@ pub(super) trait Wire: Sync {
 pub(super) struct Request<'a> {
     pub model: &'a str,
     pub prompt: &'a Prompt,
-    /// The prompt's, as the settings and the alias amend them.
+    /// The prompt's options, as the settings and the alias amend them.
     pub options: &'a ModelOptions,
     pub origin: &'a Origin,
     pub resend: Resend,
@@ -115,24 +118,24 @@ enum TextOr<'a, Part> {
 pub(super) enum StreamError {
     /// The server sent this error.
     Reported(Value),
-    /// Asking again would not help.
+    /// The stream cannot be understood, and retrying would not help.
     Unusable(String),
 }
 
 impl StreamError {
-    /// For a stop reason that tells of a failure which may pass.
+    /// The error for a stop reason that reports a failure which may be transient.
     fn stopped(reason: &str) -> Self {
         Self::Reported(format!("the stop reason is `{reason}`").into())
     }
 
-    /// For a stop reason that tells that the prompt left no room for the answer.
+    /// The error for a stop reason that says that the prompt left no room for the answer.
     fn context_full() -> Self {
         let message = "the prompt and the answer together exceed the context window";
         Self::Reported(json!({ "code": "context_length_exceeded", "message": message }))
     }
 }
 
-/// An object without the fields that are null or an empty list.
+/// Removes the fields of `object` that are null or an empty list.
 fn without_blanks(mut object: Value) -> Value {
     if let Value::Object(fields) = &mut object {
         fields.retain(|_, field| !field.is_null() && !field.as_array().is_some_and(Vec::is_empty));
@@ -140,7 +143,7 @@ fn without_blanks(mut object: Value) -> Value {
     object
 }
 
-/// Arguments for the formats that carry them as text.
+/// Serialises a call's arguments, for the formats that carry them as text.
 fn json_text(arguments: &Value) -> String {
     serde_json::to_string(arguments).expect("a value is JSON")
 }

@@ -1,30 +1,31 @@
-//! The form of [`Turn::opaque`].
+//! The format of [`Turn::opaque`]. Each field is labelled with the model that made it, and is sent back only to that
+//! model.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::types::Turn;
 
-/// Who made an opaque field. Any other provider, server or model would refuse it.
+/// The provider, model and server that made an opaque field. Any other would refuse the field.
 pub(in crate::model) struct Origin(String);
 
-/// Where in its turn a field arrived: after so many bytes of text, and so many calls.
+/// Where in its turn a field arrived, as the number of bytes of text and the number of calls before it.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Place(pub usize, pub usize);
 
-/// What a turn's fields are labelled with.
+/// The label that is saved with each of a turn's opaque fields.
 pub(in crate::model) struct Seal<'a> {
     pub origin: &'a Origin,
     /// The digest of the prompt that the turn answers.
     pub prompt: String,
 }
 
-/// A field that goes back to its origin.
+/// An opaque field that is to be sent back to its origin.
 pub(super) struct Field<'a> {
-    /// The id of the call that it belongs to, if it is not the turn's own.
+    /// The id of the call that the field belongs to, or `None` if it belongs to the turn itself.
     pub call: Option<&'a str>,
     pub place: Place,
-    /// The digest of the prompt that it was made after. Turns that 0.1.0 saved have none.
+    /// The digest of the prompt that the field's turn answered. Turns saved by release 0.1.0 have none.
     pub prompt: Option<&'a str>,
     pub value: &'a Value,
 }

@@ -1,4 +1,4 @@
-//! OpenAI's Responses, with nothing stored on the server.
+//! The format of OpenAI's Responses API, used without storing anything on the server.
 
 use std::borrow::Cow;
 
@@ -11,7 +11,7 @@ use super::list::{Kind, List};
 use super::{Draft, Request, StreamError, TextOr, Wire, count, json_text, list, options, text, without_blanks};
 use crate::types::{Image, StopReason, Usage};
 
-/// What parts two messages of one turn in its text.
+/// Separates two messages of one turn in the turn's text.
 const BETWEEN_MESSAGES: &str = "\n\n";
 
 pub(in crate::model) struct Responses;
@@ -170,7 +170,7 @@ fn call(index: &Value, item: &Value) -> Option<Fragment> {
     (item["type"] == "function_call").then(|| Fragment::new(index, &item["call_id"], &item["name"], &item["arguments"]))
 }
 
-/// Notes where a message begins in the turn's text, so that it goes back as one, with its phase.
+/// Notes where a message begins in the turn's text, so that it is sent back as a separate message, with its `phase`.
 fn begin_message(item: &Value, draft: &mut Draft) {
     let is_first = draft.text().is_empty();
     draft.add_opaque(json!({ "type": "message", "id": item["id"], "phase": item["phase"] }));

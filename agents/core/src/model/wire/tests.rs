@@ -35,7 +35,7 @@ fn exchange(turn: Turn) -> Vec<Message> {
     [vec![Message::user("Hi"), Message::Assistant(turn)], results].concat()
 }
 
-/// Returns what the provider gets back, having checked that nobody else gets anything `SIGNED`.
+/// Returns the request that `provider` gets next, after checking that no other provider or host gets anything `SIGNED`.
 fn round_trip(provider: &str, events: Value) -> Value {
     let history = exchange(receive(provider, events));
     for other in PROVIDERS.iter().filter(|other| other.name != provider) {
@@ -104,7 +104,7 @@ fn chat_providers_get_their_reasoning_back() {
     assert_eq!(body["messages"][2]["tool_calls"][0]["extra_content"], call["extra_content"]);
 }
 
-/// Foreign and repeated ids, and messages in the user's role straight after results.
+/// A history with other providers' call ids, repeated ids, and messages in the user's role straight after results.
 fn mixed_history() -> Vec<Message> {
     let turn = |ids: &[&str]| {
         let calls = ids.iter().map(|&id| ToolCall { id: id.into(), name: "f".into(), arguments: json!({}) });

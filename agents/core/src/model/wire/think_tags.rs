@@ -1,4 +1,5 @@
-//! Reasoning that a model writes between tags at the front of its text, as it does behind a server that does not part them.
+//! Extracts reasoning that a model writes between tags at the start of its text. That happens when the server does not
+//! separate reasoning from the answer.
 
 use std::mem;
 
@@ -18,7 +19,7 @@ const MOST_SPACE: usize = 64;
 #[derive(Default)]
 pub(super) struct Splitter {
     stage: Stage,
-    /// What may be the first part of a tag.
+    /// Text that is held back because it may be the first part of a tag.
     held: String,
 }
 
@@ -34,7 +35,7 @@ enum Stage {
 }
 
 impl Splitter {
-    /// The pieces that `more` completes. Some may be empty.
+    /// Adds streamed text, and returns the pieces that are now known to be reasoning or text. Some may be empty.
     pub fn add(&mut self, more: &str) -> Vec<StreamEvent> {
         let text = mem::take(&mut self.held) + more;
         match self.stage {
@@ -67,7 +68,7 @@ impl Splitter {
         }
     }
 
-    /// Gives up what is held. From then on a tag opens nothing.
+    /// Releases the text that is held back. From then on, an opening tag is ordinary text.
     pub fn settle(&mut self) -> Vec<StreamEvent> {
         match self.stage {
             Stage::Front => self.go_on(Stage::Text, ""),
@@ -82,10 +83,11 @@ impl Splitter {
     }
 }
 
-/// The reasoning and the answer of a text whose `<think>` was the last word of the server's own template.
+/// Splits `text` into reasoning and answer if it has only the closing tag. That happens when the server's own template
+/// ends with `<think>`.
 pub(super) fn split_unopened(text: &str) -> Option<(&str, &str)> {
     let (reasoning, answer) = text.split_once("\n</think>\n")?;
-    // An answer that speaks of the tag has the opening one too, or has it in a code block.
+    // An answer that merely mentions the closing tag has the opening tag too, or has it in a code block.
     (!reasoning.contains("<think>") && reasoning.matches("```").count() % 2 == 0)
         .then(|| (reasoning, answer.trim_start()))
 }

@@ -1,4 +1,4 @@
-//! Writes the bodies of a conversation's requests. Each message is serialised once, for the first that has it.
+//! Writes the bodies of a conversation's requests. Each message is serialised once, and later requests reuse the bytes.
 
 use std::hash::BuildHasher;
 
@@ -14,13 +14,13 @@ use crate::types::Image;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::model) enum Resend {
     All,
-    /// Those that follow the very system prompt, tools and messages that they were made after.
-    /// A higher number gives up all that were made under a lower one.
+    /// Only the fields whose preceding system prompt, tools and messages are unchanged since they were made. The number
+    /// is part of the digest, so raising it drops every field that was made under a lower number.
     Unchanged(u32),
 }
 
 impl Resend {
-    /// What to try once the server has refused a field.
+    /// Returns the policy to try next, after the server has refused a field.
     pub fn stricter(self) -> Self {
         match self {
             Self::All => Self::Unchanged(0),
@@ -31,23 +31,23 @@ impl Resend {
 
 pub(in crate::model) struct Body {
     pub bytes: Vec<u8>,
-    /// The digest of its system prompt, tools and messages.
+    /// The digest of the request's system prompt, tools and messages.
     pub digest: String,
     pub has_opaque_fields: bool,
 }
 
-/// What was last sent. A prompt that does not go on from it is written anew.
+/// The serialised form of the last request. A prompt that does not extend that request is serialised from scratch.
 #[derive(Default)]
 pub(in crate::model) struct Transcript {
     hasher: RandomState,
-    /// Of all that comes before the messages.
+    /// The hash of everything that comes before the messages.
     front_hash: Option<u64>,
     message_hashes: Vec<u64>,
     reader: Reader,
     list: List,
-    /// Those of results, which wait for the last result of their turn.
+    /// Images from tool results, held back until the last result of their turn has been written.
     held_images: Vec<Image>,
-    /// Of the front, and of the first `digested` bytes of the list.
+    /// The running digest of everything before the messages, and of the first `digested` bytes of the list.
     digest: Sha256,
     digested: usize,
     has_opaque_fields: bool,
@@ -107,7 +107,7 @@ impl Transcript {
         self.message_hashes = hashes;
     }
 
-    /// It is saved with turns, so it must be the same in every process.
+    /// The digest of the prompt so far. It is saved with turns, so it must be the same in every process.
     fn digest(&mut self) -> String {
         let settled = self.list.bytes.len().saturating_sub(List::OPEN_END);
         self.digest.update(&self.list.bytes[self.digested..settled]);

@@ -37,7 +37,7 @@ pub(in crate::model::wire) fn anthropic(name: &str, options: &ModelOptions) -> V
     let (temperature, top_p) = match (options.temperature, options.top_p) {
         _ if model.is_from(4, 7) => (None, None),
         (_, top_p) if !thinking.is_null() && !is_off => (None, top_p.filter(|top_p| *top_p >= 0.95)),
-        // Claude takes one of the two.
+        // Claude accepts a temperature or `top_p`, but not both.
         (Some(temperature), top_p) => (Some(temperature.min(1.0)), top_p.filter(|_| model.version.is_none())),
         (None, top_p) => (None, top_p),
     };
@@ -56,7 +56,7 @@ impl Claude<'_> {
         self.version >= Some((major, minor))
     }
 
-    /// The API demands a limit, and refuses one that is above the model's own.
+    /// The default for `max_tokens`. The API requires a limit, and refuses one that is above the model's own.
     fn default_limit(&self) -> u64 {
         match self.version {
             None | Some((3, 5)) => 8192,
@@ -67,12 +67,12 @@ impl Claude<'_> {
         }
     }
 
-    /// Of a model that thinks to a budget.
+    /// The largest `max_tokens` of a model that takes a thinking budget.
     fn largest_limit(&self) -> u64 {
         if self.name.contains("opus") && !self.is_from(4, 5) { 32_000 } else { 64_000 }
     }
 
-    /// From Claude 5 on, most models refuse to be told so.
+    /// Whether thinking can be turned off. From Claude 5 on, most models refuse that.
     fn can_stop_thinking(&self) -> bool {
         match self.version {
             Some((5, 0)) => self.name.contains("opus") || self.name.contains("sonnet"),

@@ -17,12 +17,13 @@ fn thinking(options: &ModelOptions) -> Option<bool> {
     options.extended_thinking.or(no_effort.then_some(false)).or(options.budget_tokens.map(|_| true))
 }
 
-/// For a provider whose switch is the effort `none`.
+/// The effort to send to a provider that turns thinking off through the effort `none`.
 fn effort_or_off(options: &ModelOptions) -> Option<Effort> {
     if thinking(options) == Some(false) { Some(Effort::None) } else { options.reasoning_effort }
 }
 
-/// OpenAI's models take either an effort or a temperature and `top_p`. Others may take both.
+/// Drops the options that the model would refuse. OpenAI's models take either an effort, or a temperature and `top_p`.
+/// Other models may take both.
 fn for_openai(model: &str, options: &ModelOptions) -> ModelOptions {
     let mut options = options.clone();
     let version = version(model, "gpt-");
@@ -53,7 +54,7 @@ pub(super) fn chat(dialect: Chat, model: &str, options: &ModelOptions) -> Value 
             let level = |effort| if only_none_or_high && effort != Effort::None { Effort::High } else { effort };
             fields["reasoning_effort"] = json!(options.reasoning_effort.map(level));
         }
-        // It refuses an effort together with a budget.
+        // OpenRouter refuses an effort together with a budget.
         Chat::OpenRouter => {
             fields["reasoning"] = match (effort_or_off(options), options.budget_tokens, options.extended_thinking) {
                 (Some(effort), ..) => json!({ "effort": effort }),
@@ -83,7 +84,7 @@ pub(super) fn responses(model: &str, options: &ModelOptions, wants_summary: bool
 }
 
 pub(super) fn gemini(model: &str, options: &ModelOptions) -> Value {
-    // A request may have a budget or a level, and Gemini 2.5 knows only the first.
+    // A request may have a thinking budget or a thinking level, and Gemini 2.5 knows only the budget.
     let amount = if model.contains("gemini-2.5") {
         json!({ "includeThoughts": true, "thinkingBudget": gemini_budget(model, options) })
     } else {
@@ -116,7 +117,7 @@ fn gemini_budget(model: &str, options: &ModelOptions) -> Option<i64> {
     Some(budget.clamp(least, most))
 }
 
-/// Many models refuse the levels beyond these, and none can stop thinking.
+/// Maps the effort to a thinking level. Many models refuse any level beyond these three, and none can stop thinking.
 fn gemini_level(model: &str, options: &ModelOptions) -> Option<&'static str> {
     Some(match effort_or_off(options)? {
         Effort::None | Effort::Minimal | Effort::Low => "LOW",
