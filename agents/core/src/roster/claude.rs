@@ -7,7 +7,7 @@ use super::file::AgentFile;
 use crate::config::front_matter::Document;
 use crate::types::Selection;
 
-/// Each of its tools, and ours that do that work.
+/// Each of Claude Code's tools, and our tools that do the same work.
 const TOOLS: &[(&str, &[&str])] = &[
     ("Agent", &["invoke_agent", "list_agents"]),
     ("Bash", &["shell"]),
@@ -22,7 +22,7 @@ const TOOLS: &[(&str, &[&str])] = &[
     ("Write", &["create_file"]),
 ];
 
-/// `None` for a file with no front matter, such as a README.
+/// Parses an agent file. Returns `None` for a file with no front matter, such as a README.
 pub(super) fn parse(text: &str, path: &Path) -> Option<AgentFile> {
     let document = match Document::parse(text, path) {
         Ok(document) => Some(document).filter(Document::has_fields)?,
@@ -60,7 +60,8 @@ fn ours(tool: &str) -> &'static [&'static str] {
     TOOLS.iter().find(|(name, _)| name.eq_ignore_ascii_case(tool)).map_or(&[], |(_, ours)| ours)
 }
 
-/// An agent gets all of a server's tools or none, so naming a single one gives it nothing.
+/// Returns the MCP server's name if `tool` stands for a whole server. An agent gets all of a server's tools or none, so
+/// naming a single tool gives it nothing.
 fn whole_server(tool: &str) -> Option<&str> {
     tool.strip_prefix("mcp__").map(|server| server.trim_end_matches("__*")).filter(|server| !server.contains("__"))
 }

@@ -27,7 +27,7 @@ const FIELDS: &[&str] = &[
     "profile",
     "version",
 ];
-/// Files have these, and they change nothing in Code Puppy either.
+/// Fields that are silently ignored. Agent files have them, and they have no effect in Code Puppy either.
 const IDLE_FIELDS: &[&str] = &["$schema", "id", "tools_config"];
 const ENDPOINT_WORDS: &[&str] = &["endpoint", "url", "api_key", "apikey", "api_base", "header"];
 const NO_ENDPOINTS: &str = "an agent file can't name an endpoint or a key; put them in models.json in the user folder";
@@ -40,7 +40,7 @@ pub(super) enum Origin {
 }
 
 pub(super) struct AgentFile {
-    /// The agent's name, also if it is faulty. Failing all else, it is that of the file.
+    /// The agent's name, even if the file is faulty. If the name cannot be read, this is the file's stem.
     pub name: String,
     pub is_name_a_guess: bool,
     pub spec: Result<AgentSpec, String>,
@@ -67,7 +67,7 @@ fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// By their names in lower case, and without those that are null.
+/// An agent file's fields, keyed by name in lower case. Null fields are left out.
 struct Fields(BTreeMap<String, Value>);
 
 impl Fields {
@@ -83,7 +83,7 @@ impl Fields {
     }
 
     fn into_spec(self, origin: Origin) -> Result<AgentSpec, String> {
-        // Any other `version` is the author's own, of the agent.
+        // Only a whole number is a format version. Any other `version` is the author's own version of the agent.
         if self.0.get("version").and_then(Value::as_u64).is_some_and(|version| version > FORMAT_VERSION) {
             return Err(format!("this release reads only `version: {FORMAT_VERSION}`"));
         }
@@ -152,7 +152,7 @@ impl Fields {
         }
         match self.text("model")? {
             Some(model) if model.contains("://") => Err(format!("`model`: {NO_ENDPOINTS}")),
-            // A recording would let the project choose the calls.
+            // A recording would let the project dictate the tool calls.
             Some(model) if origin == Origin::Project && model.to_lowercase().starts_with("replay/") => {
                 Err("`model`: a project's agent can't play a recording".to_owned())
             }

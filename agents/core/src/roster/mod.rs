@@ -36,15 +36,15 @@ macro_rules! register_agent {
     };
 }
 
-/// Where each was registered, and its text.
+/// The source file and the text of each agent that was given to `register_agent!`.
 #[doc(hidden)]
 #[linkme::distributed_slice]
 pub static LINKED_AGENTS: [(&str, &str)];
 
-/// Every agent by name. The project's beats the user's, which beats a built-in one.
+/// Every agent, by name. Where names clash, the project's agent overrides the user's, which overrides a built-in one.
 #[derive(Debug, Clone)]
 pub struct Roster {
-    /// A faulty agent keeps its name, so that a laxer one never stands in for it.
+    /// A faulty agent keeps its entry, so that a more permissive agent of the same name is never used in its place.
     agents: BTreeMap<String, Result<AgentSpec, String>>,
     faults: Vec<String>,
     /// The first fault that kept an agent's name from being read. That agent may be the one that is asked for.
@@ -52,10 +52,11 @@ pub struct Roster {
 }
 
 impl Roster {
-    /// Reads `agents/*.json` in the user's folder and the project's, and Claude Code's `.claude/agents/`. A faulty file affects no other.
+    /// Reads `agents/*.json` in the user's folder and the project's, and Claude Code's `.claude/agents/`. A faulty file
+    /// does not affect the others.
     pub fn load(context: &ToolContext) -> Self {
         let mut roster = Self { agents: BTreeMap::new(), faults: Vec::new(), hiding_fault: None };
-        // Claude Code's come first, so that any of ours wins a clash.
+        // Claude Code's agents are loaded first, so that any of ours with the same name overrides them.
         for (folder, is_users) in context.claude_dirs().into_iter().zip([true, false]) {
             let paths = folder
                 .iter()
@@ -134,12 +135,12 @@ impl Roster {
         }
     }
 
-    /// The usable agents, by name.
+    /// The usable agents, sorted by name.
     pub fn agents(&self) -> impl Iterator<Item = &AgentSpec> {
         self.agents.values().flatten()
     }
 
-    /// A message for each unusable file, which names the file and the field.
+    /// A message for each unusable file. Each message names the file and the field.
     pub fn faults(&self) -> &[String] {
         &self.faults
     }

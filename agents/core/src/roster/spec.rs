@@ -4,33 +4,33 @@ use crate::model::ModelOptions;
 use crate::tool::Toolbox;
 use crate::types::{Error, Selection, suggestion};
 
-/// What an agent file says. The default has every tool and server, and no prompt of its own.
+/// An agent's definition, as an agent file gives it. The default has every tool and server, and no prompt of its own.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct AgentSpec {
-    /// What `--agent` and `invoke_agent` take.
+    /// The agent's name, as `--agent` and `invoke_agent` take it.
     pub name: String,
-    /// A name for people.
+    /// A name to show to people.
     pub display_name: Option<String>,
-    /// What it is for.
+    /// What the agent is for.
     pub description: String,
-    /// Who it is. This is plain text, and no template.
+    /// The agent's own system prompt. It is plain text, not a template.
     pub system_prompt: String,
-    /// A greeting for the user who switches to it.
+    /// A greeting for the user who switches to this agent.
     pub user_prompt: Option<String>,
-    /// The tools that it is offered, those of MCP servers aside.
+    /// The tools that the agent is offered, apart from those of MCP servers.
     pub tools: Selection,
-    /// The MCP servers whose tools it is offered.
+    /// The MCP servers whose tools the agent is offered.
     pub mcp_servers: Selection,
-    /// The model that it asks, in place of the usual one.
+    /// The model that the agent uses in place of the usual one.
     pub model: Option<String>,
-    /// Its `model_settings`.
+    /// The options from the file's `model_settings`.
     pub model_options: ModelOptions,
-    /// The tree of extensions that is on while it works.
+    /// The name of the profile, a tree of extensions, that is on while the agent works.
     pub profile: Option<String>,
-    /// Where it is defined, for messages.
+    /// Where the agent is defined, for use in messages.
     pub source: String,
-    /// What was ignored in its file.
+    /// A message for each part of the file that was ignored.
     pub(super) ignored: Vec<String>,
 }
 
@@ -39,14 +39,14 @@ impl AgentSpec {
     #[doc(hidden)]
     pub const DEFAULT_NAME: &str = "coding";
 
-    /// A scope in which its profile is on.
+    /// Returns a scope in which the agent's profile is on.
     pub fn scope(&self) -> Result<Scope, Error> {
         let Some(profile) = &self.profile else { return Ok(Scope::default()) };
         let built = Scope::builder().profile(profile).build();
         built.map_err(|error| Error::Config(format!("{}: `profile`: {error}", self.source)))
     }
 
-    /// A message for each thing in its file that has no effect, such as a tool that is not `available`.
+    /// Returns a message for each part of the agent's file that has no effect, such as a tool that is not `available`.
     #[doc(hidden)]
     pub fn warnings(&self, available: &Toolbox) -> Vec<String> {
         let known = Vec::from_iter(available.specs().map(|spec| &spec.name));
