@@ -1,4 +1,4 @@
-//! What the scheduler has really claimed, whatever extensions make of the results of its points.
+//! Tracks what the scheduler has really claimed in the store, since extensions can change the results of its points.
 
 use std::cell::Cell;
 
@@ -10,29 +10,31 @@ tokio::task_local! {
     static CARRIED: Cell<Option<Claim>>;
 }
 
-/// An occurrence that is claimed in the store, and has not begun to run. Dropped, it is due again.
+/// An occurrence that is claimed in the store, and has not begun to run. Dropping the claim makes it due again.
 pub(super) struct Claim {
     store: Store,
     /// The task as it was before the claim.
     before: Task,
-    /// The run to take back, or `None` once the claim is settled.
+    /// The id of the run to undo, or `None` once the claim has been used up or postponed.
     run: Option<i64>,
 }
 
 impl Claim {
-    /// In the body of `claim`: hands the claim to the loop. A host that calls `claim` itself sees to its own.
+    /// Called by the body of `claim`, to hand the claim to the scheduler's loop. Outside that loop it does nothing: a
+    /// host that calls `claim` directly is responsible for its own claim.
     pub(super) fn report(store: &Store, before: Task, claimed: &Task) {
         let _ = CARRIED.try_with(|slot| slot.set(Some(Self { store: store.clone(), before, run: claimed.active_run })));
     }
 
-    /// In the body of `execute`: the run begins, so its occurrence must never be due again.
+    /// Called by the body of `execute` as the run begins, so that its occurrence is never due again.
     pub(super) fn report_start() {
         if let Ok(Some(claim)) = CARRIED.try_with(Cell::take) {
             claim.use_up();
         }
     }
 
-    /// Runs a point with `claim` in reach of its body, and returns the claim that is there afterwards.
+    /// Runs a point with `claim` available to its body. Returns the point's result, and the claim that is left
+    /// afterwards.
     pub(super) async fn carry<T>(claim: Option<Self>, point: impl Future<Output = T>) -> (T, Option<Self>) {
         CARRIED.scope(Cell::new(claim), async { (point.await, CARRIED.with(Cell::take)) }).await
     }

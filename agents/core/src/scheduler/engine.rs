@@ -14,16 +14,17 @@ use crate::types::{Error, RunOutcome, Task, Usage};
 /// Runs one task that has been claimed. Implement it with `#[async_trait]`.
 #[async_trait]
 pub trait TaskRunner: Send + Sync {
-    /// Does the run.
+    /// Runs `task`, and returns its outcome.
     async fn run(&self, task: &Task) -> RunOutcome;
 
-    /// Makes every run, also one that has yet to begin, end soon.
+    /// Makes every run end soon, including any that has not begun yet.
     fn stop(&self);
 }
 
-/// Claims tasks, has them run, and records how they went. Any number may share a store.
+/// Claims due tasks, passes them to a runner, and records the outcomes. Any number of schedulers may share a store.
 ///
-/// If it is dropped or its process dies during a run, the next one to look records an error.
+/// If a scheduler is dropped or its process dies during a run, the next scheduler to check records an error for that
+/// run.
 pub struct Scheduler {
     pub(super) store: Store,
     pub(super) runner: Box<dyn TaskRunner>,
@@ -33,31 +34,31 @@ pub struct Scheduler {
 
 #[extensible(module = "hookpoint_agent")]
 impl Scheduler {
-    /// A scheduler on the system's clock.
+    /// Creates a scheduler that uses the system's clock.
     pub fn new(store: Store, runner: impl TaskRunner + 'static) -> Result<Self, Error> {
         Ok(Self { owner: store.new_owner()?, store, runner: Box::new(runner), clock: Box::new(Timestamp::now) })
     }
 
-    /// Has it take the time from `clock`.
+    /// Makes the scheduler take the time from `clock`.
     #[doc(hidden)]
     pub fn with_clock(mut self, clock: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
         self.clock = Box::new(clock);
         self
     }
 
-    /// Runs tasks as they fall due, until `stop`. It then stops its runs and records them.
+    /// Runs tasks as they fall due, until `stop` completes. It then stops the runs in progress and records them.
     ///
-    /// After an error it runs what else was due by then, waits for its runs, and returns the error.
+    /// After an error it still runs the tasks that were due by then, waits for them, and returns the error.
     pub async fn serve(&self, stop: impl Future<Output = ()>) -> Result<(), Error> {
         self.work(None, stop).await
     }
 
-    /// Runs the tasks that are due now, and waits for them, or until `stop`.
+    /// Runs the tasks that are due now, and waits until they have ended or `stop` completes.
     pub async fn serve_once(&self, stop: impl Future<Output = ()>) -> Result<(), Error> {
         self.work(Some((self.clock)()), stop).await
     }
 
-    /// Runs a task now, or until `stop`, and leaves its schedule as it is.
+    /// Runs a task now, and leaves its schedule as it is. The run is stopped if `stop` completes first.
     pub async fn run_now(&self, name: &str, stop: impl Future<Output = ()>) -> Result<RunOutcome, Error> {
         self.recover().await?;
         let claimed = loop {
@@ -87,8 +88,8 @@ impl Scheduler {
 
     /// Picks up to `limit` tasks that are due at `now`.
     ///
-    /// Extend its end to hold some back. If that leaves room, it is called again with a limit that
-    /// takes in all that are due.
+    /// Extend its end to hold some tasks back. If that leaves free slots, the point is called again with a limit that
+    /// covers all due tasks.
     #[extensible(shape(now = String))]
     pub async fn due_tasks(&self, now: Timestamp, limit: u32) -> Result<Vec<Task>, Error> {
         self.store.due_tasks(now, limit)
@@ -96,11 +97,11 @@ impl Scheduler {
 
     /// Takes a task's due occurrence, and with it every missed one, unless someone else was first.
     ///
-    /// If an extension fails it or changes which task it returns, the scheduler leaves the occurrence due.
+    /// If an extension fails the call or changes which task it returns, the scheduler leaves the occurrence due.
     #[extensible]
     pub async fn claim(&self, task: &Task) -> Result<Option<Task>, Error> {
         let now = (self.clock)();
-        // What an extension has changed in `task` is for this run only, and is not stored.
+        // An extension's changes to `task` are for this run only, so work on the stored task.
         let Some(stored) = self.store.task(&task.id)?.filter(|it| it.revision == task.revision) else {
             return Ok(None);
         };
@@ -118,7 +119,7 @@ impl Scheduler {
 
     /// Has a claimed task run. An error becomes the run's outcome.
     ///
-    /// If the error is a start extension's, nothing has run, so the scheduler leaves the occurrence due.
+    /// If the error comes from a start extension, nothing has run, so the scheduler leaves the occurrence due.
     #[extensible]
     pub async fn execute(&self, task: &Task) -> Result<RunOutcome, Error> {
         Claim::report_start();
@@ -127,7 +128,7 @@ impl Scheduler {
 
     /// Records a claimed task's outcome. A task that was disabled or removed meanwhile stays so.
     ///
-    /// Extend its end to tell someone. The scheduler records the outcome even if an extension skips this.
+    /// Extend its end to send a notification. The scheduler records the outcome even if an extension skips the body.
     #[extensible]
     pub async fn finish(&self, task: &Task, outcome: &RunOutcome) -> Result<(), Error> {
         self.record(task, outcome)
@@ -138,7 +139,8 @@ impl Scheduler {
         task.active_run.map(|run| self.store.finish_run(&task.id, run, outcome, (self.clock)())).transpose().map(drop)
     }
 
-    /// A run that was left unrecorded would keep its task from ever starting again.
+    /// Calls `finish`, and records the outcome even if an extension skipped its body. An unrecorded run would keep its
+    /// task from ever starting again.
     pub(super) async fn finish_for_sure(&self, task: &Task, outcome: &RunOutcome) -> Result<(), Error> {
         self.finish(task, outcome).await.and(self.record(task, outcome))
     }

@@ -13,17 +13,18 @@ use super::engine::failure;
 use crate::config::settings;
 use crate::types::{Error, RunOutcome, Task};
 
-/// The longest sleep. Waking is how it notices other processes' changes, their deaths, and a clock that was set.
+/// The longest sleep. Only by waking does the scheduler notice other processes' changes, their deaths, and a change of
+/// the clock.
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
-/// The longest wait before it tries an occurrence again that an extension kept from starting.
+/// The longest wait before retrying an occurrence that an extension kept from starting.
 const TRY_AGAIN: Duration = Duration::from_secs(600);
 
 /// What one call of `serve` or `serve_once` has to remember.
 #[derive(Default)]
 struct Progress {
-    /// If set, it runs only what was due by then, and ends.
+    /// If set, the scheduler runs only the tasks that were due by this time, and then returns.
     cutoff: Option<Timestamp>,
-    /// The time before which it does not claim a task, by the task's id.
+    /// The earliest time at which each task may be claimed again, by the task's id.
     not_before: BTreeMap<String, Timestamp>,
     first_error: Option<Error>,
 }
@@ -31,13 +32,13 @@ struct Progress {
 /// How a claimed task's run went.
 pub(super) struct Ended {
     task_id: String,
-    /// Set if the run never started, so that its occurrence is still due.
+    /// When to retry. It is set only if the run never started, so that its occurrence is still due.
     try_again: Option<Timestamp>,
     pub(super) outcome: Result<RunOutcome, Error>,
 }
 
 impl Progress {
-    /// After an error it winds down. It stops no run, since that run's occurrence would be lost.
+    /// Records an error, and makes the scheduler wind down. No run is stopped, since its occurrence would be lost.
     fn fail(&mut self, error: Error, now: Timestamp) {
         self.first_error.get_or_insert(error);
         self.cutoff.get_or_insert(now);
@@ -86,7 +87,8 @@ impl Scheduler {
                 if progress.cutoff.is_some() && running.is_empty() {
                     return;
                 }
-                // One that was due already waits for a free place or is held back, so it is no reason to wake.
+                // A task that is already due is waiting for a free slot or is held back, so it does not shorten the
+                // sleep.
                 let wait = next_due.filter(|_| progress.cutoff.is_none()).map_or(LOOK_AGAIN, |due| {
                     Duration::try_from(due.duration_since((self.clock)())).unwrap_or_default().min(LOOK_AGAIN)
                 });
@@ -111,7 +113,7 @@ impl Scheduler {
         progress.first_error.map_or(Ok(()), Err)
     }
 
-    /// Adds up to `free` tasks to `claimed`. Those are to run even if it then fails.
+    /// Claims up to `free` tasks, and adds them to `claimed`. The caller must run those even if this returns an error.
     async fn claim_due(
         &self,
         now: Timestamp,
@@ -130,7 +132,7 @@ impl Scheduler {
                     claimed.extend(self.try_claim(task, now, progress).await);
                 }
             }
-            // Those first in line may be held back, or won by other schedulers, and must not hide the rest.
+            // The first due tasks may be held back, or claimed by other schedulers, and must not hide the rest.
             if all_due > limit {
                 limit = all_due;
             } else if claimed.len() == claimed_before {
@@ -140,7 +142,7 @@ impl Scheduler {
         Ok(())
     }
 
-    /// Gives a task only if the store has the claim and the extensions of `claim` agree.
+    /// Returns the task only if the claim is in the store and the extensions of `claim` agree with it.
     async fn try_claim(&self, task: Task, now: Timestamp, progress: &mut Progress) -> Option<(Task, Claim)> {
         let taken = match Claim::carry(None, self.claim(&task)).await {
             (Ok(Some(claimed)), Some(claim)) if claim.is_of(&claimed) => Some((claimed, claim)),
@@ -150,7 +152,7 @@ impl Scheduler {
                 None
             }
         };
-        // It is not claimed again before its run has ended, nor after its claim has failed.
+        // Don't claim the task again until its run has ended, or at all if its claim failed.
         progress.not_before.insert(task.id, Timestamp::MAX);
         taken
     }
