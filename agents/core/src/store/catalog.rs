@@ -13,39 +13,39 @@ use crate::types::{Error, Message};
 
 const EXPORT_VERSION: u32 = 1;
 
-/// What a listing says of a session. Times are RFC 3339, in UTC.
+/// A summary of a saved session, for listings. Times are RFC 3339, in UTC.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct SessionSummary {
-    /// What [`Store::session`] takes.
+    /// The session's name, as [`Store::session`] takes it.
     pub name: String,
-    /// As [`Session::id`](crate::Session::id).
+    /// The same id as [`Session::id`](crate::Session::id).
     pub id: String,
-    /// Where it was last written to.
+    /// The working directory of the last run that wrote to the session.
     pub working_dir: String,
-    /// When it was first saved.
+    /// When the session was first saved.
     pub created_at: String,
-    /// When it got its last message.
+    /// When the last message was saved.
     pub updated_at: String,
-    /// How many messages it has saved, compacted ones and summaries included.
+    /// How many messages are saved, including compacted ones and summaries.
     pub message_count: u32,
-    /// The first 100 characters of its first message.
+    /// The first 100 characters of the first message.
     pub first_message: String,
 }
 
-/// All that is saved of a session.
+/// Everything that is saved for a session.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 #[doc(hidden)]
 pub struct SessionExport {
     /// The version of this format.
     pub version: u32,
-    /// Which session it is.
+    /// The session's name, id and times.
     #[serde(flatten)]
     pub summary: SessionSummary,
     /// Every message in the order of saving, compacted ones too.
     pub messages: Vec<SavedMessage>,
-    /// What extensions keep with it.
+    /// The state that extensions keep with the session.
     pub state: BTreeMap<String, Value>,
 }
 
@@ -57,7 +57,7 @@ pub struct SavedMessage {
     /// The message.
     #[serde(flatten)]
     pub message: Message,
-    /// When it was saved: RFC 3339, in UTC.
+    /// When the message was saved: RFC 3339, in UTC.
     pub saved_at: String,
     /// For a summary, how many messages at the front of the history it took the place of.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -76,7 +76,8 @@ impl Store {
         self.read("find the latest session", |rows| first(rows, "working_dir", &working_dir.to_string_lossy()))
     }
 
-    /// A snapshot of the session called `name`, if it has a message. It may be in use.
+    /// Returns a snapshot of the session called `name`, if it has a message. This works even while the session is in
+    /// use.
     #[doc(hidden)]
     pub fn export_session(&self, name: &str) -> Result<Option<SessionExport>, Error> {
         self.read(&format!("read the session `{name}`"), |rows| {

@@ -16,11 +16,12 @@ use crate::types::interruption::is_interrupted;
 
 /// How long another process may keep the whole store busy.
 const PATIENCE: Duration = Duration::from_secs(10);
-/// The same after Ctrl-C. It outlasts another process's ordinary write, so that finished work is still saved.
+/// The limit after Ctrl-C. It outlasts another process's ordinary write, so that finished work is still saved.
 const PATIENCE_IF_INTERRUPTED: Duration = Duration::from_millis(300);
 const PAUSE_WHILE_BUSY: Duration = Duration::from_millis(2);
 
-/// The file `hookpoint.db`, which any number of processes may have open. Clones share a connection.
+/// The SQLite file `hookpoint.db`, which holds sessions and tasks. Any number of processes may have it open, and clones
+/// share a connection.
 ///
 /// ```
 /// use hookpoint_agent::{Message, Store};
@@ -41,14 +42,14 @@ pub struct Store {
 impl Store {
     /// Opens the store in `user_dir`, and creates or upgrades it as needed.
     ///
-    /// A file that is no store, or is a newer release's, is refused and left as it is.
+    /// A file that is not a store, or that a newer release wrote, is refused and left as it is.
     pub fn open(user_dir: &Path) -> Result<Self, Error> {
         let path = user_dir.join(STORE_FILE_NAME);
         let connection = connect(&path).map_err(|fault| fault.into_error("open the store", &path))?;
         Ok(Self { path, connection: Arc::new(Mutex::new(connection)) })
     }
 
-    /// As [`open`](Self::open), but where there is no store it creates nothing.
+    /// Like [`open`](Self::open), but if there is no store it creates nothing and returns `None`.
     #[doc(hidden)]
     pub fn open_existing(user_dir: &Path) -> Result<Option<Self>, Error> {
         match user_dir.join(STORE_FILE_NAME).try_exists() {
@@ -64,7 +65,8 @@ impl Store {
 
     /// Saves all that `work` does, or none of it.
     pub(super) fn write<T>(&self, action: &str, work: impl Work<T>) -> Result<T, Error> {
-        // A transaction that began by reading would fail, not wait, if another wrote meanwhile.
+        // Take the write lock at once. A transaction that began by reading would fail, not wait, if another connection
+        // wrote meanwhile.
         self.transact(TransactionBehavior::Immediate, action, work)
     }
 
@@ -74,7 +76,7 @@ impl Store {
     }
 
     fn transact<T>(&self, behavior: TransactionBehavior, action: &str, work: impl Work<T>) -> Result<T, Error> {
-        // A panic rolls its transaction back, so the connection is sound.
+        // A panic rolls its transaction back, so the connection is still usable after poisoning.
         let mut connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
         let outcome =
             connection.transaction_with_behavior(behavior).map_err(StoreError::from).and_then(|transaction| {
@@ -91,7 +93,7 @@ pub(super) trait Work<T>: FnOnce(&Transaction<'_>) -> Result<T, StoreError> {}
 impl<T, F: FnOnce(&Transaction<'_>) -> Result<T, StoreError>> Work<T> for F {}
 
 fn connect(path: &Path) -> Result<Connection, StoreError> {
-    // SQLite does not make processes take turns at switching to WAL or at migrating.
+    // Take a lock of our own, since SQLite does not make processes take turns at switching to WAL or at migrating.
     let began = Instant::now();
     let _turn = loop {
         match lock(path, "open")? {
@@ -101,8 +103,8 @@ fn connect(path: &Path) -> Result<Connection, StoreError> {
         }
     };
 
-    // SQLite gives its side files the permissions of this one. An existing file must not be opened
-    // here: closing it would drop the locks of this process's other connections.
+    // Create the file privately, since SQLite gives its side files the same permissions. An existing file must not be
+    // opened here: closing it would drop the locks of this process's other connections.
     match private::file().create_new(true).open(path) {
         Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error.into()),
         _ => {}
@@ -129,7 +131,7 @@ fn connect(path: &Path) -> Result<Connection, StoreError> {
         file.as_mut_os_string().push(extension);
         private::restrict(&file)?;
     }
-    // Stepped to its end, since that is when the switch is committed and a full disk shows.
+    // `pragma` steps the statement to its end, which is when the switch is committed and a full disk is reported.
     connection.pragma(None, "journal_mode", "WAL", |_| Ok(()))?;
     connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")?;
     schema::migrate(&mut connection)?;

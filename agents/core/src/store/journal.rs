@@ -17,20 +17,21 @@ use crate::types::{Error, Message};
 
 const LONGEST_NAME: usize = 100;
 
-/// The sole right to write to a session.
+/// Writes one session's rows, and holds the lock that makes it the session's only writer.
 #[derive(Debug)]
 pub struct Journal {
     store: Store,
     id: String,
     name: String,
     working_dir: String,
-    /// The session's own row waits for the first write, so that an unused session leaves nothing.
+    /// Whether the session's own row has been written. That waits for the first write, so that an unused session leaves
+    /// nothing behind.
     registered: bool,
     _lock: Lock,
 }
 
 impl Store {
-    /// Resumes the session called `name`, or begins it. Until it is dropped nobody else can.
+    /// Resumes the session called `name`, or creates it. Nobody else can open the session until it is dropped.
     ///
     /// A name has 1 to 100 characters, with no control characters and no space at either end.
     pub fn session(&self, name: &str, working_dir: &Path) -> Result<Session, Error> {
@@ -52,7 +53,7 @@ impl Store {
 
     pub(super) fn lock_session(&self, name: &str) -> Result<Lock, Error> {
         check_name(name)?;
-        // Hashed, since a name need not be fit for a file.
+        // The name is hashed, since it need not be a valid file name.
         let file_name = format!("session-{}", Uuid::new_v5(&Uuid::nil(), name.as_bytes()).simple());
         self.try_lock(&format!("lock the session `{name}`"), &file_name)?
             .ok_or_else(|| Error::Store(format!("the session `{name}` is in use by another run")))
@@ -92,7 +93,7 @@ impl Journal {
         &self.name
     }
 
-    /// Saves a message, or a summary that `replaces` so many at the front of the history.
+    /// Saves a message. With `replaces`, it is a summary that replaces that many messages at the start of the history.
     pub fn add(&mut self, message: &Message, replaces: Option<usize>) -> Result<(), Error> {
         let (id, replaces) = (self.id.clone(), replaces.map(|count| count as i64));
         self.write(|rows| {
@@ -125,7 +126,8 @@ impl Journal {
     }
 }
 
-/// serde_json writes deeper nesting than it reads, and one such row would end the session for good.
+/// Serialises `value`, and checks that it can be read back. serde_json writes deeper nesting than it reads, and one
+/// such row would make the session unreadable for good.
 fn encode<T: Serialize + DeserializeOwned>(value: &T) -> Result<String, StoreError> {
     let text = serde_json::to_string(value)?;
     serde_json::from_str::<T>(&text)?;

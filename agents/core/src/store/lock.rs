@@ -36,7 +36,7 @@ impl Lock {
 
 impl Drop for Lock {
     fn drop(&mut self) {
-        // Only tidiness: a file that stays behind is unlocked, and the next holder uses it.
+        // Removing the file is only for tidiness: a file that stays behind is unlocked, and the next holder uses it.
         let _ = fs::remove_file(&self.path);
     }
 }

@@ -21,7 +21,7 @@ pub fn file() -> OpenOptions {
     options
 }
 
-/// Takes away the access of others, which a copy or a restored backup may have given.
+/// Removes other users' access to the file, which a copy or a restored backup may have granted.
 #[cfg(unix)]
 pub fn restrict(path: &Path) -> io::Result<()> {
     let restricted = std::fs::metadata(path).and_then(|metadata| match metadata.permissions().mode() {

@@ -5,14 +5,15 @@ use rusqlite_migration::{M, Migrations};
 
 use super::database::StoreError;
 
-/// "Hkpt", which tells our file from another program's.
+/// "Hkpt" in ASCII, which distinguishes our database from another program's.
 const APPLICATION_ID: i32 = 0x486b_7074;
 
-/// The store's version is the number of steps that it has taken. Add a step; never edit one.
-/// A change to the JSON of a message that older releases can't read needs a step too.
+/// The migration steps. A store's version is the number of steps applied to it. Add a step; never edit one. A change to
+/// the JSON of a message that older releases can't read needs a step too.
 const STEPS: &[M<'_>] = &[M::up(SESSIONS), M::up(TASKS), M::up(NEW_FIELDS)];
 
-/// Version 3 has the same tables. An older release would drop its messages' images, and run its tasks without their deny rules.
+/// Version 3 changes no table. It keeps out older releases, which would drop the images of messages and run tasks
+/// without their deny rules.
 const NEW_FIELDS: &str = "";
 
 const SESSIONS: &str = "PRAGMA application_id = 0x486b7074;
@@ -71,11 +72,11 @@ pub fn check(connection: &Connection) -> Result<(), StoreError> {
     if is_ours { Ok(()) } else { Err(StoreError::Unusable("it is another program's database".to_owned())) }
 }
 
-/// Takes the missing steps, all or none. It reads the version before its transaction begins, so
-/// only one process at a time may call it.
+/// Applies the missing steps, all or none. It reads the version before its transaction begins, so only one process at a
+/// time may call it.
 pub fn migrate(connection: &mut Connection) -> Result<(), StoreError> {
     Migrations::from_slice(STEPS).to_latest(connection).map_err(|error| match error {
-        // Its own message would quote the whole step.
+        // Use the inner error, since the migration's own message would quote the whole step.
         rusqlite_migration::Error::RusqliteError { err, .. } => err.into(),
         other => StoreError::Unusable(other.to_string()),
     })

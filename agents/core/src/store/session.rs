@@ -10,25 +10,25 @@ use crate::types::{Error, Message};
 
 /// One conversation: its history, and the state that extensions keep with it.
 ///
-/// One that comes from a [`Store`] saves each change before the method returns.
+/// A session that comes from a [`Store`] saves each change before the method returns.
 #[derive(Debug)]
 pub struct Session {
     id: String,
     history: Vec<Message>,
-    /// One for each message of the history. A rejected turn, which is never sent, has none.
+    /// A fingerprint for each message of the history. A rejected turn, which is never sent, has `None`.
     fingerprints: Vec<Option<u64>>,
     state: BTreeMap<String, Value>,
     journal: Option<Journal>,
 }
 
 impl Session {
-    /// Refuses a name that no session may have.
+    /// Fails if `name` is not a valid name for a session.
     #[doc(hidden)]
     pub fn check_name(name: &str) -> Result<(), Error> {
         super::journal::check_name(name)
     }
 
-    /// A new session that is saved nowhere.
+    /// Creates a session that is not saved anywhere.
     pub fn in_memory() -> Self {
         Self {
             id: uuid::Uuid::new_v4().to_string(),
@@ -44,22 +44,22 @@ impl Session {
         Self { id: journal.id().to_owned(), history, fingerprints, state, journal: Some(journal) }
     }
 
-    /// The name that it is saved under, unless it is [in memory](Self::in_memory).
+    /// The name that the session is saved under, or `None` if it is [in memory](Self::in_memory).
     pub fn name(&self) -> Option<&str> {
         self.journal.as_ref().map(Journal::name)
     }
 
-    /// Where it is saved, unless it is [in memory](Self::in_memory).
+    /// The store that holds the session, or `None` if it is [in memory](Self::in_memory).
     pub fn store(&self) -> Option<&Store> {
         self.journal.as_ref().map(Journal::store)
     }
 
-    /// What tells it from every other session.
+    /// The session's unique id.
     pub fn id(&self) -> &str {
         &self.id
     }
 
-    /// What the model is to know of the conversation, oldest first.
+    /// The messages of the conversation, oldest first. After compaction, a summary stands in for the older ones.
     pub fn history(&self) -> &[Message] {
         &self.history
     }
@@ -72,7 +72,7 @@ impl Session {
             .filter_map(|(fingerprint, message)| Some(((*fingerprint)?, message)))
     }
 
-    /// Adds a message. After an error the session is as it was.
+    /// Adds a message to the history. After an error the session is unchanged.
     pub fn append(&mut self, message: Message) -> Result<(), Error> {
         if let Some(journal) = &mut self.journal {
             journal.add(&message, None)?;
@@ -82,9 +82,9 @@ impl Session {
         Ok(())
     }
 
-    /// Puts `summary` in the place of the first `count` messages of the history.
+    /// Replaces the first `count` messages of the history with `summary`.
     ///
-    /// The store keeps them, for `hookpoint session export`.
+    /// The store keeps the replaced messages, for `hookpoint session export`.
     pub fn compact(&mut self, count: usize, summary: Message) -> Result<(), Error> {
         let count = count.min(self.history.len());
         if let Some(journal) = &mut self.journal {
@@ -95,7 +95,7 @@ impl Session {
         Ok(())
     }
 
-    /// What was stored under `key`.
+    /// Returns the value that [`set_state`](Self::set_state) stored under `key`, if there is one.
     pub fn state<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>, Error> {
         self.state
             .get(key)

@@ -13,8 +13,8 @@ use crate::types::{Error, RunOutcome, Task, TaskRun, TaskSpec, TaskState, Usage}
 /// How many of a task's runs its history keeps.
 const RUNS_KEPT: u32 = 1_000;
 
-/// Stands for a process that runs tasks. The system frees its lock when it dies, which is how
-/// others know that its runs did.
+/// Identifies a process that runs tasks. The system frees its lock when the process dies, which is how other processes
+/// know that its runs have died too.
 #[derive(Debug)]
 pub(crate) struct Owner {
     name: String,
@@ -33,7 +33,8 @@ impl Store {
         super::journal::check_name(&spec.session)?;
 
         let added = self.write("add the task", |rows| {
-            // The first task that is given an existing session takes its id, by which the session finds it.
+            // The first task to be given an existing session takes that session's id, so that the session can find its
+            // task.
             let unclaimed = "SELECT id FROM sessions WHERE name = ? AND id NOT IN (SELECT id FROM tasks)";
             let id = rows.query_row(unclaimed, [&spec.session], |row| row.get(0)).optional()?.unwrap_or(fresh_id);
             let task = Task { next_run, ..Task::new(id, spec) };
@@ -44,7 +45,7 @@ impl Store {
         added.ok_or_else(|| Error::Config(format!("there already is a task `{name}`")))
     }
 
-    /// Every task, by name.
+    /// Every task, sorted by name.
     pub fn tasks(&self) -> Result<Vec<Task>, Error> {
         self.read("list the tasks", |rows| select(rows, "SELECT task FROM tasks ORDER BY name", []))
     }
@@ -66,9 +67,9 @@ impl Store {
         })
     }
 
-    /// Stores a task that was read and then changed, unless the stored one has changed or gone since.
+    /// Saves changes to a task, unless the stored task has been changed or removed since `task` was read.
     ///
-    /// Returns whether it did.
+    /// Returns whether the task was saved.
     pub fn update_task(&self, task: &Task) -> Result<bool, Error> {
         self.write("update the task", |rows| checked_update(rows, &mut task.clone()))
     }
@@ -114,7 +115,7 @@ impl Store {
         })
     }
 
-    /// When the first of the tasks that are not yet due at `now` will be.
+    /// The earliest time after `now` at which a task falls due.
     pub(crate) fn next_due(&self, now: Timestamp) -> Result<Option<Timestamp>, Error> {
         let earliest: Option<i64> = self.read("find the next task", |rows| {
             let mut query = rows.prepare_cached("SELECT min(due_ms) FROM tasks WHERE due_ms > ?")?;
@@ -131,7 +132,8 @@ impl Store {
         Ok(Owner { name, _lock })
     }
 
-    /// Begins a run and stores `task` as running, both or neither. `None` if it has changed since it was read.
+    /// Begins a run and stores `task` as running, both or neither. Returns `None` if the task has changed since it was
+    /// read.
     pub(crate) fn begin_run(
         &self,
         mut task: Task,
@@ -152,15 +154,15 @@ impl Store {
         })
     }
 
-    /// Makes the occurrence that `run_id` was begun for due again. `before` is the task as it was then.
+    /// Makes the occurrence of the run `run_id` due again. `before` is the task as it was before that run began.
     ///
-    /// Unless `keep_run`, it also takes the run back as if it had never been begun.
+    /// Unless `keep_run` is set, this also deletes the run, as if it had never begun.
     pub(crate) fn give_back(&self, before: &Task, run_id: i64, keep_run: bool) -> Result<(), Error> {
         self.write("leave the task due", |rows| {
             let Some(mut task) = by_id(rows, &before.id)?.filter(|task| task.active_run == Some(run_id)) else {
                 return Ok(());
             };
-            // One that was disabled meanwhile stays so.
+            // A task that was disabled meanwhile stays disabled.
             if task.state == TaskState::Running {
                 task.next_run = before.next_run;
                 task.state = if keep_run { task.state } else { before.state };
@@ -199,7 +201,7 @@ impl Store {
     }
 }
 
-/// Stores `task` only if the stored one still has its revision.
+/// Stores `task` only if the stored task still has the same revision.
 fn checked_update(rows: &Connection, task: &mut Task) -> Result<bool, StoreError> {
     task.revision += 1;
     let update =
