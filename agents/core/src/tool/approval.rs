@@ -32,7 +32,7 @@ pub enum Access {
     Other(String),
 }
 
-/// Words that follow "wants to". They may hold any character that the model chose.
+/// Displays as words that follow "wants to". They may hold any character that the model chose.
 impl fmt::Display for Access {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -51,20 +51,21 @@ impl fmt::Display for Access {
 pub struct ApprovalRequest {
     /// The tool that was called.
     pub tool_name: String,
-    /// What it needs approval for.
+    /// The accesses that need approval.
     pub accesses: Vec<Access>,
-    /// What it would change, from [`Tool::preview`](crate::Tool::preview).
+    /// What the call would change, from [`Tool::preview`](crate::Tool::preview).
     pub preview: Option<String>,
-    /// Why a rule or an extension wants this very call asked about. An earlier "always" must not answer it.
+    /// Why a rule or an extension wants the user asked about this particular call. If this is set, an earlier answer of
+    /// "always" must not approve the call.
     #[serde(default)]
     pub reason: Option<String>,
-    /// The allow rules that would cover calls like this one, for an "always" to save.
+    /// The allow rules that would cover calls like this one, to be saved if the user answers "always".
     #[serde(default)]
     pub rules: Vec<String>,
 }
 
 impl ApprovalRequest {
-    /// A request without a preview.
+    /// Creates a request with no preview, reason or rules.
     pub fn new(tool_name: impl Into<String>, accesses: Vec<Access>) -> Self {
         Self { tool_name: tool_name.into(), accesses, preview: None, reason: None, rules: Vec::new() }
     }
@@ -76,7 +77,7 @@ pub trait Approver: Send + Sync {
     /// Allows the call, or returns the [`Error::Refused`] that the model is to read.
     async fn approve(&self, request: &ApprovalRequest) -> Result<(), Error>;
 
-    /// Whether it allows everything unseen, so that a task which this run makes may too.
+    /// Whether this approver allows every call without asking. If so, a task that this run creates may do the same.
     fn approves_all(&self) -> bool {
         false
     }

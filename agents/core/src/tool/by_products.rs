@@ -6,7 +6,7 @@ use std::sync::{Arc, PoisonError};
 use super::ToolContext;
 use crate::types::Image;
 
-/// Gives the output of a command so far.
+/// Returns the output of a command so far.
 pub(crate) type Progress = Arc<dyn Fn() -> String + Send + Sync>;
 
 #[derive(Default)]
@@ -33,12 +33,13 @@ impl ToolContext {
         Some(text)
     }
 
-    /// A command that is stopped never clears it, and so leaves its output to be found.
+    /// Sets or clears the source of `output_so_far`. A cancelled command never clears it, so its output can still be
+    /// read.
     pub(crate) fn set_progress(&self, progress: Option<Progress>) {
         self.with_state(|left: &mut ByProducts| left.progress = progress);
     }
 
-    /// Lends the value of this type that all clones of the context share.
+    /// Calls `work` with a mutable borrow of the state of type `T`, which all clones of the context share.
     pub(crate) fn with_state<T: Default + Send + Sync + 'static, R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
         work(self.state.lock().unwrap_or_else(PoisonError::into_inner).get_mut())
     }

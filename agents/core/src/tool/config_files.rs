@@ -11,15 +11,16 @@ use crate::types::Error;
 const MOST_ENTRIES: usize = 10_000;
 
 impl ToolContext {
-    /// The user folder, then the project's. Where they are the same, just one. Neither need exist.
+    /// Returns the user folder and then the project's `.hookpoint/`, or just one if they are the same. Neither need
+    /// exist.
     pub fn config_dirs(&self) -> Vec<PathBuf> {
         let project = self.project_root().join(".hookpoint");
         let is_distinct = self.user_dir() != Some(&self.resolve(&project));
         self.user_dir().map(Path::to_owned).into_iter().chain(is_distinct.then_some(project)).collect()
     }
 
-    /// What `folder` holds, sorted and without dot-files. One that is missing holds nothing, and
-    /// one with more than 10,000 entries is an error.
+    /// Lists the entries of `folder`, sorted and without dot-files. A missing folder counts as empty, and a folder with
+    /// more than 10,000 entries is an error.
     pub fn list_config(&self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
         let listed = fs::read_dir(folder)
             .and_then(|entries| entries.take(MOST_ENTRIES + 1).map(|entry| Ok(entry?.path())).collect());
@@ -37,8 +38,8 @@ impl ToolContext {
 
     /// Reads a file that a user wrote, of at most 1 MiB, without its BOM and with `\n` line ends.
     ///
-    /// Returns `None` if there is no such file. An error names the file. A project's file must not
-    /// be a link to one elsewhere, which it could so have sent to a model.
+    /// Returns `None` if there is no such file. An error names the file. A project's file must not be a link that leads
+    /// out of the project, or the project could have any file sent to a model.
     pub fn read_config(&self, path: &Path) -> Result<Option<String>, Error> {
         let Ok(target) = path.canonicalize() else { return read_text(path) };
         let in_user_dir = |path: &Path| self.user_dir().is_some_and(|user_dir| path.starts_with(user_dir));

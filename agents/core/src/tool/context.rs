@@ -6,10 +6,10 @@ use super::{ApprovalRequest, Approver, Frontend};
 use crate::config::{STORE_FILE_NAME, Secrets, expand_home, is_home, project_root, settings};
 use crate::types::{Error, TypeMap};
 
-/// As many as Linux follows. It ends a cycle of links.
+/// The most symbolic links to follow in one path, as on Linux. The limit ends a cycle of links.
 const MAX_LINKS: usize = 40;
 
-/// Where a tool runs.
+/// The environment in which tools run: the working directory, the user folder, the keys to mask and the approver.
 #[derive(Clone)]
 pub struct ToolContext {
     working_dir: PathBuf,
@@ -37,26 +37,26 @@ impl ToolContext {
         Err(Error::Config(format!("cannot work in `{}`: {reason}", given.display())))
     }
 
-    /// Names the [user folder](crate::user_dir). Without one, none of its files is read.
+    /// Sets the [user folder](crate::user_dir). If it is not set, none of its files is read.
     pub fn with_user_dir(mut self, user_dir: impl AsRef<Path>) -> Self {
         self.user_dir = Some(self.resolve(user_dir));
         self.project_root = project_root(&self.working_dir, self.user_dir());
         self
     }
 
-    /// Names the keys to keep from the model and the log.
+    /// Sets the API keys to keep from the model and the log.
     pub fn with_secrets(mut self, secrets: Secrets) -> Self {
         self.secrets = secrets;
         self
     }
 
-    /// Names who decides on calls that need approval. Without one, they are refused.
+    /// Sets the approver, which decides on calls that need approval. Without an approver, those calls are refused.
     pub fn with_approver(mut self, approver: impl Approver + 'static) -> Self {
         self.approver = Some(Arc::new(approver));
         self
     }
 
-    /// Names who shows plugins' notices and asks their questions.
+    /// Sets the front end, which shows plugins' notices and asks their questions.
     #[doc(hidden)]
     pub fn with_frontend(mut self, frontend: impl Frontend + 'static) -> Self {
         self.frontend = Some(Arc::new(frontend));
@@ -67,7 +67,8 @@ impl ToolContext {
         self.frontend.as_deref()
     }
 
-    /// The nearest folder, from the working directory up, that has `.hookpoint/` or `.git`. Failing that, the working directory.
+    /// The project's root: the nearest folder, from the working directory up, that has `.hookpoint/` or `.git`. If
+    /// there is none, it is the working directory.
     pub fn project_root(&self) -> &Path {
         &self.project_root
     }
@@ -79,7 +80,7 @@ impl ToolContext {
         [users, (!is_home(&self.project_root)).then(|| self.project_root.join(".claude"))]
     }
 
-    /// Puts `request` to the approver. Guards call this; tools only declare their accesses.
+    /// Asks the approver about `request`. Guards call this; tools only declare their accesses.
     pub async fn approve(&self, request: &ApprovalRequest) -> Result<(), Error> {
         match &self.approver {
             Some(approver) => approver.approve(request).await,
@@ -87,7 +88,7 @@ impl ToolContext {
         }
     }
 
-    /// Whether its [approver](Approver::approves_all) allows everything unseen.
+    /// Whether the [approver](Approver::approves_all) allows every call without asking.
     pub fn approves_all(&self) -> bool {
         self.approver.as_ref().is_some_and(|approver| approver.approves_all())
     }
@@ -115,7 +116,7 @@ impl ToolContext {
         &self.working_dir
     }
 
-    /// Where `path` really leads: absolute, without `..`, and with symbolic links followed.
+    /// Returns where `path` really leads: absolute, without `..`, and with symbolic links followed.
     ///
     /// A leading `~` is the home folder. Neither the path nor the target of a link need exist.
     pub fn resolve(&self, path: impl AsRef<Path>) -> PathBuf {
@@ -160,7 +161,7 @@ impl Route {
                             self.links.push(next);
                             self.follow(&target);
                         }
-                        // This settles letter case too, where the file system ignores it.
+                        // Canonicalising also normalises letter case, on a file system that ignores it.
                         _ => self.end = next.canonicalize().unwrap_or(next),
                     }
                 }

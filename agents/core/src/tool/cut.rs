@@ -1,6 +1,6 @@
 //! Cutting text without leaving half a key, which nothing could recognise afterwards.
 //!
-//! Text is masked before it is cut. Of a stream, a margin beyond the cut is kept until then.
+//! Text is masked before it is cut. For a stream, a margin beyond the cut is kept until the masking is done.
 
 use std::ops::Range;
 
@@ -9,7 +9,7 @@ use crate::config::Secrets;
 /// The longest key that a cut in a stream cannot split.
 pub(crate) const MARGIN: usize = 4096;
 
-/// At most `limit` bytes of a text that is whole, and then `note` if there was more.
+/// Cuts `text` to at most `limit` bytes, and appends `note` if anything was cut. `text` must not have been cut before.
 pub(crate) fn shorten(mut text: String, limit: usize, note: &str, secrets: &Secrets) -> String {
     if text.len() > limit {
         secrets.mask(&mut text);
@@ -21,14 +21,14 @@ pub(crate) fn shorten(mut text: String, limit: usize, note: &str, secrets: &Secr
     text
 }
 
-/// The text of `bytes`, which may end inside a key.
+/// Masks `bytes`, and drops the last [`MARGIN`] bytes, since they may end inside a key.
 pub(crate) fn without_end_margin(bytes: &[u8], secrets: &Secrets) -> String {
     let mut text = masked(bytes, secrets);
     text.truncate(boundary_before(&text, text.len().saturating_sub(MARGIN)));
     text
 }
 
-/// The text of `bytes`, which may begin inside a key.
+/// Masks `bytes`, and drops the first [`MARGIN`] bytes, since they may begin inside a key.
 #[cfg(unix)]
 pub(crate) fn without_start_margin(bytes: &[u8], secrets: &Secrets) -> String {
     let mut text = masked(bytes, secrets);
@@ -39,7 +39,7 @@ fn boundary_before(text: &str, at: usize) -> usize {
     mask_around(text, at).map_or(text.floor_char_boundary(at), |mask| mask.start)
 }
 
-/// The mask that a cut at `at` would split. Half of one would not be recognised if the model sent it back.
+/// Finds the mask that a cut at `at` would split. Half of a mask would not be recognised if the model sent it back.
 fn mask_around(text: &str, at: usize) -> Option<Range<usize>> {
     let starts = at.saturating_sub(Secrets::MASK.len() - 1)..at;
     starts.map(|start| start..start + Secrets::MASK.len()).find(|range| text.get(range.clone()) == Some(Secrets::MASK))

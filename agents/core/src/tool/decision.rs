@@ -6,11 +6,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 tokio::task_local! {
-    /// The first deny of the call that is being decided. It is kept apart, since an extension can replace a whole value.
+    /// The first deny of the call that is being decided. It is kept outside the `Decision`, since an extension can
+    /// replace that whole value.
     static FIRST_DENY: RefCell<Option<Decision>>;
 }
 
-/// What [`Agent::approve`](crate::Agent::approve) makes of a call. The default allows it.
+/// The decision of [`Agent::approve`](crate::Agent::approve) about a tool call. The default allows the call.
 ///
 /// Once any extension has denied a call, it is denied, whatever the later ones do.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -18,25 +19,25 @@ tokio::task_local! {
 #[schemars(!from)]
 pub struct Decision {
     kind: DecisionKind,
-    /// For a deny, what the model reads. For an ask, what the user reads.
+    /// The reason, which the model reads for a deny and the user reads for an ask.
     reason: String,
 }
 
-/// What is to become of a call.
+/// Whether a call is allowed, needs approval or is denied.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum DecisionKind {
-    /// It runs without a question.
+    /// The call runs without asking.
     #[default]
     Allow,
-    /// It runs if the [`Approver`](crate::Approver) agrees.
+    /// The call runs if the [`Approver`](crate::Approver) agrees.
     Ask,
-    /// It does not run.
+    /// The call does not run.
     Deny,
 }
 
-/// A plugin may give the kind alone.
+/// A decision as a plugin writes it: either the kind alone, or the kind with a reason.
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "a decision is `allow`, `ask` or `deny`, or an object with that as its `kind`")]
 enum Written {
@@ -60,12 +61,12 @@ impl From<Written> for Decision {
 }
 
 impl Decision {
-    /// What is to become of the call.
+    /// Whether the call is allowed, needs approval or is denied.
     pub fn kind(&self) -> DecisionKind {
         self.kind
     }
 
-    /// Why. It is empty for a call that is asked about only because nothing allows it.
+    /// The reason for the decision. It is empty for a call that needs approval only because nothing allows it.
     pub fn reason(&self) -> &str {
         &self.reason
     }
@@ -75,12 +76,13 @@ impl Decision {
         self.set(DecisionKind::Allow, String::new());
     }
 
-    /// Has the user asked, unless the call is denied. With a reason, an earlier "always" does not answer the question.
+    /// Requires the user's approval, unless the call is denied. If there is a reason, the user is asked even after an
+    /// earlier answer of "always".
     pub fn ask(&mut self, reason: impl Into<String>) {
         self.set(DecisionKind::Ask, reason.into());
     }
 
-    /// Refuses the call for good.
+    /// Refuses the call. No later extension can undo this.
     pub fn deny(&mut self, reason: impl Into<String>) {
         self.set(DecisionKind::Deny, reason.into());
     }
@@ -96,7 +98,7 @@ impl Decision {
         }
     }
 
-    /// The first deny that is made during `deciding`, or else what that comes to.
+    /// Awaits `deciding`, and returns the first deny that was made meanwhile, or else its result.
     pub(crate) async fn with_lasting_deny<E>(deciding: impl Future<Output = Result<Self, E>>) -> Result<Self, E> {
         let decide = async {
             let last = deciding.await?;

@@ -1,4 +1,4 @@
-//! What plugins and hooks can ask of whoever shows the agent.
+//! The interface through which plugins and hooks reach the user.
 
 use async_trait::async_trait;
 
@@ -11,21 +11,21 @@ pub enum Question<'a> {
     Confirm(&'a str),
     /// The answer is a line of text.
     Ask(&'a str),
-    /// The answer is one of these.
+    /// The answer is one of the given choices.
     Select(&'a str, &'a [String]),
 }
 
-/// The terminal, or whatever stands in its place.
+/// The agent's user interface, such as the terminal.
 #[doc(hidden)]
 #[async_trait]
 pub trait Frontend: Send + Sync {
     /// Whether there is a user to ask.
     fn is_interactive(&self) -> bool;
 
-    /// `None` if there is no user, or they gave no answer.
+    /// Asks the user a question. Returns `None` if there is no user, or they gave no answer.
     async fn ask(&self, question: Question<'_>) -> Option<String>;
 
-    /// Shows an item that arose while something else had the agent.
+    /// Shows an item that could not go through `Agent::log`, because the agent was borrowed.
     fn show(&self, event: &Event);
 
     /// Sets one piece of the status line. Empty text removes it.

@@ -23,7 +23,8 @@ pub use toolbox::Toolbox;
 
 use crate::types::{Error, ToolSpec};
 
-/// A tool, as the type of its arguments. The model reads the type's doc comments.
+/// A tool that the model can call. Implement it on the struct of the tool's arguments, whose doc comments describe the
+/// tool to the model.
 ///
 /// ```
 /// use hookpoint_agent::{Error, Tool, ToolContext, Toolbox, register_tool};
@@ -49,22 +50,22 @@ use crate::types::{Error, ToolSpec};
 /// # Ok::<(), Error>(())
 /// ```
 pub trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
-    /// The name by which the model calls it.
+    /// The name by which the model calls the tool.
     const NAME: &str;
 
-    /// What [`run`](Self::run) would touch, for guards to judge. By default, nothing.
+    /// Returns what [`run`](Self::run) would access, for guards to check. By default, nothing.
     fn accesses(&self, _context: &ToolContext) -> Vec<Access> {
         Vec::new()
     }
 
-    /// What `run` would change, such as a diff, for whoever approves it. By default, nothing.
+    /// Describes what `run` would change, for instance as a diff, for whoever approves the call. By default, `None`.
     ///
     /// It runs before the change is approved, so it must have no effect.
     fn preview(self, _context: &ToolContext) -> impl Future<Output = Result<Option<String>, Error>> + Send {
         async { Ok(None) }
     }
 
-    /// Does the work. The model reads the output, or the error.
+    /// Runs the tool. The model reads the output, or the error.
     ///
     /// The future is dropped if the run is interrupted.
     fn run(self, context: &ToolContext) -> impl Future<Output = Result<String, Error>> + Send;
@@ -76,14 +77,14 @@ pub trait DynTool: Send + Sync {
     /// How the tool is described to the model.
     fn spec(&self) -> &ToolSpec;
 
-    /// What [`call`](Self::call) would touch, for guards to judge.
+    /// Returns what [`call`](Self::call) would access, for guards to check.
     fn accesses(&self, arguments: &Value, context: &ToolContext) -> Result<Vec<Access>, Error>;
 
-    /// What `call` would change, as in [`Tool::preview`].
+    /// Describes what `call` would change, as [`Tool::preview`] does.
     async fn preview(&self, _arguments: &Value, _context: &ToolContext) -> Result<Option<String>, Error> {
         Ok(None)
     }
 
-    /// Does the work. The model reads the output, or the error.
+    /// Runs the tool. The model reads the output, or the error.
     async fn call(&self, arguments: Value, context: &ToolContext) -> Result<String, Error>;
 }

@@ -39,7 +39,7 @@ pub struct Toolbox {
 }
 
 impl Toolbox {
-    /// Adds a tool, unless its name is taken.
+    /// Adds a tool. Fails if its name is taken.
     pub fn add(&mut self, tool: Arc<dyn DynTool>) -> Result<(), Error> {
         match self.tools.entry(tool.spec().name.clone()) {
             Entry::Vacant(slot) => {
@@ -50,21 +50,21 @@ impl Toolbox {
         }
     }
 
-    /// Takes a tool out, if it is there.
+    /// Removes the tool called `name`, if there is one.
     pub fn remove(&mut self, name: &str) {
         self.tools.remove(name);
     }
 
     pub(crate) fn selected(&self, selection: &Selection) -> Self {
         let mut selected = self.clone();
-        // Whoever can start a command in the background must be able to read and stop it.
+        // An agent that can start a command in the background must be able to read and stop it.
         selected
             .tools
             .retain(|name, _| selection.allows(name) || (name == "background_command" && selection.allows("shell")));
         selected
     }
 
-    /// Finds a tool. The error tells a model which ones there are.
+    /// Finds a tool by name. The error lists the available tools, for the model to read.
     pub fn get(&self, name: &str) -> Result<&dyn DynTool, Error> {
         self.tools.get(name).map(Arc::as_ref).ok_or_else(|| {
             let known = Vec::from_iter(self.tools.keys().map(String::as_str)).join(", ");
