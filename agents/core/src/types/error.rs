@@ -25,7 +25,7 @@ pub enum Error {
     /// The user said something while the agent was working. It holds their words.
     #[error("the user interjected")]
     Interjection(String),
-    /// Something went wrong that the model may be able to put right, if it reads this text.
+    /// An error that the model may be able to fix, if it reads this text.
     #[error("{0}")]
     Repairable(String),
     /// A tool could not do what it was asked. The model reads this text.
@@ -43,12 +43,12 @@ pub enum Error {
     /// The task was cancelled.
     #[error("interrupted")]
     Cancelled,
-    /// An extension ended the run on purpose. No other can take that back.
+    /// An extension ended the run on purpose. No other extension can undo that.
     #[error("stopped: {0}")]
     Stopped(String),
 }
 
-/// What the message of a plugin's failure begins with if it is a `Stop`. The plugins' modules have it too.
+/// The prefix that marks a plugin's failure as a `Stop`. The Python and Luau modules have the same prefix.
 const STOP_MARK: &str = "\u{3}stop: ";
 
 impl From<hookpoint::ExtensionError> for Error {

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{Usage, WarningKind};
 
-/// Names one item of an agent's log.
+/// Identifies one item of an agent's log.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct ItemId(pub(crate) u64);
 
@@ -15,7 +15,7 @@ pub struct ItemId(pub(crate) u64);
 #[serde(tag = "event", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Event {
-    /// More of a turn's text. What it amounts to is known only when the item is finished.
+    /// More of a turn's text. Whether it is an answer, commentary or rejected is known only when the item is finished.
     #[non_exhaustive]
     Text {
         /// The turn's item.
@@ -31,7 +31,7 @@ pub enum Event {
         /// The new text.
         delta: String,
     },
-    /// A tool call is about to be judged and run.
+    /// A tool call is about to be checked and run.
     #[non_exhaustive]
     ToolCall {
         /// The call's item.
@@ -46,10 +46,10 @@ pub enum Event {
     Item {
         /// The item.
         id: ItemId,
-        /// What it is.
+        /// The kind of item.
         #[serde(flatten)]
         kind: ItemKind,
-        /// All of its text, which replaces what was streamed.
+        /// The item's whole text, which replaces any that was streamed.
         text: String,
     },
     /// What a request to the model cost.
@@ -57,35 +57,35 @@ pub enum Event {
 }
 
 impl Event {
-    /// More [`Text`](Self::Text).
+    /// Creates a [`Text`](Self::Text) event.
     pub fn text(id: ItemId, delta: impl Into<String>) -> Self {
         Self::Text { id, delta: delta.into() }
     }
 
-    /// More [`Reasoning`](Self::Reasoning).
+    /// Creates a [`Reasoning`](Self::Reasoning) event.
     pub fn reasoning(id: ItemId, delta: impl Into<String>) -> Self {
         Self::Reasoning { id, delta: delta.into() }
     }
 
-    /// The beginning of a [`ToolCall`](Self::ToolCall).
+    /// Creates a [`ToolCall`](Self::ToolCall) event.
     pub fn tool_call(id: ItemId, name: impl Into<String>, arguments: Value) -> Self {
         Self::ToolCall { id, name: name.into(), arguments }
     }
 
-    /// A complete [`Item`](Self::Item).
+    /// Creates an [`Item`](Self::Item) event.
     pub fn item(id: ItemId, kind: ItemKind, text: impl Into<String>) -> Self {
         Self::Item { id, kind, text: text.into() }
     }
 }
 
-/// What a finished item is.
+/// The kind of a finished log item.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ItemKind {
     /// The model's answer.
     Answer,
-    /// Text beside tool calls.
+    /// Text that the model wrote alongside its tool calls.
     Commentary,
     /// A turn that was unusable or broke off. It is not the answer.
     Rejected,
@@ -100,7 +100,7 @@ pub enum ItemKind {
     },
     /// Something that the user may want to know, such as a retry.
     Notice,
-    /// Something is wrong with what the user has set up, and the run goes on without it.
+    /// Part of the user's configuration cannot be used, and the run goes on without that part.
     Fault,
     /// Why the run stopped.
     Error,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Error;
 
-/// The least that any provider takes.
+/// The longest side in pixels that every provider accepts.
 const LONGEST_SIDE: usize = 8_000;
 
 /// A picture in a message or a tool's result.
@@ -20,10 +20,11 @@ pub struct Image {
 }
 
 impl Image {
-    /// The largest file whose base64 every provider takes.
+    /// The size of the largest file whose base64 form every provider accepts.
     pub(crate) const LARGEST: usize = 5_000_000 / 4 * 3;
 
-    /// Takes a PNG, JPEG, GIF or WebP file's bytes. The error says why a provider would refuse them.
+    /// Creates an image from the bytes of a PNG, JPEG, GIF or WebP file. The error says why a provider would refuse
+    /// them.
     pub fn new(bytes: &[u8]) -> Result<Self, Error> {
         let refuse = |cause: &str| Err(Error::Tool(cause.to_owned()));
         match (Self::media_type_of(bytes), imagesize::blob_size(bytes)) {
@@ -41,12 +42,12 @@ impl Image {
         Self::new(&STANDARD.decode(data).unwrap_or_default())
     }
 
-    /// By the first bytes of a file.
+    /// Detects an image's media type from the first bytes of its file.
     pub(crate) fn media_type_of(front: &[u8]) -> Option<&'static str> {
         Some(match imagesize::image_type(front).ok()? {
             ImageType::Png => "image/png",
             ImageType::Jpeg => "image/jpeg",
-            // Text can begin with `GIF8` too.
+            // Text can begin with `GIF8` too, so also require a NUL byte.
             ImageType::Gif if front.contains(&0) => "image/gif",
             ImageType::Webp => "image/webp",
             _ => return None,

@@ -3,7 +3,8 @@
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, LazyLock};
 
-/// While the front end has this set, waits for plugins and for the store end, and no tool starts.
+/// Set by the front end on Ctrl-C. While it is set, waits for plugins and for the store are cut short, and no tool
+/// starts.
 ///
 /// It is a bare flag so that a signal handler can set it.
 pub static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);

@@ -26,7 +26,7 @@ pub enum Message {
     },
     /// What the model said.
     Assistant(Turn),
-    /// What came of one of the model's calls.
+    /// The result of one of the model's tool calls.
     Tool(ToolResult),
     /// A turn that was unusable. It is saved, but never run, shown as the answer or sent again.
     Rejected(Turn),
@@ -48,23 +48,23 @@ pub enum Message {
 }
 
 impl Message {
-    /// A [`User`](Self::User) message.
+    /// Creates a [`User`](Self::User) message.
     pub fn user(text: impl Into<String>) -> Self {
         Self::User { text: text.into(), images: Vec::new() }
     }
 
-    /// A hash by which this process knows it again.
+    /// A hash of the message, which is stable only within this process.
     pub(crate) fn fingerprint(&self) -> u64 {
         static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::default);
         HASHER.hash_one(self)
     }
 
-    /// A [`Note`](Self::Note).
+    /// Creates a [`Note`](Self::Note).
     pub fn note(text: impl Into<String>) -> Self {
         Self::Note { text: text.into() }
     }
 
-    /// The pictures that go with it.
+    /// The pictures that go with the message.
     pub fn images(&self) -> &[Image] {
         match self {
             Self::User { images, .. } | Self::Tool(ToolResult { images, .. }) => images,
@@ -84,7 +84,7 @@ pub struct Turn {
     pub reasoning: String,
     /// The calls that arrived whole, in order.
     pub calls: Vec<ToolCall>,
-    /// The calls that did not. They never run and are never sent back.
+    /// The calls that arrived malformed or incomplete. They never run and are never sent back.
     pub malformed_calls: Vec<MalformedCall>,
     /// Why the model stopped.
     pub stop: StopReason,
@@ -105,12 +105,12 @@ pub struct ToolCall {
     pub id: String,
     /// The tool's name.
     pub name: String,
-    /// A JSON object.
+    /// The arguments, as a JSON object.
     pub arguments: Value,
 }
 
 impl ToolCall {
-    /// A call of the tool `name`.
+    /// Creates a call of the tool `name`.
     pub fn new(id: impl Into<String>, name: impl Into<String>, arguments: Value) -> Self {
         Self { id: id.into(), name: name.into(), arguments }
     }
@@ -127,7 +127,7 @@ pub struct MalformedCall {
 }
 
 impl MalformedCall {
-    /// A call as far as it arrived.
+    /// Creates a malformed call from the parts that arrived.
     pub fn new(name: impl Into<String>, raw_arguments: impl Into<String>) -> Self {
         Self { name: name.into(), raw_arguments: raw_arguments.into() }
     }
@@ -171,18 +171,18 @@ impl ToolResult {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum StopReason {
-    /// It had finished.
+    /// The model finished its turn.
     #[default]
     Finished,
-    /// It ran into the token limit.
+    /// The model reached the token limit.
     TokenLimit,
     /// The model refused, or the provider's content filter cut it off.
     Filtered,
-    /// Any other reason, in the provider's word.
+    /// Any other reason, as the provider named it.
     Other(String),
 }
 
-/// The tokens that one turn took, or several.
+/// The tokens used by one turn, or by several together.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]

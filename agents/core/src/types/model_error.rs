@@ -13,7 +13,7 @@ pub enum ModelError {
     Unreachable {
         /// The server's scheme, host and port.
         server: String,
-        /// What the network said.
+        /// The network's error message.
         reason: String,
     },
     /// The server answered with an HTTP error.
@@ -29,7 +29,7 @@ pub enum ModelError {
     /// The stream broke off, fell silent or reported an error before the turn was complete.
     #[error("the model's response broke off: {reason}")]
     Dropped {
-        /// How it ended.
+        /// How the stream ended.
         reason: String,
     },
     /// The request could not be written, or the response could not be understood.
@@ -44,10 +44,10 @@ pub enum ModelError {
         /// The file, and what was wrong with it.
         reason: String,
     },
-    /// The server reported an error that asking again would not mend, such as a quota that is used up.
+    /// The server reported an error that retrying would not fix, such as a quota that is used up.
     #[error("the model's server gave up ({code}): {message}")]
     Failed {
-        /// The provider's word for the error.
+        /// The provider's code for the error.
         code: String,
         /// The server's explanation.
         message: String,

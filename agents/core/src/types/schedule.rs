@@ -25,13 +25,13 @@ pub enum Schedule {
     Cron {
         /// Five fields, or six with the seconds first.
         expression: String,
-        /// An IANA name.
+        /// The time zone's IANA name.
         zone: String,
     },
     /// At each of these times.
     #[non_exhaustive]
     Planned {
-        /// In order.
+        /// The times, earliest first.
         #[schemars(with = "Vec<String>")]
         times: Vec<Timestamp>,
     },

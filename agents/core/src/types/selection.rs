@@ -1,20 +1,20 @@
-/// Some things, by name, or all of them.
+/// A choice of named things, such as tools: either all of them, or those in a list.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Selection {
-    /// Whatever there is.
+    /// Everything that is available.
     All,
-    /// These alone.
+    /// Only the things with these names.
     Only(Vec<String>),
 }
 
 impl Selection {
-    /// Whether it includes `name`, in any letter case.
+    /// Whether the selection includes `name`, in any letter case.
     pub fn allows(&self, name: &str) -> bool {
         *self == Self::All || self.names().iter().any(|allowed| allowed.eq_ignore_ascii_case(name))
     }
 
-    /// The names that are spelt out.
+    /// The listed names. There are none for [`All`](Self::All).
     pub fn names(&self) -> &[String] {
         match self {
             Self::All => &[],

@@ -7,32 +7,32 @@ use serde::{Deserialize, Serialize};
 
 use super::{Error, Schedule, Usage};
 
-/// What a task is to do, for [`Store::add_task`](crate::Store::add_task).
+/// The definition of a task, for [`Store::add_task`](crate::Store::add_task).
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct TaskSpec {
-    /// Up to 64 letters, digits, `-`, `_` and `.`.
+    /// The task's name: up to 64 letters, digits, `-`, `_` and `.`.
     pub name: String,
     /// The message that each run begins with.
     pub prompt: String,
-    /// When it runs.
+    /// When the task runs.
     pub schedule: Schedule,
-    /// Where it runs.
+    /// The folder in which the task runs.
     pub working_dir: PathBuf,
-    /// The name of its session. Left empty, the task gets one of its own.
+    /// The name of the task's session. If it is empty, the task gets a session of its own.
     pub session: String,
-    /// Unset, each run takes the model from the settings.
+    /// The model to use. If unset, each run takes the model from the settings.
     pub model: Option<String>,
-    /// Another server for the model.
+    /// The address of a server for the model, in place of the provider's own.
     pub base_url: Option<String>,
-    /// Unset, its runs are those of the agent that last worked in its session, or of the default one.
+    /// The agent to run. If unset, it is the agent that last worked in the task's session, or else the default agent.
     pub agent: Option<String>,
-    /// Whether its runs have every call approved.
+    /// Whether every tool call of a run is approved automatically.
     pub yes: bool,
-    /// Rules for the calls that its runs make without approval.
+    /// Rules for the tool calls that run without approval.
     pub allow: Vec<String>,
-    /// Rules for the calls that its runs never make.
+    /// Rules for the tool calls that never run.
     pub deny: Vec<String>,
     /// After how many seconds a run is ended.
     pub timeout_seconds: Option<u64>,
@@ -41,7 +41,7 @@ pub struct TaskSpec {
 }
 
 impl TaskSpec {
-    /// Refuses a name or a prompt that no task may have.
+    /// Fails if the name is invalid or the prompt is empty.
     #[doc(hidden)]
     pub fn check(&self) -> Result<(), Error> {
         let is_allowed = |c: char| c.is_alphanumeric() || "-_.".contains(c);
@@ -64,24 +64,24 @@ impl TaskSpec {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Task {
-    /// What tells it from every other task, past ones included.
+    /// The task's id, which no other task, past or present, has.
     pub id: String,
-    /// What it does.
+    /// The task's definition.
     #[serde(flatten)]
     pub spec: TaskSpec,
-    /// Whether it is running, and how its last run went.
+    /// Whether the task is running, and how its last run went.
     pub state: TaskState,
-    /// Its next occurrence. One in the past is due.
+    /// The next time at which the task is to run. If that is in the past, the task is due.
     #[schemars(with = "Option<String>")]
     pub next_run: Option<Timestamp>,
-    /// When its last run ended.
+    /// When the last run ended.
     #[schemars(with = "Option<String>")]
     pub last_run: Option<Timestamp>,
     /// The text of that run's answer or error.
     pub last_result: Option<String>,
-    /// The run that is going on, also if the task was disabled meanwhile.
+    /// The id of the run in progress. It stays set even if the task was disabled meanwhile.
     pub(crate) active_run: Option<i64>,
-    /// Rises with each change.
+    /// A counter that rises with each change, to detect concurrent updates.
     pub(crate) revision: i64,
 }
 
@@ -101,12 +101,12 @@ impl Task {
         matches!(self.state, TaskState::Idle | TaskState::Error) && self.active_run.is_none()
     }
 
-    /// Keeps it from starting. A run that is going on finishes, and leaves it disabled.
+    /// Keeps the task from starting. A run in progress finishes, and leaves the task disabled.
     pub fn disable(&mut self) {
         (self.state, self.next_run) = (TaskState::Disabled, None);
     }
 
-    /// Undoes [`disable`](Self::disable). What fell due meanwhile does not run.
+    /// Undoes [`disable`](Self::disable). Occurrences that fell due meanwhile do not run.
     pub fn enable(&mut self, now: Timestamp) -> Result<(), Error> {
         if self.state == TaskState::Disabled {
             self.next_run = self.spec.schedule.next_after(now)?;
@@ -116,18 +116,18 @@ impl Task {
     }
 }
 
-/// Displays as it is stored, in lower case.
+/// The state of a task. It displays in lower case, as it is stored.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum TaskState {
-    /// It waits for its next occurrence.
+    /// The task is waiting for its next occurrence.
     Idle,
     /// A run has been claimed and has not ended.
     Running,
-    /// It does not start.
+    /// The task is disabled, and does not start.
     Disabled,
-    /// Its last run failed. Its next occurrence still runs.
+    /// The task's last run failed. Its next occurrence still runs.
     Error,
 }
 
@@ -137,25 +137,25 @@ impl fmt::Display for TaskState {
     }
 }
 
-/// One entry of a task's history.
+/// One run in a task's history.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TaskRun {
-    /// The occurrence that it is for; `None` if it was requested.
+    /// The scheduled time of the run, or `None` if it was started on request.
     #[schemars(with = "Option<String>")]
     pub due: Option<Timestamp>,
-    /// When it was claimed.
+    /// When the run was claimed.
     #[schemars(with = "String")]
     pub started: Timestamp,
-    /// When its outcome was recorded.
+    /// When the run's outcome was recorded.
     #[schemars(with = "Option<String>")]
     pub finished: Option<Timestamp>,
-    /// `None` while it is going on.
+    /// How the run ended, or `None` while it is in progress.
     pub outcome: Option<RunOutcome>,
 }
 
 impl TaskRun {
-    /// A run that is going on.
+    /// Creates a run that is in progress.
     #[doc(hidden)]
     pub fn new(due: Option<Timestamp>, started: Timestamp) -> Self {
         Self { due, started, finished: None, outcome: None }
@@ -170,7 +170,7 @@ pub struct RunOutcome {
     pub succeeded: bool,
     /// The answer, or the error.
     pub text: String,
-    /// The tokens that it took.
+    /// The tokens that the run used.
     pub usage: Usage,
     /// The calls that were refused, each as its tool and the reason.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -181,7 +181,7 @@ pub struct RunOutcome {
 }
 
 impl RunOutcome {
-    /// An answer or an error, and what it cost.
+    /// Creates an outcome from an answer or an error, and the tokens that the run used.
     pub fn new(result: Result<String, String>, usage: Usage) -> Self {
         Self {
             succeeded: result.is_ok(),

@@ -7,16 +7,16 @@ use serde::{Deserialize, Serialize};
 pub struct Warning {
     /// What was wrong.
     pub kind: WarningKind,
-    /// What the model reads. If it is empty or left as [`new`](Self::new) made it, the built-in
-    /// extensions put in the usual text for its kind.
+    /// The text that the model reads. If it is empty or left as [`new`](Self::new) made it, the built-in extensions
+    /// replace it with the usual text for the warning's kind.
     pub text: String,
-    /// What goes to the log beside it, and never to the model.
+    /// A detail that goes to the log, and never to the model.
     pub detail: String,
 }
 
 impl Warning {
-    /// A warning with a plain text, which extensions of
-    /// [`hist_add_warning`](crate::Agent::hist_add_warning) may improve on.
+    /// Creates a warning with a generic text, which extensions of [`hist_add_warning`](crate::Agent::hist_add_warning)
+    /// may improve on.
     pub fn new(kind: WarningKind, detail: impl Into<String>) -> Self {
         Self { kind, text: "Your last response could not be used. Try again.".to_owned(), detail: detail.into() }
     }
@@ -27,16 +27,16 @@ impl Warning {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum WarningKind {
-    /// It had no text and no call.
+    /// The turn had no text and no call.
     Empty,
-    /// It had reasoning, but no text and no call.
+    /// The turn had reasoning, but no text and no call.
     ReasoningOnly,
-    /// The token limit or a content filter ended it.
+    /// The token limit or a content filter ended the turn.
     CutOff,
-    /// It wrote a tool call into its text.
+    /// The model wrote a tool call into its text.
     LeakedCall,
     /// A call had no name, or arguments that are not a whole JSON object.
     MalformedCall,
-    /// It made the same calls as the turn before, with the same results.
+    /// The turn made the same calls as the turn before, with the same results.
     RepeatedCalls,
 }
