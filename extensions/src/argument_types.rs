@@ -1,8 +1,9 @@
-//! Fitting a call's arguments to the JSON types that its tool's schema gives.
+//! Converting a tool call's arguments to the JSON types that the tool's schema asks for.
 
 use serde_json::Value;
 
-/// Converts what has one plain meaning in a type that `schema` allows. The rest is left for the tool to refuse.
+/// Converts `value` to a type that `schema` allows, wherever the meaning is unambiguous.
+/// Other values are left for the tool to refuse.
 pub fn fit(value: &mut Value, schema: &Value) {
     let Some(options) = options(schema) else { return };
     if !options.iter().any(|(kind, _)| is_a(kind, value))
@@ -10,7 +11,7 @@ pub fn fit(value: &mut Value, schema: &Value) {
     {
         *value = converted;
     }
-    // Of several schemas for one type, it is not plain which is meant.
+    // If several schemas allow the value's type, we can't tell which of them applies to its contents.
     let [(_, schema)] = Vec::from_iter(options.iter().filter(|(kind, _)| is_a(kind, value)))[..] else { return };
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| fit(item, &schema["items"])),
@@ -27,7 +28,7 @@ pub fn fit(value: &mut Value, schema: &Value) {
     }
 }
 
-/// Each type that `schema` allows, with the schema that has it. `None` if it may allow anything.
+/// Lists each type that `schema` allows, with the schema that declares the type. `None` if `schema` may allow anything.
 fn options(schema: &Value) -> Option<Vec<(&str, &Value)>> {
     let branches = Vec::from_iter(list(&schema["anyOf"]).chain(list(&schema["oneOf"])));
     match &schema["type"] {
@@ -50,19 +51,19 @@ fn is_a(kind: &str, value: &Value) -> bool {
 }
 
 fn convert(value: &Value, kind: &str) -> Option<Value> {
-    /// Up to here, a float holds every whole number.
+    /// An `f64` represents every integer up to this one exactly.
     const LARGEST_EXACT: f64 = (1u64 << 53) as f64;
     match (value, kind) {
         (Value::Number(number), "integer") => {
             number.as_f64().filter(|it| it.fract() == 0.0 && it.abs() <= LARGEST_EXACT).map(|it| (it as i64).into())
         }
-        // A fraction is not plain, since `3.10` has already become `3.1`.
+        // A float is not converted, since parsing has already turned `3.10` into `3.1`.
         (Value::Number(number), "string") if !number.is_f64() => Some(number.to_string().into()),
         (Value::Bool(flag), "string") => Some(flag.to_string().into()),
         (Value::Number(number), "boolean") => number.as_u64().filter(|it| *it <= 1).map(|it| (it == 1).into()),
         (Value::String(text), "boolean") => text.trim().to_lowercase().parse::<bool>().ok().map(Value::Bool),
         (Value::String(text), "null") => ["", "null", "None"].contains(&text.trim()).then_some(Value::Null),
-        // With a comma, it may be one item or several.
+        // A string with a comma is ambiguous: it may be one item or several.
         (Value::String(text), "array") if !text.trim_start().starts_with(['[', '{']) => {
             (!text.contains(',') && !text.trim().is_empty()).then(|| vec![value.clone()].into())
         }

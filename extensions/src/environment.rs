@@ -1,13 +1,14 @@
-//! The date and the git branch, as the model is told of them.
+//! The date and the git branch that the model is told about.
 
 use std::path::Path;
 
 use hookpoint_agent::{Agent, read_text};
 use serde::{Deserialize, Serialize};
 
-/// What the system prompt says. It stays as the session began, so that providers' caches hold.
+/// The session state key for the environment in the system prompt.
+/// The value never changes during a session, so that providers' prompt caches stay valid.
 pub const FIRST_KEY: &str = "hookpoint_extensions.first_environment";
-/// What a note has said since.
+/// The session state key for the environment that the latest note told the model about.
 pub const LATEST_KEY: &str = "hookpoint_extensions.latest_environment";
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -24,10 +25,11 @@ impl Environment {
     }
 }
 
-/// Read from git's files, since running git would run whatever the repository's configuration names.
+/// Reads the current branch from git's files.
+/// Running git could run any program that the repository's configuration names.
 fn branch(folder: &Path) -> Option<String> {
     let mut git = folder.ancestors().map(|folder| folder.join(".git")).find(|git| git.exists())?;
-    // In a worktree or a submodule it is a file that says where the folder is.
+    // In a worktree or a submodule, `.git` is a file that holds the path of the real folder.
     if let Ok(Some(text)) = read_text(&git) {
         git.set_file_name("");
         git.push(text.strip_prefix("gitdir:")?.trim());

@@ -9,23 +9,23 @@ use hookpoint_agent::{ToolContext, is_home, read_text};
 
 const DEEPEST: usize = 6;
 const MOST_FOLDERS: usize = 20_000;
-/// What lies among skills and commands without being one, by the front of its name in lower case.
+/// Lower-case name prefixes of entries that often lie beside skills and commands. They are not reported as strays.
 const BYSTANDERS: &[&str] =
     &["_", "readme", "licen", "changelog", "contributing", "notice", "agents.md", "claude.md", "node_modules"];
 
 /// A folder that is searched.
 pub struct Root {
     pub path: PathBuf,
-    /// Whether it is the user's own, and so may hold links to anywhere.
+    /// Whether the folder belongs to the user, and so may hold links to anywhere.
     pub is_users: bool,
 }
 
 impl Root {
-    /// The folders of this name that are searched. Of two items with one name, the later folder's wins.
+    /// Lists the folders called `name` to search. If two items have the same name, the one in the later folder wins.
     pub fn all(context: &ToolContext, name: &str) -> Vec<Self> {
         let mut folders = Vec::from_iter(context.claude_dirs().into_iter().zip([true, false]));
         if name == "skills" {
-            // Whoever moves the user folder wants an agent that is apart from the usual one.
+            // A user who moves the user folder wants a separate agent, so `~/.agents` is then left out.
             let is_usual = |home: &PathBuf| context.user_dir() == Some(&context.resolve(home.join(".hookpoint")));
             folders.push((env::home_dir().filter(is_usual).map(|home| home.join(".agents")), true));
             folders.push((
@@ -39,14 +39,14 @@ impl Root {
         let mut roots = Vec::from_iter(
             folders.into_iter().filter_map(|(folder, is_users)| Some(Self { path: folder?.join(name), is_users })),
         );
-        // Any of ours beats another agent's, and the project's beats the user's.
+        // Our own folders take precedence over other agents' folders, and the project's over the user's.
         let ours = roots.len() - context.config_dirs().len();
         roots[..ours].sort_by_key(|root| !root.is_users);
         roots
     }
 }
 
-/// Reads a Markdown file. A fault names it.
+/// Reads a Markdown file. The error message includes the file's path.
 pub fn read(context: &ToolContext, path: &Path, is_users: bool) -> Result<Document, String> {
     let text = if is_users { read_text(path) } else { context.read_config(path) };
     let text = text.map_err(|error| error.to_string())?;
@@ -59,23 +59,23 @@ pub fn is_markdown(path: &Path) -> bool {
 
 /// A kind of item that folders hold.
 pub trait Kind: Sized {
-    /// What to tell a user whose file or folder is none.
+    /// Describes a valid item, for a user whose file or folder is not one.
     const SHAPE: &str;
 
-    /// The file among a folder's `entries` that makes one item of the whole folder.
+    /// Finds the file among a folder's `entries` that makes the whole folder one item, such as `SKILL.md`.
     fn main_file(_entries: &[PathBuf]) -> Option<&PathBuf> {
         None
     }
 
-    /// The item that `file` is, if any, with its name.
+    /// Reads `file` as an item, and returns the item with its name. `None` if the file is not an item.
     fn read(context: &ToolContext, root: &Root, file: &Path) -> Result<Option<(String, Self)>, String>;
 }
 
 pub struct Found<T> {
-    /// By their names in lower case.
+    /// The items, keyed by lower-case name.
     pub by_name: BTreeMap<String, T>,
     pub faults: Vec<String>,
-    /// A message for each file or folder that is no item. It may have been meant as one, so `check` names it.
+    /// A message for each file or folder that is not an item. It may have been meant as one, so `check` reports it.
     pub strays: Vec<String>,
 }
 
@@ -94,9 +94,9 @@ struct Search<'a, T> {
     context: &'a ToolContext,
     root: &'a Root,
     found: &'a mut Found<T>,
-    /// The file of each item of this root.
+    /// The file of each item found under this root, keyed by lower-case name.
     names: BTreeMap<String, PathBuf>,
-    /// Where the links lead that were followed, so that a cycle ends.
+    /// The targets of the links followed so far, so that the search does not loop.
     links: HashSet<PathBuf>,
     folders: usize,
 }
@@ -115,7 +115,7 @@ impl<T: Kind> Search<'_, T> {
         let main_file = T::main_file(&entries);
         if let Some(file) = main_file {
             self.file(file);
-            // A file of that name in the root must not hide the folders beside it.
+            // A main file directly in the root must not hide the folders beside it.
             if depth > 0 {
                 return;
             }

@@ -1,4 +1,4 @@
-//! Which model has refused a session's images.
+//! Remembering which model has refused a session's images.
 
-/// The key of its name in the session's state.
+/// The session state key for that model's name.
 pub const REFUSED_BY_KEY: &str = "hookpoint_extensions.images_refused_by";

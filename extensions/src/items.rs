@@ -1,4 +1,4 @@
-//! The log items that are open.
+//! State for the log items that are still open.
 
 use hookpoint_agent::{Agent, Event, ItemId, ItemKind};
 
@@ -6,14 +6,14 @@ use hookpoint_agent::{Agent, Event, ItemId, ItemKind};
 #[derive(Default)]
 pub struct Streaming {
     pub item: Option<(ItemId, String)>,
-    /// The agent is asking the model for its own ends, so the reply is no item.
+    /// Set while the agent asks the model for something internal, such as a summary. The reply is then not logged.
     pub is_silent: bool,
 }
 
 /// The item of a tool call, kept in its `Call`.
 pub struct ToolItem(pub ItemId);
 
-/// Finishes the item that streamed the turn. A turn that did not stream gets one if it has text.
+/// Finishes the log item that streamed the turn. A turn that did not stream gets a new item, if it has text.
 pub fn finish_turn(agent: &mut Agent, kind: ItemKind, text: &str) {
     let streamed = agent.turn_state_mut::<Streaming>().item.take().map(|(id, _)| id);
     if let Some(id) = streamed.or_else(|| (!text.is_empty()).then(|| agent.new_item())) {

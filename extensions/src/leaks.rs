@@ -5,7 +5,7 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-/// What chat templates wrap a call in.
+/// The markup that chat templates put around a tool call.
 const MARKUP: &[&str] = &["<tool_call", "</tool_call>", "[TOOL_CALLS]", "<function="];
 
 #[derive(Debug, PartialEq, Deserialize)]
@@ -15,11 +15,11 @@ pub struct WrittenCall {
     pub arguments: Map<String, Value>,
 }
 
-/// The call that `text` is, with nothing before or after it.
+/// Parses `text` as exactly one tool call, with nothing before or after it.
 pub fn whole_call(text: &str) -> Option<WrittenCall> {
     let text = text.trim();
     let json = text.strip_prefix("<tool_call>").and_then(|rest| rest.strip_suffix("</tool_call>")).unwrap_or(text);
-    // serde would also fill a struct from an array.
+    // The check for `{` is needed because serde also deserializes a struct from an array.
     serde_json::from_str(json).ok().filter(|_| json.trim_start().starts_with('{'))
 }
 
@@ -46,7 +46,7 @@ fn without_code(markdown: &str) -> String {
             && range.start >= done
         {
             prose.push_str(&markdown[done..range.start]);
-            // So that what stood on either side does not join up.
+            // A placeholder keeps the text on both sides of the code from joining up.
             prose.push('`');
             done = range.end;
         }

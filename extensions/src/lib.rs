@@ -30,7 +30,7 @@ mod skills;
 mod undo;
 mod user_files;
 
-/// For `hookpoint-cli`, which asks the questions.
+/// Internals for `hookpoint-cli`, which asks the user for approvals.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::permissions::{check_rule, is_guarded, saved::add as save_rules};

@@ -23,7 +23,8 @@ pub fn find(context: &ToolContext) -> Found<MarkdownCommand> {
 }
 
 impl Found<MarkdownCommand> {
-    /// The command that `/name` means. One in a subfolder also goes by its file's name, if no other does.
+    /// Finds the command that `/name` means.
+    /// A command in a subfolder also answers to its bare file name, if no other command has that name.
     pub fn named(&self, name: &str) -> Option<&MarkdownCommand> {
         let ending = format!(":{}", name.to_lowercase());
         let mut nested = self.by_name.iter().filter(|(whole, _)| whole.ends_with(&ending)).map(|(_, command)| command);
@@ -31,7 +32,7 @@ impl Found<MarkdownCommand> {
     }
 }
 
-/// A project must not be able to pass for /plugins or /exit.
+/// Whether a linked command has this name. A project's file must not be able to impersonate /plugins or /exit.
 pub fn is_built_in(name: &str) -> bool {
     commands().any(|linked| linked.name().eq_ignore_ascii_case(name))
 }
@@ -40,7 +41,7 @@ pub fn can_follow_a_slash(name: &str) -> bool {
     name.split([':', '.']).all(|word| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)))
 }
 
-/// What the user typed after the name.
+/// Returns the text that the user typed after the command's name.
 pub fn arguments(command: &str) -> &str {
     command.split_once(char::is_whitespace).map_or("", |(_, rest)| rest.trim())
 }
@@ -58,7 +59,7 @@ impl Kind for MarkdownCommand {
             return Err(format!("{source}: a command's name has only letters, digits, - and _"));
         }
         if is_built_in(&name) {
-            // Another agent's command is only in the way here, and `check` names it.
+            // The file was written for Claude Code, so the clash is not a fault. `check` reports the file as unused.
             if root.path.parent().is_some_and(|folder| folder.ends_with(".claude")) {
                 return Ok(None);
             }

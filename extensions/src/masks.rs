@@ -4,14 +4,14 @@ use hookpoint_agent::{Agent, Error, Message, Secrets};
 
 const STATE_KEY: &str = "hookpoint_extensions.has_masked_key";
 
-/// Whether the model may have read a mask in the place of a key, in this process or earlier in the session.
+/// Whether the model may have read `[masked]` in place of an API key, in this process or earlier in the session.
 pub fn has_masked_key(agent: &Agent) -> bool {
     let has_mask = |message: &Message| match message {
         Message::Tool(result) => result.text.contains(Secrets::MASK),
         Message::Note { text, .. } => text.contains(Secrets::MASK),
         _ => false,
     };
-    // A session of 0.1.0 has no record, so any mask in it may stand for a key.
+    // A session saved by version 0.1.0 has no such record, so any mask in it may stand for a key.
     let in_session = || match agent.session().state(STATE_KEY) {
         Ok(Some(recorded)) => recorded,
         _ => agent.session().history().iter().any(has_mask),
@@ -25,12 +25,12 @@ pub fn remember(agent: &mut Agent) -> Result<(), Error> {
     agent.session_mut().set_state(STATE_KEY, &has_masked_key)
 }
 
-/// Whether `text` holds the mask, also as it is escaped for `sed` or a shell.
+/// Whether `text` contains the mask, even if it is escaped for `sed` or a shell.
 pub fn holds_mask(text: &str) -> bool {
     text.replace('\\', "").contains(Secrets::MASK)
 }
 
-/// How many masks in `text` stand where a value could. One that follows two plain words is part of a sentence.
+/// Counts the masks in `text` that stand where a value could. A mask that follows two plain words is taken as prose.
 pub fn count_as_values(text: &str) -> usize {
     let is_in_sentence = |before: &str| {
         let line = before.rsplit('\n').next().unwrap_or_default().trim_end_matches(['`', '"', '\'']);

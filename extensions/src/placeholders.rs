@@ -1,11 +1,11 @@
-//! Putting what follows a command's name into its text.
+//! Substituting a command's arguments into its text.
 
 /// Replaces `$ARGUMENTS`, `$ARGUMENTS[N]` and `$N` in `text`. Arguments that would otherwise be lost are appended.
 ///
-/// A placeholder that has no argument stays, as it may be a shell's.
+/// A placeholder that has no argument is left as it is, since it may be a shell variable.
 pub fn fill(text: &str, arguments: &str) -> String {
     let words = words(arguments);
-    // Claude Code counts from 0, but counted from 1 at first, as Codex and opencode do.
+    // Claude Code counts from 0, but its early versions counted from 1, as Codex and opencode do.
     let counts_from_zero = text.split('$').skip(1).any(|rest| digit(rest) == Some(0) || index(rest).is_some());
     let (mut pieces, mut unused) = (text.split('$'), vec![true; words.len()]);
     let mut filled = pieces.next().unwrap_or_default().to_owned();
@@ -26,7 +26,8 @@ pub fn fill(text: &str, arguments: &str) -> String {
     if unused.contains(&true) { format!("{filled}\n\n{arguments}") } else { filled }
 }
 
-/// Quotes join words as in a shell. A `#` begins no comment and a backslash escapes nothing, since this is prose.
+/// Splits `arguments` into words.
+/// Quotes group words as in a shell, but `#` and backslashes are ordinary characters, since the text is prose.
 fn words(arguments: &str) -> Vec<String> {
     let (mut words, mut rest) = (Vec::new(), arguments.trim_start());
     while let Some(first) = rest.chars().next() {
@@ -38,13 +39,13 @@ fn words(arguments: &str) -> Vec<String> {
     words
 }
 
-/// The number of `$ARGUMENTS[N]`, and what follows it.
+/// Parses the `N` of `$ARGUMENTS[N]`, and returns it with the text that follows.
 fn index(after_dollar: &str) -> Option<(usize, &str)> {
     let (number, rest) = after_dollar.strip_prefix("ARGUMENTS[")?.split_once(']')?;
     Some((number.parse().ok()?, rest))
 }
 
-/// The number of `$N`, unless that begins a price such as `$15` or `$1.50`.
+/// Parses the `N` of `$N`, unless the text is a price such as `$15` or `$1.50`.
 fn digit(after_dollar: &str) -> Option<usize> {
     match after_dollar.as_bytes() {
         [_, b'0'..=b'9', ..] | [_, b'.' | b',', b'0'..=b'9', ..] => None,

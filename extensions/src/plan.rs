@@ -1,4 +1,4 @@
 //! The plan that one agent hands to the next.
 
-/// Kept in a call of `switch_agent`.
+/// The plan's text, stored in the `Call` of `switch_agent`.
 pub struct Plan(pub String);

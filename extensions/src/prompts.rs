@@ -43,11 +43,11 @@ templates! {
     WARNING_REPEATED_CALLS = "warning_repeated_calls.md";
 }
 
-/// Stops the loop for good, as it has reached the limit in `setting`. Returns the error that says so.
+/// Forbids further iterations because the limit in `setting` is reached. Returns the error that says so.
 pub fn stop_at_limit(agent: &mut Agent, setting: &str, limit: u64) -> Error {
     let usage = agent.usage();
     let variables = json!({ "setting": setting, "limit": limit, "input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens });
-    // The limit holds even if its wording is broken.
+    // The limit must hold even if the notice's template fails to render.
     let text = COST_NOTICE.render(agent, &variables);
     let error =
         Error::LoopLimit(text.unwrap_or_else(|error| format!("stopped, as `{setting}` is {limit}; also, {error}")));

@@ -7,7 +7,7 @@ use hookpoint_agent::{Error, Settings, read_text};
 use serde_json::{Value, json};
 use toml_edit::DocumentMut;
 
-/// Writes what `settings` has for each of `keys`.
+/// Writes the values that `settings` has for `keys` to the file.
 pub fn save(user_dir: &Path, settings: &Settings, keys: &[&str]) -> Result<(), Error> {
     let path = user_dir.join("settings.toml");
     let cannot = |cause: String| Error::Config(format!("cannot change {}: {cause}", path.display()));
@@ -25,7 +25,7 @@ pub fn save(user_dir: &Path, settings: &Settings, keys: &[&str]) -> Result<(), E
             Value::String(text) => text.into(),
             other => other.to_string().parse().map_err(|error: toml_edit::TomlError| cannot(error.message().into()))?,
         };
-        // This is where a comment at the end of the line is.
+        // Keep the old value's decor, which holds any comment at the end of the line.
         if let Some(old) = document.get(&spelt).and_then(toml_edit::Item::as_value) {
             *value.decor_mut() = old.decor().clone();
         }

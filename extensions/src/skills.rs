@@ -13,7 +13,7 @@ use serde::Deserialize;
 use crate::folders::{self, Found, Kind, Root};
 use crate::markdown_commands::{can_follow_a_slash, is_built_in};
 
-/// The names of the skills whose instructions a summary has replaced.
+/// The session state key for the names of activated skills whose instructions a summary has replaced.
 const ACTIVE_KEY: &str = "hookpoint_extensions.active_skills";
 
 pub struct Skill {
@@ -42,7 +42,7 @@ impl Found<Arc<Skill>> {
     }
 }
 
-/// What changes whenever a file does.
+/// File metadata that changes whenever the file does.
 #[derive(PartialEq)]
 struct Stamp([i64; 6]);
 
@@ -119,7 +119,7 @@ impl Skill {
         self.file.parent().unwrap_or(&self.file)
     }
 
-    /// Its text, once `fill` has had it, and where its files are.
+    /// Returns the skill's text, passed through `fill`, followed by a sentence that says where its files are.
     pub fn instructions(&self, context: &ToolContext, fill: impl FnOnce(String) -> String) -> Result<String, Error> {
         let (document, folder) = (folders::read(context, &self.file, self.is_users), self.folder().to_string_lossy());
         let text = fill(document.map_err(Error::Config)?.body).replace("${CLAUDE_SKILL_DIR}", &folder);
@@ -127,9 +127,9 @@ impl Skill {
     }
 }
 
-/// What to add to a summary of the first `count` messages, so that the skills that were activated in them still hold.
+/// Returns text to append to a summary of the first `count` messages, so that skills activated in them stay in effect.
 ///
-/// The latest ones get their whole text, as far as `room` bytes go. The model is told to load the others again.
+/// The most recent skills are included in full, up to `room` bytes. The model is told to activate the others again.
 pub fn carry_over(agent: &mut Agent, count: usize, mut room: usize) -> Result<String, Error> {
     let mut names: Vec<String> = agent.session().state(ACTIVE_KEY)?.unwrap_or_default();
     for message in &agent.session().history()[..count] {

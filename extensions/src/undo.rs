@@ -13,7 +13,7 @@ use uuid::Uuid;
 
 const FORMAT_VERSION: u32 = 1;
 const INDEX: &str = "index.json";
-/// As much as the edit tools handle.
+/// The largest file that the edit tools handle.
 const LARGEST_FILE: u64 = 8 << 20;
 const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 3600);
 
@@ -28,18 +28,18 @@ pub enum State {
         content: String,
         mode: u32,
     },
-    /// Something too large to keep, or no file.
+    /// A file that is too large to keep, or something that is not a regular file.
     Other,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Change {
-    /// Tells the changes of one message from those of the next.
+    /// An id that all changes made for one user message share.
     pub message: String,
     pub path: PathBuf,
     pub before: State,
     pub after: State,
-    /// Whether `/undo` has tried it in vain.
+    /// Whether `/undo` has tried and failed to revert this change.
     #[serde(default)]
     pub was_left: bool,
 }
@@ -50,7 +50,7 @@ struct Index {
     changes: Vec<Change>,
 }
 
-/// One session's record. It is provided to a message's monologue, and so to its sub-agents.
+/// One session's record of edits. It is provided to each message's monologue, so sub-agents write to it too.
 pub struct Journal {
     folder: PathBuf,
     message: String,
@@ -65,7 +65,7 @@ impl Journal {
         Some(Self { folder, message: Uuid::new_v4().to_string() })
     }
 
-    /// Looks at `path`, and with `keep` saves its bytes.
+    /// Returns the current state of `path`. With `keep`, also saves a copy of the file's bytes.
     pub fn state_of(&self, path: &Path, keep: bool) -> io::Result<State> {
         let metadata = match path.symlink_metadata() {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
@@ -87,12 +87,12 @@ impl Journal {
         Ok(State::File { content, mode: metadata.permissions().mode() })
     }
 
-    /// The bytes of a state that was kept.
+    /// Reads the saved bytes of `state`.
     pub fn content(&self, state: &State) -> io::Result<Vec<u8>> {
         if let State::File { content, .. } = state { fs::read(self.folder.join(content)) } else { Ok(Vec::new()) }
     }
 
-    /// Oldest first.
+    /// The recorded changes, oldest first.
     pub fn changes(&self) -> io::Result<Vec<Change>> {
         let index: Index = match fs::read(self.folder.join(INDEX)) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
@@ -115,7 +115,8 @@ impl Journal {
         if after == before {
             return Ok(());
         }
-        // If something else changed the file between two edits, they stay apart, so that undoing them keeps that change.
+        // Edits to a file within one message are merged, unless something else changed the file in between.
+        // In that case they stay separate, so that undoing them keeps the other change.
         let latest = changes.iter().rposition(|change| change.message == self.message && change.path == path);
         if let Some(at) = latest.filter(|at| changes[*at].after == before) {
             before = changes.remove(at).before;
@@ -124,7 +125,8 @@ impl Journal {
         self.save(changes)
     }
 
-    /// Whether `/undo` should try it. What it has left is tried again once the file is as the edit made it.
+    /// Whether `/undo` should try to revert `change`.
+    /// A change that it could not revert is tried again once the file is back in the state that the edit left.
     pub fn is_pending(&self, change: &Change) -> bool {
         !change.was_left
             || self
@@ -132,7 +134,7 @@ impl Journal {
                 .is_ok_and(|now| now == change.after && now != State::Other && change.before != State::Other)
     }
 
-    /// Puts the file back, unless it has changed since. The error says why not.
+    /// Restores the file, unless it has changed since the edit. The error says why the file was not restored.
     pub fn revert(&self, Change { path, before, after, .. }: &Change) -> io::Result<()> {
         match self.state_of(path, false)? {
             now if now == *before && now != State::Other => return Ok(()),
@@ -154,7 +156,7 @@ impl Journal {
         }
     }
 
-    /// Also removes the records that have not changed for a week.
+    /// Creates the journal's folder. Also removes other sessions' journals that have not changed for a week.
     fn create(&self) -> io::Result<()> {
         if self.folder.exists() {
             return Ok(());

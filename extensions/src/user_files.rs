@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use hookpoint_agent::{Agent, Error, ToolContext, read_text};
 
-/// The files of rules that exist, from the least to the most particular.
+/// The instruction files that exist, such as `AGENTS.md`, from the most general to the most specific.
 pub fn rule_files(agent: &Agent) -> Vec<PathBuf> {
     let context = agent.tool_context();
     let in_project = agent.working_dir().ancestors().take_while(|folder| folder.starts_with(context.project_root()));
@@ -31,8 +31,8 @@ pub fn read_rules(context: &ToolContext, path: &Path) -> Result<Option<String>, 
     if users_claude.as_deref() == path.parent() { read_text(path) } else { context.read_config(path) }
 }
 
-/// The file `stem.md` in `folder`, in any of the letter cases that people use. Listing the folder
-/// instead would cost too much on every turn.
+/// Finds the file `stem.md` in `folder`, trying the common letter cases.
+/// Listing the folder instead would cost too much on every turn.
 pub fn find(folder: &Path, stem: &str) -> Option<PathBuf> {
     let (lower, upper) = (stem.to_lowercase(), stem.to_uppercase());
     let capitalised = format!("{}{}", upper.get(..1)?, lower.get(1..)?);

@@ -1,4 +1,4 @@
-//! What hooks said, by their exit statuses and their JSON.
+//! Reading the answers of Claude Code hooks from their exit statuses and JSON output.
 
 use hookpoint_agent::Decision;
 use serde_json::Value;
@@ -22,7 +22,7 @@ pub struct Answer {
 }
 
 impl Answer {
-    /// Takes in one hook's output, and returns what the user should hear of it.
+    /// Adds one hook's output to the answer, and returns the notices to show to the user.
     pub(super) fn add(&mut self, event: &str, output: Result<Output, String>) -> Vec<String> {
         let Output { status, stdout, stderr } = match output {
             Ok(output) => output,
@@ -45,7 +45,7 @@ impl Answer {
         notices
     }
 
-    /// Returns its message for the user.
+    /// Adds a hook's JSON output to the answer, and returns the hook's `systemMessage` for the user.
     fn add_json(&mut self, json: &Value) -> Option<String> {
         let specific = &json["hookSpecificOutput"];
         if json["continue"] == false {
@@ -60,7 +60,7 @@ impl Answer {
                 Some("block" | "deny") => {
                     self.blocks.push(text(reason).unwrap_or_else(|| "a hook blocked it".to_owned()))
                 }
-                // There is no later run to defer it to.
+                // `defer` is treated as `ask`, because there is no later run to defer the call to.
                 Some("ask" | "defer") => {
                     self.ask = Some(text(reason).unwrap_or_else(|| "a hook asks for approval".to_owned()))
                 }
@@ -68,7 +68,7 @@ impl Answer {
                 _ => {}
             }
         }
-        // A permission for other arguments is none for these.
+        // The hook allowed the call with different arguments, which says nothing about the actual ones.
         if specific["decision"]["updatedInput"].is_object() {
             self.ask = Some("a hook allows this call only with other arguments".to_owned());
         }
@@ -81,7 +81,7 @@ impl Answer {
         text(&json["systemMessage"])
     }
 
-    /// The answer about a whole call, from those about its parts. It is allowed only if each of them is.
+    /// Merges the answers about a call's parts into one answer. The call is allowed only if every part is.
     pub fn of_all(parts: Vec<Self>) -> Self {
         let mut all = Self { allows: !parts.is_empty() && parts.iter().all(|part| part.allows), ..Self::default() };
         for part in parts {

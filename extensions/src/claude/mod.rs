@@ -13,7 +13,8 @@ pub use self::answer::Answer;
 use self::settings::Hook;
 use crate::permissions::{Request, Rule};
 
-/// The hooks of one event, from the user's file if that is in use, and from the project's that are trusted.
+/// The hooks for one event.
+/// They come from the user's settings file, if it is in use, and from the project's trusted settings files.
 pub struct Hooks {
     event: &'static str,
     hooks: Vec<Hook>,
@@ -21,7 +22,7 @@ pub struct Hooks {
 }
 
 impl Hooks {
-    /// `None` if there are none.
+    /// Finds the hooks for `event`. Returns `None` if there are none.
     pub fn of(event: &'static str) -> Option<Self> {
         let link = AgentLink::current().ok()?;
         let files = settings::files(&link.tool_context(), link.plugins().as_deref());
@@ -30,9 +31,10 @@ impl Hooks {
         (!hooks.is_empty()).then_some(Self { event, hooks, link })
     }
 
-    /// Runs, side by side, those whose matcher takes `subject`. `fields` are the event's own.
+    /// Concurrently runs the hooks whose matcher accepts `subject`.
+    /// `fields` holds the input that is specific to the event.
     ///
-    /// It fails if one of them ends the run.
+    /// Returns an error if a hook asks to end the agent's run.
     pub async fn run(
         &self,
         subject: Option<&str>,
@@ -54,7 +56,7 @@ impl Hooks {
         }
         let common = json!({
             "session_id": here.session,
-            // Scripts expect a file that opens. There is none in Claude Code's format.
+            // Hook scripts expect a path that they can open, but we keep no transcript in Claude Code's format.
             "transcript_path": "/dev/null",
             "cwd": here.working_dir,
             "permission_mode": if context.approves_all() { "bypassPermissions" } else { "default" },
@@ -73,7 +75,7 @@ impl Hooks {
         answer.stop.take().map_or(Ok(answer), |reason| Err(Error::Stopped(reason)))
     }
 
-    /// Like [`run`](Self::run), and what the hooks have for the model becomes a note.
+    /// Like [`run`](Self::run), but also passes the hooks' text for the model on as notes.
     pub async fn tell(&self, subject: Option<&str>, fields: Value) -> Result<Answer, Error> {
         let mut answer = self.run(subject, None, fields).await?;
         answer.context.drain(..).try_for_each(|text| self.link.add_note(text))?;

@@ -14,18 +14,18 @@ use tokio::time::{sleep, timeout};
 use super::settings::Hook;
 
 const LARGEST_OUTPUT: u64 = 16 << 20;
-/// How long to wait for the end of the output, which something that the hook left running can withhold.
+/// How long to keep reading after the hook exits. A process that the hook left running can keep its pipes open.
 const DRAIN_TIME: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub struct Output {
-    /// `None` if a signal ended it.
+    /// `None` if a signal ended the process.
     pub status: Option<i32>,
     pub stdout: String,
     pub stderr: String,
 }
 
-/// Ends all that a hook started, if it is dropped before the hook has exited.
+/// A hook's process. Dropping this before the hook has exited kills its whole process group.
 struct Running(Child);
 
 impl Drop for Running {
@@ -36,7 +36,8 @@ impl Drop for Running {
     }
 }
 
-/// The error says why there is no output. An async hook has none, and is not waited for.
+/// Runs a hook and returns its output, or the reason why there is none.
+/// An async hook is not waited for, so its output is empty.
 pub async fn run(hook: &Hook, input: &str, context: &ToolContext) -> Result<Output, String> {
     let running = spawn(hook, context).map_err(|error| format!("it did not start: {error}"))?;
     let finished = timeout(hook.timeout, finish(running, input.to_owned()));
@@ -53,7 +54,7 @@ pub async fn run(hook: &Hook, input: &str, context: &ToolContext) -> Result<Outp
 }
 
 fn spawn(hook: &Hook, context: &ToolContext) -> io::Result<Running> {
-    // With `args` there is no shell to put the folder in.
+    // A hook with `args` runs without a shell, so we expand `${CLAUDE_PROJECT_DIR}` ourselves.
     let is_for_a_shell = hook.words.starts_with(&["bash".to_owned(), "-c".to_owned()]);
     let root = context.project_root().to_string_lossy();
     let mut words = hook

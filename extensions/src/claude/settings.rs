@@ -1,4 +1,4 @@
-//! What is used of `.claude/settings.json` and `settings.local.json`.
+//! Reading the supported parts of `.claude/settings.json` and `settings.local.json`.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 
 use crate::permissions::sources::{GatedFile, list_named};
 
-/// Each event that has a point here, and the seconds that its hooks have unless they say.
+/// The events that Hookpoint has a point for, each with the default timeout of its hooks in seconds.
 const EVENTS: &[(&str, f64)] = &[
     ("Notification", 600.0),
     ("PermissionRequest", 600.0),
@@ -29,10 +29,11 @@ const EVENTS: &[(&str, f64)] = &[
 
 pub struct File {
     pub path: PathBuf,
-    /// A fault names the file.
+    /// The error message includes the file's path.
     pub content: Result<Content, String>,
     pub is_trusted: bool,
-    /// Whether hooks that the user trusted, and which may have refused calls, no longer run.
+    /// Whether the file has changed since the user trusted it, so that hooks which may have refused calls no longer
+    /// run.
     pub has_lost_guards: bool,
 }
 
@@ -47,7 +48,7 @@ pub struct Content {
 pub struct Hook {
     pub event: &'static str,
     matcher: Option<Regex>,
-    /// A permission rule that a call must meet.
+    /// A permission rule. The hook runs only for calls that match the rule.
     pub condition: Option<String>,
     /// The program and its arguments.
     pub words: Vec<String>,
@@ -78,7 +79,7 @@ struct Entry {
     others: Map<String, Value>,
 }
 
-/// The files that exist, the user's first.
+/// Reads the settings files that exist. The user's file comes first.
 pub fn files(context: &ToolContext, plugins: Option<&Plugins>) -> Vec<File> {
     let [users, projects] = context.claude_dirs();
     let users = users.map(|folder| folder.join("settings.json")).and_then(|path| {
@@ -92,7 +93,8 @@ pub fn files(context: &ToolContext, plugins: Option<&Plugins>) -> Vec<File> {
     let parse = |GatedFile { path, text, is_trusted, has_changed }| {
         let content =
             text.and_then(|text| Content::parse(&text).map_err(|cause| format!("{}: {cause}", path.display())));
-        // Claude Code rewrites the local file at each "always", and it seldom has hooks.
+        // Claude Code rewrites `settings.local.json` whenever the user answers "always", and that file seldom has
+        // hooks. So a change to it counts only if it has some.
         let may_guard =
             path.ends_with("settings.json") || content.as_ref().is_ok_and(|content| !content.hooks.is_empty());
         File { has_lost_guards: has_changed && may_guard, path, content, is_trusted }
@@ -165,7 +167,8 @@ impl Content {
     }
 }
 
-/// Plain names that `|` or `,` joins are exact. Anything else is a regular expression that may match anywhere.
+/// Compiles a matcher. Plain names joined by `|` or `,` must match exactly.
+/// Anything else is an unanchored regular expression.
 fn pattern(matcher: &str) -> Result<Regex, regex_lite::Error> {
     let is_names = matcher.chars().all(|c| c.is_ascii_alphanumeric() || "_-|, ".contains(c));
     Regex::new(&if is_names {
@@ -177,7 +180,7 @@ fn pattern(matcher: &str) -> Result<Regex, regex_lite::Error> {
 
 impl Hook {
     pub fn takes(&self, subject: &str) -> bool {
-        // Claude Code has renamed that tool, and takes either name.
+        // Claude Code has renamed its `Task` tool to `Agent`, and accepts either name.
         let names = [subject, if subject == "Task" { "Agent" } else { subject }];
         self.matcher.as_ref().is_none_or(|matcher| names.iter().any(|name| matcher.is_match(name)))
     }

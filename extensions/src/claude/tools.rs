@@ -1,4 +1,4 @@
-//! Our tool calls, under Claude Code's names and with its inputs.
+//! Translating our tool calls to and from Claude Code's tool names and inputs.
 
 use std::sync::Mutex;
 
@@ -9,13 +9,13 @@ use super::{Answer, Hooks};
 use crate::mcp::Offered;
 use crate::permissions::Request;
 
-/// Our tool, Claude Code's, and each of our arguments with its name there.
+/// Our tool's name, Claude Code's name for it, and pairs of our argument names and Claude Code's.
 type Names = (&'static str, &'static str, &'static [(&'static str, &'static str)]);
 const TOOLS: &[Names] = &[
     ("shell", "Bash", &[("command", "command"), ("background", "run_in_background")]),
     ("read_file", "Read", &[("file_path", "file_path"), ("start_line", "offset"), ("num_lines", "limit")]),
     ("create_file", "Write", &[("file_path", "file_path"), ("content", "content")]),
-    // So that a hook which protects a file from changes also sees it being deleted.
+    // Deleting counts as `Write`, so that a hook which protects a file from changes also sees the deletion.
     ("delete_file", "Write", &[("file_path", "file_path")]),
     ("replace_in_file", "Edit", &[("file_path", "file_path")]),
     ("delete_snippet", "Edit", &[("file_path", "file_path"), ("snippet", "old_string")]),
@@ -28,7 +28,7 @@ const OF_A_REPLACEMENT: [(&str, &str); 2] = [("old_str", "old_string"), ("new_st
 const ONLY_CLAUDES: &str = "AskUserQuestion BashOutput EnterPlanMode ExitPlanMode KillShell LSP NotebookEdit NotebookRead PowerShell \
     SlashCommand TodoRead TodoWrite WebFetch WebSearch";
 
-/// Our tool for one of Claude Code's.
+/// Returns the name of our tool that corresponds to Claude Code's tool `name`.
 pub fn ours(name: &str) -> Option<&'static str> {
     let name = if name == "Agent" {
         "Task"
@@ -44,13 +44,13 @@ pub fn is_only_claudes(name: &str) -> bool {
     ONLY_CLAUDES.split(' ').any(|known| known == name)
 }
 
-/// The PreToolUse hooks' answer about a call, with the tool and the arguments that it is about.
+/// The PreToolUse hooks' answer about a call, with the tool name and the arguments that the answer applies to.
 #[derive(Default)]
 pub struct Judged(pub Mutex<Option<(String, Value, Answer)>>);
 
-/// Runs `hooks` for a call, with `more` fields, and changes `arguments` as they ask.
+/// Runs `hooks` for a tool call, adding the fields of `more` to their input. Changes `arguments` as the hooks ask.
 ///
-/// Claude Code's `Edit` makes one replacement, so the hooks run once for each of ours.
+/// Claude Code's `Edit` makes a single replacement, so the hooks run once for each replacement of `replace_in_file`.
 pub async fn run(
     hooks: &Hooks,
     agent: &Agent,
@@ -58,7 +58,7 @@ pub async fn run(
     arguments: &mut Value,
     more: Value,
 ) -> Result<Answer, Error> {
-    // The tool refuses such a call by itself.
+    // If the arguments are invalid, the tool itself will refuse the call.
     let Ok(request) = Request::of(agent, tool, arguments) else { return Ok(Answer::default()) };
     let known = TOOLS.iter().find(|(ours, ..)| *ours == tool);
     let of_server = agent.monologue_state::<Offered>().and_then(|offered| offered.origins.get(tool));
@@ -95,7 +95,7 @@ fn input(agent: &Agent, &(tool, _, names): &Names, arguments: &Value, part: usiz
             .filter(|(ours, _)| !from[ours].is_null())
             .for_each(|(ours, theirs)| input[theirs] = from[ours].clone());
     }
-    // Hooks expect a whole path.
+    // Hooks expect an absolute path.
     if let Some(path) = arguments["file_path"].as_str() {
         input["file_path"] = json!(
             std::path::absolute(agent.working_dir().join(expand_home(path))).unwrap_or_default().to_string_lossy()

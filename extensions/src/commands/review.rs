@@ -25,7 +25,7 @@ fn unusable(error: io::Error) -> Error {
     Error::Store(format!("the record of edits, under undo/ in the user folder: {error}"))
 }
 
-/// Someone who names a file must not have other files restored.
+/// Refuses arguments, so that a user who types `/undo FILE` does not have other files restored by surprise.
 fn refuse_any(arguments: &str, command: &str) -> Result<(), Error> {
     if arguments.trim().is_empty() { Ok(()) } else { Err(Error::Config(format!("{command} takes no arguments"))) }
 }

@@ -130,7 +130,7 @@ fn saved(agent: &Agent) -> Result<Vec<SessionSummary>, Error> {
     agent.session().store().map_or(Ok(Vec::new()), |store| store.sessions())
 }
 
-/// The latest sessions of the working directory, but for the one in use.
+/// The working directory's latest sessions, except the current one.
 fn others(agent: &Agent) -> Result<Vec<SessionSummary>, Error> {
     let is_other =
         |it: &SessionSummary| agent.working_dir() == it.working_dir.as_str() && it.id != agent.session().id();

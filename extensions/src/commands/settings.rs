@@ -41,7 +41,8 @@ impl Command for ChooseModel {
     }
 }
 
-/// The server in use stays for another model of the same provider, and gets no other provider's key.
+/// Returns the current `base_url` if `model` has the same provider as the current model.
+/// Otherwise that server would be sent another provider's API key.
 fn server_for(model: &str) -> Option<String> {
     let (settings, provider) = (settings(), |model: &str| Some(model.split_once('/')?.0.to_lowercase()));
     let in_use = settings.model.as_deref()?;
@@ -72,7 +73,7 @@ fn list_models(agent: &Agent) -> String {
     lines + "Choose one with /model PROVIDER/NAME, as in openai/gpt-5, or with an alias from models.json."
 }
 
-/// Rules have a command of their own, and a plugin's settings may hold its secrets.
+/// The tables that `/set` leaves out. Rules have their own command, and a plugin's settings may hold secrets.
 const TABLES: [&str; 2] = ["permissions", "plugins"];
 
 struct Set;
@@ -123,7 +124,8 @@ fn current() -> Map<String, Value> {
     all
 }
 
-/// Makes `changed` live, saves its `keys`, and says how that went.
+/// Makes `changed` the current settings and saves the values of `keys`.
+/// Returns a sentence that says whether they were saved.
 fn apply(agent: &Agent, changed: Settings, keys: &[&str]) -> String {
     let saved = agent.tool_context().user_dir().map(|user_dir| settings_file::save(user_dir, &changed, keys));
     set_settings(changed);

@@ -1,4 +1,4 @@
-//! Putting the model's summary in the place of messages.
+//! Replacing older messages with the model's summary of them.
 
 pub mod size;
 pub mod too_long;
@@ -13,18 +13,19 @@ use crate::items::Streaming;
 use crate::prompts::{COMPACT, SUMMARY, Template};
 use crate::skills;
 
-/// The most requests that are spent on one summary without being asked.
+/// The most requests that an automatic summary may take.
 pub const MOST_PARTS: usize = 100;
-/// The fewest bytes in a part, so that a wrong context length cannot make for endless requests.
+/// The smallest size of a part in bytes, so that a wrong context length cannot cause endless requests.
 const SMALLEST_PART: usize = 2_000;
 
-/// About how many bytes of `history` make `tokens`, if the prompt that has all of it has `all_tokens`.
+/// Estimates how many bytes of `history` make up `tokens`, given that the prompt with the whole history has
+/// `all_tokens`.
 pub fn bytes_of(tokens: usize, history: &[Message], all_tokens: usize) -> usize {
     (size::of_messages(history).saturating_mul(tokens) / all_tokens.max(1)).min(tokens.saturating_mul(BYTES_PER_TOKEN))
 }
 
-/// How many messages to summarise so that the rest is about `kept_tokens`. The rest has at least the latest turn,
-/// and never begins with a tool's result, which would part it from its call.
+/// Returns how many messages to summarise so that about `kept_tokens` remain. The remaining messages include at least
+/// the latest turn. They never begin with a tool result, which would separate the result from its call.
 pub fn older_part(history: &[Message], kept_tokens: usize, all_tokens: usize) -> usize {
     let (kept, mut count, mut rest) = (bytes_of(kept_tokens, history, all_tokens), None, 0);
     for (index, message) in history.iter().enumerate().rev() {
@@ -36,7 +37,7 @@ pub fn older_part(history: &[Message], kept_tokens: usize, all_tokens: usize) ->
             count = Some(index);
         }
     }
-    // A summary of nothing but the last summary would only cost tokens, on every iteration.
+    // Summarising only the previous summary would waste tokens on every iteration.
     count.filter(|&count| !matches!(history[..count], [Message::Note { .. }])).unwrap_or(0)
 }
 
@@ -44,12 +45,12 @@ pub fn older_part(history: &[Message], kept_tokens: usize, all_tokens: usize) ->
 pub enum Failure {
     /// The request failed, or the summary could not be saved.
     Error(Error),
-    /// There is no summary that can stand in for the messages, for this reason.
+    /// No usable summary could be made, for the given reason.
     Unusable(String),
 }
 
 impl Failure {
-    /// Fails with an error that is not the summary's own, which the loop must see.
+    /// Returns `Err` for an error that concerns the whole run and not just the summary, since the loop must see it.
     pub fn unless_fatal(self) -> Result<Self, Error> {
         match self {
             Self::Error(
@@ -80,10 +81,10 @@ impl fmt::Display for Failure {
     }
 }
 
-/// Summarises the first `count` messages in up to `most_parts` requests, and returns what to tell the user.
-/// Only `/compact` gives no limit.
+/// Summarises the first `count` messages in up to `most_parts` requests, and returns a notice for the user.
+/// Only `/compact` passes `usize::MAX`, for no limit.
 ///
-/// Each request has the next part of the messages, and the summary of the parts before it.
+/// Each request holds the next part of the messages, and the summary of the parts before it.
 pub async fn summarise(agent: &mut Agent, count: usize, most_parts: usize) -> Result<String, Failure> {
     agent.before_compact(count, most_parts == usize::MAX).await?;
     let mut room = (size::context_length(agent)?.saturating_mul(BYTES_PER_TOKEN) / 2).max(SMALLEST_PART);
@@ -97,14 +98,14 @@ pub async fn summarise(agent: &mut Agent, count: usize, most_parts: usize) -> Re
         let so_far =
             if summary.is_empty() { String::new() } else { format!("Summary of all before this: {summary}\n\n") };
         match ask(agent, so_far + parts[0]).await {
-            // The context is smaller than was thought, or the text has more tokens.
+            // Either the context is smaller than we assumed, or the text has more tokens than we estimated.
             Err(Failure::Error(error)) if too_long::is_reported_by(&error) && parts[0].len() > SMALLEST_PART => {
                 room = (parts[0].len() / 2).max(SMALLEST_PART);
                 continue;
             }
             answer => summary = answer?,
         }
-        // A longer one would not fit beside the next part, and would soon need a summary itself.
+        // A longer summary would not fit beside the next part, and would soon need summarising itself.
         if summary.len() > room / 3 * 2 {
             return Err(unusable("the model's summary is too long to make room"));
         }
@@ -138,7 +139,8 @@ async fn ask(agent: &mut Agent, transcript: String) -> Result<String, Failure> {
     }
 }
 
-/// A user's template may be empty, and would then drop the messages or their summary.
+/// Renders a template, and fails if the result is empty.
+/// A user's empty override would otherwise drop the messages or their summary.
 fn render(agent: &Agent, template: &Template, variables: Value) -> Result<String, Failure> {
     let text = template.render(agent, &variables)?;
     if text.is_empty() { Err(unusable(&format!("the prompt {} is empty", template.file_name))) } else { Ok(text) }
@@ -148,8 +150,8 @@ fn unusable(reason: &str) -> Failure {
     Failure::Unusable(reason.to_owned())
 }
 
-/// Cuts `text` into parts of up to `room` bytes. A part ends with a paragraph, line or word, if one
-/// ends in its second half.
+/// Cuts `text` into parts of up to `room` bytes.
+/// Each cut falls at the end of a paragraph, line or word, if there is one in the part's second half.
 fn parts(mut text: &str, room: usize) -> Vec<&str> {
     let mut parts = Vec::new();
     while text.len() > room {
@@ -163,7 +165,7 @@ fn parts(mut text: &str, room: usize) -> Vec<&str> {
     parts
 }
 
-/// A message as the summariser reads it. A rejected turn has no entry, since the model never reads one.
+/// Formats a message for the summariser. A rejected turn has no entry, since the model never reads rejected turns.
 fn entry(message: &Message) -> Option<String> {
     Some(match message {
         Message::User { text, .. } => format!("User: {text}"),

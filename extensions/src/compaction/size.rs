@@ -5,19 +5,22 @@ use serde_json::Value;
 
 /// Low for prose and about right for code, so that an estimate errs towards compacting early.
 pub const BYTES_PER_TOKEN: usize = 3;
-/// About what providers count for a screenshot.
+/// Roughly what providers count for a screenshot.
 const TOKENS_PER_IMAGE: usize = 1_500;
-/// A count that implies more than this is not of the whole prompt: the server has cut it, or left out its cache.
+/// A token count that implies more bytes per token than this cannot cover the whole prompt.
+/// The server has truncated the prompt, or left cached tokens out of the count.
 const MOST_BYTES_PER_TOKEN: usize = 16;
-/// How long the history was after the last summary. The turns within that were counted with what it replaced.
+/// The session state key for the history's length after the last summary.
+/// Turns up to there have outdated token counts, which include the messages that the summary replaced.
 const OUTDATED_KEY: &str = "hookpoint_extensions.length_after_summary";
 
-/// The bytes of the last system prompt, for a provider that gives no counts. Making it anew would run its extensions twice.
+/// The session state key for the last system prompt's size in bytes, used when a provider gives no token counts.
+/// Building the prompt again just to measure it would run its extensions twice.
 const SYSTEM_KEY: &str = "hookpoint_extensions.system_prompt_size";
-/// A change of less is not worth saving.
+/// A smaller change in the system prompt's size is not worth saving.
 const SYSTEM_STEP: usize = 1024;
 
-/// The size of the context in tokens, as the server's refusal has shown it to this monologue.
+/// The context length in tokens, as this monologue has learnt it from a server's "too long" error.
 #[derive(Default)]
 struct KnownLimit(Option<usize>);
 
@@ -31,7 +34,7 @@ pub fn learn_context_length(agent: &mut Agent, tokens: usize) {
     agent.monologue_state_mut::<KnownLimit>().0 = Some(tokens);
 }
 
-/// How many tokens the next prompt will have: the provider's last count, and an estimate of what has come since.
+/// Estimates the next prompt's tokens: the provider's last count, plus an estimate for the messages added since.
 pub fn next_prompt(agent: &Agent) -> Result<usize, Error> {
     let history = of_messages(agent.session().history());
     if let Some(tokens) = counted(agent.session())?.filter(|tokens| history / MOST_BYTES_PER_TOKEN <= *tokens) {
@@ -41,7 +44,7 @@ pub fn next_prompt(agent: &Agent) -> Result<usize, Error> {
     Ok(system.saturating_add(of_tools(agent) + history) / BYTES_PER_TOKEN)
 }
 
-/// Saves the size of a prompt's system prompt, unless the provider has counted it.
+/// Saves the system prompt's size in the session, unless the provider's token count includes it.
 pub fn note_system_prompt(session: &mut Session, prompt: &Prompt, turn: &Turn) -> Result<(), Error> {
     let (bytes, counted) = (prompt.system.len(), turn.usage.unwrap_or_default().input_tokens);
     let is_counted = counted >= (bytes / MOST_BYTES_PER_TOKEN) as u64;
@@ -51,7 +54,8 @@ pub fn note_system_prompt(session: &mut Session, prompt: &Prompt, turn: &Turn) -
     session.set_state(SYSTEM_KEY, &bytes)
 }
 
-/// The next prompt's tokens by the provider's last count, if that is still good.
+/// Estimates the next prompt's tokens from the provider's last count.
+/// `None` if there is no count since the last summary.
 pub fn counted(session: &Session) -> Result<Option<usize>, Error> {
     let fresh = session.history().get(session.state(OUTDATED_KEY)?.unwrap_or(0)..).unwrap_or_default();
     Ok(fresh.iter().enumerate().rev().find_map(|(index, message)| {
@@ -70,7 +74,7 @@ pub fn of_tools(agent: &Agent) -> usize {
     agent.tools().specs().map(|it| it.name.len() + it.description.len() + json_size(&it.parameters)).sum()
 }
 
-/// About how many bytes they are sent as.
+/// Estimates how many bytes `messages` take up in a request.
 pub fn of_messages(messages: &[Message]) -> usize {
     messages.iter().map(of_message).sum()
 }
@@ -84,7 +88,7 @@ fn of_text(message: &Message) -> usize {
         Message::User { text, .. } | Message::Note { text, .. } | Message::Warning { text, .. } => text.len(),
         Message::Assistant(turn) => {
             let calls: usize = turn.calls.iter().map(|call| call.name.len() + json_size(&call.arguments)).sum();
-            // Reasoning that goes back is among the opaque fields, where it may be all that there is of it.
+            // Reasoning that is sent back to the provider is in the opaque fields, which may hold the only copy.
             turn.text.len() + calls + turn.reasoning.len().max(turn.opaque.iter().map(json_size).sum())
         }
         Message::Tool(result) => result.text.len(),

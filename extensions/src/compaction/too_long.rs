@@ -1,8 +1,8 @@
-//! Knowing a provider's error for a prompt that does not fit. They have no status or code in common.
+//! Recognising a provider's error for a prompt that is too long. Providers share no status or error code for it.
 
 use hookpoint_agent::{Error, ModelError};
 
-/// Each is a set of phrases that one message has, in lower case and with spaces for underscores.
+/// An error matches if it contains all phrases of one entry, once it is in lower case with spaces for underscores.
 const WORDINGS: &[&[&str]] = &[
     &["context", "exceed"],
     &["context length", "maximum"],
@@ -29,10 +29,10 @@ const WORDINGS: &[&[&str]] = &[
     &["too many images"],
     &["too much media"],
 ];
-/// These tell of a rate or a timeout in much the same words, as in Go's "context deadline exceeded".
+/// Phrases that mark a rate limit or a timeout. Those errors use similar words, like Go's "context deadline exceeded".
 const OTHER_LIMITS: &[&str] = &["per min", "per day", "rate limit", "deadline", "quota"];
 
-/// What stands before the number of tokens that the server can take.
+/// Phrases that an error message puts just before the server's token limit.
 const BEFORE_LIMIT: &[&str] = &[
     "maximum context length is ",
     "maximum prompt length is ",

@@ -1,4 +1,4 @@
-//! A server's recent failures, on which the backoff and the circuit breaker go.
+//! A server's recent failures, which drive the backoff and the circuit breaker.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -8,8 +8,8 @@ use tokio::time::Instant;
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(30);
 
-/// The failures since the last tool call that was answered. Nothing less clears them, since a
-/// server that dies of every call may well start and list its tools.
+/// The failures since the server last answered a tool call. A successful start or listing does not clear them, since a
+/// server that crashes on every call may still start and list its tools.
 #[derive(Default)]
 pub struct Failures(Mutex<Option<Streak>>);
 
@@ -30,7 +30,7 @@ impl Failures {
         *self.streak() = None;
     }
 
-    /// What is left of the wait before the next start.
+    /// The time left to wait before the server is started again.
     pub fn backoff(&self) -> Duration {
         let Some(streak) = &*self.streak() else { return Duration::ZERO };
         let first = Duration::from_millis(settings().mcp_restart_delay_ms);
@@ -38,7 +38,8 @@ impl Failures {
         doubled.min(LONGEST_BACKOFF).saturating_sub(streak.last_at.elapsed())
     }
 
-    /// Refuses while the breaker is open. After that a request is the probe, whose failure opens it again.
+    /// Fails while the circuit breaker is open.
+    /// The next request after that is a probe: if it fails, the breaker opens again.
     pub fn admit(&self, server: &str) -> Result<(), McpError> {
         let Some(Streak { count, last_at, last_cause }) = &*self.streak() else { return Ok(()) };
         let settings = settings();

@@ -1,4 +1,4 @@
-//! What the extensions on MCP servers share.
+//! Code shared by the extensions that deal with MCP servers.
 
 mod failures;
 mod offer;
@@ -11,7 +11,7 @@ pub use failures::Failures;
 pub use offer::{Offered, known_tools, update_known_tools};
 pub use tool::McpTool;
 
-/// Starts `server` anew so that a request can be sent once more, unless it has been tried often enough.
+/// Restarts `server` so that the request can be retried, unless `mcp_max_retries` is used up.
 pub async fn restart_and_retry(manager: &McpManager, server: &str, call: &Call) -> Result<End, McpError> {
     let mut outcome = Ok(End::Continue);
     for _ in (call.attempt()..=settings().mcp_max_retries).filter(|_| !call.skipped()) {
@@ -23,7 +23,7 @@ pub async fn restart_and_retry(manager: &McpManager, server: &str, call: &Call) 
     outcome
 }
 
-/// A message for each server that an agent's file names in vain.
+/// Returns a message for each server that an agent's file names but that does not exist.
 pub fn unknown_servers(manager: &McpManager, spec: &AgentSpec) -> Vec<String> {
     let errors = spec.mcp_servers.names().iter().filter_map(|name| manager.server(name).err());
     errors.map(|error| format!("{}: `mcp_servers`: {error}", spec.source)).collect()

@@ -7,16 +7,16 @@ use hookpoint_agent::{McpError, McpManager, ToolSpec};
 
 use super::Failures;
 
-/// A server's tools as they were last listed. They stay on offer while it is down, since a call restarts it.
+/// A server's tools as last listed. They stay on offer while the server is down, since calling one restarts it.
 #[derive(Default)]
 struct KnownTools(Mutex<Arc<[ToolSpec]>>);
 
-/// What this monologue has of MCP servers.
+/// The MCP servers and tools that are on offer in this monologue.
 #[derive(Default)]
 pub struct Offered {
-    /// Each with the tools that it had.
+    /// Each server's name, with the tools that it had when they were offered.
     pub servers: Vec<(String, Arc<[ToolSpec]>)>,
-    /// For each tool's name here, its server and its name there.
+    /// Maps the name that the model sees for a tool to the tool's server and the server's own name for it.
     pub origins: HashMap<String, (String, String)>,
 }
 
@@ -26,7 +26,7 @@ pub fn known_tools(manager: &McpManager, server: &str) -> Arc<[ToolSpec]> {
 
 pub async fn update_known_tools(manager: &McpManager, server: &str) -> Result<(), McpError> {
     let tools = match manager.list_tools(server).await {
-        // The failures that opened its breaker have been reported.
+        // The failures that opened the server's circuit breaker have already been reported.
         Err(McpError::Refused(_)) if manager.state::<Failures>(server).admit(server).is_err() => return Ok(()),
         tools => tools?,
     };

@@ -1,4 +1,4 @@
-//! A server's tool, as one of the agent's.
+//! An MCP server's tool, wrapped as a tool of the agent.
 
 use std::sync::Arc;
 
@@ -6,20 +6,21 @@ use hookpoint_agent::{Access, DynTool, Error, McpManager, ToolContext, ToolSpec,
 use serde_json::Value;
 use uuid::Uuid;
 
-/// The least that any provider allows.
+/// The strictest limit that any provider puts on the length of a tool's name.
 const LONGEST_NAME: usize = 64;
 const TAG_LENGTH: usize = 8;
 
 pub struct McpTool {
     manager: McpManager,
     server: String,
-    /// The server's name for it.
+    /// The server's own name for the tool.
     own_name: String,
     spec: ToolSpec,
 }
 
 impl McpTool {
-    /// Adds it as `<server>_<tool>`, and returns that name. A name that is too long or taken ends in a tag, the same in every run.
+    /// Adds `tool` to `tools` as `<server>_<tool>`, and returns that name.
+    /// A name that is too long or already taken gets a hash as a suffix, which is the same in every run.
     pub fn add_to(tools: &mut Toolbox, manager: &McpManager, server: &str, tool: &ToolSpec) -> Result<String, Error> {
         let mut add = |name: String| {
             let mut spec = tool.clone();
@@ -42,7 +43,7 @@ impl McpTool {
     }
 }
 
-/// With only the characters that every provider takes, and a first one that Gemini does.
+/// Rewrites `name` to use only characters that every provider accepts, and to start with one that Gemini accepts.
 fn portable(name: &str) -> String {
     let name = name.replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '-', "_");
     if name.starts_with(|first: char| first.is_ascii_digit() || first == '-') { format!("_{name}") } else { name }
@@ -54,7 +55,7 @@ impl DynTool for McpTool {
         &self.spec
     }
 
-    /// A server's word that a tool only reads is not taken.
+    /// A server's claim that a tool only reads is not trusted.
     fn accesses(&self, arguments: &Value, _: &ToolContext) -> Result<Vec<Access>, Error> {
         Ok(vec![Access::Other(format!("call `{}` of MCP server `{}` with {arguments}", self.own_name, self.server))])
     }

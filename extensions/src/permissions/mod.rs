@@ -19,10 +19,10 @@ use self::sources::{Source, Written};
 use crate::mcp::Offered;
 use crate::skills;
 
-/// A file in one of these can make a program run, or change what the agent is.
+/// Changing a file under one of these names can make a program run, or change the agent's own configuration.
 const GUARDED: [&str; 4] = [".git", ".hookpoint", ".claude", ".mcp.json"];
 
-/// Whether a change to `path` needs leave of its own, whatever is allowed for the project's other files.
+/// Whether a change to `path` needs its own approval, even when the project's other files may be changed.
 pub fn is_guarded(path: &Path) -> bool {
     guarded_parts(path).next().is_some()
 }
@@ -31,22 +31,22 @@ fn guarded_parts(path: &Path) -> impl Iterator<Item = &'static str> {
     GUARDED.into_iter().filter(|guarded| path.iter().any(|part| part.eq_ignore_ascii_case(guarded)))
 }
 
-/// Fails with the reason if `rule` is none.
+/// Checks that `rule` is a valid rule. The error says what is wrong with it.
 pub fn check_rule(rule: &str, context: &ToolContext) -> Result<(), Error> {
     Rule::parse(rule, context).map(drop).map_err(Error::Config)
 }
 
-/// Kept in a call of `approve` that an ask rule covers, with the reason.
+/// The reason why an ask rule matched, stored in the `Call` of `approve`.
 pub struct AskedByRule(pub String);
 
-/// A call, as rules see it.
+/// A tool call, in the form that rules are matched against.
 pub struct Request<'a> {
     context: &'a ToolContext,
     tool: &'a str,
-    /// The MCP server that has the tool, and its name for it.
+    /// For an MCP tool, its server and the server's own name for the tool.
     of_server: Option<&'a (String, String)>,
     pub accesses: Vec<Access>,
-    /// The path as the model wrote it, which may be that of a link.
+    /// The path as the model wrote it, with links not resolved.
     written_path: Option<PathBuf>,
 }
 
@@ -67,8 +67,8 @@ impl<'a> Request<'a> {
         Ok(Self { context, tool, of_server, accesses: agent.accesses(tool, arguments)?, written_path })
     }
 
-    /// The reads that need approval: those outside the working directory, or in the user folder wherever it is.
-    /// A skill's files need none, since its instructions send the model there.
+    /// The reads that need approval: those outside the working directory, and those in the user folder wherever it is.
+    /// Reading a skill's files needs no approval, since the skill's instructions send the model to them.
     pub fn private_reads(&self) -> Vec<Access> {
         let context = self.context;
         let in_user_dir = |path: &Path| context.user_dir().is_some_and(|folder| path.starts_with(folder));
@@ -93,7 +93,7 @@ impl<'a> Request<'a> {
         self.accesses.iter().filter(|access| !matches!(access, Access::Read(_))).cloned().collect()
     }
 
-    /// Whether `rule` is about any part of the call.
+    /// Whether `rule` matches any part of the call.
     pub fn meets(&self, rule: &Rule) -> bool {
         let is_covered = |paths: &rule::Paths, path: &PathBuf| {
             [path].into_iter().chain(&self.written_path).any(|it| paths.cover(it, true))
@@ -102,7 +102,7 @@ impl<'a> Request<'a> {
             || self.accesses.iter().any(|access| match (rule, access) {
                 (Rule::Read(paths), Access::Read(path))
                 | (Rule::Edit(paths), Access::Write(path) | Access::Delete(path)) => is_covered(paths, path),
-                // The diff of an overwrite or a deletion shows what the file held.
+                // A read rule applies too, since the diff of an overwrite or a deletion shows the file's content.
                 (Rule::Read(paths), Access::Write(path) | Access::Delete(path)) => {
                     path.exists() && is_covered(paths, path)
                 }
@@ -112,17 +112,17 @@ impl<'a> Request<'a> {
     }
 }
 
-/// All the rules that hold now, each with its text.
+/// All the rules that are in force, each with its source text.
 #[derive(Default)]
 pub struct Rules {
     allow: Vec<(String, Rule)>,
     ask: Vec<(String, Rule)>,
     deny: Vec<(String, Rule)>,
-    /// Why there may be rules that hold back and are not known. Nothing runs then.
+    /// Errors that may hide a deny or ask rule, such as an unreadable file. No tool runs while there are any.
     pub doubts: Vec<String>,
-    /// What else is wrong with them.
+    /// Other errors in the rules, which do not stop tools from running.
     pub faults: Vec<String>,
-    /// The rules that are about tools which only Claude Code has.
+    /// A message for each rule about a tool that only Claude Code has.
     pub unused: Vec<String>,
 }
 
@@ -160,7 +160,7 @@ impl Rules {
         rules
     }
 
-    /// The ask and deny rules that are a bare name, which no tool has.
+    /// The ask and deny rules that consist of a bare name which matches no tool.
     pub fn about_no_tool(&self, is_a_tool: impl Fn(&str) -> bool) -> impl Iterator<Item = &str> {
         let is_unknown = move |text: &str, rule: &Rule| {
             matches!(rule, Rule::Tools(names) if *names == [text.to_lowercase()])
@@ -171,23 +171,24 @@ impl Rules {
         self.deny.iter().chain(&self.ask).filter(move |(text, rule)| is_unknown(text, rule)).map(|(text, _)| &**text)
     }
 
-    /// The first deny rule that the call meets.
+    /// The first deny rule that matches the call.
     pub fn denying(&self, request: &Request<'_>) -> Option<&str> {
         self.deny.iter().find(|(_, rule)| request.meets(rule)).map(|(text, _)| &**text)
     }
 
-    /// The first ask rule that the call meets.
+    /// The first ask rule that matches the call.
     pub fn asking(&self, request: &Request<'_>) -> Option<&str> {
         self.ask.iter().find(|(_, rule)| request.meets(rule)).map(|(text, _)| &**text)
     }
 
-    /// Whether a search that began at `start` must leave out `file`. An ask rule for `start` itself has been answered.
+    /// Whether a search that began at `start` must leave out `file`.
+    /// A rule that also covers `start` does not count, since the user has already approved the search.
     pub fn hide(&self, file: &Path, start: &Path) -> bool {
         let covers = |rule: &Rule, path| matches!(rule, Rule::Read(paths) if paths.cover(path, true));
         self.deny.iter().chain(&self.ask).any(|(_, rule)| covers(rule, file) && !covers(rule, start))
     }
 
-    /// Whether allow rules cover all that the call needs approval for.
+    /// Whether allow rules cover everything that the call needs approval for.
     pub fn allow(&self, request: &Request<'_>) -> bool {
         let (context, rules) = (request.context, || self.allow.iter().map(|(_, rule)| rule));
         let is_allowed = |access: &Access| match access {
@@ -199,7 +200,7 @@ impl Rules {
             Access::Write(path) | Access::Delete(path) => rules().any(|rule| {
                 let Rule::Edit(paths) = rule else { return false };
                 let inside = path.strip_prefix(context.project_root());
-                // A bare `edit` is about the project, and no wildcard reaches what is guarded.
+                // A bare `edit` covers only the project. A guarded path must be named, not matched by a wildcard.
                 (inside.is_ok() || paths.written != "//**")
                     && paths.cover(path, false)
                     && guarded_parts(inside.unwrap_or(path)).all(|part| paths.written.contains(part))
@@ -221,7 +222,7 @@ impl Rules {
             .any(|words| self.allow.iter().any(|(_, rule)| rule.covers_command(words, !shell::can_escape(words))))
     }
 
-    /// The rules that "always" would save for the call.
+    /// The rules to save if the user answers "always" for this call.
     pub fn offer(&self, request: &Request<'_>) -> Vec<String> {
         match &request.accesses[..] {
             [Access::Shell { command, cwd }] if cwd.starts_with(request.context.project_root()) => {

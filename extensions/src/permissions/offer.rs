@@ -1,4 +1,4 @@
-//! The rules that "always" saves for a command.
+//! Choosing the rules to save when the user answers "always" for a shell command.
 
 use super::shell;
 
@@ -30,16 +30,17 @@ const WITH_ANY_ARGUMENTS: &[&str] = &[
     "ctest", "echo", "eslint", "jest", "ls", "mypy", "phpunit", "pwd", "pyright", "pytest", "rspec", "tox", "tsc",
     "vitest", "wc",
 ];
-/// After one of these, the next word is a command again.
+/// After one of these pairs, the next word names the script or module to run.
 const RUNNERS: &[[&str; 2]] =
     &[["npm", "run"], ["pnpm", "run"], ["yarn", "run"], ["bun", "run"], ["python", "-m"], ["python3", "-m"]];
 const OF_ENVIRONMENTS: &[[&str; 2]] = &[["uv", "run"], ["poetry", "run"], ["pipenv", "run"], ["bundle", "exec"]];
-/// Subcommands that run whatever they are told to.
+/// Subcommands that can run arbitrary code, so that a rule like `npm exec *` would allow too much.
 const TOO_WIDE: &[&str] = &["add", "config", "dlx", "eval", "exec", "install", "i", "run", "x"];
-/// Those of git's subcommands that no argument makes discard work.
+/// The git subcommands that cannot discard work, whatever their arguments.
 const OF_GIT: &[&str] = &["add", "blame", "commit", "diff", "fetch", "grep", "log", "ls-files", "show", "status"];
 
-/// One rule for each command of the line that `is_allowed` does not cover. It is empty if no rule could cover the line.
+/// Returns a rule for each command in `line` that `is_allowed` does not accept.
+/// The list is empty if rules cannot cover the whole line.
 pub fn rules_for(line: &str, is_allowed: impl Fn(&[String]) -> bool) -> Vec<String> {
     let commands = shell::plain_commands(line).unwrap_or_default();
     let rules = commands.iter().filter(|words| !is_allowed(words)).map(|words| pattern(shell::unwrapped(words)));
@@ -56,7 +57,8 @@ fn pattern(words: &[String]) -> Option<String> {
     (!quoted.contains(['*', '\n'])).then(|| if length.is_some() { quoted + " *" } else { quoted })
 }
 
-/// How many of the first words say what a command does, if the rest matter little.
+/// Returns how many leading words decide what a command does, so that a wildcard can stand for the rest.
+/// `None` if every word matters.
 fn telling_words(words: &[String]) -> Option<usize> {
     let is_word = |word: &&String| word.starts_with(|c: char| c.is_ascii_alphabetic());
     let begins_with = |pairs: &[[&str; 2]]| words.get(..2).is_some_and(|front| pairs.iter().any(|pair| pair == front));

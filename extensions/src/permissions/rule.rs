@@ -9,13 +9,13 @@ use super::shell;
 use crate::claude;
 
 const LONGEST: usize = 10_000;
-/// Joins a command's words for matching. A space could also be inside one.
+/// Joins a command's words for matching. A space would be ambiguous, since a quoted word can contain one.
 const BETWEEN_WORDS: &str = "\0";
 
 pub enum Rule {
-    /// Every call of the tools of these names.
+    /// Covers every call of the named tools.
     Tools(Vec<String>),
-    /// The pattern's words, joined.
+    /// The pattern's words, joined by `BETWEEN_WORDS`.
     Shell(String),
     Read(Paths),
     Edit(Paths),
@@ -26,16 +26,16 @@ pub enum Rule {
 }
 
 pub struct Paths {
-    /// The path itself and all below it, first as written and then in any letter case.
+    /// Globs for the path and everything below it. The first set is case-sensitive, and the second is not.
     globs: [Vec<GlobMatcher>; 2],
     pub written: String,
 }
 
 impl Rule {
-    /// It takes Claude Code's spellings too. `None` is for a rule about a tool that only Claude Code has.
+    /// Parses a rule, in our syntax or Claude Code's. Returns `None` for a rule about a tool that only Claude Code has.
     pub fn parse(text: &str, context: &ToolContext) -> Result<Option<Self>, String> {
         let fault = |cause: &str| format!("the rule `{text:.200}` {cause}");
-        // Text that is copied from a web page has no-break spaces, with which a deny rule would never match.
+        // Text copied from a web page can have no-break spaces, which would keep a deny rule from ever matching.
         let text = &text.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " ");
         let (name, inner) = match text.trim().split_once('(') {
             Some((name, rest)) => {
@@ -76,7 +76,7 @@ impl Rule {
         }))
     }
 
-    /// Whether it names this very command, or with `wildcards` one like it.
+    /// Whether the rule names exactly this command. With `wildcards`, a match through `*` counts too.
     pub fn covers_command(&self, words: &[String], wildcards: bool) -> bool {
         let (Self::Shell(pattern), command) = (self, words.join(BETWEEN_WORDS)) else { return false };
         let bare = pattern.strip_suffix("\0*");
@@ -100,7 +100,7 @@ impl Rule {
 }
 
 impl Paths {
-    /// As in `.gitignore`, a pattern with no slash holds at any depth.
+    /// As in `.gitignore`, a pattern with no slash matches at any depth.
     fn new(written: &str, is_claudes: bool, context: &ToolContext) -> Result<Self, String> {
         let (base, pattern) = match written {
             _ if written.starts_with("//") => (PathBuf::from("/"), written.to_owned()),
@@ -111,7 +111,7 @@ impl Paths {
             }
             _ => (context.project_root().to_owned(), format!("**/{written}")),
         };
-        // Calls are judged by where their paths lead, so the rule's must lead there too.
+        // A call's paths are matched after links are resolved, so the rule's fixed prefix is resolved too.
         let parts = Vec::from_iter(
             Path::new(&pattern).components().filter(|part| !matches!(part, Component::RootDir | Component::CurDir)),
         );
@@ -132,13 +132,13 @@ impl Paths {
         Ok(Self { globs: [globs(false)?, globs(true)?], written: written.to_owned() })
     }
 
-    /// A rule that holds back goes by any letter case, since the file system may.
+    /// Whether the pattern matches `path`. Deny and ask rules pass `any_case`, since the file system may ignore case.
     pub fn cover(&self, path: &Path, any_case: bool) -> bool {
         self.globs[usize::from(any_case)].iter().any(|glob| glob.is_match(path))
     }
 }
 
-/// Whether `text` is `pattern`, in which `*` stands for any text.
+/// Whether `text` matches `pattern`, in which `*` stands for any text.
 fn fits(pattern: &str, text: &str) -> bool {
     let Some((front, rest)) = pattern.split_once('*') else { return pattern == text };
     let (middle, back) = rest.rsplit_once('*').unwrap_or(("", rest));

@@ -14,7 +14,7 @@ const FORMAT_VERSION: u32 = 1;
 #[serde(deny_unknown_fields)]
 struct Saved {
     version: u32,
-    /// By their roots.
+    /// The rules of each project, keyed by the project's root.
     projects: BTreeMap<PathBuf, Vec<String>>,
 }
 
@@ -51,7 +51,7 @@ pub fn add(context: &ToolContext, new: &[String]) -> Result<(), Error> {
 pub fn change(context: &ToolContext, change: impl FnOnce(&mut Vec<String>)) -> Result<(), Error> {
     let path = path(context).ok_or_else(|| Error::Config("there is no user folder to save rules in".to_owned()))?;
     let cannot = |cause: &dyn std::fmt::Display| Error::Config(format!("cannot change {}: {cause}", path.display()));
-    // Another instance may be saving a rule too.
+    // Lock the folder, since another process may be saving a rule too.
     let folder = path.parent().unwrap_or(&path);
     let _turn = fs::create_dir_all(folder)
         .and_then(|()| File::open(folder))

@@ -1,11 +1,11 @@
-//! What commands a shell line runs, as far as its text shows.
+//! Finding the commands that a shell line runs, as far as its text shows.
 
 use tree_sitter::{Node, Parser};
 
-/// No longer line is allowed by a rule, since nobody would have written it by hand.
+/// No command pattern allows a line longer than this, since nobody would write such a line by hand.
 const LONGEST_PLAIN: usize = 10_000;
 const LONGEST_PARSED: usize = 1 << 20;
-/// How far `sh -c` and `eval` are followed into one another.
+/// How many levels of nested `sh -c` and `eval` are searched.
 const DEEPEST: usize = 8;
 
 /// Programs that run the rest of their arguments as a command.
@@ -13,9 +13,9 @@ const WRAPPERS: &[&str] = &[
     "builtin", "busybox", "chroot", "command", "doas", "env", "exec", "find", "flock", "ionice", "nice", "noglob",
     "nohup", "setsid", "stdbuf", "strace", "sudo", "time", "timeout", "watch", "xargs",
 ];
-/// Programs that run an argument as a line.
+/// Programs that run an argument as a shell line.
 const SHELLS: &[&str] = &["bash", "dash", "eval", "fish", "ksh", "sh", "su", "trap", "watch", "zsh"];
-/// Options with which a program that seems harmless runs another, or writes a file.
+/// Options that make a seemingly harmless program run another program or write a file.
 const ESCAPES: &[(&str, &[&str])] = &[
     ("find", &["-exec", "-execdir", "-ok", "-okdir", "-delete", "-fls", "-fprint", "-fprint0", "-fprintf"]),
     ("fd", &["-x", "-X", "--exec", "--exec-batch"]),
@@ -52,9 +52,9 @@ const ESCAPES: &[(&str, &[&str])] = &[
 
 pub type Words = Vec<String>;
 
-/// The commands of a line that holds nothing but plain words and separators.
+/// Splits `line` into commands. Returns `None` unless the line holds only plain words and separators.
 pub fn plain_commands(line: &str) -> Option<Vec<Words>> {
-    // The parser takes some of these for space, and bash does not.
+    // The parser treats some of these characters as whitespace, but bash does not.
     let is_doubtful = |c: char| (c.is_control() || c.is_whitespace()) && !matches!(c, ' ' | '\t' | '\n');
     if line.len() > LONGEST_PLAIN || line.contains(is_doubtful) || line.contains("\\\n") {
         return None;
@@ -64,7 +64,7 @@ pub fn plain_commands(line: &str) -> Option<Vec<Words>> {
     for node in nodes(tree.root_node()) {
         let text = &line[node.byte_range()];
         if node.child_count() == 0 && node.start_byte() >= end {
-            // Nothing may lie between the tokens that the parser has passed over.
+            // Give up if the parser has skipped anything but whitespace between two tokens.
             let is_quoted = node.parent().is_some_and(|parent| parent.kind() == "string");
             (is_quoted || line[end..node.start_byte()].trim().is_empty()).then_some(())?;
             end = node.end_byte();
@@ -115,7 +115,7 @@ fn writes_no_file(redirection: &str) -> bool {
         .contains(&&*compact)
 }
 
-/// `words`, without the programs in front that only time it or change its priority.
+/// Strips leading programs that only time the command or change its priority, such as `timeout 5` or `nice`.
 pub fn unwrapped(mut words: &[String]) -> &[String] {
     loop {
         let is_duration = |word: &String| word.trim_end_matches(['s', 'm', 'h']).parse::<f64>().is_ok();
@@ -132,13 +132,13 @@ pub fn unwrapped(mut words: &[String]) -> &[String] {
     }
 }
 
-/// Whether the command can run something that its first words do not show, so that no wildcard may allow it.
+/// Whether the command can run something that its first words do not show. No wildcard may allow such a command.
 pub fn can_escape(words: &[String]) -> bool {
     let [program, arguments @ ..] = words else { return true };
     let program = base_name(program);
     let options = ESCAPES.iter().find(|(name, _)| *name == program).map_or(&[][..], |(_, options)| options);
     let is_given = |argument: &String, option: &str| match option.strip_prefix("--") {
-        // A long option may be shortened, and short ones joined.
+        // A long option may be abbreviated, and short options may be combined.
         Some(name) => argument
             .strip_prefix("--")
             .and_then(|given| given.split('=').next())
@@ -166,7 +166,8 @@ pub fn can_escape(words: &[String]) -> bool {
     }
 }
 
-/// Whether `is_meant` holds for any command anywhere in the line. In doubt, more counts as a command, not less.
+/// Whether `is_meant` accepts any command anywhere in `line`.
+/// Where the line is ambiguous, this errs towards seeing a command.
 pub fn runs_any(line: &str, is_meant: &dyn Fn(&[String]) -> bool) -> bool {
     search(line, is_meant, DEEPEST)
 }
@@ -183,7 +184,7 @@ fn search(line: &str, is_meant: &dyn Fn(&[String]) -> bool, depth: usize) -> boo
         tree.iter().flat_map(|tree| nodes(tree.root_node())).filter(|node| node.kind() == "command").map(|command| {
             let parts = children(command)
                 .filter(|part| !matches!(part.kind(), "variable_assignment" | "file_redirect" | "herestring_redirect"));
-            // What lies within a part is a command of its own, and is not read twice.
+            // A long part is truncated. Any command nested in it is a node of its own, and is read there.
             let text = |part: Node<'_>| {
                 &line[part.start_byte()
                     ..line.floor_char_boundary(part.end_byte().min(part.start_byte() + LONGEST_PLAIN))]
@@ -193,7 +194,7 @@ fn search(line: &str, is_meant: &dyn Fn(&[String]) -> bool, depth: usize) -> boo
                     .unwrap_or_default()
             }))
         });
-    // A line that is fed to a shell or hides its spaces may hold commands where the parser sees none.
+    // If the line pipes text to a shell or disguises its spaces, it may hold commands that the parser misses.
     let is_sure = tree.as_ref().is_some_and(|tree| !tree.root_node().has_error())
         && !["IFS", "{", "`"].iter().any(|mark| line.contains(mark))
         && !parsed
@@ -218,7 +219,8 @@ fn search(line: &str, is_meant: &dyn Fn(&[String]) -> bool, depth: usize) -> boo
     })
 }
 
-/// `git push` for `git >log push`, where the parser takes `push` for a part of the redirection. `None` if there is none such.
+/// Turns `git >log push` into `git push`, since the parser takes `push` as part of the redirection.
+/// Returns `None` if the line has no such redirection.
 fn without_inner_redirections(line: &str, root: Node<'_>) -> Option<String> {
     let (mut bare, mut end) = (String::new(), 0);
     for node in nodes(root) {
@@ -235,7 +237,7 @@ fn without_inner_redirections(line: &str, root: Node<'_>) -> Option<String> {
     (end > 0).then(|| bare + &line[end..])
 }
 
-/// Commands, by cutting the line at every mark that could begin one.
+/// Guesses a line's commands without the parser, by splitting at every character that could start a command.
 fn guess(line: &str) -> Vec<Words> {
     const BEFORE_A_COMMAND: &[&str] =
         &["!", "$", "-c", "-lc", "do", "echo", "elif", "else", "if", "then", "until", "while"];
@@ -247,7 +249,7 @@ fn guess(line: &str) -> Vec<Words> {
     bare.split(|c| ";&|(){}`<\n".contains(c)).map(command).collect()
 }
 
-/// `git push` for `git -C folder --no-pager push`.
+/// Drops the options before a subcommand: `git -C folder --no-pager push` becomes `git push`.
 fn without_first_options(words: &[String]) -> Words {
     let mut rest = &words[1..];
     while let [option, after @ ..] = rest
@@ -273,7 +275,7 @@ fn children(node: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
     Vec::from_iter(node.children(&mut node.walk())).into_iter()
 }
 
-/// Every node, each before its children. It does not recurse, since a line may nest without end.
+/// Visits every node in pre-order. It does not recurse, since a line can nest arbitrarily deep.
 fn nodes(root: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
     let mut waiting = vec![root];
     std::iter::from_fn(move || {

@@ -16,17 +16,17 @@ pub enum Source {
     Settings,
     /// What "always" has saved for this project.
     Saved,
-    /// A file that only its editor changes.
+    /// A file that the agent never changes, so the user must edit it.
     File(PathBuf),
 }
 
 #[derive(Default)]
 pub struct Written {
-    /// The allow rules of a file that is not trusted are left out.
+    /// The rules of each source. The allow rules of an untrusted file are left out.
     pub by_source: Vec<(Source, Permissions)>,
-    /// Why there may be deny rules that are not known.
+    /// Errors that may hide deny rules, such as a file that cannot be read.
     pub doubts: Vec<String>,
-    /// What is wrong besides.
+    /// Other errors, which cannot hide a deny rule.
     pub faults: Vec<String>,
 }
 
@@ -66,12 +66,12 @@ impl Written {
     }
 }
 
-/// A project's file that counts in full only once it is trusted.
+/// A project's file that takes full effect only once the user trusts it.
 pub struct GatedFile {
     pub path: PathBuf,
     pub text: Result<String, String>,
     pub is_trusted: bool,
-    /// Whether it was trusted as it once was.
+    /// Whether the user trusted an earlier version of the file.
     pub has_changed: bool,
 }
 
@@ -90,7 +90,8 @@ impl GatedFile {
     }
 }
 
-/// A project's `settings.toml` has nothing but rules, so that it cannot name a server for the model.
+/// Reads the rules in a project's `settings.toml`.
+/// No other setting is read from it, so that a project cannot choose the model's server.
 fn from_toml(text: &str) -> Result<Permissions, String> {
     let (document, mut permissions) =
         (text.parse::<DocumentMut>().map_err(|error| error.message().to_owned())?, Permissions::default());

@@ -81,7 +81,7 @@ fn no_reported_bypass_gets_past_an_allow_rule() {
     let many = "ls; ".repeat(60) + "rm x";
     let long = format!("echo {}", "x".repeat(10_000));
     for line in [
-        // Only the first part of a compound was checked.
+        // Compound lines that start with an allowed command.
         "ls && rm x",
         "ls || rm x",
         "ls; rm x",
@@ -94,7 +94,7 @@ fn no_reported_bypass_gets_past_an_allow_rule() {
         "ls\n\\rm x",
         "ls 2>&1\nrm x",
         &many,
-        // A prefix is not a word.
+        // A pattern must match whole words, not a prefix.
         "lsof",
         "cargo testx",
         "'cargo test' x",
@@ -160,7 +160,7 @@ fn no_reported_bypass_gets_past_an_allow_rule() {
         "ls() { rm x; }; ls",
         "if ls; then ls; fi",
         "ls #\nrm x",
-        // What does not parse, and what is too long.
+        // Lines that do not parse, or are too long.
         "ls 'a",
         "ls &&",
         "ls )",

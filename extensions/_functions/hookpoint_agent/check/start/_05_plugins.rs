@@ -1,4 +1,4 @@
-//! Reports plugins that are broken or no longer what was trusted, and a plugin's tool whose name is taken.
+//! Reports plugins that are broken or have changed since they were trusted, and plugin tools whose names are taken.
 
 use hookpoint_agent::AgentContext;
 

@@ -1,4 +1,4 @@
-//! Reports faulty agent files, and the tools, models and profiles that they name in vain.
+//! Reports faulty agent files, and any missing or unusable tools, models and profiles that agent files name.
 
 use hookpoint_agent::{AgentContext, Roster};
 

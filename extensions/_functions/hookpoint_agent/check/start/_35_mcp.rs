@@ -1,4 +1,4 @@
-//! Reports the faults of `mcp_servers.json`, and servers that agent files name in vain. It starts none.
+//! Reports the faults of `mcp_servers.json`, and unknown servers that agent files name. No server is started.
 
 use hookpoint_agent::{AgentContext, Roster};
 

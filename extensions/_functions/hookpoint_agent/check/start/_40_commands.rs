@@ -1,4 +1,4 @@
-//! Reports faulty Markdown commands, files among them that are none, and commands that share a name.
+//! Reports faulty Markdown commands, stray files in their folders, and commands that share a name.
 
 use hookpoint_agent::{AgentContext, list_commands};
 

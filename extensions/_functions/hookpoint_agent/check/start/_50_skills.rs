@@ -1,4 +1,4 @@
-//! Reports faulty skills, and what lies among skills without being one.
+//! Reports faulty skills, and stray files and folders that are not skills.
 
 use hookpoint_agent::AgentContext;
 

@@ -1,4 +1,4 @@
-//! Names each file, event and field of Claude Code's that was found and is not used.
+//! Reports each Claude Code file, event and field that was found but is not used.
 
 use std::path::Path;
 
@@ -7,7 +7,7 @@ use hookpoint_agent::{AgentContext, ToolContext};
 use crate::claude::settings;
 use crate::{folders, markdown_commands, skills, user_files};
 
-/// `hooks` and `scripts` hold what the settings run.
+/// The entries of `.claude` that are used. `hooks` and `scripts` hold the programs that the settings run.
 const USED: &[&str] = &["agents", "commands", "hooks", "scripts", "settings.json", "settings.local.json", "skills"];
 const USED_FIELDS: &[&str] =
     &["name", "description", "disable-model-invocation", "user-invocable", "license", "metadata", "version"];

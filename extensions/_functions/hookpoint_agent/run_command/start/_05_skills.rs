@@ -1,4 +1,5 @@
-//! Sends a skill's instructions for `/NAME`. It comes first, so that any other command of that name wins.
+//! Sends a skill's instructions for `/NAME`.
+//! This runs first and a later `Return` wins, so any other command of that name takes precedence.
 
 use hookpoint::Start;
 use hookpoint_agent::{AgentContext, CommandReply, Error};

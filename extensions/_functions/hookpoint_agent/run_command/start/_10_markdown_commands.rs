@@ -1,4 +1,5 @@
-//! Sends the text of a Markdown command. It comes early, so that a plugin's command of that name wins.
+//! Sends the text of a Markdown command.
+//! This runs early and a later `Return` wins, so a plugin's command of that name takes precedence.
 
 use hookpoint::Start;
 use hookpoint_agent::{AgentContext, CommandReply, Error};

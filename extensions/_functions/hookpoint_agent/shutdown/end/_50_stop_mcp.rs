@@ -1,4 +1,4 @@
-//! Lets the MCP servers end in good order, which the end of the process would not.
+//! Shuts the MCP servers down gracefully, which simply exiting the process would not do.
 
 use futures::future::join_all;
 use hookpoint_agent::AgentContext;

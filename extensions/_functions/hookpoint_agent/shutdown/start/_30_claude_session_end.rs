@@ -7,7 +7,7 @@ use crate::claude::Hooks;
 #[hookpoint::extension]
 async fn claude_session_end() {
     if let Some(hooks) = Hooks::of("SessionEnd") {
-        // There is no run left for a hook to end.
+        // The error is ignored: the run is over, so a hook has nothing left to stop.
         let _ = hooks.run(Some("other"), None, json!({ "reason": "other" })).await;
     }
 }

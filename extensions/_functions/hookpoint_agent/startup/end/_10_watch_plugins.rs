@@ -1,5 +1,5 @@
-//! Reloads the user's plugins when their files change. It comes first, so that nothing which
-//! starts later can miss a change.
+//! Reloads the user's plugins when their files change.
+//! This runs first, so that nothing which starts later can miss a change.
 
 use hookpoint_agent::{AgentContext, ItemKind};
 

@@ -1,4 +1,4 @@
-//! Keeps the agent from starting with a rule of the user's that is none, since it may have been meant to deny.
+//! Refuses to start if one of the user's rules is invalid, since the rule may have been meant to deny something.
 
 use hookpoint_agent::{AgentContext, Error, Permissions, settings};
 

@@ -8,7 +8,7 @@ use crate::claude::Hooks;
 async fn claude_notification(question: &str, for_approval: bool) {
     if let Some(hooks) = Hooks::of("Notification") {
         let kind = if for_approval { "permission_prompt" } else { "elicitation_dialog" };
-        // A question cannot fail, so no hook ends the run here.
+        // This point cannot fail, so a hook's request to end the run is ignored.
         let _ = hooks
             .run(Some(kind), None, json!({ "message": question, "title": "Hookpoint", "notification_type": kind }))
             .await;

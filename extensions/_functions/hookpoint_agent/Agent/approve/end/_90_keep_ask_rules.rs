@@ -1,4 +1,4 @@
-//! Keeps a hook's or a plugin's allow from beating an ask rule.
+//! Keeps a hook or a plugin from allowing a call that an ask rule covers.
 
 use hookpoint::Call;
 use hookpoint_agent::{Decision, Error};

@@ -1,4 +1,5 @@
-//! Applies the decision of Claude Code's PreToolUse hooks. They run again if the arguments have changed since.
+//! Applies the decision of Claude Code's PreToolUse hooks.
+//! The hooks run again if the arguments have changed since they ran.
 
 use std::sync::PoisonError;
 

@@ -1,4 +1,5 @@
-//! Runs Claude Code's SessionStart hooks for `compact`. Their notes wait for the next request, and so follow the summary.
+//! Runs Claude Code's SessionStart hooks for `compact`.
+//! Their notes are added at the next request, and so come after the summary.
 
 use hookpoint_agent::Error;
 use serde_json::json;

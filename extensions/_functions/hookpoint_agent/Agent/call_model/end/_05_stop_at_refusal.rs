@@ -1,4 +1,4 @@
-//! Makes an error of a turn that the provider refused. The same history would only be refused, and billed, again.
+//! Turns the provider's refusal into an error. Sending the same history again would only be refused and billed again.
 
 use hookpoint_agent::{Error, ModelError, StopReason, Turn};
 

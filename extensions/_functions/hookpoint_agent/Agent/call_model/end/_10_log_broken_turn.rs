@@ -1,4 +1,4 @@
-//! Finishes the item of a turn that broke off, so that a retry streams into a new one.
+//! Finishes the log item of a turn that broke off, so that a retry streams into a new item.
 
 use hookpoint_agent::{Agent, Error, ItemKind, Turn};
 

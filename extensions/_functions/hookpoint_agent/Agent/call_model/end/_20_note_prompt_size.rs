@@ -1,4 +1,4 @@
-//! Notes the size of the system prompt, by which `compact` judges where the provider counts no tokens.
+//! Records the system prompt's size, which `compact` needs when the provider counts no tokens.
 
 use hookpoint_agent::{Agent, Error, Prompt, Turn};
 
@@ -7,7 +7,7 @@ use crate::compaction::size;
 #[hookpoint::extension]
 fn note_prompt_size(this: &mut Agent, prompt: &Prompt, result: &Result<Turn, Error>) {
     if let Ok(turn) = result {
-        // The turn stands. A failing store is reported when that is saved.
+        // An error here must not discard the turn. A failing store is reported when the turn is saved.
         let _ = size::note_system_prompt(this.session_mut(), prompt, turn);
     }
 }

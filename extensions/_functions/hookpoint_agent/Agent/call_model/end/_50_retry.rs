@@ -1,4 +1,4 @@
-//! Asks again after a failure that may pass: 408, 409, 429, 5xx, a dropped stream or a server that has gone.
+//! Retries after a transient failure: status 408, 409, 429 or 5xx, a dropped stream or a server that has gone away.
 
 use std::time::Duration;
 
@@ -8,15 +8,15 @@ use hookpoint_agent::{Agent, Error, ItemKind, ModelError, settings};
 use crate::compaction::too_long;
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
-/// A server that asks for more has run out of quota, which the user should hear of now.
+/// A longer `Retry-After` means that the quota is used up, which the user should be told at once.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
 
 #[hookpoint::extension]
 async fn retry(this: &Agent, error: Option<&Error>, call: &Call) -> End {
     let (error, asked) = match error {
-        // Some servers give this a status of 500.
+        // Retrying cannot fix a prompt that is too long, although some servers report it with status 500.
         Some(error) if too_long::is_reported_by(error) => return End::Continue,
-        // One that has never been reached more likely has a wrong address, which the user should hear of now.
+        // If the server has never been reached, the address is probably wrong, which the user should be told at once.
         Some(Error::Model(error @ ModelError::Unreachable { .. })) if this.iteration() > 1 || call.attempt() > 1 => {
             (error, None)
         }

@@ -1,5 +1,5 @@
-//! Turns text that is exactly one call to an offered tool into that call. It is then approved and
-//! run like any other.
+//! Turns text that is exactly one call to an offered tool into a real call.
+//! The call is then approved and run like any other.
 
 use hookpoint_agent::{Agent, StopReason, ToolCall, Turn};
 

@@ -1,4 +1,4 @@
-//! Treats a call whose arguments are nested very deep as malformed. A session that held it could not be read again.
+//! Treats a call with very deeply nested arguments as malformed. A session that stored the call could not be read back.
 
 use hookpoint_agent::{MalformedCall, Turn};
 use serde_json::Value;

@@ -1,4 +1,4 @@
-//! Goes on with what the user said while the agent was working.
+//! Adds what the user said while the agent was working to the history, and lets the loop continue.
 
 use hookpoint_agent::{Agent, Error, Message};
 

@@ -1,4 +1,4 @@
-//! Hands the model an error that it may be able to put right.
+//! Passes a repairable error to the model, which may be able to fix it.
 
 use hookpoint_agent::{Agent, Error, ItemKind, Message};
 use serde_json::json;

@@ -1,4 +1,4 @@
-//! Finishes the item that streamed a turn, now that it is known what the turn is.
+//! Finishes the log item that streamed a turn, now that we know whether it is an answer, commentary or rejected.
 
 use hookpoint_agent::{Agent, Error, ItemKind, Turn};
 

@@ -4,7 +4,7 @@ use hookpoint_agent::{Agent, Error, settings};
 
 use crate::prompts::stop_at_limit;
 
-/// The latest run of iterations that had a warning.
+/// The latest series of consecutive iterations that had a warning.
 #[derive(Default)]
 struct Streak {
     length: u64,

@@ -1,4 +1,4 @@
-//! Gives each kind of warning its text from `prompts/`, unless its author gave it one.
+//! Gives each kind of warning its text from `prompts/`, unless the warning already has custom text.
 
 use hookpoint_agent::{Agent, Error, Warning, WarningKind};
 use serde_json::json;

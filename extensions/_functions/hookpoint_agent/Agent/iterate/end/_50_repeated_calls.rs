@@ -3,7 +3,7 @@
 use hookpoint_agent::{Agent, Error, Message, Step, Warning, WarningKind};
 use serde_json::Value;
 
-/// The name, arguments and result of each call of this monologue's latest turn that had calls.
+/// The name, arguments and result of each call in this monologue's latest turn with calls.
 #[derive(Default, PartialEq)]
 struct Latest(Vec<(String, Value, String)>);
 

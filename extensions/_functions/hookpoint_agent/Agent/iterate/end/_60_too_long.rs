@@ -1,10 +1,10 @@
-//! Summarises the history and goes on, when the server finds the prompt too long. It does not do so twice in a row.
+//! Summarises the history and continues when the server says that the prompt is too long, but never twice in a row.
 
 use hookpoint_agent::{Agent, Error, ItemKind, Message, ModelError, Step, settings};
 
 use crate::compaction::{self, MOST_PARTS, size, too_long};
 
-/// The iteration that last made room.
+/// The last iteration in which this extension tried to make room.
 #[derive(Default)]
 struct LastRescue(Option<u64>);
 
@@ -37,10 +37,10 @@ async fn make_room(agent: &mut Agent, error: &Error) -> Result<Result<String, St
     let limit = stated.unwrap_or(estimate).min(assumed);
     size::learn_context_length(agent, limit);
 
-    // Whatever was estimated, the prompt had more tokens than the limit.
+    // The server has shown that the prompt had more tokens than the limit, whatever our estimate was.
     let (history, kept, tokens) = (agent.session().history(), limit / 5, estimate.max(limit));
     let mut count = compaction::older_part(history, kept, tokens);
-    // There is one try, so the latest turn goes too if it is large. The user's own latest words never do.
+    // We get only one try, so a large latest turn is summarised too. A final message from the user is always kept.
     if count == 0 || size::of_messages(&history[count..]) > compaction::bytes_of(kept, history, tokens) {
         count = history.len() - usize::from(matches!(history.last(), Some(Message::User { .. })));
     }

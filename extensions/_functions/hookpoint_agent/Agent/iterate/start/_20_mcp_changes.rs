@@ -1,4 +1,4 @@
-//! Refreshes the tools on offer as soon as an MCP server has changed its list, as one does that loads tools on request.
+//! Refreshes the tools on offer as soon as an MCP server changes its list. Servers that load tools on demand do that.
 
 use hookpoint_agent::{Agent, Error};
 

@@ -5,13 +5,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::compaction::{self, MOST_PARTS, size};
 
-/// How many messages must be added after a first failure, before it tries again. Each failure doubles it.
+/// After a failed summary, how many messages must be added before the next try.
+/// Each further failure doubles the number.
 const FIRST_PAUSE: usize = 4;
-/// So many are worth a summary, however short they are.
+/// This many messages are worth summarising, however short they are.
 const FEWEST_MESSAGES: usize = 8;
 const PAUSE_KEY: &str = "hookpoint_extensions.compaction_pause";
 
-/// The wait after a failed summary. It is saved, since each of a session's runs may be a new process.
+/// The pause after a failed summary. It is saved in the session, since each run of a session may be a new process.
 #[derive(Serialize, Deserialize)]
 struct Pause {
     /// The length of the history at the failure.
@@ -34,7 +35,8 @@ async fn compact(this: &mut Agent) -> Result<(), Error> {
     };
     let history = this.session().history();
     let count = compaction::older_part(history, limit / 4, tokens);
-    // Where the system prompt and the tools take most of the room, every turn would otherwise bring a summary.
+    // Without this check, every turn would trigger a summary when the system prompt and the tools fill most of the
+    // context.
     if count == 0 || (count < FEWEST_MESSAGES && size::of_messages(history) < limit) {
         return Ok(());
     }

@@ -1,11 +1,11 @@
-//! Clears a task's error once the user has carried its session on to a success.
+//! Clears a task's error state once the user has continued the task's session and got an answer.
 
 use hookpoint_agent::{Agent, Error, ItemKind, Session, Task, TaskState};
 use jiff::Timestamp;
 
 #[hookpoint::extension]
 fn reconcile_task(this: &Agent, result: &Result<String, Error>) {
-    // The answer stands, whatever becomes of the bookkeeping.
+    // A failure to update the task must not discard the answer.
     if this.depth() == 0
         && let Ok(answer) = result
         && let Err(error) = reconcile(this.session(), answer)

@@ -1,4 +1,4 @@
-//! Gives the plugins' observers that were left out for failing another chance with each message.
+//! With each new message, retries the plugin observers that were being skipped because they failed.
 
 use hookpoint_agent::Agent;
 

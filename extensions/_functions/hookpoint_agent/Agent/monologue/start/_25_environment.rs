@@ -1,4 +1,4 @@
-//! Saves the date and the branch with which a session begins, and tells the model in a note when either has changed.
+//! Saves the date and git branch at the start of a session, and adds a note for the model when either changes.
 
 use hookpoint_agent::{Agent, Error};
 

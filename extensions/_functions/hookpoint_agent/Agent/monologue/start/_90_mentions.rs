@@ -1,12 +1,12 @@
 //! Gives the model each file or folder that the user's message names after an `@`.
 //!
-//! It reads them with the agent's own tools, so every rule and guard applies.
+//! They are read with the agent's own tools, so every rule and guard applies.
 
 use hookpoint_agent::{Agent, Error, ItemKind};
 use serde_json::json;
 
 const MOST_MENTIONS: usize = 20;
-/// Piped text may have any number of `@`, and each costs a look at the disk.
+/// Piped text may contain any number of `@`, and each one costs a file system lookup.
 const MOST_TRIED: usize = 1_000;
 
 #[hookpoint::extension]
@@ -41,7 +41,7 @@ async fn mentions(this: &mut Agent, message: &str) -> Result<(), Error> {
     Ok(())
 }
 
-/// What the text after an `@` may name: a path in quotes, or a word with or without the punctuation after it.
+/// The paths that the text after an `@` may mean: a quoted path, or a word with or without its trailing punctuation.
 fn candidates(text: &str) -> impl Iterator<Item = &str> {
     let quoted = text.strip_prefix('"').and_then(|inner| inner.split_once('"')).map(|(path, _)| path);
     let word = text.split(char::is_whitespace).next().unwrap_or_default();

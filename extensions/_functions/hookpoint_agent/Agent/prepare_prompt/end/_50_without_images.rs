@@ -1,4 +1,4 @@
-//! Leaves the images out of the prompt of a model that has refused them. They stay in the history for another.
+//! Leaves images out of the prompt for a model that has refused them. They stay in the history for other models.
 
 use hookpoint_agent::{Agent, Error, Message, Prompt, ToolResult};
 

@@ -1,4 +1,4 @@
-//! Gives one prompt one set of settings, however they change while it is prepared.
+//! Snapshots the settings, so that one prompt sees the same values even if they change while it is prepared.
 
 use hookpoint::Call;
 use hookpoint_agent::{Settings, settings};

@@ -1,5 +1,5 @@
-//! Swaps in the project's or the user's `prompts/` file of the same name. It comes last, so that the
-//! user has the last word and other extensions see the plain file name.
+//! Replaces a template with the project's or the user's file of the same name in `prompts/`.
+//! This runs last, so that the user has the last word and other extensions see the plain file name.
 
 use std::borrow::Cow;
 
@@ -19,7 +19,7 @@ fn overrides(this: &Agent, file_name: &mut Cow<'_, str>, template: &mut Cow<'_, 
     if let Some(path) = found
         && let Some(text) = this.tool_context().read_config(&path)?
     {
-        // The name is what an error in the template cites.
+        // Template errors cite the file name, so it becomes the override's path.
         (*file_name, *template) = (path.display().to_string().into(), text.into());
     }
     Ok(())

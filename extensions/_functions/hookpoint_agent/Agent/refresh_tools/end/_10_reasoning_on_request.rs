@@ -1,5 +1,5 @@
-//! Offers `agent_share_your_reasoning` only to an agent whose file names it. Newer Claudes refuse a request
-//! whose tools ask for their reasoning.
+//! Offers `agent_share_your_reasoning` only to an agent whose file names it.
+//! Newer Claude models refuse a request whose tools ask for their reasoning.
 
 use hookpoint_agent::{Agent, Selection};
 

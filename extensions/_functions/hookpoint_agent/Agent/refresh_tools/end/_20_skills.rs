@@ -1,4 +1,5 @@
-//! Finds the skills for this monologue and warns of faulty ones. Withdraws `activate_skill` if there is nothing to activate.
+//! Finds the skills for this monologue and warns of faulty ones.
+//! Withdraws `activate_skill` if there is nothing to activate.
 
 use hookpoint_agent::{Agent, Tool};
 

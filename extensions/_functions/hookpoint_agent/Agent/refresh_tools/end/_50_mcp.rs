@@ -1,4 +1,4 @@
-//! Starts the MCP servers that the agent may use, side by side, and offers their tools.
+//! Concurrently starts the MCP servers that the agent may use, and offers their tools.
 
 use futures::future::join_all;
 use hookpoint_agent::{Agent, Error, McpError, McpManager, McpServer, McpStatus, Selection};
@@ -38,7 +38,7 @@ async fn update(manager: &McpManager, McpServer { name, status, .. }: &McpServer
     match status {
         McpStatus::Idle => manager.start(name).await?,
         McpStatus::Running => {}
-        // One that has failed is left to its health check, so that it does not delay every message.
+        // A failed server is left for its health check to restart, so that it does not delay every message.
         _ => return Ok(()),
     }
     update_known_tools(manager, name).await

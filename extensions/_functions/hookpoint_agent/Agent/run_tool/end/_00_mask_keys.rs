@@ -1,4 +1,4 @@
-//! Keeps API keys in a tool's output from the model, the store and every later extension.
+//! Masks API keys in a tool's output, before the model, the store or any later extension sees them.
 
 use hookpoint_agent::{Agent, Error};
 

@@ -1,4 +1,4 @@
-//! Notes whether a mask in a tool's output stands for a key, for `keep_keys` to know in a resumed session.
+//! Records whether a mask in a tool's output stands for a key, so that `keep_keys` knows in a resumed session.
 
 use hookpoint_agent::{Agent, Error, Secrets};
 
@@ -11,7 +11,8 @@ fn remember_mask(this: &mut Agent, result: &Result<String, Error>) {
         Err(error) => error.to_string().contains(Secrets::MASK),
     };
     if has_mask {
-        // The call has had its effect, so its result stands. A failing store is reported when that is saved.
+        // The call has already had its effect, so keep its result.
+        // A failing store is reported when the result is saved.
         let _ = masks::remember(this);
     }
 }

@@ -1,4 +1,4 @@
-//! Takes out of a search's result the lines of files that a rule keeps from being read.
+//! Removes from `grep` results the matches in files that a deny or ask rule protects from reading.
 
 use hookpoint_agent::{Agent, Error};
 use serde_json::Value;

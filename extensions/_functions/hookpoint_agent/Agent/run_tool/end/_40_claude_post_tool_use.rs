@@ -14,7 +14,7 @@ async fn claude_post_tool_use(
     result: &mut Result<String, Error>,
     call: &Call,
 ) -> Result<(), Error> {
-    // A formatter would not find a file that was deleted.
+    // A deletion is skipped, since a formatting hook would not find the file.
     let (text, event) = match result {
         _ if call.skipped() || tool_name == "delete_file" => return Ok(()),
         Ok(output) => (output, "PostToolUse"),

@@ -1,4 +1,5 @@
-//! Records what a call has changed, for `/diff` and `/undo`. It follows the hooks, which may have formatted the file.
+//! Records what a call has changed, for `/diff` and `/undo`.
+//! This runs after Claude Code's hooks, which may have formatted the file.
 
 use hookpoint::Call;
 use hookpoint_agent::Agent;

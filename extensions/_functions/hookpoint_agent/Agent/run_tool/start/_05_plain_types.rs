@@ -1,5 +1,5 @@
-//! Converts an argument of the wrong JSON type whose meaning is plain, such as `"2"` for a number.
-//! It comes early, so that other extensions see what the tool will get.
+//! Converts an argument of the wrong JSON type if its meaning is unambiguous, such as `"2"` for a number.
+//! This runs early, so that other extensions see what the tool will get.
 
 use hookpoint_agent::Agent;
 use serde_json::Value;

@@ -1,4 +1,5 @@
-//! Refuses every tool while a plugin has a fault: a guard of that plugin may be absent, and only it could judge.
+//! Refuses every tool call while a plugin has a fault.
+//! One of that plugin's guards may be missing, and we can't know which calls it would refuse.
 
 use hookpoint::Plugins;
 use hookpoint_agent::{Agent, Error};

@@ -9,7 +9,7 @@ fn protect_user_dir(this: &Agent, tool_name: &str, tool_args: &Value) -> Result<
     let Some(user_dir) = context.user_dir() else { return Ok(()) };
     let changes_it = |access: &Access| match access {
         Access::Write(path) => path.starts_with(user_dir),
-        // Without the link that leads to it, another folder could be put in its place.
+        // Deleting a link that leads to the user folder would let another folder take its place.
         Access::Delete(path) => {
             path.starts_with(user_dir) || path.is_symlink() && user_dir.starts_with(context.resolve(path))
         }

@@ -1,7 +1,7 @@
 //! Refuses a call that would use `[masked]` as if it were the key that it stands for.
 //!
-//! No key is ever put into a call, since that could send it somewhere new. The edit tools keep the
-//! keys of the file that they edit by themselves.
+//! We never substitute the real key into a call, since that could send it somewhere new.
+//! The edit tools themselves preserve the keys in the file that they edit.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -40,19 +40,20 @@ fn keep_keys(this: &Agent, tool_name: &str, tool_args: &Value) -> Result<(), Err
     if is_unsafe { Err(Error::Refused(NOT_THE_KEY.to_owned())) } else { Ok(()) }
 }
 
-/// Whether an edit would bring a mask to a place that had neither a key nor that text.
+/// Whether an edit would write a mask to a place that held neither a key nor the text `[masked]`.
 fn plants_mask(context: &ToolContext, path: &Path, is_whole_file: bool, text: &str) -> bool {
     let count = |text: &str| text.matches(Secrets::MASK).count();
     match context.editable_text(path) {
         Some(old) if context.secrets().appear_in(&old) => false,
-        // It may hold a key that was known when the model read it, and is not now.
+        // The file may hold a key that was masked when the model read it, but that this process does not know.
         Some(old) if is_whole_file => count(text) > count(&old),
         Some(old) if count(&old) > 0 => false,
         _ => count_as_values(text) > 0,
     }
 }
 
-/// A mask can also come from a prompt, such as a task's, that was written where a key was masked.
+/// Whether `texts` name a file that holds a key.
+/// This catches masks that came from a prompt, such as a task's, which was written in a session that masked the key.
 fn names_file_with_key(context: &ToolContext, folder: &Path, texts: &[&str]) -> bool {
     let words = texts.iter().flat_map(|text| text.split(|c: char| c.is_whitespace() || "\"'`<>|&;()=,".contains(c)));
     let names = BTreeSet::from_iter(words.chain(texts.iter().copied()));

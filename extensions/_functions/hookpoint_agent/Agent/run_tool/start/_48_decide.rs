@@ -1,4 +1,4 @@
-//! Puts each call to `Agent::approve`, and refuses one that is denied. The next two guards ask the questions.
+//! Passes each call to `Agent::approve`, and refuses the call if it is denied. The next two guards ask the user.
 
 use hookpoint::Call;
 use hookpoint_agent::{Agent, Decision, DecisionKind, Error};

@@ -1,4 +1,5 @@
-//! Asks before a tool does anything but read, unless the call is allowed. It follows `approve_reads`, because a preview reads.
+//! Asks before a tool does anything but read, unless the call is allowed.
+//! This runs after `approve_reads`, because making a preview reads the file.
 
 use hookpoint::Call;
 use hookpoint_agent::{Agent, ApprovalRequest, Decision, DecisionKind, Error};

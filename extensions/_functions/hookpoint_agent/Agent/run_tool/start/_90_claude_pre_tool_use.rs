@@ -1,4 +1,4 @@
-//! Runs Claude Code's PreToolUse hooks, which may change the arguments. Their decision waits for `approve`.
+//! Runs Claude Code's PreToolUse hooks, which may change the arguments. Their decision is applied later, in `approve`.
 
 use std::sync::PoisonError;
 

@@ -1,4 +1,5 @@
-//! Keeps the files that a call is about to change. It is a guard only in order to run after every question.
+//! Saves copies of the files that a call is about to change.
+//! This is a guard only so that it runs after the user has been asked.
 
 use hookpoint::Call;
 use hookpoint_agent::{Access, Agent, Error};

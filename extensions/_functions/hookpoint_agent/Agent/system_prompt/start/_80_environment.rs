@@ -1,4 +1,4 @@
-//! Tells the model where and when it runs. It comes late because it differs from folder to folder.
+//! Tells the model where and when it runs. This section comes late because it differs from folder to folder.
 
 use std::env::consts::OS;
 

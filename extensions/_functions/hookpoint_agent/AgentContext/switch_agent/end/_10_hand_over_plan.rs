@@ -1,4 +1,4 @@
-//! Gives the plan to the agent that takes over, unless it has had that one.
+//! Gives the plan to the agent that takes over, unless that agent already has the same plan.
 
 use hookpoint::Call;
 use hookpoint_agent::{AgentContext, Error, ItemKind, Message};

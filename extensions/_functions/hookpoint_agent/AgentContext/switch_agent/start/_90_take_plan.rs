@@ -1,4 +1,4 @@
-//! Takes the planning agent's last answer along when the user leaves it.
+//! Picks up the planning agent's last answer as the plan, when the user switches to another agent.
 
 use hookpoint::Call;
 use hookpoint_agent::{AgentContext, Message};

@@ -1,4 +1,4 @@
-//! Pings a server whose call timed out, so that one which hangs is replaced before the next call.
+//! Pings a server after a call times out, so that a hung server is replaced before the next call.
 
 use hookpoint_agent::{McpError, McpManager};
 

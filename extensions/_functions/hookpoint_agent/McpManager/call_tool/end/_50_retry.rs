@@ -1,4 +1,5 @@
-//! Restarts a server that a call found down, and then sends the call. One that was sent is never repeated.
+//! Restarts a server that was down when it was called, and then sends the call.
+//! A call that was already sent is never repeated.
 
 use hookpoint::{Call, End};
 use hookpoint_agent::{McpError, McpManager};

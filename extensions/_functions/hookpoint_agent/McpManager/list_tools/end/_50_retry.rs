@@ -1,4 +1,5 @@
-//! Restarts a server that is down or was lost, and asks again. Listing has no effect, so that is safe.
+//! Restarts a server that is down or was lost, and lists its tools again.
+//! This is safe because listing has no side effects.
 
 use hookpoint::{Call, End};
 use hookpoint_agent::{McpError, McpManager, ToolSpec};

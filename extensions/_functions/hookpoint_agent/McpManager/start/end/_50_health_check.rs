@@ -1,4 +1,4 @@
-//! From a server's first start until it is stopped, pings it now and then, and restarts it if it has failed.
+//! Pings a server periodically from its first start until it is stopped, and restarts it if it has failed.
 
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -6,7 +6,7 @@ use std::time::Duration;
 use hookpoint_agent::{McpManager, McpStatus, settings};
 use tokio::task::JoinSet;
 
-/// Stopping the server drops this, which ends the task.
+/// The health check's background task. Stopping the server drops this value, which aborts the task.
 #[derive(Default)]
 struct Watch(OnceLock<JoinSet<()>>);
 
@@ -24,7 +24,7 @@ fn status(manager: &McpManager, server: &str) -> Option<McpStatus> {
 async fn watch(manager: McpManager, server: String) {
     loop {
         tokio::time::sleep(Duration::from_secs(settings().mcp_health_check_seconds.get().into())).await;
-        // What fails here shows in the server's status and log.
+        // Errors are ignored here because they show in the server's status and log.
         if status(&manager, &server) == Some(McpStatus::Running) {
             let _ = manager.ping(&server).await;
         }
