@@ -103,7 +103,7 @@ pub enum TaskCommand {
 }
 
 impl Args {
-    /// Ends the process as clap does if the message is one word that looks like a slip for a subcommand.
+    /// Exits with clap's usual error if the message is a single word that looks like a misspelt subcommand.
     pub fn refuse_misspelt_subcommand(&self) {
         let Some(word) = self.message.as_ref().filter(|message| !message.contains(char::is_whitespace)) else { return };
         let mut strict = Command::augment_subcommands(clap::Command::new("hookpoint"));
@@ -115,7 +115,7 @@ impl Args {
     }
 }
 
-/// A binary that is built on this crate has a name of its own.
+/// The name that this process was started with. A custom binary built on this crate is not called `hookpoint`.
 pub fn program_name() -> String {
     let program = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
     program.file_name().unwrap_or_default().to_string_lossy().into_owned()

@@ -29,7 +29,7 @@ impl Printer {
                 if this.depth() > 0 {
                     (line["agent"], line["depth"]) = (json!(this.spec().name), json!(this.depth()));
                 }
-                // A failure to write shows when the run's last event is written.
+                // A write error is ignored here. It is reported when the run's last event is written.
                 let _ = terminal::print_json(&line);
             }
             match event {
@@ -49,7 +49,8 @@ impl Printer {
         if !self.json {
             return terminal::print(answer);
         }
-        // A command's reply has no item yet, and neither has an answer that an extension changed.
+        // Log the answer unless it has been logged.
+        // A command's reply has not, nor has an answer that an extension changed.
         if self.logged_answer.lock().unwrap().as_deref() != Some(answer) {
             agent.log_item(ItemKind::Answer, answer);
         }
@@ -57,7 +58,7 @@ impl Printer {
     }
 }
 
-/// Shows on standard error, terminal or not, what is wrong with the user's files.
+/// Prints faults in the user's files to standard error, whether or not that is a terminal.
 pub fn print_faults() -> Handle {
     let print = extension_fn!(end = Agent::log, name = "print_faults", order = 90, |event: &Event| {
         if let Event::Item { kind: ItemKind::Fault, text, .. } = event {
@@ -67,7 +68,7 @@ pub fn print_faults() -> Handle {
     print.register()
 }
 
-/// The last event of every run.
+/// Prints the `end` event, which is the last event of every run.
 pub fn print_end(status: u8, error: Option<&Error>) -> Result<(), Error> {
     terminal::print_json(&json!({ "event": "end", "status": status, "error": error.map(Error::to_string) }))
 }

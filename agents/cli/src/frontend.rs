@@ -1,4 +1,4 @@
-//! What plugins ask of the terminal.
+//! The terminal front end for plugins: their questions, messages and status line.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
@@ -29,7 +29,7 @@ impl Frontend for Terminal {
     }
 
     async fn ask(&self, question: Question<'_>) -> Option<String> {
-        // The mark keeps a plugin's question from passing for the agent's own.
+        // The `?` mark keeps a plugin's question from being mistaken for one of the agent's own.
         let line = async |text: &str, prompt| {
             let rows = paragraphs(&Line::new(wary().bold(), "  ? "), bold(), text, screen::width());
             keyboard::ask(rows, &Line::new(plain(), prompt)).await.ok()
@@ -46,7 +46,7 @@ impl Frontend for Terminal {
 
     fn show(&self, event: &Event) {
         match event {
-            // A failure to write shows when the run's last event is written.
+            // A write error is ignored here. It is reported when the run's last event is written.
             _ if self.json => drop(terminal::print_json(event)),
             Event::Item { text, .. } if terminal::is_attended() => {
                 screen::print(paragraphs(&Line::new(wary(), "! "), plain(), text, screen::width()))

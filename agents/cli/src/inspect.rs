@@ -12,7 +12,7 @@ pub async fn prompt(setup: &Setup<'_>) -> Result<(), Error> {
     let (mut agent, _warnings) = (setup.agent(Broken::Refuse)?, events::print_faults());
     let profile = agent.spec().scope()?;
     tokio::select! {
-        // Dying of a signal would leave MCP servers behind.
+        // Handle signals here, since being killed by one would leave MCP servers running.
         biased;
         () = stop::requested() => return Err(Error::Cancelled),
         refreshed = profile.attach(agent.refresh_tools()) => refreshed?,

@@ -60,7 +60,7 @@ pub fn main() -> ExitCode {
         let written = events::print_end(exit_status(&outcome), outcome.as_ref().err());
         outcome = outcome.and(written);
     }
-    // A task's scheduler has the error from the events, and shows it.
+    // In a task's run, the scheduler reads the error from the events and shows it.
     if let (Err(error), None) = (&outcome, &args.run_of_task) {
         terminal::print_error(&error.to_string());
     }
@@ -101,7 +101,7 @@ async fn run(args: &Args) -> Result<(), Error> {
     }
 }
 
-/// Such a command has processes and files to clear away, so a signal must not simply end it.
+/// Whether `command` may run plugins. It then has processes and files to clean up, so a signal must not simply kill it.
 fn runs_plugins(command: Option<&Command>) -> bool {
     match command {
         Some(Command::Plugins(command)) => {
@@ -113,7 +113,7 @@ fn runs_plugins(command: Option<&Command>) -> bool {
     }
 }
 
-/// What `hookpoint-temporal` shares with this crate. It may change in any release.
+/// Internals that `hookpoint-temporal` uses. They may change in any release.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::setup::load_settings;

@@ -20,17 +20,17 @@ pub struct ModelArgs {
 }
 
 impl ModelArgs {
-    /// Puts the choice into the settings, where a task that this run adds finds it.
+    /// Copies the chosen model and server into the settings, so that a task added in this run inherits them.
     pub fn apply(&self, settings: &mut Settings) {
         let (model, base_url) = (self.model.as_ref(), self.base_url.as_ref());
-        // The settings' server goes with the settings' model, and gets no other model's key.
+        // The saved `base_url` belongs to the saved model, and must not be sent another model's API key.
         if model.is_some() || base_url.is_some() {
             settings.base_url = base_url.cloned();
         }
         settings.model = model.cloned().or(settings.model.take());
     }
 
-    /// Makes what was given on the command line beat the model of the agent's file.
+    /// Makes the command line's model override the one in the agent's file, and starts recording for `--record`.
     pub fn choose(&self, agent: &mut Agent) -> Result<(), Error> {
         if (self.model.is_some() || self.base_url.is_some())
             && let Some(name) = self.model.clone().or_else(|| agent.model_name())
@@ -45,12 +45,12 @@ impl ModelArgs {
     }
 }
 
-/// Every API key within reach, in use or not.
+/// Every API key that this process can find, whether or not it is in use.
 pub fn secrets(user_dir: &Path) -> Secrets {
     ModelCatalog::load(user_dir).secrets()
 }
 
-/// What `hookpoint check` reports about models. It sends nothing.
+/// The faults that `hookpoint check` reports about models. No request is sent.
 pub fn faults(settings: &Settings, user_dir: &Path) -> Vec<String> {
     let catalog = ModelCatalog::load(user_dir);
     let mut faults = catalog.faults();

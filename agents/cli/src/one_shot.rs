@@ -19,7 +19,7 @@ const SILENCE_BEFORE_NOTICE: Duration = Duration::from_secs(2);
 pub async fn run(setup: &Setup<'_>, prompt: &str) -> Result<(), Error> {
     setup.refuse_faults()?;
     let task = setup.args.run_of_task.as_deref();
-    // Before the plugins load, so that the scheduler can stop a run whose plugin hangs in loading.
+    // This comes before the plugins load, so that the scheduler can stop a run whose plugin hangs while loading.
     let of_task = task.map(|_| tasks::receive_prompt()).transpose()?;
     let agent = setup.agent(Broken::Refuse)?;
     let input = match of_task {
@@ -39,7 +39,7 @@ pub async fn run(setup: &Setup<'_>, prompt: &str) -> Result<(), Error> {
         Ok(()) => stop::unless_requested(context.submit(input)).await,
         Err(error) => Err(error),
     };
-    // A cancelled task lets go of the agent once it has ended its commands.
+    // Both arms wait for the agent's lock. A cancelled task releases it only after ending its shell commands.
     let printed = match outcome {
         Ok(Reply::Answer(answer) | Reply::Show(answer)) => printer.answer(&*context.agent().await, &answer),
         other => {
@@ -54,7 +54,8 @@ pub async fn run(setup: &Setup<'_>, prompt: &str) -> Result<(), Error> {
     printed.and(closed).and(if stop::is_requested() { Err(Error::Cancelled) } else { Ok(()) })
 }
 
-/// A parent process may leave a pipe open that it never writes to. The run would then seem to hang.
+/// Appends piped input to `prompt`. Prints a notice if the pipe stays silent, since a parent process may leave a pipe
+/// open without writing to it, and the run would then seem to hang.
 async fn with_piped_input(prompt: String) -> Result<String, Error> {
     let (began, has_begun) = oneshot::channel();
     let read = spawn_blocking(move || read_piped_input(&prompt, began));
@@ -69,7 +70,7 @@ async fn with_piped_input(prompt: String) -> Result<String, Error> {
 fn read_piped_input(prompt: &str, began: oneshot::Sender<()>) -> Result<String, Error> {
     let (mut stdin, mut piped) = (io::stdin().lock(), Vec::new());
     if !stdin.is_terminal() {
-        // An error comes again below.
+        // Wait for the first input, and signal that by dropping `began`. A read error will recur below.
         drop((stdin.fill_buf().map(drop), began));
         let read = stdin.take(LARGEST_INPUT + 1).read_to_end(&mut piped);
         if read.map_err(|error| Error::Config(format!("cannot read the piped input: {error}")))? as u64 > LARGEST_INPUT
@@ -81,7 +82,7 @@ fn read_piped_input(prompt: &str, began: oneshot::Sender<()>) -> Result<String, 
     match (prompt.trim().is_empty(), piped.trim().is_empty()) {
         (true, true) => Err(Error::Config("the prompt is empty: pass -p TEXT, or run this at a terminal".to_owned())),
         (false, true) => Ok(prompt.to_owned()),
-        // The line end in front keeps piped text from being taken for a command.
+        // The leading newline keeps piped text from being taken for a command.
         (true, false) => Ok(format!("\n{piped}")),
         (false, false) => Ok(format!("{prompt}\n\n{piped}")),
     }

@@ -9,17 +9,17 @@ use hookpoint_agent::{Error, plugin_builder};
 
 use crate::{args, terminal};
 
-/// What to do about a plugin that is broken, or no longer what was trusted. It may have held a guard.
+/// What to do about a plugin that is broken or has changed since it was trusted. Such a plugin may have had a guard.
 ///
-/// A run that goes on is still refused its tools, by the built-in guard `intact_plugins`.
+/// Even if the run continues, the built-in guard `intact_plugins` refuses its tool calls.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Broken {
-    /// For a run that approves without asking, or that nobody watches.
+    /// Fails on any fault. This is for a run that approves without asking, or that nobody watches.
     AlwaysRefuse,
-    /// Refuses a load error, unless there is a user to see the warning.
+    /// Fails on a load error, unless there is a user to see the warning.
     Refuse,
     Warn,
-    /// The command reports it itself.
+    /// Says nothing, because the command reports the fault itself.
     Ignore,
 }
 
@@ -32,12 +32,12 @@ pub fn config(error: PluginError) -> Error {
     Error::Config(error.to_string())
 }
 
-/// Also says on standard error what was skipped or shadows a builtin.
+/// Loads the plugins, and says on standard error which ones were skipped or shadow a builtin.
 pub fn load(user_dir: &Path, broken: Broken) -> Result<Plugins, Error> {
     load_from(builder(user_dir), broken)
 }
 
-/// For a scheduler, whose tasks belong to many projects.
+/// Loads only the user's plugins. This is for a scheduler, whose tasks belong to many projects.
 pub fn load_users_only(user_dir: &Path) -> Result<Plugins, Error> {
     load_from(builder(user_dir).project_dir(user_dir), Broken::AlwaysRefuse)
 }
@@ -67,7 +67,7 @@ fn load_from(builder: Builder, broken: Broken) -> Result<Plugins, Error> {
     Ok(plugins)
 }
 
-/// Whether the user could trust it now, and it does not run until they do.
+/// Whether the plugin is skipped only because the user has yet to trust it.
 pub fn awaits_trust(plugin: &PluginInfo) -> bool {
     is_skipped(plugin) && plugin.digest().is_some() && plugin.warnings().is_empty()
 }
@@ -83,20 +83,20 @@ fn way_out(plugin: &PluginInfo) -> String {
     match plugin.status() {
         Status::Changed if awaits_trust(plugin) => format!("Run {trust}, {revoke} or {disable}"),
         Status::Changed | Status::Missing => format!("Restore it, or run {revoke} or {disable}"),
-        // `disable` would take the project's plugin of this name.
+        // Don't suggest `disable`, which would act on the project's plugin of the same name.
         Status::Shadowed => format!("Fix it in {}, or remove it", plugin.folder().display()),
         _ => format!("Fix it, or run {disable}"),
     }
 }
 
-/// What a user should know of a plugin, its faults aside.
+/// The notices to show about a plugin, other than its faults.
 fn remarks(plugin: &PluginInfo) -> Vec<String> {
     if !is_skipped(plugin) || !plugin.faults().is_empty() {
         return plugin.warnings().iter().map(|warning| format!("warning: {warning}")).collect();
     }
     let name = plugin.name();
     if name.contains("settings.") && plugin.status() == Status::Untrusted {
-        // Its deny and ask rules hold anyway, and may be all that it has.
+        // The file's deny and ask rules apply without trust. If it has nothing else, there is nothing to say.
         let text = std::fs::read_to_string(plugin.folder()).unwrap_or_default().to_lowercase();
         let note = format!(
             "the hooks and allow rules of the project's `{name}` are not used until you run `hookpoint plugins trust {name}`"
@@ -116,9 +116,9 @@ pub fn run(command: &Command, user_dir: &Path) -> Result<(), Error> {
     console.failure.map_or(outcome.map_err(config), Err)
 }
 
-/// Masks secrets, as all of the agent's output does.
+/// The console for `hookpoint plugins`. It masks secrets, as all of the agent's output does.
 struct Terminal {
-    /// Kept apart, since it has an exit status of its own.
+    /// An output error, kept apart from plugin errors because it has a different exit status.
     failure: Option<Error>,
 }
 

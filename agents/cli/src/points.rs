@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::terminal;
 
-/// `glob` with the agent's crate in front, if that is how it matches a point.
+/// Prefixes `glob` with `hookpoint_agent::`, if it matches a point only with that prefix.
 pub fn qualified(glob: &str) -> String {
     let longer = format!("hookpoint_agent::{glob}");
     let matches = |glob: &str| hookpoint::points().any(|point| point.matches(glob));

@@ -60,7 +60,7 @@ pub fn run(command: &SessionCommand, user_dir: &Path, json: bool) -> Result<(), 
         (SessionCommand::Remove { name }, Some(store)) => {
             let id = store.sessions()?.into_iter().find(|session| session.name == *name).map(|session| session.id);
             store.remove_session(name)?.then_some(()).ok_or_else(|| unknown(name))?;
-            // Most sessions have made no edit, and have nothing there.
+            // Errors are ignored, since most sessions have made no edit and so have no undo folder.
             id.into_iter().for_each(|id| drop(std::fs::remove_dir_all(user_dir.join("undo").join(id))));
             Ok(())
         }

@@ -1,4 +1,4 @@
-//! From the arguments and the user folder to an agent.
+//! Building an agent from the arguments and the user folder.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,13 +15,13 @@ use crate::{model, sessions, terminal, tools};
 pub struct Setup<'a> {
     pub args: &'a Args,
     pub user_dir: PathBuf,
-    /// What is wrong with the settings. Only `check` and what needs no settings go on with any.
+    /// The faults in the settings. If there are any, only `check` and commands that need no settings can run.
     pub faults: Vec<String>,
     secrets: Secrets,
 }
 
 impl<'a> Setup<'a> {
-    /// Also makes the settings live.
+    /// Loads the settings, applies the arguments to them, and makes them the process's current settings.
     pub fn new(args: &'a Args) -> Result<Self, Error> {
         let user_dir = user_dir()?;
         let secrets = model::secrets(&user_dir);
@@ -39,7 +39,7 @@ impl<'a> Setup<'a> {
         self.faults.first().map_or(Ok(()), |fault| Err(Error::Config(fault.clone())))
     }
 
-    /// The agent of `--agent`, with the plugins loaded, in a session that is saved nowhere.
+    /// Builds the agent that `--agent` names, with the plugins loaded and an in-memory session.
     pub fn agent(&self, broken: Broken) -> Result<Agent, Error> {
         let context = tools::context(&self.args.tools, &self.user_dir, self.secrets.clone())?
             .with_frontend(Terminal { json: self.args.json });
@@ -47,21 +47,22 @@ impl<'a> Setup<'a> {
         let mut agent = Agent::new(Toolbox::linked()?, context);
         match spec {
             Ok(spec) => agent.set_spec(spec)?,
-            // `check` reports it with all else.
+            // `check` will report this error along with the other faults.
             Err(_) if broken == Broken::Ignore && self.args.agent.is_none() => {}
             Err(error) => return Err(error),
         }
         let is_unwatched = agent.tool_context().approves_all() || self.args.run_of_task.is_some();
         let broken = if is_unwatched && broken != Broken::Ignore { Broken::AlwaysRefuse } else { broken };
-        // For a plugin that calls a host function as it loads, or at a point outside any message or command.
+        // A plugin needs this link to call a host function while it loads, or at a point outside any message or
+        // command.
         hookpoint::provide(agent.link().clone()).keep();
         let agent = agent.with_plugins(Arc::new(plugins::load(&self.user_dir, broken)?));
         agent.link();
         Ok(agent)
     }
 
-    /// Gives `agent` the session and the model of the arguments. Without `--agent`, a session
-    /// goes on with the agent that it had.
+    /// Gives `agent` the session and the model that the arguments choose.
+    /// Without `--agent`, a resumed session keeps its previous agent.
     pub fn conversation(&self, mut agent: Agent) -> Result<AgentContext, Error> {
         let session = sessions::open(&self.args.session, &self.user_dir, agent.working_dir())?;
         if self.args.agent.is_none()
@@ -76,7 +77,7 @@ impl<'a> Setup<'a> {
     }
 }
 
-/// The user's settings with the `assignments` of `--set`, and what is wrong with either.
+/// Loads the user's settings and applies the `assignments` of `--set`. Also returns the faults found in either.
 pub fn load_settings(user_dir: &Path, assignments: &[String]) -> (Settings, Vec<String>) {
     let (mut settings, mut faults) = Settings::load(user_dir);
     for assignment in assignments {

@@ -14,7 +14,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
 
-/// The runtime may hear of a signal a little after the flag is set, and must not count it twice.
+/// The runtime may see a signal a little after the flag is set. Waiting this long avoids counting one signal twice.
 const ECHO: Duration = Duration::from_millis(50);
 
 static REQUESTED: Notify = Notify::const_new();
@@ -22,7 +22,7 @@ static REQUESTED: Notify = Notify::const_new();
 /// From now on a signal is a request to stop, and no longer ends the process by itself.
 pub fn listen() {
     for signal in [SIGINT, SIGTERM, SIGHUP] {
-        // If this fails, the signal ends the process by itself.
+        // If registering fails, the signal keeps its default action and ends the process.
         let _ = signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED));
     }
 }
@@ -45,27 +45,27 @@ pub fn forget() -> bool {
 /// Waits until there has been Ctrl-C, SIGTERM, SIGHUP or a [`request`].
 pub async fn requested() {
     tokio::select! {
-        // The flag is read last, so that no request falls between reading it and listening.
+        // The flag is read after the listeners are set up, so that no request is lost in between.
         biased;
         () = next_request() => {}
         () = async { if !is_requested() { pending().await } } => {}
     }
 }
 
-/// Does `work`, but drops it once a stop is [`requested`].
+/// Runs `work`, but cancels it as soon as a stop is [`requested`].
 pub async fn unless_requested<T>(work: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
     if is_requested() {
         return Err(Error::Cancelled);
     }
     tokio::select! {
-        // Work that has ended has something to show, be it an answer or what could not be saved.
+        // Prefer finished work, which has something to show: an answer, or an error about what could not be saved.
         biased;
         outcome = work => outcome,
         () = requested() => Err(Error::Cancelled),
     }
 }
 
-/// Waits for a request other than those so far.
+/// Waits for a new request to stop, ignoring the earlier ones.
 pub async fn requested_anew() {
     if !is_requested() {
         return requested().await;
@@ -74,7 +74,8 @@ pub async fn requested_anew() {
     next_request().await;
 }
 
-/// After a request to stop, an error is only its consequence, unless it tells what could not be saved.
+/// After a request to stop, turns `error` into `Cancelled`, since the stop caused it.
+/// A store error is kept, because it says what could not be saved.
 pub fn blame(error: Error) -> Error {
     if is_requested() && !matches!(error, Error::Store(_)) { Error::Cancelled } else { error }
 }
@@ -88,7 +89,7 @@ async fn next_request() {
         biased;
         _ = receive(SignalKind::interrupt()) => {}
         _ = receive(SignalKind::terminate()) => {}
-        // Commands run in a session of their own, so a closed terminal would not end them.
+        // Shell commands run in their own Unix session, so closing the terminal would not end them.
         _ = receive(SignalKind::hangup()) => {}
         () = REQUESTED.notified() => {}
     }

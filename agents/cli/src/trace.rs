@@ -13,7 +13,7 @@ pub fn start(glob: &str) -> Result<Handle, Error> {
 
 fn print(step: &Step<'_>) {
     let line = step.to_string();
-    // A step shows long values cut short, and half of a key would get past the mask.
+    // A step truncates long values, and a truncated API key would no longer be recognised and masked.
     let shown = match step.changes().first().filter(|_| step.changes().iter().any(holds_a_secret)) {
         Some(first) => format!(
             "{} (changed a value that holds a key)",

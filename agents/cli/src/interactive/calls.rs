@@ -1,4 +1,4 @@
-//! A tool call and its result, in few rows.
+//! Compact rendering of a tool call and its result.
 
 use std::path::Path;
 
@@ -36,7 +36,7 @@ pub fn output(name: &str, text: &str, was_previewed: bool, width: usize) -> Vec<
     let row = |margin: Line, style, text: &str| margin.and(style, text).clipped(width);
     match (name, &lines[..]) {
         (_, []) => vec![row(corner(), dim(), "no output")],
-        // What a command says last is most often what matters, and its status follows.
+        // The end of a command's output usually matters most. The last line is the exit status.
         ("shell", [printed @ .., status]) => {
             let hidden = printed.len().saturating_sub(MOST_OUTPUT_ROWS);
             let note = (hidden > 0).then(|| format!("… {}", counted(hidden, "earlier line")));
@@ -50,7 +50,8 @@ pub fn output(name: &str, text: &str, was_previewed: bool, width: usize) -> Vec<
     }
 }
 
-/// The end of what a running command has printed. A progress bar rewrites its line after a carriage return.
+/// The last lines that a running command has printed.
+/// Each line shows only the text after its last carriage return, since that is how a progress bar redraws itself.
 pub fn latest_output(printed: &str, width: usize) -> Vec<Line> {
     let lines = Vec::from_iter(printed.trim_end().lines().rev().take(MOST_OUTPUT_ROWS));
     let row = |line: &str| {
@@ -63,7 +64,7 @@ pub fn latest_output(printed: &str, width: usize) -> Vec<Line> {
 
 pub fn failure(text: &str, width: usize) -> Vec<Line> {
     let mut rows = paragraphs(&corner(), bad(), text, width);
-    // The cause is at one end or the other.
+    // Cut out the middle, since the cause is at the start or the end.
     if rows.len() > 2 * MOST_OUTPUT_ROWS {
         rows.splice(MOST_OUTPUT_ROWS..=rows.len() - MOST_OUTPUT_ROWS, [Line::new(dim(), "    …")]);
     }

@@ -1,4 +1,4 @@
-//! What is said around the conversation: at the start, above the prompt, and at the end.
+//! The text around the conversation: the greeting, the heading above the prompt, and the closing hint.
 
 use hookpoint::Plugins;
 use hookpoint_agent::{Agent, Message, Session};
@@ -36,14 +36,14 @@ pub fn greet(agent: &Agent) {
     }
 }
 
-/// What an agent's file has to say to the user.
+/// Shows the `user_prompt` of the agent's file, if there is one.
 pub fn introduce(agent: &Agent) {
     if let Some(invitation) = &agent.spec().user_prompt {
         say(plain().italic(), invitation);
     }
 }
 
-/// Shows where a session that is taken up again left off.
+/// Shows where a resumed session left off.
 pub fn recap(session: &Session) {
     let (history, width) = (session.history(), screen::width());
     let asked = history.iter().rev().find_map(|message| match message {
@@ -80,7 +80,7 @@ pub fn take_leave(session: &Session) {
     }
 }
 
-/// As a word for a shell.
+/// The session's name, quoted for a shell if needed.
 fn name(session: &Session) -> String {
     let name = session.name().unwrap_or_default();
     let is_plain = name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));

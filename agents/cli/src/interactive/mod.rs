@@ -31,7 +31,7 @@ pub async fn run(setup: &Setup<'_>) -> Result<(), Error> {
     setup.refuse_faults()?;
     let signals = Signals::new().map_err(unusable)?;
     let context = Arc::new(setup.conversation(setup.agent(Broken::Warn)?)?);
-    // What is typed during a turn would be echoed into the spinner's row.
+    // Turn echo off, or text typed during a turn would appear in the spinner's row.
     let _mode = (!terminal::is_dumb()).then(Mode::keys).transpose().map_err(unusable)?;
     let mut chat = Chat {
         context,
@@ -117,8 +117,8 @@ impl Chat {
         Ok(())
     }
 
-    /// Queues what was typed too late for the turn, and returns what is to stand at the next prompt.
-    /// After an interruption or an error nothing is sent unasked.
+    /// Queues the lines that were typed too late for the turn, and returns the text to prefill at the next prompt.
+    /// After an interruption or an error, all lines are prefilled instead of being sent automatically.
     fn take_leftovers(&mut self, may_go_on: bool) -> String {
         let (lines, unfinished) = typing::take();
         self.queued = self.context.take_unread().into_iter().chain(self.queued.drain(..)).chain(lines).collect();
@@ -132,7 +132,7 @@ impl Chat {
         }
     }
 
-    /// Runs a command or a turn, with the spinner turning, until it ends or Esc or a signal ends it.
+    /// Runs a command or a turn while showing the spinner, until it finishes or Esc or a signal stops it.
     async fn work_on(&mut self, input: String) -> Result<Reply, Error> {
         self.transcript.lock().begin(&input);
         let (context, is_own_command) = (self.context.clone(), input.starts_with('!'));
@@ -140,11 +140,12 @@ impl Chat {
             let agent = context.agent().await;
             self.transcript.lock().follow(agent.tool_context());
         }
-        // In a task of its own, so that an extension's panic ends only this turn.
+        // The work runs in its own task, so that an extension's panic ends only this turn.
         let mut work = tokio::spawn(async move {
             if is_own_command { own_command::run(&context, &input[1..]).await } else { context.submit(input).await }
         });
-        // Each is a task too, since an extension that judges it may wait for the agent.
+        // Each line typed during the turn is sent from a task too, since an extension that checks the line may wait for
+        // the agent.
         let mut steering = JoinSet::new();
         let mut frames = interval(status::FRAME_TIME);
         frames.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -174,7 +175,7 @@ impl Chat {
         while let Some(steered) = steering.join_next().await {
             self.report(steered);
         }
-        // A cancelled task lets go of the agent once it has ended its commands.
+        // Wait for the agent's lock. A cancelled task releases it only after ending its shell commands.
         drop(self.context.agent().await);
         self.transcript.lock().end();
         let outcome = joined.unwrap_or_else(|error| {

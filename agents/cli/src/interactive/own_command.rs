@@ -1,9 +1,10 @@
-//! `!command`: a command that the user runs, and whose output the model then knows of.
+//! `!command`: the user runs a shell command, and the model is told its output.
 
 use hookpoint_agent::{AgentContext, Error, Reply, Toolbox};
 use serde_json::json;
 
-/// It needs no approval and passes no guard, since the user typed it. That is why only the prompt offers it.
+/// Runs `command` with no approval and no guards, since the user typed it.
+/// For that reason only the interactive prompt offers `!`.
 pub async fn run(context: &AgentContext, command: &str) -> Result<Reply, Error> {
     if command.trim().is_empty() {
         return Err(Error::Config("write a command after the !".to_owned()));

@@ -36,7 +36,7 @@ impl Command for PluginsCommand {
         let plugins = agent.plugins().ok_or_else(|| Error::Config("this agent has no plugins".to_owned()))?;
         let before = plugins.list();
         let reply = act(plugins, arguments).await;
-        // Each action looks at the folders again, and a guard must not go unnoticed.
+        // Each action rescans the folders, which may unload a plugin. The user must be told that its guards are gone.
         for plugin in plugins.list().iter().filter(|it| matches!(it.status(), Status::Changed | Status::Missing)) {
             let is_it = |old: &&PluginInfo| (old.name(), old.tier()) == (plugin.name(), plugin.tier());
             if before.iter().find(is_it).is_some_and(|old| old.status() == Status::Loaded) {
@@ -111,7 +111,7 @@ async fn trust(plugins: &Plugins, name: &str) -> Result<String, Error> {
     Ok(outcome("Trusted", plugins, name))
 }
 
-/// Says whether the plugin runs now, since it may be broken, or have changed meanwhile.
+/// Reports an action together with the plugin's status, since the plugin may be broken or have changed meanwhile.
 fn outcome(done: &str, plugins: &Plugins, name: &str) -> String {
     let mut listed = plugins.list();
     listed.retain(|plugin| plugin.name() == name && plugin.status() != Status::Shadowed);
@@ -119,7 +119,7 @@ fn outcome(done: &str, plugins: &Plugins, name: &str) -> String {
     format!("{done} `{name}`.{status}{}", notes(&listed))
 }
 
-/// Their faults and warnings, each after a line end.
+/// The plugins' faults and warnings, each preceded by a newline.
 fn notes(plugins: &[PluginInfo]) -> String {
     let notes = plugins.iter().flat_map(|plugin| plugin.faults().iter().chain(plugin.warnings()));
     notes.map(|note| format!("\n{}", unambiguous(note))).collect()

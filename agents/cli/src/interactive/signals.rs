@@ -1,4 +1,4 @@
-//! Ctrl-C, and being told to quit. The handlers stay for the whole run, so none is missed.
+//! Ctrl-C, and the signals that mean quit. The handlers stay installed for the whole run, so no signal is missed.
 
 use std::io;
 use std::time::Duration;
@@ -31,16 +31,16 @@ impl Signals {
             biased;
             _ = self.terminate.recv() => true,
             _ = self.hangup.recv() => true,
-            // Once it is known, this would cut short the cleaning up.
+            // A closed terminal stays closed, so reporting it again would cut the cleanup short.
             () = keyboard::closed(), if !self.must_quit => true,
             _ = self.interrupt.recv() => false,
         };
     }
 
-    /// Puts a Ctrl-C behind us, so that it stops nothing more. Being told to quit stays in force.
+    /// Clears a Ctrl-C that has been handled, so that it stops no later work. A request to quit stays in force.
     pub async fn settle(&mut self) {
         if !self.must_quit && stop::forget() {
-            // If the signal came while the thread was blocked, the runtime has yet to hear of it.
+            // If the signal came while the thread was blocked, the runtime has not seen it yet, so consume it now.
             let _ = timeout(Duration::from_millis(1), self.next()).await;
         }
         if self.must_quit {
@@ -48,7 +48,7 @@ impl Signals {
         }
     }
 
-    /// Whether any so far was more than a Ctrl-C.
+    /// Whether there has been a SIGTERM or SIGHUP, or the terminal has closed.
     pub fn must_quit(&self) -> bool {
         self.must_quit
     }

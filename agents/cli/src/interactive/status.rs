@@ -9,7 +9,7 @@ use crate::terminal::line::{Line, accent, dim};
 
 const FRAMES: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 pub const FRAME_TIME: Duration = Duration::from_millis(80);
-/// For an estimate, until the provider has counted.
+/// Used to estimate tokens until the provider reports its count.
 const BYTES_PER_TOKEN: u64 = 4;
 
 pub struct Status {
@@ -41,7 +41,7 @@ impl Status {
         Line::new(accent(), frame).and(dim(), if whole.chars().count() + 1 < width { &whole } else { &brief })
     }
 
-    /// `12s · 3.4k tokens`.
+    /// The elapsed time and the tokens used, as in `12s · 3.4k tokens`.
     pub fn figures(&self) -> String {
         let time = match self.began.elapsed().as_secs() {
             seconds @ ..60 => format!("{seconds}s"),

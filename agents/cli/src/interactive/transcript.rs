@@ -33,7 +33,8 @@ impl Shared {
             }
             shared.lock().show(this, event);
         });
-        // Later callbacks, such as the completion notice, write to the terminal themselves.
+        // Clear the spinner first, since later callbacks, such as the completion notice, write straight to the
+        // terminal.
         let make_way =
             extension_fn!(end = AgentContext::run_task, name = "clear_spinner", order = 0, |result: &TaskHandle| {
                 result.on_finish(|_| screen::update(Vec::new(), Vec::new()));
@@ -53,19 +54,19 @@ impl Shared {
 
 #[derive(Default)]
 pub struct Transcript {
-    /// While a line is being worked on.
+    /// Set while an input is being worked on.
     status: Option<Status>,
     is_command: bool,
-    /// Whether the model has been asked, so that what is typed can be for it.
+    /// Whether the model has been called for this input, so that typed lines can be sent to it.
     pub is_steerable: bool,
-    /// Where a command runs, while one does.
+    /// The context in which a shell command may be running, for showing its live output.
     running: Option<ToolContext>,
-    /// Of the agent that was last heard.
+    /// The depth of the agent that logged the latest event.
     depth: usize,
     streaming: Option<Streaming>,
     /// The tool of each call that is running.
     calls: HashMap<ItemId, String>,
-    /// How the main agent's run ended, as far as the log has shown it.
+    /// The main agent's answer, if the log has already shown it. `shown_error` is the same for an error.
     shown_answer: Option<String>,
     shown_error: Option<String>,
 }
@@ -126,7 +127,7 @@ impl Transcript {
         screen::update(Vec::new(), Vec::new());
     }
 
-    /// Shows of the run's answer what the log has not.
+    /// Shows whatever part of the run's answer the log has not already shown.
     pub fn answer(&mut self, answer: &str) {
         let answer = masked(answer.to_owned());
         match self.shown_answer.take() {
@@ -192,7 +193,7 @@ impl Transcript {
         }
     }
 
-    /// Names a sub-agent where its work begins.
+    /// Switches to the agent at `depth`, and prints a sub-agent's name where its work begins.
     fn turn_to(&mut self, depth: usize, agent: &str) {
         if depth == self.depth {
             return;
@@ -245,7 +246,7 @@ impl Transcript {
                 self.print(calls::failure(text, self.width()));
             }
             ItemKind::Warning { .. } => self.remark("warning: ", wary(), text),
-            // It becomes the result of the call that ran the sub-agent.
+            // A sub-agent's error is shown as the result of the call that invoked the sub-agent.
             ItemKind::Error if self.depth > 0 => {}
             ItemKind::Error => {
                 self.finish_stream();
@@ -256,7 +257,8 @@ impl Transcript {
         }
     }
 
-    /// `text` takes the place of what was streamed, but a finished row can't be taken back.
+    /// Ends a streamed turn with its final `text`.
+    /// Rows that are already finished can't be erased, so text that differs from the stream is printed again.
     fn finish_turn(&mut self, id: ItemId, text: &str) {
         let streamed = self.streaming.as_mut().filter(|streaming| streaming.id == id);
         if streamed.is_some_and(|streamed| masked(std::mem::take(&mut streamed.text)) == masked(text.to_owned())) {
@@ -282,7 +284,7 @@ impl Transcript {
         self.print(paragraphs(&Line::new(style.bold(), mark), style, text, self.width()));
     }
 
-    /// A sub-agent's work is set close.
+    /// Prints an empty row, except in a sub-agent's output, which is kept compact.
     fn gap(&self) {
         if self.depth == 0 {
             screen::print(vec![Line::default()]);

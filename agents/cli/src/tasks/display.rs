@@ -11,12 +11,12 @@ use serde_json::{Value, json};
 use crate::terminal;
 use crate::terminal::line::counted;
 
-/// How many runs the table of one task has. JSON has all of them.
+/// How many runs the table for one task shows. The JSON output has all of them.
 pub const RUNS_IN_TABLE: usize = 20;
 
 pub struct ShownTask {
     pub task: Task,
-    /// The queue of the workers that run it. A local task has none.
+    /// The queue whose workers run the task. A local task has none.
     pub queue: Option<String>,
 }
 
@@ -24,10 +24,10 @@ pub struct ShownTask {
 pub struct ShownRun {
     #[serde(flatten)]
     pub run: TaskRun,
-    /// The worker that took it. A local run has none.
+    /// The worker that took the run. A local run has none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub worker: Option<String>,
-    /// Its session on that worker.
+    /// The run's session on that worker.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
 }
@@ -73,7 +73,7 @@ pub fn print_tasks(tasks: &[ShownTask], program: &str, json: bool) -> Result<(),
     terminal::print(&table(tasks, program))
 }
 
-/// Also shows the next runs, by which the user can tell whether the schedule means what they meant.
+/// Prints a new task with its next runs, so that the user can check that the schedule means what they intended.
 pub fn print_new_task(shown: ShownTask, json: bool) -> Result<(), Error> {
     let (task, schedule) = (&shown.task, &shown.task.spec.schedule);
     let next_runs = Vec::from_iter(successors(task.next_run, |run| schedule.next_after(*run).ok()?).take(3));
@@ -170,7 +170,7 @@ pub fn describe(ShownTask { task, queue }: &ShownTask, runs: &[ShownRun]) -> Str
     about + &terminal::table(["STARTED", "TOOK", "TOKENS", "WORKER", "SESSION", "OUTCOME"], runs.map(with_worker))
 }
 
-/// What `task run` prints. A run that failed is the command's error.
+/// Prints the result of `task run`. A failed run is returned as the command's error.
 pub fn print_outcome(outcome: RunOutcome, json: bool) -> Result<(), Error> {
     if !outcome.succeeded {
         let is_cancelled = outcome.text == Error::Cancelled.to_string();
@@ -187,7 +187,7 @@ pub fn print_removed(name: &str) -> Result<(), Error> {
     terminal::print(&format!("Removed `{name}`."))
 }
 
-/// The line that a scheduler or a worker logs for each run.
+/// Prints the line that a scheduler or a worker logs for each run.
 pub fn log_run(name: &str, outcome: &RunOutcome) {
     terminal::print_aside(&format!("{:.0} {name} {}", Timestamp::now(), summary(outcome)));
 }

@@ -23,7 +23,7 @@ pub async fn run(command: &TaskCommand, setup: &Setup<'_>) -> Result<(), Error> 
     let (json, now) = (setup.args.json, Timestamp::now());
     let existing = || -> Result<_, Error> {
         let store = Store::open_existing(&setup.user_dir)?;
-        // Otherwise a run that died would show as running until a scheduler looks.
+        // Otherwise a run whose process died would show as running until a scheduler noticed.
         store.as_ref().map(|store| store.fail_dead_runs(now)).transpose()?;
         Ok(store)
     };
@@ -77,7 +77,7 @@ fn spec(new: &NewTask, setup: &Setup<'_>) -> Result<TaskSpec, Error> {
     }
     let context = ToolContext::new(".")?.with_user_dir(&setup.user_dir);
     let mut spec = new.spec(&args.tools, args.agent.as_deref(), &context)?;
-    // Each may also stand before `task`.
+    // These flags may also be given before `task` on the command line.
     spec.model = spec.model.or_else(|| args.model.model.clone());
     spec.base_url = spec.base_url.or_else(|| args.model.base_url.clone());
     spec.session = new.session.clone().or_else(|| args.session.session.clone()).unwrap_or_default();

@@ -1,7 +1,7 @@
-//! Each run is a process of its own: this binary, with `--json`, in the task's folder.
+//! Running a task. Each run is a separate process: this binary, with `--json`, in the task's folder.
 //!
-//! Its standard input brings the prompt as one line of JSON, and then stays open. When it closes,
-//! because the scheduler stops or dies, the run stops.
+//! The scheduler writes the prompt to the run's standard input as one line of JSON, and keeps the pipe open.
+//! When the pipe closes, because the scheduler stops or dies, the run stops.
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
@@ -28,11 +28,11 @@ use crate::{stop, terminal};
 pub const GRACE: Duration = Duration::from_secs(3);
 const MOST_REFUSALS: usize = 20;
 
-/// Provided to the whole of a process that is a task's run.
+/// A marker that is provided process-wide when this process is a task's run.
 struct TaskRun;
 
 pub struct ProcessRunner {
-    /// Found now, since Linux would give a path that no longer opens once the binary is upgraded.
+    /// Looked up at the start, since after the binary is upgraded Linux reports a path that no longer opens.
     program: io::Result<PathBuf>,
     user_dir: PathBuf,
     settings: Vec<String>,
@@ -52,14 +52,14 @@ impl ProcessRunner {
         }
     }
 
-    /// Has it run another binary than this one, without the variables that are `withheld`.
+    /// Makes the runner start `program` instead of this binary, without the environment variables in `withheld`.
     pub fn with_program(self, program: &Path, withheld: &[OsString]) -> Self {
         Self { program: Ok(program.to_owned()), withheld_variables: withheld.to_vec(), ..self }
     }
 
     /// The name for a new session of a task whose own session is called `session`.
     pub fn fresh_session(session: &str) -> String {
-        // A name may have 100 characters.
+        // The prefix is cut because a session's name may have at most 100 characters.
         format!("{:.78}-{}", session.trim_end(), Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f"))
     }
 
@@ -77,9 +77,9 @@ impl ProcessRunner {
         command.args(spec.base_url.iter().map(|url| format!("--base-url={url}")));
         command.args(self.settings.iter().map(|setting| format!("--set={setting}"))).args(spec.yes.then_some("--yes"));
         command.args(spec.allow.iter().map(|rule| format!("--allow={rule}")));
-        // What this process may not do, it cannot have a run do either.
+        // The run inherits this process's deny rules, so that a task cannot be used to get around them.
         command.args(spec.deny.iter().chain(&settings().permissions.deny).map(|rule| format!("--deny={rule}")));
-        // In a group of its own, Ctrl-C reaches it only through the scheduler.
+        // The run gets its own process group, so that Ctrl-C reaches it only through the scheduler.
         command.current_dir(&spec.working_dir).env("HOOKPOINT_HOME", &self.user_dir).process_group(0);
         for name in &self.withheld_variables {
             command.env_remove(name);
@@ -93,7 +93,7 @@ impl ProcessRunner {
         let (limit, is_late) = (task.spec.timeout_seconds, &AtomicBool::new(false));
         let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
         let lifeline = async move {
-            // A run that fails before it reads says why in its events.
+            // A write error is ignored: a run that fails before reading its prompt says why in its events.
             let _ = input.write_all(format!("{}\n", json!(task.spec.prompt)).as_bytes()).await;
             let stopped = async { drop(self.stopped.subscribe().wait_for(|stopped| *stopped).await) };
             is_late.store(timeout(limit.map_or(Duration::MAX, Duration::from_secs), stopped).await.is_err(), Relaxed);
@@ -152,7 +152,8 @@ pub fn is_a_run() -> bool {
     hookpoint::provided::<TaskRun>().is_some()
 }
 
-/// In the run's process: reads the prompt, has refusals reported, and ties the process to its scheduler.
+/// Called in the run's process. Reads the prompt, sets up the reporting of refused calls, and makes the process stop
+/// when the scheduler closes its standard input.
 pub fn receive_prompt() -> Result<String, Error> {
     hookpoint::provide(TaskRun).keep();
     let report = extension_fn!(
@@ -160,7 +161,7 @@ pub fn receive_prompt() -> Result<String, Error> {
         name = "report_refusal",
         order = 95,
         |tool_name: &str, error: Option<&Error>, call: &Call| {
-            // A guard that cannot read the arguments passes the tool's own error on.
+            // A guard that cannot parse the arguments returns the tool's own error, which is not a refusal.
             if let Some(error) = error.filter(|error| {
                 matches!(error, Error::Refused(_))
                     || (call.skipped() && !matches!(error, Error::Tool(_) | Error::Cancelled))
@@ -186,7 +187,7 @@ pub fn receive_prompt() -> Result<String, Error> {
     Ok(prompt)
 }
 
-/// In the run's process: has the session store its task's id, unless it is another task's already.
+/// Called in the run's process. Stores `task_id` in the session, unless the session already belongs to a task.
 pub fn mark_session(session: &mut Session, task_id: &str) -> Result<(), Error> {
     let known = session.state(Task::SESSION_KEY)?.unwrap_or_else(|| session.id().to_owned());
     let holder = session.store().map(|store| store.task(&known)).transpose()?.flatten();

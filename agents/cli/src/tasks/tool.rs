@@ -1,4 +1,4 @@
-//! The tool with which the agent manages tasks. It is here because running one takes this binary.
+//! The tool with which the agent manages tasks. It lives in this crate because running a task needs this binary.
 
 use std::future::pending;
 
@@ -105,7 +105,7 @@ impl Tool for ManageTasks {
                     format!("Added. `hookpoint scheduler`, while it runs, starts it at {time}.")
                 }))
             }
-            // The task that runs could add and run another, without end.
+            // Otherwise each run could add and run another task, without end.
             Action::Run if super::runner::is_a_run() => Err(Error::Refused("a task cannot run another".to_owned())),
             Action::Run => {
                 let outcome =

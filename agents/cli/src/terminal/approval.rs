@@ -1,4 +1,4 @@
-//! The question whether a call may run, and the answers that stand for a session.
+//! Asking the user whether a call may run, and remembering "always" answers for the session.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -11,7 +11,7 @@ use super::line::{Break, Line, bold, dim, paragraphs, plain, wary};
 use super::text::{masked, unambiguous};
 use super::{diff, keyboard, screen};
 
-/// "Always" for one of these stands for all of them.
+/// Answering "always" for one of these tools covers all of them.
 const WRITING_TOOLS: [&str; 3] = ["create_file", "replace_in_file", "delete_snippet"];
 
 static MEMORY: Mutex<Memory> =
@@ -19,12 +19,12 @@ static MEMORY: Mutex<Memory> =
 
 struct Memory {
     session_id: String,
-    /// By the name of the tool.
+    /// The standing approvals: each is a tool's name and what the tool may do.
     standing: BTreeSet<(String, Reach)>,
     has_shown_preview: bool,
 }
 
-/// How far an "always" goes.
+/// What an "always" answer covers.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Reach {
     ChangesInProject,
@@ -58,7 +58,7 @@ pub async fn ask(request: &ApprovalRequest, context: &ToolContext) -> Result<(),
 
     let needed =
         BTreeSet::from_iter(request.accesses.iter().map(|access| Reach::of(&request.tool_name, access, project)));
-    // A command gets a rule instead, and a question that has a reason is always put.
+    // For a shell command, "always" saves a rule instead. A question that has a reason is asked every time.
     let is_command = request.accesses.iter().any(|access| matches!(access, Access::Shell { .. }));
     let can_stand = !is_command && request.reason.is_none() && !needed.is_empty();
     if can_stand && needed.is_subset(&memory().standing) {
@@ -99,7 +99,7 @@ pub async fn ask(request: &ApprovalRequest, context: &ToolContext) -> Result<(),
 }
 
 impl Reach {
-    /// With the tool or tools that it is for.
+    /// The standing approval that would cover `access`, with the name of the tool or group of tools that it is for.
     fn of(tool: &str, access: &Access, project: &Path) -> (String, Self) {
         let reach = match access {
             Access::Read(path) => Self::Reading(path.clone()),
@@ -126,7 +126,7 @@ impl Reach {
 fn question(request: &ApprovalRequest, project: &Path) -> Vec<Line> {
     let width = screen::width();
     let near = |path: &Path| match path.strip_prefix(project).map(shown) {
-        // A name in the project must not pass for a home folder.
+        // A project file whose name starts with `~` must not look like a path in a home folder.
         Ok(inside) if inside.starts_with('~') => format!("./{inside}"),
         Ok(inside) if !inside.is_empty() => inside,
         _ => shown(path),
@@ -147,7 +147,7 @@ fn question(request: &ApprovalRequest, project: &Path) -> Vec<Line> {
     }
     if let Some(preview) = &request.preview {
         let body = diff::body(preview);
-        // The heading names the file, unless there are several.
+        // The heading already names a single file, so the diff's own header is kept only when there are several.
         let text = body.filter(|_| request.accesses.len() == 1).unwrap_or(preview);
         rows.extend(diff::quoted(text, body.is_some(), width));
     }

@@ -3,19 +3,19 @@
 use super::line::{Break, Line, accent, bad, dim, good, plain};
 use super::text::{masked, unambiguous};
 
-/// What follows the two file names, if `text` is a diff.
+/// Returns the diff without its two file name lines, or `None` if `text` is not a diff.
 pub fn body(text: &str) -> Option<&str> {
     let (_, rest) = text.strip_prefix("--- ")?.split_once('\n')?;
     Some(rest.strip_prefix("+++ ")?.split_once('\n')?.1)
 }
 
-/// `+3 -1`.
+/// Counts the added and removed lines, as in `+3 -1`.
 pub fn summary(body: &str) -> Line {
     let count = |sign| format!("{sign}{}", body.lines().filter(|line| line.starts_with(sign)).count());
     Line::new(good(), &count('+')).and(plain(), " ").and(bad(), &count('-'))
 }
 
-/// Every character of `text`, behind a bar that keeps it from passing for our own words.
+/// Shows all of `text` behind a vertical bar, so that it cannot be mistaken for the program's own output.
 pub fn quoted(text: &str, is_diff: bool, width: usize) -> Vec<Line> {
     let bar = Line::new(dim(), "  │ ");
     let folded = if is_diff { Line::new(dim(), "  ┆  ") } else { Line::new(dim(), "  ┆ ") };

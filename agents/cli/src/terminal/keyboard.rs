@@ -1,4 +1,4 @@
-//! Reading the terminal without a thread, so that a read which is given up takes nothing more.
+//! Reading the terminal without a thread, so that a cancelled read consumes no further input.
 
 use std::io::{self, stdin};
 use std::time::Duration;
@@ -13,25 +13,25 @@ use super::typing;
 
 pub const CTRL_D: u8 = 4;
 
-/// Standard input is shared with the user's shell, so it is looked at and not made non-blocking.
+/// How often to poll standard input. We share it with the user's shell, so we must not make it non-blocking.
 const LOOK_EVERY: Duration = Duration::from_millis(20);
 
-/// How the terminal takes input. Dropping it brings back how it did before.
+/// A terminal input mode. Dropping it restores the previous mode.
 pub struct Mode(Termios);
 
 impl Mode {
-    /// Keys come one by one and are not shown. Ctrl-C is a signal.
+    /// Keys arrive one by one and are not echoed. Ctrl-C still sends a signal.
     pub fn keys() -> io::Result<Self> {
         Self::set(|mode| {
             mode.local_modes -= LocalModes::ICANON | LocalModes::ECHO;
-            // Otherwise Ctrl-C throws output away, perhaps half of an escape code.
+            // Without this, Ctrl-C discards pending output, which could cut an escape code in half.
             mode.local_modes |= LocalModes::NOFLSH;
             mode.special_codes[SpecialCodeIndex::VMIN] = 1;
             mode.special_codes[SpecialCodeIndex::VTIME] = 0;
         })
     }
 
-    /// The terminal shows and edits a line, and Ctrl-C throws it away.
+    /// The terminal echoes and edits a line, and Ctrl-C discards the line.
     pub fn lines() -> io::Result<Self> {
         Self::set(|mode| {
             mode.local_modes |= LocalModes::ICANON | LocalModes::ECHO;
@@ -50,7 +50,7 @@ impl Mode {
 
 impl Drop for Mode {
     fn drop(&mut self) {
-        // It fails if the terminal is gone.
+        // This fails if the terminal is gone.
         let _ = tcsetattr(stdin(), OptionalActions::Now, &self.0);
     }
 }
@@ -61,7 +61,7 @@ fn readiness() -> PollFlags {
     poll(&mut watched, Some(&Timespec::default())).map_or(PollFlags::empty(), |_| watched[0].revents())
 }
 
-/// Waits until the terminal is gone. Only the process that it controls is sure to get SIGHUP.
+/// Waits until the terminal is gone. This polls, since only the terminal's controlling process is sure to get SIGHUP.
 pub async fn closed() {
     while !readiness().contains(PollFlags::HUP) {
         sleep(Duration::from_millis(500)).await;
@@ -76,13 +76,13 @@ pub async fn byte() -> Option<u8> {
     waiting_byte()
 }
 
-/// The next byte, if one has come.
+/// The next byte, if one is ready.
 pub fn waiting_byte() -> Option<u8> {
     let mut byte = [0];
     (!readiness().is_empty() && rustix::io::read(stdin(), &mut byte) == Ok(1)).then_some(byte[0])
 }
 
-/// The next line without its end, or `None` at the end of input.
+/// The next line without its line ending, or `None` at the end of input.
 pub async fn line() -> Option<String> {
     let mut line = Vec::new();
     loop {

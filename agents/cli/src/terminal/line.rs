@@ -1,4 +1,4 @@
-//! Styled text. All that is shown is a [`Line`], and no escape code or API key gets into one.
+//! Styled text. Everything on screen is a [`Line`], which escapes control characters and masks API keys in its text.
 
 use nu_ansi_term::{Color, Style};
 use unicode_segmentation::UnicodeSegmentation;
@@ -89,7 +89,7 @@ impl Line {
         self.0.iter().map(|(_, text)| &**text).collect()
     }
 
-    /// With the codes of its styles, where those are wanted.
+    /// The text with the escape codes for its styles, if colour is enabled.
     pub fn painted(&self) -> String {
         if has_colour() {
             self.0.iter().map(|(style, text)| style.paint(text).to_string()).collect()
@@ -102,7 +102,7 @@ impl Line {
         self.0.iter().flat_map(|(style, text)| text.graphemes(true).map(|grapheme| (*style, grapheme)))
     }
 
-    /// At most `width` columns of it, with an ellipsis if there was more.
+    /// Cuts the line to at most `width` columns, with an ellipsis if it was longer.
     pub fn clipped(&self, width: usize) -> Self {
         if self.width() <= width {
             return self.clone();
@@ -118,9 +118,10 @@ impl Line {
         start
     }
 
-    /// Rows of at most `width` columns: the first behind `first`, and the others behind `rest`.
+    /// Wraps the line into rows of at most `width` columns.
+    /// The first row is prefixed with `first`, and the others with `rest`.
     pub fn wrapped(&self, first: &Self, rest: &Self, width: usize, breaks: Break) -> Vec<Self> {
-        // A key that came in pieces is whole by now, and no longer would be once it is wrapped.
+        // Mask again: a key that was pushed in pieces is whole now, and wrapping would split it again.
         let whole = Self(self.0.iter().map(|(style, text)| (*style, masked(text.clone()))).collect());
         let cells = Vec::from_iter(whole.graphemes());
         let (mut rows, mut left) = (Vec::new(), &cells[..]);
@@ -148,7 +149,7 @@ impl Line {
     }
 }
 
-/// Plain text behind `mark`. A line that is too long goes on under its second column, if it has one.
+/// Wraps plain text, with `mark` before the first row. If a long line has two columns, it continues under the second.
 pub fn paragraphs(mark: &Line, style: Style, text: &str, width: usize) -> Vec<Line> {
     let margin = Line::spaces(mark.width());
     let rows = text.trim_end().lines().enumerate().flat_map(|(number, line)| {
@@ -161,7 +162,7 @@ pub fn paragraphs(mark: &Line, style: Style, text: &str, width: usize) -> Vec<Li
     rows.collect()
 }
 
-/// `1 line`, `2 lines`.
+/// Formats a count with its noun, as in `1 line` or `2 lines`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

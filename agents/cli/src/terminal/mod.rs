@@ -1,4 +1,4 @@
-//! All output. Text from a model or a server is shown, and never drives the terminal.
+//! All output. Text from a model or a server is only displayed, and can never control the terminal.
 
 pub mod approval;
 pub mod diff;
@@ -25,7 +25,7 @@ pub fn print(text: &str) -> Result<(), Error> {
     write_out(String::from_iter(text.lines().map(|line| inert(line) + "\n")))
 }
 
-/// Lines whose columns are as wide as their widest cell.
+/// Formats a table in which each column is as wide as its widest cell.
 pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
     let rows =
         Vec::from_iter([header.map(str::to_owned)].into_iter().chain(rows).map(|row| row.map(|cell| inert(&cell))));
@@ -40,7 +40,7 @@ pub fn table<const N: usize>(header: [&str; N], rows: impl Iterator<Item = [Stri
 pub fn print_json(value: &impl Serialize) -> Result<(), Error> {
     let mut line = String::new();
     for character in serde_json::to_string(value).map_err(cannot_write)?.chars() {
-        // JSON may leave the control characters from U+007F on as they are.
+        // JSON does not require the control characters from U+007F up to be escaped, so we escape them here.
         if character.is_control() { line += &format!("\\u{:04x}", u32::from(character)) } else { line.push(character) }
     }
     write_out(line + "\n")
@@ -48,7 +48,7 @@ pub fn print_json(value: &impl Serialize) -> Result<(), Error> {
 
 fn write_out(text: String) -> Result<(), Error> {
     match io::stdout().write_all(masked(text).as_bytes()) {
-        // A reader such as `head` has all that it wants.
+        // A broken pipe only means that a reader such as `head` has read enough.
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         other => other.map_err(cannot_write),
     }
@@ -70,7 +70,7 @@ pub fn print_error(message: &str) {
     print_aside(&format!("error: {message}"));
 }
 
-/// Writes one line to standard error, however many `message` has.
+/// Writes `message` to standard error, joined into a single line.
 pub fn print_aside(message: &str) {
     let line = Vec::from_iter(message.split_whitespace()).join(" ");
     screen::print(vec![Line::new(plain(), &line)]);

@@ -12,10 +12,10 @@ use crate::terminal::{is_dumb, typing};
 
 const ESCAPE: u8 = 0x1b;
 const MOST_SHOWN: usize = 10;
-/// An escape that nothing follows within this time is the key of that name.
+/// An escape byte with nothing after it within this time is the Esc key, not the start of an escape sequence.
 const REST_OF_A_CODE: Duration = Duration::from_millis(100);
 
-/// The index of the choice, unless the user leaves without one.
+/// Returns the index of the user's choice, or `None` if they leave without choosing.
 pub async fn pick(title: &str, choices: &[String]) -> io::Result<Option<usize>> {
     let index_of = |number: &str| number.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < choices.len());
     let heading = paragraphs(&Line::default(), bold(), title, screen::width());
@@ -62,7 +62,7 @@ pub async fn pick(title: &str, choices: &[String]) -> io::Result<Option<usize>> 
     }
 }
 
-/// The letter that ends a key's code.
+/// Reads the rest of an escape sequence and returns its final byte. `None` means that the user pressed Esc.
 async fn rest_of_code() -> Option<u8> {
     let next = async || timeout(REST_OF_A_CODE, keyboard::byte()).await.ok().flatten();
     next().await?;

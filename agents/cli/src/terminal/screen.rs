@@ -1,5 +1,5 @@
-//! The one writer to the terminal. Rows are finished, and scroll away, or live: those stay at the
-//! bottom and are drawn again as they change.
+//! The only writer to the terminal. A row is either finished or live.
+//! Finished rows scroll away, while live rows stay at the bottom and are redrawn as they change.
 
 use std::io::{self, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -14,9 +14,9 @@ static SCREEN: Mutex<Screen> =
     Mutex::new(Screen { live: Vec::new(), width: 0, is_after_gap: true, holds: 0, waiting: Vec::new(), dropped: 0 });
 
 struct Screen {
-    /// The cursor is at the end of the last of these, or else at the start of an empty row.
+    /// The live rows. The cursor is at the end of the last one or, if there are none, at the start of an empty row.
     live: Vec<Line>,
-    /// What `live` was drawn for.
+    /// The width that `live` was drawn at.
     width: usize,
     is_after_gap: bool,
     holds: usize,
@@ -37,7 +37,7 @@ pub fn width() -> usize {
     size().0
 }
 
-/// Adds finished rows, above the live ones. Empty rows in a run make one gap.
+/// Adds finished rows above the live ones. Consecutive empty rows are merged into one.
 pub fn print(rows: Vec<Line>) {
     let mut screen = screen();
     let live = screen.live.clone();
@@ -53,12 +53,12 @@ pub fn is_held() -> bool {
     screen().holds > 0
 }
 
-/// Takes the rows that wait for a [`Hold`] to end, for a holder that can show them.
+/// Takes the rows that are waiting for a [`Hold`] to end, so that the holder can show them itself.
 pub fn take_waiting() -> Vec<Line> {
     screen().take_waiting()
 }
 
-/// The screen, lent to a prompt or a question. Other output waits until this is dropped.
+/// Exclusive use of the screen by a prompt or a question. Other output waits until this is dropped.
 pub struct Hold {
     is_mid_row: bool,
 }
@@ -75,13 +75,13 @@ impl Hold {
         screen().draw(finished, live);
     }
 
-    /// Leaves the cursor behind `prompt`, for the user to type there.
+    /// Writes `prompt` and leaves the cursor after it, for the user to type there.
     pub fn prompt(&mut self, prompt: &Line) {
         write(&prompt.painted());
         self.is_mid_row = true;
     }
 
-    /// Takes note that something else has written, up to the end of a row.
+    /// Records that something else, such as the terminal's echo, has written up to the end of a row.
     pub fn row_ended(&mut self) {
         screen().is_after_gap = false;
         self.is_mid_row = false;
@@ -132,9 +132,9 @@ impl Screen {
 
         let wanted = || finished.iter().chain(&live);
         let same = self.live.iter().zip(wanted()).take_while(|(old, new)| width == self.width && old == new).count();
-        // The cursor's row is always drawn again, in the old rows and in the new.
+        // The row with the cursor is always redrawn, so the last old row and the last new live row are never kept.
         let kept = same.min(self.live.len().saturating_sub(1)).min(finished.len() + live.len().saturating_sub(1));
-        // A terminal that has been made narrower has folded the old rows.
+        // If the terminal has been made narrower, each old row may now wrap over several rows.
         let stale: usize = self.live[kept..].iter().map(|row| row.width().div_ceil(width).max(1)).sum();
         let mut codes = match stale {
             0 => String::new(),

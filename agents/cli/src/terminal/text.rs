@@ -21,7 +21,8 @@ pub fn inert(line: &str) -> String {
     spell_out(line, |_| false)
 }
 
-/// For text that the user is to approve: also spells out the marks that hide text or turn it round.
+/// Like [`inert`], but also spells out invisible and bidirectional characters.
+/// Use it for text that the user is to approve.
 pub fn unambiguous(line: &str) -> String {
     spell_out(
         line,

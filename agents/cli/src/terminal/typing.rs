@@ -1,4 +1,4 @@
-//! What is typed while no prompt or question is shown. It never answers a question.
+//! Input that the user types while no prompt or question is shown. It is never taken as the answer to a question.
 
 use std::collections::VecDeque;
 use std::mem;
@@ -11,7 +11,7 @@ use super::{keyboard, screen};
 
 const LOOK_EVERY: Duration = Duration::from_millis(20);
 const PAUSE_IN_TYPING: Duration = Duration::from_millis(800);
-/// An escape that nothing follows within this time is the key of that name.
+/// An escape byte with nothing after it within this time is the Esc key, not the start of an escape sequence.
 const REST_OF_A_CODE: Duration = Duration::from_millis(60);
 const ESCAPE: u8 = 0x1b;
 
@@ -22,10 +22,10 @@ struct Typed {
     /// The line that is not finished.
     line: Vec<u8>,
     lines: VecDeque<String>,
-    /// What has come of a key's escape code.
+    /// The bytes of an escape sequence that have arrived so far.
     code: Vec<u8>,
     last_key: Option<Instant>,
-    /// Whether something will use it. If not, a question drops it.
+    /// Whether the chat will use the typed text. If not, the next question discards the text.
     is_kept: bool,
 }
 
@@ -52,7 +52,7 @@ impl Typed {
                     let line = String::from_utf8_lossy(&mem::take(&mut self.line)).into_owned();
                     self.lines.extend((!line.trim().is_empty()).then_some(line));
                 }
-                // Backspace takes a whole character, and Ctrl-U the line.
+                // Backspace deletes a whole UTF-8 character, and Ctrl-U deletes the line.
                 (0x7f | 0x08, []) => while self.line.pop().is_some_and(|byte| byte & 0xc0 == 0x80) {},
                 (0x15, []) => self.line.clear(),
                 (b'\t' | b' '.., []) => self.line.push(byte),
@@ -66,7 +66,7 @@ impl Typed {
     }
 }
 
-/// The next whole line, or Esc. It reads nothing while a question has the screen.
+/// Waits for the next whole line, or for Esc. Nothing is read while a question holds the screen.
 pub async fn next() -> Input {
     loop {
         {
@@ -98,9 +98,9 @@ pub fn take() -> (Vec<String>, String) {
     (mem::take(&mut typed.lines).into(), String::from_utf8_lossy(&mem::take(&mut typed.line)).into_owned())
 }
 
-/// Takes in all that was typed unasked. Someone who is in the middle of a line gets to pause first.
+/// Consumes everything that was typed ahead. If the user is in the middle of a line, waits for a pause first.
 ///
-/// It returns the text, if nothing will use it.
+/// Returns the text if it is being discarded, and otherwise an empty string.
 pub async fn let_finish() -> String {
     loop {
         let (is_done, is_kept) = {

@@ -13,12 +13,13 @@ use tokio::time::timeout;
 use crate::terminal::line::{Line, plain};
 
 const MOST_SUGGESTIONS: usize = 500;
-/// A plugin may be slow to name its commands.
+/// How long to wait for completions, since a plugin may be slow to list its commands.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-/// It runs on the editor's thread, and has the runtime find the answers.
+/// The Tab completer. It runs on the editor's thread, and blocks on the async runtime to find suggestions.
 pub struct Completion {
-    /// That thread outlives a terminal that is closed, and must not keep the plugins from being cleaned up.
+    /// Weak, because the editor's thread outlives a closed terminal and must not keep the plugins from being cleaned
+    /// up.
     pub context: Weak<AgentContext>,
     pub runtime: Handle,
 }
@@ -35,7 +36,7 @@ impl Completer for Completion {
         if found.is_empty() {
             found = paths(word);
         }
-        // What could not be shown as it is could not be typed either.
+        // Drop suggestions that would be escaped or masked on screen, since they could not be typed either.
         found.retain(|suggestion| shown(&suggestion.value) == suggestion.value);
         found.truncate(MOST_SUGGESTIONS);
         found.iter_mut().for_each(|suggestion| suggestion.span = Span::new(before.len(), typed.len()));

@@ -13,7 +13,7 @@ const MOST_ENTRIES: usize = 1000;
 const LARGEST_ENTRY: usize = 16 << 10;
 const OWNER_ONLY: u32 = 0o600;
 
-/// Apart from the editor's own list, which holds entries as they were typed.
+/// The history on disk, in which API keys are masked. The editor has its own list, with entries as they were typed.
 pub struct HistoryFile {
     path: PathBuf,
     has_failed: bool,
@@ -24,7 +24,7 @@ impl HistoryFile {
         Self { path: user_dir.join("history-v1.txt"), has_failed: false }
     }
 
-    /// A copy that is saved nowhere.
+    /// Loads an in-memory copy of the history, which is never written back.
     pub fn load(&mut self) -> FileBackedHistory {
         let mut copy = FileBackedHistory::default();
         self.with_file(|file| {
@@ -40,13 +40,13 @@ impl HistoryFile {
         if entry.len() <= LARGEST_ENTRY {
             self.with_file(|file| {
                 file.save(HistoryItem::from_command_line(masked(entry.to_owned()))).map_err(io::Error::other)?;
-                // This locks the file, and keeps what other processes have added.
+                // `sync` locks the file, and keeps the entries that other processes have added.
                 file.sync()
             });
         }
     }
 
-    /// A failure is told once, and the file is then left alone.
+    /// Runs `work` on the file. The first failure is reported, and after that the file is left alone.
     fn with_file(&mut self, work: impl FnOnce(&mut FileBackedHistory) -> io::Result<()>) {
         if !self.has_failed
             && let Err(error) = self.open().and_then(|mut file| work(&mut file))
@@ -59,7 +59,7 @@ impl HistoryFile {
     fn open(&self) -> io::Result<FileBackedHistory> {
         let file = OpenOptions::new().create(true).append(true).mode(OWNER_ONLY).open(&self.path)?;
         let metadata = file.metadata()?;
-        // Someone who wants no history links the file to /dev/null.
+        // Change only a regular file's mode. A user who wants no history links the path to /dev/null.
         if metadata.is_file() && metadata.permissions().mode() & 0o077 != 0 {
             fs::set_permissions(&self.path, Permissions::from_mode(OWNER_ONLY))?;
         }

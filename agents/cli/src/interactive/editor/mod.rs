@@ -1,4 +1,4 @@
-//! Reading what the user has to say.
+//! Reading the user's input at the prompt.
 
 mod completion;
 mod history;
@@ -27,7 +27,7 @@ const CONTINUED: &str = "  ";
 
 pub enum Input {
     Text(String),
-    /// By Ctrl-C.
+    /// The user pressed Ctrl-C.
     Abandoned {
         was_empty: bool,
     },
@@ -41,7 +41,7 @@ pub struct Editor {
 
 enum Kind {
     Rich(Rich),
-    /// The terminal edits the line. `early` was typed while it was being asked for its cursor.
+    /// The terminal's own line editing. `early` holds what the user typed while we waited for the cursor position.
     Plain {
         early: VecDeque<String>,
     },
@@ -61,7 +61,7 @@ impl Editor {
         Ok(Self { kind, history })
     }
 
-    /// Puts text before the user as if they had typed it at the next prompt.
+    /// Puts `text` at the next prompt, as if the user had typed it.
     pub async fn prefill(&mut self, text: String) {
         match &mut self.kind {
             _ if text.is_empty() => {}
@@ -70,7 +70,7 @@ impl Editor {
         }
     }
 
-    /// Ends in [`Input::End`] when the process is told to.
+    /// Reads one input. Returns [`Input::End`] if the process is told to quit.
     pub async fn read(&mut self, heading: &Line, signals: &mut Signals) -> io::Result<Input> {
         let input = match &mut self.kind {
             Kind::Rich(rich) => {
@@ -101,8 +101,10 @@ impl Editor {
     }
 }
 
-/// The editor asks at each prompt, and would wait each time for a terminal that never answers.
-/// Without an answer, this returns what was typed meanwhile.
+/// Checks once that the terminal reports its cursor position.
+/// The rich editor asks for it at every prompt, and would wait each time on a terminal that never answers.
+///
+/// If there is no answer, the inner error holds what the user typed meanwhile.
 fn ask_for_cursor() -> io::Result<Result<(), String>> {
     enable_raw_mode()?;
     let outcome = crossterm::cursor::position().map(drop).map_err(|_| {

@@ -25,11 +25,11 @@ use crate::terminal::line::{Line, accent, bold, dim, plain};
 use crate::terminal::screen::{self, Hold};
 
 const MENU: &str = "completions";
-/// The editor may be waiting for the rest of a paste.
+/// How long to wait for the editor to close. It may be blocked waiting for the rest of a paste.
 const TIME_TO_CLOSE: Duration = Duration::from_secs(3);
 
 pub struct Rich {
-    /// Locked by the thread that reads, so that the runtime goes on meanwhile.
+    /// Locked by the blocking thread that reads a line, so that the runtime keeps running meanwhile.
     editor: Arc<tokio::sync::Mutex<Reedline>>,
     is_closing: Arc<AtomicBool>,
     continued: Continued,
@@ -92,7 +92,7 @@ impl Rich {
         })
     }
 
-    /// Ends a read that was given up, so that the editor leaves the terminal as it found it.
+    /// Interrupts an abandoned read, so that the editor restores the terminal's state.
     pub async fn close(&self) {
         self.is_closing.store(true, Ordering::Relaxed);
         tokio::select! {
@@ -103,7 +103,8 @@ impl Rich {
     }
 }
 
-/// The lines at whose backslash Enter was pressed. One in pasted code is to stay.
+/// The lines that the user continued by pressing Enter after a backslash.
+/// Only those backslashes are removed, so that backslashes in pasted code stay.
 #[derive(Clone, Default)]
 struct Continued(Arc<Mutex<HashSet<String>>>);
 
@@ -131,7 +132,7 @@ impl Validator for Continued {
     }
 }
 
-/// Sets the user's words apart from the agent's.
+/// Shows the user's input in bold, to set it apart from the agent's output.
 struct Bold;
 
 impl Highlighter for Bold {
@@ -142,7 +143,7 @@ impl Highlighter for Bold {
     }
 }
 
-/// Lets the editor show, above its prompt, what is printed while the user types.
+/// Lets the editor show, above its prompt, any output that is printed while the user types.
 struct Waiting;
 
 impl ExternalOutput for Waiting {

@@ -11,12 +11,12 @@ use self::render::render;
 use crate::terminal::line::Line;
 use crate::terminal::masked;
 
-/// A block that is larger is rendered again only when it has grown by a part of its size, which
-/// keeps the time linear in the text.
+/// A block larger than this is rendered again only when it has grown by a fraction of its size.
+/// That keeps the total time linear in the length of the text.
 const LARGE_BLOCK: usize = 16 << 10;
 const GROWTH_DIVISOR: usize = 32;
 
-/// A last word this long may be the start of an API key. It waits for its end, or for a stall.
+/// A last word this long may be the start of an API key. It is held back until it ends or the stream stalls.
 const LONG_WORD: usize = 8;
 const STALL: Duration = Duration::from_secs(1);
 
@@ -24,16 +24,16 @@ pub fn rows(text: &str, width: usize) -> Vec<Line> {
     render(&masked(text.to_owned()), width).rows
 }
 
-/// Gives each row once, when no later text can change it.
+/// Renders streamed Markdown. Each row is returned once, when no later text can change it.
 #[derive(Default)]
 pub struct Stream {
     /// The text from the start of the last top-level block.
     source: String,
     grew_at: Option<Instant>,
-    /// How many of its rows are given out. While there are any, its width stays as it is.
+    /// How many rows of `source` have been returned. Once any have, `width` stays fixed until the block ends.
     given: usize,
     width: usize,
-    /// How many of its bytes were last rendered.
+    /// How many bytes of `source` were last rendered.
     rendered: usize,
     live: Vec<Line>,
 }
@@ -44,7 +44,7 @@ impl Stream {
         self.grew_at = Some(Instant::now());
     }
 
-    /// The rows that have become final.
+    /// Renders the new text, and returns the rows that have become final.
     pub fn advance(&mut self, width: usize) -> Vec<Line> {
         let width = self.width_for(width);
         let step = if self.rendered > LARGE_BLOCK { self.rendered / GROWTH_DIVISOR } else { 1 };
@@ -66,12 +66,12 @@ impl Stream {
         finished
     }
 
-    /// The rows after the final ones, as they stand.
+    /// The rows after the final ones, which more text may still change.
     pub fn live(&self) -> &[Line] {
         &self.live
     }
 
-    /// All rows that are still to be given.
+    /// Returns all rows that have not been returned yet.
     pub fn finish(self, width: usize) -> Vec<Line> {
         rows(&self.source, self.width_for(width)).into_iter().skip(self.given).collect()
     }

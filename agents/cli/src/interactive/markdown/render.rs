@@ -1,4 +1,4 @@
-//! From Markdown to rows, and how many of them more text could not change.
+//! Rendering Markdown to rows, and counting the rows that more text could not change.
 
 use std::ops::Range;
 
@@ -17,7 +17,7 @@ pub struct Page {
     pub rows: Vec<Line>,
     /// How many of the rows are final.
     pub settled: usize,
-    /// The last top-level block that is sure to be one. Rendering can begin again there.
+    /// The start of the last block that is certain to be at the top level. Rendering can restart there.
     pub last_block: Place,
 }
 
@@ -41,7 +41,7 @@ pub fn render(source: &str, width: usize) -> Page {
 #[derive(Default)]
 struct Renderer<'a> {
     source: &'a str,
-    /// Where the line begins that has no end yet, and so may turn out to be anything.
+    /// The offset of the unfinished last line, which may still turn out to be any kind of block.
     whole_lines: usize,
     width: usize,
     page: Page,
@@ -55,13 +55,13 @@ struct Renderer<'a> {
     table: Option<Table>,
     is_verbatim: bool,
     open_blocks: usize,
-    /// The block that has ended, if none has begun since.
+    /// The block that ended last, if no other block has begun since.
     ended: Option<TagEnd>,
     end_of_top_block: usize,
 }
 
 struct Margin {
-    /// Stands in for `indent` on the first row.
+    /// Replaces `indent` on the first row, as a list item's bullet does.
     marker: Option<Line>,
     indent: Line,
 }
@@ -108,7 +108,7 @@ impl Renderer<'_> {
                 self.line.push(Style { foreground: accent().foreground, ..style }, &code)
             }
             Event::Code(code) => self.line.push(style, &format!("`{code}`")),
-            // In a chat, a line end is meant as one.
+            // In a chat, a single newline is meant as a line break.
             Event::SoftBreak | Event::HardBreak => self.flush(),
             _ => {}
         }
@@ -119,7 +119,7 @@ impl Renderer<'_> {
         let ended = self.ended.take();
         let line_start = || self.source[..range.start].rfind('\n').map_or(0, |end| end + 1);
         let offset = (self.open_blocks == 0).then(line_start);
-        // A list looks the same tight or loose, as a late item may change which it is.
+        // Tight and loose lists are drawn alike, since a later item can turn a tight list into a loose one.
         let is_apart = self.lists.is_empty() || (ended == Some(TagEnd::Paragraph) && block == Tag::Paragraph);
         offset.inspect(|&offset| self.definitions_before(offset));
         if (offset.is_some() && !self.page.rows.is_empty()) || (ended.is_some() && is_apart) {
@@ -127,7 +127,7 @@ impl Renderer<'_> {
             self.page.rows.push(gap);
         }
 
-        // It takes two lines to make a table.
+        // A table is recognised only by its second line.
         let known_by = match block {
             Tag::Table(_) => range.start + self.source[range.clone()].find('\n').map_or(0, |end| end + 1),
             _ => range.start,
@@ -217,7 +217,8 @@ impl Renderer<'_> {
         }
     }
 
-    /// The parser has no event for `[1]: address`. A link to it may be shown already, so it is too.
+    /// Shows link definitions such as `[1]: address`, for which the parser has no event.
+    /// A reference to one may already be on screen, so the reader needs the address.
     fn definitions_before(&mut self, offset: usize) {
         let skipped = self.source.get(self.end_of_top_block..offset).unwrap_or_default().trim();
         if !skipped.is_empty() && !self.page.rows.is_empty() {

@@ -74,7 +74,7 @@ impl Table {
         if body.is_empty() {
             return head.iter().flat_map(fold).collect();
         }
-        // Each record repeats the head, so a long one would multiply.
+        // Every record repeats the column headings, so long headings are clipped.
         let labels = Vec::from_iter(head.iter().map(|label| label.clipped(width).and(dim(), ": ")));
         let record = |cells: &Vec<Line>| {
             Vec::from_iter(labels.iter().zip(cells).flat_map(|(label, cell)| fold(&label.clone().then(cell))))
