@@ -1,7 +1,7 @@
-//! Our schedules as Temporal's calendars.
+//! Translating a task's schedule into Temporal calendars.
 //!
-//! Temporal matches a calendar against the wall clock, literally, and every field must match. So
-//! [`translate`] builds calendars that fire at each of our occurrences and at a few other times, and
+//! Temporal matches a calendar literally against the wall clock, and every field must match.
+//! So [`translate`] builds calendars that fire at each of the task's occurrences and at a few other times, and
 //! [`judge`](crate::firing::judge) tells a worker which firings to run.
 
 use std::collections::BTreeMap;
@@ -15,9 +15,9 @@ use jiff::tz::{AmbiguousOffset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 use temporalio_common::protos::temporal::api::schedule::v1::{Range, ScheduleSpec, StructuredCalendarSpec};
 
-/// Temporal's calendars end with the year 2100. Ours end with 2099, in any time zone.
+/// Temporal's calendars end with the year 2100. We stop at 2099, which is within that limit in any time zone.
 pub const LAST_YEAR: i16 = 2099;
-/// Temporal deletes a schedule a week after its last firing. One on this day keeps a task stored.
+/// Temporal deletes a schedule a week after its last firing. A dummy firing on this day keeps the task stored.
 pub const KEEPER_DAY: Date = date(2100, 12, 1);
 pub const SECOND: SignedDuration = SignedDuration::from_secs(1);
 
@@ -52,7 +52,7 @@ pub fn translate(schedule: &Schedule, now: Timestamp) -> Result<ScheduleSpec, Er
     Ok(spec)
 }
 
-/// Moves each planned time on to a whole second, since Temporal has no finer ones.
+/// Rounds each planned time up to a whole second, which is Temporal's resolution.
 pub fn round_up(schedule: &mut Schedule) {
     if let Schedule::Planned { times, .. } = schedule {
         for time in times.iter_mut().filter(|time| time.subsec_nanosecond() != 0) {
@@ -75,7 +75,7 @@ fn matching(cron: &Cron, today: Date) -> Vec<StructuredCalendarSpec> {
     if pattern.is_dom_wildcard() || pattern.is_dow_wildcard() || pattern.matches_dom_and_dow() {
         vec![StructuredCalendarSpec { day_of_month, day_of_week, ..every_day }]
     } else {
-        // In cron either of the two may match.
+        // In cron it is enough for either the day of the month or the day of the week to match.
         vec![
             StructuredCalendarSpec { day_of_month, ..every_day.clone() },
             StructuredCalendarSpec { day_of_week, ..every_day },
@@ -95,7 +95,8 @@ fn on_every_day(cron: &Cron) -> StructuredCalendarSpec {
     }
 }
 
-/// Where the clocks skip midnight, as in Chile, Temporal takes the day for the weekday before. Such days go by date.
+/// Where the clocks skip midnight, as in Chile, Temporal gives that day the previous day's weekday.
+/// So such days are included or excluded by date.
 fn fix_days_without_midnight(spec: &mut ScheduleSpec, cron: &Cron, clock: &TimeZone, now: Timestamp) {
     if cron.pattern.is_dow_wildcard() {
         return;
@@ -112,8 +113,8 @@ fn fix_days_without_midnight(spec: &mut ScheduleSpec, cron: &Cron, clock: &TimeZ
 
 /// Calendars for the end of each skipped or repeated hour in which an occurrence falls.
 ///
-/// Temporal drops a time that is skipped. It documents two firings for a time that is repeated, but east of
-/// Greenwich it gives one or none. A firing just afterwards makes up for whatever was left out.
+/// Temporal drops a time that the clocks skip. For a repeated time it documents two firings, but east of Greenwich it
+/// fires once or not at all. An extra firing just after the change makes up for any that was missed.
 fn after_clock_changes(
     schedule: &Schedule,
     cron: &Cron,
@@ -162,7 +163,7 @@ fn at(time: Time) -> StructuredCalendarSpec {
     }
 }
 
-/// Copies of `times` that between them match only `dates`, which are in order.
+/// Copies of the calendar `times` that together match only `dates`. The dates must be in order.
 fn on_dates(dates: impl IntoIterator<Item = Date>, times: &StructuredCalendarSpec) -> Vec<StructuredCalendarSpec> {
     let mut years_by_day = BTreeMap::<_, Vec<i32>>::new();
     for date in dates {

@@ -1,4 +1,4 @@
-//! Whether a workflow that Temporal has started is to run its task.
+//! Deciding whether a workflow that Temporal has started should run its task.
 
 use hookpoint_agent::__private::parse_cron;
 use hookpoint_agent::{Error, Schedule};
@@ -7,7 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::calendar::{LAST_YEAR, SECOND, find_zone};
 
-/// How long before and after a change of the clocks Temporal may fire at other times than ours.
+/// Within this time of a clock change, Temporal may fire at times that are not occurrences of the task's schedule.
 const UNSETTLED: SignedDuration = SignedDuration::from_hours(2);
 
 /// Why Temporal started a workflow.
@@ -17,14 +17,14 @@ pub enum Firing {
     Requested,
     /// This occurrence has not had a run.
     Due(Timestamp),
-    /// No occurrence is waiting.
+    /// No occurrence is waiting for a run, so the workflow has nothing to do.
     Spare,
 }
 
-/// Judges a workflow that was `fired` for one time and has reached a worker `now`.
+/// Classifies a workflow that Temporal started for the time `fired`, and that has reached a worker at `now`.
 ///
-/// A run stands for every occurrence up to its start, as in the embedded scheduler. After downtime
-/// Temporal starts two workflows, so the second is spare unless a later occurrence has come.
+/// One run covers every occurrence up to its start, as in the embedded scheduler.
+/// After downtime Temporal starts two workflows, so the second is spare unless a later occurrence has come.
 pub fn judge(
     schedule: &Schedule,
     fired: Timestamp,
@@ -36,12 +36,14 @@ pub fn judge(
     Ok(waiting.filter(|due| *due <= now.max(fired)).map_or(Firing::Spare, Firing::Due))
 }
 
-/// The earliest time that a firing of the calendars may stand for. `None` if they do not fire then.
+/// The earliest occurrence time that a calendar firing at `fired` may stand for.
+/// `None` if the calendars do not fire at that time.
 fn earliest_meant(schedule: &Schedule, fired: Timestamp) -> Result<Option<Timestamp>, Error> {
     if let Schedule::Cron { expression, zone, .. } = schedule {
         let (clock, earlier) = (find_zone(zone)?, fired.saturating_sub(UNSETTLED).unwrap_or(fired));
         let change = clock.following(earlier).next().map(|change| change.timestamp());
-        // Near a change of the clocks Temporal's hours and minutes cannot be foretold, but its seconds can.
+        // Near a clock change we can't predict the hour and minute of Temporal's firings, but we can predict the
+        // second.
         let second = clock.to_datetime(fired).second().unsigned_abs();
         if change.is_some_and(|change| change.duration_since(fired) <= UNSETTLED)
             && (second == 0 || parse_cron(expression)?.pattern.seconds.values().contains(&second.into()))
@@ -69,7 +71,7 @@ mod tests {
         judge(&schedule, time(fired), previous_start.map(time), time(now)).unwrap()
     }
 
-    /// A time of the night on which Paris has 02:30 twice, at 00:30 and 01:30 UTC.
+    /// A time in the night when Paris has 02:30 twice, at 00:30 and 01:30 UTC.
     fn time(utc: &str) -> Timestamp {
         format!("2030-10-27T{utc}Z").parse().unwrap()
     }

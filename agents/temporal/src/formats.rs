@@ -13,7 +13,7 @@ const VERSION: u64 = 1;
 
 pub const WORKFLOW_TYPE: &str = "HookpointTask";
 
-/// The input of a task's workflows, which its schedule keeps.
+/// The input of a task's workflows. The task's schedule stores it.
 #[derive(Serialize, Deserialize)]
 pub struct StoredTask {
     pub id: String,
@@ -24,21 +24,21 @@ pub struct StoredTask {
 /// The input of the activity.
 #[derive(Serialize, Deserialize)]
 pub struct Assignment {
-    /// A [`StoredTask`], unread: a workflow that cannot read its input would be tried again for ever.
+    /// A [`StoredTask`], left unparsed because Temporal would retry a workflow that cannot parse its input for ever.
     pub task: Value,
-    /// The second for which Temporal started the workflow, be it on schedule or on request.
+    /// The time, to the second, for which Temporal started the workflow, whether on schedule or on request.
     pub fired: Option<Timestamp>,
     pub previous_start: Option<Timestamp>,
 }
 
-/// How a run began. Each heartbeat has it, so it is known even if the worker dies.
+/// How a run began. Every heartbeat carries this record, so it is known even if the worker dies.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Start {
     /// `None` if the worker refused the task.
     pub session: Option<String>,
     /// The occurrence, or `None` if the run was requested.
     pub due: Option<Timestamp>,
-    /// By the server's clock.
+    /// When the run started, by the server's clock.
     pub started: Timestamp,
 }
 
@@ -90,7 +90,7 @@ pub fn from_payloads<T: DeserializeOwned>(payloads: Option<&Payloads>) -> Result
     from_json(&serde_json::from_slice(&first.data).map_err(unreadable)?)
 }
 
-/// One of the SDK's times, as one of ours.
+/// Converts a time of the SDK to a `Timestamp`.
 pub fn timestamp(time: Option<impl TryInto<SystemTime>>) -> Option<Timestamp> {
     time?.try_into().ok()?.try_into().ok()
 }

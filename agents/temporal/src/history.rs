@@ -1,6 +1,6 @@
-//! A run, read from its workflow's history.
+//! Reading a run from its workflow's history.
 //!
-//! The activity's events have the outcome, so it is known even while no worker is up to close the workflow.
+//! The outcome is taken from the activity's events, so it is known even while no worker is up to close the workflow.
 
 use hookpoint_agent::{Error, RunOutcome, TaskRun, Usage};
 use hookpoint_cli::__private::display::ShownRun;
@@ -12,16 +12,16 @@ use temporalio_common::protos::temporal::api::history::v1::history_event::Attrib
 use crate::formats::{self, Report, Start, timestamp};
 
 pub const WORKER_LOST: &str = "its worker died or lost contact with Temporal";
-/// The reason on a workflow that was ended before any worker took it. It does not count as a run.
+/// The termination reason for a workflow that was ended before any worker took it. Such a workflow is not a run.
 pub const WITHDRAWN: &str = "hookpoint-temporal withdrew it before a worker took it";
 
-/// An activity that is going on. It enters the history only when it ends.
+/// An activity that is still running. Temporal adds it to the history only when it ends.
 pub struct Progress {
     pub worker: String,
     pub start: Option<Start>,
 }
 
-/// `None` if the workflow ran nothing, or there are no events.
+/// Reads the run that `events` describe. Returns `None` if the workflow ran nothing, or there are no events.
 pub fn run_in(events: Vec<HistoryEvent>, progress: Option<Progress>) -> Option<ShownRun> {
     let mut run = TaskRun::new(None, timestamp(events.first()?.event_time)?);
     let (mut worker, mut start) = progress.map_or((None, None), |it| (Some(it.worker), it.start));
@@ -68,7 +68,7 @@ pub fn failed(cause: impl ToString) -> RunOutcome {
     RunOutcome::new(Err(cause.to_string()), Usage::default())
 }
 
-/// What the last heartbeat before a timeout said.
+/// The details of the last heartbeat before a timeout.
 pub fn last_heartbeat(failure: &Failure) -> Option<Start> {
     match &failure.failure_info {
         Some(FailureInfo::TimeoutFailureInfo(timeout)) => {

@@ -24,7 +24,7 @@ use hookpoint_cli::__private::{stop, terminal};
 use crate::args::{Args, Command};
 use crate::server::Profile;
 
-/// What every command starts from.
+/// The options and state that every command needs.
 struct Invocation {
     profile: Profile,
     queue: String,

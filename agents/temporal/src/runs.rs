@@ -19,13 +19,13 @@ use crate::history::{self, Progress, WITHDRAWN};
 use crate::schedules::{Scheduled, schedule_id};
 use crate::server::Server;
 
-/// As many as the embedded scheduler keeps.
+/// The most runs to list, which is as many as the embedded scheduler keeps.
 pub const MOST_RUNS: usize = 1_000;
-/// How many requests one command has under way.
+/// How many requests one command may have in flight.
 pub const CONCURRENT_REQUESTS: usize = 8;
 
 impl Server {
-    /// The task's runs, latest first, up to the first that has ended.
+    /// The task's runs, latest first, up to and including the latest one that has ended.
     pub async fn latest_runs(&self, scheduled: &Scheduled) -> Result<Vec<TaskRun>, Error> {
         let mut runs = Vec::<TaskRun>::new();
         for workflow in recent_workflows(scheduled) {
@@ -39,7 +39,8 @@ impl Server {
 
     /// Up to `limit` of the task's runs, latest first.
     pub async fn runs(&self, scheduled: &Scheduled, limit: usize) -> Result<Vec<ShownRun>, Error> {
-        // The schedule knows its last ten at once. The list of workflows has the rest, a moment late.
+        // The schedule's record of its last ten workflows is up to date.
+        // Older ones come from the list of workflows, which lags a little.
         let mut workflows = Vec::from_iter(recent_workflows(scheduled));
         if usize::try_from(scheduled.info.action_count).is_ok_and(|count| count > workflows.len()) {
             let mut listed = self.listed_workflows(scheduled).await?;
@@ -53,7 +54,7 @@ impl Server {
     }
 
     async fn listed_workflows(&self, scheduled: &Scheduled) -> Result<Vec<WorkflowExecution>, Error> {
-        // A checked name has no quote or backslash.
+        // The name goes into a query. Checking it ensures that it has no quote or backslash.
         scheduled.task.spec.check()?;
         let request = ListWorkflowExecutionsRequest {
             namespace: self.namespace.clone(),
@@ -68,7 +69,7 @@ impl Server {
 
     /// The run that a workflow stands for. `None` if it ran nothing, or Temporal no longer keeps it.
     pub async fn run_of(&self, workflow: &WorkflowExecution) -> Result<Option<ShownRun>, Error> {
-        // Asked first: an activity that ends between the two requests is then in the history.
+        // Fetch the progress first, so that an activity which ends between the two requests is found in the history.
         let progress = self.progress(workflow).await?;
         Ok(history::run_in(self.history(workflow).await?, progress))
     }

@@ -25,7 +25,7 @@ use crate::formats::{self, StoredTask, WORKFLOW_TYPE};
 use crate::server::Server;
 
 const ID_PREFIX: &str = "hookpoint-";
-/// Temporal refuses a payload of 2 MB, and a schedule holds its calendars beside the task.
+/// The limit in bytes. Temporal refuses a payload of 2 MB, and a schedule holds its calendars as well as the task.
 const LARGEST_TASK: usize = 1_000_000;
 const LISTING_DELAY: Duration = Duration::from_secs(5);
 /// How often to look again for something that the server does in the background.
@@ -36,7 +36,7 @@ pub struct Scheduled {
     pub task: StoredTask,
     pub queue: String,
     pub is_paused: bool,
-    /// What the id of each of its workflows begins with. An earlier task of the same name had another.
+    /// The prefix of this task's workflow ids. An earlier task of the same name had a different prefix.
     pub workflow_prefix: String,
     pub info: ScheduleInfo,
 }
@@ -70,7 +70,7 @@ impl Server {
         let schedule = Schedule {
             spec: Some(calendar::translate(&task.spec.schedule, now)?),
             action: Some(ScheduleAction { action: Some(Action::StartWorkflow(workflow)) }),
-            // One workflow at a time, and one more afterwards for all that fell due meanwhile.
+            // Run one workflow at a time, and afterwards one more for all occurrences that fell due meanwhile.
             policies: Some(SchedulePolicies {
                 overlap_policy: ScheduleOverlapPolicy::BufferOne.into(),
                 ..Default::default()
@@ -89,8 +89,8 @@ impl Server {
             Err(status) if status.code() == Code::AlreadyExists => return Ok(None),
             answer => self.answered(answer)?,
         };
-        // A schedule counts occurrences from its first step, not from its creation. It answers once it has taken that,
-        // and an occurrence that came in between needs a request.
+        // A schedule counts occurrences from its first step, not from its creation, and can be described only after
+        // that step. If an occurrence fell in between, we trigger a run for it.
         let removed = || Error::Store(format!("the task `{}` was removed as it was added", task.spec.name));
         let scheduled = self.scheduled(&task.spec.name).await?.ok_or_else(removed)??;
         let first = task.spec.schedule.next_after(now)?.filter(|_| !is_paused);
@@ -100,7 +100,7 @@ impl Server {
         Ok(Some(scheduled))
     }
 
-    /// Temporal lists a new schedule a moment after it has stored it. This gives it that moment.
+    /// Waits briefly for a new task to be listed, since Temporal lists a schedule a moment after storing it.
     pub async fn await_listing(&self, name: &str) {
         let listed = async {
             while self.names().await.is_ok_and(|names| !names.iter().any(|listed| listed == name)) {
@@ -110,7 +110,7 @@ impl Server {
         let _ = timeout(LISTING_DELAY, listed).await;
     }
 
-    /// The name of every task, in order. One that has just been removed may still be among them.
+    /// The sorted names of all tasks. A task that has just been removed may still be among them.
     pub async fn names(&self) -> Result<Vec<String>, Error> {
         let (mut names, mut next_page_token) = (Vec::new(), Vec::new());
         loop {
@@ -131,7 +131,8 @@ impl Server {
         }
     }
 
-    /// The task of this name. Another program's schedule is no task, whatever its id.
+    /// Finds the task called `name`. Another program's schedule gives `None`, whatever its id.
+    /// The inner error means that the task exists but cannot be read.
     pub async fn scheduled(&self, name: &str) -> Result<Option<Result<Scheduled, Error>>, Error> {
         let request = DescribeScheduleRequest { namespace: self.namespace.clone(), schedule_id: schedule_id(name) };
         let Some(described) = self.found(self.service().describe_schedule(Request::new(request)).await)? else {
@@ -145,7 +146,7 @@ impl Server {
         let task = formats::from_payloads(workflow.input.as_ref());
         let task = task.map_err(|error| Error::Store(format!("cannot read the task `{name}`: {error}")));
         Ok(Some(task.map(|mut task: StoredTask| {
-            // Requests find a task by its name, so it must be that of the schedule, even in a copy made by hand.
+            // Requests find a task by name, so use the schedule's name. A schedule copied by hand stores another.
             task.spec.name = name.to_owned();
             Scheduled {
                 task,

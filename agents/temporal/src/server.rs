@@ -29,7 +29,7 @@ impl Profile {
         Ok(Self(profile))
     }
 
-    /// The API key, and the header that some proxies take in its place.
+    /// The API key, and the `authorization` header that some proxies take instead.
     pub fn credentials(&self) -> impl Iterator<Item = String> {
         let header = self.0.grpc_meta.get("authorization").and_then(|value| value.split_whitespace().last());
         self.0.api_key.as_deref().into_iter().chain(header).map(str::to_owned)
@@ -70,7 +70,8 @@ impl Server {
         format!("{}@{}", std::process::id(), gethostname::gethostname().display())
     }
 
-    /// Checks that the server answers and has the namespace. After that, "not found" is about a task or a run.
+    /// Checks that the server answers and has the namespace.
+    /// After this check, "not found" can only mean a task or a run.
     pub async fn check(&self) -> Result<(), Error> {
         let request = DescribeNamespaceRequest { namespace: self.namespace.clone(), ..Default::default() };
         let answer = timeout(CONNECT_TIMEOUT, self.service().describe_namespace(Request::new(request))).await;
@@ -79,12 +80,12 @@ impl Server {
         self.found(answer)?.map(drop).ok_or_else(missing)
     }
 
-    /// The body of an answer.
+    /// Returns the body of a response, or converts its error status.
     pub fn answered<T>(&self, answer: Result<Response<T>, Status>) -> Result<T, Error> {
         answer.map(Response::into_inner).map_err(|status| failure(&self.address, &status))
     }
 
-    /// The body of an answer, or `None` if what was asked for does not exist.
+    /// Returns the body of a response, or `None` if the requested item does not exist.
     pub fn found<T>(&self, answer: Result<Response<T>, Status>) -> Result<Option<T>, Error> {
         match answer {
             Err(status) if status.code() == Code::NotFound => Ok(None),
@@ -112,7 +113,7 @@ fn bad_settings(error: impl std::fmt::Display) -> Error {
     Error::Config(format!("Temporal's connection settings: {error}"))
 }
 
-/// The SDK's own messages spell out each layer of the transport. The innermost one says what happened.
+/// The innermost error's message, which says what happened. The SDK's own messages list every layer of the transport.
 pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
     successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
 }

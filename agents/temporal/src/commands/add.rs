@@ -29,7 +29,7 @@ fn spec(args: &AddArgs, invocation: &Invocation) -> Result<TaskSpec, Error> {
     Ok(spec)
 }
 
-/// Copies each local task that it can. A name that Temporal has already is left as it is, so it can be repeated.
+/// Copies each local task that can be copied. A name that Temporal already has is skipped, so importing twice is safe.
 pub async fn import(invocation: &Invocation) -> Result<(), Error> {
     let local = Store::open_existing(&invocation.user_dir)?.map(|store| store.tasks()).transpose()?.unwrap_or_default();
     let server = invocation.profile.connect().await?;
@@ -60,7 +60,8 @@ pub async fn import(invocation: &Invocation) -> Result<(), Error> {
     if refused.is_empty() { Ok(()) } else { Err(Error::Config(refused.join("; "))) }
 }
 
-/// Refuses what the embedded scheduler would, and a key: all who can read the namespace would have it.
+/// Refuses any task that the embedded scheduler would refuse.
+/// Also refuses a task that holds an API key, since everyone who can read the namespace would see the key.
 fn check(spec: &TaskSpec, secrets: &Secrets) -> Result<(), Error> {
     spec.check()?;
     if !spec.session.is_empty() {

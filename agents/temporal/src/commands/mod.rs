@@ -55,7 +55,7 @@ async fn show(server: &Server, name: &str, json: bool) -> Result<(), Error> {
 
 async fn set_paused(server: &Server, name: &str, is_paused: bool, json: bool) -> Result<(), Error> {
     find(server, name).await?;
-    // Temporal takes the note as the request to pause or to go on.
+    // A note in the `pause` or `unpause` field is what asks Temporal to take that action.
     let mut patch = SchedulePatch::default();
     *(if is_paused { &mut patch.pause } else { &mut patch.unpause }) =
         format!("{} by {PROGRAM}", if is_paused { "Disabled" } else { "Enabled" });
@@ -78,7 +78,7 @@ fn unknown(name: &str) -> Error {
     Error::Config(format!("there is no task `{name}`; see `{PROGRAM} task list`"))
 }
 
-/// The task, with its state and what its last run came to.
+/// The task with its current state and the result of its last run.
 async fn status(server: &Server, scheduled: &Scheduled) -> Result<ShownTask, Error> {
     let mut task = Task::new(scheduled.task.id.clone(), scheduled.task.spec.clone());
     let mut runs = server.latest_runs(scheduled).await?;

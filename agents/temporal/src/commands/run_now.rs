@@ -58,7 +58,7 @@ async fn trigger(server: &Server, before: &Scheduled) -> Result<WorkflowExecutio
         let info = find(server, name).await?.info;
         let count = usize::try_from(info.action_count - before.info.action_count).unwrap_or_default();
         let mut new_actions = info.recent_actions.into_iter().rev().take(count);
-        // Temporal does not say which action a trigger caused. But those of the calendar fall on whole seconds.
+        // Temporal does not say which action a trigger caused, but the calendar's actions fall on whole seconds.
         let triggered = new_actions.find(|action| action.schedule_time.is_some_and(|time| time.nanos != 0));
         match triggered.and_then(|action| action.start_workflow_result) {
             Some(workflow) => return Ok(workflow),

@@ -22,9 +22,9 @@ use crate::server::Server;
 
 /// How long a run's processes take, at most, to end once they are told to.
 pub const TIME_TO_END: Duration = GRACE.saturating_add(Duration::from_secs(2));
-/// A run that has waited longer for a worker first checks that its task is still wanted.
+/// If a run has waited longer than this for a worker, the worker first checks that the task is still wanted.
 const SHORT_WAIT: SignedDuration = SignedDuration::from_secs(2);
-/// In bytes of JSON. Temporal logs a warning for a payload of 256 KB, and refuses one of 2 MB.
+/// The limit for an answer, in bytes of JSON. Temporal logs a warning for a payload of 256 KB, and refuses one of 2 MB.
 const LONGEST_ANSWER: usize = 200_000;
 
 pub struct Activities {
@@ -59,7 +59,8 @@ impl Activities {
 }
 
 impl Activities {
-    /// The task to run, or `None` if there is nothing to do. It fills in `start` as far as it gets.
+    /// Returns the task to run, or `None` if there is nothing to do.
+    /// Fills in the fields of `start` as they become known.
     async fn admit(
         &self,
         context: &ActivityContext,
@@ -81,7 +82,7 @@ impl Activities {
                 return Ok(None);
             }
         }
-        // Temporal's operators can change an activity's options, and have it tried again.
+        // We ask for one attempt, but Temporal's operators can change an activity's options and have it retried.
         if context.info().attempt > 1 {
             return Err(Error::Refused("this run has been begun once, and is not repeated".to_owned()));
         }
@@ -109,7 +110,8 @@ impl Activities {
         };
         let reason = match ended {
             Ok(outcome) => {
-                // The SDK tries to report only for a moment. So if the server is restarting, wait for it here.
+                // The SDK tries only briefly to report a result.
+                // If the server is restarting, this heartbeat waits for it.
                 let _ = heartbeat.beat().await;
                 return outcome;
             }
@@ -123,7 +125,8 @@ impl Activities {
         outcome
     }
 
-    /// The run has masked the keys that it knows, if its binary is ours. It does not know Temporal's.
+    /// Masks keys in the outcome.
+    /// The run masks the keys that it knows, but its binary may not be ours, and it never knows Temporal's key.
     fn mask(&self, outcome: &mut RunOutcome) {
         for secrets in [&self.secrets, &ModelCatalog::load(&self.gate.user_dir).secrets()] {
             outcome.refused.iter_mut().chain([&mut outcome.text]).for_each(|text| secrets.mask(text));

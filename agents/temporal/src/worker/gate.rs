@@ -1,4 +1,4 @@
-//! What may run on this worker. Whoever can write to the namespace can send it any task.
+//! Deciding which tasks may run on this worker. Anyone who can write to the namespace can send the worker any task.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,7 @@ use hookpoint_cli::__private::load_settings;
 use crate::args::Permits;
 
 pub struct Gate {
-    /// As they were given. Links are followed at each run, since a deployment may move one.
+    /// The `--folder` paths as given. Links are resolved at each run, since a deployment may repoint one.
     folders: Vec<PathBuf>,
     permits: Permits,
     pub user_dir: PathBuf,
@@ -35,7 +35,7 @@ impl Gate {
         faults.into_iter().next().map_or(Ok(settings), |fault| Err(Error::Config(fault)))
     }
 
-    /// Returns the task as it is to run here, or why it may not.
+    /// Returns the task as adjusted to run on this worker, or an error that says why it may not run.
     pub fn admit(&self, mut spec: TaskSpec) -> Result<TaskSpec, Error> {
         spec.check()?;
         spec.working_dir = self.folder(&spec.working_dir)?;
@@ -58,7 +58,7 @@ impl Gate {
 
     fn folder(&self, wanted: &Path) -> Result<PathBuf, Error> {
         let is_given = |path: &PathBuf| self.folders.iter().flat_map(|it| real_path(it)).any(|it| path.starts_with(it));
-        // One message for both cases, so that a task cannot find out which folders exist elsewhere.
+        // A missing folder and a forbidden one get the same message, so that a task cannot probe which folders exist.
         real_path(wanted).ok().filter(|path| wanted.is_absolute() && is_given(path)).ok_or_else(|| {
             Error::Refused(format!(
                 "the task's folder {} is missing here, or in no --folder of this worker",
@@ -84,7 +84,7 @@ impl Gate {
                 is_known.then(|| Some(url.to_owned())).ok_or_else(refusal)
             }
             (None, None) => Ok(None),
-            // `--model` alone would go round the server of the settings, to the provider's own.
+            // `--model` alone would bypass the settings' `base_url`, and go to the provider's own server.
             (Some(_), None) if is_own_model => Ok(own.base_url),
             (Some(model), None) if own.base_url.is_some() && !self.has_alias(model) => Err(Error::Refused(format!(
                 "the task's model `{model}` would not use the `base_url` of this worker's settings; give the worker an alias for it"

@@ -1,4 +1,4 @@
-//! Heartbeats, by which the server knows that a run's worker lives, and the worker that the run is still wanted.
+//! Heartbeats. They tell the server that a run's worker is alive, and tell the worker whether the run is still wanted.
 
 use std::time::Duration;
 
@@ -17,14 +17,14 @@ fn interval(timeout: Duration) -> Duration {
     timeout / 6
 }
 
-/// The SDK's own heartbeat does not say whether it arrived. These do, so that a worker that is cut
-/// off ends its run no later than the server gives it up and starts the next one elsewhere.
+/// Sends heartbeats and confirms that they arrive, which the SDK's own heartbeat does not. A worker that is cut off can
+/// thus end its run by the time the server gives the run up and starts the next one elsewhere.
 pub struct Heartbeat<'a> {
     server: &'a Server,
     context: &'a ActivityContext,
     start: &'a Start,
     timeout: Duration,
-    /// When the last beat that arrived was sent.
+    /// When the last confirmed heartbeat was sent.
     confirmed: Instant,
 }
 
@@ -33,7 +33,7 @@ impl<'a> Heartbeat<'a> {
         Self { server, context, start, timeout, confirmed: Instant::now() }
     }
 
-    /// Tries until one beat has arrived. An error says why the run must not go on.
+    /// Retries until one heartbeat is confirmed. An error says why the run must stop.
     pub async fn beat(&mut self) -> Result<(), String> {
         let deadline = self.confirmed + self.timeout;
         while Instant::now() < deadline {
@@ -60,11 +60,12 @@ impl<'a> Heartbeat<'a> {
         Err(WORKER_LOST.to_owned())
     }
 
-    /// Beats until the run must end, and returns why.
+    /// Sends heartbeats until the run must end, and returns the reason.
     pub async fn keep_up(&mut self) -> String {
         loop {
             sleep_until(self.confirmed + interval(self.timeout)).await;
-            // The SDK gives up on an activity that it hears nothing from. It passes few of these on.
+            // The SDK gives up on an activity that sends it no heartbeats.
+            // It forwards only a few of them to the server.
             let _ = self.context.record_heartbeat(formats::to_json(self.start)).await;
             if let Err(reason) = self.beat().await {
                 return reason;

@@ -22,7 +22,8 @@ use crate::Invocation;
 use crate::args::WorkerArgs;
 use crate::server::{Server, root_cause};
 
-/// Of each of the two kinds. A namespace allows only so many in all, and runs are few and long.
+/// The pollers for each of workflow tasks and activity tasks.
+/// A namespace limits its total number of pollers, and our runs are few and long.
 const POLLERS: PollerBehavior = PollerBehavior::SimpleMaximum(2);
 const WORKFLOW_SLOTS: usize = 16;
 
@@ -43,7 +44,7 @@ pub async fn serve(args: WorkerArgs, invocation: &Invocation) -> Result<(), Erro
         server: server.clone(),
         gate,
         binary,
-        // With these a run's commands could add tasks for every worker.
+        // With these variables, a run's shell commands could add tasks for every worker.
         withheld_variables: env::vars_os()
             .map(|(name, _)| name)
             .filter(|name| name.as_encoded_bytes().starts_with(b"TEMPORAL_"))
@@ -61,11 +62,12 @@ pub async fn serve(args: WorkerArgs, invocation: &Invocation) -> Result<(), Erro
         .register_activities(activities)
         .client_identity_override(server.identity())
         .tuner(slots.build())
-        // A cached workflow waits for its own worker, also when that is dead. Ours are too short to gain from it.
+        // A cached workflow waits for the worker that cached it, even a dead one.
+        // Our workflows are too short to gain from caching.
         .max_cached_workflows(0)
         .workflow_task_poller_behavior(POLLERS)
         .activity_task_poller_behavior(POLLERS)
-        // As the embedded scheduler does, it stops its runs when it is told to stop.
+        // Like the embedded scheduler, a worker stops its runs at once when it is told to stop.
         .graceful_shutdown_period(Duration::ZERO)
         .build();
     let runtime = Runtime::from_current_tokio(Default::default()).map_err(|error| failed(&error))?;
@@ -78,7 +80,7 @@ pub async fn serve(args: WorkerArgs, invocation: &Invocation) -> Result<(), Erro
     let stopped = async {
         stop::requested().await;
         shut_down();
-        // A server that is down cannot take the last reports. The runs have long ended by then.
+        // Don't wait for ever to report to a server that is down. The runs have long ended by this deadline.
         sleep(activity::TIME_TO_END * 2).await;
     };
     tokio::select! {
@@ -88,7 +90,7 @@ pub async fn serve(args: WorkerArgs, invocation: &Invocation) -> Result<(), Erro
     }
 }
 
-/// The SDK reconnects by itself, in silence. This logs one line when the server goes, and one when it is back.
+/// Logs one line when the server goes down and one when it is back, since the SDK reconnects silently.
 async fn log_outages(server: &Server, interval: Duration) -> Result<(), Error> {
     let mut was_up = true;
     loop {

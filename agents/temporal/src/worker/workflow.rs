@@ -1,7 +1,7 @@
 //! The workflow of one run: one activity, tried once.
 //!
-//! Temporal replays it on any worker, so it reads no clock, file or time zone, and a change to its
-//! steps needs `patched`.
+//! Temporal may replay the workflow on any worker, so it must not read a clock, a file or a time zone.
+//! A change to its steps needs the SDK's `patched`.
 
 use std::time::Duration;
 
@@ -21,7 +21,7 @@ use super::activity::{Activities, TIME_TO_END};
 use crate::formats::{self, Assignment, Handover, Report};
 use crate::history::{WORKER_LOST, last_heartbeat};
 
-/// Temporal wants a limit for every activity. The worker sees to the task's own timeout.
+/// Temporal requires a time limit for every activity. The worker enforces the task's own timeout.
 const LONGEST_RUN: Duration = Duration::from_secs(365 * 24 * 3_600);
 
 #[workflow]
@@ -60,7 +60,7 @@ impl TaskWorkflow {
                 Err(error) => (None, Err(format!("cannot read the run's report: {error}"))),
             },
             Err(error) if error.as_timeout().is_some() => {
-                // A worker that is only cut off ends the run at about this moment. Leave it the time.
+                // A worker that is alive but cut off stops the run at about this moment. Give it time to do so.
                 let uncancelled = Some(WorkflowCancellationToken::new());
                 context.timer(TimerOptions::builder(TIME_TO_END).maybe_cancellation_token(uncancelled).build()).await;
                 (error.failure().and_then(last_heartbeat), Err(WORKER_LOST.to_owned()))
@@ -88,7 +88,8 @@ fn fired(start: &InitializeWorkflow) -> Option<Timestamp> {
     serde_json::from_slice(&attribute.data).ok()
 }
 
-/// A schedule gives each workflow the result of the last that completed, and the failure of one that failed since.
+/// When the task's previous run began.
+/// A schedule passes each workflow the result of the last completed workflow, and the failure of any that failed since.
 fn previous_start(start: &InitializeWorkflow) -> Option<Timestamp> {
     let details = match start.continued_failure.as_ref().and_then(|failure| failure.failure_info.as_ref()) {
         Some(FailureInfo::ApplicationFailureInfo(failure)) => failure.details.as_ref(),
@@ -110,7 +111,7 @@ mod tests {
     use super::*;
     use crate::history::run_in;
 
-    /// A workflow may be open while its workers are upgraded, and its run is read long afterwards.
+    /// A workflow may be open while the workers are upgraded, and its history may be read long afterwards.
     #[tokio::test]
     async fn the_histories_of_each_release_replay_and_read() {
         let options = WorkflowReplayerOptions::new().register_workflow_with_factory(|| TaskWorkflow::new(TIME_TO_END));
