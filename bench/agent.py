@@ -8,7 +8,7 @@ import agent_runs
 from agent_runs import PUPPY_VENV, PUPPY_VERSION, Cost
 from common import run, table, verdict
 
-# Code Puppy calls out at start. In a new network namespace there is only loopback.
+# Code Puppy contacts the internet at startup, so it runs in a new network namespace, which has only loopback.
 ISOLATED = ["unshare", "--map-root-user", "--net"]
 
 
@@ -19,7 +19,7 @@ def install_code_puppy() -> None:
 
 
 def per_turn(costs: dict[int, Cost], turns: int) -> float:
-    """The mean over a run, less start-up."""
+    """The mean CPU time of a turn, with the start-up time subtracted."""
     return (costs[turns].cpu_ms - costs[0].cpu_ms) / turns
 
 

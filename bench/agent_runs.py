@@ -40,7 +40,7 @@ def code_puppy(home: Path, server: Server) -> list[str | Path]:
     settings = f"puppy_name = Rex\nowner_name = Ann\nmodel = x\nmessage_limit = {server.turns + 1}\n"
     (folder / "puppy.cfg").write_text(f"[puppy]\n{settings}")
     endpoint = {"url": server.url, "api_key": "none"}
-    # So long a context that nothing is compacted.
+    # The context is long enough that nothing is compacted.
     model = {"type": "custom_openai", "name": "x", "context_length": 10_000_000, "custom_endpoint": endpoint}
     (folder / "extra_models.json").write_text(json.dumps({"x": model}))
     return [PUPPY_VENV / "bin/code-puppy", "-p", PROMPT, "--model", "x"]
@@ -54,7 +54,7 @@ def cpu_ms_of_children() -> float:
 def run_once(agent: Agent, turns: int, home: Path, project: Path) -> Cost:
     peak = home / "peak"
     with serve(turns) as server:
-        # A child's peak starts at its parent's size, so the parent has to be smaller than Python.
+        # A child's peak memory starts at its parent's size, so the parent is GNU time, which is smaller than Python.
         command: list[str | Path] = ["time", "-f", "%M", "-o", peak, *agent(home, server)]
         variables = {"HOME": str(home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8", "NO_VERSION_UPDATE": "1"}
         before = cpu_ms_of_children()

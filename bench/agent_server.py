@@ -33,7 +33,7 @@ class Server(ThreadingHTTPServer):
         self.requests = 0
 
     def reply(self, messages: list[dict[str, Any]]) -> tuple[dict[str, Any], str]:
-        """Returns a delta and a finish reason, if the history has every file so far, once and in order."""
+        """Returns a delta and a finish reason. Raises unless the history has every file so far, once and in order."""
         turn = self.requests
         self.requests += 1
         results = [str(message["content"]) for message in messages if message["role"] == "tool"]

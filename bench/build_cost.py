@@ -40,7 +40,7 @@ def measure(attribute: str, *features: str) -> list[float]:
 
 
 def added_by(*variants: tuple[str, ...]) -> list[list[float]]:
-    """What each attribute, with its features, adds. They take turns, so that a slow spell falls on all of them."""
+    """The cost that each attribute adds, with its features. The variants alternate, so noise affects them alike."""
     rounds = [[measure(*variant) for variant in [("",), *variants]] for _ in range(SAMPLES)]
     plain, *others = [list(map(min, zip(*samples, strict=True))) for samples in zip(*rounds, strict=True)]
     return [[(figure - base) / COUNT for figure, base in zip(other, plain, strict=True)] for other in others]

@@ -8,7 +8,7 @@ from common import ROOT, TARGET, WORK, run, table, verdict
 CALLS = TARGET / "release/calls"
 PEERS = ROOT / "bench/peers"
 
-# Ours, its peer, and the most that their ratio may be.
+# Each row has our case's label and name, its peer's label and name, and the highest acceptable ratio.
 ROWS: list[tuple[str, str, str, str, float | None]] = [
     ("no extension", "idle", "the bare function", "bare", 1.5),
     ("no extension", "idle", "`tracing::instrument`, no subscriber", "instrument", None),
@@ -30,7 +30,7 @@ ROWS: list[tuple[str, str, str, str, float | None]] = [
     ("1+1 registered", "registered-1", "linked", "linked-1", 4),
     ("1+1 in a scope", "scoped-1", "linked", "linked-1", 4),
 ]
-# Each is also run on two threads at once. The first is the peer of the others.
+# These cases also run on two threads at once. The others are compared with the first.
 ON_TWO_THREADS = [("the 1+1 list", "list-1"), ("1+1 linked", "linked-1"), ("1+1 registered", "registered-1")]
 COUNTED = ["idle", "instrument", "linked-1", "tree-1", "list-1", "linked-5", "tree-5", "list-5"]
 COUNTED += [
@@ -44,12 +44,12 @@ COUNTED += [
     "registered-1",
 ]
 COUNTED += ["empty-instance", "wrapped", "dyn-wrapper", "async-wrapped", "tower"]
-# The peers, and the one case of ours that boxes a future which holds something.
+# The cases that may allocate: the peers, and the only case of ours that boxes a non-empty future.
 MAY_ALLOCATE = re.compile("instrument|list|bare|dyn|tower|async-wrapped")
 
 
 def per_call(case: str, pattern: str, *valgrind: str) -> float:
-    """Counts at two sizes, so that start-up cancels out."""
+    """Takes valgrind's count for two numbers of calls and subtracts them, so that start-up cancels out."""
 
     def count(calls: int) -> int:
         found = re.search(pattern, run("valgrind", "--log-fd=1", *valgrind, CALLS, case, str(calls)))

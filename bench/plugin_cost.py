@@ -9,7 +9,7 @@ from common import ROOT, TARGET, run, table, verdict
 
 def main() -> None:
     run("cargo", "build", "-q", "--release", "-p", "hookpoint-bench", "--features", "plugins", "--bin", "plugins")
-    # The interpreter itself, since a version manager's shim would be most of what start-up measures.
+    # Put the real interpreter first on the PATH, since a version manager's shim would dominate the start-up time.
     path = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
     with tempfile.TemporaryDirectory() as folder:
         lines = run(TARGET / "release/plugins", folder, PATH=path).splitlines()

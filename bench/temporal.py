@@ -1,4 +1,4 @@
-"""Runs a minute on Temporal with 1, 2 and 4 workers, beside the embedded scheduler with as many slots."""
+"""Task runs per minute on Temporal with 1, 2 and 4 workers, compared with the embedded scheduler at equal slots."""
 
 import json
 import os
@@ -33,7 +33,7 @@ class SlowModel(Server):
         return {"content": ANSWER}, "stop"
 
     def handle_error(self, request: object, client_address: object) -> None:
-        """The runs that are going on when a case ends hang up. Any other failure shows in the log."""
+        """Ignores errors, since unfinished runs disconnect when a case ends. Any other failure shows in the log."""
 
 
 @contextmanager

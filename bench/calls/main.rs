@@ -20,14 +20,14 @@ const SAMPLES: usize = 200;
 
 struct Case {
     name: &'static str,
-    /// What a call gives for 0.
+    /// The result of a call with the argument 0.
     first: u64,
-    /// Makes that many calls, and returns the sum of their results and the time they took.
+    /// Makes the given number of calls, and returns the sum of their results and the time they took.
     run: Box<dyn Fn(u64) -> (u64, Duration)>,
 }
 
 impl Case {
-    /// For a case with so many hooks in each phase.
+    /// A case with `hooks` hooks in each phase.
     fn new(name: &'static str, hooks: u64, run: impl Fn(u64) -> (u64, Duration) + 'static) -> Self {
         Self { name, first: work(hooks) + hooks, run: Box::new(run) }
     }
@@ -57,7 +57,7 @@ fn ready(future: impl Future<Output = u64>) -> u64 {
     }
 }
 
-/// The slower of two threads that start together.
+/// Makes the calls on two threads that start together, and returns the slower thread's result.
 fn on_two_threads(calls: u64, call: impl Fn(u64) -> u64 + Sync) -> (u64, Duration) {
     let barrier = Barrier::new(2);
     let run = || {
@@ -134,7 +134,7 @@ fn main() {
     }
     for (case, mut samples) in cases.iter().zip(samples) {
         samples.sort();
-        // With two threads the best sample is one in which they failed to overlap.
+        // Two-thread cases use the median, since their fastest sample is one in which the threads did not overlap.
         let typical = samples[if case.name.ends_with("threads") { SAMPLES / 2 } else { 0 }];
         println!("{} {:.3}", case.name, typical.as_secs_f64() * 1e9 / CALLS as f64);
     }

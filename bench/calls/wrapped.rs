@@ -40,7 +40,7 @@ impl Wrapper for AddOne {
     }
 }
 
-/// Like a point, it takes any number of wrappers.
+/// A hand-written chain that, like a point, takes any number of wrappers.
 #[inline(never)]
 pub fn wrapped_by_hand(wrappers: &[Box<dyn Wrapper>], x: u64) -> u64 {
     let [outer, inner @ ..] = wrappers else { return work(x) };
@@ -49,7 +49,7 @@ pub fn wrapped_by_hand(wrappers: &[Box<dyn Wrapper>], x: u64) -> u64 {
 
 pub type Layered = BoxService<u64, u64, Infallible>;
 
-/// It boxes one future for each call.
+/// A tower service with one layer, which boxes one future for each call.
 pub fn layered() -> Layered {
     async fn add_one(inner: impl Future<Output = Result<u64, Infallible>>) -> Result<u64, Infallible> {
         Ok(inner.await? + 1)

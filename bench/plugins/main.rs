@@ -28,7 +28,7 @@ fn print_median(name: &str, samples: impl IntoIterator<Item = f64>) {
     println!("{name} {:.3}", samples[samples.len() / 2]);
 }
 
-/// Takes the samples of two cases in turn, so that both meet the same noise.
+/// Alternates the samples of two cases, so that both see the same noise.
 fn compare(names: [&str; 2], mut first: impl FnMut() -> f64, mut second: impl FnMut() -> f64) {
     let (firsts, seconds): (Vec<_>, Vec<_>) = (0..31).map(|_| (first(), second())).unzip();
     print_median(names[0], firsts);
