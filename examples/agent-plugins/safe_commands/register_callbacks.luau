@@ -1,4 +1,4 @@
--- Approves commands that only look. It compares the whole line, so nothing can ride along with one.
+-- Approves read-only commands. The whole line must match, so no other command can be appended.
 local agent = require("@hookpoint_agent")
 
 local safe: { string } = hookpoint.settings.commands or { "ls", "pwd", "git status", "git diff", "git log --oneline" }

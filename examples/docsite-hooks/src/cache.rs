@@ -13,7 +13,7 @@ pub struct Cache(Mutex<HashMap<PathBuf, Page>>);
 
 #[extension]
 impl Cache {
-    /// As a wrapper it runs after the guards, and stores only what the body itself gave.
+    /// A wrapper runs after the guards, and sees only the body's own result, so only that is cached.
     #[extension(around = docsite::Service::render, before = "deadline")]
     async fn cache(&self, next: AsyncNext<'_, Result<Page, Error>>, call: &Call) -> Result<Page, Error> {
         let Some(Rendering(path)) = call.get() else { return next.await };

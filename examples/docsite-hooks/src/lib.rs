@@ -1,5 +1,5 @@
-//! Extensions of the `docsite` library. Those in the tree apply to every service in the binary. The
-//! others have state, and apply where a host installs them.
+//! Extensions of the `docsite` library. The extensions in `_functions/` apply to every service in the binary.
+//! The others have state, and apply only where a host installs them.
 
 mod cache;
 mod limiter;
@@ -15,5 +15,6 @@ pub use transaction::Transactions;
 
 hookpoint::extensions!("_functions");
 
-/// The path that a call of `render` was given. Only start extensions see it, so one notes it for the rest.
+/// The path passed to `render`. Only start extensions can see that generic argument, so one of them stores it in the
+/// `Call` for the other extensions.
 struct Rendering(std::path::PathBuf);

@@ -3,7 +3,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use docsite::Error;
 use hookpoint::extension;
 
-/// Allows so many renderings, and refuses the rest.
+/// Allows a fixed number of renderings, and refuses the rest.
 pub struct Limiter {
     left: AtomicU32,
 }

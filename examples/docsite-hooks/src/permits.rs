@@ -4,7 +4,7 @@ use docsite::Error;
 use hookpoint::{Call, extension};
 use tokio::sync::Semaphore;
 
-/// Lets only so many renderings run at once. The others wait.
+/// Limits how many renderings run at once. The others wait.
 pub struct Permits(pub Arc<Semaphore>);
 
 #[extension]

@@ -7,7 +7,7 @@ use crate::memory::{Files, Memory};
 /// Makes each `publish` happen whole or not at all, one at a time.
 pub struct Transactions(Mutex<Memory>);
 
-/// Puts the files back when it is dropped, unless they have been taken out of it.
+/// Restores the saved files when it is dropped, unless the commit has cleared them.
 struct Rollback<'a>(&'a Memory, Option<Files>);
 
 impl Drop for Rollback<'_> {
@@ -24,7 +24,7 @@ impl Transactions {
         Self(Mutex::new(memory))
     }
 
-    /// An error, a panic and a cancellation all leave before the commit.
+    /// An error, a panic or a cancellation leaves this function before the commit, and so rolls back.
     #[extension(around = docsite::Service::publish)]
     async fn transaction<T>(&self, next: AsyncNext<'_, Result<T, Error>>) -> Result<T, Error> {
         let memory = self.0.lock().await;

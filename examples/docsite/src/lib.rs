@@ -19,7 +19,7 @@ pub struct Page(pub String);
 
 #[derive(Default)]
 pub struct Config {
-    /// Stands for the time that real work would take.
+    /// A delay that simulates real work.
     pub latency: Duration,
     pub is_public: bool,
 }
