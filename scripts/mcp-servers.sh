@@ -8,7 +8,7 @@ servers=(@modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol
 
 mkdir -p "$cache"
 cd "$cache"
-# Tests that run side by side each call this.
+# Concurrent tests each run this script, so take a lock.
 exec 9>lock
 flock 9
 [[ -e installed && $(<installed) == "$browser ${servers[*]}" ]] && exit
@@ -16,7 +16,7 @@ flock 9
 echo '{}' >package.json
 export npm_config_cache=$PWD/npm npm_config_ignore_scripts=true
 npm install --no-audit --no-fund --save-exact "${servers[@]}"
-# The agent runs this one through npx, which with these settings finds it without a network.
+# The agent runs the browser server through npx. The npmrc below lets npx find it offline.
 npx --yes "$browser" --version
 printf 'registry=%s\ncache=%s\noffline=true\nupdate-notifier=false\n' "$(npm config get registry)" "$PWD/npm" >npmrc
 echo "$browser ${servers[*]}" >installed

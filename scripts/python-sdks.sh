@@ -5,7 +5,7 @@ cache=${PYTHON_SDKS_CACHE:-$(cd "$(dirname "$0")/.." && pwd)/target/tmp/python-s
 packages=(anthropic==2.25.0 openai==3.76.1 google-genai==3.12.0 mcp==2.4.1 pydantic==2.14.4)
 
 mkdir -p "$cache"
-# Tests that run side by side each call this.
+# Concurrent tests each run this script, so take a lock.
 exec 9>"$cache/lock"
 flock 9
 if [[ ! -e $cache/installed || $(<"$cache/installed") != "${packages[*]}" ]]; then

@@ -1,7 +1,7 @@
 //! `annotate mark FILE…` puts `#[hookpoint::extensible]` on every free function, method and default method
 //! in the files, in place, and prints how many. It leaves out tests, and the cases that the macro refuses.
 //! `annotate mark-without-defaults FILE…` is for a version of the framework that has no default methods.
-//! `annotate count FILE` prints how many arguments the signatures in the file have, one to a line.
+//! `annotate count FILE` reads one signature from each line of the file, and prints their total number of arguments.
 
 use proc_macro2::LineColumn;
 use syn::{Attribute, ImplItem, Item, ReturnType, Signature, TraitItem, Type, spanned::Spanned};
