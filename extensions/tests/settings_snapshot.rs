@@ -1,4 +1,4 @@
-//! In a binary of its own, and one test, because it changes the settings of the process.
+//! This test has a binary to itself, because it changes the settings of the whole process.
 
 use std::sync::Arc;
 

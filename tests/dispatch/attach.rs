@@ -5,7 +5,7 @@ use hookpoint::AsyncNext;
 use crate::model::{Kind, LINKED, Outcome, Spec};
 use crate::support::pause;
 
-/// Every closure is on the line of this macro's call, so equals run in the order they are attached.
+/// All closures get the line of this macro's call, so ties run in the order in which they are attached.
 macro_rules! closure_for {
     ($spec:ident, $point:ident $(, $async:ident $wait:block)?) => {
         match $spec.slot {

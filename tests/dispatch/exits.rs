@@ -1,4 +1,4 @@
-//! Ending a call in each way, and checking that what it held is dropped once, last first.
+//! Ending a call in each possible way, and checking that the values it held are dropped once, in reverse order.
 
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -34,7 +34,7 @@ pub fn log(event: String) {
     crate::support::log(event);
 }
 
-/// Makes one call.
+/// Makes one call, and checks that everything it held was dropped in reverse order.
 pub fn dropping_all<T>(call: impl FnOnce() -> T) -> T {
     let result = call();
     assert_eq!(DROPPED.take(), Vec::from_iter(HELD.take().into_iter().rev()));

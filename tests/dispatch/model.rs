@@ -32,7 +32,7 @@ pub enum Kind {
     Guard,
     /// An end extension that reads the arguments.
     End,
-    /// An end extension that may change one.
+    /// An end extension that may change an argument.
     Rewrite,
     Around,
 }
@@ -112,7 +112,7 @@ impl Spec {
         Ok(End::Continue)
     }
 
-    /// `Some` if the wrapper leaves its `next` unused.
+    /// Returns `Some` if the wrapper answers without running its `next`.
     pub fn before_next(self, owned: u64, attempt: u32) -> Option<Outcome> {
         log(format!("{} wraps {} {attempt}", self.id, if self.sees_owned { owned } else { 0 }));
         matches!(self.act, Act::Steer(_)).then_some(Ok(self.id))

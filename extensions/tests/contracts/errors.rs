@@ -1,4 +1,4 @@
-//! Errors in order, and retries. Time is paused, so waits are exact and take none.
+//! The order of error handling, and retries. Tokio's clock is paused, so waits are exact and take no real time.
 
 use std::time::Duration;
 

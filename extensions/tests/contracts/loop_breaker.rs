@@ -87,7 +87,7 @@ async fn max_iterations_stops_any_other_loop() {
     assert_eq!(rig.ask().await, Err(Error::LoopLimit(notice.into())));
 }
 
-/// Clears every error of an iteration. It panics where a loop that nothing stops would hang the test.
+/// Clears every error of an iteration. It panics past the limit, so that an endless loop does not hang the test.
 fn clear_errors() -> Extension {
     extension_fn!(end = Agent::handle_exception, |this: &Agent, result: &mut Result<(), Error>| {
         assert!(this.iteration() <= 201, "the loop went past `max_iterations`");

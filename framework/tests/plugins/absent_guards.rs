@@ -55,7 +55,7 @@ fn move_behind_a_link(folders: &Folders, path: &str) {
     link(folders, "moved", path);
 }
 
-/// Checks that after `damage` the trusted plugin is a fault, until it is revoked or disabled.
+/// Checks that after `damage` the trusted plugin has a fault, until it is revoked or disabled.
 #[track_caller]
 fn assert_lapses(damage: impl Fn(&Folders), status: Status, cause: &str) {
     for way_out in [Plugins::revoke, Plugins::disable] {

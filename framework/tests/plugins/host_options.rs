@@ -1,4 +1,4 @@
-//! What a host can say about the processes that plugins run in, and its mistakes in saying so.
+//! A host's options for the processes that plugins run in, and mistakes in those options.
 
 use std::collections::BTreeMap;
 

@@ -42,7 +42,7 @@ fn a_trusted_plugin_is_installed_when_asked_and_then_runs() {
     plugins.install("a").unwrap();
     assert_eq!((statuses(&plugins), ordered().unwrap()), (vec![Status::Loaded], "linked whistle".into()));
 
-    // A failed installation leaves the earlier one, and that serves only the requirements that it was built from.
+    // A failed installation keeps the earlier one, which is used only for the requirements that it was built from.
     folders.write("project/plugins/a/requirements.txt", "--no-index\nno-such-package");
     trust(&plugins, "a");
     assert!(faults(&plugins)[0].ends_with(INSTALL));

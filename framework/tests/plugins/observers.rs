@@ -1,4 +1,4 @@
-//! Extensions that keep failing: which are left out, and which never are.
+//! Extensions that keep failing: which of them get skipped, and which never do.
 
 use std::fs;
 

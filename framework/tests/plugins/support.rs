@@ -84,7 +84,7 @@ impl Folders {
         self.root.path().join(path)
     }
 
-    /// A file that begins with `#!` gets a run bit.
+    /// Writes a file, and makes it executable if it begins with `#!`.
     pub fn write(&self, path: &str, text: &str) {
         let path = self.path(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();

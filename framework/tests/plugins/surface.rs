@@ -1,4 +1,4 @@
-//! What hosts and plugins come to rely on without being told.
+//! Undocumented behaviour that hosts and plugins come to rely on.
 
 use std::error::Error;
 use std::fmt::Debug;

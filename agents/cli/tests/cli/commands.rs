@@ -1,4 +1,4 @@
-//! `/commands`, through `-p`. Those that only make sense between messages are tested at a terminal.
+//! `/commands`, run through `-p`. Commands that only make sense between messages are tested at a terminal.
 
 use std::fs;
 

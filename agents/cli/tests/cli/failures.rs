@@ -1,4 +1,4 @@
-//! Every failure is one line on standard error, nothing on standard output, and a telling status.
+//! Every failure gives one line on standard error, nothing on standard output, and a meaningful exit status.
 
 use std::io::Write;
 use std::net::{TcpListener, TcpStream};
@@ -17,7 +17,7 @@ fn ask_once(base_url: &str) -> Run {
 
 #[test]
 fn a_refused_connection() {
-    // The near end of a connection holds a port on which nothing can be listening.
+    // The client's end of a connection reserves a port, so nothing can be listening there.
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let holder = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
     let server = format!("http://{}", holder.local_addr().unwrap());
@@ -49,7 +49,7 @@ fn a_wrong_configuration_sends_nothing() {
     sandbox.ask(url.trim_start_matches("http://"), "Hi").assert_failed(2, "the base URL");
     sandbox.ask(&url, " ").assert_failed(2, "the prompt is empty");
     Run::of(sandbox.asking(&url, "Hi").env("OPENAI_API_KEY", "a\nb")).assert_failed(2, "OPENAI_API_KEY holds");
-    // The proxy keeps a request on loopback, should one be sent after all.
+    // If a request is sent after all, the proxy keeps it on loopback.
     let mut keyless = sandbox.command();
     keyless.args(["-p", "Hi", "--model", "openai/gpt-5"]).env("HTTPS_PROXY", &url);
     Run::of(&mut keyless).assert_failed(2, "set OPENAI_API_KEY");

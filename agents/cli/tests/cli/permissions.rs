@@ -1,4 +1,4 @@
-//! Permission rules and the point `approve`, with nobody to ask. The rules' own tests have each way round a shell rule.
+//! Permission rules and the point `approve`, with nobody to ask. The rules' unit tests cover bypasses of shell rules.
 
 use serde_json::{Value, json};
 
@@ -106,7 +106,7 @@ fn a_projects_allow_rules_need_trust_and_its_deny_rules_do_not() {
         sandbox.write(path, &format!("{text}\n"));
         assert!(!fates(&sandbox, &[], calls()).contains("ran"));
 
-        // What cannot be read may have held a deny rule.
+        // An unreadable file may have held a deny rule.
         sandbox.write(path, "{[");
         assert_eq!(fates(&sandbox, &["--yes"], calls()), "denied denied");
     }

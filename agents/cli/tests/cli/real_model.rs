@@ -1,4 +1,4 @@
-//! Against llama.cpp and a 135M model. These prove the wire, not the quality of answers.
+//! Tests against llama.cpp and a 135M model. They check the wire format, not the quality of answers.
 
 use serde_json::json;
 
@@ -8,8 +8,8 @@ use crate::support::{LocalModel, Request, Run, Sandbox, Server};
 fn answers_and_completes_a_tool_call(provider: &'static str) {
     let (model, sandbox) = (LocalModel::start(), Sandbox::new());
     let address = model.address;
-    // So small a model calls a tool only when it must, can't choose one, and can't answer while it
-    // has any on offer. All that it sends is its own.
+    // A model this small calls a tool only when forced, can't choose between tools, and can't answer while any is on
+    // offer. So the proxy adjusts the requests. The responses are entirely the model's own.
     let proxy = Server::new(move |mut request: Request| {
         let body = request.body.to_string();
         let must_call = body.contains("notes.txt") && !body.contains("Lisbon");
@@ -23,7 +23,7 @@ fn answers_and_completes_a_tool_call(provider: &'static str) {
     });
     sandbox.write("notes.txt", "The parcel is in Lisbon.\n");
 
-    // The server takes a request just as we send it, whatever the model makes of that.
+    // The server must accept a request exactly as we send it, whatever the model then answers.
     let untouched = Run::of(asking(&sandbox, provider, &model.base_url(), "Hello").args(["--set", "max_iterations=1"]));
     assert!(matches!(untouched.status, Some(0 | 3)), "{untouched:?}");
 
@@ -65,7 +65,7 @@ fn a_session_that_outgrows_the_servers_context_goes_on() {
         json!({ "name": "coding", "description": "d", "system_prompt": "You are a helpful assistant.", "tools": [] });
     sandbox.write(".hookpoint/agents/a.json", &agent.to_string());
     sandbox.write(".hookpoint/prompts/environment.md", "");
-    // So small a model never ends a summary that it is asked for in earnest.
+    // A model this small never finishes a real summary, so ask it something easy.
     sandbox.write(
         ".hookpoint/prompts/compact.md",
         "{{ transcript }}\n\nWhat is the capital of Spain? Answer in one word.",

@@ -1,4 +1,4 @@
-//! Tasks and schedulers, as real processes. Due times lie in the past, so none waits.
+//! Tasks and schedulers, as real processes. Due times lie in the past, so no test has to wait.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -37,7 +37,7 @@ pub fn add_due(sandbox: &Sandbox, server: &Server, names: impl IntoIterator<Item
     }
 }
 
-/// Is killed when dropped.
+/// A background process, which is killed when this is dropped.
 struct Background(Child);
 
 impl Background {
@@ -222,7 +222,7 @@ fn the_agent_manages_tasks_with_approval_and_gives_them_no_more_than_it_has() {
     assert_eq!(manage(json!({ "action": "run", "name": "u" }), true), "refused");
     assert!(!sandbox.working_dir().join("ran").exists());
 
-    // A yes at the terminal approves one call, which is not enough to hand on --yes.
+    // A yes at the terminal approves one call, which is not enough to give a new task --yes.
     let server = Server::scripted([
         Reply::tool_call("manage_tasks", json!({ "action": "add", "name": "v", "prompt": "go", "approve_all": true })),
         Reply::answer("Done"),

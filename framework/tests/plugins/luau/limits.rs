@@ -11,7 +11,7 @@ use crate::support::*;
 const TOO_LONG: &str = "took longer than 300ms";
 const TOO_MUCH: &str = "used more than 128 MiB of memory";
 
-/// Each attempt is broken in the way that it says, and the host's next call then works.
+/// Checks that each attempt fails with the given cause, and that the host's next call still works.
 fn try_each(timeout: f64, attempts: &[(&str, &str)]) {
     let folders = Folders::new();
     for (attempt, cause) in attempts {

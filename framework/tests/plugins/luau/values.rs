@@ -39,7 +39,7 @@ fn what_a_script_leaves_alone_comes_back_as_it_was() {
         let mut value = json!({ "z": arbitrary(&mut rng, 4), "touched": round, "a": arbitrary(&mut rng, 1) });
         let returned = echo(value.clone()).unwrap();
         value["touched"] = json!(round + 1);
-        // As text, which also tells 1.0 from 1, -0.0 from 0.0, and one order of keys from another.
+        // Compare as text, which also tells 1.0 from 1, -0.0 from 0.0, and one order of keys from another.
         assert_eq!(returned.to_string(), value.to_string());
     }
 }

@@ -47,7 +47,7 @@ fn a_host_function_works_where_luau_cannot_yield() {
     let body = "if args.value ~= 'x' then args.value = string.gsub(args.value, '%w+', hookpoint.host.f) end";
     write(&folders, "a", "timeout = 1", body);
     let function = |word: String| match word.as_str() {
-        // The machine is held meanwhile, so this call cannot begin. It must give up, and not wait for ever.
+        // The Luau VM is in use, so this call cannot begin. It must give up, and not wait for ever.
         "elsewhere" => thread::spawn(|| echo(json!("x"))).join().unwrap(),
         _ => echo(json!("x")).map(|x| json!(format!("{word}{}", x.as_str().unwrap()))),
     };

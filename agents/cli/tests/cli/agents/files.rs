@@ -40,7 +40,7 @@ fn a_faulty_file_names_its_field_and_leaves_the_others_working() {
         (agent("bad", json!({ "profile": "nope" })), "`profile`:"),
         (agent("bad", json!({ "version": 2 })), "only `version: 1`"),
         (agent("bad", json!({ "model_settings": { "temperature": "hot" } })), "temperature"),
-        // None of these may steer a request or a key.
+        // An agent file must not be able to redirect a request or choose a key.
         (agent("bad", json!({ "base_url": "http://127.0.0.1:1/v1" })), "`base_url`: an agent file can't name"),
         (agent("bad", json!({ "api_key": "$OPENAI_API_KEY" })), "`api_key`: an agent file can't name"),
         (agent("bad", json!({ "model": { "custom_endpoint": {} } })), "`model`: it must be PROVIDER/NAME"),

@@ -10,7 +10,7 @@ use crate::support::{Reply, Run, Sandbox, Server};
 
 const USER: &str = "../home/.hookpoint";
 
-/// An agent file with what is required, and `more`.
+/// An agent file with the required fields, plus those of `more`.
 fn agent(name: &str, more: Value) -> String {
     let mut file = json!({ "name": name, "description": "d", "system_prompt": format!("I am {name}."), "tools": [] });
     file.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());

@@ -58,7 +58,7 @@ fn assert_once(screen: &str, text: &str) {
     assert_eq!(screen.matches(text).count(), 1, "{text:?} in\n{screen}");
 }
 
-/// A model that says each piece when the test does.
+/// A model server that streams each piece of text only when the test tells it to.
 struct Puppet(TcpListener);
 
 struct Speech(TcpStream);

@@ -26,7 +26,7 @@ fn esc_interrupts_and_the_model_gets_what_the_command_had_printed() {
     pty.enter("Go");
     pty.answer("y");
     pty.shows("half1way");
-    // An arrow key begins with the same byte.
+    // An arrow key's escape sequence begins with the same byte as Esc.
     pty.press("\u{1b}[Ax");
     assert!(!pty.shows("> x").contains("Interrupted"));
     pty.press("\u{7f}");

@@ -70,7 +70,7 @@ fn the_browsing_agent_fills_in_and_submits_a_form() {
     assert_results(&model, &["Order", "textbox", "Ada L", "/order", "Thank you"]);
     assert_eq!(paths.try_iter().filter(|path| path == "/order?name=Ada+L&gift=on").count(), 1);
     assert_eq!(fs::read_dir(sandbox.working_dir()).unwrap().count(), 0);
-    // The browser's profile is in there, and so its command line has that path.
+    // The browser's profile is in this folder, so the browser's command line contains the path.
     eventually(|| {
         !Run::of(Command::new("ps").arg("-eww").args(["-o", "args"]))
             .stdout

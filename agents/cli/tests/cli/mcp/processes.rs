@@ -76,7 +76,7 @@ fn a_server_that_dies_takes_its_children_along() {
 
 #[test]
 fn servers_start_side_by_side() {
-    // Each waits for the other to begin.
+    // Each server waits for the other to start.
     let sandbox = sandbox_with(json!({ "a": scripted("a", &["sociable"]), "b": scripted("b", &["sociable"]) }));
     let model = model(&["a_echo", "b_echo"]);
     Run::of(&mut asking(&sandbox, &model, &[])).answer();

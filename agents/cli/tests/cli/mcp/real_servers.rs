@@ -17,7 +17,7 @@ fn everything(address: SocketAddr) -> Listening {
     let mut node = Command::new("node");
     node.args(["--require", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/mcp/loopback.cjs")]);
     node.arg(program("mcp-server-everything")).arg("streamableHttp");
-    // One of its tools returns its environment to anyone.
+    // Clear the environment, since one of the server's tools returns it to any caller.
     node.env_clear().env("PATH", env::var_os("PATH").unwrap()).env("PORT", address.port().to_string());
     Listening::start(&mut node, address)
 }

@@ -11,8 +11,8 @@ use crate::support::Pty;
 
 const CTRL_C: &str = "\u{3}";
 
-/// The first `hang()` never returns. Loading and executables have a fixed limit of ten seconds,
-/// which would end the wait too, so it leaves the file `overslept` shortly before that.
+/// The first `hang()` never returns. Loading and executables have a fixed ten-second limit that would also end the
+/// wait. To tell that from an interrupt, the script creates the file `overslept` shortly before the limit.
 const HANG: &str = "{ sleep 9; : > overslept; sleep 9999; } & echo $! > pid.new; mv pid.new pid; wait";
 
 fn prelude() -> String {
@@ -275,7 +275,7 @@ fn a_later_run_clears_the_copy_of_a_killed_one_and_nothing_else() {
     let living = start_until(&sandbox, &mut asking(&sandbox, &server, "Hi"), "pid");
     let temporary = sandbox.home().with_file_name("hookpoint-plugin-");
     let named = |end: &str| PathBuf::from(format!("{}{end}", temporary.display()));
-    // The first may be in use by an older release.
+    // The first folder may be in use by an older release.
     fs::create_dir(named("Ab12Cd")).unwrap();
     std::os::unix::fs::symlink(sandbox.working_dir(), named("copy-link")).unwrap();
 

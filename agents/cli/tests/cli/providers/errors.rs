@@ -1,4 +1,4 @@
-//! What is asked again, what is not, and what ordinary servers get wrong.
+//! Which errors are retried and which are not, and mistakes that real servers make.
 
 use serde_json::{Value, json};
 

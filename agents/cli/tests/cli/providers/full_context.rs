@@ -14,7 +14,7 @@ fn says(provider: &str, text: &str) -> Reply {
     Reply::events(Script { text, ..Script::default() }.events(provider))
 }
 
-/// A model that takes 30 kB, though the agent believes it to take 128,000 tokens.
+/// A model that accepts at most 30 kB, though the agent believes that its context holds 128,000 tokens.
 fn small_model(provider: &'static str, refusal: Reply) -> Server {
     Server::new(move |request| match request.body.to_string().len() {
         30_000.. => refusal.clone(),

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::full_context::is_for_summary;
 use crate::support::{PNG, Reply, Request, Run, Sandbox, Server, delta, finish, python_with_sdks, text};
 
-/// Claude's signature of a thinking block: a hash of the account, and of all that came before but the cache's marks.
+/// Claude's signature of a thinking block: a hash of the account and all earlier content, except cache markers.
 fn signature(account: usize, body: &Value, earlier: &[Value]) -> String {
     let before = json!([account, body["system"], body["tools"], earlier]).to_string();
     let mut hasher = DefaultHasher::new();

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use super::{attempt, exported, saved, session, tell};
 use crate::support::{Reply, Request, Run, Sandbox, Server, call, finish};
 
-/// Starts the session `a` on three commands, and returns once the second is running. That one ends
-/// when the file `hold` is gone, as it is with the sandbox.
+/// Starts the session `a` with three shell commands, and returns once the second is running.
+/// That command ends when the file `hold` is removed, at the latest along with the sandbox.
 fn run_until_second_call(sandbox: &Sandbox) -> Child {
     sandbox.write("hold", "");
     let hold = "i=0; while [ -e hold ] && [ $i -lt 1200 ]; do sleep 0.05; i=$((i + 1)); done; : > released";
@@ -108,7 +108,7 @@ fn history(request: &Request) -> &[Value] {
 
 #[test]
 fn a_hundred_kills_at_random_moments_lose_no_finished_turn() {
-    // How long a run takes only spreads the kills. Nothing is asserted of it.
+    // The duration of a run is only used to spread out the kills. Nothing is asserted about it.
     let mut sandbox = Sandbox::new();
     let (child, _server) = start_long_run(&sandbox, 0);
     let started = Instant::now();

@@ -66,7 +66,7 @@ mod full_disk {
     use super::*;
     use crate::support::{Reply, Run, Server, call, finish, text};
 
-    /// Runs the session `a` where no file can grow past so many blocks of 512 bytes.
+    /// Runs the session `a` with file sizes limited to `blocks` blocks of 512 bytes.
     fn run_with_room(sandbox: &Sandbox, blocks: u32, server: &Server) -> Run {
         let inner = sandbox.asking(&server.base_url(), "Cramped");
         let mut command = Command::new("/bin/sh");

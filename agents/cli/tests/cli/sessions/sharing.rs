@@ -15,7 +15,7 @@ fn run_at_once(sandbox: &Sandbox, args: &[&str]) -> Vec<Run> {
         let mut command = sandbox.asking(&server.base_url(), "Hi");
         command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     }));
-    // Each waits for the end of its input, which makes that a starting signal.
+    // Each process waits for the end of its input, so closing the pipes starts them together.
     children.iter_mut().for_each(|child| child.stdin = None);
     children.into_iter().map(|child| child.wait_with_output().unwrap().into()).collect()
 }

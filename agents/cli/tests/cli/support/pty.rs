@@ -13,7 +13,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{LocalModes, Winsize, tcgetattr, tcsetwinsize};
 
-/// So many that nothing scrolls away.
+/// Enough rows that nothing scrolls away.
 const ROWS: u16 = 300;
 const CURSOR_QUERY: &[u8] = b"\x1b[6n";
 
@@ -70,7 +70,7 @@ impl Pty {
                     output.parser.process(&[*byte]);
                     if tells_cursor && output.bytes.ends_with(CURSOR_QUERY) {
                         let (row, column) = output.parser.screen().cursor_position();
-                        // The process is free to end first.
+                        // The process may already have exited.
                         let _ = far_end.write_all(format!("\x1b[{};{}R", row + 1, column + 1).as_bytes());
                     }
                 }
@@ -183,7 +183,7 @@ impl Pty {
 
 impl Drop for Pty {
     fn drop(&mut self) {
-        // A signal that it can handle lets it end its plugins and commands.
+        // SIGTERM, unlike SIGKILL, lets the process end its plugins and commands.
         if let Ok(None) = self.child.try_wait() {
             self.signal(Signal::TERM);
             let _ = (0..1_000).find(|_| {

@@ -51,7 +51,7 @@ pub fn text(text: &str) -> Value {
     delta(json!({ "content": text }))
 }
 
-/// A call in one frame. Its index is always 0, as some servers have it.
+/// A tool call in one frame. Its index is always 0, as with some real servers.
 pub fn call(id: &str, name: &str, arguments: &str) -> Value {
     let function = json!({ "name": name, "arguments": arguments });
     delta(json!({ "tool_calls": [{ "index": 0, "id": id, "function": function }] }))

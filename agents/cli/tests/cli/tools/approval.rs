@@ -40,7 +40,7 @@ fn reading_outside_the_working_directory_needs_approval() {
     }
     assert_error(&result_of(&sandbox, "list_files", json!({ "directory": "link" })), NEEDS_YES);
     assert_error(&result_of(&sandbox, "grep", json!({ "search_string": "p", "directory": "link" })), NEEDS_YES);
-    // "Not in the file" would tell what the file holds.
+    // Even the error "not in the file" would reveal something about the file's content.
     let guess = json!({ "file_path": "link/diary", "snippet": "guess" });
     assert_error(&result_of(&sandbox, "delete_snippet", guess), NEEDS_YES);
 

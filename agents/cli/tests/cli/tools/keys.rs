@@ -1,4 +1,4 @@
-//! The model reads `[masked]` where a key is. Nothing that it does with that text may cost the key.
+//! The model reads `[masked]` in place of a key. Nothing that it does with that text may destroy the key.
 
 use serde_json::{Value, json};
 
@@ -121,7 +121,7 @@ fn a_mask_that_was_read_goes_to_no_other_file_command_agent_or_task() {
         shell(r"sed -i 's/old/\[masked\]/' other"),
         ("invoke_agent", json!({ "agent_name": "coding", "prompt": "Write KEY=[masked] to copy" })),
         ("manage_tasks", json!({ "action": "add", "name": "t", "prompt": "Write KEY=[masked] to copy" })),
-        // The model would take it that it can make the file again.
+        // The model would assume that it can recreate the file.
         ("delete_file", json!({ "file_path": ".env" })),
     ] {
         let sandbox = with_env_file();
@@ -150,7 +150,7 @@ fn a_resumed_session_remembers_the_mask_though_the_key_is_no_longer_known() {
     for call in [write(".env", "KEY=[masked]\nPORT=2\n"), shell("echo 'KEY=[masked]' > .env")] {
         assert_error(&last_result_with(&sandbox, &[], &[call]), STANDS_FOR_A_KEY);
     }
-    // A session of 0.1.0 has only its history to go by.
+    // A session saved by version 0.1.0 has no record of masking, only its history.
     let store = rusqlite::Connection::open(sandbox.home().join(".hookpoint/hookpoint.db")).unwrap();
     assert!(store.execute("DELETE FROM session_state", []).unwrap() > 0);
     assert_error(&last_result_with(&sandbox, &[], &[shell("echo '[masked]' > .env")]), STANDS_FOR_A_KEY);

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::{KEY, approved, assert_error, calling, content, result_with};
 use crate::support::Sandbox;
 
-/// Starts a child that holds the pipe and ignores polite signals, and notes its id.
+/// Starts a child that keeps the pipe open and ignores SIGINT, SIGTERM and SIGHUP, and records its process id.
 const BACKGROUND: &str = "(trap '' INT TERM HUP; exec sleep 600) & echo $! > id; mv id child";
 
 fn shell(sandbox: &Sandbox, command: &str) -> String {

@@ -41,7 +41,7 @@ fn at_each_point(of_scheduler: bool, check: fn(&Sandbox, &str)) {
     let keys = Vec::from_iter(keys.filter(|key| key.contains("::Scheduler::") == of_scheduler));
     assert!(!keys.is_empty());
     thread::scope(|threads| {
-        // It fails before the built-in start extensions can act, and after the built-in end extensions have.
+        // The plugin fails before the built-in start extensions run, or after the built-in end extensions have run.
         for (phase, order) in [("start", 1), ("end", 99)] {
             let keys = &keys;
             threads.spawn(move || {
@@ -88,7 +88,7 @@ fn send(sandbox: &Sandbox, server: &Server, input: &str) -> Run {
     run
 }
 
-/// Uses what an ordinary message does not, until the broken plugin has been called.
+/// Exercises the points that an ordinary message does not reach, until the broken plugin has been called.
 fn reach_other_points(sandbox: &Sandbox) {
     let answering = || Server::new(|_| Reply::answer("Done"));
     let calling = |tool| Server::scripted([Reply::tool_call(tool, json!({})), Reply::answer("Done")]);
@@ -120,7 +120,7 @@ fn reach_other_points(sandbox: &Sandbox) {
             pty.press("n\r");
             pty.status();
         },
-        // Last, since it replaces the history unless the plugin fails it.
+        // This comes last, since `/compact` replaces the history unless the plugin makes it fail.
         &|| drop(send(sandbox, &answering(), "/compact")),
     ];
     uses.iter().take_while(|_| !is_reached(sandbox)).for_each(|use_it| use_it());

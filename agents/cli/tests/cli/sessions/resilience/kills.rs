@@ -20,7 +20,7 @@ fn model(request: Request) -> Reply {
     }
 }
 
-/// Kills the process after `wait`. It returns once its runs, which share its standard error, have ended too.
+/// Kills the process after `wait`. Returns once its task runs, which share its standard error, have ended too.
 fn kill_after(command: &mut Command, wait: Duration) -> Run {
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     thread::sleep(wait);
@@ -44,7 +44,7 @@ fn kills_at_random_moments_lose_no_turn_and_no_occurrence_and_repeat_none() {
         command
     };
     let add_tasks = |round| add_due(&sandbox, &server, [format!("plain-{round}"), format!("doomed-{round}")]);
-    // How long a whole run takes only spreads the kills. Nothing is asserted of it.
+    // The duration of a run is only used to spread out the kills. Nothing is asserted about it.
     let time = |mut command| {
         let began = Instant::now();
         assert_eq!(Run::of(&mut command).status, Some(0));
