@@ -56,14 +56,14 @@ class Allow(Set):
 
 
 class Ask(Set):
-    """Return it from `approve` to have the user asked, with this reason."""
+    """Return it from `approve` to ask the user for approval, and show them the reason."""
 
     def __init__(self, reason: str = "a plugin asks for it") -> None:
         super().__init__(decision={"kind": "ask", "reason": reason})
 
 
 class Deny(Set):
-    """Return it from `approve` to refuse the call for good. The model reads the reason."""
+    """Return it from `approve` to refuse the call. No later extension can undo that. The model reads the reason."""
 
     def __init__(self, reason: str = "") -> None:
         super().__init__(decision={"kind": "deny", "reason": reason})
@@ -87,7 +87,7 @@ class Stop(Fail):
     """Raise it at a point that can fail, to end the run with status 3."""
 
     def __init__(self, reason: str) -> None:
-        # The agent knows it from any other failure by this mark.
+        # The agent tells a `Stop` from any other failure by this prefix.
         super().__init__(f"\x03stop: {reason}")
 
 
@@ -98,7 +98,7 @@ class Usage(TypedDict):
 
 
 class Context(TypedDict):
-    """Where a plugin is being called. `usage` is the whole session's."""
+    """Describes where a plugin is being called. `usage` counts the tokens of the whole session."""
 
     session: str
     agent: str
@@ -114,7 +114,7 @@ def _call(name: str, argument: object = None) -> Any:
 
 
 def context() -> Context:
-    """Where the plugin is being called."""
+    """Returns the session, agent and tool call in which the plugin is being called."""
     return typing.cast(Context, _call("context"))
 
 
@@ -124,24 +124,24 @@ def add_note(text: str) -> None:
 
 
 def complete(prompt: str) -> str:
-    """One answer from the model, with no tools and no session."""
+    """Sends `prompt` to the model, with no tools and no session, and returns its answer."""
     return str(_call("complete", prompt))
 
 
 def confirm(question: str) -> bool | None:
-    """Asks the user for yes or no. It is `None` with no terminal."""
+    """Asks the user for yes or no. Returns `None` if there is no terminal."""
     answer: bool | None = _call("confirm", question)
     return answer
 
 
 def ask(question: str) -> str | None:
-    """Asks the user for a line of text. It is `None` with no terminal."""
+    """Asks the user for a line of text. Returns `None` if there is no terminal."""
     answer: str | None = _call("ask", question)
     return answer
 
 
 def select(question: str, choices: Iterable[str]) -> str | None:
-    """The one of `choices` that the user picks. It is `None` with no terminal, or if they pick none."""
+    """Asks the user to pick one of `choices`. Returns `None` if there is no terminal, or if they pick none."""
     answer: str | None = _call("select", {"question": question, "choices": list(choices)})
     return answer
 
@@ -184,7 +184,7 @@ def _fits(value: object, schema: _Json) -> bool:
 
 
 def _describe(function: Callable[..., object]) -> tuple[str, _Json]:
-    """Its description, and the schema of its arguments. Lines under `Args:` describe those."""
+    """Returns a tool's description and argument schema. The docstring's lines under `Args:` describe the arguments."""
     description, _, rest = (inspect.getdoc(function) or "").partition("\nArgs:\n")
     if not description.strip():
         raise TypeError(f"`{function.__name__}` needs a docstring, which tells the model what the tool does")
@@ -213,7 +213,7 @@ def _check(arguments: _Json, schema: _Json) -> None:
 
 
 def _then(returned: object, finish: Callable[[object], Return | None]) -> object:
-    """`finish(returned)`, once an `async def` has come to it."""
+    """Returns `finish(returned)`. If `returned` is awaitable, returns a coroutine that awaits it first."""
     if not inspect.isawaitable(returned):
         return finish(returned)
 
@@ -224,7 +224,7 @@ def _then(returned: object, finish: Callable[[object], Return | None]) -> object
 
 
 def _valid(name: str) -> str:
-    # What every provider accepts, and what can follow a slash.
+    # Every provider accepts such a name for a tool, and it also works as a `/command`.
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_-]{0,63}", name):
         raise ValueError(f"`{name}` will not do as a name: use up to 64 letters, digits, - and _")
     return name
@@ -258,8 +258,8 @@ def register_tool(
 ) -> _F | Callable[[_F], _F]:
     """Offers a function to the model. Its type hints and docstring are the schema.
 
-    The model reads what it returns: a string as it is, and anything else as JSON. Each call needs the user's approval,
-    unless the tool is `harmless`. `timeout` is in seconds.
+    The model reads the return value: a string as it is, and anything else as JSON. Each call needs the user's
+    approval, unless the tool is `harmless`. `timeout` is in seconds.
     """
 
     def register(function: _F) -> _F:
@@ -300,7 +300,8 @@ def register_command(
 ) -> _F | Callable[[_F], _F]:
     """Makes a function a `/command`. The first line of its docstring goes into `/help`.
 
-    If it has a parameter, that gets the rest of the line. A string that it returns is shown, and a `Send` is sent.
+    If the function has a parameter, that gets the rest of the line. A returned string is shown to the user, and a
+    returned `Send` goes to the agent as the user's message.
     """
 
     def register(function: _F) -> _F:
