@@ -4,7 +4,7 @@ use std::error::Error;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::chain::{Action, Entry, conflicts, registry};
+use crate::chain::{Action, Entry, Site, conflicts, registry};
 use crate::{AttachError, Extension, ExtensionInfo, Handle, Phase};
 
 /// Turns off the extensions called `name` on the points that `pattern` names, until the handle is dropped.
@@ -37,14 +37,20 @@ use crate::{AttachError, Extension, ExtensionInfo, Handle, Phase};
 #[track_caller]
 pub fn disable(pattern: impl Into<String>, name: impl Into<String>) -> Result<Handle, AttachError> {
     let (pattern, name) = (pattern.into(), name.into());
-    let mut sites = registry::by_pattern(&pattern)?;
-    sites.retain(|site| site.knows(&name));
-    if sites.is_empty() {
-        return Err(AttachError::UnknownExtension { key: pattern, name });
-    }
+    let sites = points_with(&pattern, &name)?;
     let info = ExtensionInfo::at_caller(name.into(), Phase::Start);
     let entry = |site| (site, Entry { info: info.clone(), profile: None, action: Action::Disable });
     Ok(Extension { entries: sites.into_iter().map(entry).collect() }.register())
+}
+
+/// The points that match `pattern` and have an extension called `name`. It is an error if there are none.
+pub(crate) fn points_with(pattern: &str, name: &str) -> Result<Vec<&'static Site>, AttachError> {
+    let mut sites = registry::by_pattern(pattern)?;
+    sites.retain(|site| site.knows(name));
+    if sites.is_empty() {
+        return Err(AttachError::UnknownExtension { key: pattern.to_owned(), name: name.to_owned() });
+    }
+    Ok(sites)
 }
 
 /// Looks for mistakes that no compiler sees, since they lie between crates. Call it in a test, or at start-up.

@@ -22,13 +22,54 @@
 //! assert_eq!(shipping(90_000), 1_500);
 //! ```
 //!
-//! [`#[extensible]`](extensible) makes a function a *point*. Extensions run at its `start`,
-//! [`around`](Next) its body or at its `end`. They attach at link time, with [`#[extension]`](extension) or a folder of files
-//! given to [`extensions!`]; or at run time, with [`extension_fn!`] or [`install`], for the whole
-//! process or one [`Scope`]. All are type-checked. A point with no extension costs one load and a branch.
+//! [`#[extensible]`](extensible) makes a function a *point*, and an *extension* runs whenever that function is called. The
+//! compiler checks each extension against its point, even across crates. A point with no extension costs one load and a branch.
 //!
-//! If callers should choose the behaviour and there is one choice at a time, take a closure or a
-//! trait object instead. Points are for when many parties, unknown to the host, each add a little.
+//! Points are for when many parties, unknown to the function's author, each add a little. If the caller should choose the
+//! behaviour, and there is one choice at a time, take a closure or a trait object instead.
+//!
+//! # What happens in a call
+//!
+//! ```text
+//! start extensions ─▶ guards ─▶ wrappers ( body ) ─▶ end extensions ─▶ result
+//!        │            ▲  │                              ▲     │
+//!        │            │  └──────── Err or Return ───────┤     │
+//!        └────────────┼─────────── Err ─────────────────┘     │
+//!                     └─────────── Retry ─────────────────────┘
+//! ```
+//!
+//! 1. **Start extensions** run in order. They can change the arguments, fail the call, or answer in the body's place
+//!    with [`Start::Return`].
+//! 2. **Guards** are start extensions that run last and can only read, so they judge the final arguments. They run even
+//!    after a `Return`.
+//! 3. **Wrappers** get the body as [`Next`] or [`AsyncNext`], and decide whether and how to run it.
+//! 4. **End extensions** can change the result, or ask for another attempt with [`End::Retry`]. They run on every return,
+//!    also when the body was skipped. They do not run after a panic, or when a future is dropped.
+//!
+//! Within each step, lower order numbers run first. The extensions of one call share state through its [`Call`].
+//!
+//! # Where to find what
+//!
+//! | To | Use |
+//! |---|---|
+//! | make a function, method or trait method a point | [`#[extensible]`](extensible), and [`reexport!`] to re-export it |
+//! | attach a function at link time | [`#[extension]`](extension) |
+//! | attach a folder of files, one extension each | [`extensions!`] |
+//! | attach a closure at run time | [`extension_fn!`], which makes an [`Extension`]; its [`Handle`] detaches it |
+//! | attach a value's methods, for extensions with state | [`install`] and [`Install`] |
+//! | attach to only one test, request or instance | [`Scope`] and [`ScopeBuilder`] |
+//! | give extensions a pool or settings | [`provide`] and [`provided`] |
+//! | turn an extension off | [`disable`], or [`ScopeBuilder::disable`] |
+//! | list what is attached | [`points`], with [`Point`], [`ExtensionInfo`], [`Phase`] and [`Tier`] |
+//! | check the wiring at start-up | [`check`] and [`require_guard`]; their errors are [`CheckError`] and [`AttachError`] |
+//! | let plugins fail a call | convert your error type from [`ExtensionError`] |
+#![cfg_attr(feature = "dynamic", doc = "| attach by key or glob and see JSON, or trace calls | [`dynamic`] |")]
+#![cfg_attr(
+    feature = "plugins",
+    doc = "| let users drop in scripts, with no build step | [`Plugins`] and [`plugins`] |"
+)]
+//!
+//! The repository's `docs/framework` folder has a tutorial, a cookbook and the full rules.
 //!
 //! # Features
 //!
@@ -40,7 +81,7 @@
 //! | `dynamic` | the `dynamic` module: extensions that attach by key or glob and see JSON, and a trace |
 //! | `plugins` | `Plugins`: extensions that users drop in as Python files or executables (Unix only) |
 //! | `luau` | plugins in Luau, which run in a sandbox; it needs a C++ compiler |
-//! | `clap` | `plugins::Command`: a ready subcommand that lists, trusts, installs and begins plugins |
+//! | `clap` | `plugins::Command`: a ready subcommand that lists, trusts, disables and creates plugins |
 //! | `schemas` | `Point::shapes`: a JSON Schema for each argument and result, and so types for plugins' authors |
 //! | `tracing` | a `DEBUG` span named `extension`, with target `hookpoint`, around each run of one |
 //! | `inventory` | registration through `inventory`, for targets that `linkme` lacks |

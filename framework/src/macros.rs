@@ -28,47 +28,212 @@
 /// and argument names become part of your API. The function keeps its signature, its results, its
 /// drop order and its `Send`-ness.
 ///
+/// A generic argument is shown at start through a bound of `AsRef`, `Borrow`, `Debug` or `Display`, and
+/// is otherwise hidden. Of a generic result, extensions see only the concrete error of a `Result`. A
+/// `const fn`, `-> !`, `#[track_caller]` and an `impl` on a foreign type are refused.
+///
+/// # Options
+///
 /// | Option | On | Meaning |
 /// |---|---|---|
-/// | `module = "shop"` | any | pins the key's module part to where the item is [re-exported](reexport) |
-/// | `name = "rate"` | function | replaces the key's last part; separates two trait methods of one name |
-/// | `hide(a, b)` | function | hides arguments, `this` or `result` from extensions |
-/// | `view(name: &Type = expression)` | any | shows start extensions a read-only `name`, worked out only when one asks |
-/// | `scope = self.hooks` | any | adds that [`Scope`](crate::Scope)'s extensions to calls on this instance |
-/// | `shape(at = String)` | function | with the feature `schemas`, gives the argument `at` the JSON Schema of another type, for a foreign type that has none |
-/// | `first` | function | the first `Return` skips the other start extensions, but no guard |
-/// | `anchor = Slab<u8>` | `impl` | the instantiation through which a tree reaches a re-exported generic type |
-/// | `crate = path` | any | the path to `hookpoint`, if it is renamed or re-exported |
+/// | [`module = "shop"`](#module-and-name) | function, block | pins the key's module part |
+/// | [`name = "rate"`](#module-and-name) | function | replaces the key's last part |
+/// | [`hide(a, b)`](#hide) | function | hides arguments, `this` or `result` from extensions |
+/// | [`view(name: &Type = expression)`](#view) | function, block | shows start extensions a read-only value |
+/// | [`scope = self.hooks`](#scope) | function, block | gives each instance extensions of its own |
+/// | [`first`](#first) | function | lets the first `Return` win |
+/// | [`anchor = Shelf<u8>`](#anchor) | `impl` block | lets a tree reach a generic type that is re-exported |
+/// | [`shape(at = String)`](#shape) | function | gives an argument the JSON Schema of another type |
+/// | [`crate = path`](#crate) | function, block | is the path to `hookpoint` |
+///
+/// ## `module` and `name`
+///
+/// `module` keeps a key stable when the code moves or is [re-exported](reexport). `name` separates two trait methods
+/// of one name, which would otherwise have one key.
 ///
 /// ```
-/// use hookpoint::{Scope, extensible, extension_fn};
-/// use std::{path::Path, str::FromStr};
+/// use std::fmt::{self, Debug, Display};
 ///
-/// pub struct Site {
-///     root: String,
-///     hooks: Scope,
-/// }
+/// pub struct Cents(u32);
 ///
-/// #[extensible(scope = self.hooks, view(root: &str = &self.root))]
-/// impl Site {
+/// #[hookpoint::extensible(module = "money")]
+/// impl Display for Cents {
 ///     #[extensible]
-///     pub fn load<T: FromStr>(&self, path: impl AsRef<Path>) -> Result<T, String> {
-///         "7".parse().map_err(|_| format!("{} is malformed", path.as_ref().display()))
+///     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+///         write!(f, "{} cents", self.0)
 ///     }
 /// }
 ///
-/// let inside = extension_fn!(start = Site::load, guard, |path: &Path, root: &str| {
-///     if path.starts_with(root) { Ok(()) } else { Err("outside".to_owned()) }
-/// });
-/// let site = Site { root: "www".into(), hooks: Scope::builder().add(inside).build()? };
-/// assert_eq!(site.load("www/port"), Ok(7));
-/// assert_eq!(site.load::<u8>("etc/port"), Err("outside".into()));
+/// #[hookpoint::extensible(module = "money")]
+/// impl Debug for Cents {
+///     #[extensible(name = "debug")]
+///     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+///         write!(f, "Cents({})", self.0)
+///     }
+/// }
+///
+/// let keys = hookpoint::points().filter(|point| point.matches("money::*")).map(|point| point.key());
+/// assert!(keys.eq(["money::Cents::debug", "money::Cents::fmt"]));
+/// ```
+///
+/// ## `hide`
+///
+/// No extension, plugin or trace can see a hidden argument, and its name and type are not part of the point's API.
+///
+/// ```
+/// #[hookpoint::extensible(module = "accounts", hide(password))]
+/// fn log_in(user: &str, password: &str) -> bool {
+///     user == "ada" && password == "tea"
+/// }
+///
+/// let point = hookpoint::points().find(|point| point.key() == "accounts::log_in").unwrap();
+/// assert!(point.arguments().eq(["user"]));
+/// ```
+///
+/// ## `view`
+///
+/// A view shows a private field, or a part of a generic argument. Its expression runs only for an extension that asks for it.
+///
+/// ```
+/// use hookpoint::{extensible, extension};
+///
+/// #[extensible(view(count: &usize = &rows.len()))]
+/// fn store<T>(rows: Vec<T>) -> Result<Vec<T>, String> {
+///     Ok(rows)
+/// }
+///
+/// #[extension(start = store, guard)]
+/// fn small_batches(count: usize) -> Result<(), String> {
+///     if count > 2 { Err("too many".into()) } else { Ok(()) }
+/// }
+///
+/// assert_eq!(store(vec!['a'; 3]), Err("too many".into()));
+/// ```
+///
+/// ## `scope`
+///
+/// The extensions of that [`Scope`](crate::Scope) join the calls on this instance, on any thread or task.
+///
+/// ```
+/// use hookpoint::{Scope, extensible, extension_fn};
+///
+/// pub struct Shop {
+///     hooks: Scope,
+/// }
+///
+/// #[extensible(scope = self.hooks)]
+/// impl Shop {
+///     #[extensible]
+///     pub fn shipping(&self, grams: u32) -> u32 {
+///         300 + grams / 10
+///     }
+/// }
+///
+/// let free = extension_fn!(end = Shop::shipping, |result: &mut u32| *result = 0);
+/// let (generous, plain) = (Shop { hooks: Scope::builder().add(free).build()? }, Shop { hooks: Scope::default() });
+/// assert_eq!((generous.shipping(100), plain.shipping(100)), (0, 310));
 /// # Ok::<(), hookpoint::AttachError>(())
 /// ```
 ///
-/// A generic argument is shown at start through a bound of `AsRef`, `Borrow`, `Debug` or `Display`, and
-/// is otherwise hidden. A generic result is hidden, but for the concrete error of a `Result`. A
-/// `const fn`, `-> !`, `#[track_caller]` and an `impl` on a foreign type are refused.
+/// ## `first`
+///
+/// The first [`Return`](crate::Start::Return) skips the later start extensions, but no guard. Without this option they
+/// all run, and the last `Return` wins.
+///
+/// ```
+/// use hookpoint::{Start, extensible, extension};
+///
+/// #[extensible(first)]
+/// fn carrier() -> &'static str {
+///     "freight"
+/// }
+///
+/// #[extension(start = carrier, order = 10)]
+/// fn letter() -> Start<&'static str> {
+///     Start::Return("letter")
+/// }
+///
+/// #[extension(start = carrier, order = 20)]
+/// fn parcel() -> Start<&'static str> {
+///     Start::Return("parcel")
+/// }
+///
+/// assert_eq!(carrier(), "letter");
+/// ```
+///
+/// ## `anchor`
+///
+/// Rust finds a generic type's points through some instantiation of it. Outside the type's own module, a path such as
+/// `Shelf::count` or a tree's folder names none, so give one here. The points still fire for every instantiation.
+///
+/// ```
+/// use hookpoint::extension;
+///
+/// mod storage {
+///     pub struct Shelf<T>(pub Vec<T>);
+///
+///     #[hookpoint::extensible(anchor = Shelf<u8>)]
+///     impl<T> Shelf<T> {
+///         #[extensible]
+///         pub fn count(&self) -> usize {
+///             self.0.len()
+///         }
+///     }
+/// }
+///
+/// pub use storage::Shelf;
+///
+/// #[extension(end = Shelf::count)]
+/// fn keep_one_back(result: &mut usize) {
+///     *result = result.saturating_sub(1);
+/// }
+///
+/// fn main() {
+///     assert_eq!(Shelf(vec!["tea", "pot"]).count(), 1);
+/// }
+/// ```
+///
+/// ## `shape`
+///
+/// With the feature `schemas`, plugins' authors get a type for each argument that implements `JsonSchema`. For a foreign
+/// type that does not, name a type with the same JSON form. Without the feature the option does nothing.
+///
+/// ```
+/// /// Imagine that this is another crate's type.
+/// #[derive(serde::Serialize)]
+/// struct Date(String);
+///
+/// #[hookpoint::extensible(module = "deliveries", shape(day = String))]
+/// fn deliver(day: Date) {}
+///
+/// # #[cfg(feature = "schemas")] {
+/// let point = hookpoint::points().find(|point| point.key() == "deliveries::deliver").unwrap();
+/// assert_eq!(point.shapes().next().unwrap().schema().unwrap()["type"], "string");
+/// # }
+/// ```
+///
+/// ## `crate`
+///
+/// The generated code names `::hookpoint`. Give another path if you rename the dependency, or get it through another
+/// crate. `#[extension]`, `extension_fn!` and `extensions!` take this option too.
+///
+/// ```
+/// mod framework {
+///     pub use hookpoint as hooks;
+/// }
+///
+/// #[framework::hooks::extensible(crate = framework::hooks)]
+/// fn opened() {}
+///
+/// #[framework::hooks::extension(start = opened, crate = framework::hooks)]
+/// fn greet() {
+///     println!("Welcome");
+/// }
+///
+/// fn main() {
+///     opened();
+/// }
+/// ```
 pub use extensible_macros::extensible;
 
 /// Attaches a function to a point at link time, or makes a type's methods extensions to [`install`](crate::install).
@@ -97,46 +262,181 @@ pub use extensible_macros::extensible;
 ///
 /// A crate of extensions is linked only if the binary names it: `use my_extensions as _;`.
 ///
-/// | Option | Meaning |
-/// |---|---|
-/// | `start = path`, `around = path`, `end = path` | the point and the phase. In a [tree](extensions) the folders give them. |
-/// | `order = 10` | lower runs first; 50 unless given. In a tree the file's name gives it. |
-/// | `before = "name"`, `after = "name"` | moves it within its phase, only as far as needed; repeatable |
-/// | `guard` | runs after all other start extensions, and only reads |
-/// | `optional` | if it panics, that is reported on standard error and the call goes on |
-/// | `crate = path` | the path to `hookpoint`, if it is renamed or re-exported |
-///
 /// # Parameters
 ///
-/// They are picked by name, any subset in any order. Besides the host's arguments there are `this`,
-/// [`call`](crate::Call) and, at end, `result` and `error: Option<&E>`. Leading underscores do not count.
+/// An extension picks the point's arguments by name, any of them in any order. It can also take `this` for the
+/// receiver, [`call`](crate::Call) and, at end, `result` and `error: Option<&E>`. Leading underscores in a name are ignored.
 ///
-/// A wrapper, which is an extension with `around`, takes a [`Next`](crate::Next) or an
-/// [`AsyncNext`](crate::AsyncNext) and returns the result. It reads what an end extension can, but for `&mut` arguments.
-///
-/// | The host has | At start | At end |
+/// | The point has | At start | At end |
 /// |---|---|---|
 /// | `T` | `&T`, `&mut T`; `T` if `Copy` | `&T` if `Clone`, `T` if `Copy` |
 /// | `&mut T` | `&T`, `&mut T` | the same, unless the result borrows from it |
 /// | `&T` | `&T` | `&T` |
 /// | `&str`, `&[T]` or `&Path` that the result does not borrow | the same, or `&mut Cow<_>` | the same |
-/// | a view | `&T` | |
+/// | a view | `&T` | nothing |
 ///
 /// Asking for an owned argument at end clones it before the body runs, which keeps an `Arc` or a
 /// `Sender` alive until the call ends.
 ///
 /// # Return types
 ///
-/// `()`, [`Start<R>`](crate::Start) at start, or [`End`](crate::End) at end. If the point returns
-/// `Result<T, E>`, also `Result<(), E>`, `Result<Start<T>, E>` or `Result<End, E>`, whose `Err`
-/// becomes the call's result.
+/// An extension returns `()`, [`Start<R>`](crate::Start) at start, or [`End`](crate::End) at end. If the point returns
+/// `Result<T, E>`, it can also return `Result<(), E>`, `Result<Start<T>, E>` or `Result<End, E>`, whose `Err`
+/// becomes the call's result. On an async point the extension may be async too.
+///
+/// # Options
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | [`start = path`, `around = path`, `end = path`](#start-around-and-end) | the point and the phase |
+/// | [`order = 10`, `before = "name"`, `after = "name"`](#order-before-and-after) | its place within the phase |
+/// | [`guard`](#guard) | runs after all other start extensions, and only reads |
+/// | [`optional`](#optional) | lets the call go on if it panics |
+/// | [`crate = path`](extensible#crate) | the path to `hookpoint` |
+///
+/// ## `start`, `around` and `end`
+///
+/// Give exactly one, except in a [tree](extensions), where the folders say it. An extension with `around` is a *wrapper*. It
+/// takes a [`Next`](crate::Next) or an [`AsyncNext`](crate::AsyncNext), and returns the result. It can read the
+/// arguments as an end extension can, except for those that the body borrows mutably.
+///
+/// ```
+/// use hookpoint::{Next, extensible, extension};
+///
+/// #[extensible]
+/// fn wrap(item: String) -> String {
+///     item
+/// }
+///
+/// #[extension(start = wrap)]
+/// fn shout(item: &mut String) {
+///     *item = item.to_uppercase();
+/// }
+///
+/// #[extension(around = wrap)]
+/// fn paper(next: Next<'_, String>) -> String {
+///     format!("({})", next.run())
+/// }
+///
+/// #[extension(end = wrap)]
+/// fn ribbon(result: &mut String) {
+///     result.push('~');
+/// }
+///
+/// assert_eq!(wrap("tea".into()), "(TEA)~");
+/// ```
+///
+/// ## `order`, `before` and `after`
+///
+/// Lower numbers run first, and the default is 50. In a tree the file's name gives the number. `before` and `after` name another
+/// extension of the same phase, and move this one only as far as needed. Both can be repeated, and a name that is absent is ignored.
+///
+/// ```
+/// use hookpoint::{extensible, extension};
+///
+/// #[extensible]
+/// fn steps(list: Vec<&'static str>) -> Vec<&'static str> {
+///     list
+/// }
+///
+/// #[extension(start = steps, order = 10)]
+/// fn pack(list: &mut Vec<&'static str>) {
+///     list.push("pack");
+/// }
+///
+/// #[extension(start = steps, before = "pack")]
+/// fn pick(list: &mut Vec<&'static str>) {
+///     list.push("pick");
+/// }
+///
+/// #[extension(start = steps, order = 5, after = "pack")]
+/// fn send(list: &mut Vec<&'static str>) {
+///     list.push("send");
+/// }
+///
+/// assert_eq!(steps(Vec::new()), ["pick", "pack", "send"]);
+/// ```
+///
+/// ## `guard`
+///
+/// A guard judges the final arguments, whatever its number, and an earlier `Return` does not bypass it.
+///
+/// ```
+/// use hookpoint::{extensible, extension};
+///
+/// #[extensible]
+/// fn ship(grams: u32) -> Result<u32, String> {
+///     Ok(grams)
+/// }
+///
+/// #[extension(start = ship, guard, order = 1)]
+/// fn weight_limit(grams: u32) -> Result<(), String> {
+///     if grams > 1_000 { Err("too heavy".into()) } else { Ok(()) }
+/// }
+///
+/// #[extension(start = ship, order = 99)]
+/// fn packaging(grams: &mut u32) {
+///     *grams += 50;
+/// }
+///
+/// assert_eq!(ship(990), Err("too heavy".into()));
+/// ```
+///
+/// ## `optional`
+///
+/// If an optional extension panics, that is reported on standard error and the call goes on. An `Err` that it returns
+/// still fails the call. A wrapper cannot be optional.
+///
+/// ```
+/// use hookpoint::{extensible, extension};
+///
+/// #[extensible]
+/// fn total(cents: u32) -> u32 {
+///     cents
+/// }
+///
+/// #[extension(end = total, optional)]
+/// fn analytics() {
+///     panic!("the collector is down");
+/// }
+///
+/// assert_eq!(total(450), 450);
+/// ```
+///
+/// # On an `impl` block
+///
+/// The block's marked methods become extensions of a value, which is how an extension gets state. They take `&self`
+/// and the options above, and run only while a value is [installed](crate::install).
+///
+/// ```
+/// use hookpoint::{extensible, extension};
+///
+/// #[extensible]
+/// fn price() -> u32 {
+///     450
+/// }
+///
+/// struct Discount(u32);
+///
+/// #[extension]
+/// impl Discount {
+///     #[extension(end = price)]
+///     fn discount(&self, result: &mut u32) {
+///         *result -= self.0;
+///     }
+/// }
+///
+/// let sale = hookpoint::install(Discount(50));
+/// assert_eq!(price(), 400);
+/// drop(sale);
+/// assert_eq!(price(), 450);
+/// ```
 pub use extensible_macros::extension;
 
 /// Makes an [`Extension`](crate::Extension) from a closure, to attach at run time.
 ///
-/// It takes the options of [`#[extension]`](extension), and `name = "…"`, which is `closure` unless
-/// given. The closure is `Fn + Send + Sync + 'static`, may be `async`, and states its parameters' types.
-/// One that only fails also states its return type, as `-> Result<(), Error>`.
+/// The closure is `Fn + Send + Sync + 'static`, may be `async`, and states its parameters' types. A closure that
+/// always fails must also state its return type, as in `|| -> Result<(), Error> { … }`.
 ///
 /// ```
 /// use hookpoint::{extensible, extension_fn};
@@ -152,6 +452,30 @@ pub use extensible_macros::extension;
 ///
 /// drop(handle);
 /// assert_eq!(shipping(100), 310);
+/// ```
+///
+/// # Options
+///
+/// It takes [the options of `#[extension]`](extension#options), and `name = "…"`. The name is what `before`, `after` and
+/// [`disable`](crate::disable) refer to, and is `closure` unless given.
+///
+/// ```
+/// use hookpoint::{extensible, extension_fn};
+///
+/// #[extensible(module = "orders")]
+/// fn order(count: u32) -> Result<u32, String> {
+///     Ok(count)
+/// }
+///
+/// let limit = extension_fn!(start = order, name = "limit", order = 10, guard, |count: u32| {
+///     if count > 10 { Err("too many".to_owned()) } else { Ok(()) }
+/// });
+/// let _limit = limit.register();
+/// assert!(order(11).is_err());
+///
+/// let _off = hookpoint::disable("orders::order", "limit")?;
+/// assert_eq!(order(11), Ok(11));
+/// # Ok::<(), hookpoint::AttachError>(())
 /// ```
 pub use extensible_macros::extension_fn;
 
@@ -171,8 +495,29 @@ pub use extensible_macros::extension_fn;
 /// that are not `.rs` are ignored. A crate of extensions is linked only if the binary names it:
 /// `use my_extensions as _;`.
 ///
-/// With `profile = "name"`, the tree is active only in scopes with that
-/// [profile](crate::ScopeBuilder::profile). `crate = path` gives the path to `hookpoint`.
+/// The file `_10_trim.rs` holds an extension like any other, without `start = …` or `order = …`:
+///
+/// ```text
+/// #[hookpoint::extension]
+/// fn trim(item: &mut String) {
+///     *item = item.trim().to_owned();
+/// }
+/// ```
+///
+/// # Options
+///
+/// With `profile = "name"`, the tree is linked but off, except in scopes that have that
+/// [profile](crate::ScopeBuilder::profile). There each of its files replaces the linked extension of the same name and phase,
+/// unless that is a guard. [`crate = path`](extensible#crate) gives the path to `hookpoint`. The build script
+/// must name every tree.
+///
+/// ```text
+/// hookpoint::extensions!("_functions");
+/// hookpoint::extensions!("wholesale", profile = "wholesale", crate = ::hookpoint);
+///
+/// let wholesale = hookpoint::Scope::builder().profile("wholesale").build()?;
+/// wholesale.run(|| cart.add(item));
+/// ```
 pub use extensible_macros::extensions;
 
 /// A `pub use` of an extensible free function that brings its point along.
@@ -199,5 +544,26 @@ pub use extensible_macros::extensions;
 /// }
 /// ```
 ///
-/// It takes a list, and each path may have attributes, a visibility and `as name`.
+/// It takes a list. Each path may have attributes, a visibility other than `pub`, and a new name. The key stays as it was;
+/// to change that, use [`module`](extensible#module-and-name).
+///
+/// ```
+/// mod rates {
+///     #[hookpoint::extensible]
+///     pub fn shipping() {}
+///
+///     #[hookpoint::extensible]
+///     pub fn tax() {}
+/// }
+///
+/// hookpoint::reexport!(#[doc(inline)] rates::shipping, pub(crate) rates::tax as vat);
+///
+/// #[hookpoint::extension(start = vat)]
+/// fn log() {}
+///
+/// fn main() {
+///     shipping();
+///     vat();
+/// }
+/// ```
 pub use extensible_macros::reexport;

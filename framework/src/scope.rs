@@ -6,6 +6,7 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use crate::chain::{Layer, Stack, registry};
+use crate::control::points_with;
 use crate::provided::{self, Value};
 use crate::{AttachError, Extension, Install, Tier};
 
@@ -152,11 +153,7 @@ impl ScopeBuilder {
     pub fn build(self) -> Result<Scope, AttachError> {
         let mut disabled = Vec::new();
         for (key, name) in self.disabled {
-            let site = registry::by_key(&key)?;
-            if !site.knows(&name) {
-                return Err(AttachError::UnknownExtension { key, name });
-            }
-            disabled.push((site, name));
+            disabled.extend(points_with(&key, &name)?.into_iter().map(|site| (site, name.clone())));
         }
 
         let mut profiled = Vec::new();

@@ -178,17 +178,17 @@ function agent.set_status(text)
 	hookpoint.host.set_status({ key = hookpoint.plugin, text = text })
 end
 
--- Return one of these three from `approve`, or assign it to `args.decision`.
+-- Return one of these three from an extension of `approve`.
 function agent.Allow()
-	return { kind = "allow", reason = "" }
+	return hookpoint.set({ decision = { kind = "allow", reason = "" } })
 end
 
 function agent.Ask(reason)
-	return { kind = "ask", reason = reason or "a plugin asks for it" }
+	return hookpoint.set({ decision = { kind = "ask", reason = reason or "a plugin asks for it" } })
 end
 
 function agent.Deny(reason)
-	return { kind = "deny", reason = reason or "" }
+	return hookpoint.set({ decision = { kind = "deny", reason = reason or "" } })
 end
 
 agent.Continue = hookpoint.answer

@@ -32,13 +32,16 @@ pub struct CommonArgs {
     #[arg(long, global = true, value_name = "NAME")]
     pub namespace: Option<String>,
 
-    /// The queue that a worker serves, or whose workers are to run a new task
-    #[arg(long, global = true, value_name = "NAME", default_value = "hookpoint", value_parser = NonEmptyStringValueParser::new())]
-    pub queue: String,
-
     /// Print JSON
     #[arg(long, global = true)]
     pub json: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Queue {
+    /// The queue that a worker serves, or whose workers are to run a new task
+    #[arg(id = "queue", long, value_name = "NAME", default_value = "hookpoint", value_parser = NonEmptyStringValueParser::new())]
+    pub name: String,
 }
 
 #[derive(Debug, Subcommand)]
@@ -67,7 +70,7 @@ pub enum TaskCommand {
     /// Remove a task. Its sessions stay on the workers
     Remove(Named),
     /// Copy the tasks of `hookpoint task list`, disabled
-    Import,
+    Import(Queue),
 }
 
 #[derive(Debug, clap::Args)]
@@ -89,6 +92,9 @@ pub struct AddArgs {
 
     #[command(flatten)]
     pub tools: ToolArgs,
+
+    #[command(flatten)]
+    pub queue: Queue,
 }
 
 #[derive(Debug, clap::Args)]
@@ -96,6 +102,9 @@ pub struct WorkerArgs {
     /// Run tasks in this folder and those below it. Repeat it for more
     #[arg(long, value_name = "PATH", required = true)]
     pub folder: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub queue: Queue,
 
     /// How many tasks to run at once. By default the setting max_parallel_tasks
     #[arg(long, value_name = "COUNT")]

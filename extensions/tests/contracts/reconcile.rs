@@ -55,14 +55,14 @@ impl Case {
 #[tokio::test]
 async fn a_success_clears_the_error_once_by_stored_or_by_equal_id_and_leaves_the_planned_times() {
     for stores_id in [true, false] {
-        let case = Case::new(stores_id, [says("mended"), says("again")]).await;
+        let case = Case::new(stores_id, [says("fixed"), says("again")]).await;
         let before = case.task();
         case.rig.ask().await.unwrap();
 
         let after = case.task();
         assert_eq!(
             (after.state, after.last_result.as_deref(), after.last_run.is_some()),
-            (TaskState::Idle, Some("mended"), true)
+            (TaskState::Idle, Some("fixed"), true)
         );
         assert_eq!((&after.spec, after.next_run), (&before.spec, before.next_run));
 
@@ -76,7 +76,7 @@ async fn disabled_reassigned_and_running_tasks_stay_as_they_are() {
     let changes: [fn(&mut Task); 3] =
         [Task::disable, |task| task.spec.session = "another".into(), |task| task.state = TaskState::Running];
     for change in changes {
-        let case = Case::new(true, [says("mended")]).await;
+        let case = Case::new(true, [says("fixed")]).await;
         case.change(change);
         let before = case.task();
         case.rig.ask().await.unwrap();
@@ -86,9 +86,9 @@ async fn disabled_reassigned_and_running_tasks_stay_as_they_are() {
 
 #[tokio::test]
 async fn a_removed_task_stays_removed() {
-    let case = Case::new(true, [says("mended")]).await;
+    let case = Case::new(true, [says("fixed")]).await;
     case.store.remove_task("t").unwrap();
-    assert_eq!((case.rig.ask().await.unwrap(), case.store.tasks().unwrap()), ("mended".into(), vec![]));
+    assert_eq!((case.rig.ask().await.unwrap(), case.store.tasks().unwrap()), ("fixed".into(), vec![]));
 }
 
 #[tokio::test]

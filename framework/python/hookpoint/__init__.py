@@ -38,6 +38,10 @@ class Return:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Return) and self.value == other.value
 
+    def __hash__(self) -> int:
+        # The value may be a list or a dict, which has no hash.
+        return hash(Return)
+
     def __repr__(self) -> str:
         return f"Return({self.value!r})"
 
@@ -50,6 +54,9 @@ class Set:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Set) and self.arguments == other.arguments
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.arguments))
 
     def __repr__(self) -> str:
         return f"Set({', '.join(f'{name}={value!r}' for name, value in self.arguments.items())})"

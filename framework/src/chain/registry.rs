@@ -10,13 +10,15 @@ pub enum Item {
     Extension(fn() -> Extension),
 }
 
+/// Its name is that of a linker section. The name holds the version, because Cargo can put two incompatible versions of
+/// this crate in one binary, and their items must not mix.
 #[cfg(not(feature = "inventory"))]
 #[linkme::distributed_slice]
-pub static HOOKPOINT_0_1_ITEMS: [Item];
+pub static HOOKPOINT_0_2_ITEMS: [Item];
 
 #[cfg(not(feature = "inventory"))]
 fn items() -> impl Iterator<Item = &'static Item> {
-    HOOKPOINT_0_1_ITEMS.iter()
+    HOOKPOINT_0_2_ITEMS.iter()
 }
 
 #[cfg(not(feature = "inventory"))]
@@ -24,7 +26,7 @@ fn items() -> impl Iterator<Item = &'static Item> {
 #[macro_export]
 macro_rules! __link {
     ($item:expr) => {
-        #[$crate::__private::linkme::distributed_slice($crate::__private::HOOKPOINT_0_1_ITEMS)]
+        #[$crate::__private::linkme::distributed_slice($crate::__private::HOOKPOINT_0_2_ITEMS)]
         #[linkme(crate = $crate::__private::linkme)]
         static __HOOKPOINT_ITEM: $crate::__private::Item = $item;
     };

@@ -36,5 +36,5 @@ pub mod exports {
     #[cfg(feature = "inventory")]
     pub use inventory;
     #[cfg(not(feature = "inventory"))]
-    pub use {crate::chain::registry::HOOKPOINT_0_1_ITEMS, linkme};
+    pub use {crate::chain::registry::HOOKPOINT_0_2_ITEMS, linkme};
 }

@@ -281,7 +281,10 @@ impl Builder {
         let Options { short_names, exposed, python_modules, luau_modules, .. } = &self.options;
         let no_point =
             |key: &str| format!("there is no point `{key}`{}", nearest(key, crate::points().map(|point| point.key())));
-        for (name, (key, _)) in short_names {
+        for (name, (key, phase)) in short_names {
+            if *phase == Phase::Around {
+                return Err(format!("short name `{name}`: {}", super::target::NO_WRAPPERS));
+            }
             // A key that several points have is refused only to the plugins that use it.
             if let Err(AttachError::UnknownPoint { .. }) = registry::by_key(key) {
                 return Err(format!("short name `{name}`: {}", no_point(key)));

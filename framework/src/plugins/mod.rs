@@ -259,7 +259,7 @@ impl Plugins {
     ///
     /// If there is no such plugin, it may not run, it has no `requirements.txt`, or `pip` fails. An
     /// earlier environment then stays as it was.
-    pub fn install(&self, name: &str) -> Result<(), PluginError> {
+    pub fn install_packages(&self, name: &str) -> Result<(), PluginError> {
         let read = |tier| self.host.snapshot(tier, name, &self.folder_of(tier, name)?).map_err(PluginError::new);
         let trusted = self.host.trusted_digests()?.remove(name).flatten();
         let (tier, snapshot) = match read(Tier::Project) {

@@ -79,3 +79,11 @@ fn a_misspelling_is_an_error() {
         "`scopes::path` has no extension named `lnked`"
     );
 }
+
+#[test]
+fn disable_takes_a_glob() {
+    let without = Scope::builder().disable("scopes::pa*", "linked").build().unwrap();
+    assert_eq!((without.run(walk), walk()), (String::new(), "L".to_owned()));
+    let unknown = Scope::builder().disable("scopes::pa*", "absent").build();
+    assert!(matches!(unknown, Err(AttachError::UnknownExtension { .. })));
+}

@@ -245,7 +245,7 @@ fn an_extension_that_is_a_dangling_link_or_lost_its_run_bit_fails_its_point() {
 
     fs::remove_file(folders.path(USERS)).unwrap();
     folders.write(&USERS.replace(".py", ".sh"), "exit 1");
-    assert_refuses("no run bit");
+    assert_refuses("no execute permission");
 }
 
 #[test]

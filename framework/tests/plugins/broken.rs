@@ -186,7 +186,7 @@ fn a_load_error_names_plugin_file_line_and_the_nearest_match() {
         (file("guard.py", &appending("a")), "it needs a number, as in `_50_guard.py`"),
         (file("_10_a.py", "x = 1"), "it has no `@extension` function"),
         (file("_10_a.py", &appending("a").repeat(2)), "_10_a.py:6: a file has one `@extension`"),
-        (file("_10_a.sh", "echo"), "it has no run bit"),
+        (file("_10_a.sh", "echo"), "it has no execute permission"),
         (file("_10_a.sh", "#!/bin/sh\r\necho\r\n"), "CRLF"),
     ];
     let folders = Folders::new();

@@ -63,7 +63,9 @@ fn sandboxed_only_refuses_a_whole_plugin_that_has_python_or_an_executable() {
         (expected.into(), vec![Status::Broken, Status::Broken, Status::Untrusted])
     );
     assert!(ordered().unwrap_err().contains(only));
-    for error in [plugins.review("p").map(drop), plugins.install("a"), plugins.scaffold("c", "ordered").map(drop)] {
+    for error in
+        [plugins.review("p").map(drop), plugins.install_packages("a"), plugins.scaffold("c", "ordered").map(drop)]
+    {
         assert!(error.unwrap_err().to_string().contains(only));
     }
     assert!(!folders.path("ran").exists() && folders.notices().is_empty());
@@ -92,4 +94,11 @@ fn without_the_feature_a_luau_file_is_a_load_error() {
     let folders = Folders::new();
     folders.write(&format!("user/plugins/a/{START}/_60_g.luau"), "");
     assert_eq!(faults(&folders.load()), ["plugin `a`: this program was built without Luau"]);
+}
+
+#[test]
+fn a_short_name_cannot_stand_for_a_wrapper() {
+    let folders = Folders::new();
+    let loaded = folders.builder().short_name("wrap", "shop::order", hookpoint::Phase::Around).load();
+    assert!(loaded.unwrap_err().to_string().starts_with("short name `wrap`: only Rust can wrap"));
 }

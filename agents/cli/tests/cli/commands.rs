@@ -37,14 +37,14 @@ fn the_built_in_commands_need_no_model() {
 fn a_markdown_command_sends_its_text_with_the_arguments_as_they_are() {
     let (sandbox, server) = (Sandbox::new(), Server::new(|request| Reply::answer(request.said_by("user")[0])));
     sandbox.write("../home/.hookpoint/commands/fix.md", "The user's");
-    sandbox.write(".hookpoint/commands/Fix.MD", "\u{feff}---\r\ndescription: Mend it\r\n---\r\nFix $ARGUMENTS.\r\n");
+    sandbox.write(".hookpoint/commands/Fix.MD", "\u{feff}---\r\ndescription: Repair it\r\n---\r\nFix $ARGUMENTS.\r\n");
     sandbox.write("../home/.hookpoint/commands/explain.md", "# Explain this\n");
     let sent = |line| sandbox.ask(&server.base_url(), line).answer();
 
     assert_eq!(sent("/fix {{ a }} $ARGUMENTS"), "Fix {{ a }} $ARGUMENTS.\n");
     assert_eq!(sent("/explain main.rs"), "# Explain this\n\nmain.rs\n");
     let help = Vec::from_iter(sent("/help").split_whitespace()).join(" ");
-    assert!(help.contains("/explain Explain this /Fix Mend it /help"), "{help}");
+    assert!(help.contains("/explain Explain this /Fix Repair it /help"), "{help}");
     command(&sandbox, "/explian").assert_failed(2, "the nearest is /explain");
 }
 

@@ -1,5 +1,9 @@
-//! The manual's examples and links. `examples/manual.rs` compiles the Rust that stands by itself.
+//! The manual's examples and links. `tests/manual` compiles the Rust that stands by itself.
+//!
+//! Two pages have tests of their own for their code: the tutorial in `examples/tutorial`, and the annotated
+//! expansion in `extensible-macros`.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -19,7 +23,8 @@ fn pages() -> Vec<(PathBuf, String)> {
 /// For each block in one of `languages`: the path that follows the language, or nothing, and the code.
 fn blocks(languages: &[&str]) -> Vec<(String, String)> {
     let mut blocks = Vec::new();
-    for (_, page) in pages() {
+    let has_own_tests = |path: &Path| path.ends_with("tutorial.md") || path.ends_with("how-it-works.md");
+    for (_, page) in pages().into_iter().filter(|(path, _)| !has_own_tests(path)) {
         let events = Vec::from_iter(Parser::new(&page));
         for pair in events.array_windows() {
             if let [Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))), Event::Text(code)] = pair {
@@ -53,6 +58,45 @@ fn each_of_the_users_files_is_read_without_a_fault() {
     let mut check = sandbox.command();
     check.envs(["OPENAI_API_KEY", "WORK_KEY", "TEAM_TOKEN", "TRACKER_TOKEN"].map(|name| (name, "stand-in")));
     assert_eq!(Run::of(check.env("PATH", std::env::var_os("PATH").unwrap()).arg("check")).answer(), "No faults.\n");
+}
+
+#[test]
+fn every_block_is_in_a_language_that_a_test_reads() {
+    let known = "rust rust,ignore rust,no_run rust,standalone_crate json json5 jsonl lua markdown python toml sh text";
+    for (path, page) in pages() {
+        for event in Parser::new(&page) {
+            let Event::Start(Tag::CodeBlock(kind)) = event else { continue };
+            let CodeBlockKind::Fenced(info) = kind else { panic!("{} has an indented block", path.display()) };
+            let language = info.split(' ').next().unwrap();
+            let is_compiled = !language.starts_with("rust") || language == "rust,ignore" || {
+                let name = path.strip_prefix(repository()).unwrap().display();
+                include_str!("../../../../tests/manual/lib.rs").contains(&format!("../../{name}"))
+            };
+            let is_read = known.split(' ').any(|it| it == language) || path.ends_with("tutorial.md");
+            assert!(is_read && is_compiled, "no test reads the `{info}` block of {}", path.display());
+        }
+    }
+}
+
+#[test]
+fn the_recording_plays() {
+    for (_, recording) in blocks(&["jsonl"]) {
+        let sandbox = Sandbox::new();
+        sandbox.write("turns.jsonl", &recording);
+        sandbox.write("README.md", "Hello");
+        assert_eq!(Run::of(sandbox.command().args(["--model=replay/turns.jsonl", "-p", "Go"])).answer(), "Done.\n");
+    }
+}
+
+#[test]
+fn the_custom_agents_manifest_has_the_dependencies_of_its_example() {
+    let names = |manifest: &str| {
+        let section = manifest.split("[dependencies]\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+        BTreeSet::from_iter(section.map(|line| line.split([' ', '.']).next().unwrap().to_owned()))
+    };
+    let example = fs::read_to_string(repository().join("examples/custom-agent/Cargo.toml")).unwrap();
+    let manifests = blocks(&["toml"]).into_iter().filter(|(path, _)| path == "Cargo.toml");
+    assert_eq!(Vec::from_iter(manifests.map(|(_, code)| names(&code))), [names(&example)]);
 }
 
 /// Most would ask a provider. Those that play a recording are run, and the rest only parsed.

@@ -138,6 +138,21 @@ register_callback("pre_tool_call", guard, guard=True)
 }
 
 #[test]
+fn a_decision_in_luau_counts_wherever_the_extension_is_declared() {
+    let decide = "function(args) local agent = require('@hookpoint_agent') \
+        return if args.tool_args.command == 'echo yes' then agent.Allow() else agent.Deny('no') end";
+    for (path, call) in [
+        ("register_callbacks.luau", "hookpoint.register_callback('approve', "),
+        ("register_callbacks.luau", "hookpoint.register_callback('hookpoint_agent::Agent::approve/start', "),
+        ("_functions/hookpoint_agent/Agent/approve/start/_50_a.luau", "return hookpoint.extension("),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(&format!("{USER}/a/{path}"), &format!("{call}{decide})"));
+        assert_eq!(fates(&sandbox, &[], ["echo yes", "echo no"].map(shell)), "ran denied", "{call}");
+    }
+}
+
+#[test]
 fn a_broken_extension_of_approve_lets_nothing_run() {
     let sandbox = Sandbox::new();
     let source = "import hookpoint\nhookpoint.register_callback('approve', lambda: 1 / 0)";

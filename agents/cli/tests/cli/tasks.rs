@@ -104,7 +104,7 @@ fn a_failed_run_is_recorded_and_carrying_its_session_on_clears_the_error() {
     let server = Server::scripted([
         Reply::stream([text("first"), finish("stop"), usage]),
         Reply::error(400, "bad"),
-        Reply::answer("mended"),
+        Reply::answer("fixed"),
     ]);
     task(&sandbox, &["add", "t", "--prompt", "--go\n\"on\"", "--model", "openai/x", "--base-url", &server.base_url()])
         .answer();
@@ -121,8 +121,8 @@ fn a_failed_run_is_recorded_and_carrying_its_session_on_clears_the_error() {
     Run::of(sandbox.asking(&server.base_url(), "again").args(["--session", failed["session"].as_str().unwrap()]))
         .answer();
     assert_eq!(server.requests()[2].said_by("user")[0], "--go\n\"on\"");
-    let mended = shown(&sandbox, "t");
-    assert_eq!((&mended["state"], &mended["last_result"]), (&json!("idle"), &json!("mended")));
+    let fixed = shown(&sandbox, "t");
+    assert_eq!((&fixed["state"], &fixed["last_result"]), (&json!("idle"), &json!("fixed")));
 }
 
 #[test]

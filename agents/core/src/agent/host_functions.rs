@@ -15,17 +15,16 @@ const MOST_CHOICES: usize = 1_000;
 
 /// A question, and the answers to choose from.
 #[derive(Deserialize, JsonSchema)]
-struct Choice {
+struct MultipleChoice {
     question: String,
     choices: Vec<String>,
 }
 
 /// A piece of the status line. Each key has a piece of its own.
 #[derive(Deserialize, JsonSchema)]
-#[serde(untagged)]
-enum Status {
-    Text(String),
-    Keyed { key: String, text: String },
+struct StatusPiece {
+    key: String,
+    text: String,
 }
 
 pub(super) fn add_to(builder: Builder) -> Builder {
@@ -47,16 +46,12 @@ pub(super) fn add_to(builder: Builder) -> Builder {
         .add_function("select", Function::new_async(select).doc("Has the user choose.").untimed().typed())
 }
 
-fn set_status(status: Status) -> Result<(), Error> {
-    let (key, text) = match status {
-        Status::Text(text) => (String::new(), text),
-        Status::Keyed { key, text } => (key, text),
-    };
+fn set_status(StatusPiece { key, text }: StatusPiece) -> Result<(), Error> {
     AgentLink::current()?.tool_context().frontend().inspect(|frontend| frontend.set_status(&key, &text));
     Ok(())
 }
 
-async fn select(Choice { question, choices }: Choice) -> Result<Option<String>, Error> {
+async fn select(MultipleChoice { question, choices }: MultipleChoice) -> Result<Option<String>, Error> {
     if !(1..=MOST_CHOICES).contains(&choices.len()) {
         return Err(Error::Extension(format!("give from 1 to {MOST_CHOICES} choices")));
     }

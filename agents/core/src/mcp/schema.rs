@@ -29,9 +29,9 @@ pub(super) fn portable(mut schema: Map<String, Value>) -> (Value, Option<String>
     schema.extend((!merged.required.is_empty()).then(|| ("required".to_owned(), json!(merged.required))));
 
     let mut schema = Value::Object(schema);
-    if mend(&mut schema) {
+    if repair(&mut schema) {
         let mut kept = original;
-        mend(&mut kept);
+        repair(&mut kept);
         schema["$defs"] = schema["$defs"].take().as_object().cloned().unwrap_or_default().into();
         schema["$defs"][ORIGINAL] = kept;
     }
@@ -95,10 +95,10 @@ impl Merged {
 }
 
 /// Gives each array the `items` that OpenAI and Gemini demand. Returns whether a reference now leads to [`ORIGINAL`].
-fn mend(schema: &mut Value) -> bool {
+fn repair(schema: &mut Value) -> bool {
     let mut needs_original = false;
     match schema {
-        Value::Array(items) => items.iter_mut().for_each(|item| needs_original |= mend(item)),
+        Value::Array(items) => items.iter_mut().for_each(|item| needs_original |= repair(item)),
         Value::Object(fields) => {
             if fields.get("type").is_some_and(|kind| kind == "array" || list(kind).any(|kind| kind == "array")) {
                 fields.entry("items").or_insert(json!({}));
@@ -109,7 +109,7 @@ fn mend(schema: &mut Value) -> bool {
                 reference.insert_str(1, &format!("/$defs/{ORIGINAL}"));
                 needs_original = true;
             }
-            fields.values_mut().for_each(|field| needs_original |= mend(field));
+            fields.values_mut().for_each(|field| needs_original |= repair(field));
         }
         _ => {}
     }

@@ -72,7 +72,7 @@ impl Runtime for Executables {
 fn check(file: &File) -> Result<(), &'static str> {
     let first_line = file.bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
     if !file.is_executable {
-        Err("it has no run bit; `chmod +x` it, or end its name in `.py` or `.luau`")
+        Err("it has no execute permission; `chmod +x` it, or end its name in `.py` or `.luau`")
     } else if first_line.starts_with("\u{feff}".as_bytes())
         || (first_line.starts_with(b"#!") && first_line.ends_with(b"\r"))
     {

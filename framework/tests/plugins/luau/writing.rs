@@ -42,6 +42,19 @@ fn a_host_module_can_adapt_a_short_name_and_register_for_a_plugin() {
 }
 
 #[test]
+fn a_returned_set_changes_arguments_and_a_wrong_one_breaks_the_extension() {
+    let outcome = |body: &str| {
+        let folders = Folders::new();
+        write(&folders, "a", "", body);
+        let _plugins = folders.builder().load().unwrap();
+        echo(json!(0))
+    };
+    assert_eq!(outcome("return hookpoint.set({ value = 7 })"), Ok(json!(7)));
+    assert!(outcome("return hookpoint.set({ valeu = 7 })").unwrap_err().contains("valeu"));
+    assert!(outcome("return hookpoint.set(7)").unwrap_err().contains("a table of arguments"));
+}
+
+#[test]
 fn a_host_function_works_where_luau_cannot_yield() {
     let folders = Folders::new();
     let body = "if args.value ~= 'x' then args.value = string.gsub(args.value, '%w+', hookpoint.host.f) end";

@@ -88,10 +88,10 @@ fn a_sub_agents_success_reconciles_no_task() {
     run(&sandbox, &["task", "run", "t"]).assert_failed(1, "bad");
     let failed = state();
 
-    Run::of(sandbox.asking(&url, "mend").arg("--session=s")).assert_failed(1, "bad");
+    Run::of(sandbox.asking(&url, "repair").arg("--session=s")).assert_failed(1, "bad");
     assert_eq!(server.requests()[3].said_by("tool"), ["fine"]);
     assert_eq!((&failed["state"], &failed), (&json!("error"), &state()));
 
-    Run::of(sandbox.asking(&url, "mend").arg("--session=s")).answer();
+    Run::of(sandbox.asking(&url, "repair").arg("--session=s")).answer();
     assert_eq!(state()["state"], "idle");
 }

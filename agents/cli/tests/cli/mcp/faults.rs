@@ -82,7 +82,7 @@ fn a_server_that_does_not_start_is_one_warning() {
 }
 
 #[test]
-fn failures_to_start_open_the_breaker_until_the_server_is_mended() {
+fn failures_to_start_open_the_breaker_until_the_server_is_fixed() {
     let (sandbox, journal) = beside_a_good_one(scripted("bad", &[]));
     let broken = sandbox.working_dir().join("bad.broken");
     let script = calls(&["bad_die", "bad_echo", "bad_echo", "bad_echo", "good_echo", "bad_echo"]);

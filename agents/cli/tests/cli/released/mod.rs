@@ -2,5 +2,6 @@
 
 mod lists;
 mod names;
+mod plugin_names;
 mod rust_api;
 mod stored;

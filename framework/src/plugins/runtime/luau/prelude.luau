@@ -184,7 +184,7 @@ end
 
 -- `hookpoint` ------------------------------------------------------------------------------------------------------
 
-local Answer = table.freeze({})
+local Answer, Set = table.freeze({}), table.freeze({})
 local Failure = table.freeze({
 	__tostring = function(failure)
 		return failure.message
@@ -210,13 +210,21 @@ function hookpoint.register_callback(point, options, callback)
 	if adapt then
 		function last.run(args)
 			local returned = callback(args)
-			return if getmetatable(returned) == Answer then returned else adapt(args, returned)
+			local kind = getmetatable(returned)
+			return if kind == Answer or kind == Set then returned else adapt(args, returned)
 		end
 	end
 end
 
 function hookpoint.answer(value)
 	return setmetatable({ value = value }, Answer)
+end
+
+function hookpoint.set(arguments)
+	if type(arguments) ~= "table" then
+		error(`\`set\` takes a table of arguments by name, not a {typeof(arguments)}`, 2)
+	end
+	return setmetatable({ arguments = arguments }, Set)
 end
 
 function hookpoint.fail(message)
@@ -304,6 +312,12 @@ local function load(path)
 	return ANSWERED, nil, declarations
 end
 
+local function assign(args, arguments)
+	for name, value in arguments do
+		args[name] = value
+	end
+end
+
 local function call(index, ended)
 	if ended then
 		for _, number in ended do
@@ -312,6 +326,9 @@ local function call(index, ended)
 	end
 	local args = setmetatable({}, Args)
 	local succeeded, returned = xpcall(extensions[index], explain, args)
+	if succeeded and getmetatable(returned) == Set then
+		succeeded, returned = xpcall(assign, explain, args, returned.arguments)
+	end
 	if succeeded and returned == nil then
 		return RETURNED, args
 	elseif succeeded and getmetatable(returned) == Answer then

@@ -22,7 +22,7 @@ fn rules(
         this.log_fault(format!("the rule `{rule}` names no tool that is on offer"));
     }
     if let Some(doubt) = rules.doubts.first() {
-        decision.deny(format!("no tool runs until the user has mended their rules: {doubt}"));
+        decision.deny(format!("no tool runs until the user has fixed their rules: {doubt}"));
     } else if let Some(rule) = rules.denying(&request) {
         decision.deny(format!("the rule `{rule}` denies this call"));
     } else if let Some(rule) = rules.asking(&request) {
