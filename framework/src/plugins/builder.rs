@@ -1,4 +1,4 @@
-//! What the host says about itself.
+//! The builder with which a host configures its plugins.
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
@@ -16,49 +16,54 @@ use super::{Function, Notice, NoticeKind, PluginError, Plugins, identifier, near
 use crate::chain::registry;
 use crate::{AttachError, Phase};
 
-/// The options of [`Plugins`].
+/// A builder for [`Plugins`], from [`Plugins::builder`].
 #[derive(Default)]
 #[must_use]
 pub struct Builder {
     user_dir: Option<PathBuf>,
     project_dir: Option<PathBuf>,
     options: Options,
-    /// What [`load`](Self::load) is to report of the calls so far.
+    /// Mistakes in the builder calls so far, which [`load`](Self::load) reports.
     mistakes: Vec<String>,
 }
 
 impl Builder {
-    /// The folder whose `plugins/` always load. Trust and plugins' data are kept in it too. Required.
+    /// Sets the user's folder, which is required.
+    ///
+    /// The plugins in its `plugins/` always load. The trust store and plugins' data are kept in it too.
     pub fn user_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.user_dir = Some(folder.into());
         self
     }
 
-    /// The folder whose `plugins/` load once trusted. It is never created, and need not exist.
+    /// Sets the project's folder, in whose `plugins/` a plugin loads only once it is trusted.
+    ///
+    /// The folder is never created, and need not exist.
     pub fn project_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.project_dir = Some(folder.into());
         self
     }
 
-    /// Puts the file `name` in the project's folder, such as a list of programs to start, behind the trust gate.
+    /// Requires the user's trust for the file `name` in the project's folder, such as a list of programs to start.
     ///
-    /// It is listed, reviewed, trusted and disabled as a project's plugin of that name would be, and
-    /// a folder of that name under `plugins/` is ignored. Read it with [`Plugins::trusted_file`].
+    /// This *gated file* is listed, reviewed, trusted and disabled like a project's plugin of that name, and a folder
+    /// of that name under `plugins/` is ignored. Read the file with [`Plugins::trusted_file`].
     pub fn gated_file(mut self, name: impl Into<String>) -> Self {
         let name = name.into();
         self.options.gated_files.insert(name.clone(), name.into());
         self
     }
 
-    /// Like [`gated_file`](Self::gated_file), for a file of the project's that lies elsewhere, as another program's does.
+    /// Like [`gated_file`](Self::gated_file), for a project file at another path, such as one that belongs to another
+    /// program.
     ///
-    /// Users know it by `name`. A relative `path` starts in the project's folder.
+    /// Users refer to the file as `name`. A relative `path` is resolved against the project's folder.
     pub fn gated_file_at(mut self, name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
         self.options.gated_files.insert(name.into(), path.into());
         self
     }
 
-    /// Lets `register_callback(name, …)` stand for a phase of the point `key`.
+    /// Defines a short name for one phase of the point `key`, which plugins can use as `register_callback(name, …)`.
     pub fn short_name(mut self, name: impl Into<String>, key: impl Into<String>, phase: Phase) -> Self {
         self.options.short_names.insert(name.into(), (key.into(), phase));
         self
@@ -66,11 +71,13 @@ impl Builder {
 
     /// Adds a Python module of the host's own, which every plugin can import as `name`.
     ///
-    /// It may define `ADAPTERS`, a dict from short names to functions. Such a function runs after
-    /// each callback of that name, picks its parameters by name too, gets what the callback
-    /// returned as `returned`, and returns in its place. A callback that the module registers for a
-    /// plugin's function may name it in the attribute `stands_for`, so that messages cite that.
-    /// Of two modules' adapters for one short name, the later counts.
+    /// The module may define `ADAPTERS`, a dict from short names to functions. An adapter runs after each callback that
+    /// is registered under its short name. Like a callback, it picks its parameters by name. It gets the callback's
+    /// return value as `returned`, and its own return value is used instead. If two modules have an adapter for the
+    /// same short name, the one that was added later wins.
+    ///
+    /// If the module registers a callback on behalf of a plugin's function, it may set the callback's attribute
+    /// `stands_for` to that function, so that messages cite the plugin's code.
     pub fn python_module(mut self, name: impl Into<String>, source: impl Into<String>) -> Self {
         self.options.python_modules.push((name.into(), source.into()));
         self
@@ -78,12 +85,14 @@ impl Builder {
 
     /// Adds a Luau module of the host's own, which every plugin can `require` as `"@name"`.
     ///
-    /// It runs in the plugin's sandbox. Its table may have `adapters`, a table from short names to
-    /// functions. Such a function runs after each callback of that name, gets `args` and what the
-    /// callback returned, and returns in its place. A callback that the module registers for a plugin's
-    /// function may give that function as the option `stands_for`, so that messages cite it.
+    /// The module runs in the plugin's sandbox. Its table may have `adapters`, a table from short names to functions.
+    /// An adapter runs after each callback that is registered under its short name. It gets `args` and the callback's
+    /// return value, and its own return value is used instead.
     ///
-    /// It has no effect without the feature `luau`.
+    /// If the module registers a callback on behalf of a plugin's function, it may pass that function as the option
+    /// `stands_for`, so that messages cite the plugin's code.
+    ///
+    /// This has no effect without the feature `luau`.
     pub fn luau_module(mut self, name: impl Into<String>, source: impl Into<String>) -> Self {
         self.options.luau_modules.push((name.into(), source.into()));
         self
@@ -91,12 +100,13 @@ impl Builder {
 
     /// Adds a function that plugins can call, as `host.NAME(value)`.
     ///
-    /// Its one argument and its result go through serde: take `()` for none, and a struct for several.
-    /// Its error or panic reaches the plugin as an exception. It runs on the thread or task that
-    /// called the point, and may itself call points, even those that the calling plugin hooks. Its
-    /// time counts towards the limit of the plugin's call.
+    /// The function's one argument and its result go through serde: take `()` for no argument, and a struct for
+    /// several. An error or a panic reaches the plugin as an exception. The function runs on the thread or task that
+    /// called the point, and may itself call points, even those that the calling plugin hooks. Its running time counts
+    /// towards the time limit of the plugin's call.
     ///
-    /// Every plugin can call it with any argument, sandboxed ones too, so check the argument as you would a user's.
+    /// Every plugin, sandboxed or not, can call the function with any argument, so validate the argument as you would
+    /// user input.
     ///
     /// ```
     /// let builder = hookpoint::Plugins::builder().function("price", |item: String| match item.as_str() {
@@ -112,11 +122,11 @@ impl Builder {
         self.add_function(name, Function::new(function))
     }
 
-    /// Like [`function`](Self::function), for an async one. A plugin calls it in the same way.
+    /// Like [`function`](Self::function), for an async function. A plugin calls it in the same way.
     ///
-    /// An async point awaits it, and drops it if the call is cancelled or runs out of time. A sync point
-    /// blocks its thread on it, as does a plugin that calls it while it loads. There it must not need
-    /// that thread's executor to make progress.
+    /// An async point awaits the future, and drops it if the call is cancelled or runs out of time. A sync point blocks
+    /// its thread on the future, and so does a plugin that calls the function while loading. In those cases the future
+    /// must be able to make progress without that thread's executor.
     pub fn async_function<A, R, E, F>(
         self,
         name: impl Into<String>,
@@ -131,7 +141,7 @@ impl Builder {
         self.add_function(name, Function::new_async(function))
     }
 
-    /// Like [`function`](Self::function), for one that has documentation or types for the SDK.
+    /// Like [`function`](Self::function), for a [`Function`] that has documentation or types for the SDK.
     pub fn add_function<A, R>(mut self, name: impl Into<String>, function: Function<A, R>) -> Self {
         let name = name.into();
         let is_usable = identifier::is_free(&name) && !name.starts_with('_');
@@ -145,7 +155,7 @@ impl Builder {
 
     /// Gives settings to the plugin of this name, in either tier. No other plugin sees them.
     ///
-    /// A plugin that has none gets an empty object.
+    /// A plugin that is given no settings gets an empty object.
     pub fn settings(mut self, plugin: impl Into<String>, settings: impl Serialize) -> Self {
         let plugin = plugin.into();
         match serde_json::to_value(settings) {
@@ -157,14 +167,14 @@ impl Builder {
 
     /// Lets plugins hook only the points whose keys match one of `globs`, in which `*` stands for any text.
     ///
-    /// Any other point is a load error, and is in no listing, suggestion or SDK. Further calls add to
-    /// the globs. Without any call, plugins may hook every point of the program, those of its dependencies too.
+    /// Hooking any other point is a load error, and other points appear in no listing, suggestion or SDK. Further calls
+    /// add to the globs. By default, plugins may hook every point of the program, including those of its dependencies.
     pub fn expose(mut self, globs: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.options.exposed.get_or_insert_default().extend(globs.into_iter().map(Into::into));
         self
     }
 
-    /// Runs only Luau. A plugin that has a Python extension or an executable is refused whole, as a load error.
+    /// Allows only Luau plugins. A plugin with a Python extension or an executable is refused whole, as a load error.
     ///
     /// Without the feature `luau`, no plugin runs.
     pub fn sandboxed_only(mut self) -> Self {
@@ -172,47 +182,50 @@ impl Builder {
         self
     }
 
-    /// The interpreter for Python plugins; `python3` on the `PATH` unless given.
+    /// Sets the interpreter for Python plugins. The default is `python3` on the `PATH`.
     pub fn python(mut self, path: impl Into<PathBuf>) -> Self {
         self.options.python = Some(path.into());
         self
     }
 
-    /// Keeps the host's environment variables from plugins' processes, except for `PATH` and the locale.
+    /// Hides the host's environment variables from plugins' processes, except for `PATH` and the locale.
     ///
-    /// This keeps secrets from being passed on by accident. It is no sandbox.
+    /// This keeps secrets from being passed on by accident. It is not a sandbox.
     pub fn env_clear(mut self) -> Self {
         self.options.clears_environment = true;
         self
     }
 
-    /// What a user types before `install NAME` or `list`, for messages. It is `PROGRAM plugins` unless given.
+    /// Sets the command that messages tell a user to type before `install NAME` or `list`. The default is
+    /// `PROGRAM plugins`.
     pub fn command_name(mut self, command: impl Into<String>) -> Self {
         self.options.command = Some(command.into());
         self
     }
 
-    /// Receives, on any thread, what plugins print and what goes wrong with them while they run.
+    /// Sets a listener for what plugins print, and for what goes wrong with them while they run.
     ///
-    /// It must not call the [`Plugins`]. Without one, each notice is a line on standard error, and
-    /// so is each fault, warning and untrusted plugin that [`load`](Self::load) finds. With one,
-    /// take those from [`Plugins::list`].
+    /// The listener may be called on any thread, and must not call methods of [`Plugins`].
+    ///
+    /// Without a listener, each notice is written as a line on standard error, and so is each fault, warning and
+    /// untrusted plugin that [`load`](Self::load) finds. With a listener, get those from [`Plugins::list`].
     pub fn on_notice(mut self, listener: impl Fn(&Notice<'_>) + Send + Sync + 'static) -> Self {
         self.options.listener = Some(Box::new(listener));
         self
     }
 
-    /// Ends each wait for a plugin while `is_interrupted` returns true, as it might after Ctrl-C.
+    /// Stops waiting for plugins while `is_interrupted` returns true, as it might after Ctrl-C.
     ///
-    /// It is asked every 20 ms, on any thread. A call that is under way gets a quarter of a second
-    /// to finish, and then its process is ended and it fails. A call that begins meanwhile, to
-    /// clean up, gets two seconds. An interrupted guard refuses, even if it is `optional`.
+    /// The function is polled every 20 ms, on any thread. A call that is under way gets a quarter of a second to
+    /// finish; after that its process is ended and the call fails. A call that begins during the interruption, to clean
+    /// up, gets two seconds. An interrupted guard refuses the call, even if it is `optional`.
     pub fn interrupt_when(mut self, is_interrupted: impl Fn() -> bool + Send + Sync + 'static) -> Self {
         self.options.interruption = Some(Box::new(is_interrupted));
         self
     }
 
-    /// Runs and attaches nothing, for a host that only trusts, revokes, disables or scaffolds.
+    /// Lists plugins without running or attaching any, for a host that only trusts, revokes, disables or scaffolds
+    /// them.
     ///
     /// A plugin that would load is then listed as loaded, though it may be broken.
     pub fn dormant(mut self) -> Self {
@@ -220,13 +233,13 @@ impl Builder {
         self
     }
 
-    /// Makes any of the [`faults`](Plugins::faults) an error of [`load`](Self::load) and [`Plugins::reload`].
+    /// Makes [`load`](Self::load) and [`Plugins::reload`] fail if there are any [`faults`](Plugins::faults).
     ///
-    /// Call it unless the host may run without its users' guards. A guard is absent if it names a
-    /// point that the host has renamed, for instance, or if its plugin has changed since it was trusted.
-    /// A plugin that was never trusted is no fault, and neither is a disabled one.
+    /// Call this unless it is acceptable for the host to run without its users' guards. A guard is absent if it names a
+    /// point that the host has renamed, for instance, or if its plugin has changed since it was trusted. A plugin that
+    /// was never trusted is not a fault, and neither is a disabled one.
     ///
-    /// A [`dormant`](Self::dormant) host ignores this, so that it can trust, revoke or disable the plugin at fault.
+    /// A [`dormant`](Self::dormant) host ignores this, so that it can trust, revoke or disable the faulty plugin.
     pub fn fail_on_faults(mut self) -> Self {
         self.options.fails_on_faults = true;
         self
@@ -234,14 +247,14 @@ impl Builder {
 
     /// Finds the plugins, and loads and attaches those that may run.
     ///
-    /// A fault in a plugin is an error only with [`fail_on_faults`](Self::fail_on_faults). The
-    /// message then has a line for each, and nothing stays attached.
+    /// A fault in a plugin is an error only with [`fail_on_faults`](Self::fail_on_faults). The error's message then has
+    /// a line for each fault, and nothing stays attached.
     ///
     /// # Errors
     ///
-    /// If no user folder was given, a short name or an exposed glob stands for no point, a module's or
-    /// function's name will not do, some settings have no JSON form, or the user's folder of plugins or the
-    /// list of disabled ones cannot be read.
+    /// Fails if no user folder was given, if a short name or an exposed glob matches no point, if the name of a module
+    /// or function is invalid or used twice, or if some settings have no JSON form. Also fails if the user's folder of
+    /// plugins or the list of disabled plugins cannot be read.
     pub fn load(mut self) -> Result<Plugins, PluginError> {
         self.check().map_err(PluginError::new)?;
         let user_dir = self.user_dir.ok_or_else(|| PluginError::new("plugins need a user folder: call `user_dir`"))?;
@@ -265,7 +278,7 @@ impl Builder {
         let catalogue = Arc::new(Mutex::new(Catalogue::new(Arc::clone(&host), Arc::clone(&faults))));
         let plugins = Plugins { watcher: Mutex::default(), catalogue, faults, host };
         plugins.reload()?;
-        // A guard that did not load must not go unnoticed under a host that never looks.
+        // A host with no listener may never check for faults, and a guard that did not load must not go unnoticed.
         if plugins.host.options.listener.is_none() && !plugins.host.options.is_dormant {
             let listed = plugins.list();
             listed.iter().for_each(|plugin| plugins.host.tell_of(plugin));
@@ -276,7 +289,7 @@ impl Builder {
         Ok(plugins)
     }
 
-    /// The host's own mistakes, which would otherwise surface as faults of its users' plugins.
+    /// Checks for the host's own mistakes, which would otherwise surface as faults of its users' plugins.
     fn check(&self) -> Result<(), String> {
         let Options { short_names, exposed, python_modules, luau_modules, .. } = &self.options;
         let no_point =
@@ -285,7 +298,7 @@ impl Builder {
             if *phase == Phase::Around {
                 return Err(format!("short name `{name}`: {}", super::target::NO_WRAPPERS));
             }
-            // A key that several points have is refused only to the plugins that use it.
+            // An ambiguous key is not an error here. It is a fault only of the plugins that use it.
             if let Err(AttachError::UnknownPoint { .. }) = registry::by_key(key) {
                 return Err(format!("short name `{name}`: {}", no_point(key)));
             }
@@ -305,7 +318,7 @@ impl Builder {
         self.mistakes.first().cloned().map_or(Ok(()), Err)
     }
 
-    /// For a command that reports what it finds wrong, and so must not fail on it.
+    /// Configures the builder for a command that reports faults, and so must not fail on them.
     #[cfg(feature = "clap")]
     pub(super) fn reporting(mut self) -> Self {
         self.options.fails_on_faults = false;

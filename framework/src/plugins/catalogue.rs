@@ -1,4 +1,4 @@
-//! Which plugins there are, and which of them run.
+//! The catalogue: which plugins exist, and which of them run.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -18,10 +18,10 @@ const AT_ONCE: usize = 8;
 type Key = (Tier, String);
 
 pub(super) struct Catalogue {
-    // First, so that the extensions are detached before their processes end.
+    // Declared first, so that the extensions are detached before their processes end.
     handle: Handle,
     plugins: BTreeMap<Key, Plugin>,
-    /// Why it is not known what was trusted in the project.
+    /// The error, if the project's trusted plugins could not be read from the trust store.
     store_error: Option<PluginError>,
     /// What [`Plugins::faults`](super::Plugins::faults) returns.
     faults: Arc<Mutex<Vec<String>>>,
@@ -31,7 +31,7 @@ pub(super) struct Catalogue {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Recheck {
     All,
-    /// A project's running guard must not fall away because some file of the user's was saved.
+    /// Only the user's plugins. Saving one of the user's files must not detach a project's running guard.
     User,
 }
 
@@ -41,12 +41,12 @@ struct Plugin {
     loaded: Option<Arc<Loaded>>,
 }
 
-/// What the stores say of a plugin that is not disabled.
+/// The trust status of a plugin that is not disabled.
 enum Standing<'a> {
     UsersOwn(Extent),
-    /// With the reason, if the plugin could not be trusted either.
+    /// Holds the error, if something would also prevent trusting the plugin.
     Untrusted(Option<&'a PluginError>),
-    /// With the digest, if that trust still holds for this folder.
+    /// Holds the trusted digest, if that trust still applies to this folder.
     Trusted(Option<&'a str>),
 }
 
@@ -66,7 +66,7 @@ impl Catalogue {
         faults.extend(self.store_error.iter().map(|error| format!("cannot tell which plugins are trusted: {error}")));
         faults.extend(plugins.values().flat_map(|plugin| plugin.info.faults.clone()));
 
-        // A fault shows before its guard is detached, and until that guard is attached again.
+        // Publish new faults before detaching their guards, and clear old faults only after attaching theirs again.
         lock(&self.faults).extend(faults.clone());
         self.handle.replace(
             plugins.values().flat_map(|plugin| &plugin.loaded).flat_map(|loaded| loaded.entries.clone()).collect(),
@@ -119,7 +119,7 @@ impl Catalogue {
         let Some(root) = self.host.project_root() else { return Ok(BTreeMap::new()) };
         let trusted = trusted.unwrap_or_default();
 
-        // A trusted plugin is looked for even if no listing shows it, since its guards are relied on.
+        // Look for each trusted plugin even if the folder listing lacks it, since the user relies on its guards.
         let expected = trusted.keys().filter(|name| !self.host.is_gated(name));
         let mut folders = BTreeMap::from_iter(expected.map(|name| (name.clone(), root.join("plugins").join(name))));
         folders.extend(self.host.folders(Tier::Project)?);
@@ -134,7 +134,7 @@ impl Catalogue {
         Ok(self.examine_all(Tier::Project, folders, standing).into_iter().collect())
     }
 
-    /// With no plugins, the list is not read and so cannot be at fault.
+    /// Reads the list of disabled plugins, unless there are no plugins. An unreadable list is then no error.
     fn disabled_among(&self, folders: &BTreeMap<String, PathBuf>) -> Result<Disabled, PluginError> {
         if folders.is_empty() { Ok(Disabled::default()) } else { Disabled::read(&self.host.user_dir) }
     }
@@ -183,7 +183,7 @@ impl Catalogue {
             Standing::Trusted(digest) if digest.is_some() && digest == info.digest() => {
                 return self.load(info, snapshot, Extent::Whole);
             }
-            // A gated file holds no guard, and its host learns of the change when it asks for the bytes.
+            // A changed gated file is no fault: it holds no guard, and the host finds out when it asks for the bytes.
             Standing::Trusted(_) if self.host.is_gated(name) => {
                 info.status = Status::Changed;
                 info.warnings.extend(snapshot.err());

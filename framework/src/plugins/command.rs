@@ -8,7 +8,7 @@ use serde_json::json;
 use super::report::unambiguous;
 use super::{Builder, PluginError, PluginInfo, Plugins};
 
-/// A ready subcommand, such as `shop plugins trust NAME`. This needs the feature `clap`.
+/// A ready-made `clap` subcommand for managing plugins, as in `shop plugins trust NAME`. This needs the feature `clap`.
 ///
 /// ```no_run
 /// use clap::Parser;
@@ -96,22 +96,22 @@ pub enum Command {
     },
 }
 
-/// Where a [`Command`] writes and asks, for a host that has its own way to do so.
+/// The output and prompts of a [`Command`], for a host that has its own user interface.
 ///
-/// No text that it is given has a control character other than a line end or a tab.
+/// The text that is passed to a console has no control characters other than line ends and tabs.
 pub trait Console {
-    /// Shows the command's output, to which it adds a line end.
+    /// Shows the command's output, followed by a line end.
     ///
     /// # Errors
     ///
-    /// An error becomes the command's.
+    /// An error from this method fails the command.
     fn print(&mut self, text: &str) -> io::Result<()>;
 
     /// Shows `question` and returns the line that the user types, or `None` if there is nobody to ask.
     ///
     /// # Errors
     ///
-    /// An error becomes the command's, and nothing is trusted.
+    /// An error from this method fails the command, and nothing is trusted.
     fn ask(&mut self, question: &str) -> io::Result<Option<String>>;
 }
 
@@ -120,7 +120,7 @@ struct Terminal;
 impl Console for Terminal {
     fn print(&mut self, text: &str) -> io::Result<()> {
         match writeln!(io::stdout(), "{text}") {
-            // A reader such as `head` has all that it wants.
+            // A reader such as `head` has closed the pipe because it has read enough.
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             other => other,
         }
@@ -136,13 +136,14 @@ impl Console for Terminal {
 }
 
 impl Command {
-    /// Runs it, with standard output and the terminal.
+    /// Runs the command, printing to standard output and prompting on the terminal.
     ///
-    /// Give it the builder with which the host loads its plugins. Only `list` runs any of them, to find their faults.
+    /// Pass the builder with which the host loads its plugins. Only `list` runs any plugin, in order to find its
+    /// faults.
     ///
     /// # Errors
     ///
-    /// If the command fails, or the user does not trust the plugin. A fault in a plugin is no error.
+    /// Fails if the operation fails, or if the user declines to trust the plugin. A fault in a plugin is not an error.
     pub fn run(&self, builder: Builder) -> Result<(), PluginError> {
         self.run_with(builder, &mut Terminal)
     }
@@ -151,7 +152,7 @@ impl Command {
     ///
     /// # Errors
     ///
-    /// As for `run`.
+    /// Fails in the same cases as [`run`](Self::run).
     pub fn run_with(&self, builder: Builder, console: &mut dyn Console) -> Result<(), PluginError> {
         let plugins = if matches!(self, Self::List { .. }) { builder.reporting() } else { builder.dormant() }.load()?;
         let done = |verb: &str, name: &str| format!("{verb} `{}`.", unambiguous(name));
@@ -191,7 +192,7 @@ fn as_json(plugins: &[PluginInfo]) -> String {
             "warnings": plugin.warnings(),
         })
     };
-    // JSON may leave the control characters from U+007F on as they are.
+    // `serde_json` leaves the control characters from U+007F on unescaped.
     let escaped = |c: char| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
     serde_json::Value::from_iter(plugins.iter().map(row)).to_string().chars().map(escaped).collect()
 }

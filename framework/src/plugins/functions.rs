@@ -16,7 +16,7 @@ use super::nearest;
 #[cfg(feature = "schemas")]
 use crate::dynamic::schema::SchemaFn;
 
-/// How often a function may call a plugin that calls a function again. Each level uses the host's stack.
+/// How deeply calls from the host to a plugin and back may nest. Each level uses the host's stack.
 const DEEPEST: u32 = 16;
 
 thread_local! {
@@ -27,7 +27,7 @@ thread_local! {
 /// A function's result, or the text of the exception that the plugin gets.
 pub(super) type Outcome = Result<Value, String>;
 
-/// A function for plugins, with what their authors are told about it. Give it to [`Builder::add_function`].
+/// A host function that plugins can call, with its documentation and types. Pass it to [`Builder::add_function`].
 ///
 /// ```
 /// use hookpoint::plugins::Function;
@@ -47,7 +47,7 @@ pub(super) struct Erased {
     body: Box<dyn Fn(Value) -> Result<Begun, String> + Send + Sync>,
     pub doc: String,
     is_untimed: bool,
-    /// Those of its argument and its result.
+    /// The schemas of the function's argument and result.
     #[cfg(feature = "schemas")]
     pub schemas: Option<[SchemaFn; 2]>,
 }
@@ -84,13 +84,14 @@ impl<A: DeserializeOwned, R: Serialize> Function<A, R> {
         Self { erased, types: PhantomData }
     }
 
-    /// Its documentation in the [SDK](super::Plugins::write_sdk).
+    /// Sets the function's documentation in the [SDK](super::Plugins::write_sdk).
     pub fn doc(mut self, text: impl Into<String>) -> Self {
         self.erased.doc = text.into();
         self
     }
 
-    /// Keeps the wait for this async function, as for a user's answer, from counting towards the plugin's time limit.
+    /// Excludes the time spent waiting for this async function from the plugin's time limit. Use it for a function that
+    /// waits for the user, for instance.
     ///
     /// A sync point still gives up at the limit, since it blocks the thread that the function may need.
     pub fn untimed(mut self) -> Self {
@@ -98,7 +99,8 @@ impl<A: DeserializeOwned, R: Serialize> Function<A, R> {
         self
     }
 
-    /// Gives its argument and result their types in the SDK, where they would be `Any`. This needs the feature `schemas`.
+    /// Gives the function's argument and result their types in the SDK, instead of `Any`. This needs the feature
+    /// `schemas`.
     #[cfg(feature = "schemas")]
     pub fn typed(mut self) -> Self
     where
@@ -126,7 +128,7 @@ fn encode(result: Result<impl Serialize, impl Display>) -> Outcome {
     serde_json::to_value(value).map_err(|error| format!("the result has no JSON form: {error}"))
 }
 
-/// Whether this thread is inside one of the host's functions, so that some plugin waits for it.
+/// Whether this thread is inside a host function, which means that some plugin is waiting for it.
 pub(super) fn is_running() -> bool {
     DEPTH.get() > 0
 }
@@ -147,7 +149,7 @@ fn enter<T>(code: impl FnOnce() -> Result<T, String>) -> Result<T, String> {
 #[derive(Default)]
 pub(super) struct Functions(pub BTreeMap<String, Erased>);
 
-/// What has become of a call.
+/// The state of a host function once it has been called: finished, or waiting to be polled.
 pub(super) enum Called {
     Done(Outcome),
     Waits(Waiting),

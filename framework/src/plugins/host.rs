@@ -1,4 +1,4 @@
-//! The host as the rest of this module knows it: its folders, and what it offers plugins.
+//! The host's configuration: its folders, and what it offers to plugins.
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -19,7 +19,7 @@ type Condition = Box<dyn Fn() -> bool + Send + Sync>;
 
 pub(super) struct Host {
     pub user_dir: PathBuf,
-    /// Canonical. `None` if there is none, or it is the user's.
+    /// The project's canonical folder. It is `None` if there is no project, or its folder is the user's folder.
     pub project_dir: Option<PathBuf>,
     /// The project's folder as the host named it, if that is a symlink.
     pub project_link: Option<PathBuf>,
@@ -28,18 +28,18 @@ pub(super) struct Host {
     pub options: Options,
 }
 
-/// What the host has said through the [`Builder`](super::Builder).
+/// The options that the host has set through the [`Builder`](super::Builder).
 #[derive(Default)]
 pub(super) struct Options {
-    /// Each one's path, which starts in the project's folder unless it is absolute.
+    /// The path of each gated file, by name. A relative path starts in the project's folder.
     pub gated_files: BTreeMap<String, PathBuf>,
     pub short_names: BTreeMap<String, (String, Phase)>,
     /// The globs of the points that plugins may hook. `None` stands for all points.
     pub exposed: Option<Vec<String>>,
     pub functions: Functions,
-    /// By plugin.
+    /// The settings, by plugin name.
     pub settings: BTreeMap<String, Value>,
-    /// Each one's name and source, in the order given.
+    /// The name and source of each module, in the order given.
     pub python_modules: Vec<(String, String)>,
     pub luau_modules: Vec<(String, String)>,
     pub python: Option<PathBuf>,
@@ -54,7 +54,7 @@ pub(super) struct Options {
 }
 
 impl Host {
-    /// The plugins of a tier, by name. A project's include its gated files.
+    /// The folders of a tier's plugins, by name. For the project's tier this includes the gated files.
     pub fn folders(&self, tier: Tier) -> Result<BTreeMap<String, PathBuf>, PluginError> {
         let mut found = self.plugin_folders(tier)?;
         found.retain(|name, _| !self.is_gated(name));
@@ -69,7 +69,7 @@ impl Host {
         self.options.gated_files.contains_key(name)
     }
 
-    /// Where the gated file `name` is, if the project has anything of that name.
+    /// The path of the gated file `name`, if anything exists there.
     pub fn gated_path(&self, name: &str) -> Option<PathBuf> {
         let path = self.project_dir.as_ref()?.join(self.options.gated_files.get(name)?);
         path.symlink_metadata().is_ok().then_some(path)
@@ -85,14 +85,14 @@ impl Host {
         let Some(root) = root.map(|root| root.join("plugins")) else { return Ok(BTreeMap::new()) };
         let entries = match fs::read_dir(&root) {
             Err(_) if is_absent(&root) => return Ok(BTreeMap::new()),
-            // A project matters only for what was trusted in it, and those plugins are looked for by name.
+            // An unreadable project folder matters only if plugins in it are trusted, and those are looked for by name.
             Err(_) if tier == Tier::Project => return Ok(BTreeMap::new()),
             entries => {
                 entries.and_then(|entries| entries.collect::<io::Result<Vec<_>>>()).map_err(PluginError::at(&root))?
             }
         };
         let named = entries.iter().map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()));
-        // A link that leads nowhere, or a loose script, was meant as a plugin and is worth a fault.
+        // A dangling link or a loose script was meant as a plugin, so list it in order to report a fault.
         let is_script = |name: &str| name.ends_with(".py") || name.ends_with(".luau");
         Ok(named
             .filter(|(name, path)| {
@@ -101,7 +101,7 @@ impl Host {
             .collect())
     }
 
-    /// A plugin's own folder under `kind` in the user's folder. Each tier and project has another.
+    /// A plugin's own folder under `kind` in the user's folder. It differs for each tier and project.
     pub fn folder_for(&self, kind: &str, tier: Tier, plugin: &str) -> PathBuf {
         let owner = match self.project_dir.as_ref().filter(|_| tier == Tier::Project) {
             Some(project) => format!("project-{:.16x}", Sha256::digest(project.as_os_str().as_encoded_bytes())),

@@ -18,7 +18,7 @@ pub(super) fn is_luau_keyword(name: &str) -> bool {
     LUAU_KEYWORDS.split(' ').any(|keyword| keyword == name)
 }
 
-/// Whether both languages can use it as it is.
+/// Whether `name` is an identifier, and not a keyword, in both languages.
 pub(super) fn is_free(name: &str) -> bool {
     is_valid(name) && !is_python_keyword(name) && !is_luau_keyword(name)
 }

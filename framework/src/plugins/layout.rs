@@ -1,4 +1,4 @@
-//! What a plugin's file names say, which is all that is known of it before it runs.
+//! A plugin's layout: what its file names say, which is all that is known about it before it runs.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +15,7 @@ const TREE: &str = "_functions";
 pub(super) struct Layout<'a> {
     snapshot: &'a Snapshot,
     pub tree: Vec<TreeFile<'a>>,
-    /// One for each file that is misnamed or misplaced.
+    /// A message for each file that is misnamed or misplaced.
     pub faults: Vec<String>,
 }
 
@@ -31,7 +31,7 @@ pub(super) struct TreeFile<'a> {
 impl<'a> Layout<'a> {
     pub fn read(host: &Host, snapshot: &'a Snapshot) -> Self {
         let (mut tree, mut faults) = (Vec::<TreeFile>::new(), Vec::new());
-        // Where a program of its own runs Luau, the Luau files beside it may be its helpers.
+        // If a `.luau` file is an executable script with its own interpreter, other Luau files may be its helpers.
         let runs_own_luau = snapshot.files.iter().any(|file| file.has_ending(".luau") && file.is_script());
         for file in &snapshot.files {
             match classify(host, file, runs_own_luau) {
@@ -66,12 +66,12 @@ impl<'a> Layout<'a> {
         tree.chain(language.callbacks().and_then(|name| self.snapshot.file(name)))
     }
 
-    /// A file that would run outside the sandbox.
+    /// Returns a file that would run outside the sandbox, if there is one.
     pub fn unsandboxed(&self) -> Option<&'a File> {
         self.files(Language::Python).chain(self.files(Language::Executable)).next()
     }
 
-    /// Why this host runs none of the plugin.
+    /// The reason why this host refuses to run any of the plugin, if it does.
     pub fn refusal(&self, host: &Host) -> Option<String> {
         let file = self.unsandboxed().filter(|_| host.options.is_sandboxed_only)?;
         Some(format!("this program runs only sandboxed plugins, and {} is not Luau", file.path))
@@ -79,8 +79,8 @@ impl<'a> Layout<'a> {
 
     /// The points that a `register_callbacks.luau` may hook, as `key/phase`.
     ///
-    /// They are those whose names stand in quotes in the plugin's Luau, or in a module of the host's that
-    /// it names. The loader allows no others, so a review can list them without running anything.
+    /// These are the points whose names appear in quotes in the plugin's Luau files, or in a host module that those
+    /// files name. The loader allows no others, so a review can list them without running anything.
     pub fn named_by_luau(&self, host: &Host) -> BTreeSet<String> {
         fn quoted(source: &[u8]) -> impl Iterator<Item = &str> {
             source.split(|byte| b"\"'`".contains(byte)).filter_map(|text| str::from_utf8(text).ok())
@@ -121,14 +121,14 @@ impl File {
     }
 }
 
-/// Where the file at `path` belongs, with its order and name, if its path alone says so.
+/// The target, order and name of the file at `path`, if its path alone determines them.
 pub(super) fn place_of<'a>(host: &Host, path: &'a str) -> Option<(Target, u32, &'a str)> {
     let [root, folders @ .., file_name] = &Vec::from_iter(path.split('/'))[..] else { return None };
     let (order, name) = order_and_name(file_name).filter(|_| root.eq_ignore_ascii_case(TREE))?;
     Some((target_of(host, folders).ok()?, order, name))
 }
 
-/// An editor's backup or autosave file, which would otherwise run beside the file itself.
+/// Whether `path` is an editor's backup or autosave file, which would otherwise run beside the original.
 pub(super) fn is_backup(path: &str) -> bool {
     path.ends_with('~') || (path.ends_with('#') && path.rsplit('/').next().is_some_and(|name| name.starts_with('#')))
 }
@@ -174,7 +174,7 @@ fn classify<'a>(host: &Host, file: &'a File, runs_own_luau: bool) -> Result<Opti
     let language = file.language();
 
     let Some((order, name)) = order_and_name(file_name) else {
-        // Code that does not run must not pass for a guard that does.
+        // Unnumbered code never runs. Report it, so that nobody mistakes it for a working guard.
         let is_program =
             [&b"#!"[..], b"\x7fELF", b"\xcf\xfa\xed\xfe"].iter().any(|magic| file.bytes.starts_with(magic));
         let is_code = is_program
@@ -195,7 +195,7 @@ fn classify<'a>(host: &Host, file: &'a File, runs_own_luau: bool) -> Result<Opti
 }
 
 impl TreeFile<'_> {
-    /// What its user should know if a builtin has its name.
+    /// A warning for the user, if a built-in extension has this file's name.
     pub fn name_clash(&self) -> Option<String> {
         let shadowing = self.shadowed_builtin().map(|builtin| format!("shadows {builtin}"));
         shadowing.or_else(|| {

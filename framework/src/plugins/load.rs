@@ -1,4 +1,4 @@
-//! From a plugin's files to entries on points, in the same way for every runtime.
+//! Loading a plugin: turning its files into entries on points, in the same way for every runtime.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,7 +18,7 @@ use crate::{ExtensionInfo, Phase, Tier};
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Extent {
     Whole,
-    /// Its guards, and whatever did not load and so may have been one.
+    /// Only its guards, and any extension that failed to load and so may have been a guard.
     Guards,
 }
 
@@ -134,7 +134,8 @@ impl Loader<'_> {
         manifest.errors.values().for_each(|error| self.fault(error));
         let reviewed = (*language == Language::Luau).then(|| layout.named_by_luau(self.host));
         let is_callbacks = |path: &str| language.callbacks().is_some_and(|name| path.eq_ignore_ascii_case(name));
-        // Python may register on a condition, such as a package being there, that Luau cannot test.
+        // Only Luau gets this warning. Python may rightly register nothing, on a condition that Luau cannot test, such
+        // as whether a package is installed.
         if *language == Language::Luau
             && layout.files(*language).any(|file| is_callbacks(&file.path))
             && !manifest
@@ -207,7 +208,7 @@ impl Loader<'_> {
         Ok(())
     }
 
-    /// What did not load may have been a guard, so it stays on its point and fails the calls.
+    /// An extension that did not load may have been a guard, so a stand-in is attached that fails the point's calls.
     fn broken(&mut self, target: Target, info: ExtensionInfo, cause: &str) {
         self.fault(cause);
         self.attach(target, info, Err(cause.to_owned()), false);

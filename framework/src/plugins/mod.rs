@@ -11,8 +11,8 @@
 //! # Ok::<(), hookpoint::plugins::PluginError>(())
 //! ```
 //!
-//! A plugin is a folder under `plugins/` in either place. The user's always load. A project's load
-//! only once their exact bytes are [trusted](Plugins::trust). Luau runs in a sandbox. Python and
+//! A plugin is a folder under `plugins/`, in the user's folder or the project's. The user's plugins always load. A
+//! project's plugins load only once their exact bytes are [trusted](Plugins::trust). Luau runs in a sandbox. Python and
 //! executables do not, and can do whatever their user can.
 
 #[cfg(not(unix))]
@@ -57,13 +57,13 @@ pub use trust::{Review, ReviewedFile};
 
 use crate::{Point, Tier};
 
-/// The plugins of a user and a project. They are attached, and their processes run, until this is dropped.
+/// The plugins of a user and a project. They stay attached, and their processes run, until this value is dropped.
 #[must_use = "dropping it detaches the plugins; keep it in a variable"]
 pub struct Plugins {
-    // First, so that no reload begins while the rest is dropped.
+    // Declared first, so that no reload begins while the other fields are dropped.
     watcher: Mutex<Option<watch::Watcher>>,
     catalogue: Arc<Mutex<Catalogue>>,
-    /// Apart from the catalogue, which is locked for as long as a reload takes.
+    /// Kept apart from the catalogue, which is locked for as long as a reload takes.
     faults: Arc<Mutex<Vec<String>>>,
     host: Arc<Host>,
 }
@@ -73,30 +73,32 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Plugins {
-    /// Begins to say where plugins are, and what the host offers them.
+    /// Returns a builder, with which the host says where plugins are and what it offers them.
     pub fn builder() -> Builder {
         Builder::default()
     }
 
-    /// Every plugin that was found or is trusted, loaded or not: the user's and then the project's, by name.
+    /// Lists every plugin that was found or is trusted, whether or not it is loaded.
+    ///
+    /// The user's plugins come first and then the project's, each sorted by name.
     pub fn list(&self) -> Vec<PluginInfo> {
         lock(&self.catalogue).list()
     }
 
-    /// Every reason why a guard that the user relies on may be absent or out of date.
+    /// Lists every reason why a guard that the user relies on may be absent or out of date.
     ///
-    /// These are the [faults of each plugin](PluginInfo::faults), a trust store that cannot be read,
-    /// and the error of the last reload. It never waits for a reload, so a host can ask before each call.
+    /// These are the [faults of each plugin](PluginInfo::faults), a trust store that cannot be read, and the error of
+    /// the last reload. This method never waits for a reload, so a host can check it before each call.
     pub fn faults(&self) -> Vec<String> {
         lock(&self.faults).clone()
     }
 
-    /// Reads a project's plugin, for the user to look at before they trust it. Nothing of it runs.
+    /// Reads a project's plugin, for the user to look at before they trust it. None of its code runs.
     ///
     /// # Errors
     ///
-    /// If there is no such plugin, or it has a symlink, a special file, or too much in it. With
-    /// [`sandboxed_only`](Builder::sandboxed_only), also if it is not sandboxed.
+    /// Fails if there is no such plugin, or if it contains a symlink or a special file, or is too large. With
+    /// [`sandboxed_only`](Builder::sandboxed_only), also fails if the plugin is not sandboxed.
     pub fn review(&self, name: &str) -> Result<Review, PluginError> {
         let is_users = self.folder_of(Tier::User, name).is_ok();
         let folder = self.folder_of(Tier::Project, name).map_err(|missing| match is_users {
@@ -107,11 +109,11 @@ impl Plugins {
         Review::new(&self.host, name, folder, snapshot, is_users).map_err(PluginError::new)
     }
 
-    /// Trusts the bytes that were reviewed, and loads the plugin if it still has them.
+    /// Trusts the bytes that were reviewed, and loads the plugin if its files have not changed since.
     ///
     /// # Errors
     ///
-    /// If the trust store cannot be read or written. It is then left as it is.
+    /// Fails if the trust store cannot be read or written. The store is then left as it is.
     pub fn trust(&self, review: &Review) -> Result<(), PluginError> {
         let project = self.host.project_key()?;
         Trusted::edit(&self.host.user_dir, |trusted| {
@@ -121,9 +123,10 @@ impl Plugins {
         self.refresh()
     }
 
-    /// Reads a [gated file](Builder::gated_file), if at this moment it is trusted and not disabled.
+    /// Reads a [gated file](Builder::gated_file). Returns `None` unless the file is trusted as it is now, and not
+    /// disabled.
     ///
-    /// These are the very bytes whose digest was checked, so use them and do not open the file.
+    /// The returned bytes are the ones whose digest was checked, so use them and do not open the file again.
     pub fn trusted_file(&self, name: &str) -> Option<Vec<u8>> {
         let (path, project) = (self.host.gated_path(name)?, self.host.project_key().ok()?);
         let trusted = Trusted::read(&self.host.user_dir).ok()?.projects.remove(&project)?.remove(name)?;
@@ -132,11 +135,11 @@ impl Plugins {
         snapshot.files.pop().filter(|_| snapshot.digest == trusted && !disabled.contains(name)).map(|file| file.bytes)
     }
 
-    /// Takes trust in a project's plugin back, and unloads it. Its files need not exist.
+    /// Revokes trust in a project's plugin, and unloads it. Its files need not exist.
     ///
     /// # Errors
     ///
-    /// If it is not trusted, or the trust store cannot be read or written.
+    /// Fails if the plugin is not trusted, or if the trust store cannot be read or written.
     pub fn revoke(&self, name: &str) -> Result<(), PluginError> {
         let project = self.host.project_key()?;
         Trusted::edit(&self.host.user_dir, |trusted| {
@@ -151,14 +154,14 @@ impl Plugins {
         self.refresh()
     }
 
-    /// Unloads the plugin of this name, now and in later runs.
+    /// Unloads the plugin of this name, and keeps it from loading in later runs.
     ///
-    /// Of two, it is the project's if that was trusted and is not disabled yet, and otherwise the user's.
-    /// A trusted plugin's files need not exist.
+    /// If both tiers have a plugin of this name, the project's is disabled if it was trusted and is not disabled yet.
+    /// Otherwise the user's is. A trusted plugin's files need not exist.
     ///
     /// # Errors
     ///
-    /// If there is none, or the choice cannot be saved.
+    /// Fails if there is no such plugin, or if the choice cannot be saved.
     pub fn disable(&self, name: &str) -> Result<(), PluginError> {
         self.set_disabled(name, true)
     }
@@ -167,18 +170,20 @@ impl Plugins {
     ///
     /// # Errors
     ///
-    /// If there is no such plugin, or the choice cannot be saved.
+    /// Fails if there is no such plugin, or if the choice cannot be saved.
     pub fn enable(&self, name: &str) -> Result<(), PluginError> {
         self.set_disabled(name, false)
     }
 
-    /// Looks at both folders again. A user's plugin that no longer loads keeps its previous version.
+    /// Reads both folders again, and updates the loaded plugins to match.
+    ///
+    /// If a user's plugin no longer loads, its previous version keeps running.
     ///
     /// # Errors
     ///
-    /// If the user's folder of plugins, or the list of disabled ones, cannot be read. All then stays
-    /// as it was. With [`fail_on_faults`](Builder::fail_on_faults), also if the reload leaves any fault.
-    /// And if the host [is interrupted](Builder::interrupt_when).
+    /// Fails if the user's folder of plugins or the list of disabled plugins cannot be read, and everything then stays
+    /// as it was. Also fails if the host [is interrupted](Builder::interrupt_when) or, with
+    /// [`fail_on_faults`](Builder::fail_on_faults), if any fault remains after the reload.
     pub fn reload(&self) -> Result<(), PluginError> {
         self.refresh()?;
         match self.faults() {
@@ -190,20 +195,21 @@ impl Plugins {
         }
     }
 
-    /// Calls the observers again that were left out for failing, without waiting for their minute to pass.
+    /// Resumes calling the observers that were suspended because they kept failing.
     ///
-    /// An observer is an extension of a point that cannot fail. Call this when a new piece of work begins.
+    /// An observer is a plugin's extension on a point that cannot fail. One that keeps failing is left out for up to a
+    /// minute. Call this when a new piece of work begins, to end that pause early.
     pub fn retry_observers(&self) {
         self.host.observer_retries.fetch_add(1, Relaxed);
     }
 
     /// From now on, reloads the user's plugins when their files change.
     ///
-    /// It does nothing if the user's `plugins` folder does not exist.
+    /// This does nothing if the user's `plugins` folder does not exist.
     ///
     /// # Errors
     ///
-    /// If the system refuses to watch the folder.
+    /// Fails if the system refuses to watch the folder.
     pub fn watch(&self) -> Result<(), PluginError> {
         let mut watcher = lock(&self.watcher);
         if watcher.is_none() {
@@ -214,12 +220,13 @@ impl Plugins {
 
     /// Writes a Python extension that does nothing yet into the user's plugin `name`, and returns its path.
     ///
-    /// `point` is a short name or a key, with or without `/start` or `/end`. A key may lack its first
-    /// parts, as long as it names one point.
+    /// `point` is a short name or a key, with or without `/start` or `/end`. The leading parts of a key may be left
+    /// out, as long as the rest matches only one point.
     ///
     /// # Errors
     ///
-    /// If the name or the point is wrong, the host runs no Python, or the file exists or cannot be written.
+    /// Fails if the name or the point is invalid, if the host runs no Python, or if the file already exists or cannot
+    /// be written.
     pub fn scaffold(&self, name: &str, point: &str) -> Result<PathBuf, PluginError> {
         kit::scaffold(&self.host, name, point, Language::Python)
     }
@@ -228,37 +235,39 @@ impl Plugins {
     ///
     /// # Errors
     ///
-    /// If the name or the point is wrong, the feature `luau` is off, or the file exists or cannot be written.
+    /// Fails if the name or the point is invalid, if the feature `luau` is off, or if the file already exists or cannot
+    /// be written.
     pub fn scaffold_luau(&self, name: &str, point: &str) -> Result<PathBuf, PluginError> {
         kit::scaffold(&self.host, name, point, Language::Luau)
     }
 
-    /// The points that plugins may hook: all, or those that are [exposed](Builder::expose).
+    /// Lists the points that plugins may hook: those that are [exposed](Builder::expose), or all points by default.
     pub fn points(&self) -> impl Iterator<Item = Point> + use<> {
         Vec::from_iter(self.host.points()).into_iter()
     }
 
     /// Writes the Python packages that a plugin imports into `folder`, for editors, type checkers and tests.
     ///
-    /// They are `hookpoint`, with this host's points, shapes and functions, and the host's
+    /// The packages are `hookpoint`, with this host's points, shapes and functions, and the host's own
     /// [modules](Builder::python_module). Without the feature `schemas`, every shape is `Any`.
     ///
     /// # Errors
     ///
-    /// If a file cannot be written, or would replace one that this function did not write.
+    /// Fails if a file cannot be written, or would replace a file that this function did not write.
     pub fn write_sdk(&self, folder: impl AsRef<Path>) -> Result<(), PluginError> {
         kit::write_sdk(&self.host, folder.as_ref())
     }
 
     /// Installs the packages in a plugin's `requirements.txt` into a Python environment of its own, and reloads.
     ///
-    /// It runs `pip`, which downloads and may run code that no trust covers. What that prints comes as
-    /// [notices](Builder::on_notice). Of two plugins of this name, it is the project's if that is trusted.
+    /// This runs `pip`, which downloads and may run code that the user's trust does not cover. Its output arrives as
+    /// [notices](Builder::on_notice). If both tiers have a plugin of this name, the project's is chosen if it is
+    /// trusted.
     ///
     /// # Errors
     ///
-    /// If there is no such plugin, it may not run, it has no `requirements.txt`, or `pip` fails. An
-    /// earlier environment then stays as it was.
+    /// Fails if there is no such plugin, if it is not allowed to run or has no `requirements.txt`, or if `pip` fails.
+    /// Any earlier environment then stays as it was.
     pub fn install_packages(&self, name: &str) -> Result<(), PluginError> {
         let read = |tier| self.host.snapshot(tier, name, &self.folder_of(tier, name)?).map_err(PluginError::new);
         let trusted = self.host.trusted_digests()?.remove(name).flatten();
@@ -276,7 +285,7 @@ impl Plugins {
         self.refresh()
     }
 
-    /// A change to one plugin has succeeded, whatever faults the others have.
+    /// Reloads without failing on faults, since a change to one plugin has succeeded whatever faults the others have.
     fn refresh(&self) -> Result<(), PluginError> {
         lock(&self.catalogue).refresh(Recheck::All)
     }
@@ -299,7 +308,7 @@ impl Plugins {
         let of_project = self.host.project_key().ok().and_then(|project| disabled.projects.get(&project));
         let is_off_in_project = of_project.is_some_and(|names| names.contains(name));
 
-        // A plugin whose files are gone is still known by what was chosen for it.
+        // A plugin whose files are gone can still be named, if it is recorded as trusted or disabled.
         let in_project = is_trusted || is_off_in_project || self.folder_of(Tier::Project, name).is_ok();
         let in_user = user.is_ok() || disabled.user.contains(name);
         if !in_user && !in_project {

@@ -2,7 +2,7 @@
 
 /// The end of a message that suggests the nearest candidate. It is empty unless one is close.
 pub(super) fn nearest<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    // Keys share long beginnings, so only the last part says how much of a misspelling is plausible.
+    // Keys share long prefixes, so the number of edits allowed depends only on the length of the last part.
     let most_edits = (last_part(given).chars().count() / 3).min(3);
     let edits_to = |candidate: &str| {
         // A key is often written without its first parts, or without the type in its middle.
@@ -14,7 +14,7 @@ pub(super) fn nearest<'a>(given: &str, candidates: impl IntoIterator<Item = &'a 
     close.min().map(|(_, nearest)| format!("; the nearest is `{nearest}`")).unwrap_or_default()
 }
 
-/// How many edits turn one text into the other, whatever their case, if it takes no more than `most`.
+/// The edit distance between two texts, ignoring case, or `None` if it is more than `most`.
 pub(super) fn edits(one: &str, other: &str, most: usize) -> Option<usize> {
     let is_in_reach = one.chars().count().abs_diff(other.chars().count()) <= most;
     is_in_reach.then(|| strsim::osa_distance(&one.to_lowercase(), &other.to_lowercase())).filter(|edits| *edits <= most)

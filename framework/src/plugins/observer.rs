@@ -1,15 +1,16 @@
 //! Leaving out an observer that keeps failing.
 //!
-//! An observer is an extension of a point that cannot fail. It can refuse nothing, and its failures
-//! are skipped anyway, so leaving it out lets no call through.
+//! An observer is an extension of a point that cannot fail. It cannot refuse a call, and is skipped when it fails
+//! anyway, so leaving it out never lets through a call that should have been refused.
 
 use std::time::{Duration, Instant};
 
 /// How long failures are remembered, counted from the first.
 const MEMORY: Duration = Duration::from_secs(60);
-/// Each failure adds this to the debt, and each call takes one off.
+/// Each failure adds this much to an observer's debt, and each call subtracts one.
 const COST_OF_FAILURE: u32 = 4;
-/// Three failures in a row reach this, and so do four that alternate with successes.
+/// The debt at which an observer is left out. Three failures in a row reach it, and so do four that alternate with
+/// successes.
 const MOST_DEBT: u32 = 10;
 
 /// An observer's recent failures.
@@ -22,7 +23,7 @@ pub(super) struct Record {
 }
 
 impl Record {
-    /// Counts a call, unless the observer is left out.
+    /// Counts a call and returns `true`, unless the observer is left out.
     pub fn admit(&mut self, retries: u64, now: Instant) -> bool {
         if retries != self.retries || self.first_failure.is_some_and(|first| now >= first + MEMORY) {
             *self = Self { retries, ..Self::default() };
@@ -34,7 +35,7 @@ impl Record {
         true
     }
 
-    /// Counts a failure. Only for the first does it return the words that end the host's notice.
+    /// Counts a failure. For the first failure only, it returns the words that end the notice to the host.
     pub fn fail(&mut self, now: Instant) -> Option<&'static str> {
         self.debt += COST_OF_FAILURE;
         let words = match self.is_left_out() {
@@ -47,7 +48,7 @@ impl Record {
         })
     }
 
-    /// For a failure that costs too much to risk twice more.
+    /// Leaves the observer out at once, after a failure that costs too much to risk twice more.
     pub fn leave_out(&mut self) {
         self.debt = MOST_DEBT;
     }

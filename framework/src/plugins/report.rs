@@ -5,7 +5,7 @@ use std::{fmt, io};
 
 use crate::Tier;
 
-/// Plugins could not be found, trusted or changed. The message names the file and the cause.
+/// An error in finding, trusting or changing plugins. The message names the file and the cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PluginError(String);
 
@@ -31,19 +31,20 @@ impl std::error::Error for PluginError {}
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Status {
-    /// It is attached.
+    /// The plugin is loaded, and its extensions are attached.
     Loaded,
-    /// It is the project's, and has not been trusted.
+    /// The project's plugin has not been trusted.
     Untrusted,
-    /// It is the project's, and is not what was trusted.
+    /// The project's plugin has changed since it was trusted.
     Changed,
-    /// It is the user's, and the project's plugin of its name runs instead. Only its guards are attached.
+    /// The user's plugin is replaced by a project's plugin of the same name. Only its guards are attached.
     Shadowed,
-    /// It was [disabled](super::Plugins::disable).
+    /// The plugin was [disabled](super::Plugins::disable).
     Disabled,
-    /// It has a load error. What did load is attached, and a file that did not fails its point's calls.
+    /// The plugin has a load error. The files that loaded are attached, and a file that did not load fails the calls of
+    /// its point.
     Broken,
-    /// It is the project's, and was trusted, but its folder is gone.
+    /// The project's plugin was trusted, but its folder is gone.
     Missing,
 }
 
@@ -53,7 +54,7 @@ impl fmt::Display for Status {
     }
 }
 
-/// One row of [`Plugins::list`](super::Plugins::list).
+/// A description of one plugin, from [`Plugins::list`](super::Plugins::list).
 #[derive(Clone, Debug)]
 pub struct PluginInfo {
     pub(super) name: String,
@@ -66,45 +67,45 @@ pub struct PluginInfo {
 }
 
 impl PluginInfo {
-    /// Its folder's name.
+    /// The plugin's name, which is the name of its folder.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// [`Tier::User`] or [`Tier::Project`].
+    /// The plugin's tier: [`Tier::User`] or [`Tier::Project`].
     pub fn tier(&self) -> Tier {
         self.tier
     }
 
-    /// Where it is. For a [gated file](super::Builder::gated_file), the file itself.
+    /// The plugin's folder or, for a [gated file](super::Builder::gated_file), the file itself.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
-    /// Whether it runs.
+    /// Whether the plugin runs, and if not, why.
     pub fn status(&self) -> Status {
         self.status
     }
 
-    /// The SHA-256 of its files, in hex. `None` if they could not be read, or it is disabled.
+    /// The SHA-256 of the plugin's files, in hex. It is `None` if they could not be read, or the plugin is disabled.
     pub fn digest(&self) -> Option<&str> {
         self.digest.as_deref()
     }
 
-    /// Its load errors, each naming the plugin, the file and, where there is one, the line.
+    /// The plugin's load errors, each naming the plugin, the file and, where there is one, the line.
     ///
-    /// A trusted plugin that has [changed](Status::Changed) or is [missing](Status::Missing) has one that says so.
+    /// A trusted plugin that has [changed](Status::Changed) or is [missing](Status::Missing) has a fault that says so.
     pub fn faults(&self) -> &[String] {
         &self.faults
     }
 
-    /// What its user should know: that it shadows a builtin, or why it cannot be trusted.
+    /// Warnings for the user, such as that the plugin shadows a built-in extension, or why it cannot be trusted.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
 }
 
-/// News of a running plugin, for [`Builder::on_notice`](super::Builder::on_notice).
+/// A message from or about a running plugin, for [`Builder::on_notice`](super::Builder::on_notice).
 ///
 /// It displays as one line with no control characters.
 #[derive(Clone, Copy, Debug)]
@@ -115,7 +116,7 @@ pub struct Notice<'a> {
 }
 
 impl Notice<'_> {
-    /// What sort of news it is.
+    /// The kind of notice.
     pub fn kind(&self) -> NoticeKind {
         self.kind
     }
@@ -125,13 +126,13 @@ impl Notice<'_> {
         self.plugin
     }
 
-    /// The text as it came, control characters included.
+    /// The notice's raw text, control characters included.
     pub fn text(&self) -> &str {
         self.text
     }
 }
 
-/// What a [`Notice`] is.
+/// The kind of a [`Notice`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum NoticeKind {
@@ -149,7 +150,7 @@ impl fmt::Display for Notice<'_> {
     }
 }
 
-/// Spells out control characters, and the marks that hide text or turn it round, in text that a user is to judge.
+/// Escapes control characters, and the marks that hide text or reverse its direction, in text that a user must review.
 pub(super) fn unambiguous(line: &str) -> String {
     let hides = |c| matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}');
     let spelt =

@@ -1,4 +1,4 @@
-//! One call of a plugin's extension, in any runtime: whether it is made, and what becomes of a failure.
+//! Calling a plugin's extension, in any runtime: whether the call is made, and how a failure is handled.
 
 use std::future::ready;
 use std::pin::Pin;
@@ -19,22 +19,24 @@ use crate::{Call, ExtensionError, ExtensionInfo};
 
 type Code = (Arc<dyn Runtime>, Arc<Callee>);
 
-/// The state is shared with the futures of its calls.
+/// A plugin's extension. Its state is shared with the futures of its calls.
 pub(super) struct Extension(Arc<State>);
 
 struct State {
     host: Arc<Host>,
     plugin: String,
-    /// How messages name it.
+    /// How messages name the extension.
     described: String,
     is_guard: bool,
-    /// The error says why it did not load.
+    /// The code to call, or the reason why it did not load.
     code: Result<Code, String>,
-    /// `None` where the point can fail. Any extension there might refuse a call, so it is never left out.
+    /// The record of recent failures. It is `None` if the point can fail: any extension there might refuse a call, so
+    /// it is never left out.
     as_observer: Option<Mutex<Record>>,
-    /// Whether it has hung since the host was interrupted.
+    /// Whether the extension has hung since the host was interrupted.
     has_hung: AtomicBool,
-    /// Whether the host is yet to be told that this guard breaks. The error of a call may reach nobody who can fix it.
+    /// Whether the host has yet to be told that this guard is broken. The call's own error may not reach anyone who can
+    /// fix the guard.
     owes_notice: AtomicBool,
 }
 
@@ -61,7 +63,7 @@ impl Extension {
 }
 
 impl State {
-    /// Whom to ask, or else the answer that needs no asking.
+    /// Returns the code to call or, as `Err`, the answer to use without calling it.
     fn callee(&self) -> Result<&Code, Answer> {
         let retries = self.host.observer_retries.load(Relaxed);
         if self.as_observer.as_ref().is_some_and(|record| !lock(record).admit(retries, Instant::now())) {
@@ -96,7 +98,7 @@ impl State {
         if let (FailureKind::TooSlow, Some(record)) = (kind, &self.as_observer) {
             lock(record).leave_out();
         }
-        // `optional` excuses a guard's own faults, but an interruption must never be a way past it.
+        // `optional` excuses a guard's own errors, but an interruption must never bypass a guard.
         Err(match kind == FailureKind::Interrupted && self.is_guard {
             true => Rejection::Refused(ExtensionError::new(format!("{} {cause}", self.described))),
             false => Rejection::Broken(cause),
@@ -140,7 +142,7 @@ impl Responder for Extension {
 
 /// An answer that is on its way. Dropping this abandons the call.
 struct Pending {
-    /// Before `state`, since dropping the last owner of a runtime waits for the runtime's calls to end.
+    /// Declared before `state`, since dropping the last owner of a runtime waits for the runtime's calls to end.
     reply: LaterReply,
     state: Arc<State>,
 }

@@ -24,7 +24,7 @@ impl Host {
         crate::points().filter(|point| self.exposes(point.key()))
     }
 
-    /// A point that is not exposed gets the same words as one that does not exist.
+    /// Looks up a target by key. A point that is not exposed gets the same error as one that does not exist.
     pub fn target_at(&self, key: &str, phase: Phase) -> Result<Target, String> {
         match self.exposes(key).then(|| registry::by_key(key)) {
             Some(Ok(site)) => Ok(Target { site, phase }),
@@ -68,7 +68,7 @@ impl Host {
 }
 
 impl Target {
-    /// What an extension here can ask for, `call` aside.
+    /// The parameters that a plugin's extension can ask for here, apart from `call`.
     pub fn parameters(self) -> impl Iterator<Item = &'static str> {
         let params = self.site.meta.params.iter();
         let arguments = params.filter(move |param| param.has_json && param.is_shown_at(self.phase));
@@ -77,7 +77,8 @@ impl Target {
             .chain(["result", "error"].into_iter().filter(move |_| self.phase == Phase::End))
     }
 
-    /// Why a plugin cannot ask for `name`, and whether that looks like a mistake. `taken` is not suggested.
+    /// Explains why a plugin cannot ask for `name`, and returns whether the request looks like a mistake. The names in
+    /// `taken` are not suggested.
     pub fn lacks(self, name: &str, taken: &[String]) -> (String, bool) {
         let candidates = self.parameters().chain(["call"]).filter(|offered| !taken.iter().any(|it| it == offered));
         let (withheld, hint) = (self.why_withheld(name), nearest(name, candidates));
@@ -85,7 +86,7 @@ impl Target {
         (format!("{self} {}", withheld.unwrap_or_else(|| format!("has no parameter `{name}`{hint}"))), seems_a_mistake)
     }
 
-    /// The reason, if the point has something of that name.
+    /// The reason why `name` is unavailable, if the point does have a value of that name.
     fn why_withheld(self, name: &str) -> Option<String> {
         match self.site.meta.params.iter().find(|param| param.name == name) {
             Some(param) if param.is_visible() && !param.is_shown_at(self.phase) => {

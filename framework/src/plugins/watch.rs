@@ -32,7 +32,7 @@ pub(super) fn start(host: &Arc<Host>, catalogue: Weak<Mutex<Catalogue>>) -> Resu
     let changes = signals.clone();
     let watch = move || -> notify::Result<RecommendedWatcher> {
         let changes = changes.clone();
-        // Our own reading of the files is an event too.
+        // Ignore access events, since our own reading of the files causes them.
         let on_event = move |event: notify::Result<Event>| {
             if !event.is_ok_and(|event| event.kind.is_access()) {
                 let _ = changes.send(Signal::Changed);

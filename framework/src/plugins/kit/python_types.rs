@@ -1,4 +1,4 @@
-//! Python's types for what a JSON Schema describes.
+//! Converting JSON Schemas to Python types.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -12,7 +12,7 @@ pub enum Type {
     Any,
     None,
     Builtin(&'static str),
-    /// One that `hookpoint.shapes` defines.
+    /// A type that `hookpoint.shapes` defines.
     Named(String),
     Literal(Vec<Value>),
     List(Box<Self>),
@@ -20,7 +20,7 @@ pub enum Type {
     Union(Vec<Self>),
 }
 
-/// What stands before the names of builtins, of `typing` and of shapes in some file.
+/// The prefixes that a file puts before names from `builtins`, `typing` and `shapes`, in that order.
 #[derive(Clone, Copy)]
 pub struct Prefixes(pub [&'static str; 3]);
 
@@ -59,7 +59,7 @@ fn literal(value: &Value) -> String {
     match value {
         Value::Bool(true) => "True".to_owned(),
         Value::Bool(false) => "False".to_owned(),
-        // JSON's strings and integers are Python's too.
+        // JSON strings and integers are valid Python literals.
         other => other.to_string(),
     }
 }
@@ -81,7 +81,7 @@ pub enum Definition {
 pub struct Types {
     /// The schemas that `$ref` can name.
     schemas: Map<String, Value>,
-    /// The Python name of each of those that has been met.
+    /// The Python name of each schema that has been converted so far.
     names: BTreeMap<String, String>,
     pub defined: BTreeMap<String, (String, Definition)>,
 }
@@ -91,12 +91,12 @@ impl Types {
         Self { schemas, ..Self::default() }
     }
 
-    /// `hint` names an object that has no name of its own.
+    /// Converts `schema`. `hint` is used to name an object that has no name of its own.
     pub fn of(&mut self, schema: &Value, hint: &str) -> Type {
         self.merged(schema, hint, None, &[])
     }
 
-    /// `name` is taken for the type, if it is a record. `outer` has the schemas whose fields it also has.
+    /// If the type is a record, it is called `name`, and also gets the fields of the schemas in `outer`.
     fn merged(&mut self, schema: &Value, hint: &str, name: Option<&str>, outer: &[&Value]) -> Type {
         let with_this = [outer, &[schema]].concat();
         let has_fields = with_this.iter().any(|it| it.get("properties").is_some());
@@ -177,7 +177,7 @@ impl Types {
         Type::Named(name)
     }
 
-    /// Finds a free name that is made of `words`. A schema's own name is kept for that schema.
+    /// Reserves an unused name made from `words`. The name of a schema in `$defs` can be taken only by that schema.
     fn reserve(&mut self, words: &str, own_key: Option<&str>) -> String {
         let mut name = class_name(words);
         while self.defined.contains_key(&name) || (self.schemas.contains_key(&name) && own_key != Some(&name)) {
@@ -188,7 +188,7 @@ impl Types {
     }
 }
 
-/// What tells one variant of an enum from the others: its tag, or its only field.
+/// The word that distinguishes one variant of an enum: its tag, or its only field.
 fn variant_name(schema: &Value) -> &str {
     let Some(fields) = schema["properties"].as_object() else { return "" };
     let tag = fields.values().find_map(|field| field["const"].as_str());
@@ -225,7 +225,7 @@ pub fn typed_dict(name: &str, doc: &str, fields: &[Field], prefixes: Prefixes) -
         true => field.ty.spell(prefixes),
         false => format!("_x.NotRequired[{}]", field.ty.spell(prefixes)),
     };
-    // Only the call form can have a key that is no identifier, and only the class form can document its keys.
+    // Only the call syntax allows a key that is not an identifier, and only the class syntax can document its keys.
     let is_plain = |field: &Field| {
         identifier::is_valid(&field.name) && !identifier::is_python_keyword(&field.name) && !field.name.starts_with('_')
     };

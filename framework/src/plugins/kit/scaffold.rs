@@ -16,7 +16,7 @@ pub fn scaffold(host: &Host, plugin: &str, point: &str, language: Language) -> R
     let target = check(host, plugin, language).and_then(|()| find(host, point)).map_err(PluginError::new)?;
     let name = plugin.replace('-', "_");
     let is_replaced = |it: ExtensionInfo| it.tier() == Tier::Linked && it.phase() == target.phase && it.name() == name;
-    // A file of that name would replace the linked extension, with one that does nothing.
+    // A file with a linked extension's name would replace that extension with one that does nothing.
     let name = if Point(target.site).extensions().any(is_replaced) { format!("my_{name}") } else { name };
     let (ending, source) = match language {
         Language::Luau => ("luau", luau(target)),

@@ -10,7 +10,8 @@ use crate::plugins::host::Host;
 /// A point's key and one of its parameters, or a function's name and `argument` or `result`.
 type Place = (String, &'static str);
 
-/// It covers the whole host, so that a scaffold and the SDK give a type the same name.
+/// The Python types of all points and functions. They are computed together, so that a scaffold and the SDK give a type
+/// the same name.
 pub struct Shapes {
     pub types: Types,
     by_place: BTreeMap<Place, Type>,
@@ -43,7 +44,7 @@ impl Shapes {
     }
 }
 
-/// Also returns the schemas that they refer to.
+/// Returns the schema of each place, and the definitions that those schemas refer to.
 #[cfg(feature = "schemas")]
 fn schemas(host: &Host) -> (Vec<(Place, Value)>, Map<String, Value>) {
     let of_points = host.points().flat_map(|point| {

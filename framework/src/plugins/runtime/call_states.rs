@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex, Weak};
 use crate::Call;
 use crate::plugins::lock;
 
-/// The numbers of the calls that have ended, whose `call` one runtime has yet to forget.
+/// The numbers of the calls that have ended, but whose `call` state one runtime has not discarded yet.
 #[derive(Default)]
 pub struct CallStates(Arc<Mutex<Vec<u64>>>);
 
-/// Kept in a `Call`: its number, and the runtimes that keep something under it.
+/// Stored in a `Call`: the call's number, and the runtimes that keep state under that number.
 struct Numbered {
     number: u64,
     keepers: Vec<Weak<Mutex<Vec<u64>>>>,

@@ -19,7 +19,7 @@ use crate::plugins::trust::File;
 struct Executables {
     turns: Arc<Turns>,
     installed: Arc<Installed>,
-    /// By the index of their extension.
+    /// The path of each executable, by the index of its extension.
     paths: Vec<String>,
 }
 
@@ -68,7 +68,7 @@ impl Runtime for Executables {
     }
 }
 
-/// Says why the system would refuse to run it, in better words than the system's.
+/// Explains why the system would refuse to run `file`, more clearly than the system's own error would.
 fn check(file: &File) -> Result<(), &'static str> {
     let first_line = file.bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
     if !file.is_executable {
@@ -107,14 +107,15 @@ fn run(installed: &Installed, path: &str, request: &str, limit: Duration, turn: 
 
 fn spawn(installed: &Installed, path: &str, request: &str) -> io::Result<Process> {
     installed.create_data_dir()?;
-    // A file, unlike a pipe, does not mind a program that never reads it.
+    // Use a file for standard input, since writing to a pipe could block if the program never reads it.
     let mut input = tempfile::tempfile()?;
     input.write_all(request.as_bytes())?;
     input.rewind()?;
 
     let mut command = Command::new(installed.files().join(path));
     command.stdin(input).stdout(Stdio::piped());
-    // A process that another thread started while we wrote the copy holds it open for a moment.
+    // Retry while the file is busy: a process that another thread started while we wrote the copy holds it open for a
+    // moment.
     for _ in 0..100 {
         match installed.spawn(&mut command) {
             Err(error) if error.kind() == ErrorKind::ExecutableFileBusy => thread::sleep(Duration::from_millis(10)),

@@ -1,6 +1,6 @@
 //! The limits on what a plugin prints in one call.
 
-/// How much is passed on to the host, and how much makes the extension broken.
+/// `SHOWN` bytes are passed on to the host. An extension that prints more than `FLOOD` bytes counts as broken.
 const SHOWN: usize = 64 << 10;
 const FLOOD: usize = 16 << 20;
 /// Longer lines are passed on in pieces.

@@ -8,24 +8,24 @@ use super::Failure;
 
 #[derive(Default, Clone, Deserialize)]
 pub struct Manifest {
-    /// A call names one by its index.
+    /// The declared extensions. A call refers to one by its index.
     pub extensions: Vec<Declared>,
-    /// By the file that failed to load.
+    /// The load errors, by the path of the file that failed.
     pub errors: BTreeMap<String, String>,
 }
 
 #[derive(Default, Clone, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Declared {
-    /// `None` for the extension of a file in the tree, whose folder says.
+    /// The short name or `key/phase` to attach to. It is `None` for a file in the tree, whose folder gives the target.
     pub target: Option<String>,
-    /// The file that was being loaded, and the one that has the function.
+    /// The file that was being loaded. It may differ from `file`, which defines the function.
     pub loading: String,
     pub file: String,
     pub line: u32,
     pub name: String,
     pub parameters: Vec<String>,
-    /// Those without a default.
+    /// The parameters that have no default.
     pub required: Vec<String>,
     pub takes_all: bool,
     pub order: u32,
@@ -37,7 +37,8 @@ pub struct Declared {
 }
 
 impl Manifest {
-    /// Checks what came of starting a runtime again. With any other list, a call could reach the wrong extension.
+    /// Checks that a restarted runtime declared the same extensions. Otherwise an index could reach the wrong
+    /// extension.
     pub fn check_restart<T>(&self, restarted: Result<(T, Self), Failure>) -> Result<T, Failure> {
         match restarted {
             Ok((runtime, again)) if again.extensions == self.extensions => Ok(runtime),

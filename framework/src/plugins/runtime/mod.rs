@@ -29,31 +29,31 @@ use crate::Tier;
 use crate::dynamic::handler::Answer;
 use crate::dynamic::reader::Reader;
 
-/// How long a plugin may take to load, and a call unless its extension says otherwise.
+/// The time limit for loading a plugin, and the default limit for a call.
 pub const TIME_LIMIT: Duration = Duration::from_secs(10);
 /// The most bytes that a plugin may hand the host at once.
 const LARGEST_ANSWER: usize = 64 << 20;
 
 /// What an extension answered, or why it gave no answer.
 pub type Reply = Result<Answer, Failure>;
-/// Dropping it abandons the call.
+/// The future of a reply. Dropping it abandons the call.
 pub type LaterReply = Pin<Box<dyn Future<Output = Reply> + Send>>;
 
 pub trait Runtime: Send + Sync {
     /// Blocks until the extension has answered.
     fn call(&self, callee: &Arc<Callee>, reader: &mut Reader<'_>) -> Reply;
 
-    /// The same for an async point, whose thread must not wait for another process or an async function.
+    /// Like `call`, for an async point, whose thread must not block on another process or an async function.
     fn call_later(&self, callee: &Arc<Callee>, reader: &mut Reader<'_>) -> LaterReply;
 }
 
 /// One extension of a runtime.
 pub struct Callee {
-    /// Its index in the [`Manifest`].
+    /// The extension's index in the [`Manifest`].
     pub id: usize,
     pub target: Target,
     pub limit: Duration,
-    /// What it may read, `call` included.
+    /// The parameters that the extension may read, including `call`.
     pub parameters: Vec<&'static str>,
 }
 
@@ -67,7 +67,7 @@ pub enum Language {
 impl Language {
     pub const ALL: [Self; 3] = [Self::Python, Self::Luau, Self::Executable];
 
-    /// The name of its file that registers callbacks.
+    /// The name of the file that registers callbacks in this language.
     pub fn callbacks(self) -> Option<&'static str> {
         match self {
             Self::Python => Some("register_callbacks.py"),
@@ -76,12 +76,13 @@ impl Language {
         }
     }
 
-    /// What marks the extension in a file of the tree.
+    /// The syntax that marks the extension in a file of the tree, for messages.
     pub fn mark(self) -> &'static str {
         if self == Self::Luau { "hookpoint.extension" } else { "@extension" }
     }
 
-    /// An executable gets every parameter without asking, so it does not get these two.
+    /// Whether this language can get `parameter`. An executable gets its parameters without asking for them, so `this`
+    /// and `call` are left out.
     pub fn offers(self, parameter: &str) -> bool {
         self != Self::Executable || !matches!(parameter, "this" | "call")
     }
@@ -94,13 +95,13 @@ pub struct Started {
     pub manifest: Manifest,
 }
 
-/// A plugin that may run.
+/// A plugin that is allowed to run, from which its runtimes are started.
 pub struct Source<'a> {
     host: &'a Arc<Host>,
     tier: Tier,
     name: &'a str,
     snapshot: &'a Snapshot,
-    /// What its Python and its executables share.
+    /// The private copy and the scheduler that the plugin's Python and its executables share.
     external: OnceCell<Result<External, String>>,
 }
 
@@ -126,7 +127,7 @@ impl<'a> Source<'a> {
         Ok(Started { language, runtime, manifest })
     }
 
-    /// Builds the environment that its `requirements.txt` asks for.
+    /// Builds the environment that the plugin's `requirements.txt` asks for.
     pub fn install(&self) -> Result<(), String> {
         python::install(self)
     }

@@ -11,17 +11,17 @@ use serde_json::Value;
 use crate::plugins::functions::{Called, Outcome, Waiting};
 use crate::plugins::host::Host;
 
-/// The longest that anything blocks before it looks whether to give up.
+/// The longest that any wait blocks before it checks whether to give up.
 pub const SLICE: Duration = Duration::from_millis(20);
-/// How long an unwanted call may go on. Most end by themselves, and their worker keeps its state.
+/// How long an abandoned or interrupted call may continue. Most finish by themselves, so their worker keeps its state.
 pub const TIME_TO_FINISH: Duration = Duration::from_millis(250);
-/// How long a call may take that an interrupted host makes in order to clean up.
+/// The time limit of a call that an interrupted host makes in order to clean up.
 const TIME_TO_CLEAN_UP: Duration = Duration::from_secs(2);
 
 /// Why a plugin gave no answer.
 pub struct Failure {
     pub kind: FailureKind,
-    /// Words that follow the extension's name.
+    /// The reason, worded to follow the extension's name.
     pub cause: String,
 }
 
@@ -60,7 +60,7 @@ impl Deadline {
         Self { began: Instant::now(), limit }
     }
 
-    /// Waits for something that is not the plugin's doing, and so does not count.
+    /// Runs `wait` without counting its time, for a delay that is not the plugin's doing.
     pub fn pause_for<T>(&mut self, wait: impl FnOnce() -> T) -> T {
         let paused = Instant::now();
         let output = wait();
@@ -73,13 +73,13 @@ impl Deadline {
         self.began += paused.elapsed();
     }
 
-    /// One that never passes.
+    /// A deadline that never passes.
     pub fn never() -> Self {
         Self::after(Duration::MAX)
     }
 }
 
-/// One call's wait, from the moment that the host makes the call.
+/// Decides when to stop waiting for one call. It is created at the moment that the host makes the call.
 pub struct Wait {
     host: Arc<Host>,
     /// The call's future, if it has one, keeps this alive.
@@ -94,7 +94,7 @@ impl Wait {
         Self { host: Arc::clone(host), future: None, give_up_at }
     }
 
-    /// Takes the call to be abandoned once `future` is dropped.
+    /// Treats the call as abandoned once `future` is dropped.
     pub fn while_alive(self, future: &Arc<()>) -> Self {
         Self { future: Some(Arc::downgrade(future)), ..self }
     }
@@ -138,7 +138,7 @@ impl Wait {
         if self.is_abandoned() || self.is_over() { Err(Failure::interrupted()) } else { Ok(()) }
     }
 
-    /// How long to block before asking again. It is never zero.
+    /// Returns how long to block before checking again, which is never zero. Fails if it is time to give up.
     pub fn slice(&mut self, Deadline { began, limit }: Deadline) -> Result<Duration, Failure> {
         match limit.saturating_sub(began.elapsed()) {
             _ if self.is_over() => Err(Failure::interrupted()),

@@ -1,10 +1,10 @@
-//! The hash that trust is given to.
+//! The hash of a plugin's files, which is what a user trusts.
 
 use sha2::{Digest, Sha256};
 
 use super::File;
 
-/// Trust stores hold these, so the bytes that go in can never change.
+/// Hashes `files`. Trust stores hold these digests, so the way that the input is encoded must never change.
 pub fn digest<'a>(files: impl IntoIterator<Item = &'a File>) -> String {
     let mut hash = Sha256::new();
     for file in files {

@@ -7,7 +7,8 @@ use super::store::{Store, Trusted};
 use crate::plugins::PluginError;
 use crate::plugins::host::Host;
 
-/// The canonical path that `folder` has or would have, and its own place if it is a symlink.
+/// Returns the canonical path that `folder` has or would have and, if `folder` is a symlink, the path of the link
+/// itself.
 pub fn locate(folder: &Path) -> (Option<PathBuf>, Option<PathBuf>) {
     let Ok(folder) = path::absolute(folder) else { return (None, None) };
     let (Some(parent), Some(name)) = (folder.parent().map(canonical), folder.file_name()) else {
@@ -36,7 +37,7 @@ impl Host {
         self.project_dir.as_deref().or(self.project_link.as_deref())
     }
 
-    /// What the choices for this project are stored under.
+    /// The key under which this project's trusted and disabled plugins are stored.
     pub fn project_key(&self) -> Result<String, PluginError> {
         let folder = self.project_root().ok_or_else(|| PluginError::new("there is no project folder here"))?;
         folder
@@ -45,14 +46,15 @@ impl Host {
             .ok_or_else(|| PluginError::new(format!("{}: the path is not UTF-8", folder.display())))
     }
 
-    /// What they were stored under before the project's folder became a symlink.
+    /// The key that the project had before its folder became a symlink.
     pub fn former_project_key(&self) -> Option<&str> {
         self.project_link.as_deref()?.to_str()
     }
 
     /// The digest that is trusted under each name.
     ///
-    /// What was trusted before the folder became a symlink has `None`, since that trust holds for no other folder.
+    /// A plugin that was trusted before the folder became a symlink has `None`, since that trust does not carry over to
+    /// another folder.
     pub fn trusted_digests(&self) -> Result<BTreeMap<String, Option<String>>, PluginError> {
         let Ok(key) = self.project_key() else { return Ok(BTreeMap::new()) };
         let mut projects = Trusted::read(&self.user_dir)?.projects;

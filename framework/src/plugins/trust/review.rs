@@ -10,9 +10,10 @@ use crate::plugins::layout::{Layout, TreeFile};
 use crate::plugins::report::unambiguous;
 use crate::plugins::runtime::{Language, REQUIREMENTS};
 
-/// A project's plugin as it was at one moment, from [`Plugins::review`](crate::plugins::Plugins::review).
+/// A snapshot of a project's plugin for the user to review, from [`Plugins::review`](crate::plugins::Plugins::review).
 ///
-/// It displays as all that a user should read before they decide, with no control characters but line ends.
+/// Its `Display` output is everything that a user should read before they decide, with no control characters other than
+/// line ends.
 pub struct Review {
     name: String,
     folder: PathBuf,
@@ -50,7 +51,7 @@ impl Review {
         &self.name
     }
 
-    /// Where it is. For a [gated file](crate::plugins::Builder::gated_file), the file itself.
+    /// The plugin's folder or, for a [gated file](crate::plugins::Builder::gated_file), the file itself.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
@@ -60,25 +61,25 @@ impl Review {
         &self.snapshot.digest
     }
 
-    /// The files that would be trusted, by path.
+    /// The files that would be trusted, sorted by path.
     pub fn files(&self) -> impl Iterator<Item = ReviewedFile<'_>> {
         self.snapshot.files.iter().map(ReviewedFile)
     }
 
-    /// The points that it hooks, as `key/phase`.
+    /// The points that the plugin hooks, as `key/phase`.
     ///
-    /// For a `register_callbacks.luau` these are the points that the plugin's text names, since it can
-    /// hook no others. Those of a `register_callbacks.py` are not known until it runs.
+    /// For a `register_callbacks.luau` these are the points that the plugin's source names, since it can hook no
+    /// others. The points of a `register_callbacks.py` are not known until it runs.
     pub fn hooks(&self) -> &[String] {
         &self.hooks
     }
 
-    /// What it would take the place of.
+    /// Describes what the plugin would replace: the user's plugin of the same name, and any built-in extensions.
     pub fn replaces(&self) -> &[String] {
         &self.replaces
     }
 
-    /// Whether all of it that would run is Luau, which reaches only its points and the host's functions.
+    /// Whether all the code that would run is Luau, which can reach only its points and the host's functions.
     pub fn is_sandboxed(&self) -> bool {
         self.is_sandboxed
     }
@@ -128,7 +129,7 @@ impl fmt::Display for Review {
 
 impl fmt::Debug for Review {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Without the files' bytes, of which there may be 256 MiB.
+        // Leave out the files' bytes, of which there may be 256 MiB.
         f.debug_struct("Review")
             .field("name", &self.name)
             .field("digest", &self.digest())
@@ -144,17 +145,17 @@ impl fmt::Debug for Review {
 pub struct ReviewedFile<'a>(&'a File);
 
 impl<'a> ReviewedFile<'a> {
-    /// Its path within the plugin.
+    /// The file's path within the plugin.
     pub fn path(&self) -> &'a str {
         &self.0.path
     }
 
-    /// Its contents, as hashed.
+    /// The file's contents, exactly as they were hashed.
     pub fn bytes(&self) -> &'a [u8] {
         &self.0.bytes
     }
 
-    /// Whether it has a run bit.
+    /// Whether the file has an execute permission bit.
     pub fn is_executable(&self) -> bool {
         self.0.is_executable
     }

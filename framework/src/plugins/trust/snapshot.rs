@@ -1,4 +1,4 @@
-//! A plugin's files, read once. What is hashed, shown and run is all this one reading.
+//! A snapshot of a plugin's files. They are read once, so the same bytes are hashed, shown to the user and run.
 
 use std::fmt::Display;
 use std::fs::{self, OpenOptions};
@@ -20,7 +20,7 @@ pub struct Snapshot {
     /// Sorted by path.
     pub files: Vec<File>,
     pub digest: String,
-    /// What could not be read of a user's plugin. The rest still loads, so that its guards stay on.
+    /// The files of a user's plugin that could not be read. The rest still loads, so that its guards stay on.
     pub unread: Vec<Unread>,
 }
 
@@ -36,7 +36,8 @@ pub struct File {
 }
 
 impl Snapshot {
-    /// Follows symlinks for the user's own plugins. A project's has none, and is read whole or not at all.
+    /// Reads a plugin's folder. Symlinks are followed in the user's own plugins. A project's plugin may have none, and
+    /// is read whole or not at all.
     pub fn take(folder: &Path, tier: Tier) -> Result<Self, String> {
         let is_users = tier == Tier::User;
         let fault = |path: &Path, cause: &dyn Display| format!("{}: {cause}", path.display());
@@ -50,7 +51,7 @@ impl Snapshot {
         };
         let walk = WalkDir::new(folder).follow_links(is_users).follow_root_links(is_users).into_iter();
 
-        // Sizes first, so that a folder past the limits is refused before any of it is read.
+        // Add up the sizes first, so that a folder past the limits is refused before any of it is read.
         let (mut found, mut folders, mut total) = (Vec::new(), 0, 0);
         for entry in walk.filter_entry(|entry| entry.depth() == 0 || is_hashed(entry.path())) {
             match entry.and_then(|entry| Ok((entry.metadata()?, entry.into_path()))) {

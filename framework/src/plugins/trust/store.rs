@@ -40,7 +40,8 @@ struct Versioned<T> {
     contents: T,
 }
 
-/// Whether nothing is at `path`. Behind a symlink that leads nowhere something was, and may be again.
+/// Whether nothing is at `path`. A path behind a dangling symlink does not count as absent, since its target once
+/// existed and may return.
 pub fn is_absent(path: &Path) -> bool {
     let is_unseen = |path: &Path| path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound);
     is_unseen(path) && path.ancestors().find(|front| !is_unseen(front)).is_none_or(Path::exists)
@@ -85,7 +86,8 @@ pub trait Store: Default + Serialize + DeserializeOwned {
             writeln!(file, "{}", serde_json::to_string_pretty(&Versioned { version: FORMAT_VERSION, contents })?)?;
             file.as_file().sync_all()?;
             file.persist(&path)?;
-            // A process that another thread is starting shares the lock until it has begun.
+            // Unlock explicitly, since a child process that another thread is spawning shares the lock until it calls
+            // `exec`.
             lock.unlock()
         };
         write().map_err(PluginError::at(&path))

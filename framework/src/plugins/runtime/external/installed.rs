@@ -32,7 +32,7 @@ impl Installed {
         self.copy.path().join("plugin")
     }
 
-    /// A folder beside the plugin's files, for those of its runtime.
+    /// A folder beside the plugin's files, for the runtime's own files.
     pub fn runtime(&self) -> PathBuf {
         self.copy.path().join("runtime")
     }
@@ -53,7 +53,7 @@ impl Installed {
     }
 }
 
-/// Not all of `LC_*`: since SSH passes that prefix on, people also keep other things under it.
+/// This lists names and does not match `LC_*`: since SSH forwards that prefix, people also keep other data under it.
 fn is_path_or_locale(variable: &OsStr) -> bool {
     const KEPT: &str = "PATH LANG LANGUAGE LC_ALL LC_ADDRESS LC_COLLATE LC_CTYPE LC_IDENTIFICATION LC_MEASUREMENT \
                         LC_MESSAGES LC_MONETARY LC_NAME LC_NUMERIC LC_PAPER LC_TELEPHONE LC_TIME";

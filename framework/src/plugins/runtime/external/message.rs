@@ -38,7 +38,7 @@ impl<'a, Extra: Serialize> Request<'a, Extra> {
     }
 }
 
-/// Only a worker may answer that its extension is broken.
+/// Parses a process's answer. Only a Python worker may answer that its extension is broken.
 pub fn parse_answer(answer: &[u8], is_worker: bool) -> Answer {
     let mut changes = Changes::default();
     if answer.trim_ascii().is_empty() {

@@ -1,4 +1,4 @@
-//! The temporary folder that a plugin runs from, and clearing those that dead processes left.
+//! The temporary folder that a plugin runs from, and the removal of such folders that dead processes left behind.
 //!
 //! A process holds a lock on each of its folders. The system frees the lock when the process dies.
 
@@ -12,7 +12,7 @@ use rustix::fs::OFlags;
 use rustix::process::geteuid;
 use tempfile::TempDir;
 
-/// Release 0.1.0 took no locks, so its folders, which lack the last word, may be in use.
+/// Release 0.1.0 took no locks, so its folders may be in use. Their names lack `copy-`, so this prefix excludes them.
 const PREFIX: &str = "hookpoint-plugin-copy-";
 
 pub struct PrivateCopy {
@@ -21,14 +21,14 @@ pub struct PrivateCopy {
 }
 
 impl PrivateCopy {
-    /// Makes an empty one. A process's first also clears what dead processes left.
+    /// Creates an empty folder. The first call in a process also removes the folders that dead processes left.
     pub fn new() -> io::Result<Self> {
         static CLEARED: Once = Once::new();
         CLEARED.call_once(clear_abandoned);
         loop {
             let folder =
                 tempfile::Builder::new().prefix(PREFIX).permissions(Permissions::from_mode(0o700)).tempdir()?;
-            // Until it is locked, another process may take it for abandoned and remove it.
+            // Until the folder is locked, another process may take it for abandoned and remove it.
             let lock = match open_folder(folder.path()) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                 opened => opened?,
@@ -53,7 +53,7 @@ fn open_folder(path: &Path) -> io::Result<File> {
 fn clear_abandoned() {
     let entries = fs::read_dir(env::temp_dir()).into_iter().flatten().flatten();
     for entry in entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes())) {
-        // This is only tidiness, so what cannot be removed stays.
+        // This is only clean-up, so errors are ignored.
         let _ = remove_if_abandoned(&entry.path(), geteuid().as_raw());
     }
 }

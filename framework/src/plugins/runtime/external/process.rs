@@ -14,7 +14,7 @@ use crate::plugins::runtime::log::{FLOODED, LONGEST_LINE, Printed};
 use crate::plugins::runtime::wait::{Deadline, Failure, Wait};
 use crate::plugins::{NoticeKind, lock};
 
-/// How much of the end of what it printed goes into the error, when a process dies.
+/// How many bytes from the end of a process's output go into the error when it dies.
 const LAST_WORDS: usize = 2000;
 
 /// What a process has printed since its latest call began.
@@ -32,10 +32,10 @@ impl Log {
         (self.printed.add(line), self.printed.is_flood())
     }
 
-    /// The end, on one line.
+    /// The end of the output, on one line.
     fn last_words(&self) -> String {
         let text = String::from_utf8_lossy(&self.end);
-        // A host that masks secrets would not recognise the second half of one.
+        // Drop a word that was cut in two, since a host that masks secrets would not recognise half of a secret.
         let is_of_cut_word = |c: char| c.is_ascii_graphic() || c == char::REPLACEMENT_CHARACTER;
         let text = if self.printed.0 > LAST_WORDS {
             format!("…{}", text.trim_start_matches(is_of_cut_word))
@@ -46,7 +46,7 @@ impl Log {
     }
 }
 
-/// Dropping it ends the process and all that it started.
+/// A plugin's child process. Dropping it ends the process and all processes that it started.
 pub struct Process {
     pub child: Child,
     log: Arc<Mutex<Log>>,
@@ -81,7 +81,7 @@ impl Process {
         *lock(&self.log) = Log::default();
     }
 
-    /// Waits for it to exit with status 0.
+    /// Waits for the process to exit, and fails unless its status is 0.
     pub fn succeed(&mut self, wait: &mut Wait, deadline: Deadline) -> Result<(), Failure> {
         loop {
             match self.wait_until(Instant::now() + wait.slice(deadline)?) {
@@ -103,7 +103,7 @@ impl Process {
         }
     }
 
-    /// Says why it is gone. Whatever it started is ended too.
+    /// Kills the process group, and returns a description of how the process ended.
     pub fn ending(&mut self, status: Option<ExitStatus>) -> String {
         self.kill();
         self.await_log(Duration::from_secs(1));
@@ -121,7 +121,8 @@ impl Process {
         let _ = self.child.kill();
     }
 
-    /// The wait has a limit, since a process that left the group may never let go of the pipe.
+    /// Waits for the end of the output. The wait is limited, since a process that left the group may never close the
+    /// pipe.
     fn await_log(&self, limit: Duration) {
         let _ = self.log_ended.recv_timeout(limit);
     }
@@ -131,7 +132,7 @@ impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
         let _ = self.child.wait();
-        // Its last words should come before the host's.
+        // The process's last output should appear before whatever the host prints next.
         self.await_log(Duration::from_millis(200));
     }
 }

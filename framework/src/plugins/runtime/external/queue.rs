@@ -1,4 +1,4 @@
-//! Who waits for a plugin's process: the caller of a sync point itself, and a thread for an async one.
+//! Waiting for a plugin's process. A sync point waits on the caller's thread, and an async point on a helper thread.
 
 use std::future::poll_fn;
 use std::pin::Pin;
@@ -15,11 +15,11 @@ use crate::plugins::lock;
 use crate::plugins::runtime::wait::{Deadline, Wait};
 use crate::plugins::runtime::{LaterReply, Reply};
 
-/// Gets a function to call when the job after it may begin.
+/// One queued call. Its argument is a function that it calls once the next job may begin.
 type Job = Box<dyn FnOnce(&mut dyn FnMut()) + Send>;
 type Threads = Arc<Mutex<Vec<JoinHandle<()>>>>;
 
-/// The calls to one plugin's processes. Once it is dropped, none is under way.
+/// The scheduler of the calls to one plugin's processes. Dropping it waits until no call is under way.
 pub struct Turns {
     host: Arc<Host>,
     line: Arc<Line>,
@@ -48,7 +48,7 @@ impl Turns {
             sender.send(Letter::Reply(reply));
         });
         if is_nested {
-            // It must not stand behind calls that wait for the one that made it.
+            // A nested call must not queue behind calls that are waiting for the call that made it.
             spawn(&self.threads, move || job(&mut || ()));
         } else {
             let queue = self.queue.get_or_init(|| {
@@ -56,7 +56,7 @@ impl Turns {
                 serve(Arc::new(Mutex::new(jobs)), &self.threads);
                 sender
             });
-            // If no thread takes it, the dropped job tells whoever waits for it.
+            // If no thread receives the job, it is dropped, which closes the mailbox and wakes its future.
             let _ = queue.send(job);
         }
         let mut receiver = Receiver { _is_wanted: is_wanted, host: Arc::clone(&self.host), mailbox, running: None };
@@ -64,7 +64,7 @@ impl Turns {
     }
 }
 
-/// Starts a thread that takes jobs until one of them lets the next begin early. Another then takes over.
+/// Starts a thread that runs jobs until one of them lets the next begin early. A new thread then takes over the queue.
 fn serve(jobs: Arc<Mutex<mpsc::Receiver<Job>>>, threads: &Threads) {
     let others = Arc::clone(threads);
     spawn(threads, move || {
@@ -84,7 +84,8 @@ fn spawn(threads: &Threads, work: impl FnOnce() + Send + 'static) {
 impl Drop for Turns {
     fn drop(&mut self) {
         self.queue.take();
-        // Only abandoned calls are left, so this is brief. Without it the host could exit with the plugin at work.
+        // Only abandoned calls are left, so this wait is brief. Without it the host could exit while the plugin is
+        // still working.
         while let Some(thread) = { lock(&self.threads).pop() } {
             // An executor may run the caller on the thread that woke it, and a thread cannot wait for itself.
             if thread.thread().id() != thread::current().id() {
@@ -128,7 +129,7 @@ impl Caller for Task<'_> {
     }
 }
 
-/// What a call's thread has for its future. A newer letter makes an unread one void.
+/// A message from a call's thread to its future. A new letter replaces an unread one.
 #[derive(Default)]
 struct Mailbox {
     letter: Option<Letter>,

@@ -1,7 +1,7 @@
 //! A plugin's processes work on one call at a time: the call that has the turn.
 //!
-//! A call gives its turn up once an `async def` has suspended. While it waits for one of the host's
-//! functions, another call may take the turn from it, since that function may be waiting for that call.
+//! A call gives up its turn once an `async def` has suspended. While a call waits for a host function, another call may
+//! take the turn from it, since that function may be waiting for the other call.
 
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -12,12 +12,13 @@ use crate::plugins::functions::Outcome;
 use crate::plugins::lock;
 use crate::plugins::runtime::wait::{Deadline, SLICE, Wait};
 
-/// How long a call may wait for a host function before an unrelated call takes its turn. Most functions
-/// are quicker, and their callers then run as if nothing came between.
+/// How long a call may wait for a host function before an unrelated call takes its turn. Most functions return sooner,
+/// so their callers are not interleaved with other calls.
 const PATIENCE: Duration = Duration::from_millis(100);
 /// How many calls may go on without the turn. Each has a thread and a socket.
 const MOST_OVERLAPPING: usize = 128;
 
+/// The lock that decides which call has the turn. Each holder is identified by a ticket.
 #[derive(Default)]
 pub struct Line {
     state: Mutex<State>,
@@ -33,16 +34,16 @@ struct State {
 
 struct Holder {
     ticket: u64,
-    /// When it called the host function that it now waits for.
+    /// When the holder called the host function that it is now waiting for.
     waits_since: Option<Instant>,
 }
 
-/// Whoever made a call, as the thread that serves the call sees them.
+/// The thread or task that made a call, as seen from the thread that serves the call.
 pub trait Caller {
     /// Runs a host function on the caller's thread or task.
     fn run_function(&mut self, name: String, argument: Value, wait: &mut Wait, deadline: &mut Deadline) -> Outcome;
 
-    /// Tells that another call may now begin.
+    /// Signals that another call may now begin.
     fn make_way(&mut self) {}
 }
 
@@ -50,7 +51,7 @@ pub struct Turn<'a> {
     line: Arc<Line>,
     caller: &'a mut dyn Caller,
     pub wait: Wait,
-    /// `None` while it overlaps with other calls.
+    /// `None` while the call overlaps with other calls.
     ticket: Option<u64>,
     /// Whether a call that waits for the host may depend on this one.
     pub is_urgent: bool,
@@ -70,7 +71,7 @@ impl Line {
         (ticket, state.holder.replace(Holder { ticket, waits_since: None }).is_some())
     }
 
-    /// Tells whether `ticket` still has the turn.
+    /// Records since when the holder has been waiting for the host. Returns whether `ticket` still has the turn.
     fn mark(&self, ticket: u64, waits_since: Option<Instant>) -> bool {
         let mut state = lock(&self.state);
         state.holder.as_mut().filter(|holder| holder.ticket == ticket).map(|it| it.waits_since = waits_since).is_some()
@@ -89,7 +90,7 @@ impl<'a> Turn<'a> {
         Self { line: Arc::clone(line), caller, wait, ticket: Some(ticket), is_urgent: is_nested || was_taken }
     }
 
-    /// Goes on beside the calls that follow, unless too many already do.
+    /// Gives up the turn and continues alongside later calls, unless too many calls already overlap.
     pub fn overlap(&mut self) {
         let mut state = lock(&self.line.state);
         let Some(ticket) = self.ticket.take_if(|_| state.overlapping < MOST_OVERLAPPING) else { return };
@@ -107,7 +108,7 @@ impl<'a> Turn<'a> {
         }
     }
 
-    /// Runs a host function. If the turn is gone by then, the wait for it is added to `deadline`.
+    /// Runs a host function. If another call takes the turn meanwhile, the wait to get it back extends `deadline`.
     pub fn run_function(&mut self, name: String, argument: Value, deadline: &mut Deadline) -> Outcome {
         if let Some(ticket) = self.ticket {
             self.line.mark(ticket, Some(Instant::now()));

@@ -15,21 +15,21 @@ pub trait Arguments {
 
     fn get(&mut self, name: &'static str) -> Result<Option<&Json>, Rejection>;
 
-    /// The value, if it takes no work to get.
+    /// Returns the value only if it has already been serialised.
     fn peek(&self, name: &str) -> Option<&Json>;
 
     /// The number under which the script's `call` is kept.
     fn call_number(&mut self) -> u64;
 }
 
-/// Reads from the point's frame, so what a script does not read costs nothing.
+/// Reads from the point's frame on demand, so an argument that the script does not read costs nothing.
 pub struct Live<'a, 'r> {
     pub callee: &'a Arc<Callee>,
     pub reader: &'a mut Reader<'r>,
     pub call_states: &'a CallStates,
 }
 
-/// For a call that goes on after the frame is gone.
+/// A copy of the arguments, for a call that continues after the frame is gone.
 pub struct Copied {
     callee: Arc<Callee>,
     values: Values,

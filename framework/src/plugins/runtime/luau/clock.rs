@@ -1,4 +1,4 @@
-//! One thread that wakes whoever has to look at the time. It sleeps while no plugin runs.
+//! A timer thread that wakes whatever has to check a deadline. It sleeps while no plugin runs.
 
 use std::sync::{LazyLock, mpsc};
 use std::task::Waker;
@@ -11,7 +11,7 @@ static WAKERS: LazyLock<mpsc::Sender<Waker>> = LazyLock::new(|| {
     let tick = move || {
         while let Ok(first) = wakers.recv() {
             thread::sleep(SLICE);
-            // Collected first, since one that is woken may ask again at once.
+            // Collect the wakers first, since one that is woken may register again at once.
             Vec::from_iter([first].into_iter().chain(wakers.try_iter())).into_iter().for_each(Waker::wake);
         }
     };
@@ -19,7 +19,8 @@ static WAKERS: LazyLock<mpsc::Sender<Waker>> = LazyLock::new(|| {
     sender
 });
 
-/// Wakes `waker` within about 20 ms. Without the thread it does so at once, which is slow but keeps every limit.
+/// Wakes `waker` within about 20 ms. If the thread could not start, it wakes at once, which is slow but still enforces
+/// every limit.
 pub fn wake_soon(waker: Waker) {
     if let Err(mpsc::SendError(waker)) = WAKERS.send(waker) {
         waker.wake();

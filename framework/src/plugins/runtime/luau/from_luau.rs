@@ -1,4 +1,4 @@
-//! From Luau values to JSON. It runs none of a script's code, and its size and depth have limits.
+//! Converting Luau values to JSON. The conversion runs none of a script's code, and limits size and depth.
 
 use mlua::{Table, Value};
 use serde_json::{Map, Number, Value as Json};
@@ -6,13 +6,13 @@ use serde_json::{Map, Number, Value as Json};
 use super::to_luau::{BigInteger, DEEPEST, Kinds};
 use crate::plugins::runtime::LARGEST_ANSWER;
 
-/// Converts the values of one answer, which share a limit: a small table can stand for a vast tree.
+/// Converts the values of one answer. They share a size limit, since a small table can expand to a huge JSON tree.
 pub struct Converter<'a> {
     kinds: &'a Kinds,
     room: usize,
 }
 
-/// Why a value has no JSON form, and the way to the part at fault, innermost first.
+/// Why a value has no JSON form, and the path to the offending part, innermost step first.
 struct Refusal(String, Vec<String>);
 
 impl<T: Into<String>> From<T> for Refusal {
@@ -33,7 +33,8 @@ impl<'a> Converter<'a> {
         Self { kinds, room: LARGEST_ANSWER }
     }
 
-    /// `original` is what stood in this place. It gives a number its form, and an object the order of its keys.
+    /// `original` is the JSON that this value replaces. It decides whether a number stays a float, and the order of an
+    /// object's keys.
     pub fn convert(&mut self, name: &str, value: &Value, original: Option<&Json>) -> Result<Json, String> {
         self.value(value, original, 0).map_err(|Refusal(cause, steps)| {
             let way = String::from_iter(steps.iter().rev().take(8).flat_map(|step| step.chars().take(40)));
@@ -133,7 +134,7 @@ fn number(float: f64, original: Option<&Json>) -> Result<Json, Refusal> {
     number.map(Json::Number).ok_or_else(|| format!("is {float}, which JSON cannot hold").into())
 }
 
-/// The keys that the original has come first, in its order. The rest follow by name.
+/// Builds an object whose keys are in the order of `original`. New keys follow, sorted by name.
 fn in_order(fields: Vec<(String, Json)>, original: Option<&Json>) -> Map<String, Json> {
     let mut fields = std::collections::BTreeMap::from_iter(fields);
     let keys = original.and_then(Json::as_object).into_iter().flat_map(Map::keys);

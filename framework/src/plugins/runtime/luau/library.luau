@@ -1,7 +1,7 @@
 -- The standard library as a script gets it.
 --
--- A script is stopped only at a call, a return or a turn of a loop, and never inside a function that is written in C.
--- So each such function that could run for long by itself is bounded here, or written again in Luau.
+-- A script can be stopped only at a call, a return or a loop iteration, and never inside a function written in C. So
+-- each C function that could run for long by itself is limited here, or rewritten in Luau.
 
 local find, sub, format, sort = string.find, string.sub, string.format, table.sort
 
@@ -41,7 +41,7 @@ function string.find(text, needle, from, is_plain)
 	return nil
 end
 
--- Each value may have a `__tostring` that is written in C.
+-- Limit the number of arguments, since each may have a `__tostring` that is written in C.
 function string.format(...)
 	if select("#", ...) > 250 then
 		error("`format` takes 250 arguments at most", 2)

@@ -27,7 +27,7 @@ fn compiled(source: &str) -> Vec<u8> {
 }
 
 pub struct Machine {
-    /// Whoever holds it may run Luau. It has the coroutines that wait for a call.
+    /// The idle coroutines, which wait for a call. Only the thread that holds this lock may run Luau.
     idle: ReentrantMutex<RefCell<Vec<Thread>>>,
     serve: Function,
     pub shared: Arc<Shared>,
@@ -35,16 +35,16 @@ pub struct Machine {
     pub lua: Lua,
 }
 
-/// What the functions that Luau calls have in common with their machine.
+/// The state that the native functions share with their machine.
 pub struct Shared {
     pub program: Arc<Program>,
     pub kinds: Kinds,
     pub alarm: Waker,
-    /// How many host functions run with the machine held, as they were called where Luau cannot yield.
+    /// How many host functions are running with the machine locked, because they were called where Luau cannot yield.
     pub held_by_host: AtomicUsize,
 }
 
-/// Makes the running script, or the next one, look at its limits at its next call or turn of a loop.
+/// Makes the running script, or the next one, check its limits at its next call or loop iteration.
 #[derive(Default)]
 struct Alarm(OnceLock<InterruptHandle>);
 
@@ -69,19 +69,19 @@ impl Machine {
         let ours = |bytecode: &'static [u8]| lua.load(bytecode).set_name("=hookpoint").set_mode(ChunkMode::Binary);
         let library: Table = ours(&LIBRARY).call(())?;
         let serve = ours(&PRELUDE).call((natives::table(&lua, &shared)?, library))?;
-        // Luau looks up a module's globals as it loads the module, in the machine's own and not yet in the
-        // module's. So from here on the machine has none. The prelude keeps the table that it began with.
+        // While Luau loads a module, it resolves globals in the machine's table and not yet in the module's own. So
+        // from here on the machine's table is empty. The prelude keeps the table that it began with.
         lua.set_globals(lua.create_table()?)?;
         Ok(Self { idle: ReentrantMutex::default(), serve, shared, is_spoilt: AtomicBool::new(false), lua })
     }
 
-    /// The alarm is always either set or due within 20 ms, so a call need not start a timer.
+    /// Installs the alarm. It is always either armed or due within 20 ms, so a call need not start a timer.
     fn set_alarm(lua: &Lua) -> Waker {
         let alarm = Arc::<Alarm>::default();
         let (waker, again) = (Waker::from(Arc::clone(&alarm)), Waker::from(Arc::clone(&alarm)));
         let handle = lua.set_interrupt_oneshot(move |_| {
             if natives::with_watch(Watch::must_stop) == Some(true) {
-                // At once, so that a script that catches the error gets it again.
+                // Arm it again at once, so that a script that catches the error gets it again.
                 again.wake_by_ref();
                 return Err(Error::runtime("the host has stopped this call"));
             }
@@ -92,8 +92,8 @@ impl Machine {
         waker
     }
 
-    /// Waits until no other thread runs Luau here. That does not count against the call, unless the other
-    /// is in a host function, which might be waiting for this very call.
+    /// Waits until no other thread runs Luau in this machine. The wait does not count against the call's time limit,
+    /// unless the other thread is in a host function, which might be waiting for this very call.
     pub fn enter(&self, watch: &mut Watch) -> std::result::Result<Entered<'_>, Failure> {
         let mut idle = self.idle.try_lock();
         loop {
@@ -107,7 +107,7 @@ impl Machine {
         }
     }
 
-    /// After a script was stopped half way or ran out of memory, later calls get a new machine.
+    /// Makes later calls use a new machine, after a script was stopped half way or ran out of memory.
     pub fn spoil(&self) {
         self.is_spoilt.store(true, Relaxed);
     }

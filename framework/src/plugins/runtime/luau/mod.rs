@@ -1,7 +1,8 @@
 //! Luau plugins. Each has a virtual machine of its own, in the host's process.
 //!
-//! A call runs in a coroutine on the caller's thread. To call a host function it yields, so the machine is free
-//! for other calls meanwhile, and an async function can be awaited. `prelude.luau` is the other half of this.
+//! A call runs in a coroutine on the caller's thread. The coroutine yields to call a host function, so that the machine
+//! is free for other calls meanwhile and an async function can be awaited. `prelude.luau` is the Luau side of this
+//! protocol.
 
 mod arguments;
 mod clock;

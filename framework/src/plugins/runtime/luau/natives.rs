@@ -1,7 +1,7 @@
-//! The Rust functions behind the prelude. No script can reach them but through it.
+//! The Rust functions behind the prelude. A script can reach them only through the prelude.
 //!
-//! Each gives a value, or `nil` and a message for the prelude to raise. An error raised from Rust would
-//! hold memory that the machine's limit does not count.
+//! Each returns a value, or `nil` and a message for the prelude to raise. An error raised from Rust would hold memory
+//! that the machine's limit does not count.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -16,7 +16,7 @@ use super::machine::Shared;
 use super::run::Watch;
 use crate::plugins::runtime::log::{FLOODED, LONGEST_LINE};
 
-/// The call that Luau runs for on this thread. It has no arguments while a file loads.
+/// The call that Luau is running on this thread. It has no arguments while a file loads.
 pub struct Current<'a> {
     pub watch: &'a mut Watch,
     pub arguments: Option<&'a mut dyn Arguments>,
@@ -90,21 +90,21 @@ pub fn table(lua: &Lua, shared: &Arc<Shared>) -> Result<Table> {
     Ok(table)
 }
 
-/// As much of a script's text as a name or a message needs.
+/// Truncates text from a script to a length that is enough for a name or a message.
 pub fn short(text: &str) -> &str {
     &text[..text.floor_char_boundary(2000)]
 }
 
 fn message(error: mlua::Error) -> String {
     match error {
-        // Luau's own words, by which the prelude knows it.
+        // This is Luau's own wording, by which the prelude recognises the error.
         mlua::Error::MemoryError(_) => "not enough memory".to_owned(),
         mlua::Error::RuntimeError(text) => text,
         other => other.to_string(),
     }
 }
 
-/// A field of `args`. For `call` it is the call's number.
+/// Reads a field of `args`. For `call` it returns the call's number.
 fn read(lua: &Lua, shared: &Shared, Current { watch, arguments }: Current<'_>, name: BorrowedStr) -> Outcome {
     let arguments = arguments.ok_or("`args` can be read only during its call")?;
     let callee = arguments.callee();
@@ -113,7 +113,7 @@ fn read(lua: &Lua, shared: &Shared, Current { watch, arguments }: Current<'_>, n
     if name == "call" {
         return Ok(Value::Number(arguments.call_number() as f64));
     }
-    // The script has had it, and it is gone from `args`, so the script has assigned nil.
+    // The script was already given this value and it is gone from `args`, so the script has assigned nil.
     if watch.handed >> index & 1 == 1 {
         return Ok(Value::Nil);
     }
@@ -129,7 +129,7 @@ fn read(lua: &Lua, shared: &Shared, Current { watch, arguments }: Current<'_>, n
         Ok(None) if matches!(name, "result" | "error") => Ok(Value::Nil),
         Ok(None) => Err(format!("`{name}` has no JSON form in this call")),
         Err(fault) => {
-            // Kept, so that a guard cannot catch the error and approve what it has not seen.
+            // Record the rejection, so that a guard cannot catch the error and approve a value that it has not seen.
             watch.verdict = Some(fault);
             Err(format!("cannot judge `{name}`"))
         }
@@ -177,7 +177,7 @@ fn resolve(lua: &Lua, shared: &Shared, _: Current<'_>, (from, written): (Borrowe
     lua.create_string(shared.program.resolve(&from, short(&written))?).map(Value::String).map_err(message)
 }
 
-/// A module as a function, with `globals` as its own.
+/// Loads a module as a function, with `globals` as its environment.
 fn load(lua: &Lua, shared: &Shared, _: Current<'_>, (path, globals): (BorrowedStr, Table)) -> Outcome {
     let bytecode = shared.program.modules.get(&*path).ok_or("there is no such module")?.as_deref()?;
     globals.set_safeenv(true);

@@ -4,10 +4,10 @@ local native, library = ...
 local facts, null, read = native.facts, native.null, native.read
 local yield, is_yieldable, info = coroutine.yield, coroutine.isyieldable, debug.info
 
--- What a coroutine yields first. `run.rs` has the same numbers.
+-- The first value that a coroutine yields is one of these codes. `run.rs` has the same numbers.
 local RETURNED, ANSWERED, FAILED, RAISED, CALLS, EXHAUSTED = 1, 2, 3, 4, 5, 6
 
--- Takes what a native function gives, and raises its message at the caller of the function that called this.
+-- Returns a native function's value, or raises its message at the caller of the function that called this.
 local function checked(value, message)
 	if message then
 		error(message, 3)
@@ -40,7 +40,7 @@ function Args.__newindex(args, name, value)
 	rawset(args, name, if value == nil then null else value)
 end
 
--- A plain table of all that `value` offers, if it is an `args`.
+-- If `value` is an `args`, returns a plain table of all its fields. Any other value is returned as it is.
 local function whole(value)
 	if getmetatable(value) ~= Args then
 		return value
@@ -131,7 +131,7 @@ local OPTIONS = {
 	before = NAMES,
 	after = NAMES,
 }
--- A file in the tree has its order and name in its own name.
+-- Only callbacks take `order` and `name`. A file in the tree gets both from its file name.
 local CALLBACK_OPTIONS = setmetatable({
 	order = { is_order, "a whole number from 0" },
 	name = { is_a("string"), "a string" },
@@ -147,7 +147,7 @@ local function declare(target, options, extension)
 	elseif type(options) ~= "table" or type(extension) ~= "function" then
 		error("give a table of options, which may be left out, and then a function", 3)
 	elseif info(extension, "a") > 1 then
-		-- The others would be nil, and a guard that judged them would approve everything.
+		-- Further parameters would be nil, and a guard that checked them would approve everything.
 		error("an extension has one parameter, `args`, whose fields are the point's arguments", 3)
 	end
 	for name, value in options do
@@ -270,7 +270,7 @@ table.freeze(library)
 
 -- Serving the host -------------------------------------------------------------------------------------------------
 
--- Runs where an error is raised, and so can find the innermost line of the plugin's own.
+-- An error handler. It runs where the error is raised, so it can find the innermost line of the plugin's own code.
 local function explain(raised)
 	if getmetatable(raised) == Failure or raised == "not enough memory" then
 		return raised
@@ -300,7 +300,7 @@ local function load(path)
 			return EXHAUSTED
 		end
 		local text = raised.text or raised.message
-		-- The compiler's limits are worded with the file's name.
+		-- An error about the compiler's limits already begins with the file's name.
 		text = if string.find(text, `{path}: `, 1, true) == 1 then string.sub(text, #path + 3) else text
 		return RAISED, `{raised.place or path}: {text}`
 	end

@@ -1,4 +1,4 @@
-//! A plugin's Luau files as bytecode. A machine runs no bytecode but what is compiled here.
+//! A plugin's Luau files as bytecode. A machine runs only bytecode that was compiled here.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -21,7 +21,7 @@ pub struct Program {
     pub name: String,
     /// The files to load, in order.
     pub files: Vec<String>,
-    /// All that `require` can reach, by path or as `@name`. An error begins with the file and line.
+    /// The modules that `require` can load, by path or as `@name`. A compile error begins with the file and line.
     pub modules: BTreeMap<String, Result<Vec<u8>, String>>,
 }
 
@@ -82,7 +82,7 @@ pub fn compile(path: &str, source: &[u8]) -> Result<Vec<u8>, String> {
     let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(source);
     let source = str::from_utf8(source).ok().filter(|text| !text.contains('\0'));
     let source = source.ok_or_else(|| format!("{path}: it is not UTF-8 text"))?;
-    // As a comment, a `#!` line keeps the numbers of the lines after it.
+    // Turn a `#!` line into a comment, so that the line numbers after it stay the same.
     let source = source.strip_prefix("#!").map_or_else(|| source.to_owned(), |rest| format!("-- {rest}"));
     Compiler::new().compile(source).map_err(|error| match error {
         mlua::Error::SyntaxError { message, .. } => format!("{path}:{}", message.trim_start_matches(':')),

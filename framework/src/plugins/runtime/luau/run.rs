@@ -1,4 +1,4 @@
-//! One call of an extension, or the loading of one file, from each time that it resumes to the next pause.
+//! Running one call of an extension, or the loading of one file, in a coroutine that may pause and resume.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ use crate::plugins::runtime::wait::{Deadline, Wait};
 use crate::plugins::runtime::{Failure, Reply};
 use crate::{ExtensionError, Phase};
 
-// What a coroutine yields first. The prelude has the same numbers.
+// The first value that a coroutine yields is one of these codes. The prelude has the same numbers.
 const RETURNED: u8 = 1;
 const ANSWERED: u8 = 2;
 const FAILED: u8 = 3;
@@ -29,19 +29,19 @@ const CALLS: u8 = 5;
 /// What a coroutine is resumed for.
 pub enum Task<'a> {
     Load(&'a str),
-    /// With the extension's index.
+    /// Calls the extension that has this index.
     Call(usize),
-    /// With what came of the host function that it called.
+    /// Continues with the outcome of the host function that the script called.
     Reply(Outcome),
 }
 
 pub enum Pause {
     Over(Reply),
-    /// It calls the host function of this name.
+    /// The script calls the host function of this name.
     Calls(String, Json),
 }
 
-/// What is known of a call besides its coroutine.
+/// The state of a call apart from its coroutine: its limits, its output and what it has read.
 pub struct Watch {
     pub wait: Wait,
     pub deadline: Deadline,
@@ -50,9 +50,9 @@ pub struct Watch {
     pub output: Vec<String>,
     /// One bit for each parameter that the script has been given.
     pub handed: u64,
-    /// The call's outcome, whatever the script goes on to do.
+    /// A rejection that decides the call's outcome, whatever the script goes on to do.
     pub verdict: Option<Rejection>,
-    /// Why the script must not go on at all.
+    /// The reason to stop the script at once, if there is one.
     pub stop: Option<Failure>,
 }
 
@@ -66,7 +66,7 @@ impl Watch {
 }
 
 pub struct Run {
-    /// Set while it waits for a host function.
+    /// The suspended coroutine, while the script waits for a host function.
     coroutine: Option<Thread>,
     machine: Arc<Machine>,
     /// The calls whose `call` table the machine can forget.
@@ -90,7 +90,7 @@ impl Run {
         &self.machine.shared.program.host
     }
 
-    /// Runs it to its end on this thread.
+    /// Runs the task to its end on this thread.
     pub fn finish(&mut self, mut task: Task<'_>, mut arguments: Option<&mut dyn Arguments>) -> Reply {
         loop {
             match self.resume(task, arguments.as_mut().map(|it| &mut **it as _)) {
@@ -114,7 +114,7 @@ impl Run {
     }
 }
 
-/// The time for which a call holds the machine.
+/// One period during which a call holds the machine's lock.
 struct Stretch<'a> {
     machine: &'a Machine,
     entered: Entered<'a>,
@@ -171,7 +171,7 @@ impl Stretch<'_> {
         })
     }
 
-    /// The script has not come to an orderly end, so its machine is given up.
+    /// Marks the machine for replacement, because the script did not end in an orderly way, and returns the failure.
     fn broke(&mut self, error: mlua::Error) -> Failure {
         self.machine.spoil();
         self.watch.stop.take().unwrap_or_else(|| match error {
@@ -180,7 +180,7 @@ impl Stretch<'_> {
         })
     }
 
-    /// Whatever is in `args` is handed back. What equals the value that was read counts as no change.
+    /// Converts every field of `args` back to JSON. A value that equals the one that was read counts as no change.
     fn changes(&mut self, args: Option<&Table>, answer: Option<&Value>) -> Result<Changes, Rejection> {
         let (mut converter, mut changes) = (Converter::new(&self.machine.shared.kinds), Changes::default());
         let unfit = |cause| Rejection::Broken(format!("handed back a value that the host cannot take: {cause}"));
@@ -221,7 +221,7 @@ impl Stretch<'_> {
     }
 }
 
-/// A name or a message, up to 64 KiB of it.
+/// The text of a name or a message, truncated to 64 KiB.
 fn text_of(value: &Value) -> String {
     let bytes = value.as_string().map(mlua::LuaString::as_bytes);
     bytes.map(|bytes| String::from_utf8_lossy(&bytes[..bytes.len().min(64 << 10)]).into_owned()).unwrap_or_default()

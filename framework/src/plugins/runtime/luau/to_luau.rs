@@ -1,4 +1,4 @@
-//! From JSON to Luau values, keeping what a Luau value alone would not tell.
+//! Converting JSON to Luau values, while keeping the distinctions that a plain Luau value would lose.
 
 use mlua::{AnyUserData, Error, Lua, MetaMethod, Result, Table, UserData, UserDataMethods, Value};
 use serde_json::Value as Json;
@@ -86,7 +86,7 @@ impl UserData for BigInteger {
     }
 }
 
-/// Exactly if both are integers, and otherwise as Luau would.
+/// Does arithmetic exactly if both operands are integers, and otherwise in floating point, as Luau would.
 fn reckon(
     lua: &Lua,
     (left, right): (Value, Value),

@@ -7,12 +7,12 @@ use crate::plugins::runtime::wait::{Deadline, SLICE, Wait};
 use crate::plugins::runtime::{Failure, LARGEST_ANSWER};
 
 pub struct Channel {
-    /// What the worker knows it by.
+    /// The number by which the worker knows this channel.
     pub number: u64,
     socket: BufReader<UnixStream>,
 }
 
-/// Why a line did not go or come.
+/// Why a line could not be sent or received.
 pub enum Stop {
     /// The worker has closed the channel, and has probably ended.
     Closed,
@@ -20,7 +20,7 @@ pub enum Stop {
 }
 
 impl Channel {
-    /// Also returns the worker's end.
+    /// Creates a channel, and also returns the worker's end of its socket.
     pub fn new(number: u64) -> io::Result<(Self, UnixStream)> {
         let (ours, theirs) = UnixStream::pair()?;
         ours.set_read_timeout(Some(SLICE))?;
@@ -36,7 +36,8 @@ impl Channel {
         Ok(())
     }
 
-    /// Reads one line. `look` is asked between reads whether to go on, so a trickle of bytes gains no time.
+    /// Reads one line. `look` is called between reads and can end the wait, so a slow trickle of bytes cannot outlast
+    /// the deadline.
     pub fn receive(&mut self, mut look: impl FnMut() -> Result<(), Failure>) -> Result<Vec<u8>, Stop> {
         let mut line = Vec::new();
         while !line.ends_with(b"\n") {

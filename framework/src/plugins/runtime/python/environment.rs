@@ -19,7 +19,7 @@ const PREFIX: &str = "environment-";
 /// Runs a module as `python -m` would, with all that it prints on standard error, which the host passes on.
 const RUN_MODULE: &str = "import os, runpy, sys; os.dup2(2, 1); del sys.argv[0]; runpy.run_module(sys.argv[0], run_name='__main__', alter_sys=True)";
 
-/// Which of the environments beside this record is complete, and what it was built from.
+/// A record of which environment in its folder is complete, and of the digest that it was built from.
 #[derive(Default, Serialize, Deserialize)]
 struct Built {
     folder: String,
@@ -86,7 +86,7 @@ fn root_of(source: &Source<'_>) -> PathBuf {
     source.host.folder_for("plugin_environments", source.tier, source.name)
 }
 
-/// Covers `requirements.txt` and the plugin's files that it names, such as wheels, but not the plugin's code.
+/// Hashes `requirements.txt` and the plugin's files that it names, such as wheels, but not the plugin's code.
 fn digest_of(source: &Source<'_>, requirements: &File) -> String {
     let text = String::from_utf8_lossy(&requirements.bytes);
     let named = text.split_whitespace().map(|word| word.trim_start_matches('\u{feff}').trim_start_matches("./"));
@@ -104,7 +104,7 @@ pub fn install(source: &Source<'_>) -> Result<(), String> {
     let mut run = |python: &Path, module: &str, arguments: &[&Path]| {
         let mut command = Command::new(python);
         command.args(["-I", "-u", "-c", RUN_MODULE, module]).args(arguments);
-        // In the private copy, so that a relative path in the file leads to bytes that were trusted.
+        // Run in the private copy, so that a relative path in the file leads to bytes that were trusted.
         command.current_dir(installed.files()).stdin(Stdio::null()).stdout(Stdio::null());
         let mut process = installed.spawn(&mut command).map_err(|error| base.cannot_start(&error))?;
         process.succeed(&mut wait, deadline).map_err(|failure| format!("`{module}` {}", failure.cause))
@@ -123,7 +123,7 @@ pub fn install(source: &Source<'_>) -> Result<(), String> {
     saved.map_err(|error| error.to_string())?;
     let _ = folder.keep();
     if built.folder.starts_with(PREFIX) && !built.folder.contains('/') {
-        // This is only tidiness, so what cannot be removed stays.
+        // This is only clean-up, so errors are ignored.
         let _ = fs::remove_dir_all(root.join(built.folder));
     }
     Ok(())

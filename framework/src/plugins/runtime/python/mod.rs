@@ -24,21 +24,21 @@ macro_rules! files {
     ($($name:literal)*) => { [$((concat!("hookpoint/", $name), include_str!(concat!("../../../../python/hookpoint/", $name)))),*] };
 }
 
-/// The package that plugins import, by path.
+/// The path and source of each file of the package that plugins import.
 pub const PACKAGE: [(&str, &str); 7] =
     files!("__init__.py" "_link.py" "host.py" "points.py" "shapes.py" "testing.py" "py.typed");
-/// The program that imports them.
+/// The files of the worker, which is the program that loads and runs a plugin.
 const WORKER: [(&str, &str); 4] = files!("_worker.py" "_channel.py" "_plugin.py" "_requirements.py");
 
 struct Python {
-    // First, so that the calls are over before the worker ends.
+    // Declared first, so that the calls are over before the worker ends.
     turns: Arc<Turns>,
     plugin: Arc<Plugin>,
     call_states: CallStates,
 }
 
 struct Plugin {
-    // First, so that the process ends before its files go.
+    // Declared first, so that the process ends before its files are removed.
     worker: Mutex<Arc<Worker>>,
     launch: Launch,
     manifest: Manifest,
@@ -114,7 +114,8 @@ impl Runtime for Python {
 }
 
 impl Plugin {
-    /// It holds no lock while the plugin loads, since a host function may then call the plugin.
+    /// Returns the worker, restarting it if it has ended. No lock is held while the plugin loads, since a host function
+    /// may then call the plugin.
     fn live_worker(&self, turn: &mut Turn<'_>) -> Result<Arc<Worker>, Failure> {
         let worker = Arc::clone(&lock(&self.worker));
         if worker.is_alive() {

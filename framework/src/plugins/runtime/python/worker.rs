@@ -26,7 +26,7 @@ const GRACE: Duration = Duration::from_millis(500);
 const MOST_IDLE_CHANNELS: usize = 16;
 
 pub struct Worker {
-    /// For opening channels and cancelling calls. The worker ends when it is closed.
+    /// The socket for opening channels and cancelling calls. The worker ends when this socket is closed.
     control: UnixStream,
     idle: Mutex<Vec<Channel>>,
     channels_opened: AtomicU64,
@@ -78,7 +78,8 @@ impl Worker {
         python
             .args(["-I", "-B", "-u", "-X", "utf8", "-X", "faulthandler"])
             .arg(installed.runtime().join("hookpoint/_worker.py"));
-        // It moves to our directory only once it runs, since `python3` may be a shim that obeys a project's files.
+        // The worker changes to our directory only once it runs, since `python3` may be a shim that obeys a project's
+        // files.
         python.arg(installed.files()).arg(std::env::current_dir()?).current_dir(installed.runtime());
         let process = installed.spawn(python.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()))?;
         let (idle, channels_opened, was_killed) = Default::default();
@@ -129,7 +130,8 @@ impl Worker {
         Ok(channel)
     }
 
-    /// With a socket this opens the channel of that number, and without one it cancels its call.
+    /// Sends a control message. With a socket it opens the channel `number`, and without one it cancels that channel's
+    /// call.
     fn tell(&self, number: u64, socket: Option<&UnixStream>) -> io::Result<()> {
         let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
         let (mut ancillary, sockets) = (SendAncillaryBuffer::new(&mut space), socket.map(AsFd::as_fd));
@@ -158,7 +160,8 @@ impl Worker {
                 }
             }
         };
-        // It may only be busy with the call that has the turn.
+        // A worker that does not respond may only be busy with the call that has the turn, so wait for that call and
+        // try again.
         is_closed_soon() || {
             turn.take_back();
             is_closed_soon()
@@ -178,7 +181,8 @@ fn converse(
     }
     channel.send(request.as_bytes(), &mut turn.wait, deadline)?;
     loop {
-        // A `def` that is abandoned gets a moment to finish, since only ending its process would stop it.
+        // An abandoned `async def` is cancelled at once. A plain `def` gets a moment to finish, since only ending its
+        // process would stop it.
         let line = channel.receive(|| match *is_suspended && turn.wait.is_abandoned() {
             true => Err(Failure::interrupted()),
             false => turn.wait.slice(deadline).map(drop),
