@@ -11,7 +11,7 @@ use crate::dispatch::Cursor;
 use crate::dynamic::lens::Exchange;
 use crate::provided::{Provided, Shown, Value};
 
-/// One call of a point. An extension gets it by naming a parameter `call`.
+/// The state of one call of a point. An extension gets it by naming a parameter `call`.
 ///
 /// Whatever is stored here is dropped on every exit: a return, a panic or a dropped future. End
 /// extensions run only on a return, so clean-up belongs in the `Drop` of a value that the call
@@ -52,19 +52,20 @@ struct Store {
     // First, so that provided values are withdrawn even if a destructor in `state` panics.
     provided: Provided,
     held: Held,
-    /// Shared only with the copies that wrappers read, which are gone before anything can write.
+    /// The values given to `insert`. They are shared only with the copies of the call that wrappers read, and those
+    /// copies are dropped before any extension can write again.
     state: Vec<Arc<dyn Any + Send + Sync>>,
     #[cfg(feature = "dynamic")]
     exchange: Option<Exchange>,
 }
 
-/// The mutexes are never locked. They let a call be `Sync` whatever it holds.
+/// The values given to `hold`. The mutexes are never locked: they only make `Call` `Sync` whatever it holds.
 #[derive(Default)]
 struct Held(Vec<Mutex<Box<dyn Send>>>);
 
 impl Drop for Held {
     fn drop(&mut self) {
-        // The vector then drops them last first, and goes on if one of them panics.
+        // The vector then drops the values in reverse order of holding, and continues if one of them panics.
         self.0.reverse();
     }
 }
@@ -80,7 +81,10 @@ impl Call {
         self.site.key()
     }
 
-    /// How many times it has been the body's turn: 0 at start, 1 in a wrapper and at the first end, 2 after one retry.
+    /// The number of the current attempt to run the body.
+    ///
+    /// It is 0 in start extensions, 1 in wrappers and end extensions on the first attempt, and 2 after one retry. It
+    /// stays 0 if the body is skipped on the first attempt.
     #[inline]
     pub fn attempt(&self) -> u32 {
         self.cursor.attempt
@@ -92,7 +96,7 @@ impl Call {
         self.cursor.skipped
     }
 
-    /// Stores a value until the call ends, and returns the one of its type that it replaces.
+    /// Stores a value until the call ends, and returns the previous value of the same type, if there was one.
     ///
     /// All extensions of the call share the store, so use a type of your own. For a permit or a
     /// lock guard, there is [`hold`](Self::hold).
@@ -104,29 +108,29 @@ impl Call {
         None
     }
 
-    /// The stored value of type `T`.
+    /// Returns the value of type `T` that was [inserted](Self::insert), if there is one.
     pub fn get<T: 'static>(&self) -> Option<&T> {
         self.store.as_ref()?.state.iter().find_map(|value| value.downcast_ref())
     }
 
-    /// The stored value of type `T`, to change.
+    /// Returns a mutable reference to the value of type `T` that was [inserted](Self::insert), if there is one.
     pub fn get_mut<T: 'static>(&mut self) -> Option<&mut T> {
         self.store.as_mut()?.state.iter_mut().find(|value| value.is::<T>()).and_then(Arc::get_mut)?.downcast_mut()
     }
 
     /// Keeps a value, such as a permit or a lock guard, until the call ends in any way.
     ///
-    /// It replaces nothing, so any number of extensions can each hold a value of one type. The
-    /// last one to be held is dropped first.
+    /// Unlike [`insert`](Self::insert), this replaces nothing, so any number of extensions can hold values of the same
+    /// type. Values are dropped in reverse order: the last to be held goes first.
     pub fn hold(&mut self, value: impl Send + 'static) {
         self.store.get_or_insert_default().held.0.push(Mutex::new(Box::new(value)));
     }
 
-    /// Shows a value to the rest of this call, and to whatever it calls or awaits, through
-    /// [`provided`](crate::provided).
+    /// Makes a value available through [`provided`](crate::provided) to the rest of this call, and to whatever it calls
+    /// or awaits.
     ///
-    /// No other task or `join!` branch sees it. It hides an outer value of its type until this
-    /// call ends.
+    /// No other task or `join!` branch sees the value. It shadows any outer value of the same type until this call
+    /// ends.
     pub fn provide<T: Send + Sync + 'static>(&mut self, value: T) {
         self.provide_shared(Arc::new(value));
     }
@@ -135,13 +139,13 @@ impl Call {
         self.store.get_or_insert_default().provided.push(value);
     }
 
-    /// What a wrapper reads, while the call itself goes on to those inside it.
+    /// Makes the copy that a wrapper reads, because the original is passed on to the inner wrappers.
     pub(crate) fn copy(&self) -> Self {
         let store = self.store.as_ref().map(|store| Box::new(Store { state: store.state.clone(), ..Store::default() }));
         Self { site: self.site, cursor: self.cursor.clone(), store: ManuallyDrop::new(store) }
     }
 
-    /// Where the point's JSON lens finds what it is asked to do.
+    /// The slot in which the point's JSON lens finds its request and leaves its reply.
     #[cfg(feature = "dynamic")]
     pub(crate) fn exchange(&mut self) -> &mut Option<Exchange> {
         &mut self.store.get_or_insert_default().exchange
@@ -157,7 +161,7 @@ impl Call {
         mem::replace(self, Self::new(self.site))
     }
 
-    /// What must go with the body when it suspends.
+    /// The call's provided values, which must be taken off the thread's stack whenever the body suspends.
     #[inline]
     pub(crate) fn shown(&mut self) -> Option<&mut Shown> {
         self.store.as_mut()?.provided.shown()

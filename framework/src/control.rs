@@ -1,4 +1,4 @@
-//! What a host does about the extensions of the whole process: turning one off, and checking them all.
+//! Process-wide controls for the host: disabling an extension, and checking all points for mistakes.
 
 use std::error::Error;
 use std::fmt;
@@ -9,8 +9,8 @@ use crate::{AttachError, Extension, ExtensionInfo, Handle, Phase};
 
 /// Turns off the extensions called `name` on the points that `pattern` names, until the handle is dropped.
 ///
-/// `pattern` is a key, or a glob in which `*` stands for any text. It holds on every thread and in
-/// every scope, for all phases, and for guards too.
+/// `pattern` is a key, or a glob in which `*` stands for any text. The extensions are off on every thread and in every
+/// scope, in all phases, and even if they are guards.
 ///
 /// ```
 /// #[hookpoint::extensible(module = "post")]
@@ -32,8 +32,8 @@ use crate::{AttachError, Extension, ExtensionInfo, Handle, Phase};
 ///
 /// # Errors
 ///
-/// If the pattern names no point or is a key that several have, or if none of its points has an
-/// extension of that name that is linked or attached here and now.
+/// Fails if the pattern matches no point, if it is a key that several points share, or if none of the matching points
+/// has an extension of that name, either linked or currently attached.
 #[track_caller]
 pub fn disable(pattern: impl Into<String>, name: impl Into<String>) -> Result<Handle, AttachError> {
     let (pattern, name) = (pattern.into(), name.into());
@@ -53,10 +53,12 @@ pub(crate) fn points_with(pattern: &str, name: &str) -> Result<Vec<&'static Site
     Ok(sites)
 }
 
-/// Looks for mistakes that no compiler sees, since they lie between crates. Call it in a test, or at start-up.
+/// Checks all points for mistakes that span crates, and that the compiler therefore cannot see.
 ///
-/// It finds points that share a key, and each `before` or `after` that cannot be followed because it is part
-/// of a cycle or would move a guard. It judges the extensions that a call made here and now would run.
+/// Call it in a test, or at start-up.
+///
+/// It finds points that share a key, and each `before` or `after` that cannot be followed because it is part of a cycle
+/// or would move a guard. It checks the extensions that a call would run if it were made now, in the current scope.
 ///
 /// ```standalone_crate
 /// hookpoint::check().unwrap();
@@ -64,7 +66,7 @@ pub(crate) fn points_with(pattern: &str, name: &str) -> Result<Vec<&'static Site
 ///
 /// # Errors
 ///
-/// If it finds any.
+/// Fails with a list of the problems, if there are any.
 pub fn check() -> Result<(), CheckError> {
     let mut problems = Vec::new();
     for sites in registry::sites().chunk_by(|a, b| a.key() == b.key()) {
@@ -81,7 +83,9 @@ pub fn check() -> Result<(), CheckError> {
     if problems.is_empty() { Ok(()) } else { Err(CheckError { problems }) }
 }
 
-/// What [`check`] found. It prints one problem to a line, also as `Debug`, so that `unwrap` is readable.
+/// The problems that [`check`] found.
+///
+/// Both `Display` and `Debug` print one problem per line, so that the panic from `unwrap` is readable.
 #[derive(Clone, PartialEq, Eq)]
 pub struct CheckError {
     problems: Vec<String>,

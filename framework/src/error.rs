@@ -1,20 +1,20 @@
-//! The errors that exist without any feature.
+//! The error types that are available without any Cargo feature.
 
 use std::error::Error;
 use std::{fmt, io};
 
 /// A failure raised by an extension that does not know the point's error type.
 ///
-/// A point [can fail](crate::Point::can_fail) if it returns a `Result` whose error converts from
-/// this type. `String`, `io::Error`, `Box<dyn Error>` and `anyhow::Error` do; give your own error
-/// a `From<ExtensionError>` to join them.
+/// A point [can fail](crate::Point::can_fail) if it returns a `Result` whose error converts from this type. `String`,
+/// `io::Error`, `Box<dyn Error>` and `anyhow::Error` already do. For your own error type, implement
+/// `From<ExtensionError>`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ExtensionError {
     message: String,
 }
 
 impl ExtensionError {
-    /// An error that displays as `message`.
+    /// Creates an error that displays as `message`.
     pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into() }
     }
@@ -40,7 +40,7 @@ impl From<ExtensionError> for io::Error {
     }
 }
 
-/// A key, glob or name given at run time does not fit the points in this binary.
+/// The error for a key, glob or name, given at run time, that does not fit the points in this binary.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum AttachError {
@@ -70,7 +70,7 @@ pub enum AttachError {
         /// The profile.
         name: String,
     },
-    /// The point shows no argument of this name.
+    /// The point has no argument of this name that the extension can see.
     #[non_exhaustive]
     UnknownArgument {
         /// The key or glob.
@@ -84,7 +84,7 @@ pub enum AttachError {
         /// The point's key.
         key: String,
     },
-    /// A guard was given the end of a call, when the body has already run.
+    /// A guard was attached at `end`, when the body has already run. Guards belong at `start`.
     #[non_exhaustive]
     GuardAtEnd {
         /// The key or glob.

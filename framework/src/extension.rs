@@ -14,14 +14,14 @@ use crate::provided::{Value, withdraw};
 /// to a scope.
 #[must_use = "an extension does nothing until it is registered or added to a scope"]
 pub struct Extension {
-    /// More than one if it came from a glob.
+    /// One entry per point. There are several if the extension was attached by a glob.
     pub(crate) entries: Vec<(&'static Site, Entry)>,
 }
 
 impl Extension {
     /// Attaches the extension on every thread, until the handle is dropped.
     ///
-    /// Calls that have begun keep the chain that they began with.
+    /// Calls that are already running keep the extensions that they began with.
     pub fn register(self) -> Handle {
         let mut handle = Handle::EMPTY;
         handle.replace(self.into_tier(Tier::Host).collect());
@@ -42,8 +42,8 @@ impl fmt::Debug for Extension {
     }
 }
 
-/// Keeps in effect what was [registered](Extension::register), [installed](crate::install),
-/// [provided](crate::provide) or [disabled](crate::disable). Dropping it undoes that.
+/// A handle that undoes [`register`](Extension::register), [`install`](crate::install), [`provide`](crate::provide) or
+/// [`disable`](crate::disable) when it is dropped.
 #[must_use = "dropping the handle undoes its effect; call `.keep()` to leave it for good"]
 pub struct Handle {
     attached: Vec<Attached>,
@@ -57,7 +57,8 @@ impl Handle {
         Self { attached: Vec::new(), provided: Some(value) }
     }
 
-    /// On each point, a call sees all of the old entries or all of the new.
+    /// Swaps the attached entries for `new`. The swap is atomic per point: a call sees all of the old entries or all of
+    /// the new.
     pub(crate) fn replace(&mut self, new: Vec<Attached>) {
         let mut by_site = BTreeMap::<_, [Vec<Attached>; 2]>::new();
         for (side, entries) in [&self.attached, &new].into_iter().enumerate() {
@@ -71,7 +72,7 @@ impl Handle {
         self.attached = new;
     }
 
-    /// Leaves it in effect until the process ends.
+    /// Consumes the handle without undoing its effect, which then lasts until the process ends.
     pub fn keep(mut self) {
         self.attached.clear();
         self.provided = None;

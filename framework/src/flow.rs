@@ -1,6 +1,6 @@
 //! What an extension returns to steer a call.
 
-/// What a start extension wants done with the body.
+/// A start extension's decision: whether to run the body or to return a result in its place.
 ///
 /// ```
 /// use hookpoint::{Start, extensible, extension};
@@ -21,16 +21,16 @@
 #[must_use]
 #[non_exhaustive]
 pub enum Start<R> {
-    /// Go on. An earlier extension's `Return` still stands.
+    /// Continues the call. An earlier extension's `Return` still stands.
     Continue,
-    /// Skip the body and use this result.
+    /// Skips the body and uses this result.
     ///
-    /// Later start extensions still run, so that a cache cannot bypass a guard, and a later
-    /// `Return` wins. On a point marked `first`, only the guards do.
+    /// Later start extensions still run, so that a cache cannot bypass a guard, and a later `Return` wins. On a point
+    /// marked `first`, only the guards still run.
     Return(R),
 }
 
-/// What an end extension wants done next.
+/// An end extension's decision: whether to continue or to run the body again.
 ///
 /// ```
 /// use hookpoint::{Call, End, extensible, extension};
@@ -52,28 +52,28 @@ pub enum Start<R> {
 #[must_use]
 #[non_exhaustive]
 pub enum End {
-    /// Go on to the next extension.
+    /// Continues with the next extension.
     Continue,
-    /// Run the body again now, then the end extensions from the first.
+    /// Runs the body again at once, and then all end extensions from the first.
     ///
-    /// Start extensions do not run again. Guards do, if an end extension has run that could change an
-    /// argument. After a skipped body this means `Continue`. Nothing limits
-    /// the number of attempts: check [`Call::attempt`](crate::Call::attempt).
+    /// Start extensions do not run again. Guards do, if an end extension has run that could change an argument. If the
+    /// body was skipped, this acts as `Continue`. Nothing limits the number of attempts, so check
+    /// [`Call::attempt`](crate::Call::attempt).
     Retry,
 }
 
-/// How one run of an extension bore on the call.
+/// The effect that one run of an extension had on the call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Effect {
-    /// The call went on.
+    /// The extension let the call continue.
     Continued,
-    /// It gave a result in place of the body's.
+    /// The extension returned a result in place of the body's.
     Returned,
-    /// It made the result an error.
+    /// The extension failed the call with an error.
     Failed,
-    /// It asked for the body to run again.
+    /// The extension asked for the body to run again.
     Retried,
-    /// It is optional and panicked, so the call went on.
+    /// The extension panicked, but it is optional, so the call continued.
     Panicked,
 }

@@ -8,7 +8,8 @@ use crate::dispatch::{Run, Running};
 use crate::expansion::PointRef;
 use crate::scope::Contents;
 
-/// What an instance's scope adds to one call. It borrows nothing, so the body may have `&mut self`.
+/// The extensions and provided values that an instance's scope adds to one call. It does not borrow from the instance,
+/// so the body may take `&mut self`.
 pub struct Instance {
     plan: Option<Arc<Lease>>,
     providing: Option<Arc<Contents>>,
@@ -54,7 +55,7 @@ impl<H: ?Sized> PointRef<H> {
         }
 
         if instance.is_empty() {
-            // It owns nothing, and so leaves nothing to do after the body.
+            // An empty `Instance` owns nothing. Forgetting it means that no destructor has to run after the body.
             std::mem::forget(instance);
             return self.enter(function);
         }

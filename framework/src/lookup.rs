@@ -1,8 +1,9 @@
 //! Finding the point `Owner::method`, when a macro cannot tell what `Owner` is.
 //!
-//! A type has its points as associated constants. A trait cannot and stay dyn-compatible, so beside it
-//! stand a constant and a macro of its name, which every `use` of the trait imports too. An extension
-//! calls the macro `Owner!`, and gets the one for types if there is no such macro.
+//! A type holds its points as associated constants. A trait cannot do so and stay dyn-compatible, so `#[extensible]`
+//! defines a constant and a macro with the trait's name, and every `use` of the trait imports those too. An extension's
+//! expansion calls the macro `Owner!`. If `Owner` is a trait, that is the trait's macro. Otherwise the name falls back
+//! to the macro for types.
 
 use std::ops::Deref;
 
@@ -24,7 +25,8 @@ macro_rules! __point_of_trait {
     };
 }
 
-/// A point as a generic type has it. Naming it takes an instantiation, which a tree's folders cannot spell.
+/// A point of a generic type that has no `anchor`. Naming it requires type arguments, which a tree's folders cannot
+/// spell.
 pub struct Unanchored<H: ?Sized + 'static> {
     pub meta: Option<&'static Meta>,
     point: PointRef<H>,
@@ -58,7 +60,8 @@ impl<H: ?Sized> Reachable for PointRef<H> {}
 #[diagnostic::do_not_recommend]
 impl Reachable for Missing {}
 
-/// An error here keeps rustc from also saying that it cannot infer the type's parameters.
+/// Fails to compile for an `Unanchored` point. That error keeps rustc from also reporting that it cannot infer the
+/// type's parameters.
 pub const fn reachable<P: Reachable>(point: P) -> P {
     point
 }

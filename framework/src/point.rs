@@ -7,7 +7,7 @@ use std::panic::Location;
 use crate::AttachError;
 use crate::chain::{Site, registry};
 
-/// Every point in this binary, called or not, sorted by key.
+/// Lists every point in this binary, sorted by key, whether or not it has been called.
 ///
 /// ```
 /// #[hookpoint::extensible(module = "shop")]
@@ -23,10 +23,10 @@ pub fn points() -> impl Iterator<Item = Point> {
     registry::sites().iter().map(|&site| Point(site))
 }
 
-/// Checks that a guard called `name` would judge a call of the point `key` that is made here and now.
+/// Checks that a guard called `name` would run if the point `key` were called now, in the current scope.
 ///
-/// A guard is absent without a word if its crate is not linked, its handle was dropped, or a scope
-/// disables it. A host that depends on one calls this at start-up, or in a test.
+/// A guard is silently absent if its crate is not linked, its handle was dropped, or a scope disables it. A host that
+/// depends on a guard should call this at start-up, or in a test.
 ///
 /// ```
 /// #[hookpoint::extensible(module = "shop")]
@@ -45,7 +45,7 @@ pub fn points() -> impl Iterator<Item = Point> {
 ///
 /// # Errors
 ///
-/// If there is no such guard, or the key names no point or several.
+/// Fails if there is no such guard, or if the key matches no point or several.
 pub fn require_guard(key: &str, name: &str) -> Result<(), AttachError> {
     let is_there = Point(registry::by_key(key)?).extensions().any(|info| info.guard && info.name == name);
     if is_there { Ok(()) } else { Err(AttachError::MissingGuard { key: key.to_owned(), name: name.to_owned() }) }
@@ -56,7 +56,7 @@ pub fn require_guard(key: &str, name: &str) -> Result<(), AttachError> {
 pub struct Point(pub(crate) &'static Site);
 
 impl Point {
-    /// The module path and qualified name, such as `shop::cart::Cart::add`.
+    /// The point's key: its module path and qualified name, such as `shop::cart::Cart::add`.
     pub fn key(&self) -> &'static str {
         self.0.key()
     }
@@ -66,12 +66,12 @@ impl Point {
         registry::matches(glob, self.key())
     }
 
-    /// The signature on one line, without visibility.
+    /// The function's signature on one line, without its visibility.
     pub fn signature(&self) -> &'static str {
         self.0.meta.signature
     }
 
-    /// The doc comment without its markers; empty if there is none.
+    /// The function's doc comment without its markers, or an empty string if there is none.
     pub fn doc(&self) -> String {
         let lines: Vec<_> = self.0.meta.doc.lines().map(|line| line.strip_prefix(' ').unwrap_or(line)).collect();
         lines.join("\n").trim().to_owned()
@@ -97,13 +97,12 @@ impl Point {
         self.0.meta.is_async
     }
 
-    /// Whether it returns a `Result` whose error converts from
-    /// [`ExtensionError`](crate::ExtensionError).
+    /// Whether the function returns a `Result` whose error converts from [`ExtensionError`](crate::ExtensionError).
     pub fn can_fail(&self) -> bool {
         self.0.meta.result.can_fail
     }
 
-    /// The extensions that a call made here and now would run, in that order.
+    /// The extensions that a call would run if it were made now, in the current scope. They come in running order.
     pub fn extensions(&self) -> impl Iterator<Item = ExtensionInfo> + use<> {
         let plan = self.0.plan();
         let all: Vec<_> = plan.entries().map(|entry| entry.info.clone()).collect();
@@ -134,7 +133,7 @@ pub struct ExtensionInfo {
 }
 
 impl ExtensionInfo {
-    /// One with no options, which the host makes at run time.
+    /// Describes a run-time extension with default options, located at the caller's file and line.
     #[track_caller]
     pub(crate) fn at_caller(name: Cow<'static, str>, phase: Phase) -> Self {
         let source = Location::caller();
@@ -153,58 +152,58 @@ impl ExtensionInfo {
         }
     }
 
-    /// The name that [`disable`](crate::ScopeBuilder::disable) takes: `trim` for `_10_trim.rs`.
+    /// The extension's name, as [`disable`](crate::ScopeBuilder::disable) takes it: `trim` for `_10_trim.rs`.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Whether it runs before, around or after the body.
+    /// Whether the extension runs before, around or after the body.
     pub fn phase(&self) -> Phase {
         self.phase
     }
 
-    /// Its number. Lower numbers run first.
+    /// The extension's order number. Lower numbers run first.
     pub fn order(&self) -> u32 {
         self.order
     }
 
-    /// The names of the extensions that it asks to run before.
+    /// The names of the extensions that this one asks to run before.
     pub fn before(&self) -> impl Iterator<Item = &str> {
         self.before.iter().map(|name| &**name)
     }
 
-    /// The names of the extensions that it asks to run after.
+    /// The names of the extensions that this one asks to run after.
     pub fn after(&self) -> impl Iterator<Item = &str> {
         self.after.iter().map(|name| &**name)
     }
 
-    /// How it came to be attached.
+    /// How the extension was attached.
     pub fn tier(&self) -> Tier {
         self.tier
     }
 
-    /// Whether it runs after all other start extensions, and only reads.
+    /// Whether the extension is a guard, which runs after all other start extensions and can only read the arguments.
     pub fn is_guard(&self) -> bool {
         self.guard
     }
 
-    /// Whether the call goes on if it breaks.
+    /// Whether the extension is optional, so that the call continues if it panics or otherwise breaks.
     pub fn is_optional(&self) -> bool {
         self.optional
     }
 
-    /// The file that defines it. For a file in a tree, the path from its crate's root.
+    /// The file that defines the extension. For a file in a tree, the path is relative to its crate's root.
     pub fn file(&self) -> &str {
         &self.file
     }
 
-    /// The line that defines it.
+    /// The line that defines the extension.
     pub fn line(&self) -> u32 {
         self.line
     }
 }
 
-/// When an extension runs. Displays as its folder's name.
+/// The part of a call in which an extension runs. It displays as the name of the phase's folder in a tree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Phase {
@@ -212,7 +211,7 @@ pub enum Phase {
     Start,
     /// After the body, on every return.
     End,
-    /// Around the body, once the guards have agreed.
+    /// Around the body, after the guards have allowed the call.
     Around,
 }
 
@@ -226,7 +225,7 @@ impl fmt::Display for Phase {
     }
 }
 
-/// How an extension came to be attached. At equal numbers the greater tier runs later.
+/// How an extension was attached. Among extensions with the same order number, the greater tier runs later.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Tier {

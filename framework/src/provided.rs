@@ -1,7 +1,7 @@
-//! Values that a call, a scope or the host shows to everything beneath it.
+//! Values that a call, a scope or the host makes available to all code that runs inside it.
 //!
-//! They stand on a thread-local stack while their call runs. An async call takes its own off
-//! whenever it suspends, which is what hides them from other tasks and `join!` branches.
+//! A call's values are kept on a thread-local stack while the call runs. An async call takes its values off the stack
+//! whenever it suspends, which hides them from other tasks and `join!` branches.
 
 use std::any::Any;
 use std::cell::RefCell;
@@ -16,20 +16,23 @@ pub(crate) type Value = Arc<dyn Any + Send + Sync>;
 /// A value on the stack, and the address of the [`Provided`] that put it there, or 0 for a scope.
 type Showing = (Value, usize);
 
-/// What the host provides to the whole process, oldest first.
+/// The values that the host provides to the whole process, oldest first.
 static FOR_ALL: RwLock<Vec<Value>> = RwLock::new(Vec::new());
 
 thread_local! {
     static VISIBLE: RefCell<Vec<Showing>> = const { RefCell::new(Vec::new()) };
 }
 
-/// A point may be called from a thread-local's destructor, when the stack is gone.
+/// Calls `f` with this thread's stack. It returns the default if the stack has been destroyed, since a point may be
+/// called from another thread-local's destructor.
 fn with_visible<T: Default>(f: impl FnOnce(&mut Vec<Showing>) -> T) -> T {
     VISIBLE.try_with(|visible| f(&mut visible.borrow_mut())).unwrap_or_default()
 }
 
-/// The innermost `T` that an enclosing [call](crate::Call::provide) or [scope](crate::ScopeBuilder::provide)
-/// provides, or else the latest that [the host](provide) does.
+/// Returns the provided value of type `T`, if there is one.
+///
+/// The innermost value from an enclosing [call](crate::Call::provide) or [scope](crate::ScopeBuilder::provide) wins. If
+/// there is none, the result is the latest value that [the host](provide) has provided.
 ///
 /// ```
 /// use hookpoint::{Call, extensible, extension, provided};
@@ -59,9 +62,9 @@ pub fn provided<T: Send + Sync + 'static>() -> Option<Arc<T>> {
     near.or_else(for_all)?.downcast().ok()
 }
 
-/// Shows `value` to [`provided`] on every thread, until the handle is dropped.
+/// Makes `value` available through [`provided`] on every thread, until the handle is dropped.
 ///
-/// It is how linked extensions get what only the host can make, such as a database pool or settings.
+/// This is how linked extensions get values that only the host can create, such as a database pool or settings.
 ///
 /// ```
 /// struct Currency(&'static str);
@@ -77,12 +80,12 @@ pub fn provide<T: Send + Sync + 'static>(value: T) -> Handle {
     Handle::providing(value)
 }
 
-/// The caller's reference keeps the value from being dropped under the lock.
+/// Removes a process-wide value. The caller's reference keeps the value from being dropped under the lock.
 pub(crate) fn withdraw(value: &Value) {
     FOR_ALL.write().unwrap_or_else(PoisonError::into_inner).retain(|other| !Arc::ptr_eq(value, other));
 }
 
-/// What the enclosing calls and scopes provide, outermost first.
+/// The values that the enclosing calls and scopes provide, outermost first.
 pub(crate) fn all_near() -> Vec<Value> {
     with_visible(|visible| visible.iter().map(|(value, _)| Arc::clone(value)).collect())
 }
@@ -106,8 +109,8 @@ pub(crate) fn showing<R>(values: &[Value], f: impl FnOnce() -> R) -> R {
     f()
 }
 
-/// The values of one call. Owning them means that none is dropped while the stack is borrowed. It stays at
-/// one address, in the call's store.
+/// The values that one call provides. This owns them, so that none is dropped while the stack is borrowed. Its address
+/// identifies its entries on the stack, and is stable because it lives in the call's boxed store.
 #[derive(Default)]
 pub(crate) struct Provided {
     values: Vec<Value>,
@@ -132,7 +135,7 @@ impl Provided {
 
 impl Drop for Provided {
     fn drop(&mut self) {
-        // By owner, not by count: a call that is dropped while suspended has none on the stack.
+        // Remove by owner and not by count, since a call that is dropped while suspended has no values on the stack.
         let own = std::ptr::from_ref(self).addr();
         if !self.values.is_empty() {
             with_visible(|visible| visible.retain(|(_, owner)| *owner != own));
@@ -153,7 +156,7 @@ impl Shown {
         Self { showing, suspended: Vec::new() }
     }
 
-    /// Puts the values back before a poll, and returns how many on the stack belong to outer calls.
+    /// Puts the call's values back before a poll, and returns how many values on the stack belong to outer calls.
     pub(crate) fn resume(&mut self) -> usize {
         with_visible(|visible| {
             let outer = visible.len().saturating_sub(self.showing);
@@ -168,7 +171,7 @@ impl Shown {
     }
 }
 
-/// A point's body, which sees the values of its call whenever it is polled.
+/// A future that polls a point's body with the call's provided values on the stack.
 pub struct Carry<'a, F> {
     pub(crate) body: Pin<&'a mut F>,
     pub(crate) shown: Option<&'a mut Shown>,

@@ -1,4 +1,4 @@
-//! Changes to the chains that hold for one closure or one future.
+//! Scopes: changes to the extensions that apply only within one closure or one future.
 
 use std::fmt;
 use std::future::poll_fn;
@@ -10,11 +10,11 @@ use crate::control::points_with;
 use crate::provided::{self, Value};
 use crate::{AttachError, Extension, Install, Tier};
 
-/// Extensions added, disabled or switched on by profile, for one closure or one future.
+/// A set of extensions that are added, disabled or switched on by profile, for one closure or one future.
 ///
-/// Scopes nest, and code outside one never sees it, so parallel tests can each mock the same
-/// function. Cloning is cheap. A scope can also belong to one instance of a type, with
-/// [`#[extensible(scope = …)]`](crate::extensible). The default one is empty.
+/// Scopes nest. Code outside a scope is not affected by it, so parallel tests can each mock the same function. Cloning
+/// is cheap. A scope can also belong to one instance of a type, with [`#[extensible(scope = …)]`](crate::extensible).
+/// The default scope is empty.
 ///
 /// ```
 /// use hookpoint::{Scope, extensible, extension_fn};
@@ -52,19 +52,22 @@ impl Scope {
         self.0.as_ref().map_or(&[], |contents| &contents.provided)
     }
 
-    /// Begins a scope that changes nothing yet.
+    /// Returns a builder for a scope, with no changes yet.
     pub fn builder() -> ScopeBuilder {
         ScopeBuilder { added: Vec::new(), disabled: Vec::new(), profiles: Vec::new(), provided: Vec::new() }
     }
 
-    /// Every scope in effect here, as one, with all that they and the enclosing calls provide.
+    /// Combines all scopes that are currently in effect into one, including the values that they and the enclosing
+    /// calls provide.
     ///
     /// Use it to carry them into a spawned task or thread.
     pub fn current() -> Self {
         Self::of(Stack::current(), provided::all_near())
     }
 
-    /// Calls `f` inside this scope, itself inside any that are in effect. None applies twice.
+    /// Calls `f` inside this scope.
+    ///
+    /// The scope nests inside any that are already in effect. A scope that is entered twice applies only once.
     pub fn run<R>(&self, f: impl FnOnce() -> R) -> R {
         let _entered = Stack::enter(Stack::nest(Stack::current(), self.stack()));
         provided::showing(self.provided(), f)
@@ -72,14 +75,14 @@ impl Scope {
 
     /// Wraps `future` so that it is inside this scope whenever it is polled, on any runtime.
     ///
-    /// Tasks that it spawns are outside; see [`current`](Self::current).
+    /// Tasks that the future spawns are outside the scope. Use [`current`](Self::current) to carry it into them.
     pub fn attach<F: IntoFuture>(&self, future: F) -> impl Future<Output = F::Output> + use<F> {
         let own = self.clone();
         async move {
             let mut future = pin!(future.into_future());
             let (mut outer, mut nested) = (None, own.stack());
             poll_fn(|cx| {
-                // A nested stack caches its plans, so keep it while the outer one stays the same.
+                // Plans are cached per stack, so reuse the nested stack for as long as the outer one stays the same.
                 let current = Stack::current();
                 if current.as_ref().map(Arc::as_ptr) != outer.as_ref().map(Arc::as_ptr) {
                     nested = Stack::nest(current.clone(), own.stack());
@@ -99,7 +102,7 @@ impl fmt::Debug for Scope {
     }
 }
 
-/// Collects the changes of a [`Scope`].
+/// A builder that collects the changes that a [`Scope`] makes.
 #[derive(Debug)]
 #[must_use]
 pub struct ScopeBuilder {
@@ -122,7 +125,8 @@ impl ScopeBuilder {
         self.add(crate::stateful::as_extension(value))
     }
 
-    /// Shows `value` to [`provided`](crate::provided) inside the scope, where it hides an outer one of its type.
+    /// Makes `value` available through [`provided`](crate::provided) inside the scope, where it shadows any outer value
+    /// of the same type.
     pub fn provide<T: Send + Sync + 'static>(mut self, value: T) -> Self {
         self.provided.push(Arc::new(value));
         self
@@ -130,7 +134,8 @@ impl ScopeBuilder {
 
     /// Turns off the extensions called `name` on the point `key`, in all phases, guards included.
     ///
-    /// One that this scope or an inner one adds stays on, so a name can be replaced.
+    /// An extension that this scope or an inner one adds stays on, so you can replace an extension with another of the
+    /// same name.
     pub fn disable(mut self, key: impl Into<String>, name: impl Into<String>) -> Self {
         self.disabled.push((key.into(), name.into()));
         self
@@ -138,18 +143,19 @@ impl ScopeBuilder {
 
     /// Turns on the trees linked with `extensions!("…", profile = name)`.
     ///
-    /// Each of their files replaces the linked one of its name and phase, unless that is a guard.
+    /// Each file of those trees replaces the linked extension that has the same name and phase, unless that extension
+    /// is a guard.
     pub fn profile(mut self, name: impl Into<String>) -> Self {
         self.profiles.push(name.into());
         self
     }
 
-    /// Makes the scope.
+    /// Builds the scope.
     ///
     /// # Errors
     ///
-    /// If a key names no point or several, if a disabled name is neither linked nor attached here
-    /// and now, or if no linked extension has a profile.
+    /// Fails if a key matches no point or several, if a disabled name belongs to no linked or currently attached
+    /// extension, or if no linked extension has a requested profile.
     pub fn build(self) -> Result<Scope, AttachError> {
         let mut disabled = Vec::new();
         for (key, name) in self.disabled {

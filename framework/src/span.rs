@@ -1,11 +1,11 @@
-//! The span around one run of an extension. Without the feature `tracing` it is nothing.
+//! The `tracing` span around one run of an extension. Without the feature `tracing` it does nothing.
 
 use crate::chain::{Entry, Site};
 
 pub(crate) struct Span(#[cfg(feature = "tracing")] tracing::Span);
 
 impl Span {
-    /// Whether a subscriber may want any.
+    /// Whether any subscriber may be interested in `DEBUG` spans.
     #[inline(always)]
     pub(crate) fn is_wanted() -> bool {
         #[cfg(feature = "tracing")]

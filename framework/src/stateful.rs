@@ -6,7 +6,7 @@ use crate::{Extension, Handle};
 
 /// A value whose methods are extensions, or an `Arc` of one.
 ///
-/// [`#[extension]`](crate::extension) on an `impl` block implements it. It is not for implementing by hand.
+/// [`#[extension]`](crate::extension) on an `impl` block implements this trait. Do not implement it by hand.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no extensions to install",
     label = "put `#[extension]` on an `impl` block of this type, and on its methods",
@@ -26,8 +26,9 @@ impl<T: Install> Install for Arc<T> {
 
 /// Attaches the methods of `value` on every thread, until the handle is dropped.
 ///
-/// They attach together and leave together, so no call runs only some of those on its point. Pass an
-/// `Arc` to keep a hold on the value. For one scope, there is [`ScopeBuilder::install`](crate::ScopeBuilder::install).
+/// The methods are attached and detached together, so a call never runs only some of the methods on its point. Pass an
+/// `Arc` to keep access to the value. To attach them in one scope only, use
+/// [`ScopeBuilder::install`](crate::ScopeBuilder::install).
 ///
 /// ```
 /// use hookpoint::{extensible, extension};

@@ -1,8 +1,8 @@
-//! Lending a call's arguments to an extension.
+//! Frames: how a call's arguments are passed to an extension.
 //!
-//! A frame is a list of references, `(first, (second, ()))`, with `()` for an argument that is not
-//! lent, and an `Option` for any but a shared reference, since the body may hold it. Being a plain type, it
-//! lets points with the same signature share their dispatch code.
+//! A frame is a nested tuple of references to the arguments, `(first, (second, ()))`. A hidden argument has `()` in its
+//! place. An argument that is not a shared reference is wrapped in an `Option`, since the body may have taken it.
+//! Because a frame is a plain type, points with the same signature share their dispatch code.
 
 use std::borrow::Cow;
 use std::pin::Pin;
@@ -14,7 +14,7 @@ use crate::dispatch::ruled_out;
 /// Makes a closure or async block capture a value by move even though it is `Copy`.
 pub struct Moved<T>(pub T);
 
-/// Fixes the default bound of a `dyn Trait` at `'static`, wherever it is pasted.
+/// Keeps the default lifetime bound of a `dyn Trait` at `'static`, wherever the macro pastes the type.
 pub type Same<T> = T;
 
 /// Splits a frame into borrows that can be picked one by one, in any order.
@@ -126,9 +126,10 @@ impl<'c, B: ?Sized> Read for &'c mut Sliced<'_, '_, B> {
     }
 }
 
-/// Copies an argument out of a frame for a wrapper, which must hand the frame on to those inside it.
+/// Copies an argument out of a frame for a wrapper. A wrapper cannot borrow from the frame, since it must pass the
+/// frame on to the inner wrappers.
 pub trait Peek {
-    /// It can be [`Read`].
+    /// The copy, which the wrapper then accesses through [`Read`].
     type Copy;
     fn peek(self) -> Self::Copy;
 }
@@ -167,7 +168,7 @@ impl<T: Clone> Peek for &mut Option<Viewed<'_, T>> {
     }
 }
 
-/// A wrapper's frame has a borrow of the argument, so this copies nothing.
+/// In a wrapper's frame this argument is always a borrow, so nothing is cloned.
 impl<'a, B: ?Sized> Peek for &mut Sliced<'_, 'a, B> {
     type Copy = &'a B;
 
@@ -176,7 +177,8 @@ impl<'a, B: ?Sized> Peek for &mut Sliced<'_, 'a, B> {
     }
 }
 
-/// The checks let an extension ask only for what is there, and the plan keeps what it asks for.
+/// Unwraps an element of a frame. It is never `None`: the compile-time checks let an extension ask only for arguments
+/// that are available, and the plan keeps a clone of those that it asks for.
 pub fn present<T>(passed: &mut Option<T>) -> &mut T {
     if let Some(passed) = passed { passed } else { ruled_out() }
 }

@@ -1,4 +1,4 @@
-//! Lending a call's values to extensions, and what they get in place of a value that is generic.
+//! How a call's arguments and result are passed to extensions, and what stands in for a generic value.
 
 mod frame;
 mod sliced;

@@ -1,25 +1,26 @@
 //! A `&[T]` or `&Path` that a start extension may replace.
 //!
-//! A `&str` simply travels as a `Cow`. These cannot, since a point must compile even if its `T` is not
-//! `Clone`. So the `Cow` is made by the first extension that asks for one.
+//! A `&str` is simply passed as a `Cow`. These types cannot be, since `Cow<[T]>` needs `T: Clone` and a point must
+//! compile without that. So the `Cow` is created by the first extension that asks for one.
 
 use std::borrow::Cow;
 use std::ops::Deref;
 
 use super::view::Viewed;
 
+/// The original reference, and the `Cow` that takes its place once an extension has asked for one.
 pub struct Replaceable<'a, B: ?Sized> {
     original: &'a B,
     cow: Option<Box<dyn AnyCow<'a, B> + Send + Sync + 'a>>,
 }
 
-/// Its element of a frame.
+/// The element of a frame that holds a `Replaceable` argument.
 pub struct Sliced<'r, 'a, B: ?Sized>(pub Viewed<'r, Replaceable<'a, B>>);
 
-/// An argument as a body gets it whose result may borrow from it.
+/// Gives a replaceable argument its original lifetime back, for a body whose result may borrow from it.
 pub trait Original<'a>: Deref {
-    /// Replacing such an argument is refused, unless an alias named like `Result` hides the lifetime.
-    /// Then the replacement is leaked.
+    /// The compile-time checks refuse to replace an argument that the result borrows from, unless an alias named like
+    /// `Result` hides the lifetime. In that case the replacement is leaked.
     fn original(&self) -> &'a Self::Target;
 }
 

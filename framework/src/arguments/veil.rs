@@ -1,4 +1,7 @@
-//! A result whose type is generic. Extensions see a token in its place, and its error if that is concrete.
+//! Hiding a generic result from extensions.
+//!
+//! To *veil* a result is to set it aside and give extensions a `Hidden` token in its place. They still see the error of
+//! a `Result` if its type is concrete. To *unveil* is to exchange the token for the real value again.
 
 use std::marker::PhantomData;
 
@@ -6,20 +9,21 @@ use crate::Call;
 use crate::dispatch::{Newest, Park, Running, Slot};
 use crate::expansion::{PointRef, Probe};
 
-/// Stands for a result, or a success value, that extensions cannot see. Only running the body makes one.
+/// A token that stands for a result, or an `Ok` value, that extensions cannot see. Only running the body creates one.
 #[derive(Debug)]
 pub struct Hidden(());
 
 /// Takes the place of a generic success type, to find out what an alias such as `io::Result<T>` means.
 ///
-/// rustc checks no bounds on a type with a bound lifetime, so it may be put in any type that has such a name.
+/// rustc checks no bounds on a type that has a higher-ranked lifetime, so the stand-in can be the argument of any type
+/// that is named like a `Result`, whatever its bounds.
 pub struct StandIn<'a>(PhantomData<&'a ()>);
 
 impl<E> Probe<for<'a> fn(&'a ()) -> Result<StandIn<'a>, E>> {
     pub const HAS_CONCRETE_ERROR: bool = true;
 }
 
-/// The type that extensions see.
+/// Selects the type that extensions see in place of a generic result.
 pub trait Seen<const HAS_CONCRETE_ERROR: bool> {
     type Result;
 }
@@ -32,9 +36,9 @@ impl<E> Seen<true> for for<'a> fn(&'a ()) -> Result<StandIn<'a>, E> {
     type Result = Result<Hidden, E>;
 }
 
-/// What extensions see of an `R`.
+/// A type that extensions see in place of the result `R`.
 pub trait Veil<R>: Sized {
-    /// Puts what they may not see in `hidden`.
+    /// Moves the part that extensions may not see into `hidden`, and returns the rest.
     fn veil(result: R, hidden: &mut Option<R>) -> Self;
     fn unveil(self, hidden: Option<R>) -> R;
 }
@@ -61,7 +65,8 @@ impl<T, E> Veil<Result<T, E>> for Result<Hidden, E> {
 }
 
 impl<H: ?Sized> PointRef<H> {
-    /// The end phase of a hidden result, which no async extension can follow. `None` asks for a retry.
+    /// Runs the end extensions on a hidden result, and returns `None` if the call is to be retried. It never has to
+    /// wait, since a point with a hidden result cannot have async end extensions.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn end_hidden<A, S: Veil<R>, R>(self, running: &mut Running<'_>, arguments: &mut A, result: R) -> Option<R>
     where
@@ -76,7 +81,7 @@ impl<H: ?Sized> PointRef<H> {
     }
 }
 
-/// How an async point shows its body's `R` to wrappers as an `S`, and keeps the rest while they wait.
+/// How an async point shows its body's result `R` to wrappers as an `S`, and stores the hidden part while they wait.
 pub trait Keeping<R, S> {
     fn veil(result: R, hidden: &mut Option<R>) -> S;
     fn unveil(seen: S, hidden: Option<R>) -> R;
@@ -111,7 +116,7 @@ impl<R, S: Veil<R>, P: Park<R>> Keeping<R, S> for Veiled<P> {
     }
 
     fn suspend(&mut self, mut hidden: Option<R>) {
-        // To hold it would make the future of every such point less `Send` than its author wrote it.
+        // Storing a result that is not `Send` would make the future of every such point lose its own `Send`.
         assert!(
             self.0.park(&mut hidden),
             "a wrapper waits after the body, but the point's generic result has no `Send` bound, so it cannot be kept"

@@ -1,4 +1,4 @@
-//! Views: read-only parameters that a point works out from its arguments, when an extension asks.
+//! Views: read-only parameters that a point computes from its arguments when an extension asks for them.
 
 use std::borrow::Borrow;
 use std::fmt::{self, Debug, Display};
@@ -7,7 +7,7 @@ use std::ops::{Deref, DerefMut};
 use crate::dispatch::ruled_out;
 use crate::expansion::{Probe, Probed};
 
-/// An argument that a view reads. It is shared while the view is lent, and can be changed otherwise.
+/// An argument that a view reads. It is borrowed immutably while the frame contains views, and mutably otherwise.
 pub enum Viewed<'a, T: ?Sized + 'a> {
     Shared(&'a T),
     Exclusive(&'a mut T),
@@ -30,7 +30,8 @@ impl<T: ?Sized> DerefMut for Viewed<'_, T> {
     }
 }
 
-// The macro sees only a bound's name, which may be some other trait's. So each view by bound is a probe.
+// The macro sees only the name of a bound, which may belong to some other trait. So a view that comes from a bound is
+// probed for, and falls back to `NoView`.
 impl<'a, T: ?Sized + AsRef<X>, X: ?Sized> Probed<(&'a T, Probe<X>)> {
     pub fn view_as_ref(self) -> Option<&'a X> {
         Some(self.0.0.as_ref())
@@ -79,7 +80,7 @@ impl<X: ?Sized + Sync> Probe<X> {
     pub const SYNC: bool = true;
 }
 
-/// An async point lends a view by bound only if it is `Sync`, so that its future stays `Send`.
+/// An async point passes a view that comes from a bound only if the view is `Sync`, so that its future stays `Send`.
 pub trait Shareable<const SYNC: bool> {
     type View: ?Sized;
     fn share(view: Option<&Self>) -> Option<&Self::View>;
@@ -104,7 +105,7 @@ impl<X: ?Sized> Shareable<false> for X {
 /// A generic argument that can only be formatted.
 pub struct Printed<'a, const DEBUG: bool, const DISPLAY: bool>(pub Option<&'a dyn Debug>, pub Option<&'a dyn Display>);
 
-/// The same, formatted ahead for an async point, whose future could not hold a `&dyn Debug` and be `Send`.
+/// Like `Printed`, but formatted in advance, because an async point's future cannot hold a `&dyn Debug` and be `Send`.
 pub struct Rendered<const DEBUG: bool, const DISPLAY: bool> {
     debug: String,
     pretty: String,

@@ -15,11 +15,11 @@ use crate::dispatch::{Later, Park, Rest, Running, Slot, downcast, ruled_out, tak
 use crate::expansion::PointRef;
 use crate::provided::{Carry, Shown};
 
-/// The rest of an async call, as a wrapper gets it: a future of the wrappers inside it, and the body.
+/// The rest of an async call, as passed to a wrapper: a future that runs the inner wrappers and the body.
 ///
-/// The body is polled inside this future's own poll, so a span, a task-local, a timeout and
-/// `catch_unwind` all apply to it. A wrapper that never polls it answers in the body's place.
-/// Dropping it half way cancels the body. The end extensions run in either case.
+/// The body is polled inside this future's own poll, so a span, a task-local, a timeout and `catch_unwind` all apply to
+/// it. If a wrapper never polls this future, the wrapper's result takes the place of the body's. Dropping the future
+/// half way cancels the body. The end extensions run in either case.
 ///
 /// Async wrappers need the feature `async-around`.
 ///
@@ -41,13 +41,14 @@ use crate::provided::{Carry, Shown};
 ///
 /// # Panics
 ///
-/// If it is polled anywhere but inside its wrapper's own poll, such as on another thread.
+/// Panics if it is polled anywhere but inside its wrapper's own poll, such as on another thread, or if it is polled
+/// again after it has finished.
 #[must_use = "the body runs only when this is awaited"]
 pub struct AsyncNext<'a, R>(Inner<'a, R>);
 
 enum Inner<'a, R> {
     Wrapper(Rest<'a, R>),
-    /// Where the body leaves its result. The address also names the body.
+    /// The place where the body leaves its result. Its address also identifies the body in `polling`.
     Body(&'a Mutex<Option<R>>),
     Finished,
 }
@@ -99,7 +100,8 @@ pub struct Nested<'c, 's, R> {
     rest: &'s mut Option<Rest<'c, R>>,
     /// The flag tells whether `next` was polled.
     observer: Option<Box<(Observer<'c>, Arc<AtomicBool>)>>,
-    /// How many values the call provides, if this is the outermost wrapper, which carries them.
+    /// How many values the call provides. It is 0 except for the outermost wrapper, which keeps them on the thread's
+    /// stack while it is polled.
     provided: usize,
 }
 
@@ -131,8 +133,8 @@ impl<'c, R: 'c> Nested<'c, '_, R> {
 }
 
 impl<H: ?Sized> PointRef<H> {
-    /// What an async wrapper's hook does once it has copied its arguments. The wrappers inside it are
-    /// made at once, but none begins until it is polled.
+    /// Builds `next` for an async wrapper, whose hook calls this once it has copied its arguments. The futures of the
+    /// inner wrappers are created at once, but none starts until it is polled.
     #[inline(always)]
     pub fn nest_later<'c, 's, A, R: Send>(
         &self,
@@ -160,7 +162,7 @@ impl<H: ?Sized> PointRef<H> {
         (AsyncNext(Inner::Wrapper(noticed)), Nested { rest, observer, provided })
     }
 
-    /// Awaits `body` inside the call's wrappers, which see an `S` for its result.
+    /// Awaits `body` inside the call's wrappers, which see its result as an `S`.
     #[inline]
     pub fn around_later<'a, A, F: Future, S: 'a, P: Park<S>, K: Keeping<F::Output, S>>(
         self,
@@ -230,7 +232,7 @@ impl<F: Future, S, P: Park<S>, K: Keeping<F::Output, S>> Future for Wrapped<'_, 
     }
 }
 
-/// Not generic in the body, so that points with one result type share it.
+/// This is not generic over the body, so that points with the same result type share the code.
 #[inline]
 fn poll_wrapper<S>(
     wrapper: &mut Rest<'_, S>,
@@ -247,7 +249,7 @@ fn poll_wrapper<S>(
     seen
 }
 
-/// When a call is cancelled, the body goes first, while its wrappers still hold what they took for it.
+/// When a call is cancelled, the body is dropped first, while its wrappers still hold whatever they acquired for it.
 impl<F, S, P, K> Drop for Wrapped<'_, F, S, P, K> {
     fn drop(&mut self) {
         self.body.set(None);

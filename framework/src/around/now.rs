@@ -10,9 +10,9 @@ use crate::chain::Plan;
 use crate::dispatch::{HAS_SHORTCUTS, Later, Mode, Run, Running, Slot, downcast, ruled_out, take};
 use crate::expansion::{PointRef, Probe};
 
-/// The rest of a sync call, as a wrapper gets it: the wrappers inside it, and the body.
+/// The rest of a sync call, as passed to a wrapper: the inner wrappers and the body.
 ///
-/// A wrapper that does not [`run`](Self::run) it answers in the body's place.
+/// If a wrapper does not [`run`](Self::run) it, the wrapper's result takes the place of the body's.
 ///
 /// ```
 /// use hookpoint::{Next, extensible, extension};
@@ -34,7 +34,7 @@ use crate::expansion::{PointRef, Probe};
 pub struct Next<'a, R>(&'a mut dyn Once<R>);
 
 impl<R> Next<'_, R> {
-    /// Runs the rest of the call, here on this stack, and gives its result.
+    /// Runs the rest of the call on the current stack, and returns its result.
     #[inline]
     pub fn run(self) -> R {
         self.0.run()
@@ -69,7 +69,7 @@ impl<H: ?Sized> PointRef<H> {
         self.wrap(mode, run, &mut { arguments }, &mut Some(body))
     }
 
-    /// The same where the wrappers see an `S` in place of the result.
+    /// Like `around`, for a hidden result, which the wrappers see as an `S`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn around_hidden<A, S: Veil<R>, R>(
         self,
@@ -104,7 +104,7 @@ impl<H: ?Sized> PointRef<H> {
         call_wrapper(hook, arguments, call, plan, 0, body)
     }
 
-    /// What a wrapper's hook does once it has copied its arguments.
+    /// Calls `wrapper` with its `next`. A wrapper's hook calls this once it has copied its arguments.
     #[inline(always)]
     pub fn nest<'c, A, R>(
         &self,
@@ -124,7 +124,7 @@ impl<H: ?Sized> PointRef<H> {
     }
 }
 
-/// Runs a wrapper that has others inside it, or that is watched.
+/// Runs a wrapper that has other wrappers inside it, or that has a span or a trace.
 #[inline(never)]
 fn nest_apart<H, A, R>(
     arguments: &mut A,

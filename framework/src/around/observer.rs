@@ -4,7 +4,7 @@ use crate::Call;
 use crate::chain::{Plan, Site};
 use crate::span::Span;
 
-/// A wrapper that something watches, before it begins.
+/// The data for the span and trace of a wrapper that has not started yet.
 pub(super) struct Observer<'c> {
     site: &'static Site,
     plan: &'c Plan,

@@ -1,17 +1,17 @@
 //! How an [`AsyncNext`](super::AsyncNext) reaches a body that it cannot hold.
 //!
-//! A wrapper's future must be `Send` and the body's need not be. So the point keeps the body, and lends
-//! it through a thread-local for the length of each poll of its wrappers.
+//! A wrapper's future must be `Send`, but the body's need not be. So the point keeps the body, and makes it available
+//! through a thread-local during each poll of its wrappers.
 
 use std::cell::RefCell;
 use std::iter::successors;
 use std::task::Context;
 
-/// Polls a body and tells whether it has finished. Given no context, it drops the body.
+/// Polls a body and returns whether it has finished. Called with `None`, it drops the body.
 pub(super) type Body<'a> = dyn FnMut(Option<&mut Context<'_>>) -> bool + 'a;
 
-/// A body that is lent, and those of the calls around it. A wrapper may await its `next` inside another
-/// point's wrapper, so the outer ones must stay within reach.
+/// A linked list of the bodies that are available on this thread, innermost first. A wrapper may await its `next`
+/// inside another point's wrapper, so the outer bodies must stay reachable.
 struct BorrowedBody<'a> {
     id: usize,
     body: &'a dyn Fn(Option<&mut Context<'_>>) -> bool,
@@ -21,7 +21,7 @@ struct BorrowedBody<'a> {
 #[cfg(feature = "async-around")]
 scoped_tls_hkt::scoped_thread_local!(static INNERMOST: for<'a> &'a BorrowedBody<'a>);
 
-/// Calls `poll` with `body` lent under `id`.
+/// Calls `poll` with `body` available under `id`.
 pub(super) fn with_body(id: usize, body: &mut Body<'_>, poll: &mut dyn FnMut()) {
     let body = RefCell::new(body);
     with_innermost(|outer| {
@@ -33,7 +33,7 @@ pub(super) fn with_body(id: usize, body: &mut Body<'_>, poll: &mut dyn FnMut()) 
     })
 }
 
-/// Passes `cx` to the body that has this id. `None` if it is not lent.
+/// Passes `cx` to the body that has this id. Returns `None` if that body is not available on this thread.
 pub(super) fn reach(id: usize, cx: Option<&mut Context<'_>>) -> Option<bool> {
     with_innermost(|innermost| Some((successors(innermost, |it| it.outer).find(|it| it.id == id)?.body)(cx)))
 }

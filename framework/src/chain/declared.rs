@@ -6,14 +6,14 @@ use super::{Action, AnyHook, Entry, Fusion, Site, Typed};
 use crate::dispatch::Shortcut;
 use crate::{Extension, ExtensionInfo, Phase, Tier};
 
-/// What an extension's attribute and place say about it.
+/// The properties of an extension that come from its attribute and its location.
 pub struct Declared {
     pub name: &'static str,
     pub phase: Phase,
     pub order: u32,
     pub before: &'static [&'static str],
     pub after: &'static [&'static str],
-    /// The names of the arguments that it asks for.
+    /// The names of the arguments that the extension asks for.
     pub asks: &'static [&'static str],
     pub guard: bool,
     pub optional: bool,
@@ -26,7 +26,7 @@ pub struct Declared {
 }
 
 impl Declared {
-    /// Not generic, so that it is compiled once and not for each point.
+    /// Builds the extension. This is not generic, so that it is compiled once and not for each point.
     pub(crate) fn attach(
         self,
         site: &'static Site,

@@ -1,4 +1,4 @@
-//! One extension on one point.
+//! Entries: each is one extension, or one instruction such as "disable", attached to one point.
 
 use std::any::Any;
 use std::fmt;
@@ -11,7 +11,7 @@ use crate::{ExtensionInfo, Tier};
 
 pub(crate) type Attached = (&'static Site, Arc<Entry>);
 
-/// A `Box` of one of the point's hook types.
+/// A type-erased hook: the closure that calls an extension. It holds a `Box<H>`, where `H` is the point's hook type.
 pub(crate) type AnyHook = Arc<dyn Any + Send + Sync>;
 
 pub(crate) struct Entry {
@@ -22,11 +22,11 @@ pub(crate) struct Entry {
 
 pub(crate) enum Action {
     Typed(Typed),
-    /// Not a step of the chain: it takes out those of its name.
+    /// Removes the extensions that have this entry's name. It is not itself a step of the chain.
     Disable,
     #[cfg(feature = "dynamic")]
     Json(crate::dynamic::Handler),
-    /// Not a step of the chain: it is told about the others.
+    /// Receives a report on each extension that runs. It is not itself a step of the chain.
     #[cfg(feature = "dynamic")]
     Trace(crate::dynamic::Tracer),
 }
@@ -34,16 +34,16 @@ pub(crate) enum Action {
 pub(crate) struct Typed {
     pub(crate) hook: AnyHook,
     pub(crate) is_async: bool,
-    /// One bit for each argument that it asks for.
+    /// One bit for each argument that the extension asks for.
     pub(crate) asks: u64,
     pub(crate) may_retry: bool,
     pub(crate) shortcut: &'static dyn Shortcut,
     pub(crate) fusion: Option<&'static Fusion>,
-    /// The first file of a fusion has the hook that runs them all.
+    /// The hook that runs all files of a fusion. Only the fusion's first file has it.
     pub(crate) fused: Option<AnyHook>,
 }
 
-/// Neighbouring files of one folder that are also compiled as one hook. Its address is its identity.
+/// A run of neighbouring files in one folder that are also compiled as a single hook. Its address identifies it.
 pub struct Fusion {
     pub files: u32,
 }
@@ -65,7 +65,7 @@ impl Entry {
         }
     }
 
-    /// One bit for each argument that it asks for.
+    /// One bit for each argument that the extension asks for.
     pub(super) fn asks(&self) -> u64 {
         match &self.action {
             Action::Typed(typed) => typed.asks,
@@ -75,7 +75,7 @@ impl Entry {
         }
     }
 
-    /// Tells of an extension that was skipped, where the call has no error to carry the news.
+    /// Reports on standard error that this extension was skipped, for when the call cannot return that as an error.
     pub(crate) fn report(&self, site: &Site, cause: &dyn fmt::Display) {
         let info = &self.info;
         let cause = cause.to_string().replace(char::is_control, " ");
@@ -91,7 +91,7 @@ impl Entry {
         );
     }
 
-    /// Whether it is linked and no guard, and has the name and phase of `file`.
+    /// Whether `file` replaces this entry: the entry is linked, is not a guard, and has the same name and phase.
     pub(crate) fn is_replaced_by(&self, file: &ExtensionInfo) -> bool {
         let own = &self.info;
         own.tier == Tier::Linked && !own.guard && (own.phase, &own.name) == (file.phase, &file.name)

@@ -5,7 +5,7 @@ use std::hash::{BuildHasherDefault, Hasher};
 
 pub(crate) type IdMap<K, V> = HashMap<K, V, BuildHasherDefault<IdHasher>>;
 
-/// No user chooses an id, so one multiplication is enough. The default hasher would cost more than a call.
+/// No user chooses an id, so one multiplication is enough. The default hasher would cost more than a call of a point.
 #[derive(Default)]
 pub(crate) struct IdHasher(u64);
 

@@ -1,10 +1,11 @@
-//! What one scope changes.
+//! Layers: the changes that one scope makes to the extensions of each point.
 
 use std::sync::Arc;
 
 use super::{Attached, Entry, IdMap, Site};
 
-/// While it lives, the points that it changes check for a scope on each call. Others stay idle.
+/// One scope's changes, by site id. While a layer exists, the points that it changes check for a scope on each call.
+/// Other points are not slowed down.
 pub(crate) struct Layer(IdMap<usize, Edits>);
 
 struct Edits {
@@ -45,7 +46,7 @@ impl Layer {
     /// Applies `layers`, outermost first, to the entries of `site`.
     pub(super) fn apply(layers: &[&Self], site: &Site, entries: &mut Vec<Arc<Entry>>) {
         let edits = || layers.iter().filter_map(|layer| layer.0.get(&site.id()));
-        // All profiles first, so that an inner one does not bring back what an outer scope disabled.
+        // Apply all profiles first, so that an inner profile does not bring back what an outer scope disabled.
         for file in edits().flat_map(|edits| &edits.profiled) {
             let is_replaced = |other: &Entry| other.profile != file.profile && other.is_replaced_by(&file.info);
             entries.retain(|other| !Arc::ptr_eq(file, other) && !is_replaced(other));

@@ -1,8 +1,8 @@
-//! Holding a plan that can change, with no lock and no write that threads share.
+//! Leases: how a call holds a plan that can change, without a lock or a write to memory that threads share.
 //!
-//! Each thread counts its references to a plan on a lease of its own. The point owns the leases and a
-//! thread remembers only a weak reference, so a detached closure is dropped as soon as the last call
-//! that uses it ends, even if a thread that once called it now sleeps.
+//! A lease is one thread's own reference-counted handle to a shared plan. The point owns the leases, and each thread
+//! keeps only a weak reference. So a detached closure is dropped as soon as the last call that uses it ends, even if a
+//! thread that once called it is now asleep.
 
 use std::cell::RefCell;
 use std::ops::Deref;
@@ -10,10 +10,10 @@ use std::sync::{Arc, Weak};
 
 use super::{IdMap, Plan};
 
-/// The ids of a site, of the thread's stack of scopes, and of the instance's.
+/// The ids of the site, the thread's stack of scopes, and the instance's stack of scopes.
 pub(super) type Key = (usize, usize, usize);
 
-/// The alignment keeps its reference count off the cache lines of other threads.
+/// One thread's handle to a plan. The alignment keeps its reference count off the cache lines that other threads use.
 #[repr(align(128))]
 pub(crate) struct Lease {
     plan: Arc<Plan>,
@@ -29,7 +29,7 @@ pub(super) struct Leased {
 
 struct Remembered {
     leases: IdMap<Key, Weak<Lease>>,
-    /// The size at which ended leases are next cleared out.
+    /// The size at which dead weak references are next removed from the map.
     limit: usize,
 }
 
@@ -38,10 +38,10 @@ thread_local! {
 }
 
 impl Lease {
-    /// This thread's lease, if it is still good.
+    /// Returns this thread's lease, unless it has been dropped or is out of date.
     #[inline]
     pub(super) fn find(key: Key, version: usize) -> Option<Arc<Self>> {
-        // A point may be called from a thread-local's destructor, when this one is gone.
+        // `try_with`, because a point may be called from another thread-local's destructor after this one is gone.
         let found = REMEMBERED.try_with(|remembered| remembered.borrow().leases.get(&key)?.upgrade()).ok()?;
         found.filter(|lease| lease.version == version)
     }

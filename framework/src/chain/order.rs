@@ -7,8 +7,8 @@ use crate::{ExtensionInfo, Phase, Tier};
 
 /// Sorts `entries` into the order in which they run.
 pub(super) fn sort(entries: &mut [Arc<Entry>]) {
-    // By insertion, which for lists this short saves every program the size of a general sort. It is
-    // stable, so that closures from one line run in the order they were attached.
+    // An insertion sort is enough for lists this short, and saves every program the code size of a general sort. It is
+    // stable, so closures from one source line run in the order in which they were attached.
     for last in 1..entries.len() {
         let place = entries[..last].partition_point(|entry| rank(&entry.info) <= rank(&entries[last].info));
         (place..last).rev().for_each(|index| entries.swap(index, index + 1));
@@ -49,7 +49,7 @@ pub(crate) fn conflicts(entries: &[Arc<Entry>]) -> Vec<String> {
     found
 }
 
-/// No name moves an extension out of its group.
+/// The phase, and whether the extension is a guard. `before` and `after` never move an extension out of this group.
 fn group(info: &ExtensionInfo) -> (u8, bool) {
     let phase = match info.phase {
         Phase::Start => 0,
@@ -59,22 +59,22 @@ fn group(info: &ExtensionInfo) -> (u8, bool) {
     (phase, info.guard)
 }
 
-/// The module comes before the file, whose path can depend on where the source was checked out.
+/// The sort key. The module comes before the file, whose path can depend on where the source was checked out.
 fn rank(info: &ExtensionInfo) -> ((u8, bool), u32, Tier, &str, &str, &str, u32) {
     (group(info), info.order, info.tier, &info.name, info.module, &info.file, info.line)
 }
 
-/// That one extension of a group runs before another. Both are indices in the order by number.
+/// A `before` or `after` constraint between two extensions of a group. Both are indices into the list sorted by number.
 struct Wish {
     earlier: usize,
     later: usize,
-    /// Whether the earlier one asked for it, and so is the one to move.
+    /// Whether the constraint is a `before`, so that the earlier extension is the one to move.
     is_before: bool,
 }
 
 struct Wishes {
     all: Vec<Wish>,
-    /// For each extension, those that are to run after it.
+    /// For each extension, the extensions that must run after it.
     followers: Vec<Vec<usize>>,
 }
 
@@ -104,8 +104,8 @@ impl Wishes {
         is_reached[wish.earlier]
     }
 
-    /// Takes the first extension that waits for no other, again and again. `after` thus delays one only
-    /// until its turn, and `before` gives it the place of the one that it names.
+    /// Sorts topologically, by repeatedly taking the first extension that waits for no other. So `after` delays an
+    /// extension only as far as needed, and `before` moves it to the place of the extension that it names.
     fn order(&self) -> Vec<usize> {
         let mut open: Vec<_> = self.all.iter().filter(|wish| !self.is_in_a_cycle(wish)).collect();
         let mut places: Vec<_> = (0..self.followers.len()).collect();

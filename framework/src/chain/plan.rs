@@ -1,4 +1,4 @@
-//! The extensions that a call runs, laid out for the engine.
+//! Plans: the extensions that a call runs, sorted and laid out for the engine.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -7,14 +7,14 @@ use super::{Action, AnyHook, Entry, Fusion, State, Typed, order};
 use crate::Phase;
 use crate::expansion::{Meta, Passing};
 
-/// An immutable chain. A call holds one from start to end, whatever is attached meanwhile.
+/// An immutable chain of extensions. A call keeps the same plan from start to end, whatever is attached meanwhile.
 #[derive(Default)]
 pub struct Plan {
     /// The start extensions, then the guards, then the end extensions.
     pub(crate) steps: Vec<Step>,
     pub(crate) first_guard: u32,
     pub(crate) first_at_end: u32,
-    /// Outermost first.
+    /// The wrappers, outermost first.
     pub(crate) wrappers: Vec<Arc<Entry>>,
     /// Whether the first `Return` skips the other start extensions.
     pub(crate) is_first: bool,
@@ -29,16 +29,17 @@ pub struct Plan {
 
 pub(crate) struct Step {
     pub(crate) entry: Arc<Entry>,
-    /// The hook to call, if a call is all that it takes: the step is typed, and neither async nor optional.
+    /// The hook, if the engine can simply call it: the extension is typed, and neither async nor optional.
     pub(crate) plain: Option<AnyHook>,
-    /// How many steps that hook does. It is more than one if it is fused.
+    /// How many steps the `plain` hook performs. A fused hook performs more than one.
     pub(crate) covers: u32,
-    /// One bit for each view that it asks for.
+    /// One bit for each view that the extension asks for.
     pub(crate) views: u32,
 }
 
 impl Plan {
-    /// Every argument, and bits that no argument has.
+    /// The value of `keeps` if the call may be retried. It sets the bit of every argument, and bits that no argument
+    /// has.
     const KEEPS_FOR_RETRY: u64 = u64::MAX;
 
     pub(crate) fn new(meta: &Meta, mut entries: Vec<Arc<Entry>>) -> Self {
@@ -100,7 +101,7 @@ impl Plan {
         false
     }
 
-    /// Lays the point's shortcut and returns its [`State`], if its hooks can simply be called in turn.
+    /// Installs the point's shortcut and returns the bits of its [`State`], if its hooks can simply be called in turn.
     pub(super) fn lay_shortcut(&'static self) -> Option<u32> {
         if !crate::dispatch::HAS_SHORTCUTS {
             return None;
@@ -111,7 +112,7 @@ impl Plan {
             hooks[step.entry.info.phase as usize].push(hook as _);
             rest = &rest[step.covers as usize..];
         }
-        // The arguments kept for a retry do not fit.
+        // This fails for a plan that may retry, because `KEEPS_FOR_RETRY` does not fit in the state word.
         let state = State::of_shortcut(hooks.each_ref().map(Vec::len), self)?;
         self.entries().next()?.typed()?.shortcut.lay(self, &hooks);
         Some(state)
@@ -121,7 +122,7 @@ impl Plan {
 impl Step {
     fn first_of(entries: &[Arc<Entry>], views: u64, is_first: bool) -> Self {
         let entry = &entries[0];
-        // A fused hook neither stops at a `Return` nor gives the point a chance to work out a view.
+        // A fused hook cannot stop at a `Return`, and gives the point no chance to compute a view between its files.
         let is_whole = |fusion: &Fusion| {
             let is_member = |entry: &Arc<Entry>| {
                 let its = entry.typed().and_then(|typed| typed.fusion);

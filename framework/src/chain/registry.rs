@@ -84,7 +84,7 @@ pub(crate) fn profile(name: &str) -> Vec<Attached> {
     LINKED.profiled.iter().filter(|(_, entry)| entry.profile == Some(name)).cloned().collect()
 }
 
-/// Sorted by key.
+/// All linked points, sorted by key.
 pub(crate) fn sites() -> &'static [&'static Site] {
     &SITES
 }
@@ -108,7 +108,8 @@ pub(crate) fn by_pattern(pattern: &str) -> Result<Vec<&'static Site>, AttachErro
     if found.is_empty() { Err(AttachError::UnknownPoint { key: pattern.to_owned() }) } else { Ok(found) }
 }
 
-/// `*` stands for any text. Taking each piece at its first place never needs to backtrack.
+/// Whether `key` matches `glob`, in which `*` stands for any text. Matching each literal piece at its first occurrence
+/// is enough, so there is no backtracking.
 pub(crate) fn matches(glob: &str, key: &str) -> bool {
     let Some((prefix, rest)) = glob.split_once('*') else { return glob == key };
     let (middle, suffix) = rest.rsplit_once('*').unwrap_or(("", rest));

@@ -10,6 +10,8 @@ use super::lease::{Lease, Leased};
 use super::{Attached, Entry, IdMap, Plan, PlanRef, Stack, State, registry};
 use crate::expansion::Meta;
 
+/// A site is the part of a point's static that does not depend on its types. It tracks which extensions are attached,
+/// and gives each call its plan.
 pub struct Site {
     /// The bits of a [`State`]. It is zero when there is nothing to run.
     state: AtomicU32,
@@ -18,7 +20,7 @@ pub struct Site {
     resolved: ManuallyDrop<OnceLock<&'static Resolved>>,
 }
 
-/// Worked out on first use, so that it takes no room in the binary.
+/// The part of a site that is computed on first use, so that it takes no room in the binary.
 struct Resolved {
     key: Cow<'static, str>,
     linked: &'static Plan,
@@ -27,11 +29,11 @@ struct Resolved {
     changes: Mutex<Changes>,
 }
 
-/// What was attached at run time. No extension runs, or is dropped, under its lock.
+/// The changes made at run time. No extension runs, or is dropped, while the lock on this is held.
 #[derive(Default)]
 struct Changes {
     registered: Vec<Arc<Entry>>,
-    /// By the id of the thread's stack of scopes that each is for, and then by that of the instance's.
+    /// The cached plans, by the id of the thread's stack of scopes and then by the id of the instance's stack.
     plans: IdMap<usize, IdMap<usize, Leased>>,
     /// How many live scopes change this point.
     scopes: usize,
@@ -49,11 +51,11 @@ impl Site {
 
     #[inline]
     pub(crate) fn state(&self) -> State {
-        // Whoever sees that there is a shortcut must also see its hooks.
+        // `Acquire`, because a thread that sees the shortcut bit must also see the shortcut's hooks.
         State(self.state.load(Acquire).into())
     }
 
-    /// Tells apart points that share a key.
+    /// The site's address, which tells apart points that share a key.
     pub(crate) fn id(&self) -> usize {
         std::ptr::from_ref(self).addr()
     }
@@ -62,7 +64,7 @@ impl Site {
         &self.resolved().key
     }
 
-    /// Every linked entry, those that wait for a profile included.
+    /// Every linked entry, including those that run only under a profile.
     pub(crate) fn linked(&self) -> &'static [Arc<Entry>] {
         registry::linked_to(self)
     }
@@ -97,7 +99,7 @@ impl Site {
         self.resolved().linked
     }
 
-    /// The chain for a call that begins on this thread now.
+    /// The plan for a call that begins on this thread now.
     #[inline]
     pub(crate) fn plan(&'static self) -> PlanRef {
         let resolved = self.resolved();
@@ -110,7 +112,8 @@ impl Site {
         PlanRef::Leased(lease.unwrap_or_else(|| self.lease(stack, None)))
     }
 
-    /// The same for a call on an instance that has the scopes `instance`, unless they leave this point alone.
+    /// Like `plan`, for a call on an instance that has the scopes `instance`. It returns `None` if those scopes do not
+    /// change this point.
     pub(crate) fn plan_on(&'static self, instance: &Stack) -> Option<Arc<Lease>> {
         if self.state.load(Relaxed) & State::SCOPED == 0 || !instance.changes(self) {
             return None;
@@ -120,7 +123,7 @@ impl Site {
         Some(lease.unwrap_or_else(|| self.lease(stack, Some(instance))))
     }
 
-    /// A thread comes here for its first call after each change.
+    /// The slow path, which a thread takes on its first call after each change.
     #[cold]
     fn lease(&'static self, stack_id: usize, instance: Option<&Stack>) -> Arc<Lease> {
         let stack = Stack::current().filter(|_| stack_id != Stack::NO_ID);
@@ -129,7 +132,7 @@ impl Site {
         let leased = plans.entry(stack_id).or_default().entry(instance_id).or_insert_with(|| {
             let mut entries = self.always_linked().chain(registered.iter().cloned()).collect();
             instance.inspect(|instance| instance.was_instance.store(true, Relaxed));
-            // The thread's scopes are the inner ones, so that a test can replace what an instance has.
+            // The thread's scopes are applied last, so that a test can replace an instance's extensions.
             Stack::apply(instance.into_iter().chain(stack.as_deref()), self, &mut entries);
             Leased::new(Plan::new(self.meta, entries))
         });

@@ -12,12 +12,12 @@ thread_local! {
 
 /// Nested scopes, outermost first.
 pub(crate) struct Stack {
-    /// Not its address, which a later stack could have while a call still holds a plan of this one.
+    /// A counter and not the address, which a later stack could reuse while a call still holds a plan for this one.
     pub(super) id: usize,
-    /// Whether it has served as the scope of an instance.
+    /// Whether this stack has been used as the scope of an instance.
     pub(super) was_instance: AtomicBool,
     layers: Vec<Arc<Layer>>,
-    /// The points that keep a plan for it, by their ids.
+    /// The sites that have cached a plan for this stack, by id.
     planned: Mutex<IdMap<usize, &'static Site>>,
 }
 
@@ -45,7 +45,7 @@ impl Stack {
     }
 
     pub(crate) fn current() -> Option<Arc<Self>> {
-        // A point may be called from a thread-local's destructor, when this one is gone.
+        // `try_with`, because a point may be called from another thread-local's destructor after this one is gone.
         CURRENT.try_with(|current| current.borrow().clone()).unwrap_or_default()
     }
 
@@ -53,7 +53,7 @@ impl Stack {
         Entered(replace_current(stack))
     }
 
-    /// A layer that is already in effect is not applied twice.
+    /// Nests `inner` inside `outer`. A layer that is already in effect is not added again.
     pub(crate) fn nest(outer: Option<Arc<Self>>, inner: Option<Arc<Self>>) -> Option<Arc<Self>> {
         let (Some(above), Some(below)) = (&outer, &inner) else { return outer.or(inner) };
         let is_new = |layer: &&Arc<Layer>| !above.layers.iter().any(|other| Arc::ptr_eq(layer, other));
@@ -68,7 +68,8 @@ impl Stack {
         self.layers.iter().any(|layer| layer.changes(site))
     }
 
-    /// Changes the entries of a plan that `site` then keeps until one of `stacks` is dropped. No layer applies twice.
+    /// Applies `stacks` to the entries of a new plan, which `site` then caches until one of the stacks is dropped. No
+    /// layer is applied twice.
     pub(super) fn apply<'s>(
         stacks: impl Iterator<Item = &'s Self>,
         site: &'static Site,

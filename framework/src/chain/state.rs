@@ -17,13 +17,13 @@ impl State {
     /// The shortcut is not [direct](Self::is_direct).
     const INDIRECT: u32 = 32;
     const WRAPPED: u32 = 64;
-    /// The bits above these are those of [`Plan::keeps`].
+    /// The number of low bits that are flags. The bits above them hold [`Plan::keeps`].
     const FLAG_BITS: u32 = 8;
 
-    /// The state of a call that has yet to look for its plan.
+    /// The state of a call that has not looked up its plan yet.
     pub(crate) const UNPLANNED: Self = Self(Self::LINKED as u64);
 
-    /// The bits for a shortcut with so many hooks in each phase, if they fit in a point's word.
+    /// The bits for a shortcut with the given numbers of start and end hooks, or `None` if they do not fit in 32 bits.
     pub(super) fn of_shortcut([start, end]: [usize; 2], plan: &Plan) -> Option<u32> {
         let is_direct = plan.keeps == 0 && start.max(end) <= usize::from(plan.wrappers.is_empty());
         Self::of(plan, if is_direct { Self::SHORTCUT } else { Self::SHORTCUT | Self::INDIRECT }).0.try_into().ok()
@@ -51,13 +51,14 @@ impl State {
         self.0 & u64::from(Self::NEEDS_PLAN) != 0
     }
 
-    /// Whether the call keeps no argument, and has either at most one hook on each side or only wrappers.
+    /// Whether the call is *direct*: it takes the shortcut, clones no argument, and has either at most one hook on each
+    /// side of the body or only wrappers.
     #[inline]
     pub(crate) fn is_direct(self) -> bool {
         self.0 & u64::from(Self::NEEDS_PLAN | Self::INDIRECT) == 0
     }
 
-    /// Whether it is direct and has no wrapper.
+    /// Whether the call is direct and has no wrapper.
     #[inline]
     pub(crate) fn is_direct_and_bare(self) -> bool {
         self.0 & u64::from(Self::NEEDS_PLAN | Self::INDIRECT | Self::WRAPPED) == 0

@@ -10,7 +10,7 @@ use crate::Phase;
 use crate::chain::{Plan, Step};
 use crate::flow::Effect;
 
-/// What a call is at, or turns to next.
+/// The stage that a call is in, or enters next.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stage {
     Start,
@@ -18,7 +18,7 @@ pub(super) enum Stage {
     End,
 }
 
-/// How far one call has come.
+/// The progress of one call through its plan.
 #[derive(Clone)]
 pub(crate) struct Cursor {
     pub(super) stage: Stage,
@@ -28,11 +28,12 @@ pub(crate) struct Cursor {
     next: u32,
     /// Whether a start extension has given a result in place of the body's.
     pub(crate) skipped: bool,
-    /// For each phase, whether the rest of it is left out: at start for a failure, at end for a retry.
+    /// For the start and end phases, whether the remaining steps are skipped: at start after a failure, and at end for
+    /// a retry.
     halted: [bool; 2],
-    /// Whether an end extension may have changed an argument since the guards last judged.
+    /// Whether an end extension may have changed an argument since the guards last ran.
     pub(crate) unjudged: bool,
-    /// Whether the call has paused for the point to lend a frame with other views.
+    /// Whether the call has paused so that the point can build a new frame with different views.
     pub(super) needs_frame: bool,
     /// What the latest extension did, for a trace.
     pub(crate) effect: Effect,
@@ -56,7 +57,7 @@ impl Cursor {
         self.halted = [false; 2];
         (self.stage, self.next) = match self.stage {
             Stage::Start if self.attempt == 0 => (Stage::Start, 0),
-            // On a retry only the guards run, and only if they have something new to judge.
+            // On a retry only the guards run, and only if an argument may have changed.
             Stage::Start if std::mem::take(&mut self.unjudged) => (Stage::Start, plan.first_guard),
             Stage::Start => (Stage::Start, plan.first_at_end),
             Stage::Body | Stage::End => (Stage::End, plan.first_at_end),
@@ -83,7 +84,7 @@ impl Cursor {
         self.next += steps;
     }
 
-    /// Applies what an extension did. Its result, if it gave one, is already the call's.
+    /// Records an extension's effect. If the extension gave a result, the caller stores that separately.
     #[inline(always)]
     pub(crate) fn note(&mut self, phase: Phase, effect: Effect) {
         match (phase, effect) {
@@ -105,7 +106,7 @@ impl Cursor {
         self.halted[phase as usize]
     }
 
-    /// Ends the start phase. Unless it is skipped, the body runs now.
+    /// Ends the start phase. The body runs next, unless it is skipped.
     #[inline]
     pub(super) fn finish_start(&mut self) {
         if self.skipped { self.stage = Stage::End } else { self.start_body(self.attempt.saturating_add(1)) }
@@ -116,7 +117,7 @@ impl Cursor {
         (self.stage, self.attempt) = (Stage::Body, attempt);
     }
 
-    /// Ends the end phase, and tells whether that ends the call. If not, it is retried.
+    /// Ends the end phase. Returns `true` if the call is over, and `false` if it is to be retried.
     #[inline]
     pub(super) fn finish_end(&mut self) -> bool {
         if self.is_halted(Phase::End) {

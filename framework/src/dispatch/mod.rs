@@ -1,9 +1,11 @@
 //! Running a call's extensions.
 //!
-//! A point has one hook type, `H`: a `dyn Fn` over a frame of references to its arguments, the
-//! [`Call`](crate::Call), and a [`Slot`] for its result. Whatever is generic in that type is compiled again
-//! for each point, so `typed` and `waiting` do as little as they can. The rest is compiled once:
-//! `cursor` has the rules, `run` follows them, and `watch` surrounds a step that needs more than a call.
+//! A *hook* is the closure through which a point calls an extension. Each point has one hook type, `H`: a `dyn Fn` that
+//! takes a frame of references to the arguments, the [`Call`](crate::Call), and a [`Slot`] for the result.
+//!
+//! Code that is generic over `H` is compiled again for each point, so `typed` and `waiting` do as little as they can.
+//! The rest is compiled once: `cursor` has the rules, `run` follows them, and `watch` handles a step that needs more
+//! than a plain function call.
 
 mod cursor;
 mod run;

@@ -1,4 +1,4 @@
-//! The engine: one call's way through any plan, for points of every type.
+//! The engine, which takes one call through its plan. It is compiled once for points of every type.
 
 use std::any::Any;
 use std::mem::ManuallyDrop;
@@ -12,19 +12,19 @@ use crate::provided::Shown;
 use crate::span::Span;
 use crate::{Call, Phase};
 
-/// A call's arguments and result, with their types forgotten.
+/// A call's arguments and result, with their types erased.
 pub(crate) trait Frame {
-    /// Calls a hook of the point's type on them. `None` stands for the point's JSON lens.
+    /// Calls a hook of the point's type on the arguments and result. `None` stands for the point's JSON lens.
     fn call(&mut self, hook: Option<&dyn Any>, call: &mut Call);
 }
 
 /// One call of a point that has extensions.
 ///
-/// Its fields are dropped by hand, so that each point compiles one check and one call for them.
+/// Its fields are dropped by hand, so that the destructor compiled into each point is one check and one call.
 pub struct Run {
     pub(crate) call: ManuallyDrop<Call>,
     pub(super) state: State,
-    /// Made when the engine first runs.
+    /// Filled in when the engine first runs.
     planned: ManuallyDrop<Option<Planned>>,
 }
 
@@ -45,15 +45,15 @@ impl Run {
         Self { call: ManuallyDrop::new(Call::new(site)), state, planned: ManuallyDrop::new(None) }
     }
 
-    /// Settles the plan before the engine would.
+    /// Sets the plan in advance, so that the engine does not look one up.
     pub(crate) fn follow(&mut self, plan: PlanRef) {
         (self.state, *self.planned) = (State::planned(&plan), Some(Planned { waiting: None, plan }));
     }
 
-    /// Runs extensions until the body is due, a step [waits](Self::is_waiting) or needs other views, or the
-    /// end phase is over.
+    /// Runs extensions until the body is due, a step [waits](Self::is_waiting) or needs a frame with different views,
+    /// or the end phase is over.
     ///
-    /// It returns `false` if the result so far is void, because the call is retried.
+    /// Returns `false` if the call is being retried, so that the current result must be discarded.
     #[inline(never)]
     pub(super) fn advance(&mut self, frame: &mut dyn Frame) -> bool {
         let Self { call, state, planned } = self;
@@ -113,7 +113,7 @@ impl Run {
 
     #[inline(never)]
     fn clear(&mut self) {
-        // Taken first, so that it is dropped even if a destructor of the plan's panics.
+        // Take the call first, so that it is dropped even if a destructor in the plan panics.
         let _call = self.call.take();
         if let Some(Planned { waiting, plan: _plan }) = self.planned.take() {
             waiting.into_iter().for_each(drop_apart);
@@ -129,24 +129,24 @@ impl Run {
     }
 }
 
-/// A point's hold on its run, which it lacks while it is idle.
+/// A point's reference to its current `Run`. There is no run if the point is idle, that is, has no extensions.
 pub struct Running<'r> {
     pub(super) run: Option<&'r mut Run>,
     pub(crate) mode: Mode,
 }
 
-/// What the optimiser is told about a run, so that it can leave out the rest.
+/// The kind of a run. It is a constant in each inlined copy of a point, so the optimiser can remove the other cases.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Mode {
     General,
-    /// It is [direct](State::is_direct), and has no wrapper.
+    /// The call is [direct](State::is_direct), and has no wrapper.
     Direct,
-    /// It is direct, and has nothing but wrappers.
+    /// The call is direct, and has only wrappers.
     OnlyWrapped,
 }
 
-// An optimised build inlines these early, so that each copy of a point loses what its mode rules out before
-// any work is spent on it.
+// An optimised build inlines these methods early, so that each copy of a point drops the code that its mode rules out
+// before the compiler spends any work on it.
 impl<'r> Running<'r> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn of(run: Option<&'r mut Run>) -> Self {
@@ -186,7 +186,7 @@ impl<'r> Running<'r> {
         self.mode == Mode::General && self.run.as_ref().is_some_and(|run| run.call.cursor.needs_frame)
     }
 
-    /// Whether the next frame is to have any of the views that have a bit in `places`.
+    /// Whether the next frame must contain any of the views whose bits are set in `places`.
     #[inline]
     pub fn shows(&self, places: u32) -> bool {
         let Some(Run { call, planned, .. }) = self.run.as_deref().filter(|_| self.needs_frame()) else { return false };
@@ -219,7 +219,7 @@ impl Drop for Run {
     }
 }
 
-/// Keeps a rare and large destructor out of a function that most calls run.
+/// Drops a value out of line, to keep a large, rarely needed destructor out of a function that most calls run.
 #[cold]
 #[inline(never)]
 fn drop_apart<T>(_: T) {}

@@ -13,7 +13,7 @@ use crate::{Call, Phase};
 /// Where a hook finds and leaves the result. It is two pointers, so it is passed in registers.
 pub struct Slot<'c, 's, R: 'c> {
     pub result: &'s mut Option<R>,
-    /// What an async hook or a wrapper gets besides.
+    /// The extra state that an async hook or a wrapper needs.
     pub(crate) later: Option<&'s mut Later<'c, R>>,
 }
 
@@ -29,7 +29,8 @@ impl<'s, R> Slot<'_, 's, R> {
     }
 }
 
-/// A result on its way to the engine. It has no destructor, so rustc knows that it is gone at each `.await`.
+/// The latest result, on its way to the engine. It has no destructor, so rustc can tell that it is not held across an
+/// `.await`.
 pub struct Newest<R>(pub(super) ManuallyDrop<Option<R>>);
 
 impl<R> Newest<R> {
@@ -48,11 +49,12 @@ impl<R> Newest<R> {
 /// The static behind a point.
 pub struct Dispatcher<H: ?Sized + 'static> {
     pub site: Site,
-    /// The [`Shortcut`] of each phase. `ManuallyDrop` saves compiling a destructor that never runs.
+    /// The first link of the [`Shortcut`] for the start and end phases. `ManuallyDrop` saves compiling a destructor
+    /// that never runs.
     first: ManuallyDrop<[OnceLock<Link<H>>; 2]>,
     /// The outermost wrapper of the shortcut, and the plan that has the others.
     wrapper: ManuallyDrop<OnceLock<&'static (&'static H, &'static Plan)>>,
-    /// Called through a pointer, so that its callers are the same code for many points, which LLVM then merges.
+    /// Called through a pointer, so that its callers compile to identical code for many points, which LLVM then merges.
     pub(crate) downcast: fn(&dyn Any) -> &H,
     #[cfg(feature = "dynamic")]
     lens: &'static H,
@@ -63,12 +65,13 @@ struct Link<H: ?Sized + 'static> {
     next: Option<&'static Self>,
 }
 
-/// Whether calls take shortcuts. Without the optimiser they would gain little, and add a third to a point's build.
+/// Whether calls take shortcuts. In a debug build they would gain little, and add a third to a point's compile time.
 pub(crate) const HAS_SHORTCUTS: bool = !cfg!(debug_assertions);
 
-/// A linked plan whose steps are all plain calls, with their types checked once and not on each call.
+/// A fast path past the engine, for a linked plan whose steps are all plain calls. The hooks are downcast once, when
+/// the shortcut is installed, and not on each call.
 ///
-/// Only an extension names this trait, so a point that has none does not compile it.
+/// Only an extension's expansion names this trait, so it is not compiled for a point that has no extension.
 pub(crate) trait Shortcut: Sync {
     fn lay(&self, plan: &'static Plan, phases: &[Vec<&'static dyn Any>; 2]);
 }
@@ -133,7 +136,8 @@ pub(super) struct Typed<'a, H: ?Sized + 'static, A, R>(
 );
 
 impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Typed<'_, H, A, R> {
-    /// A phase of a direct call. It tells whether that was all, which it is not if the body is skipped.
+    /// Runs one phase of a direct call. Returns `false` if a start extension skipped the body, in which case the end
+    /// phase has still to run.
     #[inline(always)]
     pub(super) fn run_one(self, run: &mut Run) -> bool {
         let Self(dispatcher, arguments, result) = self;
@@ -147,7 +151,7 @@ impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Typ
         is_at_end || result.is_none()
     }
 
-    /// Runs extensions on the result so far, as far as [`Run::advance`] does.
+    /// Runs extensions on the current result, and stops where [`Run::advance`] does.
     #[inline(never)]
     pub(super) fn run(dispatcher: &'static Dispatcher<H>, arguments: &mut A, result: &mut Option<R>, run: &mut Run) {
         if !HAS_SHORTCUTS || run.state.needs_plan() {
@@ -188,8 +192,8 @@ impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Typ
 impl<H: ?Sized> PointRef<H> {
     /// Calls a sync point's `function`, with a run unless the point is idle.
     ///
-    /// A release build inlines `function` once for each `Mode` and once for an idle point, where it folds
-    /// to the bare body. Their stack frames stay out of each other's way.
+    /// A release build inlines `function` once for each `Mode` and once for an idle point, where it reduces to the bare
+    /// body. The copies are split over separate functions, so that they do not enlarge each other's stack frames.
     #[inline(always)]
     pub fn enter<R>(self, function: impl FnOnce(Running<'_>) -> R) -> R {
         #[inline(never)]
@@ -238,7 +242,7 @@ impl<H: ?Sized> PointRef<H> {
         } else if !is_at_end {
             return None;
         }
-        // Saying that a direct call is never retried takes the loop out of its code.
+        // Telling the optimiser that a direct call is never retried removes the loop from its code.
         if is_direct && result.is_none() { ruled_out() } else { result }
     }
 }

@@ -1,7 +1,7 @@
-//! What an async point adds: it waits whenever the engine stops at an async step.
+//! The driver for async points, which awaits whenever the engine stops at an async step.
 //!
-//! A point's future must stay `Send` even if its result is not, so no value of type `R` may be in
-//! scope at an `.await`. The result so far is parked meanwhile, as far as it is `Send`.
+//! A point's future must stay `Send` even if its result is not, so no value of type `R` may be in scope at an `.await`.
+//! During the wait the current result is *parked*: whatever part of it is `Send` is moved into a `Park`.
 
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
@@ -18,11 +18,11 @@ use crate::chain::Plan;
 use crate::expansion::PointRef;
 use crate::provided::Carry;
 
-/// An async extension at work. It gives the call's new result, if it has one.
+/// The future of a running async extension. Its output is the call's new result, if the extension gives one.
 pub type Rest<'c, R> = Pin<Box<dyn Future<Output = Option<R>> + Send + 'c>>;
 
-/// What a hook needs that does not simply run and return. An async one leaves its future here, since a
-/// return type could not name the lifetimes that `R` hides.
+/// The extra state for a hook that is async or a wrapper. An async hook leaves its future here and does not return it,
+/// since a return type could not name the lifetimes that `R` hides.
 pub enum Later<'c, R: 'c> {
     Awaited {
         result: Option<&'c mut R>,
@@ -63,7 +63,7 @@ impl<'c, R> Later<'c, R> {
     where
         H: ?Sized + for<'h> Fn(&'h mut A, &'h mut Call, Slot<'h, '_, R>),
     {
-        // A hook leaves its future last of all, so if it panics there is nothing to drop.
+        // A hook stores its future as its last action, so there is nothing to drop if it panics.
         let mut later = ManuallyDrop::new(self);
         let mut unused = ManuallyDrop::new(None);
         hook(arguments, call, Slot { result: &mut unused, later: Some(&mut later) });
@@ -71,13 +71,14 @@ impl<'c, R> Later<'c, R> {
     }
 }
 
+/// Storage for the current result while an async extension is awaited.
 pub trait Park<R> {
-    /// Takes the result, and tells whether there is none left.
+    /// Moves the result into storage. Returns `false` if there is a result that cannot be stored.
     fn park(&mut self, result: &mut Option<R>) -> bool {
         result.is_none()
     }
 
-    /// Gives it back, unless there is a newer one.
+    /// Moves the stored result back, unless there is a newer one.
     fn unpark(&mut self, _: &mut Option<R>) {}
 
     fn result_mut(&mut self) -> Option<&mut R> {
@@ -95,7 +96,7 @@ pub struct ParksSuccess<T, E>(pub(crate) Place<T>, pub(crate) PhantomData<fn() -
 pub struct ParksNothing;
 
 cfg_select! {
-    // The mutex makes it `Sync`. Only a wrapper's result ever locks one.
+    // The mutex makes the storage `Sync`. It is locked only to hand the body's result to a wrapper.
     feature = "async-around" => {
         type Place<T> = Mutex<Option<T>>;
 
@@ -149,7 +150,7 @@ impl<T, E> Park<Result<T, E>> for ParksSuccess<T, E> {
 impl<R> Park<R> for ParksNothing {}
 
 impl<H: ?Sized> PointRef<H> {
-    /// `None` if the point is idle.
+    /// Begins an async call, or returns `None` if the point is idle.
     #[inline]
     pub fn begin(self) -> Option<Run> {
         let site = &self.dispatcher.site;
@@ -174,7 +175,8 @@ impl<H: ?Sized> PointRef<H> {
             parked.unpark(&mut result);
             Typed::run(self.dispatcher, arguments, &mut result, run);
             if run.is_waiting() && !parked.park(&mut result) {
-                // Only a returned error can fail to park, and it bypasses no guard by ending the phase.
+                // Only a returned error can fail to park. Ending the start phase early then bypasses no guard, since
+                // the call fails anyway.
                 run.give_up();
                 Typed::run(self.dispatcher, arguments, &mut result, run);
             }
@@ -206,7 +208,7 @@ impl<H: ?Sized> PointRef<H> {
 pub struct Wait<'c, R> {
     /// `None` before a retry, when there is nothing to wait for.
     watch: Option<&'c mut Watch>,
-    /// `None` for an extension that sees JSON, whose future the watch has.
+    /// `None` for a JSON extension, whose future is stored in the `Watch`.
     rest: Option<Rest<'c, R>>,
 }
 

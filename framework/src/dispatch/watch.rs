@@ -1,4 +1,5 @@
-//! What surrounds a step that needs more than a call: its span, its trace, and the net under `optional`.
+//! Running a step that needs more than a plain call: it awaits, opens a span, records a trace, or catches the panic of
+//! an `optional` extension.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::task::{Context, Poll};
@@ -12,9 +13,9 @@ use crate::flow::Effect;
 use crate::provided::Shown;
 use crate::span::Span;
 
-/// One run of one extension.
+/// The state that surrounds one run of one extension.
 pub(super) struct Watch {
-    /// Its index in the plan.
+    /// The step's index in the plan.
     pub(super) step: usize,
     is_optional: bool,
     panicked: bool,
@@ -26,7 +27,7 @@ pub(super) struct Watch {
 }
 
 impl Watch {
-    /// Runs the step at the cursor. If it is async it only begins, and is returned.
+    /// Runs the step at the cursor. If the step cannot finish yet, as when it is async, its `Watch` is returned.
     #[inline(never)]
     pub(super) fn run(plan: &Plan, call: &mut Call, frame: &mut dyn Frame) -> Option<Box<Self>> {
         let step = call.cursor.index();
@@ -52,7 +53,8 @@ impl Watch {
                 let mut answered = None;
                 watch.guarded(&mut || answered = Some(steps::Question::answered(entry, call, frame)));
                 watch.json.question = answered;
-                // What it changes can be written only once its views are gone.
+                // The extension's changes can be written only through a frame without views, which borrow the
+                // arguments.
                 if plan.steps[step].views != 0 {
                     call.cursor.needs_frame = true;
                     return Some(Box::new(watch));
@@ -78,7 +80,7 @@ impl Watch {
         Poll::Pending
     }
 
-    /// Leaves `finish` nothing to do, as the step has not run.
+    /// Abandons a step that has not run, so that `finish` has nothing to do.
     pub(super) fn abandon(&mut self) {
         #[cfg(feature = "dynamic")]
         std::mem::take(&mut self.json);
@@ -86,7 +88,7 @@ impl Watch {
 
     fn guarded(&mut self, extension: &mut dyn FnMut()) {
         self.span.in_scope(|| match self.is_optional {
-            // Marking an extension optional is its author's word that half of its work does no harm.
+            // By marking an extension optional, its author asserts that it is harmless to stop it half way.
             true => self.panicked = catch_unwind(AssertUnwindSafe(extension)).is_err(),
             false => extension(),
         });

@@ -9,7 +9,7 @@ use super::values::Asked;
 use crate::chain::{Action, Entry, Site, registry};
 use crate::{AttachError, Extension, ExtensionError, ExtensionInfo, Phase};
 
-/// Begins an extension that runs before the body of every point that `pattern` names.
+/// Returns a builder for an extension that runs before the body of every point that matches `pattern`.
 ///
 /// `pattern` is a key, or a glob in which `*` stands for any text.
 #[track_caller]
@@ -17,7 +17,7 @@ pub fn start(pattern: impl Into<String>) -> Builder {
     Builder::new(pattern.into(), Phase::Start)
 }
 
-/// Begins an extension that runs after the body of every point that `pattern` names.
+/// Returns a builder for an extension that runs after the body of every point that matches `pattern`.
 ///
 /// `pattern` is a key, or a glob in which `*` stands for any text.
 #[track_caller]
@@ -25,13 +25,13 @@ pub fn end(pattern: impl Into<String>) -> Builder {
     Builder::new(pattern.into(), Phase::End)
 }
 
-/// The options of an extension that sees JSON, from [`start`] or [`end`].
+/// A builder for an extension that sees arguments and results as JSON. [`start`] and [`end`] create one.
 #[derive(Debug)]
 #[must_use]
 pub struct Builder {
     pattern: String,
     info: ExtensionInfo,
-    /// `None` for everything.
+    /// The names of the values to serialise. `None` stands for all of them.
     asks: Option<Vec<String>>,
 }
 
@@ -41,43 +41,44 @@ impl Builder {
         Self { pattern, info: ExtensionInfo::at_caller("dynamic".into(), phase), asks: Some(Vec::new()) }
     }
 
-    /// Its name in listings and for [`disable`](crate::ScopeBuilder::disable); `dynamic` unless given.
+    /// Sets the extension's name, for listings and [`disable`](crate::ScopeBuilder::disable). The default is `dynamic`.
     pub fn name(mut self, name: impl Into<String>) -> Self {
         self.info.name = Cow::Owned(name.into());
         self
     }
 
-    /// Its place in the chain; 50 unless given.
+    /// Sets the extension's order number. Lower numbers run first, and the default is 50.
     pub fn order(mut self, order: u32) -> Self {
         self.info.order = order;
         self
     }
 
-    /// Moves it ahead of the extensions of its phase that are called `name`, if there are any.
+    /// Runs the extension before any extensions of the same phase that are called `name`.
     pub fn before(mut self, name: impl Into<String>) -> Self {
         self.info.before.push(Cow::Owned(name.into()));
         self
     }
 
-    /// Moves it behind the extensions of its phase that are called `name`, if there are any.
+    /// Runs the extension after any extensions of the same phase that are called `name`.
     pub fn after(mut self, name: impl Into<String>) -> Self {
         self.info.after.push(Cow::Owned(name.into()));
         self
     }
 
-    /// Makes a start extension run after all others, and only read.
+    /// Makes a start extension a guard, which runs after all other start extensions and can only read the arguments.
     pub fn guard(mut self) -> Self {
         self.info.guard = true;
         self
     }
 
-    /// Reports a panic or a value of the wrong type and goes on, where it would fail the call.
+    /// Makes the extension optional: if it panics or sets a value of the wrong type, that is reported and the call
+    /// continues.
     pub fn optional(mut self) -> Self {
         self.info.optional = true;
         self
     }
 
-    /// Names what to serialise for it: arguments, `this`, and at end `result` and `error`.
+    /// Names the values to serialise for the extension: arguments, `this`, and at end `result` and `error`.
     pub fn asks(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         if let Some(asks) = &mut self.asks {
             asks.extend(names.into_iter().map(Into::into));
@@ -85,23 +86,22 @@ impl Builder {
         self
     }
 
-    /// Serialises everything that can be.
+    /// Asks for every value that can be serialised.
     pub fn asks_all(mut self) -> Self {
         self.asks = None;
         self
     }
 
-    /// Makes the extension, to [register](Extension::register) or add to a scope.
+    /// Builds the extension, which you can then [register](Extension::register) or add to a scope.
     ///
-    /// An `Err` from `function` fails the call, and so does a change that does not fit its type.
-    /// Either way none of its changes apply. Where the point [cannot fail](crate::Point::can_fail), it
-    /// is reported on standard error and the call goes on.
+    /// An `Err` from `function` fails the call, and so does setting a value of the wrong type. Either way, none of the
+    /// function's changes apply. If the point [cannot fail](crate::Point::can_fail), the error is reported on standard
+    /// error and the call continues.
     ///
     /// # Errors
     ///
-    /// If the pattern names no point, if it is a key that several points have, if none of its
-    /// points shows a name that was asked for, or if it is a guard at end or on a point that
-    /// cannot fail.
+    /// Fails if the pattern matches no point or is a key that several points share, or if none of the matching points
+    /// has a value that was asked for. Also fails for a guard at end, or on a point that cannot fail.
     pub fn build(
         self,
         function: impl Fn(&mut View<'_>) -> Result<(), ExtensionError> + Send + Sync + 'static,

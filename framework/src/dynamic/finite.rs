@@ -1,4 +1,4 @@
-//! Finding a NaN or an infinity, which `serde_json` would turn into null without a word.
+//! Finding a NaN or an infinity, which `serde_json` would silently turn into null.
 
 use serde::ser::{self, Error as _, Serialize, Serializer};
 use serde_json::{Error, Result};

@@ -1,4 +1,4 @@
-//! An extension that sees JSON, as dispatch has it: a closure, or a plugin's function.
+//! The engine's interface to an extension that sees JSON, which is a closure or a plugin's function.
 
 use std::borrow::Cow;
 use std::pin::Pin;
@@ -33,9 +33,9 @@ pub(crate) struct Changes {
 
 /// Why an extension's changes do not apply.
 pub(crate) enum Rejection {
-    /// Its own verdict, which `optional` does not suppress.
+    /// The extension deliberately failed the call. `optional` does not suppress this.
     Refused(ExtensionError),
-    /// What went wrong, to follow the extension's name.
+    /// The extension malfunctioned. The text says how, and is worded to follow the extension's name.
     Broken(String),
 }
 
@@ -54,7 +54,7 @@ pub(crate) trait Responder: Send + Sync {
         format!("extension `{}`", entry.info.name)
     }
 
-    /// Tells of a fault that did not fail the call.
+    /// Reports an error that did not fail the call.
     fn report(&self, call: &Call, entry: &Entry, error: &ExtensionError) {
         entry.report(call.site, error);
     }

@@ -1,7 +1,8 @@
 //! Reading and writing one value of a call as JSON, if its type allows.
 //!
-//! Each point has a lens: a hook of its own type that serves one [`Exchange`], which it finds in the
-//! call. It is written out beside the point, because only there are the types concrete enough to probe.
+//! Each point has a *lens*: a generated hook that converts one argument, or the result, to or from JSON. It finds its
+//! request in the call's [`Exchange`], and leaves its reply there. The lens is generated beside the point, because only
+//! there are the types concrete enough to probe.
 
 use std::any::type_name;
 use std::borrow::Cow;
@@ -16,15 +17,15 @@ use crate::dispatch::Frame;
 use crate::expansion::Probed;
 use crate::{Call, ExtensionError};
 
-/// The place of the result. An argument's is its index in the frame.
+/// The place that stands for the result. An argument's place is its index in the frame.
 pub(super) const RESULT: usize = usize::MAX;
 
 pub(super) enum Request {
-    /// If it is exact, a number that would become null is an error.
+    /// Serialises the value. With `is_exact`, a number that would become null is an error.
     Read {
         is_exact: bool,
     },
-    /// Unless `commit`, the value is only checked.
+    /// Replaces the value. Without `commit`, this only checks that the new value fits the type.
     Write {
         value: Value,
         commit: bool,
@@ -40,7 +41,8 @@ pub struct Exchange {
 }
 
 impl Request {
-    /// `None` if the value at `place` is absent, or its type cannot do this. Only reading gives more than null.
+    /// Sends this request to the lens. Returns `None` if the value at `place` is absent, or its type does not support
+    /// the request. Any successful request other than a read replies with null.
     pub(super) fn send(self, place: usize, call: &mut Call, frame: &mut dyn Frame) -> Option<JsonResult<Value>> {
         *call.exchange() = Some(Exchange { place, request: self, reply: None });
         frame.call(None, call);
@@ -89,8 +91,8 @@ impl<T: Serialize + ?Sized> Probed<Option<&T>> {
     }
 }
 
-// Any `'de`, because a probe ignores lifetimes: `DeserializeOwned` would be picked for `&str` and
-// then fail to compile. A type that borrows gets an error from `Value` at run time instead.
+// These impls take any `'de`, because a probe ignores lifetimes: `DeserializeOwned` would be picked for `&str` and then
+// fail to compile. A type that borrows gets an error from `Value` at run time instead.
 impl<'de, T: Deserialize<'de>> Probed<Option<&T>> {
     pub fn decode(&self, exchange: &mut Exchange) -> Option<T> {
         exchange.decode()
@@ -132,7 +134,7 @@ impl<E: From<ExtensionError>> Probed<Option<&E>> {
     }
 }
 
-/// What a type does where it lacks the trait that one of the methods above needs.
+/// The fallbacks for a type that lacks the trait that one of the methods above needs.
 pub trait NoJson<T: ?Sized>: Sized {
     fn is_there(&self) -> bool;
 
@@ -215,8 +217,8 @@ impl<'a, R> NotAResult<'a, R> for Probed<&'a mut Option<R>> {
 
 /// Makes a point's dispatcher with its lens.
 ///
-/// Each argument comes as its index, the pattern of a frame that binds it, that name, and if it may be
-/// written, the method for that and the way to its place.
+/// Each argument is given as its index, a pattern that binds it in the frame, and the name that the pattern binds. A
+/// writable argument also has the method that writes it, and the dereferences that lead to its value.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __dispatcher {

@@ -1,7 +1,7 @@
-//! Extensions that attach by key or glob and see JSON, and a trace built on the same view.
+//! Extensions that attach by key or glob and see values as JSON, and a trace of what extensions do.
 //!
-//! Arguments and results whose types implement serde's traits are readable or writable; the rest
-//! are absent. The host needs no bounds and no derives.
+//! An argument or result is readable if its type implements `Serialize`, and writable if it implements `Deserialize`.
+//! Other values are absent. The host needs no bounds and no derives.
 //!
 //! ```
 //! use hookpoint::{dynamic, extensible};

@@ -36,7 +36,8 @@ impl Reader<'_> {
         arguments.chain(["result", "error"]).try_for_each(|name| self.get(name).map(drop))
     }
 
-    /// An argument, `result` or `error`. It is `None` if it is absent, has no JSON form, or was not asked for.
+    /// Reads an argument, `result` or `error`. The value is `None` if it is absent, has no JSON form, or was not asked
+    /// for.
     pub(crate) fn get(&mut self, name: &'static str) -> Result<Option<&Value>, Rejection> {
         if self.read.get(name).is_none() {
             let value = self.serialise(name)?;
@@ -61,7 +62,8 @@ impl Reader<'_> {
         Ok(request.send(place, self.call, self.frame).and_then(Result::ok))
     }
 
-    /// A guard refuses what it cannot read, since it would otherwise judge without seeing it.
+    /// If a guard's argument cannot be read, the call is refused. The guard would otherwise approve a value that it has
+    /// not seen.
     fn serialise_for_guard(&mut self, index: usize, name: &str) -> Result<Option<Value>, Rejection> {
         let Handler { asked, responder, .. } = Handler::of(self.entry);
         let cause = match (Request::Read { is_exact: true }).send(index, self.call, self.frame) {

@@ -13,7 +13,7 @@ pub(crate) fn generator() -> SchemaGenerator {
     SchemaSettings::draft2020_12().for_serialize().into_generator()
 }
 
-/// A point has one for each place in its frame, and then one for its result.
+/// The JSON capabilities of one type. A point has a form for each place in its frame, and then one for its result.
 #[derive(Clone, Copy)]
 pub struct Form {
     pub schema: Option<SchemaFn>,
@@ -58,7 +58,7 @@ impl<'de, T: Deserialize<'de>, E> Probe<Result<T, E>> {
     pub const SUCCESS_DESERIALIZE: bool = true;
 }
 
-/// The constants above, for a type that lacks the trait.
+/// The fallbacks of the constants above, for a type that lacks the trait.
 pub trait NoForm {
     const SCHEMA: Option<SchemaFn> = None;
     const DESERIALIZE: bool = false;
@@ -73,8 +73,8 @@ impl<T: ?Sized> NoForm for Probe<T> {}
 
 /// Makes a point's `Meta` with its forms.
 ///
-/// Each is `[]` if it is hidden. Otherwise it is its type, the type whose schema describes it and, if it
-/// may be written, the constant that says whether it can be.
+/// A hidden value is given as `[]`. Any other is given as its type, the type whose schema describes it and, if it may
+/// be written, the probe constant that says whether it can be deserialised.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __meta_with_forms {

@@ -7,7 +7,7 @@ use super::schema::{self, Form};
 use crate::expansion::Passing;
 use crate::{Phase, Point};
 
-/// An argument or the result of a point, as an extension that sees JSON has it. From [`Point::shapes`].
+/// A description of the JSON form of one argument or the result of a point, from [`Point::shapes`].
 ///
 /// ```
 /// use hookpoint::Phase;
@@ -31,9 +31,9 @@ pub struct Shape {
 }
 
 impl Point {
-    /// The shape of each of its [arguments](Self::arguments), and then that of `result`.
+    /// Lists the shape of each of the point's [arguments](Self::arguments), and then that of `result`.
     ///
-    /// For a `Result` that is the shape of its `Ok` value. This needs the feature `schemas`.
+    /// For a `Result`, the shape is that of its `Ok` value. This needs the feature `schemas`.
     pub fn shapes(&self) -> impl Iterator<Item = Shape> + use<> {
         let meta = self.0.meta;
         let arguments = meta.params.iter().zip(meta.forms).filter(|(param, _)| param.is_visible());
@@ -43,12 +43,12 @@ impl Point {
 }
 
 impl Shape {
-    /// The name by which an extension asks for it.
+    /// The name by which an extension asks for the value.
     pub fn name(&self) -> &'static str {
         self.name
     }
 
-    /// Its JSON Schema, draft 2020-12, if its type implements `schemars::JsonSchema`.
+    /// The value's JSON Schema, draft 2020-12, or `None` if its type does not implement `schemars::JsonSchema`.
     pub fn schema(&self) -> Option<Value> {
         let mut generator = schema::generator();
         let mut schema = (self.form.schema?)(&mut generator);
@@ -59,7 +59,7 @@ impl Shape {
         Some(schema.to_value())
     }
 
-    /// Whether an extension of that phase can read it as JSON.
+    /// Whether an extension in `phase` can read the value as JSON.
     pub fn is_readable(&self, phase: Phase) -> bool {
         self.form.can_serialize
             && match (self.passing, phase) {
@@ -70,7 +70,7 @@ impl Shape {
             }
     }
 
-    /// Whether an extension of that phase can replace it from JSON.
+    /// Whether an extension in `phase` can replace the value with JSON.
     pub fn is_writable(&self, phase: Phase) -> bool {
         self.form.can_deserialize
             && phase != Phase::Around

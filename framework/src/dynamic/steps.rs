@@ -41,7 +41,7 @@ impl Json {
     }
 }
 
-/// What an extension was given, and its answer once that has come.
+/// One call of a JSON extension: the values that it has read, and its answer or the future of that answer.
 pub(crate) struct Question {
     read: Values,
     answer: Result<Answer, LaterAnswer>,
@@ -86,7 +86,7 @@ fn conclude(entry: &Entry, read: &Values, answer: Answer, call: &mut Call, frame
     }
 }
 
-/// Writes the changes, all or none. The error follows the extension's name.
+/// Writes either all of the changes or none. The error is worded to follow the extension's name.
 fn apply(entry: &Entry, changes: Changes, read: &Values, call: &mut Call, frame: &mut dyn Frame) -> Result<(), String> {
     let Changes { mut arguments, result } = changes;
     let phase = entry.info.phase;
@@ -99,7 +99,7 @@ fn apply(entry: &Entry, changes: Changes, read: &Values, call: &mut Call, frame:
     let result = result.filter(|new| read.get("result") != Some(new));
     let sets_result = result.is_some();
     let mut write = |name: Option<&str>, value, commit| write(name, value, commit, phase, call, frame);
-    // Once all but the first are known to fit, writing the first is its own check.
+    // Check every change but the first. The first needs no separate check, since nothing has been written if it fails.
     let mut rest = arguments.iter().skip(usize::from(!sets_result));
     rest.try_for_each(|(name, value)| write(Some(name), value.clone(), false))?;
     result.into_iter().try_for_each(|value| write(None, value, true))?;
@@ -110,7 +110,7 @@ fn apply(entry: &Entry, changes: Changes, read: &Values, call: &mut Call, frame:
     Ok(())
 }
 
-/// Writes the argument `name`, or else the result.
+/// Writes the argument `name`, or the result if `name` is `None`.
 fn write(
     name: Option<&str>,
     value: Value,

@@ -15,9 +15,8 @@ pub(crate) type Tracer = Arc<dyn Fn(&Step<'_>) + Send + Sync>;
 
 /// Calls `report` after each run of an extension on the points that `pattern` names.
 ///
-/// [Register](Extension::register) the returned value, or add it to a scope, to turn the trace on.
-/// It serialises every argument and result before and after each extension, so it is slow, and it
-/// shows any secret that they hold.
+/// [Register](Extension::register) the returned value, or add it to a scope, to turn the trace on. The trace serialises
+/// every argument and result before and after each extension, so it is slow, and it reveals any secret that they hold.
 ///
 /// ```
 /// use hookpoint::{dynamic, extensible, extension};
@@ -39,7 +38,7 @@ pub(crate) type Tracer = Arc<dyn Fn(&Step<'_>) + Send + Sync>;
 ///
 /// # Errors
 ///
-/// If the pattern names no point, or is a key that several points have.
+/// Fails if the pattern matches no point, or is a key that several points share.
 #[track_caller]
 pub fn trace(
     pattern: impl Into<String>,
@@ -49,7 +48,7 @@ pub fn trace(
     Builder::new(pattern.into(), Phase::Start).name("").attach(|_| Action::Trace(Arc::clone(&tracer)))
 }
 
-/// One run of one extension, for [`trace`]. It displays as one line, with long values cut short.
+/// A report on one run of one extension, from [`trace`]. It displays as one line, with long values cut short.
 #[derive(Debug)]
 pub struct Step<'a> {
     call: u64,
@@ -83,18 +82,19 @@ impl Step<'_> {
         self.extension
     }
 
-    /// How long it took, waiting included. A wrapper's time includes the body's.
+    /// How long the extension took, including any waiting. A wrapper's time includes the body's.
     pub fn elapsed(&self) -> Duration {
         self.elapsed
     }
 
-    /// Whether it returned early, failed the call or asked for a retry.
+    /// The extension's effect on the call, such as returning early, failing it or asking for a retry.
     pub fn effect(&self) -> Effect {
         self.effect
     }
 
-    /// The values whose JSON it changed. A change to a type without `Serialize` cannot be seen,
-    /// and none is shown for a wrapper.
+    /// The values whose JSON the extension changed.
+    ///
+    /// A change to a type without `Serialize` cannot be seen, and the list is always empty for a wrapper.
     pub fn changes(&self) -> &[Change<'_>] {
         &self.changes
     }
@@ -109,17 +109,17 @@ pub struct Change<'a> {
 }
 
 impl Change<'_> {
-    /// An argument's name, `this`, `result` or `error`.
+    /// The value's name: that of an argument, or `this`, `result` or `error`.
     pub fn name(&self) -> &'static str {
         self.name
     }
 
-    /// `None` if there was none, as for the result at start.
+    /// The value before the extension ran, or `None` if there was none, as for the result at start.
     pub fn before(&self) -> Option<&Value> {
         self.before
     }
 
-    /// `None` if there is none, as for a result that became an error.
+    /// The value after the extension ran, or `None` if there is none, as for a result that became an error.
     pub fn after(&self) -> Option<&Value> {
         self.after
     }
@@ -160,7 +160,7 @@ impl fmt::Display for Change<'_> {
         let common = before.chars().zip(after.chars()).take_while(|(a, b)| a == b).count();
         let from = if is_short { 0 } else { common.saturating_sub(LEAD) };
         let excerpt = |text: &str| {
-            // JSON escapes the first block of control characters, but not the second.
+            // JSON escapes the C0 control characters, but not those from U+007F on.
             let mut rest =
                 text.chars().skip(from).map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c });
             let shown: String = rest.by_ref().take(SHOWN).collect();

@@ -6,7 +6,7 @@ use crate::dispatch::Frame;
 use crate::expansion::{Meta, Passing};
 use crate::{Call, Phase};
 
-/// What to serialise.
+/// The set of values to serialise for an extension.
 #[derive(Clone, Copy)]
 pub(crate) struct Asked {
     /// One bit for each place in the frame.
@@ -28,7 +28,8 @@ impl Asked {
         Self { arguments, result: false, error: false }
     }
 
-    /// For a trace. A view is there only for the extensions that ask for it, so it would seem to come and go.
+    /// The values that a trace reads. Views are left out: a view exists only for the extensions that ask for it, so it
+    /// would seem to come and go.
     pub(super) fn all_but_views(meta: &Meta) -> Self {
         Self { arguments: meta.places(|passing| !matches!(passing, Passing::View)), ..Self::ALL }
     }
@@ -56,7 +57,8 @@ impl Values {
         self.0.iter().find(|(other, _)| *other == name).map(|(_, value)| value)
     }
 
-    /// Leaves out what has no JSON form, and at end the arguments that the body has taken.
+    /// Serialises the values in `asked`, except those with no JSON form and, at end, the arguments that the body has
+    /// taken.
     pub(super) fn read(asked: Asked, phase: Phase, call: &mut Call, frame: &mut dyn Frame) -> Self {
         let meta = call.site.meta;
         let is_taken = |index: usize| phase == Phase::End && meta.params[index].passing.is_taken_by_body();

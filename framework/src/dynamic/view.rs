@@ -1,14 +1,14 @@
-//! One call, as an extension that sees JSON has it.
+//! The interface through which a JSON extension reads and changes one call.
 
 use super::Value;
 use super::handler::Changes;
 use super::values::Values;
 use crate::Call;
 
-/// What a [dynamic](super) extension [asked](super::Builder::asks) for, and the changes it wants.
+/// The values that a [dynamic](super) extension [asked](super::Builder::asks) for, and the changes that it makes.
 ///
-/// Changes apply together when it returns `Ok`. Each replaces a value whole, and one that equals
-/// what was read is not written, so fields that serde skips survive unless the value changes.
+/// The changes apply together when the extension returns `Ok`. Each change replaces a whole value. A new value that
+/// equals the one that was read is not written, so fields that serde skips survive unless the value changes.
 #[derive(Debug)]
 pub struct View<'a> {
     pub(super) call: &'a mut Call,
@@ -17,25 +17,27 @@ pub struct View<'a> {
 }
 
 impl View<'_> {
-    /// An argument or `this`, as it was when the extension began.
+    /// Returns an argument or `this`, as it was when the extension began.
     ///
-    /// `None` if it was not asked for, is hidden, or has no JSON form, as `u128::MAX` has none. NaN
-    /// reads as null. A guard never meets these cases: the call is refused before it runs.
+    /// Returns `None` if the value was not asked for, is hidden, or has no JSON form, like `u128::MAX`. NaN reads as
+    /// null. If a guard asks by name for a value that cannot be read exactly, the call is refused before it runs.
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.read.get(name)
     }
 
-    /// At end, the result. For a `Result` it is the `Ok` value, and `None` if there is an error.
+    /// Returns the result, at end. For a `Result` this is the `Ok` value, or `None` if there is an error.
     pub fn result(&self) -> Option<&Value> {
         self.get("result")
     }
 
-    /// At end, the text of the `Err`, if there is one and `error` or `result` was asked for.
+    /// Returns the text of the `Err`, at end, if there is one and `error` or `result` was asked for.
     pub fn error(&self) -> Option<&str> {
         self.get("error")?.as_str()
     }
 
-    /// Replaces an argument. `this` and shared references cannot be, nor owned arguments at end.
+    /// Replaces an argument.
+    ///
+    /// `this` and shared references cannot be replaced, and neither can owned arguments at end.
     pub fn set(&mut self, name: &str, value: impl Into<Value>) {
         self.changes.arguments.retain(|(earlier, _)| earlier != name);
         self.changes.arguments.push((name.to_owned().into(), value.into()));
@@ -43,12 +45,12 @@ impl View<'_> {
 
     /// At start, skips the body and gives this result. At end, replaces the result or the error.
     ///
-    /// For a `Result` it is the `Ok` value.
+    /// If the point returns a `Result`, `value` is the `Ok` value.
     pub fn set_result(&mut self, value: impl Into<Value>) {
         self.changes.result = Some(value.into());
     }
 
-    /// The call's key and state.
+    /// Returns the call, which has the point's key and the state that extensions share.
     pub fn call(&mut self) -> &mut Call {
         self.call
     }

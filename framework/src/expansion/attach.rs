@@ -1,4 +1,4 @@
-//! The constant that stands beside each extensible function, and attaching a hook through it.
+//! The hidden constant beside each extensible function, through which an extension attaches its hook.
 
 use std::any::Any;
 
@@ -7,14 +7,14 @@ use crate::Extension;
 use crate::chain::{Declared, Site};
 use crate::dispatch::{Dispatcher, Shortcut};
 
-/// `H` is the type of the point's hooks.
+/// The type of a point's hidden constant. `H` is the type of the point's hooks.
 pub struct PointRef<H: ?Sized + 'static> {
     pub(crate) dispatcher: &'static Dispatcher<H>,
     /// Also held here because a constant cannot read it out of the static.
     pub meta: Option<&'static Meta>,
 }
 
-/// What a path resolves to when it names no point, so that the error is ours to word.
+/// The fallback that a path resolves to when it names no point, so that we can word the error instead of rustc.
 pub struct Missing {
     pub meta: Option<&'static Meta>,
 }
@@ -36,8 +36,8 @@ impl<P> Checked<true> for P {
     }
 }
 
-/// `PASSED` is the constant that runs the checks. If it panics, the returned type is an error to
-/// rustc, which then reports nothing further about the extension.
+/// Returns `point`. `PASSED` is the constant that runs the checks. If it panics, rustc treats the return type as an
+/// error, and reports nothing further about the extension.
 pub fn checked<const PASSED: bool, P: Checked<PASSED>>(point: P) -> P::Point {
     point.point()
 }
@@ -61,7 +61,7 @@ impl<H: ?Sized + Send + Sync> PointRef<H> {
     }
 }
 
-/// A `Hook` as a file's signature can name it, since no file can spell its point's hook type.
+/// Lets a file in a tree return its `Hook` as `impl Attach`, since the file cannot name its point's hook type.
 pub trait Attach: Any {
     fn attach(self, declared: Declared) -> Extension;
 }
@@ -73,12 +73,12 @@ impl<F: ?Sized + Send + Sync + 'static> Attach for Hook<F> {
 }
 
 impl<F: ?Sized + Send + Sync + 'static> Hook<F> {
-    /// For the first file of a fusion. `fused` runs this hook and those of the other files.
+    /// Attaches the first file of a fusion. `fused` runs this hook and those of the other files.
     pub fn attach_fused(self, declared: Declared, fused: Box<F>) -> Extension {
         declared.attach(self.site, self.shortcut, self.may_retry, Box::new(self.function), Some(Box::new(fused)))
     }
 
-    /// Another file's hook, with its type back. An optimised build folds this to the closure itself.
+    /// Downcasts another file's hook to this hook's type. An optimised build reduces this to the closure itself.
     #[inline(always)]
     pub fn like(&self, other: impl Any) -> Box<F> {
         match (&mut Some(other) as &mut dyn Any).downcast_mut::<Option<Self>>().and_then(Option::take) {

@@ -1,6 +1,6 @@
-//! Whether an extension fits its point, decided in constants so that we choose the wording.
+//! Compile-time checks that an extension fits its point. They run in constants, so that we can word the errors.
 //!
-//! Each check returns a message, and the macro's output panics with it at the author's own token.
+//! A check that fails returns a message, and the macro's output panics with it at the span of the author's own token.
 //! `meta` is `None` when the path names no point, which only [`check_target`] reports.
 
 use super::message::{Message, same};
@@ -93,7 +93,7 @@ pub const fn check_sync_wrapper(meta: Found) -> Option<Message> {
     refuse(&["`", key, "` is async, so its wrapper must be too. Add `async`, and take an `AsyncNext`"])
 }
 
-/// `asked` has the names of all of the extension's parameters.
+/// Checks the parameter `name`. `asked` has the names of all arguments that the extension asks for.
 pub const fn check_parameter(meta: Found, phase: Phase, name: &str, access: Access, asked: &[&str]) -> Option<Message> {
     let Some(meta) = meta else { return None };
     let (at_start, at_end) = (matches!(phase, Phase::Start), matches!(phase, Phase::End));
@@ -185,7 +185,7 @@ const fn position(meta: &Meta, name: &str) -> Option<usize> {
     None
 }
 
-/// An argument's place in the frame. A wrong name gives 0, as [`check_parameter`] reports it.
+/// An argument's index in the frame. An unknown name gives 0, since [`check_parameter`] already reports it.
 pub const fn index_of(meta: Found, name: &str) -> usize {
     let Some(meta) = meta else { return 0 };
     match position(meta, name) {

@@ -10,7 +10,7 @@ impl Message {
         Self { bytes: [0; _], len: 0 }.and(pieces)
     }
 
-    /// Leaves out a piece that does not fit, so that no character is cut in two.
+    /// Appends `pieces`. A piece that does not fit is left out whole, so that no character is cut in two.
     pub(super) const fn and(mut self, mut pieces: &[&str]) -> Self {
         while let [piece, rest @ ..] = pieces {
             let (_, free) = self.bytes.split_at_mut(self.len);
@@ -31,7 +31,7 @@ impl Message {
     }
 }
 
-/// Equality of two names or keys, with `r#` left out of both.
+/// Compares two names or keys, ignoring `r#` in both.
 pub(super) const fn same(a: &str, b: &str) -> bool {
     let (mut a, mut b) = (a.as_bytes(), b.as_bytes());
     loop {

@@ -3,27 +3,28 @@
 use crate::Phase;
 
 pub struct Meta {
-    /// As `module_path!()` spells it, so it may hold `r#`.
+    /// The key as `module_path!()` spells it, so it may contain `r#`.
     pub key: &'static str,
     pub signature: &'static str,
     pub doc: &'static str,
     pub file: &'static str,
     pub line: u32,
     pub is_async: bool,
-    /// Whether the body stands in a loop. A retry also needs every owned argument to be `Clone`.
+    /// Whether the body can be run more than once. A retry also needs every owned argument to be `Clone`.
     pub loops: bool,
     /// Whether the first `Return` skips the other start extensions.
     pub first: bool,
     /// One bit for each argument that a view reads.
     pub viewed: u32,
-    /// In the order of the frame, hidden ones included.
+    /// The parameters in frame order, including hidden ones.
     pub params: &'static [Param],
     pub result: Returns,
     #[cfg(feature = "schemas")]
     pub forms: &'static [crate::dynamic::schema::Form],
 }
 
-/// Cargo may build the macros with the feature `schemas` for another copy of this crate, which has it.
+/// The version without schemas. It is needed because Cargo may build the macro crate with the feature `schemas` for the
+/// sake of another copy of this crate.
 #[cfg(not(feature = "schemas"))]
 #[doc(hidden)]
 #[macro_export]
@@ -40,13 +41,13 @@ pub struct Param {
     pub has_json: bool,
 }
 
-/// A row of the argument table.
+/// How an argument is passed, which decides what extensions may do with it in each phase.
 #[derive(Clone, Copy)]
 pub enum Passing {
     Hidden,
     /// `impl Into<T>`, which is hidden too
     Convertible,
-    /// A view, by option or by bound
+    /// A view, declared with `view(…)` or derived from a bound
     View,
     /// `T`
     Owned {
@@ -67,9 +68,9 @@ pub enum Passing {
 pub struct Returns {
     pub visible: bool,
     pub can_fail: bool,
-    /// Whether what extensions see of it is `Send`. It is false on a sync point.
+    /// Whether the type that extensions see as the result is `Send`. It is false on a sync point.
     pub send: bool,
-    /// Whether it is a `Result` whose success value is `Send`.
+    /// Whether the result is a `Result` whose `Ok` value is `Send`.
     pub success_send: bool,
 }
 
@@ -85,12 +86,12 @@ impl Meta {
             }
     }
 
-    /// One bit for each argument of such a kind.
+    /// A mask with one bit for each argument whose `Passing` satisfies `is_wanted`.
     pub(crate) fn places(&self, is_wanted: fn(Passing) -> bool) -> u64 {
         self.params.iter().enumerate().map(|(index, param)| u64::from(is_wanted(param.passing)) << index).sum()
     }
 
-    /// One bit for each argument of such a name.
+    /// A mask with one bit for each argument whose name satisfies `is_wanted`.
     pub(crate) fn places_of(&self, is_wanted: &dyn Fn(&str) -> bool) -> u64 {
         self.params.iter().enumerate().map(|(index, param)| u64::from(is_wanted(param.name)) << index).sum()
     }

@@ -10,7 +10,7 @@ pub struct Verdict<R>(Effect, Option<R>);
 impl<R> Verdict<R> {
     const CONTINUE: Self = Self(Effect::Continued, None);
 
-    /// Tells the call, and returns its new result if there is one.
+    /// Records the effect in the call, and returns the new result if there is one.
     #[inline(always)]
     pub fn note(self, phase: Phase, call: &mut Call) -> Option<R> {
         call.cursor.note(phase, self.0);
@@ -29,7 +29,8 @@ fn failed<T, E>(error: impl SameError<E>) -> Verdict<Result<T, E>> {
     Verdict(Effect::Failed, Some(Err(error.same())))
 }
 
-/// An end extension that takes an argument as `&mut` calls this first, so that even a panic counts.
+/// Makes the guards run again on a retry. The hook of an end extension that takes an argument as `&mut` calls this
+/// before the extension, so that it counts even if the extension panics.
 #[inline]
 pub fn may_change_arguments(call: &mut Call) {
     call.cursor.unjudged = true;
@@ -173,13 +174,14 @@ impl<T, E, Own: SameError<E>> EndOutcome<Result<T, E>> for Result<End, Own> {
     }
 }
 
-/// These are methods, so that the result's type is known first and a misfit gets the trait's message.
+/// These are methods, so that rustc infers the result's type first and reports a mismatch with the trait's message.
 impl<T> Probe<T> {
     pub fn verdict<O: StartOutcome<T>>(self, outcome: O) -> Verdict<T> {
         outcome.verdict()
     }
 
-    /// This probe carries the kind of an end extension's return type out of the closure that calls it.
+    /// Like `verdict`, at end. This probe's `T` is inferred as `GoesOn` or `MayRetry`, which carries that fact out of
+    /// the closure that calls the extension.
     pub fn steer<R, O: EndOutcome<R, Kind = T>>(self, _: Probe<R>, outcome: O) -> Verdict<R> {
         outcome.verdict()
     }
@@ -191,7 +193,7 @@ impl<T> Probe<T> {
         T::MAY_RETRY
     }
 
-    /// A wrapper's result, so that one of another type is a plain mismatch.
+    /// Takes a wrapper's result, so that a result of the wrong type is reported as a plain type mismatch.
     pub fn answer(self, result: T) -> Option<T> {
         Some(result)
     }

@@ -1,8 +1,8 @@
-//! Asking what a type can do, without requiring it.
+//! Probes: finding out at compile time whether a type implements a trait, without requiring that it does.
 //!
-//! An inherent item whose bounds hold is chosen before a trait's item of the same name, so each
-//! question is an inherent item of [`Probe`] with its "no" in [`Fallback`]. The answers are exact
-//! because only types that name no generic parameter are asked.
+//! rustc prefers an inherent item whose bounds hold to a trait's item of the same name. So each question is an inherent
+//! item of [`Probe`], and [`Fallback`] has the answer for types that fail the bounds. The answers are exact because
+//! only types that name no generic parameter are probed.
 
 use std::marker::PhantomData;
 
@@ -35,7 +35,7 @@ impl<T: Clone> Probe<T> {
     pub const CLONE: bool = true;
 }
 
-/// A probe that also holds a value, for where only a value can name the type.
+/// A probe that also holds a value, for cases where the type can only be inferred from a value.
 pub struct Probed<T>(pub T);
 
 impl<T: Clone> Probed<&mut Option<T>> {
@@ -78,7 +78,7 @@ impl<T, E: From<ExtensionError>> Probe<Result<T, E>> {
     pub const CAN_FAIL: bool = true;
 }
 
-/// `fn(&()) -> R` matches this only if the written `R` hides no lifetime, as `Chars` does.
+/// `fn(&()) -> R` matches this impl only if the written `R` has no hidden lifetime. `Chars`, for example, has one.
 impl<R> Probe<fn(&()) -> R> {
     pub const INDEPENDENT: bool = true;
 
@@ -105,7 +105,7 @@ pub trait Fallback: Sized {
         HiddenLifetime
     }
 
-    /// The text for a body whose result borrows it.
+    /// Returns a replaceable argument with its original lifetime, for a body whose result borrows from it.
     fn text<'a, T: Original<'a>>(self, text: &T) -> &'a T::Target {
         text.original()
     }
@@ -113,7 +113,7 @@ pub trait Fallback: Sized {
 
 impl<T: ?Sized> Fallback for Probe<T> {}
 
-/// The two lesser answers to `parking`. The one on a reference is tried last.
+/// The two fallbacks for `parking`, when the result is not `Send`. Method lookup tries the impl on a reference last.
 pub trait LastResort {
     type Parking;
     fn parking(self) -> Self::Parking;
