@@ -1,8 +1,8 @@
 """What a plugin imports to extend its host.
 
 An extension's parameters are picked by name. Besides the point's arguments there are `call`, a dict that lasts from
-start to end, and at end `result` and `error`. It changes a list or dict in place, returns `Set` or `Return`, or raises
-`Fail`.
+start to end, and at end `result` and `error`. To affect the call, an extension changes a list or dict in place, returns
+`Set` or `Return`, or raises `Fail`.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ __all__ = ["Fail", "HostError", "Return", "Set", "data_dir", "extension", "host"
 
 
 class Fail(Exception):
-    """Raise it to fail the call, with its message as the error."""
+    """Raise this to fail the call. Its message becomes the call's error."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Fail) and str(self) == str(other)
@@ -30,7 +30,7 @@ class Fail(Exception):
 
 
 class Return:
-    """Return it to skip the body or, at end, to replace the result or clear the error."""
+    """Return this to skip the body and give a result or, at end, to replace the result or clear the error."""
 
     def __init__(self, value: object = None) -> None:
         self.value = value
@@ -47,7 +47,7 @@ class Return:
 
 
 class Set:
-    """Return it to replace arguments, as in `Set(count=3)`."""
+    """Return this to replace arguments, as in `Set(count=3)`."""
 
     def __init__(self, /, **arguments: object) -> None:
         self.arguments = arguments
@@ -62,7 +62,7 @@ class Set:
         return f"Set({', '.join(f'{name}={value!r}' for name, value in self.arguments.items())})"
 
 
-# The function, where it attaches (None if its folder says), and its options.
+# The function, its target (None if the file's folder gives the target), and its options.
 _Declaration = tuple[Callable[..., object], Optional[str], dict[str, object]]
 # None once loading is over.
 _declared: list[_Declaration] | None = []
@@ -159,12 +159,12 @@ def register_callback(
 
 
 def data_dir() -> Path:
-    """A folder of this plugin's own, for state. The plugin's files are a copy that does not last."""
+    """Returns a folder for this plugin's state. Use it because the plugin's own files are a temporary copy."""
     folder = Path(_link.current().data_dir)
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 
 def settings() -> Any:
-    """What the host has set for this plugin: usually a dict, and an empty one if it has set nothing."""
+    """Returns the host's settings for this plugin: usually a dict, and an empty dict if there are none."""
     return _link.current().settings

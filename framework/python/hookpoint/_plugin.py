@@ -19,12 +19,12 @@ from hookpoint._channel import Json, encode
 
 PLUGIN = os.path.join(sys.argv[1], "")
 LONGEST_CAUSE = 2000
-# One call, which yields whatever is to be awaited. So a plain `def` needs no event loop.
+# One call, as a generator that yields whatever is to be awaited, so that a plain `def` needs no event loop.
 Steps = Generator[object, object, None]
 
 
 def host_name(name: str) -> str:
-    """A parameter's name as the host has it."""
+    """Converts a Python parameter's name to the host's name for that argument."""
     name = name.lstrip("_")
     return name[:-1] if name.endswith("_") and keyword.iskeyword(name[:-1]) else name
 
@@ -60,7 +60,7 @@ class Callee:
 
 
 class ErrorStream(io.TextIOWrapper):
-    """Standard error, which remembers the end of what was written: a script gives its reason there and then exits."""
+    """Standard error, remembering the latest output, because a script often prints its reason there and exits."""
 
     latest = ""
 
@@ -73,7 +73,7 @@ class ErrorStream(io.TextIOWrapper):
     def last_words() -> str:
         text = ErrorStream.latest
         if len(text) > LONGEST_CAUSE:
-            # A host that masks secrets would not recognise the second half of one.
+            # Drop a word that was cut in two, since a host that masks secrets would not recognise half of a secret.
             text = "…" + text[-LONGEST_CAUSE:].lstrip(bytes(range(ord("!"), ord("~") + 1)).decode())
         return " ".join(text.split())
 
@@ -83,7 +83,7 @@ def within_plugin(path: str | None) -> str | None:
 
 
 def describe(error: BaseException) -> tuple[str | None, str]:
-    """The innermost place in the plugin's own files, and the error."""
+    """Returns the innermost file and line in the plugin's own code, and the error's text."""
     places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
     text = str(error)
     if isinstance(error, SyntaxError):
@@ -97,7 +97,7 @@ def describe(error: BaseException) -> tuple[str | None, str]:
 
 
 class Answered(BaseException):
-    """Ends a call's steps. A `StopIteration` could also have come from the extension."""
+    """Ends a call's steps with its answer. `StopIteration` would not do, since the extension could also raise it."""
 
     def __init__(self, answer: Json) -> None:
         self.line = encode(answer).encode()

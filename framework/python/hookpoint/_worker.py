@@ -1,12 +1,12 @@
 """Loads one plugin and answers the host's calls. Usage: _worker.py PLUGIN_FOLDER WORKING_DIRECTORY
 
-Standard input arrives as a socket to the host. It is moved out of the plugin's way before anything of the plugin runs.
-Each message on it is a channel's number, in eight bytes. With a socket it opens that channel, and without one it
-cancels the channel's call.
+Standard input is the control socket to the host. It is moved to another descriptor before any of the plugin's code
+runs. Each message on it is a channel's number, in eight bytes. A message that carries a socket opens that channel, and
+a message without one cancels the channel's call.
 
 A request on a channel gets one answer. Before that the worker may call host functions, which each get a reply, and
 say "suspended" once an `async def` waits. The first request of all loads the plugin. A request that begins with "!" is
-urgent: a host function that this plugin waits for may be waiting for it in turn.
+urgent: a host function that this plugin is waiting for may itself be waiting for that request.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ from hookpoint import HostError, _link  # noqa: E402
 from hookpoint._channel import Call, Channel, encode  # noqa: E402
 from hookpoint._plugin import ErrorStream, Plugin  # noqa: E402
 
-# How long a call that is not urgent waits for the main thread, while that waits for a host function.
+# How long a call that is not urgent waits for the main thread, while that thread waits for a host function.
 PATIENCE = 0.1
 CURRENT: contextvars.ContextVar[Call] = contextvars.ContextVar("call")
 
@@ -48,7 +48,7 @@ class Worker:
         self.selector.register(control, selectors.EVENT_READ)
         self.arrived: list[Call] = []
         self.on_main_thread: Call | None = None
-        # Made for the first `async def`, since importing asyncio would double the time to start.
+        # Created for the first `async def`, since importing asyncio would double the start-up time.
         self.loop: Any = None
 
     def run(self) -> None:
@@ -148,7 +148,7 @@ class Worker:
     def start_on(self, loop: Any, call: Call, coroutine: Coroutine[Any, Any, bytes]) -> Any:
         task = loop.create_task(coroutine)
         task.add_done_callback(lambda _: self.finish(call, b"" if task.cancelled() else task.result()))
-        # After its first step, so that one that blocks and never awaits keeps its turn, as a `def` does.
+        # Report this after the task's first step, so that a task that never awaits keeps its turn, as a `def` does.
         loop.call_soon(lambda: None if task.done() else call.channel.write(b'"suspended"'))
         return task
 
@@ -187,7 +187,7 @@ def end_with_host(control: int) -> None:
 
 
 def end_children() -> None:
-    """Spares this process, which has yet to flush the plugin's open files."""
+    """Ends the child processes, but not this one, which has yet to flush the plugin's open files."""
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     os.killpg(0, signal.SIGTERM)
 
@@ -198,7 +198,7 @@ def main() -> None:
     os.dup2(2, 1)
     sys.stderr = ErrorStream(open(2, "wb", 0, closefd=False), "utf-8", "backslashreplace", write_through=True)
     os.chdir(sys.argv[2])
-    # Registered first, so that it runs after the plugin's own.
+    # Registered first, so that it runs after the plugin's own `atexit` functions.
     atexit.register(end_children)
     threading.Thread(target=end_with_host, args=[control], daemon=True).start()
     Worker(socket.socket(fileno=os.dup(control))).run()

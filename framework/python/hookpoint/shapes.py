@@ -1,4 +1,4 @@
-"""The types of the host's values. Only a type checker sees their fields, in the SDK; as it runs, each is `dict`."""
+"""The types of the host's values. Only a type checker sees their fields, in the SDK. At run time each is `dict`."""
 
 from typing import Any
 

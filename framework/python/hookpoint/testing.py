@@ -30,7 +30,7 @@ _numbers = itertools.count()
 
 
 class FakeHost:
-    """What `fake_host` gives, to look at afterwards."""
+    """The object that `fake_host` yields, for a test to inspect afterwards."""
 
     def __init__(self, data_dir: Path) -> None:
         self.data_dir = data_dir
@@ -40,7 +40,7 @@ class FakeHost:
 
 
 def _through_json(value: object) -> Any:
-    """What a real host would refuse or change, such as a set or a tuple, is refused or changed here too."""
+    """Converts to JSON and back, so that a set is refused and a tuple becomes a list, as with a real host."""
     return json.loads(json.dumps(value, allow_nan=False))
 
 
@@ -91,6 +91,6 @@ def load(path: str | os.PathLike[str]) -> types.ModuleType:
     name = f"_plugin_file_{next(_numbers)}"
     module = sys.modules[name] = types.ModuleType(name)
     module.__file__ = str(file)
-    # From the source each time, and with no `__pycache__` left in the plugin.
+    # Compile from the source each time, so that no `__pycache__` is left in the plugin.
     exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
     return module
