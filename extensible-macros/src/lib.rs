@@ -43,7 +43,7 @@ pub fn tree_extension(input: TokenStream) -> TokenStream {
     parse_with(extension::in_tree, input)
 }
 
-/// The last step of `#[extension]`; see the module that it calls.
+/// The last step of `#[extension]`. The module `extension::unsuggested` explains why it is a derive.
 #[doc(hidden)]
 #[proc_macro_derive(Extension, attributes(items))]
 pub fn derive_extension(input: TokenStream) -> TokenStream {

@@ -5,12 +5,12 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Path, Type};
 
-/// The constant that stands beside the point called `name`.
+/// The name of the hidden constant beside the point called `name`.
 pub fn point_constant(name: &str, span: Span) -> Ident {
     format_ident!("__extension_point_{name}", span = span)
 }
 
-/// The type that has the point `owner::name` in place of a generic `owner`.
+/// The name of the non-generic stand-in type that holds the point `owner::name` when `owner` is generic.
 pub fn stand_in(owner: &str, name: &str, span: Span) -> Ident {
     format_ident!("__generic_{owner}_{name}", span = span)
 }
@@ -20,12 +20,13 @@ pub fn parameter(ident: &Ident) -> String {
     ident.unraw().to_string().trim_start_matches('_').to_owned()
 }
 
-/// A span for our own tokens that errors show at `span`. Users' locals and lints do not reach it.
+/// A span for our own tokens, whose errors are shown at `span`. It is hygienic, so users' locals and lints do not apply
+/// to those tokens.
 pub fn ours_at(span: Span) -> Span {
     Span::mixed_site().located_at(span)
 }
 
-/// `tokens` with the span of each, however deep, passed through `map`.
+/// Applies `map` to the span of every token in `tokens`, at any depth.
 pub fn map_spans(tokens: TokenStream, map: &dyn Fn(Span) -> Span) -> TokenStream {
     let map_token = |mut token: TokenTree| {
         let span = map(token.span());
@@ -43,7 +44,7 @@ pub fn hookpoint(renamed: Option<&Path>) -> TokenStream {
     renamed.map_or_else(|| quote!(::hookpoint), |path| quote!(#path))
 }
 
-/// A type without the parentheses, or the invisible ones of a `macro_rules!`, around it.
+/// Strips parentheses from around a type, including the invisible ones that `macro_rules!` adds.
 pub fn peel(ty: &Type) -> &Type {
     match ty {
         Type::Group(group) => peel(&group.elem),

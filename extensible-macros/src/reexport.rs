@@ -12,7 +12,7 @@ pub fn expand(input: ParseStream) -> Result<TokenStream> {
     let mut output = TokenStream::new();
     while !input.is_empty() {
         if input.peek(Token![crate]) && input.peek2(Token![=]) {
-            // Every macro takes it, though this one never names the crate.
+            // Every macro accepts `crate = …`, though this one never names the crate.
             input.parse::<Token![crate]>()?;
             options::crate_path(input)?;
         } else {

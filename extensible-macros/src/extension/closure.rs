@@ -5,9 +5,9 @@ use syn::parse::{Parse, ParseStream};
 use syn::{Error, Pat, PatType, Result, ReturnType, Token};
 
 pub struct Closure {
-    /// All of it.
+    /// The tokens of the whole closure.
     pub tokens: TokenStream,
-    /// Its first bar.
+    /// The span of the closure's opening `|`.
     pub span: Span,
     pub asyncness: Option<Token![async]>,
     pub inputs: Vec<PatType>,

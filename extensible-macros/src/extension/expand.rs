@@ -23,13 +23,13 @@ pub struct Extension {
     pub profile: Option<String>,
     pub fusion: Option<Fusion>,
     pub file: TokenStream,
-    /// What the hook calls.
+    /// The function or closure that the hook calls.
     pub callee: TokenStream,
-    /// What it passes ahead of the parameters, with a comma.
+    /// The receiver that the hook passes before the parameters, with a trailing comma. It may be empty.
     pub receiver: TokenStream,
     pub asyncness: Option<Token![async]>,
     pub parameters: Vec<Parameter>,
-    /// Where the extension is named, and where its return type is.
+    /// The span of the extension's name. `outcome` is the span of its return type.
     pub span: Span,
     pub outcome: Span,
 }
@@ -58,7 +58,7 @@ impl Extension {
         }
     }
 
-    /// Items that attach it at link time.
+    /// Items that attach the extension at link time.
     pub fn link(&self) -> TokenStream {
         let (hookpoint, private, declared) = (&self.hookpoint, self.private(), self.declared());
         let point = self.point(&self.target.constant(&private, unsuggested::mark));
@@ -88,14 +88,14 @@ impl Extension {
         quote!(#exported const _: () = { #linked };)
     }
 
-    /// An expression of type `Extension`.
+    /// An expression of type `Extension` that calls `closure`.
     pub fn with_closure(mut self, closure: &TokenStream) -> TokenStream {
         let (private, name) = (self.private(), self.captured());
         self.callee = quote!(#name);
         self.capturing(&if self.asyncness.is_some() { quote!(#private::Arc::new(#closure)) } else { closure.clone() })
     }
 
-    /// The same for a method of the `Arc` called `__this`.
+    /// Like `with_closure`, for a method of the value in the `Arc` called `__this`.
     pub fn with_receiver(mut self, takes_self: bool) -> TokenStream {
         let (private, name) = (self.private(), self.captured());
         if takes_self {
@@ -110,7 +110,7 @@ impl Extension {
 
     fn capturing(&self, value: &TokenStream) -> TokenStream {
         let (private, name) = (self.private(), self.captured());
-        // An async extension's future borrows the value, so each future holds on to it.
+        // An async extension's future borrows the captured value, so each future gets its own clone of the `Arc`.
         let each_call = self.asyncness.map(|_| quote!(let #name = #private::Arc::clone(&#name);)).unwrap_or_default();
         let point = self.point(&self.target.constant(&private, std::convert::identity));
         let (hook, declared) = (self.hook(&each_call), self.declared());
@@ -122,7 +122,7 @@ impl Extension {
         quote!(#hookpoint::__private)
     }
 
-    /// Such that an expression which begins with it is shown at `place`.
+    /// The path to `__private`, spanned so that an error in an expression that begins with it is shown at `place`.
     pub(super) fn private_at(&self, place: Span) -> TokenStream {
         names::map_spans(self.private(), &|span| span.located_at(place))
     }

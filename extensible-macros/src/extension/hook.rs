@@ -1,7 +1,7 @@
-//! The hook that stands between a point and an extension.
+//! The hook: the closure through which a point calls an extension.
 //!
-//! It is a closure whose type comes from the point's constant, and it passes each argument on with
-//! the span of the parameter's type, so that rustc reports a wrong type at the author's own line.
+//! The closure's type comes from the point's constant. It passes each argument on with the span of the parameter's
+//! type, so that rustc reports a wrong type at the author's own line.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -26,7 +26,7 @@ impl Extension {
         };
         match self.phase {
             Phase::Start => hook,
-            // The hook keeps `__point`, so it gets one of its own.
+            // A wrapper's hook captures the point, so it gets a copy of its own.
             Phase::Around => quote_spanned!(Span::mixed_site()=> { let __inner = __point.copy(); #hook }),
             Phase::End => quote_spanned!(ours_at(self.outcome)=> {
                 let __steering = #private::Probe::NEW;
@@ -45,7 +45,7 @@ impl Extension {
                 self.parameters.iter().enumerate().filter(move |(_, parameter)| (parameter.name == "call") == is_call);
             chosen.map(|(index, parameter)| self.bind(index, parameter))
         };
-        // All but `call` is bound first, so that a future holds only what was asked for.
+        // Every parameter but `call` is bound outside the future, so that the future holds only what was asked for.
         let (early, late) = (bindings(false), bindings(true));
         let writes = at_end && self.parameters.iter().any(|parameter| parameter.is_argument() && parameter.writes());
         let warning = writes.then(|| quote_spanned!(Span::mixed_site()=> #private::may_change_arguments(__call);));
@@ -118,7 +118,7 @@ impl Extension {
                 && !parameter.has_type_of_next
                 && parameter.name != "error"
             {
-                // Copied in place: on a variable, rustc would advise adding `.into()` to the parameter's type.
+                // Copy inside the call: given a variable, rustc would advise adding `.into()` to the parameter's type.
                 true => quote_spanned!(local.span()=> #private::copy(#local)),
                 false => quote!(#local),
             }
@@ -144,7 +144,8 @@ impl Extension {
             ("error", _) => quote_spanned!(span=> #private::error_of(&*__present)),
             ("result", Form::Shared | Form::Value) => quote_spanned!(span=> &*__present),
             ("result", _) => quote_spanned!(span=> &mut *__present),
-            // Most likely a `next` outside a wrapper, which should not also be told that it is not `Copy`.
+            // This is most likely a `next` outside a wrapper. A check reports that, so avoid a second error about
+            // `Copy`.
             (_, Form::Value) if parameter.has_type_of_next => {
                 quote_spanned!(span=> #private::copy(#private::Read::read(#picked)))
             }

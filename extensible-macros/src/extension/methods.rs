@@ -44,7 +44,7 @@ fn implement(options: TokenStream, header: &ItemImpl, marked: &[(Attribute, Func
 
     let (hookpoint, attrs, ty) = (names::hookpoint(renamed.as_ref()), inherited_attrs(&header.attrs), &header.self_ty);
     let mut generics = header.generics.clone();
-    // With the binder, a type that cannot be shared is one error, where it is installed.
+    // The `for<…>` defers the check, so a type that is not `Send + Sync` gives one error, where it is installed.
     let is_shared = parse_quote!(for<'__any> Self: ::core::marker::Send + ::core::marker::Sync + 'static);
     generics.make_where_clause().predicates.push(is_shared);
     let (parameters, _, where_clause) = generics.split_for_impl();

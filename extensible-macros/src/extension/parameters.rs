@@ -1,4 +1,4 @@
-//! What an extension asks for.
+//! Parsing and checking an extension's parameters.
 
 use proc_macro2::Span;
 use syn::spanned::Spanned;
@@ -12,7 +12,7 @@ pub struct Parameter {
     pub name_span: Span,
     pub type_span: Span,
     pub form: Form,
-    /// Whether its type is named as the rest of a call is.
+    /// Whether the parameter's type is named `Next` or `AsyncNext`.
     pub has_type_of_next: bool,
     pub is_next: bool,
 }
@@ -30,13 +30,13 @@ impl Parameter {
         matches!(self.form, Form::Exclusive | Form::Pinned)
     }
 
-    /// Whether it is one of the host's, or a view.
+    /// Whether the parameter asks for one of the host's arguments or for a view.
     pub fn is_argument(&self) -> bool {
         !self.is_next && !["call", "result", "error"].contains(&self.name.as_str())
     }
 }
 
-/// Finds a wrapper's `next`, and refuses what does not fit the phase.
+/// Finds a wrapper's `next`, and refuses parameters that do not fit the phase.
 pub fn for_phase(mut all: Vec<Parameter>, phase: Phase) -> Result<Vec<Parameter>> {
     let named = |name| all.iter().find(|parameter| parameter.name == name);
     if let (Some(error), Some(true)) = (named("error"), named("result").map(Parameter::writes)) {
@@ -48,7 +48,7 @@ pub fn for_phase(mut all: Vec<Parameter>, phase: Phase) -> Result<Vec<Parameter>
     if phase != Phase::Around {
         return Ok(all);
     }
-    // It goes by its type first, so that a wrapper can also read a host's argument named `next`.
+    // Look for `next` by type first, so that a wrapper can also read a host's argument named `next`.
     let next = all
         .iter()
         .position(|parameter| parameter.has_type_of_next)

@@ -73,7 +73,7 @@ impl Target {
         if let Some(&Misspelling { part: part @ 1.., .. }) = self.misspelling.as_ref()
             && part < owner.path.segments.len()
         {
-            // Modules stand in for what seems to be missing. Whatever does exist is imported over them.
+            // Define stand-in modules for the part of the path that seems to be missing. Any real item shadows them.
             let parts: Vec<_> = owner.path.segments.iter().collect();
             let (known, rest) = parts.split_at(part);
             let stand_ins = rest.iter().rfold(quote!(pub #missing), |inner, part| quote!(pub mod #part { #inner }));
@@ -102,7 +102,8 @@ impl Target {
         }
     }
 
-    /// Statements that give the constant of a type or a trait, by the way that the framework's `lookup` describes.
+    /// Statements that evaluate to the point's constant in a type or a trait. The framework's `lookup` module explains
+    /// the method.
     fn in_type_or_trait(
         &self,
         owner: &syn::Path,
@@ -114,7 +115,8 @@ impl Target {
         let (mut module, function, span) = (owner.clone(), function.unraw().to_string(), names::ours_at(self.span));
         let ty = module.segments.pop().expect("a path has a segment").ident;
         module.segments.pop_punct();
-        // The owner is imported under the name of its stand-in, so that its module's glob can bring the real one.
+        // The owner is imported under the name of its stand-in. If the owner is generic, the glob import of its module
+        // then shadows that name with the actual stand-in.
         let alias = names::stand_in(&ty.unraw().to_string(), &function, names::ours_at(ty.span()));
         let (place, of_module) = (alias.span(), Ident::new("__module", alias.span()));
         let (import, glob) = match module.segments.last() {
@@ -130,7 +132,7 @@ impl Target {
         if self.folder.is_some() {
             constant = quote_spanned!(span=> #private::reachable(#constant));
         }
-        // The first call only keeps the import from being unused beside a trait.
+        // The first macro call only prevents an unused-import warning when the owner is a trait.
         quote! {
             use #private::point_of_type as #alias;
             #alias!({} {});
@@ -142,7 +144,7 @@ impl Target {
 enum OwnCrate {
     No,
     Yes,
-    /// `src/main.rs` and `src/lib.rs` have one name, so a key could mean either.
+    /// `src/main.rs` and `src/lib.rs` have the same crate name, so a key could mean either.
     OrItsLibrary,
 }
 

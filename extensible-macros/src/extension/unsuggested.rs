@@ -1,7 +1,7 @@
 //! Keeping rustc from suggesting edits to names that the author never wrote.
 //!
-//! For a misspelt folder it would offer to replace the function's name with the similar type's. It
-//! withholds suggestions only for the output of a derive, so an extension's items pass through one.
+//! For a misspelt folder, rustc would offer to replace the function's name with that of a similar type. It withholds
+//! suggestions only for the output of a derive macro, so an extension's items are passed through one.
 
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
@@ -14,7 +14,7 @@ pub fn mark(tokens: TokenStream) -> TokenStream {
     quote!(__unsuggested(#tokens))
 }
 
-/// `items`, in which an error in [`mark`]ed tokens is shown at `place`.
+/// Passes `items` through the derive macro, so that an error in [`mark`]ed tokens is shown at `place`.
 pub fn through_derive(items: &TokenStream, private: &TokenStream, place: Span) -> TokenStream {
     quote_spanned! {names::ours_at(place)=>
         #[derive(#private::DeriveExtension)]

@@ -11,13 +11,13 @@ use super::owner::{Holder, Owner, inherited_attrs};
 use super::types;
 use crate::names;
 
-/// One name of one point.
+/// A constant through which extensions name a point. A renamed point can have two.
 pub struct Alias {
     name: String,
     attrs: TokenStream,
     visibility: TokenStream,
     hook: TokenStream,
-    /// The private constant that it stands for.
+    /// The private constant that the alias stands for.
     value: Ident,
 }
 
@@ -25,7 +25,7 @@ impl Alias {
     pub fn of(point: &Point) -> Vec<Self> {
         let function = point.function;
         let is_trait_method = point.owner.is_some_and(Owner::is_trait_impl);
-        // A crate's own tree can extend its private functions.
+        // Other points are `pub(crate)`, so that a crate's own tree can extend its private functions.
         let is_public = is_trait_method || matches!(function.vis, Visibility::Public(_));
         let alias = |name: String| Self {
             name,
@@ -84,9 +84,10 @@ fn inherent_impl(
     quote!(#attrs impl #generics #ty #where_clause { #(#constants)* })
 }
 
-/// A type without parameters in the generic type's module, which a path or a tree takes in its place.
+/// Defines a type without parameters in the generic type's module. A path or a tree finds the point on this stand-in,
+/// and so needs no type arguments.
 ///
-/// It comes in through a glob, so that two blocks with a method of one name clash only if it is used.
+/// The stand-in is imported by a glob, so that two blocks with a method of the same name clash only if it is used.
 fn stand_in(owner: &Owner, of_block: &TokenStream, alias: &Alias, private: &TokenStream) -> TokenStream {
     let (name, span) = (&alias.name, alias.value.span());
     let (module, stand_in) = (format_ident!("{}_as_{name}", alias.value), names::stand_in(&owner.name, name, span));

@@ -1,7 +1,7 @@
 //! The loop of a call: extensions and the body in turn, until the result is final.
 //!
-//! A point runs both phases from one place if it can, since each place takes time to compile. It cannot
-//! if its result is hidden, or the body takes an argument for good: rustc must see that it is not used again.
+//! If it can, a point runs both phases from a single call site, since each one adds compile time. It cannot if its
+//! result is hidden, or if the body consumes an argument: rustc must then see that the argument is not used again.
 
 use proc_macro2::TokenStream;
 
@@ -23,7 +23,7 @@ pub fn expand(point: &Point, locals: &[Local], body: &TokenStream) -> TokenStrea
     }
 }
 
-/// Statements that come to an end only when the body is due.
+/// Statements that run extensions, and fall through only when the body is due.
 fn before_body(point: &Point, locals: &[Local]) -> TokenStream {
     let (private, constant) = (&point.private, point.constant());
     let (run, otherwise) = match point.is_async() {

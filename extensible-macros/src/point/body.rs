@@ -1,7 +1,7 @@
 //! A point's function, with its body between the two phases.
 //!
-//! The body is emitted once, in a closure or async block so that `return` and `?` come back to us.
-//! Its parameters are bound again in there, in order, which keeps their drop order and warnings.
+//! The body is emitted once, in a closure or async block, so that `return` and `?` come back to our code. The
+//! parameters are bound again inside it, in order, which preserves their drop order and warnings.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote_spanned};
@@ -45,7 +45,8 @@ pub fn expand(point: &Point) -> TokenStream {
             seen if point.can_probe_seen() => ours!(#private::Probe::<#seen>::NEW.parking()),
             _ => ours!(#private::ParksNothing),
         };
-        // The scope's expression may name arguments, so it comes before they are moved. They are then dropped first.
+        // The scope's expression may name arguments, so it is evaluated before they are moved. This order also drops
+        // the arguments before the run.
         ours! {
             let mut __begun = #constant.#begin;
             #(#declarations)*
@@ -55,7 +56,8 @@ pub fn expand(point: &Point) -> TokenStream {
         }
     } else {
         let inline = ours!(#[cfg_attr(not(debug_assertions), inline(always))]);
-        // A parameter that begins with an underscore has our span, so this one's name must not.
+        // A user's parameter that begins with an underscore gets our span, so this name must not begin with one, or
+        // they could collide.
         let function = ours!(#inline move |run__| { #(#declarations)* let mut __run = run__; #attempts });
         instance.map_or_else(
             || ours!(#constant.enter(#function)),
@@ -100,7 +102,8 @@ fn plain_signature(point: &Point, is_self_renamed: bool) -> (Signature, Vec<Iden
                 }
             }
             FnArg::Typed(typed) => {
-                // Other macros, such as `instrument`, may need the user's own name; lints object to using `_name`.
+                // Keep the user's name, which macros such as `instrument` may need. Lints object to using a `_name`, so
+                // that gets our span.
                 if name.to_string().starts_with('_') {
                     name.set_span(names::ours_at(name.span()));
                 }
@@ -118,7 +121,7 @@ fn plain_signature(point: &Point, is_self_renamed: bool) -> (Signature, Vec<Iden
 fn lifetime_check(point: &Point) -> Option<TokenStream> {
     let Point { private, result, .. } = point;
     let at_risk = point.arguments.iter().any(|argument| {
-        // What is neither lent at end nor used again may stay borrowed.
+        // An argument may stay borrowed if it is neither passed to end extensions nor used for a retry.
         matches!(argument.kind, Kind::Exclusive { comes_back: true, .. })
             && (argument.is_visible || point.loops())
             && point.borrows.is_source(argument.is_receiver())
@@ -158,7 +161,8 @@ fn body(point: &Point, locals: &[Local], mut renamed: Option<Renamed>) -> TokenS
                 if matches!(&**pattern, Pat::Ident(plain) if plain.by_ref.is_none() && plain.subpat.is_none()) {
                     ours!(#(#attrs)* let #pattern = #moved;)
                 } else {
-                    // What the pattern leaves is dropped after what it binds, as for a parameter.
+                    // As with a parameter, the parts that the pattern does not bind are dropped after those that it
+                    // binds.
                     ours!(let mut #handed = #moved; #(#attrs)* let #pattern = #handed;)
                 }
             }
@@ -167,13 +171,13 @@ fn body(point: &Point, locals: &[Local], mut renamed: Option<Renamed>) -> TokenS
                     block = function.braced(statements);
                     ours!(let mut #name = #moved; let _ = &mut #name;)
                 } else {
-                    // Captured by unique borrow: a shared one would make a future need `Self: Sync`.
+                    // Capture `self` by unique borrow, since a shared borrow would make a future need `Self: Sync`.
                     bindings.extend(ours!(let _ = #value;));
                     continue;
                 }
             }
             (FnArg::Receiver(receiver), _) => {
-                // Captured whole, so that it is dropped whole and last.
+                // Capture all of `self` and not just some fields, so that it is dropped whole and last.
                 let this = receiver.self_token;
                 if local.argument.kind == Kind::Owned && local.argument.is_visible {
                     before.extend(ours!(#this = #value;));
@@ -186,8 +190,8 @@ fn body(point: &Point, locals: &[Local], mut renamed: Option<Renamed>) -> TokenS
         bindings.extend(binding);
     }
 
-    // The label keeps `unused_braces` off a body that fits on one line. It has the braces' span,
-    // since the block's first token decides the edition of its rules.
+    // The label keeps `unused_braces` off a body that fits on one line. It has the braces' span, since a block's first
+    // token decides which edition's rules apply to the block.
     let block = quote_spanned!(function.brace.span.join()=> '__body: #block);
     let (constant, frame) = (point.constant(), frame::at(Moment::Around, point, locals));
     if !point.is_async() {
@@ -207,7 +211,7 @@ fn body(point: &Point, locals: &[Local], mut renamed: Option<Renamed>) -> TokenS
     let mentions = |word| types::mentions(point.result.to_token_stream(), &|ident| ident == word);
     let keeping = match point.shows_result() {
         true => ours!(#private::Visible),
-        // To ask whether an opaque type is `Send` would require that it is.
+        // Probing whether an opaque type is `Send` would be a compile error if it is not.
         false if mentions("impl") && !mentions("Send") => ours!(#private::Veiled(#private::ParksNothing)),
         false => ours!(#private::Veiled(__returns.parking())),
     };

@@ -43,7 +43,8 @@ impl Borrows {
         }
     }
 
-    /// Whether a lifetime that the result elides or hides would be this reference argument's.
+    /// Whether an elided or hidden lifetime in the result would come from this reference argument, by the elision
+    /// rules.
     pub fn is_source(&self, is_receiver: bool) -> bool {
         is_receiver || !self.has_reference_receiver
     }
@@ -67,7 +68,8 @@ pub fn named_lifetime(reference: &TypeReference) -> Option<&Lifetime> {
     reference.lifetime.as_ref().filter(|lifetime| lifetime.ident != "_")
 }
 
-/// The edition is not known here, so this assumes that of 2024, where `impl Trait` captures most.
+/// Finds an `impl Trait` that captures every lifetime. The edition is not known here, so this assumes 2024, in which
+/// `impl Trait` captures the most.
 struct Opaque {
     captures_all: bool,
 }
@@ -83,8 +85,8 @@ impl VisitMut for Opaque {
     }
 }
 
-/// The parts of `result` that could hide a lifetime, spelled for a constant to examine, or `None`
-/// if one of them is generic.
+/// The parts of `result` that could hide a lifetime, spelled so that a constant can probe them. Returns `None` if one
+/// of them is generic.
 pub fn parts_that_may_hide_a_lifetime(result: &Type, outside: &Outside) -> Option<Vec<TokenStream>> {
     if let Some(whole) = outside.spell(result, Lifetimes::Static) {
         return Some(vec![whole]);

@@ -1,7 +1,7 @@
 //! `cfg` on a parameter, and `cfg_attr(…, extensible)` on a method.
 //!
-//! A macro cannot evaluate a predicate, so the item is emitted once for each answer, with the
-//! attribute on it again. rustc drops one copy unexpanded, which keeps the work linear.
+//! A macro cannot evaluate a `cfg` predicate, so the item is emitted twice, once for each answer, with `#[extensible]`
+//! on it again. rustc drops one copy unexpanded, which keeps the work linear in the number of predicates.
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};

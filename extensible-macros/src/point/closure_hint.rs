@@ -1,7 +1,7 @@
-//! Keeping the signature of a returned closure known.
+//! Preserving type inference for a closure that a point returns.
 //!
-//! In `fn f() -> impl Fn(&str) -> &str { |text| text.trim() }`, rustc takes the type of `text` from
-//! the bound. That does not reach a body inside our closure, so we state the bound again.
+//! In `fn f() -> impl Fn(&str) -> &str { |text| text.trim() }`, rustc infers the type of `text` from the bound. That
+//! inference does not reach a body inside our closure, so we state the bound again.
 
 use proc_macro2::{Span, TokenStream};
 use syn::{GenericParam, Lifetime, PathArguments, Type, TypeParamBound};

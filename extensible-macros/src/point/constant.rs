@@ -12,7 +12,7 @@ use super::view::{Source, View};
 use super::{borrows, signature_text};
 use crate::names;
 
-/// It stands in the module, and is what the body names.
+/// Emits the point's private constant. It goes in the module, and the function's body refers to it.
 pub fn expand(point: &Point) -> TokenStream {
     let Point { private, function, owner, .. } = point;
     let (defined, hook, meta, lens) = (point.constant(), hook_type(point), meta(point), lens(point));
@@ -74,7 +74,8 @@ fn view_type(point: &Point, view: &View) -> TokenStream {
             let (shareable, ty) = (shareable(point, ty), spell(ty));
             quote!(<#ty as #shareable>::View)
         }
-        // A bound's `dyn Trait` is `'static`, and a view's borrows like any other behind `&`.
+        // A `dyn Trait` from a bound is `'static`, so `Same` keeps it so. In a declared view it takes the lifetime of
+        // the `&`, as usual.
         Source::Converted { ty, .. } => spell(ty).map(|ty| quote!(#private::Same<#ty>)).unwrap_or_default(),
         Source::Declared(declared) => spell(&declared.ty).unwrap_or_default(),
         Source::Printed { debug, display } if point.is_async() => quote!(#private::Rendered<#debug, #display>),
@@ -83,7 +84,7 @@ fn view_type(point: &Point, view: &View) -> TokenStream {
     quote!(::core::option::Option<&#pointee>)
 }
 
-/// The trait through which an async point lends a view of type `ty`.
+/// The trait through which an async point passes a view of type `ty`.
 pub fn shareable(point: &Point, ty: &Type) -> TokenStream {
     let (private, ty) = (&point.private, point.outside.spell(ty, Lifetimes::Static));
     quote!(#private::Shareable<{ use #private::Fallback as _; #private::Probe::<#ty>::SYNC }>)
@@ -178,7 +179,7 @@ fn form(point: &Point, place: Place) -> Option<TokenStream> {
     })
 }
 
-/// Whether no JSON can replace the argument.
+/// Whether the argument can never be replaced from JSON.
 fn is_fixed(argument: &Argument) -> bool {
     argument.is_receiver() || matches!(argument.kind, Kind::Shared | Kind::Exclusive { pinned: true, .. })
 }

@@ -1,4 +1,4 @@
-//! The expressions for the frames that a point lends.
+//! The expressions that build a point's frames: the nested tuples of references in which hooks get the arguments.
 
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote_spanned};
@@ -42,7 +42,7 @@ pub fn with_views(point: &Point, locals: &[Local]) -> TokenStream {
     }
 }
 
-/// It resolves as the names in the attribute do, but no lint takes it for the user's code.
+/// Respans `name` so that it resolves like the names in the attribute, but no lint takes it for the user's code.
 fn as_called(mut name: Ident) -> Ident {
     name.set_span(Span::call_site());
     name
@@ -54,7 +54,7 @@ fn moved_self(point: &Point) -> Option<Ident> {
     (receiver.kind == Kind::Owned && receiver.is_visible).then(|| Ident::new("__self", Span::mixed_site()))
 }
 
-/// An expression from the attribute, with its `self` made the function's own.
+/// Replaces `self` in an expression from the attribute with the function's own `receiver`.
 pub fn with_receiver(expression: TokenStream, receiver: Option<&Ident>) -> TokenStream {
     let Some(receiver) = receiver else { return expression };
     let mut tokens = expression.into_iter().peekable();
@@ -76,7 +76,7 @@ pub fn with_receiver(expression: TokenStream, receiver: Option<&Ident>) -> Token
     output
 }
 
-/// An `Option` of the view.
+/// An expression that computes the view, as an `Option`.
 fn evaluate(view: &View, point: &Point, locals: &[Local]) -> TokenStream {
     let private = &point.private;
     match &view.source {

@@ -7,11 +7,11 @@ use super::body::ours;
 use super::borrows;
 use super::model::{Argument, Kind, Point};
 
-/// When a frame is lent.
+/// The moment in a call at which a frame is built.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Moment {
     Before,
-    /// Before the body, beside views.
+    /// Before the body, in a frame that also contains views.
     Viewing,
     Around,
     After,
@@ -59,7 +59,7 @@ impl<'a> Local<'a> {
         }
     }
 
-    /// Its element of a frame.
+    /// An expression for this argument's element of a frame.
     pub fn pass(&self, moment: Moment) -> TokenStream {
         let (Self { name, kept, argument, .. }, private) = (self, &self.point.private);
         let (option, pointee) = (ours!(::core::option::Option), argument.pointee());
@@ -72,7 +72,8 @@ impl<'a> Local<'a> {
                 match (argument.is_sliced(), is_shared) {
                     (true, true) => return ours!(#private::Sliced(#private::Viewed::Shared(&#text))),
                     (true, false) => return ours!(#private::Sliced(#private::Viewed::Exclusive(&mut #text))),
-                    // Written as constructors, which keep a temporary alive.
+                    // These are written as constructors and not as calls, because a constructor extends a temporary's
+                    // lifetime.
                     _ if argument.is_viewed && !is_shared => {
                         return ours!(#option::Some(#private::Viewed::Exclusive(&mut #text)));
                     }
@@ -92,7 +93,7 @@ impl<'a> Local<'a> {
                 let pinned = self.hand_over_pinned();
                 ours!(#option::Some(#pinned))
             }
-            // The annotation shortens a trait object's bound to this borrow, as the hook type has it.
+            // The annotation shortens a trait object's lifetime bound to this borrow, to match the hook type.
             Kind::Exclusive { .. } => ours!(#option::Some({ let __passed: &mut #pointee = &mut *#name; __passed })),
         };
         match (argument.is_passed_as_viewed(), is_shared) {
@@ -102,7 +103,7 @@ impl<'a> Local<'a> {
         }
     }
 
-    /// A shared reference to it, or to what it refers to, before the body runs.
+    /// A shared reference to the argument, or to what it refers to, before the body runs.
     pub fn shared(&self) -> TokenStream {
         let (name, private) = (&self.name, &self.point.private);
         match (self.argument.kind, &self.kept) {

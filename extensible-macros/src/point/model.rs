@@ -1,4 +1,4 @@
-//! What a point lends to its extensions.
+//! The macro's model of a point: its arguments, views and result, and what extensions may see of them.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
@@ -33,14 +33,14 @@ pub struct Point<'a> {
 
 pub struct Argument<'a> {
     pub input: &'a FnArg,
-    /// Empty for a pattern that binds no one name.
+    /// The name by which extensions ask for the argument. It is empty if the pattern does not bind a single name.
     pub name: String,
     pub ty: Type,
     pub kind: Kind,
     pub is_visible: bool,
-    /// Whether the expression of a view reads it.
+    /// Whether the expression of a view reads the argument.
     pub is_viewed: bool,
-    /// Whether it is hidden by being an `impl Into`.
+    /// Whether the argument is hidden because it is an `impl Into`.
     pub is_convertible: bool,
 }
 
@@ -50,7 +50,7 @@ pub enum Place<'p> {
     View(&'p View),
 }
 
-/// A row of the argument table.
+/// How an argument is passed, which decides what extensions may do with it in each phase.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Owned,
@@ -59,7 +59,7 @@ pub enum Kind {
     Text,
     Exclusive {
         pinned: bool,
-        /// The body gets a reborrow, so the argument is ours again afterwards.
+        /// Whether the body gets only a reborrow, so that the argument can be used again afterwards.
         comes_back: bool,
     },
 }
@@ -138,7 +138,7 @@ impl<'a> Point<'a> {
         })
     }
 
-    /// What stands at each index of the frame.
+    /// The argument or view at each index of the frame.
     pub fn places(&self) -> impl DoubleEndedIterator<Item = (usize, Place<'_>)> {
         let count = self.views.iter().map(|view| view.place + 1).fold(self.arguments.len(), usize::max);
         (0..count).map(|index| {
@@ -177,8 +177,8 @@ impl<'a> Point<'a> {
         let (name, span) = (&self.name, names::ours_at(self.function.sig.ident.span()));
         match self.owner {
             Some(owner) => format_ident!("__{name}_of_{}_{:x}", owner.name, owner.fingerprint, span = span),
-            // A function with no `self` in an unmarked block looks free, and rustc then reports this
-            // name as missing, so the name says what to do.
+            // A function with no `self` in an unmarked block looks like a free function. rustc then reports this name
+            // as missing, so the name says how to fix that.
             None => format_ident!("__put_extensible_on_the_impl_block_of_{name}", span = span),
         }
     }
@@ -240,17 +240,17 @@ impl<'a> Argument<'a> {
         borrows::reference(&self.ty).map_or(&self.ty, |reference| &reference.elem)
     }
 
-    /// Whether it is a `&[T]` or `&Path` that may be replaced.
+    /// Whether the argument is a `&[T]` or `&Path` that may be replaced.
     pub fn is_sliced(&self) -> bool {
         self.kind == Kind::Text && !matches!(names::peel(self.pointee()), Type::Path(path) if path.path.is_ident("str"))
     }
 
-    /// All hooks of a point have one type of frame, so what the body may hold is an `Option` in it.
+    /// All hooks of a point share one frame type, so an argument that the body may have taken is an `Option` in it.
     pub fn is_passed_as_option(&self) -> bool {
         self.kind != Kind::Shared && !self.is_sliced()
     }
 
-    /// Whether it is lent as the framework's `Viewed`, to be shared while a view borrows it.
+    /// Whether the argument is passed as the framework's `Viewed`, so that it can be shared while a view borrows it.
     pub fn is_passed_as_viewed(&self) -> bool {
         self.is_viewed && self.is_passed_as_option()
     }
@@ -267,7 +267,7 @@ fn written_type(input: &FnArg) -> Type {
     }
 }
 
-/// Of `x` and `_x`, extensions get `x`.
+/// If two arguments have the same name for extensions, like `x` and `_x`, hides all but the shortest.
 fn hide_repeated_names(arguments: &mut [Argument]) {
     let mut by_claim: Vec<_> = arguments.iter_mut().collect();
     by_claim.sort_by_key(|argument| argument.binding().map(|written| written.unraw().to_string().len()));

@@ -45,7 +45,7 @@ impl Options {
 
     /// A method's own options, with the block's as defaults.
     ///
-    /// A function with no `self` is not given those of the block's that need one.
+    /// A function with no `self` does not inherit a view or scope that uses `self`.
     pub fn of_method(mark: &Attribute, block: &Self, has_receiver: bool) -> Result<Self> {
         let tokens = match &mark.meta {
             Meta::Path(_) => TokenStream::new(),

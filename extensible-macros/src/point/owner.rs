@@ -30,7 +30,7 @@ pub struct Owner {
     pub holder: Holder,
 }
 
-/// What has the constants that extensions name.
+/// The type or trait that holds the constants through which extensions name the points.
 pub enum Holder {
     Type { ty: Box<Type>, is_anchored: bool },
     Trait { name: Ident, visibility: Visibility },
@@ -75,7 +75,7 @@ impl Owner {
         })
     }
 
-    /// A trait is taken for an `impl` on a type that cannot be spelled.
+    /// A trait is modelled as an `impl` block on a type that cannot be named.
     fn of_trait(header: &ItemTrait) -> Self {
         let ItemTrait { attrs, ident, generics, vis, .. } = header;
         let (parameters, _, where_clause) = generics.split_for_impl();
@@ -98,8 +98,8 @@ impl Owner {
         self.header.trait_.is_some()
     }
 
-    /// An inherent `impl` may not have parameters that only the trait names, as the `T` of
-    /// `impl<T> From<T> for Error`, but it needs every bound that makes its type well formed.
+    /// The generics for an inherent `impl` on `holder`. It may not have parameters that only the trait uses, like the
+    /// `T` of `impl<T> From<T> for Error`, but it needs every bound that makes its type well formed.
     pub fn generics_of(&self, holder: &Type) -> Generics {
         let mut generics = self.header.generics.clone();
         if !self.is_trait_impl() {
@@ -113,7 +113,7 @@ impl Owner {
         let mut constrainers = holder.to_token_stream();
         while !constrainers.is_empty() {
             free.retain(|param| !names_any(constrainers.clone(), std::slice::from_ref(param)));
-            // `I: Iterator<Item = T>` constrains `T` once `I` is.
+            // `I: Iterator<Item = T>` constrains `T` once `I` is constrained.
             let inputs_known = |bound: &&WherePredicate| !names_any(without_outputs(bound), &free);
             let constraining =
                 bounds.iter().filter(inputs_known).filter(|bound| names_any(bound.to_token_stream(), &free));
@@ -133,7 +133,7 @@ impl Owner {
     }
 }
 
-/// `impl IntoIterator for &Cart` goes under `Cart`.
+/// Strips references, so that the points of `impl IntoIterator for &Cart` belong to `Cart`.
 fn behind_references(ty: &Type) -> &Type {
     match names::peel(ty) {
         Type::Reference(reference) => behind_references(&reference.elem),
@@ -141,7 +141,7 @@ fn behind_references(ty: &Type) -> &Type {
     }
 }
 
-/// `None` where the type is plainly not this crate's. For any other foreign type, rustc says so.
+/// The type's name, or `None` if the type plainly belongs to another crate. rustc reports any other foreign type.
 fn local_name<'a>(ty: &'a Type, generics: &Generics) -> Option<&'a Ident> {
     let path = match ty {
         Type::Path(ty) if ty.qself.is_none() => &ty.path,
@@ -215,7 +215,7 @@ fn is_cfg(attr: &Attribute) -> bool {
     attr.path().is_ident("cfg")
 }
 
-/// The attributes that an item of ours needs because it repeats the user's types.
+/// The `cfg` and lint attributes that our generated items must inherit, because they repeat the user's types.
 pub fn inherited_attrs(attrs: &[Attribute]) -> impl Iterator<Item = TokenStream> {
     attrs.iter().filter_map(|attr| {
         let syn::Meta::List(syn::MetaList { path, tokens, .. }) = &attr.meta else { return None };

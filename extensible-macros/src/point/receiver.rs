@@ -44,7 +44,8 @@ pub fn renamed_body(point: &Point) -> Option<Renamed> {
     let Kind::Exclusive { pinned, comes_back: true } = receiver.kind else { return None };
     let (sig, statements) = (&point.function.sig, &point.function.statements);
 
-    // A format string can capture only a name with the user's hygiene, so it must be an unused one.
+    // A format string can capture only a name with the user's hygiene, so pick a name that the user's code does not
+    // use.
     let is_unused = |name: &String| !types::mentions(quote::quote!(#sig #statements), &|ident| ident == name);
     let name = (1..).map(|underscores| format!("self{}", "_".repeat(underscores))).find(is_unused)?;
     let mut uses = Uses { name: &name, may_move: false, may_be_captured: false };

@@ -10,7 +10,8 @@ use crate::names;
 
 pub enum Seen {
     Whole,
-    /// It is named like a `Result`, and only its first type is generic. This is it with a stand-in there.
+    /// The type is named like a `Result`, and only its first argument is generic. This holds the type with `StandIn` as
+    /// that argument.
     ErrorOnly(Box<Type>),
     Nothing,
 }
@@ -47,7 +48,8 @@ impl Seen {
     }
 }
 
-/// Shared by the result and the `&` that it borrows from, so that an extension can return a part.
+/// The lifetime that the result shares with the `&` argument that it borrows from, so that an extension can return a
+/// part of that argument.
 pub fn result_lifetime() -> Lifetime {
     Lifetime::new("'__result", Span::call_site())
 }
@@ -78,7 +80,8 @@ impl Point<'_> {
         }
     }
 
-    /// Whether a body can name the seen type, to ask if it is `Send`. It cannot name the lifetimes of an error.
+    /// Whether the function's body can name the type that extensions see, to probe it for `Send`. It cannot if the
+    /// result is hidden and its error type has lifetimes.
     pub fn can_probe_seen(&self) -> bool {
         if self.shows_result() {
             return true;

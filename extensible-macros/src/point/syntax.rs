@@ -17,20 +17,20 @@ pub enum Item {
 
 #[derive(Clone)]
 pub struct Function {
-    /// Outer ones only.
+    /// The outer attributes only.
     pub attrs: Vec<Attribute>,
     pub vis: Visibility,
     pub sig: Signature,
     pub brace: token::Brace,
     pub inner_attrs: Vec<Attribute>,
     pub statements: TokenStream,
-    /// The body as it came, if it has no inner attributes. Unlike a copy, it has both braces' spans.
+    /// The original body, if it has no inner attributes. Unlike a rebuilt group, it has the spans of both braces.
     pub untouched: Option<Group>,
 }
 
 #[derive(Clone)]
 pub struct Block {
-    /// With no items.
+    /// The `impl` or trait, with its items removed.
     pub header: Header,
     inner_attrs: Vec<Attribute>,
     pub members: Vec<Member>,
@@ -137,7 +137,7 @@ pub fn is_mark(path: &syn::Path) -> bool {
 }
 
 impl Item {
-    /// The input without its methods' marks, which would each report an error of their own.
+    /// The input without the `#[extensible]` on its methods, each of which would report an error of its own.
     pub fn unmarked_tokens(input: TokenStream) -> TokenStream {
         let Ok(Self::Block(mut block)) = syn::parse2(input.clone()) else { return input };
         block.methods().for_each(|method| drop(method.take_mark()));
@@ -160,7 +160,7 @@ impl Function {
         Some(self.attrs.remove(at))
     }
 
-    /// `contents` in the function's own braces, whose span decides the edition of its rules.
+    /// Wraps `contents` in the function's own braces, whose span decides which edition's rules apply to the block.
     pub fn braced(&self, contents: TokenStream) -> Group {
         let mut group = Group::new(Delimiter::Brace, contents);
         group.set_span(self.brace.span.join());
@@ -176,7 +176,7 @@ impl Block {
     }
 
     pub fn has_marks(&self) -> bool {
-        // A mark on a method with no body is left in place, to report itself.
+        // `#[extensible]` on a method with no body is left in place, so that it reports its own error.
         let is_marked = |declared: &TokenStream| {
             syn::parse2::<syn::TraitItemFn>(declared.clone())
                 .is_ok_and(|method| method.attrs.iter().any(|attr| is_mark(attr.path())))

@@ -1,4 +1,4 @@
-//! Spelling a function's types outside it, in a `static`, where `Self` and generics mean nothing.
+//! Writing a function's types outside the function, in a `static`, where `Self` and its generics are not in scope.
 
 use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
@@ -23,7 +23,7 @@ pub struct Outside<'a> {
     lifetimes: Vec<Ident>,
 }
 
-/// Stops `type A = Self::B; type B = Self::A;`, which rustc will refuse.
+/// Limits the recursion for a cycle like `type A = Self::B; type B = Self::A;`, which rustc will refuse.
 const DEEPEST_DEFINITION: usize = 8;
 
 impl<'a> Outside<'a> {
@@ -51,7 +51,8 @@ impl<'a> Outside<'a> {
         self.parameters.contains(ident)
     }
 
-    /// `None` if the type is generic, and so hidden from extensions.
+    /// Rewrites `ty` for use outside the function. Returns `None` if the type is generic, and so hidden from
+    /// extensions.
     pub fn spell(&self, ty: &impl ToTokens, lifetimes: Lifetimes) -> Option<TokenStream> {
         self.substitute(ty.to_token_stream(), lifetimes, 0)
     }
@@ -102,7 +103,8 @@ impl<'a> Outside<'a> {
         Some((definition, 3))
     }
 
-    /// A `dyn Trait` pasted behind `&` would take that lifetime as its bound, where it had `'static`.
+    /// Wraps a substituted type so that it keeps its meaning. A `dyn Trait` pasted behind `&` would otherwise take the
+    /// reference's lifetime as its bound, instead of `'static`.
     fn isolate(&self, ty: &Type, spelled: TokenStream) -> TokenStream {
         let private = &self.private;
         match names::peel(ty) {
@@ -149,7 +151,7 @@ fn find(tokens: TokenStream, wanted: &dyn Fn(&Ident, bool) -> bool) -> bool {
     })
 }
 
-/// Visits each `&` and `'_` that is the function's to fill in, so not those of `fn(&T)` or `Fn(&T)`.
+/// Visits each elided lifetime, `&` or `'_`, that belongs to the function, and so not those in `fn(&T)` or `Fn(&T)`.
 pub fn for_each_elided(ty: &mut Type, visit: &mut dyn FnMut(&mut Option<Lifetime>)) {
     struct Elided<'v>(&'v mut dyn FnMut(&mut Option<Lifetime>));
 

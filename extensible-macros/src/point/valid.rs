@@ -1,4 +1,4 @@
-//! Functions that cannot be points, each refused with the way out.
+//! Refusing functions that cannot be points, each with a message that says what to do instead.
 
 use quote::ToTokens;
 use syn::{Error, Result, ReturnType, Type};
@@ -8,7 +8,7 @@ use super::syntax::Function;
 use super::types;
 use crate::names;
 
-/// The framework implements picking an argument for this many places.
+/// The framework implements `Pick` for this many places in a frame.
 pub const MOST_ARGUMENTS: usize = 32;
 
 pub fn function(function: &Function) -> Result<()> {

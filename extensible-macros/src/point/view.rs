@@ -1,4 +1,4 @@
-//! Views: read-only parameters that a point works out, as `view(…)` or an argument's bound says.
+//! Views: read-only parameters that a point computes, as declared by `view(…)` or derived from an argument's bound.
 
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::ToTokens;
@@ -15,7 +15,7 @@ use crate::names;
 #[derive(Clone)]
 pub struct Declared {
     pub name: Ident,
-    /// Without the `&`.
+    /// The view's type, without the `&`.
     pub ty: Type,
     pub expression: Expr,
 }
@@ -37,7 +37,7 @@ impl Parse for Declared {
 
 pub struct View {
     pub name: String,
-    /// Its index in the frame, which is the argument's if it takes an argument's name.
+    /// The view's index in the frame. A view that takes an argument's name also takes that argument's index.
     pub place: usize,
     pub source: Source,
 }
@@ -55,7 +55,7 @@ pub enum Source {
     },
 }
 
-/// The declared views of a point. It marks the arguments that they read.
+/// Checks and returns the declared views of a point, and marks the arguments that they read.
 pub fn declared(all: &[Declared], arguments: &mut [Argument], outside: &Outside) -> Result<Vec<View>> {
     let (mut views, mut places) = (Vec::<View>::new(), arguments.len()..);
     for view @ Declared { name: written, ty, expression } in all {
@@ -106,7 +106,7 @@ fn reads(expression: TokenStream, name: &Ident) -> bool {
     let is_dot =
         |at: Option<usize>| matches!(at.map(|at| &tokens[at]), Some(TokenTree::Punct(punct)) if punct.as_char() == '.');
     tokens.iter().enumerate().any(|(at, token)| match token {
-        // One dot makes it a field or a method, and two a range's end.
+        // After one dot the name is a field or a method. After two it is the end of a range, and so a variable.
         TokenTree::Ident(ident) => ident == name && (!is_dot(at.checked_sub(1)) || is_dot(at.checked_sub(2))),
         TokenTree::Group(group) => reads(group.stream(), name),
         TokenTree::Literal(text) => {
@@ -153,7 +153,7 @@ impl Bounds {
         self.0.iter().any(|bound| bound.ident == name)
     }
 
-    /// The first conversion to a concrete type, or else formatting.
+    /// The view that the bounds give: the first conversion to a concrete type, or else `Debug` and `Display`.
     pub fn view(&self, outside: &Outside) -> Option<Source> {
         let converted = self.0.iter().find_map(|bound| {
             let (_, method) = [("AsRef", "view_as_ref"), ("Borrow", "view_borrow")]

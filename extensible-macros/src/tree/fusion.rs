@@ -1,7 +1,7 @@
-//! Compiling neighbouring files of a folder as one hook too, so that their extensions are inlined.
+//! Fusion: compiling neighbouring files of a folder as a single hook too, so that their extensions are inlined.
 //!
-//! Each file is still linked by itself. The framework takes the fused hook whenever a chain has all of
-//! its files side by side. The first file's expansion writes it, since that has the point's type in hand.
+//! Each file is still linked by itself. The framework uses the fused hook whenever a chain has all of its files side by
+//! side. The first file's expansion generates the fused hook, since the point's type is known there.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -16,7 +16,7 @@ use crate::extension::Phase;
 pub struct Fusion {
     /// The index of the first file in its folder.
     first: Index,
-    /// The modules of the others, which only the first file is told.
+    /// The modules of the other files. This is empty except for the first file.
     others: Vec<Ident>,
 }
 
@@ -53,12 +53,12 @@ impl Fusion {
         format_ident!("_FUSION_{}", self.first.index, span = Span::call_site())
     }
 
-    /// The function through which a later file lends its hook to the first.
+    /// The name of the function through which a later file passes its hook to the first.
     pub fn exported_hook() -> Ident {
         Ident::new("__hookpoint_hook", Span::call_site())
     }
 
-    /// For the folder's module.
+    /// The definition of the `identity` static, for the folder's module. Only the first file gives one.
     pub fn definition(&self, private: &TokenStream) -> Option<TokenStream> {
         let (name, files) = (self.identity(), self.others.len() as u32 + 1);
         self.is_first().then(|| quote!(static #name: #private::Fusion = #private::Fusion { files: #files };))
@@ -73,7 +73,7 @@ impl Fusion {
         declared: &TokenStream,
     ) -> TokenStream {
         let name = Self::exported_hook();
-        // A file with a mistake exports nothing. The stand-in keeps that from being a second error.
+        // A file with a compile error exports no hook. The empty function below keeps that from causing a second error.
         let others = self.others.iter().map(|module| quote!({ use super::super::#module::file::*; #name() }));
         quote_spanned! {Span::mixed_site()=>
             fn #name() {}

@@ -1,4 +1,5 @@
-//! Whether a file holds an extension, which nothing else would notice, and whether it can be fused.
+//! Scanning a file of a tree: whether it has an extension at all, which nothing else checks, and whether it can be
+//! fused.
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
@@ -7,7 +8,8 @@ const HARMLESS: &[&str] = &["allow", "cold", "deny", "doc", "expect", "forbid", 
 
 #[derive(Default)]
 pub struct Contents {
-    /// Whether it surely has one extension, and that one is not async, optional or ordered by name.
+    /// Whether the file certainly has exactly one extension, which is not async or optional and has no `before` or
+    /// `after`.
     pub is_plain: bool,
     pub is_guard: bool,
 }
@@ -56,7 +58,7 @@ fn inner_attribute(tokens: &[TokenTree]) -> Option<TokenStream> {
     bracketed(&tokens[2]).filter(|_| is_punct(&tokens[0], '#') && is_punct(&tokens[1], '!'))
 }
 
-/// Whether it is `#[extension]` itself, or a harmless one.
+/// Whether the attribute is `#[extension]` itself, or one of the `HARMLESS` ones.
 fn is_predictable(attribute: &TokenStream) -> bool {
     let path =
         attribute.clone().into_iter().take_while(|token| matches!(token, TokenTree::Ident(_)) || is_punct(token, ':'));

@@ -10,7 +10,7 @@ use std::{env, fs};
 /// One part of a key that is not in the source, and the close name that is.
 #[derive(Clone)]
 pub struct Misspelling {
-    /// Counted from the crate's name.
+    /// The index of the misspelt part in the key. The crate's name is part 0.
     pub part: usize,
     pub nearest: String,
 }
@@ -75,7 +75,7 @@ impl Names {
     }
 }
 
-/// The crate that is being compiled and its dependencies, each of those with the file that rustc was given.
+/// The crate that is being compiled, and each of its dependencies with the library file that was passed to rustc.
 fn crates() -> BTreeMap<String, Option<PathBuf>> {
     let arguments: Vec<_> = env::args_os().map(|argument| argument.to_string_lossy().into_owned()).collect();
     let externs = arguments.windows(2).filter(|pair| pair[0] == "--extern").filter_map(|pair| pair[1].split_once('='));
@@ -91,7 +91,7 @@ fn sources_of_library(library: &Path) -> BTreeSet<PathBuf> {
     targets.filter(|file| file.ends_with(".rs")).map(|file| file.replace("\\ ", " ").into()).collect()
 }
 
-/// The files in `src`, and those beside the one that links the tree.
+/// Adds the files in `src`, and those beside the file that calls `extensions!`.
 fn own_sources(files: &mut BTreeSet<PathBuf>) {
     let beside = proc_macro::Span::call_site().local_file().and_then(|file| Some(file.parent()?.to_owned()));
     let src = Path::new(&env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join("src");

@@ -8,13 +8,13 @@ use super::scan;
 use crate::extension::Phase;
 use crate::names;
 
-/// Also what stops a symlink that leads back into the tree.
+/// The limit on a tree's depth, which also stops a symlink that leads back into the tree.
 const DEEPEST: usize = 32;
 
 #[derive(Default)]
 pub struct Folder {
     pub files: Vec<File>,
-    /// Only those with files below them.
+    /// The subfolders that have files somewhere below them.
     pub folders: BTreeMap<String, Folder>,
 }
 
@@ -23,7 +23,7 @@ pub struct File {
     pub phase: Phase,
     pub order: u32,
     pub name: String,
-    /// From the package's root, with `/` on every platform.
+    /// The path for messages, relative to the package's root, with `/` on every platform.
     pub shown: String,
     pub path: String,
     pub contents: scan::Contents,
@@ -35,9 +35,9 @@ impl File {
     }
 }
 
-/// Returns the files that are in order, and a message for each that is not.
+/// Returns the valid files, and an error message for each invalid one.
 pub fn read(package: &Path, tree: &Path) -> (Folder, Vec<String>) {
-    // Without `..` or a symlink, rustc's messages show the files where their author knows them.
+    // Resolve `..` and symlinks, so that rustc's messages show the paths that the files' author knows.
     let root = package.join(tree);
     let root = root.canonicalize().unwrap_or(root);
     let mut walk = Walk { root, tree, parts: Vec::new(), faults: Vec::new(), too_deep: false };
