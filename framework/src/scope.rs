@@ -134,6 +134,8 @@ impl ScopeBuilder {
 
     /// Turns off the extensions called `name` on the point `key`, in all phases, guards included.
     ///
+    /// As for [`disable`](crate::disable), `key` can be a glob in which `*` stands for any text.
+    ///
     /// An extension that this scope or an inner one adds stays on, so you can replace an extension with another of the
     /// same name.
     pub fn disable(mut self, key: impl Into<String>, name: impl Into<String>) -> Self {
@@ -154,8 +156,8 @@ impl ScopeBuilder {
     ///
     /// # Errors
     ///
-    /// Fails if a key matches no point or several, if a disabled name belongs to no linked or currently attached
-    /// extension, or if no linked extension has a requested profile.
+    /// Fails if a key or glob matches no point, if several points have a key, if a disabled name belongs to no linked
+    /// or currently attached extension, or if no linked extension has a requested profile.
     pub fn build(self) -> Result<Scope, AttachError> {
         let mut disabled = Vec::new();
         for (key, name) in self.disabled {

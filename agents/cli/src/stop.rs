@@ -42,7 +42,7 @@ pub fn forget() -> bool {
     INTERRUPTED.swap(false, SeqCst)
 }
 
-/// Waits until there has been Ctrl-C, SIGTERM, SIGHUP or a [`request`].
+/// Waits until there has been Ctrl-C, SIGTERM, SIGHUP or a `request`.
 pub async fn requested() {
     tokio::select! {
         // The flag is read after the listeners are set up, so that no request is lost in between.

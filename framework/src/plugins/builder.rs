@@ -64,6 +64,8 @@ impl Builder {
     }
 
     /// Defines a short name for one phase of the point `key`, which plugins can use as `register_callback(name, …)`.
+    ///
+    /// Loading fails if there is no such point, or if the phase is `Around`, since a plugin cannot be a wrapper.
     pub fn short_name(mut self, name: impl Into<String>, key: impl Into<String>, phase: Phase) -> Self {
         self.options.short_names.insert(name.into(), (key.into(), phase));
         self
@@ -217,8 +219,8 @@ impl Builder {
     /// Stops waiting for plugins while `is_interrupted` returns true, as it might after Ctrl-C.
     ///
     /// The function is polled every 20 ms, on any thread. A call that is under way gets a quarter of a second to
-    /// finish; after that its process is ended and the call fails. A call that begins during the interruption, to clean
-    /// up, gets two seconds. An interrupted guard refuses the call, even if it is `optional`.
+    /// finish; after that the plugin's code is stopped and the call fails. A call that begins during the interruption,
+    /// to clean up, gets two seconds. An interrupted guard refuses the call, even if it is `optional`.
     pub fn interrupt_when(mut self, is_interrupted: impl Fn() -> bool + Send + Sync + 'static) -> Self {
         self.options.interruption = Some(Box::new(is_interrupted));
         self

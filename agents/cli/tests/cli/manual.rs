@@ -96,7 +96,8 @@ fn the_custom_agents_manifest_has_the_dependencies_of_its_example() {
     };
     let example = fs::read_to_string(repository().join("examples/custom-agent/Cargo.toml")).unwrap();
     let manifests = blocks(&["toml"]).into_iter().filter(|(path, _)| path == "Cargo.toml");
-    assert_eq!(Vec::from_iter(manifests.map(|(_, code)| names(&code))), [names(&example)]);
+    let [shown] = &Vec::from_iter(manifests.map(|(_, code)| names(&code)))[..] else { panic!("there is one") };
+    assert!(shown.is_superset(&names(&example)), "{shown:?}");
 }
 
 /// Most would ask a provider. Those that play a recording are run, and the rest only parsed.

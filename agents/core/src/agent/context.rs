@@ -81,7 +81,7 @@ impl AgentContext {
         self.communicate(message).await.map(Reply::Answer)
     }
 
-    /// Hands over to another agent, in the session that it last had here, or else a new one.
+    /// Switches to another agent, and to the session that it last had in this process, or else a new one.
     ///
     /// Extend its start to refuse an agent, and its end to follow the change.
     #[extensible]

@@ -30,7 +30,7 @@ pub async fn shutdown(_context: &AgentContext) -> Result<(), Error> {
     Ok(())
 }
 
-/// Announces that a question is about to wait for the user. It is `for_approval` of a call, or else a plugin's own.
+/// Announces that a question is about to wait for the user. `for_approval` is true if it asks to approve a call.
 #[extensible(module = "hookpoint_agent")]
 pub async fn waiting_for_user(_question: &str, _for_approval: bool) {}
 

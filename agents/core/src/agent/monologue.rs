@@ -141,7 +141,7 @@ impl Agent {
         Ok(None)
     }
 
-    /// Announces the first message that this process sends in a session, be the session new or `resumed`.
+    /// Announces the first message that this process sends in a session. `resumed` is true if it has a history.
     ///
     /// An error keeps the message from being sent.
     #[extensible]

@@ -39,7 +39,7 @@ impl McpManager {
         Self(Arc::new(Shared { context, servers: Mutex::default(), has_used_project_file: Default::default() }))
     }
 
-    /// Reads the user's `mcp_servers.json`, and the project's if `plugins` trusts it. Returns their faults.
+    /// Reads the user's `mcp_servers.json`, and the project's files that `plugins` trusts. Returns their faults.
     ///
     /// It starts nothing, and stops the servers whose entries have changed or gone.
     #[doc(hidden)]

@@ -50,7 +50,7 @@ pub trait Model: Send + Sync {
     /// A stream that breaks off is an error, never a short turn.
     async fn respond(&self, prompt: &Prompt, sink: &mut dyn StreamSink) -> Result<Turn, ModelError>;
 
-    /// How many tokens a prompt and its turn may have together.
+    /// How many tokens the context holds. If the provider sets room aside for the output, that room is not counted.
     fn context_length(&self) -> u64 {
         context_lengths::DEFAULT
     }

@@ -95,7 +95,7 @@ impl Scheduler {
         self.store.due_tasks(now, limit)
     }
 
-    /// Takes a task's due occurrence, and with it every missed one, unless someone else was first.
+    /// Claims a task's due occurrence together with all missed ones, unless another scheduler was first.
     ///
     /// If an extension fails the call or changes which task it returns, the scheduler leaves the occurrence due.
     #[extensible]
@@ -117,7 +117,7 @@ impl Scheduler {
         Ok(Some(Task { spec: task.spec.clone(), ..claimed }))
     }
 
-    /// Has a claimed task run. An error becomes the run's outcome.
+    /// Runs a claimed task. An error becomes the run's outcome.
     ///
     /// If the error comes from a start extension, nothing has run, so the scheduler leaves the occurrence due.
     #[extensible]

@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::Value;
 
 use super::lists::released;
-use crate::support::{Reply, Run, Sandbox, Server};
+use crate::support::{Pty, Reply, Run, Sandbox, Server};
 
 /// Where the files were made.
 const PROJECT: &str = "/srv/shop";
@@ -15,16 +15,35 @@ const PROJECT: &str = "/srv/shop";
 fn each_release(test: impl Fn(&Sandbox, &Path)) {
     let releases: Vec<PathBuf> = fs::read_dir(released("stored")).unwrap().map(|it| it.unwrap().path()).collect();
     assert!(!releases.is_empty());
-    for release in releases {
-        let sandbox = Sandbox::new();
-        let (user, project) = (sandbox.home().join(".hookpoint"), sandbox.working_dir());
-        for (from, to) in [("user", user.clone()), ("project", project.join(".hookpoint"))] {
-            assert!(Command::new("cp").arg("-R").args([release.join(from), to]).status().unwrap().success());
-        }
-        let trust = fs::read_to_string(user.join("trusted_plugins.json")).unwrap();
-        fs::write(user.join("trusted_plugins.json"), trust.replace(PROJECT, project.to_str().unwrap())).unwrap();
-        test(&sandbox, &release);
+    releases.iter().for_each(|release| test(&restored(release), release));
+}
+
+/// A user folder and a project with a release's files, in which the project's old path is replaced by the new one.
+fn restored(release: &Path) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let (user, project) = (sandbox.home().join(".hookpoint"), sandbox.working_dir());
+    for (from, to) in [("user", user.clone()), ("project", project.join(".hookpoint"))] {
+        assert!(Command::new("cp").arg("-R").args([release.join(from), to]).status().unwrap().success());
     }
+    let in_folders = |parent: &str, file: &'static str| {
+        fs::read_dir(user.join(parent)).into_iter().flatten().map(move |entry| entry.unwrap().path().join(file))
+    };
+    for path in ["trusted_plugins.json", "permissions.json"]
+        .map(|it| user.join(it))
+        .into_iter()
+        .chain(in_folders("undo", "index.json"))
+    {
+        if let Ok(text) = fs::read_to_string(&path) {
+            fs::write(path, text.replace(PROJECT, project.to_str().unwrap())).unwrap();
+        }
+    }
+    // A Python environment belongs to one machine, so only the record of it is kept.
+    for record in in_folders("plugin_environments/user", "installed.json") {
+        let installed: Value = serde_json::from_slice(&fs::read(&record).unwrap()).unwrap();
+        let folder = record.with_file_name(installed["folder"].as_str().unwrap());
+        assert!(Command::new("python3").args(["-m", "venv", "--without-pip"]).arg(folder).status().unwrap().success());
+    }
+    sandbox
 }
 
 fn output(sandbox: &Sandbox, arguments: &[&str]) -> String {
@@ -89,4 +108,29 @@ fn its_store_is_upgraded_to_the_version_that_an_older_release_refuses() {
         let store = rusqlite::Connection::open(sandbox.home().join(".hookpoint/hookpoint.db")).unwrap();
         assert_eq!(store.query_row("PRAGMA user_version", [], |row| row.get(0)), Ok(3));
     });
+}
+
+#[test]
+fn the_rules_edits_and_plugins_of_0_2_0_take_effect() {
+    let sandbox = restored(&released("stored/0.2.0"));
+    let rules = output(&sandbox, &["-p", "/permissions"]);
+    for rule in ["shell(ls)", "read(secret/**)", "shell(touch open)"] {
+        assert!(rules.contains(rule), "{rules}");
+    }
+    assert_eq!(output(&sandbox, &["-p", "/hours"]), "We open at 9.\n");
+    assert!(output(&sandbox, &["-p", "/environment"]).contains("plugin_environments"));
+
+    sandbox.write("sign.txt", "open\n");
+    output(&sandbox, &["--session=sign", "-p", "/undo"]);
+    assert_eq!(sandbox.read("sign.txt").unwrap(), "closed\n");
+}
+
+#[test]
+fn the_history_of_0_2_0_is_recalled() {
+    let sandbox = restored(&released("stored/0.2.0"));
+    let mut command = sandbox.command();
+    let terminal = Pty::start(command.env("PATH", std::env::var_os("PATH").unwrap()).env("TERM", "xterm"));
+    terminal.prompt();
+    terminal.press("\x1b[A");
+    terminal.shows("> Open the door");
 }
