@@ -163,8 +163,9 @@
 ///
 /// ## `anchor`
 ///
-/// Rust finds a generic type's points through some instantiation of it. Outside the type's own module, a path such as
-/// `Shelf::count` or a tree's folder names none, so give one here. The points still fire for every instantiation.
+/// A path or a tree's folders find the points of a generic type through the module that defines it. Through a
+/// re-export or an import of the type's name, Rust needs some instantiation of the type, so give one here. The points
+/// still fire for every instantiation.
 ///
 /// ```
 /// use hookpoint::extension;

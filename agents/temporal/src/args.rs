@@ -32,16 +32,13 @@ pub struct CommonArgs {
     #[arg(long, global = true, value_name = "NAME")]
     pub namespace: Option<String>,
 
+    /// The queue that a worker serves, or whose workers are to run a new task
+    #[arg(long, global = true, value_name = "NAME", default_value = "hookpoint", value_parser = NonEmptyStringValueParser::new())]
+    pub queue: String,
+
     /// Print JSON
     #[arg(long, global = true)]
     pub json: bool,
-}
-
-#[derive(Debug, clap::Args)]
-pub struct Queue {
-    /// The queue that a worker serves, or whose workers are to run a new task
-    #[arg(id = "queue", long, value_name = "NAME", default_value = "hookpoint", value_parser = NonEmptyStringValueParser::new())]
-    pub name: String,
 }
 
 #[derive(Debug, Subcommand)]
@@ -70,7 +67,7 @@ pub enum TaskCommand {
     /// Remove a task. Its sessions stay on the workers
     Remove(Named),
     /// Copy the tasks of `hookpoint task list`, disabled
-    Import(Queue),
+    Import,
 }
 
 #[derive(Debug, clap::Args)]
@@ -92,9 +89,6 @@ pub struct AddArgs {
 
     #[command(flatten)]
     pub tools: ToolArgs,
-
-    #[command(flatten)]
-    pub queue: Queue,
 }
 
 #[derive(Debug, clap::Args)]
@@ -102,9 +96,6 @@ pub struct WorkerArgs {
     /// Run tasks in this folder and those below it. Repeat it for more
     #[arg(long, value_name = "PATH", required = true)]
     pub folder: Vec<PathBuf>,
-
-    #[command(flatten)]
-    pub queue: Queue,
 
     /// How many tasks to run at once. By default the setting max_parallel_tasks
     #[arg(long, value_name = "COUNT")]

@@ -27,6 +27,7 @@ use crate::server::Profile;
 /// The options and state that every command needs.
 struct Invocation {
     profile: Profile,
+    queue: String,
     json: bool,
     user_dir: PathBuf,
     /// Every key that this process knows, Temporal's own included.
@@ -46,7 +47,7 @@ async fn run(args: Args) -> Result<(), Error> {
     let (user_dir, profile) = (user_dir()?, Profile::load(&args.common)?);
     let secrets = ModelCatalog::load(&user_dir).secrets().and(profile.credentials());
     terminal::hide(secrets.clone());
-    let invocation = Invocation { profile, json: args.common.json, user_dir, secrets };
+    let invocation = Invocation { profile, queue: args.common.queue, json: args.common.json, user_dir, secrets };
     match args.command {
         Command::Task(command) => commands::run(&command, &invocation).await,
         Command::Worker(worker) => worker::serve(worker, &invocation).await,

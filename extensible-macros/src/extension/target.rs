@@ -122,9 +122,10 @@ impl Target {
         let (import, glob) = match module.segments.last() {
             Some(last) if !["crate", "self", "super"].iter().any(|word| last.ident == word) => (
                 quote_spanned!(place=> use #module::{self as #of_module, #ty as #alias};),
-                Some(quote!(use #of_module::*;)),
+                quote!(use #of_module::*;),
             ),
-            other => (quote_spanned!(place=> use #owner as #alias;), other.map(|_| quote!(use #module::*;))),
+            Some(_) => (quote_spanned!(place=> use #owner as #alias;), quote!(use #module::*;)),
+            None => (quote_spanned!(place=> use #owner as #alias;), quote!(use self::*;)),
         };
         let import = from_folder(import);
         let (name, field) = (names::point_constant(&function, span), names::identifier(&function, span));

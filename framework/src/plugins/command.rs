@@ -166,7 +166,7 @@ impl Command {
             Self::Enable { name } => plugins.enable(name).map(|()| done("Enabled", name))?,
             Self::Disable { name } => plugins.disable(name).map(|()| done("Disabled", name))?,
             Self::Install { name } => {
-                plugins.install_packages(name).map(|()| done("Installed the packages of", name))?
+                plugins.install(name).map(|()| done("Installed the packages of", name))?
             }
             Self::New { name, point, luau } => {
                 let path = if *luau { plugins.scaffold_luau(name, point) } else { plugins.scaffold(name, point) }?;

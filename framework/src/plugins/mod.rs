@@ -268,7 +268,7 @@ impl Plugins {
     ///
     /// Fails if there is no such plugin, if it is not allowed to run or has no `requirements.txt`, or if `pip` fails.
     /// Any earlier environment then stays as it was.
-    pub fn install_packages(&self, name: &str) -> Result<(), PluginError> {
+    pub fn install(&self, name: &str) -> Result<(), PluginError> {
         let read = |tier| self.host.snapshot(tier, name, &self.folder_of(tier, name)?).map_err(PluginError::new);
         let trusted = self.host.trusted_digests()?.remove(name).flatten();
         let (tier, snapshot) = match read(Tier::Project) {

@@ -106,3 +106,23 @@ fn a_nested_function_goes_under_its_module() {
     nested();
     assert_eq!(point("api::keys::nested").signature(), "fn nested()");
 }
+
+struct Crate<T>(T);
+
+#[extensible]
+impl<T> Crate<T> {
+    #[extensible]
+    fn weight(&self) -> u8 {
+        1
+    }
+}
+
+#[extension(end = Crate::weight)]
+fn add_the_lid(result: &mut u8) {
+    *result += 1;
+}
+
+#[test]
+fn a_generic_type_needs_no_instantiation_in_its_own_module() {
+    assert_eq!((Crate("tea").weight(), Crate(7).weight()), (2, 2));
+}

@@ -33,7 +33,7 @@ fn a_trusted_plugin_is_installed_when_asked_and_then_runs() {
 
     assert!(
         plugins
-            .install_packages("a")
+            .install("a")
             .unwrap_err()
             .to_string()
             .ends_with("not trusted as it is now; see `shop plugins trust a`")
@@ -43,14 +43,14 @@ fn a_trusted_plugin_is_installed_when_asked_and_then_runs() {
     assert!(faults(&plugins)[0].ends_with(&format!("`teapot-1.0-py3-none-any.whl` is not installed; {INSTALL}")));
     assert!(ordered().is_err() && !folders.path("user/plugin_environments").exists());
 
-    plugins.install_packages("a").unwrap();
+    plugins.install("a").unwrap();
     assert_eq!((statuses(&plugins), ordered().unwrap()), (vec![Status::Loaded], "linked whistle".into()));
 
     // A failed installation keeps the earlier one, which is used only for the requirements that it was built from.
     folders.write("project/plugins/a/requirements.txt", "--no-index\nno-such-package");
     trust(&plugins, "a");
     assert!(faults(&plugins)[0].ends_with(INSTALL));
-    assert!(plugins.install_packages("a").unwrap_err().to_string().contains("no-such-package"));
+    assert!(plugins.install("a").unwrap_err().to_string().contains("no-such-package"));
     folders.write("project/plugins/a/requirements.txt", requirements);
     trust(&plugins, "a");
     assert_eq!(ordered().unwrap(), "linked whistle");

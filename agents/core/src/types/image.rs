@@ -11,11 +11,12 @@ const LONGEST_SIDE: usize = 8_000;
 
 /// A picture in a message or a tool's result.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Image {
     /// `image/png`, `image/jpeg`, `image/gif` or `image/webp`.
-    pub(crate) media_type: String,
+    pub media_type: String,
     /// The file's bytes, in base64.
-    pub(crate) data: String,
+    pub data: String,
 }
 
 impl Image {
@@ -35,16 +36,6 @@ impl Image {
             }
             (Some(media_type), _) => Ok(Self { media_type: media_type.to_owned(), data: STANDARD.encode(bytes) }),
         }
-    }
-
-    /// The media type, such as `image/png`.
-    pub fn media_type(&self) -> &str {
-        &self.media_type
-    }
-
-    /// The file's bytes, in base64.
-    pub fn base64(&self) -> &str {
-        &self.data
     }
 
     pub(crate) fn from_base64(data: &str) -> Result<Self, Error> {

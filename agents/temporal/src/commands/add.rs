@@ -12,7 +12,7 @@ pub async fn add(args: &AddArgs, invocation: &Invocation) -> Result<(), Error> {
     let spec = spec(args, invocation)?;
     check(&spec, &invocation.secrets)?;
     let (server, name) = (invocation.profile.connect().await?, &args.task.name);
-    let added = server.add(spec, &args.queue.name, false).await?;
+    let added = server.add(spec, &invocation.queue, false).await?;
     let added = added.ok_or_else(|| Error::Config(format!("there already is a task `{name}`")))?;
     server.await_listing(name).await;
     display::print_new_task(status(&server, &added).await?, invocation.json)
@@ -30,14 +30,14 @@ fn spec(args: &AddArgs, invocation: &Invocation) -> Result<TaskSpec, Error> {
 }
 
 /// Copies each local task that can be copied. A name that Temporal already has is skipped, so importing twice is safe.
-pub async fn import(queue: &str, invocation: &Invocation) -> Result<(), Error> {
+pub async fn import(invocation: &Invocation) -> Result<(), Error> {
     let local = Store::open_existing(&invocation.user_dir)?.map(|store| store.tasks()).transpose()?.unwrap_or_default();
     let server = invocation.profile.connect().await?;
     let (mut copied, mut refused) = (Vec::new(), Vec::new());
     for task in local {
         let name = task.spec.name.clone();
         let added = match check(&task.spec, &invocation.secrets) {
-            Ok(()) => server.add(task.spec, queue, true).await,
+            Ok(()) => server.add(task.spec, &invocation.queue, true).await,
             Err(error) => Err(error),
         };
         match added {

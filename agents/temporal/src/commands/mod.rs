@@ -22,7 +22,7 @@ pub async fn run(command: &TaskCommand, invocation: &Invocation) -> Result<(), E
     let (connect, json) = (invocation.profile.connect(), invocation.json);
     match command {
         TaskCommand::Add(args) => add::add(args, invocation).await,
-        TaskCommand::Import(queue) => add::import(&queue.name, invocation).await,
+        TaskCommand::Import => add::import(invocation).await,
         TaskCommand::List => list(&connect.await?, json).await,
         TaskCommand::Show(task) => show(&connect.await?, &task.name, json).await,
         TaskCommand::Run(task) => display::print_outcome(run_now::run(&connect.await?, &task.name).await?, json),

@@ -37,7 +37,7 @@ pub async fn serve(args: WorkerArgs, invocation: &Invocation) -> Result<(), Erro
         let binary = args.binary.display();
         Error::Config(format!("cannot find the program `{binary}`; install hookpoint, or give its path with --binary"))
     })?;
-    let (server, queue) = (invocation.profile.connect().await?, &args.queue.name);
+    let (server, queue) = (invocation.profile.connect().await?, &invocation.queue);
     let heartbeat_timeout = Duration::from_secs(args.heartbeat_timeout);
 
     let activities = Activities {

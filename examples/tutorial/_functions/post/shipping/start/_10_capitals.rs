@@ -1,4 +1,4 @@
 #[hookpoint::extension]
 fn capitals(country: &mut String) {
-    country.make_ascii_uppercase();
+    *country = country.to_uppercase();
 }
