@@ -224,7 +224,7 @@ fn file_watchers_are_first_at_startup_and_reload_a_plugin_during_a_run() {
 #[test]
 fn the_manuals_first_plugin_works_and_its_table_is_the_catalogue() {
     let page = |name: &str| fs::read_to_string(repository().join("docs/plugins").join(name)).unwrap();
-    let (sandbox, manual) = (Sandbox::new(), page("writing.md") + &page("agent.md"));
+    let (sandbox, manual) = (Sandbox::new(), page("agent.md") + "\n" + &page("writing.md"));
     let points: Vec<Value> = serde_json::from_str(&run(&sandbox, &["points", "--json"]).answer()).unwrap();
     let row = |point: &Value| {
         let arguments = point["arguments"]

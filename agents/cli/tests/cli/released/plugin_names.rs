@@ -28,7 +28,10 @@ agent.register_command({ name = "luau" }, function()
 	local lines = {}
 	for prefix, names in { ["luau hookpoint."] = hookpoint, ["luau @hookpoint_agent."] = agent, ["host function "] = hookpoint.host } do
 		for name in names do
-			table.insert(lines, prefix .. name)
+			-- `adapters` is for the framework to read, not for plugins.
+			if name ~= "adapters" then
+				table.insert(lines, prefix .. name)
+			end
 		end
 	end
 	return table.concat(lines, "\n")
@@ -49,8 +52,10 @@ fn modules_host_functions_and_the_types_of_the_sdk() {
     output(&["plugins", "sdk", "sdk"]);
     for module in ["shapes", "points"] {
         let source = fs::read_to_string(sandbox.working_dir().join(format!("sdk/hookpoint/{module}.pyi"))).unwrap();
-        let defined = source.lines().map(|line| line.strip_prefix("class ").unwrap_or(line));
-        let names = defined.filter_map(|line| line.split(['(', ':', ' ']).next());
+        let names = source.lines().filter_map(|line| match line.strip_prefix("class ") {
+            Some(class) => class.split(['(', ':']).next(),
+            None => line.split_once(": _x.TypeAlias").map(|(alias, _)| alias),
+        });
         let public = names.filter(|name| name.starts_with(char::is_uppercase));
         lines.extend(public.map(|name| format!("python hookpoint.{module}.{name}")));
     }
