@@ -48,11 +48,11 @@ def added_by(*variants: tuple[str, ...]) -> list[list[float]]:
 
 def main() -> None:
     point = "#[hookpoint::extensible]"
-    columns = added_by(("#[tracing::instrument]",), (point,), (point, "dynamic"))
-    rows = []
-    for label, peer, ours, dynamic in zip(MEASURES, *columns, strict=True):
-        beside_peer = [f"{ours / peer:.2f}", verdict("2", ours / peer <= 2)]
-        beside_ours = [f"{dynamic / ours:.2f}", verdict("1.5", dynamic / ours <= 1.5)]
-        rows.append([label, f"{peer:.1f}", f"{ours:.1f}", *beside_peer, f"{dynamic:.1f}", *beside_ours])
-    header = ["Added by each", "`instrument`", "A point", "Ratio", "At most", "With `dynamic`", "Ratio", "At most"]
-    table(header, rows)
+    columns = added_by(("#[tracing::instrument]",), (point,), (point, "dynamic"), (point, "async-around"))
+    by_default, with_features = [], []
+    for label, peer, ours, dynamic, around in zip(MEASURES, *columns, strict=True):
+        by_default.append([label, f"{peer:.1f}", f"{ours:.1f}", f"{ours / peer:.2f}", verdict("2", ours / peer <= 2)])
+        with_dynamic = [f"{dynamic:.1f}", f"{dynamic / ours:.2f}", verdict("1.5", dynamic / ours <= 1.5)]
+        with_features.append([label, *with_dynamic, f"{around:.1f}", f"{around / ours:.2f}"])
+    table(["Added by each", "`instrument`", "A point", "Ratio", "At most"], by_default)
+    table(["Added by a point", "With `dynamic`", "Ratio", "At most", "With `async-around`", "Ratio"], with_features)

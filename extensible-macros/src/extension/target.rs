@@ -120,12 +120,16 @@ impl Target {
         let alias = names::stand_in(&ty.unraw().to_string(), &function, names::ours_at(ty.span()));
         let (place, of_module) = (alias.span(), Ident::new("__module", alias.span()));
         let (import, glob) = match module.segments.last() {
-            Some(last) if !["crate", "self", "super"].iter().any(|word| last.ident == word) => (
-                quote_spanned!(place=> use #module::{self as #of_module, #ty as #alias};),
-                quote!(use #of_module::*;),
-            ),
+            Some(last) if !["crate", "self", "super"].iter().any(|word| last.ident == word) => {
+                (quote_spanned!(place=> use #module::{self as #of_module, #ty as #alias};), quote!(use #of_module::*;))
+            }
             Some(_) => (quote_spanned!(place=> use #owner as #alias;), quote!(use #module::*;)),
-            None => (quote_spanned!(place=> use #owner as #alias;), quote!(use self::*;)),
+            None => (
+                quote_spanned!(place=> use #owner as #alias;),
+                quote!(
+                    use self::*;
+                ),
+            ),
         };
         let import = from_folder(import);
         let (name, field) = (names::point_constant(&function, span), names::identifier(&function, span));

@@ -165,9 +165,7 @@ impl Command {
             Self::Revoke { name } => plugins.revoke(name).map(|()| done("Revoked", name))?,
             Self::Enable { name } => plugins.enable(name).map(|()| done("Enabled", name))?,
             Self::Disable { name } => plugins.disable(name).map(|()| done("Disabled", name))?,
-            Self::Install { name } => {
-                plugins.install(name).map(|()| done("Installed the packages of", name))?
-            }
+            Self::Install { name } => plugins.install(name).map(|()| done("Installed the packages of", name))?,
             Self::New { name, point, luau } => {
                 let path = if *luau { plugins.scaffold_luau(name, point) } else { plugins.scaffold(name, point) }?;
                 unambiguous(&path.display().to_string())

@@ -63,9 +63,7 @@ fn sandboxed_only_refuses_a_whole_plugin_that_has_python_or_an_executable() {
         (expected.into(), vec![Status::Broken, Status::Broken, Status::Untrusted])
     );
     assert!(ordered().unwrap_err().contains(only));
-    for error in
-        [plugins.review("p").map(drop), plugins.install("a"), plugins.scaffold("c", "ordered").map(drop)]
-    {
+    for error in [plugins.review("p").map(drop), plugins.install("a"), plugins.scaffold("c", "ordered").map(drop)] {
         assert!(error.unwrap_err().to_string().contains(only));
     }
     assert!(!folders.path("ran").exists() && folders.notices().is_empty());

@@ -32,11 +32,7 @@ fn a_trusted_plugin_is_installed_when_asked_and_then_runs() {
     let plugins = folders.builder().command_name("shop plugins").load().unwrap();
 
     assert!(
-        plugins
-            .install("a")
-            .unwrap_err()
-            .to_string()
-            .ends_with("not trusted as it is now; see `shop plugins trust a`")
+        plugins.install("a").unwrap_err().to_string().ends_with("not trusted as it is now; see `shop plugins trust a`")
     );
     assert!(plugins.review("a").unwrap().to_string().contains("Trust does not cover the packages that are downloaded"));
     trust(&plugins, "a");
