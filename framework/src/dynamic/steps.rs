@@ -121,7 +121,8 @@ fn write(
 ) -> Result<(), String> {
     let request = Request::Write { value, commit };
     let Some(name) = name else {
-        let written = request.send(RESULT, call, frame).ok_or("set the result, which cannot be written")?;
+        let cause = "set the result, which cannot be written, as it is generic, hidden or has no JSON form";
+        let written = request.send(RESULT, call, frame).ok_or(cause)?;
         return written.map(drop).map_err(|error| format!("set a result of the wrong type: {error}"));
     };
     let place = call.site.meta.params.iter().position(|param| param.name == name && param.passing.is_writable(phase));

@@ -82,7 +82,7 @@ impl Passing {
         matches!(self, Self::Owned { .. } | Self::Exclusive { at_end: false })
     }
 
-    pub(super) fn is_writable(self, phase: Phase) -> bool {
+    pub(crate) fn is_writable(self, phase: Phase) -> bool {
         match self {
             Self::Owned { .. } | Self::Text { replaceable: true } => phase == Phase::Start,
             Self::Exclusive { at_end } => at_end || phase == Phase::Start,

@@ -77,7 +77,7 @@ pub const fn check_async(meta: Found, phase: Phase) -> Option<Message> {
             if result.visible {
                 "` is not `Send`. Remove `async`"
             } else {
-                "` is hidden, so it may not be `Send`. Remove `async`"
+                "` is generic or hidden, so it is not known to be `Send`. Remove `async`"
             },
         ),
         Phase::Start => (

@@ -64,30 +64,84 @@ fn about(point: Point, comment: &str) -> String {
     text.trim().lines().map(|line| format!("{comment} {line}").trim_end().to_owned() + "\n").collect()
 }
 
+/// How a language spells what an extension can do.
+struct Syntax {
+    /// What begins a comment in the function's body.
+    comment: &'static str,
+    nothing: &'static str,
+    changing: &'static str,
+    answering: &'static str,
+    failing: &'static str,
+}
+
+const PYTHON: Syntax = Syntax {
+    comment: "    #",
+    nothing: "None",
+    changing: "Change a list or dict in place, or return hookpoint.Set(name=value).",
+    answering: "Return hookpoint.Return(value)",
+    failing: "Raise hookpoint.Fail(message)",
+};
+
+const LUAU: Syntax = Syntax {
+    comment: "\t--",
+    nothing: "nil",
+    changing: "Assign to a field of args, or change a table in it, to change an argument.",
+    answering: "Return hookpoint.answer(value)",
+    failing: "Call hookpoint.fail(message)",
+};
+
+/// Comments that say what an extension can do at `target`, and leave out what it cannot.
+fn hints(target: Target, syntax: &Syntax) -> String {
+    let Syntax { comment, nothing, changing, answering, failing } = syntax;
+    let (meta, is_start) = (target.site.meta, target.phase == Phase::Start);
+    let mut lines = Vec::new();
+    if is_start {
+        let arguments = meta.params.iter().filter(|param| param.has_json && param.name != "this");
+        let (writable, read_only): (Vec<_>, Vec<_>) =
+            arguments.partition(|param| param.passing.is_writable(Phase::Start));
+        if !writable.is_empty() {
+            lines.push((*changing).to_owned());
+        }
+        if !read_only.is_empty() {
+            lines.push(format!("Read-only: {}.", Vec::from_iter(read_only.iter().map(|param| param.name)).join(", ")));
+        }
+    } else {
+        lines.push(format!("error is {nothing} unless the call failed."));
+    }
+    lines.push(match (meta.result.visible, is_start) {
+        (true, true) => format!("{answering} to skip the body."),
+        (true, false) => format!("{answering} to replace the result."),
+        (false, _) => "The result is generic or hidden, so a plugin can neither read nor give one.".to_owned(),
+    });
+    if meta.result.can_fail {
+        lines.push(format!("{failing} to fail the call."));
+    }
+    lines.iter().map(|line| format!("{comment} {line}\n")).collect()
+}
+
+/// The parameters that can ever hold a value.
+fn parameters(target: Target) -> impl Iterator<Item = &'static str> {
+    target.parameters().filter(move |name| *name != "result" || target.site.meta.result.visible)
+}
+
 fn python(host: &Host, name: &str, target: Target) -> String {
     let (point, shapes) = (Point(target.site), Shapes::of(host));
     let spell =
         |name| shapes.parameter(point.key(), name, point.can_fail()).spell(Prefixes(["", "typing.", "shapes."]));
-    let parameters = Vec::from_iter(target.parameters().filter(|name| *name != "this").map(|name| (name, spell(name))));
+    let parameters = Vec::from_iter(parameters(target).filter(|name| *name != "this").map(|name| (name, spell(name))));
     let import = |module: &str, line| if parameters.iter().any(|(_, ty)| ty.contains(module)) { line } else { "" };
     let (typing, shapes) =
         (import("typing.", "import typing\n\n"), import("shapes.", "from hookpoint import shapes\n"));
     let parameters =
         String::from_iter(parameters.iter().map(|(name, ty)| format!("\n    {}: {ty},", identifier::in_python(name))));
     let parameters = if parameters.is_empty() { parameters } else { parameters + "\n" };
-    let (changing, returning) = match target.phase {
-        Phase::Start => ("Change a list or dict in place, or return hookpoint.Set(name=value).", "skip the body"),
-        Phase::End | Phase::Around => ("One of result and error is None.", "replace the result"),
-    };
-    let failing = if point.can_fail() { "    # Raise hookpoint.Fail(message) to fail the call.\n" } else { "" };
     let is_imported = matches!(name, "hookpoint" | "typing" | "shapes" | "annotations");
     format!(
         "{}\nfrom __future__ import annotations\n\n{typing}import hookpoint\n{shapes}\n\n\
-         @hookpoint.extension\ndef {}({parameters}) -> hookpoint.Set | hookpoint.Return | None:\n    \
-         # {changing}\n    \
-         # Return hookpoint.Return(value) to {returning}.\n{failing}    return None\n",
+         @hookpoint.extension\ndef {}({parameters}) -> hookpoint.Set | hookpoint.Return | None:\n{}    return None\n",
         about(point, "#"),
         if is_imported { "extend".to_owned() } else { identifier::in_python(name) },
+        hints(target, &PYTHON),
     )
 }
 
@@ -97,16 +151,11 @@ fn luau(target: Target) -> String {
         true => format!("args[\"{name}\"]"),
         false => format!("args.{name}"),
     };
-    let fields = Vec::from_iter(target.parameters().map(field)).join(", ");
+    let fields = Vec::from_iter(parameters(target).map(field)).join(", ");
     let reading = if fields.is_empty() { String::new() } else { format!("\t-- Read {fields}.\n") };
-    let (changing, returning) = match target.phase {
-        Phase::Start => ("Assign to a field of args, or change a table in it, to change an argument.", "skip the body"),
-        Phase::End | Phase::Around => ("One of result and error is nil.", "replace the result"),
-    };
-    let failing = if point.can_fail() { "\t-- Call hookpoint.fail(message) to fail the call.\n" } else { "" };
     format!(
-        "{}\nreturn hookpoint.extension(function(args)\n{reading}\t-- {changing}\n\t\
-         -- Return hookpoint.answer(value) to {returning}.\n{failing}end)\n",
+        "{}\nreturn hookpoint.extension(function(args)\n{reading}{}end)\n",
         about(point, "--"),
+        hints(target, &LUAU)
     )
 }

@@ -119,6 +119,31 @@ fn a_scaffold_loads_on_every_point_and_never_stands_beside_its_twin() {
 }
 
 #[test]
+fn a_scaffold_offers_only_what_a_generic_point_allows() {
+    #[hookpoint::extensible(module = "luau", view(job: &str = &format!("{job:?}")))]
+    fn wrap<T: std::fmt::Debug>(label: impl AsRef<str>, job: T) -> Result<T, String> {
+        if label.as_ref().is_empty() { Err("no label".into()) } else { Ok(job) }
+    }
+
+    let folders = Folders::new();
+    let plugins = folders.load();
+    let written = |path: Result<_, _>| std::fs::read_to_string::<std::path::PathBuf>(path.unwrap()).unwrap();
+    for start in [written(plugins.scaffold_luau("a", "luau::wrap")), written(plugins.scaffold("b", "luau::wrap"))] {
+        assert!(start.contains("Read-only: job, label.") && start.contains("(message) to fail the call"), "{start}");
+        assert!(!start.contains("hange a") && !start.contains("(value)"), "{start}");
+    }
+    for end in [written(plugins.scaffold_luau("a", "wrap/end")), written(plugins.scaffold("b", "wrap/end"))] {
+        assert!(end.contains("unless the call failed") && end.contains("neither read nor give"), "{end}");
+        assert!(!end.contains("args.result") && !end.contains("result:") && !end.contains("(value)"), "{end}");
+    }
+    let plain = written(plugins.scaffold_luau("a", "shipping"));
+    assert!(plain.contains("to change an argument") && plain.contains("answer(value) to skip the body"), "{plain}");
+
+    plugins.reload().unwrap();
+    assert_eq!((faults(&plugins).len(), wrap("tea", 1)), (0, Ok(1)));
+}
+
+#[test]
 fn habits_from_python_and_lua_get_a_message_that_names_the_fix() {
     for (source, cause) in [
         ("hookpoint.register_callback('ordered', function(items, from) end)", "one parameter, `args`"),
