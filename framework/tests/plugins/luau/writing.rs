@@ -129,7 +129,7 @@ fn a_scaffold_offers_only_what_a_generic_point_allows() {
     let plugins = folders.load();
     let written = |path: Result<_, _>| std::fs::read_to_string::<std::path::PathBuf>(path.unwrap()).unwrap();
     for start in [written(plugins.scaffold_luau("a", "luau::wrap")), written(plugins.scaffold("b", "luau::wrap"))] {
-        assert!(start.contains("Read-only: job, label.") && start.contains("(message) to fail the call"), "{start}");
+        assert!(start.contains("Read-only: label, job.") && start.contains("(message) to fail the call"), "{start}");
         assert!(!start.contains("hange a") && !start.contains("(value)"), "{start}");
     }
     for end in [written(plugins.scaffold_luau("a", "wrap/end")), written(plugins.scaffold("b", "wrap/end"))] {
