@@ -198,8 +198,8 @@ impl Builder {
         self
     }
 
-    /// Sets the command that messages tell a user to type before `install NAME` or `list`. The default is
-    /// `PROGRAM plugins`.
+    /// Sets the command that messages tell a user to type before `trust NAME`, `install NAME` or `list`. The
+    /// default is `PROGRAM plugins`.
     pub fn command_name(mut self, command: impl Into<String>) -> Self {
         self.options.command = Some(command.into());
         self

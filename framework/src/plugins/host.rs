@@ -120,9 +120,13 @@ impl Host {
     }
 
     pub fn tell_of(&self, plugin: &PluginInfo) {
-        let skipped = (matches!(plugin.status, Status::Untrusted | Status::Changed) && plugin.faults.is_empty())
-            .then(|| format!("skipped this plugin of the project's, which is {}", plugin.status));
-        for text in skipped.iter().chain(&plugin.faults).chain(&plugin.warnings) {
+        let needs_trust = matches!(plugin.status, Status::Untrusted | Status::Changed);
+        let skipped = needs_trust.then(|| {
+            // The project chose the name, so it stays out of a command that the user may paste into a shell.
+            let command = self.command("trust NAME");
+            format!("this project plugin is {}, so it was skipped; review it with {command}", plugin.status)
+        });
+        for text in plugin.faults.iter().chain(&skipped).chain(&plugin.warnings) {
             self.notify(NoticeKind::Fault, &plugin.name, text);
         }
     }

@@ -17,7 +17,7 @@ fn without_a_listener_what_did_not_load_is_on_standard_error() {
     const ROOT: &str = "HOOKPOINT_TEST_ROOT";
     if let Some(root) = env::var_os(ROOT).map(PathBuf::from) {
         let builder = || Plugins::builder().user_dir(root.join("user")).project_dir(root.join("project"));
-        for builder in [builder(), builder().dormant(), builder().on_notice(|_| {})] {
+        for builder in [builder().command_name("shop"), builder().dormant(), builder().on_notice(|_| {})] {
             drop(builder.load().unwrap());
         }
         return;
@@ -32,7 +32,7 @@ fn without_a_listener_what_did_not_load_is_on_standard_error() {
     let stderr = String::from_utf8(output.stderr).unwrap();
     let [broken, skipped] = Vec::from_iter(stderr.lines())[..] else { panic!("{stderr}") };
     assert!(broken.contains("plugin `a`: register_callbacks.py:1: SyntaxError"), "{broken}");
-    assert_eq!(skipped, "[b ] skipped this plugin of the project's, which is untrusted");
+    assert_eq!(skipped, "[b ] this project plugin is untrusted, so it was skipped; review it with `shop trust NAME`");
 }
 
 #[test]
