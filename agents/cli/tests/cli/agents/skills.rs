@@ -95,6 +95,17 @@ fn a_skill_may_be_for_the_user_alone_or_for_the_model_alone() {
 }
 
 #[test]
+fn a_skill_can_name_its_own_folder() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".claude/skills/a/SKILL.md", "---\ndescription: A\n---\nRun ${CLAUDE_SKILL_DIR}/go.sh now.");
+    let server = Server::scripted([Reply::answer("ok")]);
+    sandbox.ask(&server.base_url(), "/a").answer();
+    let request = server.requests().pop().unwrap();
+    let said = &request.said_by("user")[0];
+    assert!(said.contains(".claude/skills/a/go.sh now.") && !said.contains("CLAUDE_SKILL_DIR"), "{said}");
+}
+
+#[test]
 fn a_users_skill_reads_its_own_files_and_no_others() {
     let sandbox = Sandbox::new();
     for (path, text) in [("skills/a/SKILL.md", &*skill("A")), ("skills/a/notes.md", "NOTES"), ("private", "PRIVATE")] {

@@ -18,6 +18,7 @@ NAME, *QUIRKS = sys.argv[1:]
 TOOLS = ["echo", "fail", "die", "hang", "ignore", "env", "flood", "picture", "huge"]
 ODD_TOOLS = ["file", "a.b", "a b", "x" * 80, "x" * 81]
 PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABAQAAAAA3bvkkAAAACklEQVR4AWNgAAAAAgABc3UBGAAAAABJRU5ErkJggg=="
+PICTURES = ["AAAA", *[PNG] * 9]
 
 
 def note(event: str) -> None:
@@ -44,7 +45,7 @@ def call(tool: str, arguments: dict[str, Any]) -> dict[str, Any] | None:
         "ignore": None,
         "fail": {**text("no such row"), "isError": True},
         "env": text(json.dumps(dict(os.environ))),
-        "picture": {"content": [{"type": "image", "data": data, "mimeType": "image/png"} for data in ("AAAA", PNG)]},
+        "picture": {"content": [{"type": "image", "data": data, "mimeType": "image/png"} for data in PICTURES]},
     }.get(tool, text(f"{tool} {json.dumps(arguments)}"))
 
 

@@ -11,8 +11,10 @@ fn every_page_is_offered_and_stray_lines_do_no_harm() {
     assert_eq!(offered(&model, 0).iter().filter(|name| name.starts_with("s_")).count(), 9);
     assert_results(&model, &[r#"echo {"n": 0}"#, "[An image (image/png)", "é\n[Cut at 64 KiB.]", r#"echo {"n": 3}"#]);
     assert!(results(&model)[2].len() < 66_000);
-    // Only the second of the two pictures is a whole one.
-    assert_eq!(model.requests()[2].body.to_string().matches("data:image/png;base64,").count(), 1);
+    // Of the ten pictures, the first is broken and the last is over the limit.
+    assert_eq!(model.requests()[2].body.to_string().matches("data:image/png;base64,").count(), 8);
+    let pictures = &results(&model)[1];
+    assert!(pictures.contains("cannot be shown") && pictures.ends_with("as there are over 8.]"), "{pictures}");
 }
 
 #[test]
