@@ -1,5 +1,6 @@
 //! The public items of the five packages, as rustdoc sees them.
 
+use std::env;
 use std::path::Path;
 use std::process::Command;
 
@@ -16,6 +17,10 @@ fn the_public_rust_api() {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["doc", "--quiet", "--locked", "--no-deps", "--lib", "--features=hookpoint/tracing"]);
     cargo.args(CRATES.iter().map(|name| format!("--package={}", name.replace('_', "-"))));
+    // These describe the package under test. `ring` watches them, so they would make cargo rebuild it.
+    for (name, _) in env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_") || name == "CARGO_MANIFEST_DIR") {
+        cargo.env_remove(name);
+    }
     cargo.env("RUSTDOCFLAGS", "-D warnings");
     assert!(cargo.env("RUSTDOC", repository().join("scripts/rustdoc-json.sh")).status().unwrap().success());
 
