@@ -19,6 +19,12 @@ fn cron(expression: &str) -> Schedule {
     Schedule::parse(Some(expression), &[], Some("America/New_York"), at("2026-01-01T00:00Z")).unwrap()
 }
 
+#[test]
+fn time_zones_are_bundled_for_systems_that_have_none() {
+    let zone = jiff::tz::TimeZoneDatabase::bundled().get("Asia/Tokyo").unwrap();
+    assert_eq!(zone.to_offset(at("2026-01-01T00:00Z")), jiff::tz::offset(9));
+}
+
 /// The next occurrences on New York's clock.
 fn occurrences(expression: &str, after: &str, count: usize) -> Vec<String> {
     let times = std::iter::successors(Some(at(after)), |time| cron(expression).next_after(*time).unwrap());
