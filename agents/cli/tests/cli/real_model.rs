@@ -5,6 +5,19 @@ use serde_json::json;
 use crate::providers::asking;
 use crate::support::{LocalModel, Request, Run, Sandbox, Server};
 
+const PROVIDERS: [&str; 3] = ["openai", "openai-responses", "anthropic"];
+
+#[test]
+#[ignore = "downloads llama.cpp and a model"]
+fn a_request_with_every_tool_is_accepted_exactly_as_sent() {
+    // With one server and one folder, the long prompt is evaluated once and then comes from the server's cache.
+    let (model, sandbox) = (LocalModel::start(), Sandbox::new());
+    for provider in PROVIDERS {
+        let run = Run::of(asking(&sandbox, provider, &model.base_url(), "Hello").args(["--set", "max_iterations=1"]));
+        assert!(matches!(run.status, Some(0 | 3)), "{provider}: {run:?}");
+    }
+}
+
 fn answers_and_completes_a_tool_call(provider: &'static str) {
     let (model, sandbox) = (LocalModel::start(), Sandbox::new());
     let address = model.address;
@@ -22,10 +35,6 @@ fn answers_and_completes_a_tool_call(provider: &'static str) {
         request.forward(address)
     });
     sandbox.write("notes.txt", "The parcel is in Lisbon.\n");
-
-    // The server must accept a request exactly as we send it, whatever the model then answers.
-    let untouched = Run::of(asking(&sandbox, provider, &model.base_url(), "Hello").args(["--set", "max_iterations=1"]));
-    assert!(matches!(untouched.status, Some(0 | 3)), "{untouched:?}");
 
     // These name a temporary folder and tools that are not on offer, and the answers must not vary.
     sandbox.write(".hookpoint/prompts/role.md", "You are a helpful assistant.");
@@ -70,7 +79,7 @@ fn a_session_that_outgrows_the_servers_context_goes_on() {
         ".hookpoint/prompts/compact.md",
         "{{ transcript }}\n\nWhat is the capital of Spain? Answer in one word.",
     );
-    for provider in ["openai", "openai-responses", "anthropic"] {
+    for provider in PROVIDERS {
         let events = String::from_iter((0..3).map(|number| {
             let notes = String::from_iter((0..40).map(|day| format!("On day {day} it rained {number} times. ")));
             let message = format!("{notes}\n\nWhat is the capital of France? Answer in one word.");
