@@ -41,7 +41,7 @@ fn load(user_dir: &Path, count: u64, files: &[(&str, &str)]) -> (f64, Plugins) {
         let path = user_dir.join(format!("plugins/p{number}/_functions/bench/{path}"));
         fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(&path, source)).unwrap();
     }
-    microseconds(|| Plugins::builder().user_dir(user_dir).fail_on_faults().load().unwrap())
+    microseconds(|| Plugins::builder().user_dir(user_dir).load().unwrap())
 }
 
 /// Prints the time to load `count` plugins whose one file adds 1 at the start of `point`.

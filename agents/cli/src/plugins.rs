@@ -25,7 +25,8 @@ pub enum Broken {
 
 fn builder(user_dir: &Path) -> Builder {
     let builder = plugin_builder(user_dir, Path::new(".")).command_name(format!("{} plugins", args::program_name()));
-    builder.on_notice(|notice| terminal::print_aside(&notice.to_string()))
+    // `load_from` decides whether a run starts, and the guard `intact_plugins` refuses its tool calls.
+    builder.tolerate_faults().on_notice(|notice| terminal::print_aside(&notice.to_string()))
 }
 
 pub fn config(error: PluginError) -> Error {

@@ -235,27 +235,31 @@ impl Builder {
         self
     }
 
-    /// Makes [`load`](Self::load) and [`Plugins::reload`] fail if there are any [`faults`](Plugins::faults).
+    /// Lets the host run although a plugin has a fault, and so perhaps without one of its users' guards.
     ///
-    /// Call this unless it is acceptable for the host to run without its users' guards. A guard is absent if it names a
-    /// point that the host has renamed, for instance, or if its plugin has changed since it was trusted. A plugin that
-    /// was never trusted is not a fault, and neither is a disabled one.
-    ///
-    /// A [`dormant`](Self::dormant) host ignores this, so that it can trust, revoke or disable the faulty plugin.
+    /// This is for a host that checks [`Plugins::faults`] itself, and decides what may go on.
+    pub fn tolerate_faults(mut self) -> Self {
+        self.options.tolerates_faults = true;
+        self
+    }
+
+    /// Undoes [`tolerate_faults`](Self::tolerate_faults). This is the default.
     pub fn fail_on_faults(mut self) -> Self {
-        self.options.fails_on_faults = true;
+        self.options.tolerates_faults = false;
         self
     }
 
     /// Finds the plugins, and loads and attaches those that may run.
     ///
-    /// A fault in a plugin is an error only with [`fail_on_faults`](Self::fail_on_faults). The error's message then has
-    /// a line for each fault, and nothing stays attached.
-    ///
     /// # Errors
     ///
-    /// Fails if no user folder was given, if a short name or an exposed glob matches no point, if the name of a module
-    /// or function is invalid or used twice, or if some settings have no JSON form. Also fails if the user's folder of
+    /// Fails if a plugin has a fault, since it may have held a guard: if it does not load, for instance, or has changed
+    /// since it was trusted. The message has a line for each fault, and nothing is attached. A plugin that was never
+    /// trusted is not a fault, and neither is a disabled one. A host that is [`dormant`](Self::dormant) or
+    /// [tolerates faults](Self::tolerate_faults) does not fail on them.
+    ///
+    /// Also fails if no user folder was given, if a short name or an exposed glob matches no point, if the name of a
+    /// module or function is invalid or used twice, if some settings have no JSON form, or if the user's folder of
     /// plugins or the list of disabled plugins cannot be read.
     pub fn load(mut self) -> Result<Plugins, PluginError> {
         self.check().map_err(PluginError::new)?;
@@ -268,7 +272,7 @@ impl Builder {
         if let Some(python) = self.options.python.as_mut().filter(|path| path.components().count() > 1) {
             *python = path::absolute(&python).map_err(PluginError::at(python))?;
         }
-        self.options.fails_on_faults &= !self.options.is_dormant;
+        self.options.tolerates_faults |= self.options.is_dormant;
         let host = Arc::new(Host {
             project_dir: project_dir.filter(|folder| *folder != project::canonical(&user_dir)),
             user_dir,
@@ -323,7 +327,7 @@ impl Builder {
     /// Configures the builder for a command that reports faults, and so must not fail on them.
     #[cfg(feature = "clap")]
     pub(super) fn reporting(mut self) -> Self {
-        self.options.fails_on_faults = false;
+        self.options.tolerates_faults = true;
         self.options.listener.get_or_insert_with(|| Box::new(|notice| eprintln!("{notice}")));
         self
     }

@@ -27,7 +27,7 @@ use super::{Builder, PluginError, PluginInfo, Plugins};
 /// match Shop::parse() {
 ///     Shop::Plugins(command) => command.run(builder)?,
 ///     Shop::Open => {
-///         let _plugins = builder.fail_on_faults().load()?;
+///         let _plugins = builder.load()?;
 ///     }
 /// }
 /// # Ok::<(), plugins::PluginError>(())

@@ -46,7 +46,7 @@ pub(super) struct Options {
     pub clears_environment: bool,
     pub is_sandboxed_only: bool,
     pub is_dormant: bool,
-    pub fails_on_faults: bool,
+    pub tolerates_faults: bool,
     /// What a user types before `install NAME`.
     pub command: Option<String>,
     pub listener: Option<Listener>,

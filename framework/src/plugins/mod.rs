@@ -2,8 +2,8 @@
 //!
 //! ```no_run
 //! let builder = hookpoint::Plugins::builder().user_dir("/home/me/.shop").project_dir(".shop");
-//! // A plugin that is broken, or no longer what was trusted, may have held a guard.
-//! let plugins = builder.fail_on_faults().load()?;
+//! // This fails if a plugin is broken, or no longer what was trusted, since it may have held a guard.
+//! let plugins = builder.load()?;
 //! for plugin in plugins.list() {
 //!     println!("{}: {}", plugin.name(), plugin.status());
 //! }
@@ -182,13 +182,13 @@ impl Plugins {
     /// # Errors
     ///
     /// Fails if the user's folder of plugins or the list of disabled plugins cannot be read, and everything then stays
-    /// as it was. Also fails if the host [is interrupted](Builder::interrupt_when) or, with
-    /// [`fail_on_faults`](Builder::fail_on_faults), if any fault remains after the reload.
+    /// as it was. Also fails if the host [is interrupted](Builder::interrupt_when) or, unless it
+    /// [tolerates faults](Builder::tolerate_faults), if any fault remains after the reload.
     pub fn reload(&self) -> Result<(), PluginError> {
         self.refresh()?;
         match self.faults() {
             _ if self.host.is_interrupted() => Err(PluginError::new("interrupted while loading plugins")),
-            faults if self.host.options.fails_on_faults && !faults.is_empty() => {
+            faults if !self.host.options.tolerates_faults && !faults.is_empty() => {
                 Err(PluginError::new(faults.join("\n")))
             }
             _ => Ok(()),

@@ -31,13 +31,13 @@ fn with_trusted_guard() -> Folders {
 }
 
 fn load_strictly(folders: &Folders) -> Plugins {
-    folders.builder().fail_on_faults().load().unwrap()
+    folders.default_builder().load().unwrap()
 }
 
-/// Checks that a host that fails on faults is told `cause`, and is left with nothing attached.
+/// Checks that a host with the default settings is told `cause`, and is left with nothing attached.
 #[track_caller]
 fn assert_load_fails(folders: &Folders, cause: &str) {
-    let error = folders.builder().fail_on_faults().load().unwrap_err().to_string();
+    let error = folders.default_builder().load().unwrap_err().to_string();
     assert!(error.contains(cause), "no `{cause}` in: {error}");
     assert_eq!(ordered().unwrap(), "linked");
 }
@@ -62,7 +62,7 @@ fn assert_lapses(damage: impl Fn(&Folders), status: Status, cause: &str) {
         let folders = with_trusted_guard();
         damage(&folders);
         assert_load_fails(&folders, cause);
-        let plugins = folders.builder().fail_on_faults().dormant().load().unwrap();
+        let plugins = folders.default_builder().dormant().load().unwrap();
         assert_eq!((statuses(&plugins)[0], faults(&plugins)), (status, plugins.faults()));
         way_out(&plugins, "a").unwrap();
         assert!(load_strictly(&folders).faults().is_empty());

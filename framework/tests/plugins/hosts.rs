@@ -18,7 +18,7 @@ fn without_a_listener_what_did_not_load_is_on_standard_error() {
     if let Some(root) = env::var_os(ROOT).map(PathBuf::from) {
         let builder = || Plugins::builder().user_dir(root.join("user")).project_dir(root.join("project"));
         for builder in [builder().command_name("shop"), builder().dormant(), builder().on_notice(|_| {})] {
-            drop(builder.load().unwrap());
+            drop(builder.tolerate_faults().load().unwrap());
         }
         return;
     }

@@ -93,7 +93,12 @@ impl Folders {
             .unwrap();
     }
 
+    /// A host that tolerates faults, so that a test can look at them.
     pub fn builder(&self) -> Builder {
+        self.default_builder().tolerate_faults()
+    }
+
+    pub fn default_builder(&self) -> Builder {
         let notices = Arc::clone(&self.notices);
         let builder = Plugins::builder().user_dir(self.path("user")).project_dir(self.path("project"));
         builder
