@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::Scope;
 use crate::chain::{Lease, PlanRef, Site};
-use crate::dispatch::{Run, Running};
+use crate::dispatch::{Run, Running, cold_path};
 use crate::expansion::PointRef;
 use crate::scope::Contents;
 
@@ -42,8 +42,8 @@ impl<H: ?Sized> PointRef<H> {
     #[inline]
     pub fn instance(self, scope: &Scope) -> Instance {
         let Some(scope) = &scope.0 else { return Instance { plan: None, providing: None } };
-        std::hint::cold_path();
-        Instance::of(&self.dispatcher.site, scope)
+        cold_path();
+        Instance::of(&self.dispatcher().site, scope)
     }
 
     /// Like [`enter`](Self::enter), for a call on an instance.
@@ -59,12 +59,12 @@ impl<H: ?Sized> PointRef<H> {
             std::mem::forget(instance);
             return self.enter(function);
         }
-        scoped(function, instance, &self.dispatcher.site)
+        scoped(function, instance, &self.dispatcher().site)
     }
 
     /// Like [`begin`](Self::begin), for a call on an instance.
     #[inline]
     pub fn begin_on(self, instance: Instance) -> Option<Run> {
-        if instance.is_empty() { self.begin() } else { Some(instance.begin(&self.dispatcher.site)) }
+        if instance.is_empty() { self.begin() } else { Some(instance.begin(&self.dispatcher().site)) }
     }
 }

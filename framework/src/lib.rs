@@ -103,6 +103,8 @@ mod provided;
 mod scope;
 mod span;
 mod stateful;
+#[cfg(feature = "dynamic")]
+mod stopwatch;
 
 // What is `pub` in these is reached only through `__private`.
 #[allow(missing_docs)]

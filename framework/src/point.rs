@@ -77,6 +77,13 @@ impl Point {
         lines.join("\n").trim().to_owned()
     }
 
+    /// The note of the function's `#[deprecated]`, which may be empty, or `None` if the function is not deprecated.
+    ///
+    /// Callers are moving away from such a point, so its extensions see fewer and fewer calls.
+    pub fn deprecated(&self) -> Option<&'static str> {
+        self.0.meta.deprecated
+    }
+
     /// The file that defines the function, as `file!()` gives it.
     pub fn file(&self) -> &'static str {
         self.0.meta.file

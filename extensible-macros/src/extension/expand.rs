@@ -58,8 +58,8 @@ impl Extension {
         }
     }
 
-    /// Items that attach the extension at link time.
-    pub fn link(&self) -> TokenStream {
+    /// Items that attach the extension at link time. Each has the attributes `lints`.
+    pub fn link(&self, lints: &TokenStream) -> TokenStream {
         let (hookpoint, private, declared) = (&self.hookpoint, self.private(), self.declared());
         let point = self.point(&self.target.constant(&private, unsuggested::mark));
         let hook = self.hook(&TokenStream::new());
@@ -79,13 +79,14 @@ impl Extension {
             Some(_) => {
                 let name = Fusion::exported_hook();
                 let exported = quote! {
+                    #lints
                     #[inline(always)]
                     pub(in super::super) fn #name() -> impl #private::Attach { #point #hook }
                 };
                 (Some(derive(exported)), link(quote!(#private::Attach::attach(#name(), #declared))))
             }
         };
-        quote!(#exported const _: () = { #linked };)
+        quote!(#exported #lints const _: () = { #linked };)
     }
 
     /// An expression of type `Extension` that calls `closure`.

@@ -14,9 +14,9 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
-use syn::{Error, Result, ReturnType, Signature};
+use syn::{Attribute, Error, Result, ReturnType, Signature};
 
-use crate::point::{Function, Item};
+use crate::point::{Function, Item, inherited_attrs};
 use crate::tree::{self, Place};
 use closure::Closure;
 use expand::Extension;
@@ -42,9 +42,12 @@ pub fn attribute(options: TokenStream, item: TokenStream) -> TokenStream {
     }
 }
 
-fn registration(tokens: TokenStream, Function { sig, .. }: Function) -> Result<TokenStream> {
+fn registration(tokens: TokenStream, Function { attrs, sig, .. }: Function) -> Result<TokenStream> {
     let options = (|input: ParseStream| Options::parse(input, Form::Attribute)).parse2(tokens.clone())?;
     parameters::of_function(&sig, options.guard.is_some())?;
+
+    // So that `#[allow(deprecated)]` on the function covers its use of a deprecated point.
+    let lints: TokenStream = inherited_attrs(&attrs).collect();
 
     let Some((phase, path)) = &options.target else {
         if !tree::may_hold(Span::call_site()) {
@@ -52,18 +55,20 @@ fn registration(tokens: TokenStream, Function { sig, .. }: Function) -> Result<T
         }
         options.check_in_tree()?;
         let with_place = tree::macro_name();
-        return Ok(quote!(#with_place! { (#tokens) #sig }));
+        return Ok(quote!(#with_place! { (#tokens) #lints #sig }));
     };
     let name = sig.ident.unraw().to_string();
-    Ok(of_function(&sig, &options, *phase, Target::of_path(path), name)?.link())
+    Ok(of_function(&sig, &options, *phase, Target::of_path(path), name)?.link(&lints))
 }
 
-/// The input is the file's place, the attribute's options, and the function's signature.
+/// The input is the file's place, the attribute's options, and the function's lint attributes and signature.
 pub fn in_tree(input: ParseStream) -> Result<TokenStream> {
     let place: Place = input.parse()?;
     let tokens;
     syn::parenthesized!(tokens in input);
-    let (options, sig) = (Options::parse(&tokens, Form::Attribute)?, input.parse::<Signature>()?);
+    let options = Options::parse(&tokens, Form::Attribute)?;
+    let lints = Attribute::parse_outer(input)?;
+    let sig: Signature = input.parse()?;
 
     let (span, file) = (sig.ident.span(), &place.file);
     let extension = Extension {
@@ -74,7 +79,7 @@ pub fn in_tree(input: ParseStream) -> Result<TokenStream> {
         file: quote!(#file),
         ..of_function(&sig, &options, place.phase, Target::of_folder(&place.key, place.misspelling, span), place.name)?
     };
-    let mut output = extension.link();
+    let mut output = extension.link(&quote!(#(#lints)*));
     output.extend(quote_spanned!(crate::names::ours_at(span)=> const _ONE_EXTENSION_PER_FILE: () = ();));
     Ok(output)
 }

@@ -5,10 +5,9 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Generics, Type, Visibility};
 
-use super::constant;
 use super::model::Point;
 use super::owner::{Holder, Owner, inherited_attrs};
-use super::types;
+use super::{constant, deprecation, types};
 use crate::names;
 
 /// A constant through which extensions name a point. A renamed point can have two.
@@ -19,6 +18,8 @@ pub struct Alias {
     hook: TokenStream,
     /// The private constant that the alias stands for.
     value: Ident,
+    /// The type that wraps the constant if the point is deprecated.
+    deprecated: Option<Ident>,
 }
 
 impl Alias {
@@ -33,6 +34,7 @@ impl Alias {
             visibility: if is_public { quote!(pub) } else { quote!(pub(crate)) },
             hook: constant::hook_type(point),
             value: point.constant(),
+            deprecated: deprecation::wrapper(point),
         };
         // A renamed point can still be reached by the path to its function.
         let own_name =
@@ -41,13 +43,30 @@ impl Alias {
     }
 
     pub fn constant(&self, private: &TokenStream) -> TokenStream {
-        let Self { hook, value, .. } = self;
-        self.constant_of(quote!(#private::PointRef<#hook> = #value))
+        self.constant_of(self.typed_value(private))
     }
 
-    fn constant_of(&self, type_and_value: TokenStream) -> TokenStream {
+    fn constant_of(&self, (ty, value): (TokenStream, TokenStream)) -> TokenStream {
         let (Self { attrs, visibility, .. }, name) = (self, names::point_constant(&self.name, self.value.span()));
-        quote!(#attrs #[doc(hidden)] #visibility const #name: #type_and_value;)
+        quote!(#attrs #[doc(hidden)] #visibility const #name: #ty = #value;)
+    }
+
+    fn typed_value(&self, private: &TokenStream) -> (TokenStream, TokenStream) {
+        let Self { hook, value, .. } = self;
+        self.wrapped(quote!(#private::PointRef<#hook>), quote!(#value))
+    }
+
+    fn unanchored_value(&self, private: &TokenStream) -> (TokenStream, TokenStream) {
+        let Self { hook, value, .. } = self;
+        self.wrapped(quote!(#private::Unanchored<#hook>), quote!(#value.unanchored()))
+    }
+
+    fn wrapped(&self, ty: TokenStream, value: TokenStream) -> (TokenStream, TokenStream) {
+        let constant = &self.value;
+        match &self.deprecated {
+            Some(wrapper) => (quote!(#wrapper<#ty>), quote!(#wrapper::new(#constant.meta, #value))),
+            None => (ty, value),
+        }
     }
 }
 
@@ -64,9 +83,7 @@ pub fn of_block(owner: &Owner, aliases: &[Alias], private: &TokenStream) -> Toke
             if types::parameters(&generics).is_empty() {
                 return inherent_impl(ty, &generics, &attrs, aliases.iter().map(|alias| alias.constant(private)));
             }
-            let unanchored = |alias @ Alias { hook, value, .. }: &Alias| {
-                alias.constant_of(quote!(#private::Unanchored<#hook> = #value.unanchored()))
-            };
+            let unanchored = |alias: &Alias| alias.constant_of(alias.unanchored_value(private));
             let mut items = inherent_impl(ty, &generics, &attrs, aliases.iter().map(unanchored));
             items.extend(aliases.iter().map(|alias| stand_in(owner, &attrs, alias, private)));
             items
@@ -110,15 +127,13 @@ fn of_trait(
     let mut name = name.clone();
     name.set_span(names::ours_at(name.span()));
     let points = format_ident!("PointsOf{}_", name.unraw(), span = name.span());
-    let field = |alias: &Alias| names::identifier(&alias.name, alias.value.span());
-    let fields = aliases.iter().map(|alias @ Alias { attrs, hook, .. }| {
-        let field = field(alias);
-        quote!(#attrs pub #field: #private::PointRef<#hook>)
-    });
-    let values = aliases.iter().map(|alias @ Alias { attrs, value, .. }| {
-        let field = field(alias);
-        quote!(#attrs #field: #value)
-    });
+    let (mut fields, mut values) = (Vec::new(), Vec::new());
+    for alias @ Alias { attrs, .. } in aliases {
+        let field = names::identifier(&alias.name, alias.value.span());
+        let (ty, value) = alias.typed_value(private);
+        fields.push(quote!(#attrs pub #field: #ty));
+        values.push(quote!(#attrs #field: #value));
+    }
     quote! {
         #attrs #[doc(hidden)] #visibility struct #points { #(#fields),* }
         #attrs #[doc(hidden)] #visibility const #name: #points = #points { #(#values),* };

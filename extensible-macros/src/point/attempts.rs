@@ -79,7 +79,7 @@ fn after_body(point: &Point, locals: &[Local]) -> TokenStream {
     };
     let finish = finish(&run, &ours!(__final));
     match point.loops() {
-        true => ours!(#finish ::core::hint::cold_path(); __newest = #private::Newest::NONE;),
+        true => ours!(#finish #private::cold_path(); __newest = #private::Newest::NONE;),
         false => ours!(#finish #private::ruled_out()),
     }
 }

@@ -9,7 +9,7 @@ use super::owner::inherited_attrs;
 use super::seen::{Seen, result_lifetime};
 use super::types::Lifetimes;
 use super::view::{Source, View};
-use super::{borrows, signature_text};
+use super::{borrows, deprecation, signature_text};
 use crate::names;
 
 /// Emits the point's private constant. It goes in the module, and the function's body refers to it.
@@ -18,14 +18,17 @@ pub fn expand(point: &Point) -> TokenStream {
     let (defined, hook, meta, lens) = (point.constant(), hook_type(point), meta(point), lens(point));
     let of_block = owner.iter().flat_map(|owner| inherited_attrs(&owner.header.attrs));
     let attrs = of_block.chain(inherited_attrs(&function.attrs)).chain(inherited_attrs(&function.inner_attrs));
+    let attrs: TokenStream = attrs.collect();
+    let deprecation = deprecation::definition(point, &attrs);
     quote! {
-        #(#attrs)*
+        #deprecation
+        #attrs
         const #defined: #private::PointRef<#hook> = {
             use #private::Fallback as _;
             const __META: &#private::Meta = &#meta;
             static __DISPATCHER: #private::Dispatcher<#hook> = #private::dispatcher!(__META [#lens]);
             #private::link!(#private::Item::Point(&__DISPATCHER.site));
-            __DISPATCHER.point(__META)
+            #private::PointRef::new(|| &__DISPATCHER, __META)
         };
     }
 }
@@ -123,6 +126,7 @@ fn meta(point: &Point) -> TokenStream {
         Meta::NameValue(doc) if doc.path.is_ident("doc") => Some(&doc.value),
         _ => None,
     });
+    let deprecated = deprecation::note(point).map_or_else(|| quote!(None), |note| quote!(Some(#note)));
     let position = quote_spanned!(function.sig.ident.span()=> file: ::core::file!(), line: ::core::line!());
     let (is_async, loops) = (point.is_async(), point.loops());
     let params = point.places().map(|(_, place)| param(point, place));
@@ -139,6 +143,7 @@ fn meta(point: &Point) -> TokenStream {
         key: ::core::concat!(#module, #qualified),
         signature: #signature,
         doc: ::core::concat!(#(#docs, "\n"),*),
+        deprecated: ::core::option::Option::#deprecated,
         #position,
         is_async: #is_async,
         loops: #loops,

@@ -27,7 +27,8 @@ pub fn at(moment: Moment, point: &Point, locals: &[Local]) -> TokenStream {
 
 /// Statements that declare `__frame` before the body, with the views that the next extension asks for.
 ///
-/// Each view is written where a `let` keeps its temporaries alive, so that it may be `&items.len()`.
+/// Each view is written where a `let` keeps its temporaries alive, so that it may be `&items.len()`. That is why
+/// `Some` is written with braces.
 pub fn with_views(point: &Point, locals: &[Local]) -> TokenStream {
     let read = locals.iter().filter(|local| local.argument.is_viewed);
     let bindings = read.filter_map(|local| {
@@ -84,7 +85,7 @@ fn evaluate(view: &View, point: &Point, locals: &[Local]) -> TokenStream {
             let receiver = moved_self(point).or_else(|| point.receiver());
             let (ty, expression) =
                 (&declared.ty, with_receiver(declared.expression.to_token_stream(), receiver.as_ref()));
-            quote_spanned!(names::ours_at(declared.expression.span())=> ::core::option::Option::<&#ty>::Some(#expression))
+            quote_spanned!(names::ours_at(declared.expression.span())=> ::core::option::Option::<&#ty>::Some { 0: #expression })
         }
         Source::Converted { method, ty } => {
             let (method, argument) = (Ident::new(method, Span::call_site()), locals[view.place].shared());
@@ -100,7 +101,8 @@ fn evaluate(view: &View, point: &Point, locals: &[Local]) -> TokenStream {
                     false => ours!(::core::option::Option::None),
                 });
             let render = point.is_async().then(|| ours!(.render()));
-            ours!(::core::option::Option::Some(&#private::Printed::<#debug, #display>(#as_debug, #as_display) #render))
+            let printed = ours!(#private::Printed::<#debug, #display>(#as_debug, #as_display));
+            ours!(::core::option::Option::Some { 0: &#printed #render })
         }
     }
 }

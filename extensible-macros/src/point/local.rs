@@ -69,16 +69,17 @@ impl<'a> Local<'a> {
             Kind::Shared => return ours!(&*#name),
             Kind::Text => {
                 let text = if moment == Moment::Around { self.text(ours!(&*#name)) } else { ours!(#name) };
+                // Braces, unlike a call, extend the lifetime of a temporary in every Rust that we support.
+                let (shared, exclusive) = (
+                    ours!(#private::Viewed::Shared { 0: &#text }),
+                    ours!(#private::Viewed::Exclusive { 0: &mut #text }),
+                );
                 match (argument.is_sliced(), is_shared) {
-                    (true, true) => return ours!(#private::Sliced(#private::Viewed::Shared(&#text))),
-                    (true, false) => return ours!(#private::Sliced(#private::Viewed::Exclusive(&mut #text))),
-                    // These are written as constructors and not as calls, because a constructor extends a temporary's
-                    // lifetime.
-                    _ if argument.is_viewed && !is_shared => {
-                        return ours!(#option::Some(#private::Viewed::Exclusive(&mut #text)));
-                    }
-                    (false, true) => ours!(#option::Some(&#text)),
-                    (false, false) => ours!(#option::Some(&mut #text)),
+                    (true, true) => return ours!(#private::Sliced { 0: #shared }),
+                    (true, false) => return ours!(#private::Sliced { 0: #exclusive }),
+                    (false, false) if argument.is_viewed => return ours!(#option::Some { 0: #exclusive }),
+                    (false, true) => ours!(#option::Some { 0: &#text }),
+                    (false, false) => ours!(#option::Some { 0: &mut #text }),
                 }
             }
             Kind::Owned if is_shared => ours!(#option::as_ref(&#kept)),

@@ -7,6 +7,7 @@ mod borrows;
 mod cfg;
 mod closure_hint;
 mod constant;
+mod deprecation;
 mod frame;
 mod local;
 mod model;

@@ -11,7 +11,7 @@ use super::observer::Observer;
 use super::polling;
 use crate::Call;
 use crate::arguments::Keeping;
-use crate::dispatch::{Later, Park, Rest, Running, Slot, downcast, ruled_out, take};
+use crate::dispatch::{Later, Park, Rest, Running, Slot, cold_path, downcast, ruled_out, take};
 use crate::expansion::PointRef;
 use crate::provided::{Carry, Shown};
 
@@ -176,8 +176,8 @@ impl<H: ?Sized> PointRef<H> {
         H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, S>),
     {
         let way = if running.wrapped().is_some() {
-            std::hint::cold_path();
-            let (hook, plan, call) = self.dispatcher.outermost(take(running.wrapped()));
+            cold_path();
+            let (hook, plan, call) = self.dispatcher().outermost(take(running.wrapped()));
             let later = Later::WrappingAsync { plan, index: 0, handoff: take(parked.handoff()), rest: None };
             Way::Wrapped(take(later.filled_by(hook, arguments, call)))
         } else {

@@ -7,7 +7,7 @@ use super::observer::Observer;
 use crate::Call;
 use crate::arguments::Veil;
 use crate::chain::Plan;
-use crate::dispatch::{HAS_SHORTCUTS, Later, Mode, Run, Running, Slot, downcast, ruled_out, take};
+use crate::dispatch::{HAS_SHORTCUTS, Later, Mode, Run, Running, Slot, cold_path, downcast, ruled_out, take};
 use crate::expansion::{PointRef, Probe};
 
 /// The rest of a sync call, as passed to a wrapper: the inner wrappers and the body.
@@ -93,13 +93,13 @@ impl<H: ?Sized> PointRef<H> {
         H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
     {
         let (hook, plan, call) = if HAS_SHORTCUTS && mode == Mode::OnlyWrapped {
-            let (hook, plan) = self.dispatcher.linked_wrapper();
+            let (hook, plan) = self.dispatcher().linked_wrapper();
             run.call.cursor.start_body(1);
             (hook, plan, &mut *run.call)
         } else {
-            std::hint::cold_path();
+            cold_path();
             let (hook, plan, call) = run.outermost();
-            ((self.dispatcher.downcast)(hook), plan, call)
+            ((self.dispatcher().downcast)(hook), plan, call)
         };
         call_wrapper(hook, arguments, call, plan, 0, body)
     }

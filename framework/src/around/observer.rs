@@ -3,6 +3,8 @@
 use crate::Call;
 use crate::chain::{Plan, Site};
 use crate::span::Span;
+#[cfg(feature = "dynamic")]
+use crate::stopwatch::Stopwatch;
 
 /// The data for the span and trace of a wrapper that has not started yet.
 pub(super) struct Observer<'c> {
@@ -18,7 +20,7 @@ pub(super) struct Observed<'c> {
     observer: Observer<'c>,
     pub(super) span: Span,
     #[cfg(feature = "dynamic")]
-    began: Option<std::time::Instant>,
+    began: Option<Stopwatch>,
 }
 
 impl<'c> Observer<'c> {
@@ -40,7 +42,7 @@ impl<'c> Observer<'c> {
         Observed {
             span: Span::of(self.site, &self.plan.wrappers[self.index]),
             #[cfg(feature = "dynamic")]
-            began: self.call_number.map(|_| std::time::Instant::now()),
+            began: self.call_number.map(|_| Stopwatch::start()),
             observer: self,
         }
     }

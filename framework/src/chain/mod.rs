@@ -5,6 +5,7 @@ mod entry;
 mod ids;
 mod layer;
 mod lease;
+pub(crate) mod link;
 mod order;
 mod plan;
 pub(crate) mod registry;

@@ -2,52 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
+use super::link::{Item, WHY_ABSENT, items};
 use super::{Attached, Entry, IdMap, Site};
-use crate::{AttachError, Extension, Tier};
-
-pub enum Item {
-    Point(&'static Site),
-    Extension(fn() -> Extension),
-}
-
-/// Its name is that of a linker section. The name holds the version, because Cargo can put two incompatible versions of
-/// this crate in one binary, and their items must not mix.
-#[cfg(not(feature = "inventory"))]
-#[linkme::distributed_slice]
-pub static HOOKPOINT_0_2_ITEMS: [Item];
-
-#[cfg(not(feature = "inventory"))]
-fn items() -> impl Iterator<Item = &'static Item> {
-    HOOKPOINT_0_2_ITEMS.iter()
-}
-
-#[cfg(not(feature = "inventory"))]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __link {
-    ($item:expr) => {
-        #[$crate::__private::linkme::distributed_slice($crate::__private::HOOKPOINT_0_2_ITEMS)]
-        #[linkme(crate = $crate::__private::linkme)]
-        static __HOOKPOINT_ITEM: $crate::__private::Item = $item;
-    };
-}
-
-#[cfg(feature = "inventory")]
-inventory::collect!(Item);
-
-#[cfg(feature = "inventory")]
-fn items() -> impl Iterator<Item = &'static Item> {
-    inventory::iter::<Item>()
-}
-
-#[cfg(feature = "inventory")]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __link {
-    ($item:expr) => {
-        $crate::__private::inventory::submit! { $item }
-    };
-}
+use crate::{AttachError, Tier};
 
 #[derive(Default)]
 struct Linked {
@@ -58,12 +15,19 @@ struct Linked {
 static LINKED: LazyLock<Linked> = LazyLock::new(|| {
     let mut linked = Linked::default();
     for item in items() {
+        if let Item::Point(site) = item {
+            linked.by_site.insert(site.id(), Vec::new());
+        }
+    }
+    for item in items() {
         let Item::Extension(make) = item else { continue };
         for (site, entry) in make().into_tier(Tier::Linked) {
             if entry.profile.is_some() {
                 linked.profiled.push((site, Arc::clone(&entry)));
             }
-            linked.by_site.entry(site.id()).or_default().push(entry);
+            if let Some(entries) = linked.by_site.get_mut(&site.id()) {
+                entries.push(entry);
+            }
         }
     }
     linked
@@ -76,8 +40,17 @@ static SITES: LazyLock<Vec<&'static Site>> = LazyLock::new(|| {
     sites
 });
 
+/// # Panics
+///
+/// Every point links an entry of its own. If that is absent, so may its guards be, and the point must not run.
 pub(super) fn linked_to(site: &Site) -> &'static [Arc<Entry>] {
-    LINKED.by_site.get(&site.id()).map_or(&[], Vec::as_slice)
+    let Some(entries) = LINKED.by_site.get(&site.id()) else {
+        panic!(
+            "hookpoint cannot find `{}` among the linked items, so its guards would not run: {WHY_ABSENT}",
+            site.meta.key
+        )
+    };
+    entries
 }
 
 pub(crate) fn profile(name: &str) -> Vec<Attached> {

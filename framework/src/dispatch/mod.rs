@@ -18,6 +18,6 @@ pub(crate) use cursor::Cursor;
 pub(crate) use run::Frame;
 pub(crate) use run::Mode;
 pub use run::{Run, Running};
-pub use typed::{Dispatcher, Newest, Slot, ruled_out, take};
+pub use typed::{Dispatcher, Newest, Slot, cold_path, ruled_out, take};
 pub(crate) use typed::{HAS_SHORTCUTS, Shortcut, downcast};
 pub use waiting::{Later, Park, ParksAll, ParksNothing, ParksSuccess, Rest};

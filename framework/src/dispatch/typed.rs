@@ -107,10 +107,6 @@ impl<H: ?Sized> Dispatcher<H> {
         }
     }
 
-    pub const fn point(&'static self, meta: &'static Meta) -> PointRef<H> {
-        PointRef { dispatcher: self, meta: Some(meta) }
-    }
-
     #[inline(always)]
     pub(crate) fn outermost<'r>(&self, run: &'r mut Run) -> (&'r H, &'r Plan, &'r mut Call) {
         if !HAS_SHORTCUTS || run.state.needs_plan() {
@@ -217,11 +213,15 @@ impl<H: ?Sized> PointRef<H> {
             function(Running::of(Some(&mut Run::new(site, Run::state_of(site)))))
         }
 
-        if self.dispatcher.site.is_idle() {
+        if self.dispatcher().site.is_idle() {
             return function(Running::of(None));
         }
-        std::hint::cold_path();
-        if HAS_SHORTCUTS { extended(function, &self.dispatcher.site) } else { general(function, &self.dispatcher.site) }
+        cold_path();
+        if HAS_SHORTCUTS {
+            extended(function, &self.dispatcher().site)
+        } else {
+            general(function, &self.dispatcher().site)
+        }
     }
 
     /// Runs the extensions that are due, and gives the call's result once it is final.
@@ -236,9 +236,9 @@ impl<H: ?Sized> PointRef<H> {
         let (mut result, is_direct) = (ManuallyDrop::into_inner(newest.0), running.mode == Mode::Direct);
         let is_at_end = result.is_some();
         if !HAS_SHORTCUTS || (!is_direct && run.state.needs_plan()) {
-            Typed(self.dispatcher, arguments, &mut result).run_planned(run);
-        } else if !(is_direct && Typed(self.dispatcher, arguments, &mut result).run_one(run)) {
-            Typed::run_shortcut(self.dispatcher, arguments, &mut result, run);
+            Typed(self.dispatcher(), arguments, &mut result).run_planned(run);
+        } else if !(is_direct && Typed(self.dispatcher(), arguments, &mut result).run_one(run)) {
+            Typed::run_shortcut(self.dispatcher(), arguments, &mut result, run);
         } else if !is_at_end {
             return None;
         }
@@ -264,6 +264,11 @@ impl<H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>), A, R> Fra
 pub fn take<T>(value: Option<T>) -> T {
     if let Some(value) = value { value } else { ruled_out() }
 }
+
+/// Tells the optimiser that this branch is rare. `std::hint::cold_path` is newer than our oldest supported Rust.
+#[cold]
+#[inline(always)]
+pub fn cold_path() {}
 
 #[cold]
 pub fn ruled_out() -> ! {

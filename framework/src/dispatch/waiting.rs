@@ -95,20 +95,17 @@ pub struct ParksAll<R>(pub(crate) Place<R>);
 pub struct ParksSuccess<T, E>(pub(crate) Place<T>, pub(crate) PhantomData<fn() -> E>);
 pub struct ParksNothing;
 
-cfg_select! {
-    // The mutex makes the storage `Sync`. It is locked only to hand the body's result to a wrapper.
-    feature = "async-around" => {
-        type Place<T> = Mutex<Option<T>>;
+/// The mutex makes the storage `Sync`. It is locked only to hand the body's result to a wrapper.
+#[cfg(feature = "async-around")]
+type Place<T> = Mutex<Option<T>>;
+#[cfg(not(feature = "async-around"))]
+type Place<T> = Option<T>;
 
-        fn place<T>(parked: &mut Place<T>) -> &mut Option<T> {
-            parked.get_mut().unwrap_or_else(std::sync::PoisonError::into_inner)
-        }
-    }
-    _ => {
-        type Place<T> = Option<T>;
-
-        use std::convert::identity as place;
-    }
+#[inline]
+fn place<T>(parked: &mut Place<T>) -> &mut Option<T> {
+    #[cfg(feature = "async-around")]
+    let parked = parked.get_mut().unwrap_or_else(std::sync::PoisonError::into_inner);
+    parked
 }
 
 impl<R> Park<R> for ParksAll<R> {
@@ -153,7 +150,7 @@ impl<H: ?Sized> PointRef<H> {
     /// Begins an async call, or returns `None` if the point is idle.
     #[inline]
     pub fn begin(self) -> Option<Run> {
-        let site = &self.dispatcher.site;
+        let site = &self.dispatcher().site;
         if site.is_idle() { None } else { Some(Run::new(site, Run::state_of(site))) }
     }
 
@@ -171,14 +168,14 @@ impl<H: ?Sized> PointRef<H> {
     {
         let Some(run) = &mut running.run else { return ManuallyDrop::into_inner(newest.0) };
         let mut result = ManuallyDrop::into_inner(newest.0);
-        if !(HAS_SHORTCUTS && run.state.is_direct() && Typed(self.dispatcher, arguments, &mut result).run_one(run)) {
+        if !(HAS_SHORTCUTS && run.state.is_direct() && Typed(self.dispatcher(), arguments, &mut result).run_one(run)) {
             parked.unpark(&mut result);
-            Typed::run(self.dispatcher, arguments, &mut result, run);
+            Typed::run(self.dispatcher(), arguments, &mut result, run);
             if run.is_waiting() && !parked.park(&mut result) {
                 // Only a returned error can fail to park. Ending the start phase early then bypasses no guard, since
                 // the call fails anyway.
                 run.give_up();
-                Typed::run(self.dispatcher, arguments, &mut result, run);
+                Typed::run(self.dispatcher(), arguments, &mut result, run);
             }
         }
         result
@@ -197,7 +194,7 @@ impl<H: ?Sized> PointRef<H> {
     {
         let Some((watch, hook, call)) = running.waiting() else { return Wait { watch: None, rest: None } };
         let Some(hook) = hook else { return Wait { watch: Some(watch), rest: None } };
-        let hook = (self.dispatcher.downcast)(hook);
+        let hook = (self.dispatcher().downcast)(hook);
         Wait {
             watch: Some(watch),
             rest: Later::Awaited { result: parked.result_mut(), rest: None }.filled_by(hook, arguments, call),

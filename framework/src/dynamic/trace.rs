@@ -3,12 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::values::{Asked, Values};
 use super::{Builder, Effect, Value};
 use crate::chain::{Action, Entry, Site};
 use crate::dispatch::Frame;
+use crate::stopwatch::Stopwatch;
 use crate::{AttachError, Call, Extension, ExtensionInfo, Phase, Tier};
 
 pub(crate) type Tracer = Arc<dyn Fn(&Step<'_>) + Send + Sync>;
@@ -54,13 +55,13 @@ pub struct Step<'a> {
     call: u64,
     key: &'static str,
     extension: &'a ExtensionInfo,
-    elapsed: Duration,
+    elapsed: Option<Duration>,
     effect: Effect,
     changes: Vec<Change<'a>>,
 }
 
 impl<'a> Step<'a> {
-    pub(crate) fn of_wrapper(call: u64, site: &Site, entry: &'a Entry, began: Instant, has_used_next: bool) -> Self {
+    pub(crate) fn of_wrapper(call: u64, site: &Site, entry: &'a Entry, began: Stopwatch, has_used_next: bool) -> Self {
         let effect = if has_used_next { Effect::Continued } else { Effect::Returned };
         Self { call, key: site.key(), extension: &entry.info, elapsed: began.elapsed(), effect, changes: Vec::new() }
     }
@@ -83,8 +84,10 @@ impl Step<'_> {
     }
 
     /// How long the extension took, including any waiting. A wrapper's time includes the body's.
+    ///
+    /// It is zero on `wasm32-unknown-unknown`, which has no clock. The displayed line then shows no time.
     pub fn elapsed(&self) -> Duration {
-        self.elapsed
+        self.elapsed.unwrap_or_default()
     }
 
     /// The extension's effect on the call, such as returning early, failing it or asking for a retry.
@@ -133,7 +136,9 @@ impl fmt::Display for Step<'_> {
         if let (Tier::User | Tier::Project, Some((plugin, _))) = (tier, file.split_once('/')) {
             write!(f, " [{}]", plugin.escape_debug())?;
         }
-        write!(f, " ({elapsed:.1?})")?;
+        if let Some(elapsed) = elapsed {
+            write!(f, " ({elapsed:.1?})")?;
+        }
         f.write_str(match self.effect {
             Effect::Continued => "",
             Effect::Returned => " returned early",
@@ -174,7 +179,7 @@ impl fmt::Display for Change<'_> {
 pub(crate) struct Before {
     values: Values,
     call: u64,
-    began: Instant,
+    began: Stopwatch,
 }
 
 #[derive(Clone, Copy)]
@@ -196,7 +201,7 @@ impl Before {
         let (number, all) = (call_number(call), Asked::all_but_views(call.site.meta));
         // At start, a result is shown only as the change that one extension makes.
         let asked = if entry.info.phase == Phase::Start { all.without_result() } else { all };
-        Self { values: Values::read(asked, entry.info.phase, call, frame), call: number, began: Instant::now() }
+        Self { values: Values::read(asked, entry.info.phase, call, frame), call: number, began: Stopwatch::start() }
     }
 
     pub(crate) fn finish(self, tracers: &[Tracer], entry: &Entry, call: &mut Call, frame: &mut dyn Frame) {

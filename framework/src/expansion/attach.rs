@@ -9,9 +9,21 @@ use crate::dispatch::{Dispatcher, Shortcut};
 
 /// The type of a point's hidden constant. `H` is the type of the point's hooks.
 pub struct PointRef<H: ?Sized + 'static> {
-    pub(crate) dispatcher: &'static Dispatcher<H>,
+    /// A function, because in our oldest supported Rust a constant cannot refer to a static that changes.
+    dispatcher: fn() -> &'static Dispatcher<H>,
     /// Also held here because a constant cannot read it out of the static.
     pub meta: Option<&'static Meta>,
+}
+
+impl<H: ?Sized> PointRef<H> {
+    pub const fn new(dispatcher: fn() -> &'static Dispatcher<H>, meta: &'static Meta) -> Self {
+        Self { dispatcher, meta: Some(meta) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn dispatcher(&self) -> &'static Dispatcher<H> {
+        (self.dispatcher)()
+    }
 }
 
 /// The fallback that a path resolves to when it names no point, so that we can word the error instead of rustc.
@@ -57,7 +69,7 @@ impl<H: ?Sized + Send + Sync> PointRef<H> {
 
     #[inline(always)]
     pub fn hook(&self, function: Box<H>) -> Hook<H> {
-        Hook { site: &self.dispatcher.site, shortcut: self.dispatcher, function, may_retry: false }
+        Hook { site: &self.dispatcher().site, shortcut: self.dispatcher(), function, may_retry: false }
     }
 }
 

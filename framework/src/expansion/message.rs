@@ -1,13 +1,15 @@
 //! Text put together at compile time, where `format!` does not work.
 
+const CAPACITY: usize = 1024;
+
 pub struct Message {
-    bytes: [u8; 1024],
+    bytes: [u8; CAPACITY],
     len: usize,
 }
 
 impl Message {
     pub(super) const fn of(pieces: &[&str]) -> Self {
-        Self { bytes: [0; _], len: 0 }.and(pieces)
+        Self { bytes: [0; CAPACITY], len: 0 }.and(pieces)
     }
 
     /// Appends `pieces`. A piece that does not fit is left out whole, so that no character is cut in two.

@@ -7,6 +7,8 @@ pub struct Meta {
     pub key: &'static str,
     pub signature: &'static str,
     pub doc: &'static str,
+    /// The note of the function's `#[deprecated]`, which may be empty.
+    pub deprecated: Option<&'static str>,
     pub file: &'static str,
     pub line: u32,
     pub is_async: bool,

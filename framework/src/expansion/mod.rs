@@ -19,9 +19,10 @@ pub mod exports {
     pub use super::probe::{CannotKeep, Fallback, LastResort, Probe, Probed, require_visible_lifetime};
     pub use crate::arguments::exports::*;
     pub use crate::around::copy_of_call;
-    pub use crate::chain::{Declared, Fusion, registry::Item};
-    pub use crate::dispatch::{Dispatcher, Newest, ParksNothing, Running, Slot, ruled_out, take};
-    pub use crate::lookup::{Unanchored, reachable};
+    pub use crate::chain::link::{Item, exports::*};
+    pub use crate::chain::{Declared, Fusion};
+    pub use crate::dispatch::{Dispatcher, Newest, ParksNothing, Running, Slot, cold_path, ruled_out, take};
+    pub use crate::lookup::{Reachable, Unanchored, reachable};
     pub use crate::{
         __dispatcher as dispatcher, __link as link, __meta_with_forms as meta_with_forms,
         __point_of_trait as point_of_trait, __point_of_type as point_of_type,
@@ -33,8 +34,4 @@ pub mod exports {
     pub use crate::dynamic::lens::{Exchange, NoJson, NotAResult};
     #[cfg(feature = "schemas")]
     pub use crate::dynamic::schema::{Form, NoForm};
-    #[cfg(feature = "inventory")]
-    pub use inventory;
-    #[cfg(not(feature = "inventory"))]
-    pub use {crate::chain::registry::HOOKPOINT_0_2_ITEMS, linkme};
 }

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 
 use crate::ExtensionError;
 use crate::arguments::Original;
-use crate::dispatch::{ParksAll, ParksNothing, ParksSuccess, Running, take};
+use crate::dispatch::{ParksAll, ParksNothing, ParksSuccess, Running, cold_path, take};
 
 pub struct Probe<T: ?Sized>(PhantomData<fn(&T) -> &T>);
 
@@ -44,7 +44,7 @@ impl<T: Clone> Probed<&mut Option<T>> {
     pub fn hand_over(self, running: &Running<'_>, index: u32) -> T {
         let mut clone = None;
         if running.keeps(index) {
-            std::hint::cold_path();
+            cold_path();
             clone = self.0.clone();
         }
         take(std::mem::replace(self.0, clone))

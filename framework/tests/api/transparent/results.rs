@@ -54,7 +54,7 @@ same_as_plain! {
         if a.len() > b.len() { a } else { b }
     }
     #[extensible]
-    #[allow(mismatched_lifetime_syntaxes)]
+    #[allow(unknown_lints, mismatched_lifetime_syntaxes)]
     fn letters(text: &str) -> std::str::Chars {
         text.chars()
     }

@@ -1,0 +1,77 @@
+//! Passing a point's `#[deprecated]` on to its extensions.
+//!
+//! Every extension reads the field `meta` of its point's constant. The constant of a deprecated point is wrapped in a
+//! type whose `meta` is deprecated, so rustc warns at each extension, however it names the point. Deprecating the
+//! constant itself would not do, since rustc is silent about names that a derive macro resolves.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Attribute, Expr, ExprLit, Lit, LitStr, Meta};
+
+use super::model::Point;
+
+/// The note of the `#[deprecated]` on the point or on its block. It is empty if the attribute has none.
+pub fn note(point: &Point) -> Option<String> {
+    let of_block = point.owner.iter().flat_map(|owner| &owner.header.attrs);
+    point.function.attrs.iter().chain(of_block).find(|attr| attr.path().is_ident("deprecated")).map(note_of)
+}
+
+/// rustc reports an attribute that is malformed.
+fn note_of(attr: &Attribute) -> String {
+    if let Meta::NameValue(pair) = &attr.meta
+        && let Expr::Lit(ExprLit { lit: Lit::Str(note), .. }) = &pair.value
+    {
+        return note.value();
+    }
+    let mut note = String::new();
+    let _ = attr.parse_nested_meta(|option| {
+        let value: LitStr = option.value()?.parse()?;
+        if option.path.is_ident("note") {
+            note = value.value();
+        }
+        Ok(())
+    });
+    note
+}
+
+/// The name of the type that wraps the constants of a deprecated point.
+pub fn wrapper(point: &Point) -> Option<Ident> {
+    note(point).map(|_| format_ident!("__deprecated{}", point.constant()))
+}
+
+/// The definition of the [`wrapper`], with `attrs` on each of its items.
+pub fn definition(point: &Point, attrs: &TokenStream) -> Option<TokenStream> {
+    let (wrapper, note) = (wrapper(point)?, note(point)?);
+    let Point { private, name, .. } = point;
+    let warning = format!("the point `{name}` is deprecated, and calls that go elsewhere will not run this extension");
+    let warning = if note.is_empty() { warning } else { format!("{warning}: {note}") };
+    Some(quote! {
+        #attrs
+        #[doc(hidden)]
+        pub struct #wrapper<P> {
+            #[deprecated(note = #warning)]
+            pub meta: ::core::option::Option<&'static #private::Meta>,
+            point: P,
+        }
+
+        #attrs
+        impl<P> #wrapper<P> {
+            #[allow(deprecated)]
+            const fn new(meta: ::core::option::Option<&'static #private::Meta>, point: P) -> Self {
+                Self { meta, point }
+            }
+        }
+
+        #attrs
+        impl<P> ::core::ops::Deref for #wrapper<P> {
+            type Target = P;
+
+            fn deref(&self) -> &P {
+                &self.point
+            }
+        }
+
+        #attrs
+        impl<P: #private::Reachable> #private::Reachable for #wrapper<P> {}
+    })
+}
