@@ -8,6 +8,10 @@ use crate::dispatch::{Run, Running, cold_path};
 use crate::expansion::PointRef;
 use crate::scope::Contents;
 
+/// A block whose methods have an instance's scope implements this for any `Without`, and one whose methods have none
+/// for any `With`. So the two conflict on one type. The name is the advice in the compiler's message.
+pub trait EveryMethodNeedsTheOptionScope<Without, With> {}
+
 /// The extensions and provided values that an instance's scope adds to one call. It does not borrow from the instance,
 /// so the body may take `&mut self`.
 pub struct Instance {
@@ -41,7 +45,7 @@ impl Instance {
 impl<H: ?Sized> PointRef<H> {
     #[inline]
     pub fn instance(self, scope: &Scope) -> Instance {
-        let Some(scope) = &scope.0 else { return Instance { plan: None, providing: None } };
+        let Some(scope) = &scope.contents else { return Instance { plan: None, providing: None } };
         cold_path();
         Instance::of(&self.dispatcher().site, scope)
     }

@@ -101,6 +101,7 @@ pub mod plugins;
 mod point;
 mod provided;
 mod scope;
+mod scoped_future;
 mod span;
 mod stateful;
 #[cfg(feature = "dynamic")]

@@ -5,6 +5,7 @@
 
 use std::any::Any;
 use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 use std::pin::Pin;
 use std::sync::{Arc, PoisonError, RwLock};
 use std::task::{Context, Poll};
@@ -20,13 +21,20 @@ type Showing = (Value, usize);
 static FOR_ALL: RwLock<Vec<Value>> = RwLock::new(Vec::new());
 
 thread_local! {
-    static VISIBLE: RefCell<Vec<Showing>> = const { RefCell::new(Vec::new()) };
+    /// It has no destructor, so that values can be provided in those of other thread-locals.
+    static VISIBLE: ManuallyDrop<RefCell<Vec<Showing>>> = const { ManuallyDrop::new(RefCell::new(Vec::new())) };
 }
 
-/// Calls `f` with this thread's stack. It returns the default if the stack has been destroyed, since a point may be
-/// called from another thread-local's destructor.
-fn with_visible<T: Default>(f: impl FnOnce(&mut Vec<Showing>) -> T) -> T {
-    VISIBLE.try_with(|visible| f(&mut visible.borrow_mut())).unwrap_or_default()
+/// Calls `f` with this thread's stack. An empty stack gives up its memory, since nothing else would free it.
+fn with_visible<T>(f: impl FnOnce(&mut Vec<Showing>) -> T) -> T {
+    VISIBLE.with(|visible| {
+        let mut visible = visible.borrow_mut();
+        let output = f(&mut visible);
+        if visible.is_empty() {
+            *visible = Vec::new();
+        }
+        output
+    })
 }
 
 /// Returns the provided value of type `T`, if there is one.
@@ -109,6 +117,20 @@ pub(crate) fn showing<R>(values: &[Value], f: impl FnOnce() -> R) -> R {
     f()
 }
 
+/// Calls `f` with only these values on the stack.
+pub(crate) fn showing_only<R>(values: &[Value], f: impl FnOnce() -> R) -> R {
+    struct Restore(Vec<Showing>);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            with_visible(|visible| std::mem::swap(visible, &mut self.0));
+        }
+    }
+
+    let _restore = Restore(with_visible(std::mem::take));
+    showing(values, f)
+}
+
 /// The values that one call provides. This owns them, so that none is dropped while the stack is borrowed. Its address
 /// identifies its entries on the stack, and is stable because it lives in the call's boxed store.
 #[derive(Default)]
@@ -169,24 +191,50 @@ impl Shown {
         self.showing = 0;
         with_visible(|visible| self.suspended.extend(visible.drain(outer.min(visible.len())..)));
     }
+
+    /// Puts the values of a suspended call back for the destructors that run as it is cancelled. The call's
+    /// [`Provided`] is dropped after those, and takes the values off for good.
+    #[inline]
+    pub(crate) fn cancel(&mut self) {
+        if !self.suspended.is_empty() {
+            self.resume();
+        }
+    }
+}
+
+/// A call's [`Shown`], if it provides any value, for as long as the call awaits its body.
+pub(crate) struct Awaiting<'a>(pub(crate) Option<&'a mut Shown>);
+
+impl Awaiting<'_> {
+    #[inline]
+    pub(crate) fn poll<F: Future>(&mut self, body: Pin<&mut F>, cx: &mut Context<'_>) -> Poll<F::Output> {
+        let outer = if let Some(shown) = &mut self.0 { shown.resume() } else { 0 };
+        let poll = body.poll(cx);
+        if let (Some(shown), Poll::Pending) = (&mut self.0, &poll) {
+            shown.suspend(outer);
+        }
+        poll
+    }
+
+    #[inline]
+    pub(crate) fn cancel(&mut self) {
+        if let Some(shown) = &mut self.0 {
+            shown.cancel();
+        }
+    }
+}
+
+impl Drop for Awaiting<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.cancel();
+    }
 }
 
 /// A future that polls a point's body with the call's provided values on the stack.
 pub struct Carry<'a, F> {
     pub(crate) body: Pin<&'a mut F>,
-    pub(crate) shown: Option<&'a mut Shown>,
-}
-
-impl<F: Future> Carry<'_, F> {
-    #[inline]
-    pub(crate) fn poll_once(&mut self, cx: &mut Context<'_>) -> Poll<F::Output> {
-        let outer = if let Some(shown) = &mut self.shown { shown.resume() } else { 0 };
-        let poll = self.body.as_mut().poll(cx);
-        if let (Some(shown), Poll::Pending) = (&mut self.shown, &poll) {
-            shown.suspend(outer);
-        }
-        poll
-    }
+    pub(crate) shown: Awaiting<'a>,
 }
 
 impl<F: Future> Future for Carry<'_, F> {
@@ -194,6 +242,7 @@ impl<F: Future> Future for Carry<'_, F> {
 
     #[inline(always)]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
-        self.get_mut().poll_once(cx)
+        let Self { body, shown } = self.get_mut();
+        shown.poll(body.as_mut(), cx)
     }
 }

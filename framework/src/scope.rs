@@ -1,19 +1,17 @@
 //! Scopes: changes to the extensions that apply only within one closure or one future.
 
 use std::fmt;
-use std::future::poll_fn;
-use std::pin::pin;
 use std::sync::Arc;
 
 use crate::chain::{Layer, Stack, registry};
 use crate::control::points_with;
 use crate::provided::{self, Value};
-use crate::{AttachError, Extension, Install, Tier};
+use crate::{AttachError, Extension, Install, Tier, scoped_future};
 
 /// A set of extensions that are added, disabled or switched on by profile, for one closure or one future.
 ///
-/// Scopes nest. Code outside a scope is not affected by it, so parallel tests can each mock the same function. Cloning
-/// is cheap. A scope can also belong to one instance of a type, with [`#[extensible(scope = …)]`](crate::extensible).
+/// Scopes nest. A scope applies only on the thread that runs it, so parallel tests can each mock the same function.
+/// Cloning is cheap. A scope can also belong to one instance of a type, with [`#[extensible(scope = …)]`](crate::extensible).
 /// The default scope is empty.
 ///
 /// ```
@@ -31,8 +29,33 @@ use crate::{AttachError, Extension, Install, Tier};
 /// assert_eq!(shipping(100), 310);
 /// # Ok::<(), hookpoint::AttachError>(())
 /// ```
+///
+/// # Pools that steal work
+///
+/// A thread that waits inside a scope may run someone else's job meanwhile, as a worker of `rayon` does. That job is
+/// then inside the scope too. Run each job in [`Scope::current()`](Self::current) or [`Scope::none()`](Self::none),
+/// which replace whatever the thread is in.
+///
+/// ```
+/// use hookpoint::Scope;
+/// use rayon::prelude::*;
+///
+/// #[hookpoint::extensible]
+/// fn shipping(grams: u32) -> u32 {
+///     300 + grams / 10
+/// }
+///
+/// let scope = Scope::current();
+/// let total: u32 = [100, 200].par_iter().map(|&grams| scope.run(|| shipping(grams))).sum();
+/// assert_eq!(total, 630);
+/// ```
 #[derive(Clone, Default)]
-pub struct Scope(pub(crate) Option<Arc<Contents>>);
+pub struct Scope {
+    /// `None` if the scope changes nothing.
+    pub(crate) contents: Option<Arc<Contents>>,
+    /// Whether the scope takes the place of the thread's scopes and values, and does not nest inside them.
+    replaces: bool,
+}
 
 pub(crate) struct Contents {
     pub(crate) stack: Option<Arc<Stack>>,
@@ -41,15 +64,21 @@ pub(crate) struct Contents {
 
 impl Scope {
     fn of(stack: Option<Arc<Stack>>, provided: Vec<Value>) -> Self {
-        Self((stack.is_some() || !provided.is_empty()).then(|| Arc::new(Contents { stack, provided })))
+        let is_empty = stack.is_none() && provided.is_empty();
+        Self { contents: (!is_empty).then(|| Arc::new(Contents { stack, provided })), replaces: false }
     }
 
-    fn stack(&self) -> Option<Arc<Stack>> {
-        self.0.as_ref()?.stack.clone()
+    /// The scopes in effect inside this one, when it is entered from `outer`.
+    pub(crate) fn stack_within(&self, outer: Option<Arc<Stack>>) -> Option<Arc<Stack>> {
+        let own = self.contents.as_ref().and_then(|contents| contents.stack.clone());
+        if self.replaces { own } else { Stack::nest(outer, own) }
     }
 
-    fn provided(&self) -> &[Value] {
-        self.0.as_ref().map_or(&[], |contents| &contents.provided)
+    /// Calls `f` with this scope's values, and with `stack` as the thread's scopes.
+    pub(crate) fn run_on<R>(&self, stack: Option<Arc<Stack>>, f: impl FnOnce() -> R) -> R {
+        let _entered = Stack::enter(stack);
+        let values = self.contents.as_ref().map_or(&[][..], |contents| &contents.provided);
+        if self.replaces { provided::showing_only(values, f) } else { provided::showing(values, f) }
     }
 
     /// Returns a builder for a scope, with no changes yet.
@@ -60,39 +89,32 @@ impl Scope {
     /// Combines all scopes that are currently in effect into one, including the values that they and the enclosing
     /// calls provide.
     ///
-    /// Use it to carry them into a spawned task or thread.
+    /// Use it to carry them into a spawned task or thread. Unlike a scope that you build, this one does not nest. While
+    /// it runs, it replaces the scopes and values of the thread, so the work sees exactly what this caller sees.
     pub fn current() -> Self {
-        Self::of(Stack::current(), provided::all_near())
+        Self { replaces: true, ..Self::of(Stack::current(), provided::all_near()) }
+    }
+
+    /// Returns the scope in which no scope is in effect, and no scope or enclosing call provides a value.
+    ///
+    /// It is what [`current`](Self::current) returns on a new thread. The [default](Self::default) scope is empty too,
+    /// but it nests, and so changes nothing.
+    pub const fn none() -> Self {
+        Self { contents: None, replaces: true }
     }
 
     /// Calls `f` inside this scope.
     ///
-    /// The scope nests inside any that are already in effect. A scope that is entered twice applies only once.
+    /// A scope that you build nests inside any that are already in effect, and applies only once if it is entered twice.
     pub fn run<R>(&self, f: impl FnOnce() -> R) -> R {
-        let _entered = Stack::enter(Stack::nest(Stack::current(), self.stack()));
-        provided::showing(self.provided(), f)
+        self.run_on(self.stack_within(Stack::current()), f)
     }
 
-    /// Wraps `future` so that it is inside this scope whenever it is polled, on any runtime.
+    /// Wraps `future` so that it is inside this scope whenever it is polled, and when it is dropped, on any runtime.
     ///
     /// Tasks that the future spawns are outside the scope. Use [`current`](Self::current) to carry it into them.
     pub fn attach<F: IntoFuture>(&self, future: F) -> impl Future<Output = F::Output> + use<F> {
-        let own = self.clone();
-        async move {
-            let mut future = pin!(future.into_future());
-            let (mut outer, mut nested) = (None, own.stack());
-            poll_fn(|cx| {
-                // Plans are cached per stack, so reuse the nested stack for as long as the outer one stays the same.
-                let current = Stack::current();
-                if current.as_ref().map(Arc::as_ptr) != outer.as_ref().map(Arc::as_ptr) {
-                    nested = Stack::nest(current.clone(), own.stack());
-                    outer = current;
-                }
-                let _entered = Stack::enter(nested.clone());
-                provided::showing(own.provided(), || future.as_mut().poll(cx))
-            })
-            .await
-        }
+        scoped_future::new(self.clone(), future)
     }
 }
 

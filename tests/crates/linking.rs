@@ -53,7 +53,15 @@ fn files_are_taken_as_people_save_them_and_strays_are_ignored() {
     project.write(&format!("{leaf}/_20_Shouted.RS"), &pushing("case"));
     project.write(&format!("{leaf}/_30_elsewhere.rs"), &format!("#![cfg(false)]\n{}", pushing("off")));
     project.write(&format!("{leaf}/_40_elsewhere_too.rs"), &format!("#[cfg(false)]\n{}", pushing("off")));
-    for stray in [".#_10_lock.rs", "_10_backup.rs~", "README.md", ".git/_10_hidden.rs", "notes/todo.txt"] {
+    for stray in [
+        ".#_10_lock.rs",
+        "_10_backup.rs~",
+        "_10_backup.rs.orig",
+        "_10_query.sql",
+        "README.md",
+        ".git/_10_hidden.rs",
+        "notes/todo.txt",
+    ] {
         project.write(&format!("{leaf}/{stray}"), "not Rust");
     }
 

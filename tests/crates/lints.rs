@@ -26,3 +26,26 @@ fn a_strict_crate_of_any_edition_is_clean_under_clippy() {
     project.succeeds("clippy --all-targets");
     assert_eq!(project.succeeds("test --lib").matches("1 passed").count(), 3);
 }
+
+#[test]
+fn clippy_says_of_a_point_what_it_says_of_the_plain_function() {
+    let source = r#"#![warn(clippy::needless_pass_by_value, clippy::shadow_unrelated)]
+        MARK pub fn read(pointer: *const u8) -> u8 { unsafe { *pointer } }
+        MARK pub fn count(items: &Vec<u8>, name: String) -> usize { items.len() + name.len() }
+        pub struct Cart;
+        MARK impl Cart {
+            MARK pub fn weigh(&self, items: &Vec<u8>, name: String) -> usize { items.len() + name.len() }
+            MARK #[expect(clippy::ptr_arg)] pub fn known(&self, text: &String) -> usize { text.len() }
+        }"#;
+    let project = Project::new("linted", &["linted"]);
+    project.package("linted", 2024, "");
+    let lints = |mark: &str| {
+        // The mark has a line of its own, so that the columns are the same.
+        project.write("linted/src/lib.rs", &source.replace("MARK", &format!("{mark}\n")));
+        project.fails("clippy --message-format short")
+    };
+
+    let plain = lints("");
+    assert_eq!(plain.lines().filter(|line| line.starts_with("linted/src/lib.rs:")).count(), 5, "{plain}");
+    assert_eq!(lints("#[hookpoint::extensible]"), plain);
+}

@@ -41,6 +41,10 @@ impl Project {
         fs::write(path, contents).unwrap();
     }
 
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.0.join(path)
+    }
+
     pub fn remove(&self, path: &str) {
         fs::remove_file(self.0.join(path)).unwrap();
     }
@@ -81,6 +85,11 @@ pub fn framework() -> PathBuf {
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// A file that a debug build made.
+pub fn built(name: &str) -> PathBuf {
+    scratch().join("target/debug").join(name)
 }
 
 fn scratch() -> PathBuf {

@@ -28,6 +28,10 @@ pub fn tax(cents: u32) -> u32 { cents / 5 }
 #[extensible]
 pub fn opened() {}
 
+/// An event whose arguments are there for extensions alone.
+#[extensible]
+pub async fn collect(_names: &mut Vec<String>, _reason: String) {}
+
 #[extensible]
 fn longer<'a, T: AsRef<str>>(first: &'a T, (second, _): (&'a T, u8)) -> &'a str {
     if first.as_ref().len() > second.as_ref().len() {

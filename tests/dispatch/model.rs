@@ -172,6 +172,8 @@ pub fn model(specs: &[Spec], is_first: bool, mut owned: u64, borrowed: &mut u64)
                 }
             }
         }
+        // Every guard reads `borrowed`, which the body could change, so a retry runs the guards again.
+        starting = &[Kind::Guard];
         attempt += u32::from(early.is_none());
         let mut result = early.unwrap_or_else(|| wrapped(&in_order(specs, &[Kind::Around]), owned, *borrowed, attempt));
         for spec in in_order(specs, &[Kind::End, Kind::Rewrite]) {
@@ -179,7 +181,7 @@ pub fn model(specs: &[Spec], is_first: bool, mut owned: u64, borrowed: &mut u64)
             let end = spec.at_end(owned, &mut copy, &mut result, attempt);
             // An extension that sees JSON changes nothing if it fails.
             if spec.kind == Kind::Rewrite && !(spec.is_json && end.is_err()) {
-                (*borrowed, starting) = (copy, &[Kind::Guard]);
+                *borrowed = copy;
             }
             match end {
                 Ok(End::Retry) if early.is_none() => continue 'attempts,

@@ -136,8 +136,10 @@ impl Extension {
     /// Statements that find the point, and check this extension against it.
     fn point(&self, constant: &TokenStream) -> TokenStream {
         let (private, checks) = (self.private(), self.checks());
+        // rustc warns here if the point is deprecated, provided that the expression begins with a token of ours.
+        let meta = quote_spanned!(ours_at(self.target.span)=> (&#constant).meta);
         quote_spanned! {Span::mixed_site()=>
-            const __META: ::core::option::Option<&#private::Meta> = #constant.meta;
+            const __META: ::core::option::Option<&#private::Meta> = #meta;
             let __point = #private::checked::<{ #checks true }, _>(#constant);
         }
     }

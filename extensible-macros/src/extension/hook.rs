@@ -98,10 +98,13 @@ impl Extension {
         }
         let (private, call, outcome) = (self.private(), self.call(), ours_at(self.outcome));
         let answer = quote_spanned!(outcome=> #bindings let __outcome = #call; __returns.answer(__outcome));
+        let is_local = quote_spanned!(Span::mixed_site()=> { #private::needs_local_token(__META) });
         let nest = match self.asyncness {
             Some(_) => quote_spanned! {ours_at(self.span)=>
                 let (__next, __nested) = __inner.nest_later(__frame, __call, __slot);
-                __nested.set(async move { #answer })
+                let __shown = __returns;
+                let (__next, __returns) = __shown.lend::<#is_local>(__next);
+                __nested.set(async move { __shown.take_back::<#is_local>({ #answer }) })
             },
             None => {
                 quote_spanned!(ours_at(self.span)=> __inner.nest(__frame, __call, __slot, |__next| #private::take({ #answer })))

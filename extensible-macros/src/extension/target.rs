@@ -47,7 +47,14 @@ impl Target {
         match &self.folder {
             Some(key) => {
                 let advice = self.misspelling.as_ref().map_or_else(String::new, |Misspelling { part, nearest }| {
-                    format!("The nearest name to `{}` is `{nearest}`", key.split("::").nth(*part).unwrap_or_default())
+                    let given = key.split("::").nth(*part).unwrap_or_default();
+                    if given != nearest {
+                        return format!("The nearest name to `{given}` is `{nearest}`");
+                    }
+                    format!(
+                        "The module `{given}` is private. The host must re-export the point, \
+                         and pin its key to that public path with `#[extensible(module = \"…\")]`"
+                    )
                 });
                 quote!(#private::Target::Folder { key: #key, advice: #advice })
             }

@@ -7,7 +7,7 @@ use syn::{Generics, Type, Visibility};
 
 use super::model::Point;
 use super::owner::{Holder, Owner, inherited_attrs};
-use super::{constant, deprecation, types};
+use super::{constant, deprecation, holder_generics, types};
 use crate::names;
 
 /// A constant through which extensions name a point. A renamed point can have two.
@@ -79,7 +79,7 @@ pub fn of_block(owner: &Owner, aliases: &[Alias], private: &TokenStream) -> Toke
             inherent_impl(ty, &Generics::default(), &attrs, aliases.iter().map(|alias| alias.constant(private)))
         }
         Holder::Type { ty, is_anchored: false } => {
-            let generics = owner.generics_of(ty);
+            let generics = holder_generics::of(owner, ty);
             if types::parameters(&generics).is_empty() {
                 return inherent_impl(ty, &generics, &attrs, aliases.iter().map(|alias| alias.constant(private)));
             }

@@ -1,18 +1,20 @@
 //! A point's function, with its body between the two phases.
 //!
-//! The body is emitted once, in a closure or async block, so that `return` and `?` come back to our code. The
-//! parameters are bound again inside it, in order, which preserves their drop order and warnings.
+//! The body is emitted once, in a closure or async block, so that `return` and `?` come back to our code. That
+//! closure has the function's own braces, since coverage counts only the code that lies between a closure's braces.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{FnArg, Pat, Signature, parse_quote};
+use syn::{FnArg, Signature, parse_quote};
 
+use super::handover::Body;
 use super::local::{Local, Moment};
 use super::model::{Kind, Point};
-use super::receiver::Renamed;
-use super::types::{self, Lifetimes};
-use super::{attempts, borrows, closure_hint, frame, receiver};
+use super::receiver::Receiver;
+use super::sendable::Unbounded;
+use super::types::Lifetimes;
+use super::{attempts, borrows, closure_hint, frame, linted};
 use crate::names;
 
 /// `quote!` with a span that keeps our locals and labels apart from the user's.
@@ -23,15 +25,18 @@ macro_rules! ours {
 pub(super) use ours;
 
 pub fn expand(point: &Point) -> TokenStream {
+    if linted::is_only_linting() {
+        return linted::expand(point);
+    }
     let Point { function, private, .. } = point;
     let locals: Vec<_> =
         point.arguments.iter().enumerate().map(|(index, argument)| Local::new(point, argument, index)).collect();
-    let renamed = receiver::renamed_body(point);
-    let (sig, parameters) = plain_signature(point, renamed.is_some());
+    let receiver = Receiver::of(point);
+    let (sig, parameters) = plain_signature(point, !matches!(receiver, Receiver::Captured));
     let declarations = locals.iter().zip(&parameters).map(|(local, parameter)| local.declare(parameter));
 
     let constant = point.constant();
-    let attempts = attempts::expand(point, &locals, &body(point, &locals, renamed));
+    let attempts = attempts::expand(point, &locals, &wrapped_body(point, &locals, receiver));
     let instance = point.options.scope.as_ref().map(|scope| {
         let (span, scope) =
             (names::ours_at(scope.span()), frame::with_receiver(scope.to_token_stream(), point.receiver().as_ref()));
@@ -85,7 +90,7 @@ pub fn expand(point: &Point) -> TokenStream {
 }
 
 /// The signature with a bare name for each pattern, and those names.
-fn plain_signature(point: &Point, is_self_renamed: bool) -> (Signature, Vec<Ident>) {
+fn plain_signature(point: &Point, is_self_reborrowed: bool) -> (Signature, Vec<Ident>) {
     let mut sig = point.function.sig.clone();
     let rename = |(index, (input, argument)): (usize, (&mut FnArg, &super::model::Argument))| {
         let mut name = argument.binding().unwrap_or_else(|| format_ident!("arg{index}", span = Span::mixed_site()));
@@ -97,7 +102,7 @@ fn plain_signature(point: &Point, is_self_renamed: bool) -> (Signature, Vec<Iden
                 };
                 if is_borrowed_mutably {
                     receiver.mutability = Some(syn::Token![mut](receiver.self_token.span));
-                } else if is_self_renamed {
+                } else if is_self_reborrowed {
                     receiver.mutability = None;
                 }
             }
@@ -118,7 +123,7 @@ fn plain_signature(point: &Point, is_self_renamed: bool) -> (Signature, Vec<Iden
 }
 
 /// Refuses a result like `IterMut<T>`, whose borrow of an argument cannot be seen in the tokens.
-fn lifetime_check(point: &Point) -> Option<TokenStream> {
+pub fn lifetime_check(point: &Point) -> Option<TokenStream> {
     let Point { private, result, .. } = point;
     let at_risk = point.arguments.iter().any(|argument| {
         // An argument may stay borrowed if it is neither passed to end extensions nor used for a retry.
@@ -136,83 +141,31 @@ fn lifetime_check(point: &Point) -> Option<TokenStream> {
     })
 }
 
-fn body(point: &Point, locals: &[Local], mut renamed: Option<Renamed>) -> TokenStream {
+/// An expression that runs the body inside the call's wrappers.
+fn wrapped_body(point: &Point, locals: &[Local], receiver: Receiver) -> TokenStream {
     let Point { function, private, .. } = point;
-    let mut block = function.untouched.clone().unwrap_or_else(|| function.braced(function.statements.clone()));
-    let (mut before, mut bindings) = (TokenStream::new(), TokenStream::new());
-    let borrows_self = renamed.is_none()
-        && point
-            .arguments
-            .first()
-            .is_some_and(|first| first.is_receiver() && matches!(first.kind, Kind::Exclusive { comes_back: true, .. }));
+    let Body { before, borrows_self, contents } = Body::new(point, locals, receiver);
     let capture = (!borrows_self).then(|| ours!(move));
-
-    for (index, local) in locals.iter().enumerate() {
-        let (value, handed) = (local.hand_over(), format_ident!("__handed{index}", span = Span::mixed_site()));
-        // Clippy objects to a plain move into a name with an underscore.
-        let is_underscored = local.argument.binding().is_some_and(|name| name.to_string().starts_with('_'));
-        let (wrapped, moved) = match borrows_self || is_underscored {
-            true => (ours!(#private::Moved(#value)), ours!({ #handed }.0)),
-            false => (value.clone(), ours!(#handed)),
-        };
-        let binding = match (local.argument.input, local.argument.kind) {
-            (FnArg::Typed(typed), _) => {
-                let (attrs, pattern) = (&typed.attrs, &typed.pat);
-                if matches!(&**pattern, Pat::Ident(plain) if plain.by_ref.is_none() && plain.subpat.is_none()) {
-                    ours!(#(#attrs)* let #pattern = #moved;)
-                } else {
-                    // As with a parameter, the parts that the pattern does not bind are dropped after those that it
-                    // binds.
-                    ours!(let mut #handed = #moved; #(#attrs)* let #pattern = #handed;)
-                }
-            }
-            (FnArg::Receiver(_), Kind::Exclusive { comes_back: true, .. }) => {
-                if let Some(Renamed { name, statements }) = renamed.take() {
-                    block = function.braced(statements);
-                    ours!(let mut #name = #moved; let _ = &mut #name;)
-                } else {
-                    // Capture `self` by unique borrow, since a shared borrow would make a future need `Self: Sync`.
-                    bindings.extend(ours!(let _ = #value;));
-                    continue;
-                }
-            }
-            (FnArg::Receiver(receiver), _) => {
-                // Capture all of `self` and not just some fields, so that it is dropped whole and last.
-                let this = receiver.self_token;
-                if local.argument.kind == Kind::Owned && local.argument.is_visible {
-                    before.extend(ours!(#this = #value;));
-                }
-                bindings.extend(ours!(let _ = &#this;));
-                continue;
-            }
-        };
-        before.extend(ours!(let #handed = #wrapped;));
-        bindings.extend(binding);
-    }
-
-    // The label keeps `unused_braces` off a body that fits on one line. It has the braces' span, since a block's first
-    // token decides which edition's rules apply to the block.
-    let block = quote_spanned!(function.brace.span.join()=> '__body: #block);
     let (constant, frame) = (point.constant(), frame::at(Moment::Around, point, locals));
     if !point.is_async() {
         let around = if point.shows_result() { ours!(around) } else { ours!(around_hidden) };
-        return ours!(#before #constant.#around(&mut __run, #frame, __returns, #capture || { #bindings #block }));
+        let block = function.braced(ours!({ #contents }));
+        return ours!(#before #constant.#around(&mut __run, #frame, __returns, #capture || #block));
     }
-    let future = ours!(async #capture {
+    let block = function.braced(ours! {
         if false {
             return __returns.never();
         }
-        #bindings
-        #block
+        { #contents }
     });
+    let future = ours!(async #capture #block);
     if !cfg!(feature = "async-around") {
         return ours!(#before let __body = ::core::pin::pin!(#future); __run.carry(__body).await);
     }
-    let mentions = |word| types::mentions(point.result.to_token_stream(), &|ident| ident == word);
     let keeping = match point.shows_result() {
         true => ours!(#private::Visible),
         // Probing whether an opaque type is `Send` would be a compile error if it is not.
-        false if mentions("impl") && !mentions("Send") => ours!(#private::Veiled(#private::ParksNothing)),
+        false if Unbounded::in_result(point).has_opaque => ours!(#private::Veiled(#private::ParksNothing)),
         false => ours!(#private::Veiled(__returns.parking())),
     };
     ours! {

@@ -1,4 +1,4 @@
-//! `cfg` on a parameter, and `cfg_attr(…, extensible)` on a method.
+//! `cfg` on a parameter, and a `cfg_attr` that holds `extensible` or `deprecated` on a method.
 //!
 //! A macro cannot evaluate a `cfg` predicate, so the item is emitted twice, once for each answer, with `#[extensible]`
 //! on it again. rustc drops one copy unexpanded, which keeps the work linear in the number of predicates.
@@ -7,7 +7,7 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
-use syn::{Attribute, FnArg, Meta, Token, parse_quote};
+use syn::{Attribute, FnArg, Meta, Path, Token, parse_quote};
 
 use super::syntax::{Function, Item, is_mark};
 
@@ -37,9 +37,14 @@ fn first_predicate(item: &Item) -> Option<TokenStream> {
     match item {
         Item::Function(function) => of_parameters(function),
         Item::Block(block) => block.members.iter().find_map(|member| match member {
-            super::Member::Method(method) if method.is_marked() => of_parameters(method),
             super::Member::Method(method) => {
-                method.attrs.iter().find_map(conditional_mark).map(|(predicate, _)| predicate)
+                let conditional = |is_wanted: fn(&Path) -> bool| {
+                    method.attrs.iter().find_map(|attr| conditional(&attr.meta, is_wanted))
+                };
+                if !method.is_marked() {
+                    return conditional(is_mark).map(|(predicate, _)| predicate);
+                }
+                of_parameters(method).or_else(|| Some(conditional(|path| path.is_ident("deprecated"))?.0))
             }
             _ => None,
         }),
@@ -50,7 +55,7 @@ fn assume(function: &mut Function, predicate: &TokenStream, holds: bool) {
     let is_predicate = |other: &TokenStream| other.to_string() == predicate.to_string();
 
     for attr in std::mem::take(&mut function.attrs) {
-        match conditional_mark(&attr).filter(|(other, _)| is_predicate(other)) {
+        match conditional(&attr.meta, |_| true).filter(|(other, _)| is_predicate(other)) {
             Some((_, metas)) if holds => {
                 function.attrs.extend(metas.iter().map(|meta| -> Attribute { parse_quote!(#[#meta]) }))
             }
@@ -82,7 +87,8 @@ fn cfg(attr: &Attribute) -> Option<TokenStream> {
     attr.meta.require_list().ok().filter(|list| list.path.is_ident("cfg")).map(|list| list.tokens.clone())
 }
 
-fn conditional_mark(attr: &Attribute) -> Option<(TokenStream, Punctuated<Meta, Token![,]>)> {
+/// The predicate and the attributes of a `cfg_attr` that has a wanted attribute in it, at any depth.
+fn conditional(meta: &Meta, is_wanted: fn(&Path) -> bool) -> Option<(TokenStream, Punctuated<Meta, Token![,]>)> {
     let parts = |input: ParseStream| {
         let mut predicate = TokenStream::new();
         while !input.peek(Token![,]) {
@@ -91,6 +97,7 @@ fn conditional_mark(attr: &Attribute) -> Option<(TokenStream, Punctuated<Meta, T
         input.parse::<Token![,]>()?;
         Ok((predicate, Punctuated::<Meta, _>::parse_terminated(input)?))
     };
-    let found = attr.path().is_ident("cfg_attr").then(|| attr.parse_args_with(parts).ok())?;
-    found.filter(|(_, metas)| metas.iter().any(|meta| is_mark(meta.path())))
+    let list = meta.require_list().ok().filter(|list| list.path.is_ident("cfg_attr"))?;
+    let has_wanted = |inner: &Meta| is_wanted(inner.path()) || conditional(inner, is_wanted).is_some();
+    list.parse_args_with(parts).ok().filter(|(_, metas)| metas.iter().any(has_wanted))
 }

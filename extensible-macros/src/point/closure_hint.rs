@@ -3,11 +3,12 @@
 //! In `fn f() -> impl Fn(&str) -> &str { |text| text.trim() }`, rustc infers the type of `text` from the bound. That
 //! inference does not reach a body inside our closure, so we state the bound again.
 
-use proc_macro2::{Span, TokenStream};
-use syn::{GenericParam, Lifetime, PathArguments, Type, TypeParamBound};
+use proc_macro2::TokenStream;
+use syn::{GenericParam, PathArguments, Type, TypeParamBound};
 
 use super::body::ours;
 use super::model::Point;
+use super::owner::Owner;
 use super::types::{self, Lifetimes, Outside};
 use crate::names;
 
@@ -16,15 +17,12 @@ pub fn of(point: &Point) -> Option<TokenStream> {
     let bound = opaque.bounds.iter().find(|bound| is_function_trait(bound))?;
 
     let (private, owner) = (&point.private, point.owner);
-    let generics: Vec<_> =
-        owner.map(|owner| &owner.header.generics).into_iter().chain([&point.function.sig.generics]).collect();
+    let generics: Vec<_> = point.generics().collect();
     let (lifetimes, others): (Vec<_>, Vec<_>) = generics
         .iter()
         .flat_map(|generics| &generics.params)
         .partition(|param| matches!(param, GenericParam::Lifetime(_)));
-    let anonymous =
-        owner.iter().flat_map(|owner| owner.lifetimes.iter().skip(owner.header.generics.lifetimes().count()));
-    let anonymous = anonymous.map(|ident| Lifetime { apostrophe: Span::call_site(), ident: ident.clone() });
+    let anonymous = owner.into_iter().flat_map(Owner::anonymous_lifetimes);
     let predicates = generics.iter().flat_map(|generics| &generics.where_clause).flat_map(|clause| &clause.predicates);
 
     let outside = Outside::with_generics(owner, private.clone());

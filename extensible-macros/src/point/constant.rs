@@ -1,12 +1,13 @@
 //! The hidden constant beside a point: its hook type, its description, and its `static`.
 
 use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{Meta, Type};
 
 use super::model::{Argument, Kind, Place, Point};
 use super::owner::inherited_attrs;
 use super::seen::{Seen, result_lifetime};
+use super::sendable::Unbounded;
 use super::types::Lifetimes;
 use super::view::{Source, View};
 use super::{borrows, deprecation, signature_text};
@@ -138,7 +139,14 @@ fn meta(point: &Point) -> TokenStream {
         true => quote!(send: #private::Probe::<#seen>::SEND, success_send: #private::Probe::<#seen>::SUCCESS_SEND),
         false => quote!(send: false, success_send: false),
     };
-    let result = quote!(#private::Returns { visible: #visible, can_fail: #private::Probe::<#seen>::CAN_FAIL, #sends });
+    let lent_to_body = lent_to_body(point);
+    let needs_local_token = needs_local_token(point);
+    let result = quote!(#private::Returns {
+        visible: #visible,
+        can_fail: #private::Probe::<#seen>::CAN_FAIL,
+        needs_local_token: #needs_local_token,
+        #sends
+    });
     let fields = quote! {
         key: ::core::concat!(#module, #qualified),
         signature: #signature,
@@ -149,6 +157,7 @@ fn meta(point: &Point) -> TokenStream {
         loops: #loops,
         first: #first,
         viewed: #viewed,
+        lent_to_body: #lent_to_body,
         params: &[#(#params),*],
         result: #result,
     };
@@ -158,6 +167,31 @@ fn meta(point: &Point) -> TokenStream {
     let forms = point.places().map(|(_, place)| form(point, place));
     let result = (!matches!(point.seen, Seen::Nothing)).then_some(seen);
     quote!(#private::meta_with_forms!({ #fields } #([#forms])* => [#result]))
+}
+
+fn lent_to_body(point: &Point) -> u32 {
+    let is_lent = |argument: &Argument| matches!(argument.kind, Kind::Exclusive { .. });
+    let views_read_one = point.arguments.iter().any(|argument| argument.is_viewed && is_lent(argument));
+    let bits = point.places().map(|(index, place)| {
+        let may_change = match place {
+            Place::Argument(argument) => is_lent(argument) && argument.is_visible,
+            Place::View(View { source: Source::Declared(_), .. }) => views_read_one,
+            Place::View(view) => is_lent(&point.arguments[view.place]),
+        };
+        u32::from(may_change) << index
+    });
+    bits.sum()
+}
+
+fn needs_local_token(point: &Point) -> TokenStream {
+    let private = &point.private;
+    if !point.is_async() || point.shows_result() {
+        return quote!(false);
+    }
+    match point.spell_result(&point.result, Lifetimes::Static) {
+        Some(concrete) => quote!(!#private::Probe::<#concrete>::SEND),
+        None => (!Unbounded::in_result(point).is_empty()).into_token_stream(),
+    }
 }
 
 /// The type whose JSON form a place has, with `'static` for its lifetimes.

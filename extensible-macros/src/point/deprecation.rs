@@ -36,7 +36,11 @@ fn note_of(attr: &Attribute) -> String {
 
 /// The name of the type that wraps the constants of a deprecated point.
 pub fn wrapper(point: &Point) -> Option<Ident> {
-    note(point).map(|_| format_ident!("__deprecated{}", point.constant()))
+    let (name, span) = (&point.name, point.constant().span());
+    note(point).map(|_| match point.owner {
+        Some(owner) => format_ident!("__point_{name}_of_{}_{:x}", owner.name, owner.fingerprint, span = span),
+        None => format_ident!("__point_{name}", span = span),
+    })
 }
 
 /// The definition of the [`wrapper`], with `attrs` on each of its items.

@@ -44,7 +44,7 @@ pub fn with_views(point: &Point, locals: &[Local]) -> TokenStream {
 }
 
 /// Respans `name` so that it resolves like the names in the attribute, but no lint takes it for the user's code.
-fn as_called(mut name: Ident) -> Ident {
+pub fn as_called(mut name: Ident) -> Ident {
     name.set_span(Span::call_site());
     name
 }

@@ -9,12 +9,18 @@ mod closure_hint;
 mod constant;
 mod deprecation;
 mod frame;
+mod handover;
+mod holder_generics;
+mod inner_method;
+mod instance_scope;
+mod linted;
 mod local;
 mod model;
 mod options;
 mod owner;
 mod receiver;
 mod seen;
+mod sendable;
 mod signature_text;
 mod syntax;
 mod types;
@@ -26,6 +32,7 @@ use quote::{ToTokens, quote};
 use syn::{Error, Result};
 
 use aliases::Alias;
+use instance_scope::Claim;
 use model::Point;
 use options::{Options, Place};
 use owner::Owner;
@@ -75,6 +82,7 @@ fn expand_block(options: &Options, mut block: Block) -> Result<TokenStream> {
     let owner = Owner::new(&block, options)?;
     let (mut aliases, mut in_module) = (Vec::new(), TokenStream::new());
     let mut names = Vec::new();
+    let mut claims = Vec::new();
 
     for member in &mut block.members {
         let Member::Method(method) = member else { continue };
@@ -84,6 +92,7 @@ fn expand_block(options: &Options, mut block: Block) -> Result<TokenStream> {
             valid::unique_name(&point, &mut names)?;
             in_module.extend(constant::expand(&point));
             aliases.extend(Alias::of(&point));
+            claims.extend(Claim::of(&point));
             Ok(body::expand(&point))
         });
         match expanded {
@@ -94,6 +103,9 @@ fn expand_block(options: &Options, mut block: Block) -> Result<TokenStream> {
 
     let mut output = block.into_token_stream();
     let hookpoint = options.hookpoint();
-    output.extend([aliases::of_block(&owner, &aliases, &quote!(#hookpoint::__private)), in_module]);
+    let private = quote!(#hookpoint::__private);
+    output.extend(aliases::of_block(&owner, &aliases, &private));
+    output.extend(instance_scope::expand(&owner, &claims, &private));
+    output.extend(in_module);
     Ok(output)
 }

@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Error, FnArg, Pat, ReceiverKind, Result, ReturnType, Type, parse_quote};
+use syn::{Error, FnArg, Generics, Pat, ReceiverKind, Result, ReturnType, Type, parse_quote};
 
 use super::borrows::{self, Borrows};
 use super::options::Options;
@@ -145,6 +145,11 @@ impl<'a> Point<'a> {
             let view = self.views.iter().find(|view| view.place == index);
             (index, view.map_or_else(|| Place::Argument(&self.arguments[index]), Place::View))
         })
+    }
+
+    /// The generics of the block, if there is one, and then those of the function.
+    pub fn generics(&self) -> impl Iterator<Item = &'a Generics> + use<'a> {
+        self.owner.map(|owner| &owner.header.generics).into_iter().chain([&self.function.sig.generics])
     }
 
     pub fn receiver(&self) -> Option<Ident> {

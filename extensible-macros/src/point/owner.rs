@@ -5,10 +5,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
-use syn::visit_mut::VisitMut;
 use syn::{
-    Attribute, Error, GenericParam, Generics, ItemImpl, ItemTrait, Lifetime, Result, Type, TypeParamBound, Visibility,
-    WherePredicate, parse_quote,
+    Attribute, Error, Generics, ItemImpl, ItemTrait, Lifetime, Result, Type, TypeParamBound, Visibility, parse_quote,
 };
 
 use super::options::Options;
@@ -94,47 +92,25 @@ impl Owner {
         matches!(self.holder, Holder::Trait { .. })
     }
 
-    pub fn is_trait_impl(&self) -> bool {
-        self.header.trait_.is_some()
+    /// Whether the block is a trait that has the attribute called `name`.
+    pub fn is_trait_with(&self, name: &str) -> bool {
+        let is_named = |attr: &Attribute| attr.path().segments.last().is_some_and(|last| last.ident == name);
+        self.is_trait() && self.header.attrs.iter().any(is_named)
     }
 
-    /// The generics for an inherent `impl` on `holder`. It may not have parameters that only the trait uses, like the
-    /// `T` of `impl<T> From<T> for Error`, but it needs every bound that makes its type well formed.
-    pub fn generics_of(&self, holder: &Type) -> Generics {
-        let mut generics = self.header.generics.clone();
-        if !self.is_trait_impl() {
-            return generics;
-        }
-        let mut bounds = split_bounds(&mut generics);
+    /// The names that `self_ty` has in place of `'_`.
+    pub fn anonymous_lifetimes(&self) -> impl Iterator<Item = Lifetime> {
+        let anonymous = self.lifetimes.iter().skip(self.header.generics.lifetimes().count());
+        anonymous.map(|ident| Lifetime { apostrophe: ident.span(), ident: ident.clone() })
+    }
 
-        let mut free = types::parameters(&generics);
-        let names_any =
-            |tokens: TokenStream, params: &[Ident]| types::mentions(tokens, &|ident| params.contains(ident));
-        let mut constrainers = holder.to_token_stream();
-        while !constrainers.is_empty() {
-            free.retain(|param| !names_any(constrainers.clone(), std::slice::from_ref(param)));
-            // `I: Iterator<Item = T>` constrains `T` once `I` is constrained.
-            let inputs_known = |bound: &&WherePredicate| !names_any(without_outputs(bound), &free);
-            let constraining =
-                bounds.iter().filter(inputs_known).filter(|bound| names_any(bound.to_token_stream(), &free));
-            constrainers = quote!(#(#constraining)*);
-        }
-
-        let self_differs = matches!(names::peel(&self.header.self_ty), Type::Reference(_));
-        bounds.retain(|bound| !names_any(bound.to_token_stream(), &free) && !names_own_trait(bound, self_differs));
-        let is_kept = |param: &GenericParam| match param {
-            GenericParam::Type(param) => !free.contains(&param.ident),
-            GenericParam::Const(param) => !free.contains(&param.ident),
-            GenericParam::Lifetime(_) => true,
-        };
-        generics.params = generics.params.into_iter().filter(is_kept).collect();
-        generics.make_where_clause().predicates.extend(bounds);
-        generics
+    pub fn is_trait_impl(&self) -> bool {
+        self.header.trait_.is_some()
     }
 }
 
 /// Strips references, so that the points of `impl IntoIterator for &Cart` belong to `Cart`.
-fn behind_references(ty: &Type) -> &Type {
+pub fn behind_references(ty: &Type) -> &Type {
     match names::peel(ty) {
         Type::Reference(reference) => behind_references(&reference.elem),
         other => other,
@@ -156,59 +132,6 @@ fn local_name<'a>(ty: &'a Type, generics: &Generics) -> Option<&'a Ident> {
         || ["std", "core", "alloc"].iter().any(|name| first == name)
         || types::parameters(generics).contains(first);
     path.segments.last().map(|last| &last.ident).filter(|_| !foreign)
-}
-
-/// Takes all bounds on types out of `generics`, one to a predicate. `?Sized` stays with its parameter.
-fn split_bounds(generics: &mut Generics) -> Vec<WherePredicate> {
-    let mut split = Vec::new();
-    for param in generics.type_params_mut() {
-        let ident = &param.ident;
-        for bound in std::mem::take(&mut param.bounds) {
-            match &bound {
-                TypeParamBound::Trait(relaxed) if relaxed.maybe.is_some() => param.bounds.push(bound),
-                _ => split.push(parse_quote!(#ident: #bound)),
-            }
-        }
-    }
-    for predicate in generics.where_clause.take().into_iter().flat_map(|clause| clause.predicates) {
-        match predicate {
-            WherePredicate::Type(mut predicate) => {
-                for bound in std::mem::take(&mut predicate.bounds) {
-                    let mut one = predicate.clone();
-                    one.bounds.push(bound);
-                    split.push(WherePredicate::Type(one));
-                }
-            }
-            other => split.push(other),
-        }
-    }
-    split
-}
-
-/// A bound without its associated types' values and `Fn` results.
-fn without_outputs(bound: &WherePredicate) -> TokenStream {
-    struct Strip;
-
-    impl VisitMut for Strip {
-        fn visit_assoc_type_mut(&mut self, binding: &mut syn::AssocType) {
-            binding.ty = parse_quote!(());
-        }
-
-        fn visit_return_type_mut(&mut self, output: &mut syn::ReturnType) {
-            *output = syn::ReturnType::Default;
-        }
-    }
-
-    let mut bound = bound.clone();
-    Strip.visit_where_predicate_mut(&mut bound);
-    bound.into_token_stream()
-}
-
-/// Whether a bound means something only inside the trait's `impl`, as `Self::Item: Copy` does.
-fn names_own_trait(bound: &WherePredicate, self_differs: bool) -> bool {
-    let tokens = bound.to_token_stream();
-    tokens.to_string().replace(' ', "").contains("Self::")
-        || (self_differs && types::mentions(tokens, &|ident| ident == "Self"))
 }
 
 fn is_cfg(attr: &Attribute) -> bool {

@@ -1,70 +1,60 @@
-//! Giving the body a reborrow of `&mut self`.
+//! Giving the body a reborrow of `&mut self`, so that end extensions and a retry can use `self` after it.
 //!
-//! `self` cannot be bound again, so a body that might move it, as `visit(self)` or a `move` closure
-//! does, must use another name. Any other body is left alone, since a new name would show in the
-//! messages of `assert!` and `dbg!`.
+//! `self` cannot be bound again, except as a method's parameter. That matters only to a body that might move it, as
+//! `visit(self)` or a `move` closure does. Such a body uses another name, unless a macro could see the difference.
 
-use proc_macro2::{Delimiter, Group, Ident, Literal, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 
 use super::model::{Kind, Point};
 use super::types;
 
-/// Macros whose first string is a format string.
-const FORMATTING: &[&str] = &[
-    "format",
-    "format_args",
-    "print",
-    "println",
-    "eprint",
-    "eprintln",
-    "write",
-    "writeln",
-    "panic",
-    "unreachable",
-    "todo",
-    "assert",
-    "debug_assert",
-    "trace",
-    "debug",
-    "info",
-    "warn",
-    "error",
-    "bail",
-    "anyhow",
-];
-
-pub struct Renamed {
-    pub name: Ident,
-    pub statements: TokenStream,
+/// How the body gets `self`.
+pub enum Receiver {
+    /// The body's closure captures the function's own `self`, if there is one.
+    Captured,
+    /// The body calls the reborrow `name`.
+    Renamed { name: Ident, statements: TokenStream },
+    /// The body is that of an [inner method](super::inner_method).
+    Rebound,
 }
 
-/// The body with `self` renamed, or `None` if it is better left as it is.
-pub fn renamed_body(point: &Point) -> Option<Renamed> {
-    let receiver = point.arguments.first().filter(|argument| argument.is_receiver())?;
-    let Kind::Exclusive { pinned, comes_back: true } = receiver.kind else { return None };
-    let (sig, statements) = (&point.function.sig, &point.function.statements);
+impl Receiver {
+    pub fn of(point: &Point) -> Self {
+        let (Some(this), Some(Kind::Exclusive { pinned, comes_back: true })) =
+            (point.receiver(), point.arguments.first().map(|first| first.kind))
+        else {
+            return Self::Captured;
+        };
+        let (sig, statements) = (&point.function.sig, &point.function.statements);
+        let mut name = "self_".to_owned();
+        while types::mentions(quote::quote!(#sig #statements), &|ident| *ident == name) {
+            name.push('_');
+        }
+        // Method calls reborrow a `&mut` but move a `Pin`.
+        let mut uses = Uses { name: &name, may_move: pinned, is_in_a_macro: false };
+        let statements = uses.rename(statements.clone(), false);
 
-    // A format string can capture only a name with the user's hygiene, so pick a name that the user's code does not
-    // use.
-    let is_unused = |name: &String| !types::mentions(quote::quote!(#sig #statements), &|ident| ident == name);
-    let name = (1..).map(|underscores| format!("self{}", "_".repeat(underscores))).find(is_unused)?;
-    let mut uses = Uses { name: &name, may_move: false, may_be_captured: false };
-    let statements = uses.rename(statements.clone(), false);
-
-    // Method calls reborrow a `&mut` but move a `Pin`.
-    let is_needed = pinned || (uses.may_move && !uses.may_be_captured);
-    is_needed.then_some(Renamed { name: Ident::new(&name, receiver.binding()?.span()), statements })
+        // `async_trait` renames `self` anyway, and adds bounds to a default method that an inner one would lack.
+        let is_rewritten = point.is_async() && point.owner.is_some_and(|owner| owner.is_trait_with("async_trait"));
+        if !uses.may_move {
+            Self::Captured
+        } else if uses.is_in_a_macro && !is_rewritten {
+            Self::Rebound
+        } else {
+            Self::Renamed { name: Ident::new(&name, this.span()), statements }
+        }
+    }
 }
 
 struct Uses<'a> {
     name: &'a str,
     may_move: bool,
-    /// A string has `{self}` in it, and we cannot tell whether it is a format string.
-    may_be_captured: bool,
+    /// The input of some macro has `self` in it, as a token or in what may be a format string.
+    is_in_a_macro: bool,
 }
 
 impl Uses<'_> {
-    fn rename(&mut self, tokens: TokenStream, mut expects_format: bool) -> TokenStream {
+    fn rename(&mut self, tokens: TokenStream, in_macro: bool) -> TokenStream {
         let mut tokens: Vec<_> = tokens.into_iter().collect();
         let mut at = 0;
         while at < tokens.len() {
@@ -83,19 +73,13 @@ impl Uses<'_> {
                 TokenTree::Ident(word) if word == "move" => self.may_move = true,
                 TokenTree::Ident(word) if word == "self" && !(is(after.first(), ':') && is(after.get(1), ':')) => {
                     self.may_move |= !is(after.first(), '.') && !is(before, '*');
+                    self.is_in_a_macro |= in_macro;
                     tokens[at] = Ident::new(self.name, word.span()).into();
                 }
-                TokenTree::Literal(literal) if literal.to_string().ends_with(['"', '#']) => {
-                    let is_format = std::mem::take(&mut expects_format);
-                    match self.with_new_name(literal) {
-                        Some(renamed) if is_format => tokens[at] = renamed.into(),
-                        other => self.may_be_captured |= other.is_some(),
-                    }
-                }
+                TokenTree::Literal(literal) if in_macro => self.is_in_a_macro |= literal.to_string().contains("{self"),
                 TokenTree::Group(group) => {
-                    let formats = matches!(&tokens[..at], [.., TokenTree::Ident(name), _] if FORMATTING.iter().any(|known| name == known));
-                    let mut copy =
-                        Group::new(group.delimiter(), self.rename(group.stream(), formats && is(before, '!')));
+                    let in_macro = in_macro || begins_a_macro(&tokens[..at]);
+                    let mut copy = Group::new(group.delimiter(), self.rename(group.stream(), in_macro));
                     copy.set_span(group.span());
                     tokens[at] = copy.into();
                 }
@@ -105,16 +89,16 @@ impl Uses<'_> {
         }
         tokens.into_iter().collect()
     }
+}
 
-    /// `None` if the string, read as a format string, does not capture `self`.
-    fn with_new_name(&self, string: &Literal) -> Option<Literal> {
-        let (old, name) = (string.to_string(), self.name);
-        let rename =
-            |part: &str| part.replace("{self}", &format!("{{{name}}}")).replace("{self:", &format!("{{{name}:"));
-        let new = old.split("{{").map(rename).collect::<Vec<_>>().join("{{");
-        let mut renamed: Literal = new.parse().ok().filter(|_| new != old)?;
-        renamed.set_span(string.span());
-        Some(renamed)
+/// Whether a group after these tokens is the input of a macro or an attribute, or the rules of a macro.
+fn begins_a_macro(before: &[TokenTree]) -> bool {
+    match before {
+        [.., TokenTree::Ident(word), bang] if is(Some(bang), '!') => {
+            !["if", "while", "return", "match"].iter().any(|keyword| word == keyword)
+        }
+        [.., TokenTree::Ident(word), _, TokenTree::Ident(_)] => word == "macro_rules",
+        _ => is(before.last(), '#'),
     }
 }
 

@@ -59,20 +59,22 @@ impl Point<'_> {
         matches!(self.seen, Seen::Whole)
     }
 
+    /// Spells the result, or a type like it, for use outside the function. Returns `None` if it is generic.
+    pub fn spell_result(&self, ty: &Type, lifetimes: Lifetimes) -> Option<TokenStream> {
+        let elided = if let Lifetimes::Bound = lifetimes { result_lifetime() } else { parse_quote!('static) };
+        let mut ty = ty.clone();
+        types::for_each_elided(&mut ty, &mut |slot| *slot = Some(elided.clone()));
+        self.outside.spell(&ty, lifetimes)
+    }
+
     pub fn seen_type(&self, lifetimes: Lifetimes) -> TokenStream {
         let private = &self.private;
-        let spell = |ty: &Type, lifetimes| {
-            let elided = if let Lifetimes::Bound = lifetimes { result_lifetime() } else { parse_quote!('static) };
-            let mut ty = ty.clone();
-            types::for_each_elided(&mut ty, &mut |slot| *slot = Some(elided.clone()));
-            self.outside.spell(&ty, lifetimes)
-        };
         match &self.seen {
-            Seen::Whole => spell(&self.result, lifetimes).into_token_stream(),
+            Seen::Whole => self.spell_result(&self.result, lifetimes).into_token_stream(),
             Seen::Nothing => quote!(#private::Hidden),
             Seen::ErrorOnly(ty) => {
                 let [own, probed] = [lifetimes, Lifetimes::Static].map(|lifetimes| {
-                    let ty = spell(ty, lifetimes);
+                    let ty = self.spell_result(ty, lifetimes);
                     quote!(for<'__success> fn(&'__success ()) -> #ty)
                 });
                 quote!(<#own as #private::Seen<{ use #private::Fallback as _; #private::Probe::<#probed>::HAS_CONCRETE_ERROR }>>::Result)

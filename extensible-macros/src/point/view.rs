@@ -101,7 +101,7 @@ pub fn declared(all: &[Declared], arguments: &mut [Argument], outside: &Outside)
 }
 
 /// Whether an expression may use the variable `name`, also through a format string.
-fn reads(expression: TokenStream, name: &Ident) -> bool {
+pub fn reads(expression: TokenStream, name: &Ident) -> bool {
     let tokens: Vec<_> = expression.into_iter().collect();
     let is_dot =
         |at: Option<usize>| matches!(at.map(|at| &tokens[at]), Some(TokenTree::Punct(punct)) if punct.as_char() == '.');

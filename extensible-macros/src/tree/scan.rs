@@ -50,6 +50,12 @@ pub fn read(source: &str) -> Result<Contents, &'static str> {
     Ok(Contents { is_plain, is_guard: has_option("guard") })
 }
 
+/// Whether the text has a line that begins with `#[extension]`.
+pub fn has_extension(source: &str) -> bool {
+    // Text that is not Rust must not reach the compiler's lexer, which would report it.
+    source.lines().any(|line| ["#[extension", "#[hookpoint::extension"].iter().any(|start| line.starts_with(start)))
+}
+
 fn attributes(tokens: &[TokenTree]) -> Vec<TokenStream> {
     tokens.windows(2).filter(|pair| is_punct(&pair[0], '#')).filter_map(|pair| bracketed(&pair[1])).collect()
 }

@@ -1,4 +1,4 @@
-//! The nearest name for a misspelt folder.
+//! The nearest name for a misspelt folder, and whether a folder names a private module.
 //!
 //! Only rustc knows which points exist, and it tells a macro nothing. So the names come from a rough
 //! reading of the host's source. They decide how an error is worded, and never whether there is one.
@@ -7,11 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-/// One part of a key that is not in the source, and the close name that is.
+/// One part of a key that the tree probably cannot name.
 #[derive(Clone)]
 pub struct Misspelling {
-    /// The index of the misspelt part in the key. The crate's name is part 0.
+    /// The index of the part in the key. The crate's name is part 0.
     pub part: usize,
+    /// The close name that is in the source. It is the part itself if that is a private module.
     pub nearest: String,
 }
 
@@ -23,6 +24,8 @@ pub struct Spelling(BTreeMap<String, Names>);
 struct Names {
     modules_and_types: BTreeSet<String>,
     points: BTreeSet<String>,
+    /// For each name of a module, whether every module of that name is out of a tree's reach.
+    is_private: BTreeMap<String, bool>,
 }
 
 impl Spelling {
@@ -34,6 +37,11 @@ impl Spelling {
         }
         let names = self.0.entry(parts[0].to_owned()).or_insert_with(|| Names::of(parts[0], &crates));
         parts.iter().enumerate().skip(1).find_map(|(part, name)| {
+            // A crate can name the private modules at its own root.
+            let is_at_own_root = part == 1 && is_own(parts[0]);
+            if part + 1 < parts.len() && !is_at_own_root && names.is_private.get(*name) == Some(&true) {
+                return Some(Misspelling { part, nearest: (*name).to_owned() });
+            }
             let known = if part + 1 == parts.len() { &names.points } else { &names.modules_and_types };
             Some(Misspelling { part, nearest: nearest(name, known)? })
         })
@@ -43,15 +51,18 @@ impl Spelling {
 impl Names {
     fn of(name: &str, crates: &BTreeMap<String, Option<PathBuf>>) -> Self {
         let mut files = crates.get(name).and_then(Option::as_deref).map(sources_of_library).unwrap_or_default();
-        if env::var("CARGO_CRATE_NAME").is_ok_and(|own| own == name) {
+        if is_own(name) {
             own_sources(&mut files);
         }
         let mut names = Self::default();
-        files.iter().filter_map(|file| fs::read_to_string(file).ok()).for_each(|source| names.read(&source));
+        files
+            .iter()
+            .filter_map(|file| fs::read_to_string(file).ok())
+            .for_each(|source| names.read(&source, is_own(name)));
         names
     }
 
-    fn read(&mut self, source: &str) {
+    fn read(&mut self, source: &str, is_own: bool) {
         let mut is_marked = false;
         for line in source.lines().map(str::trim_start).filter(|line| !line.starts_with("//")) {
             let is_attribute = line.contains("extensible") && line.contains("#[");
@@ -64,6 +75,10 @@ impl Names {
                 .filter(|word| !["", "r"].contains(word))
                 .collect();
             for pair in words.windows(2) {
+                if pair[0] == "mod" {
+                    let is_public = line.contains("pub mod ") || (is_own && line.contains("pub("));
+                    *self.is_private.entry(pair[1].to_owned()).or_insert(true) &= !is_public;
+                }
                 match pair[0] {
                     "mod" | "struct" | "enum" | "trait" => drop(self.modules_and_types.insert(pair[1].to_owned())),
                     "name" if is_attribute => drop(self.points.insert(pair[1].to_owned())),
@@ -73,6 +88,10 @@ impl Names {
             }
         }
     }
+}
+
+fn is_own(name: &str) -> bool {
+    env::var("CARGO_CRATE_NAME").is_ok_and(|own| own == name)
 }
 
 /// The crate that is being compiled, and each of its dependencies with the library file that was passed to rustc.

@@ -94,6 +94,12 @@ impl Walk<'_> {
                     Ok(file) => folder.files.push(file),
                     Err(fault) => self.faults.push(format!("`{shown}` {fault}")),
                 }
+            } else if is_misnamed(&name, &path) {
+                let stem = name.split('.').next().unwrap_or_default();
+                self.faults.push(format!(
+                    "`{}` would never run. Name it `{stem}.rs`, or move it out of the tree",
+                    shown(&here.join(&name))
+                ));
             }
         }
         if self.too_deep { Folder::default() } else { folder }
@@ -123,6 +129,19 @@ impl Walk<'_> {
         let path = path.to_str().ok_or("has a path that is not UTF-8")?.to_owned();
         Ok(File { key: key.join("::"), phase, order, name: name.to_owned(), shown: shown.to_owned(), path, contents })
     }
+}
+
+/// Whether a file that does not end in `.rs` looks meant to be an extension. A backup such as `_10_trim.rs.orig` or
+/// `_10_trim.rs~` does not, and neither does data that lies beside an extension.
+fn is_misnamed(name: &str, path: &Path) -> bool {
+    let name = name.to_lowercase();
+    let (stem, suffix) = name.split_once('.').unwrap_or((&name, ""));
+    let has_extension = || fs::read_to_string(path).is_ok_and(|source| scan::has_extension(&source));
+    order_and_name(stem).is_ok()
+        && match suffix.trim_end() {
+            "" | "rs" | "rs." | "rs.txt" => true,
+            other => !other.starts_with("rs") && has_extension(),
+        }
 }
 
 fn order_and_name(stem: &str) -> Result<(u32, &str), String> {

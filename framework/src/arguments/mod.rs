@@ -8,7 +8,7 @@ mod view;
 pub(crate) use sliced::Original;
 #[cfg(feature = "dynamic")]
 pub(crate) use sliced::Sliced;
-pub(crate) use veil::{Keeping, Veil};
+pub(crate) use veil::{Hidden, Keeping, Veil};
 
 pub mod exports {
     pub use super::frame::{Moved, Open, Peek, Read, Same, Write, copy, pick, pin, present};

@@ -83,6 +83,9 @@ impl<H: ?Sized> PointRef<H> {
 
 /// How an async point shows its body's result `R` to wrappers as an `S`, and stores the hidden part while they wait.
 pub trait Keeping<R, S> {
+    /// Whether the hidden part can be stored.
+    const CAN_WAIT: bool = true;
+
     fn veil(result: R, hidden: &mut Option<R>) -> S;
     fn unveil(seen: S, hidden: Option<R>) -> R;
 
@@ -107,6 +110,8 @@ impl<R> Keeping<R, R> for Visible {
 }
 
 impl<R, S: Veil<R>, P: Park<R>> Keeping<R, S> for Veiled<P> {
+    const CAN_WAIT: bool = P::PARKS_ALL;
+
     fn veil(result: R, hidden: &mut Option<R>) -> S {
         S::veil(result, hidden)
     }
@@ -116,11 +121,8 @@ impl<R, S: Veil<R>, P: Park<R>> Keeping<R, S> for Veiled<P> {
     }
 
     fn suspend(&mut self, mut hidden: Option<R>) {
-        // Storing a result that is not `Send` would make the future of every such point lose its own `Send`.
-        assert!(
-            self.0.park(&mut hidden),
-            "a wrapper waits after the body, but the point's generic result has no `Send` bound, so it cannot be kept"
-        );
+        // A result that cannot be stored is dropped. The wrappers have dropped its token, which is not `Send`.
+        self.0.park(&mut hidden);
     }
 
     fn resume(&mut self) -> Option<R> {

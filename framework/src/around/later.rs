@@ -7,13 +7,14 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, ready};
 
+use super::local_token::require_local_token;
 use super::observer::Observer;
 use super::polling;
 use crate::Call;
 use crate::arguments::Keeping;
 use crate::dispatch::{Later, Park, Rest, Running, Slot, cold_path, downcast, ruled_out, take};
 use crate::expansion::PointRef;
-use crate::provided::{Carry, Shown};
+use crate::provided::{Awaiting, Shown};
 
 /// The rest of an async call, as passed to a wrapper: a future that runs the inner wrappers and the body.
 ///
@@ -39,6 +40,11 @@ use crate::provided::{Carry, Shown};
 /// }
 /// ```
 ///
+/// # Generic results
+///
+/// A wrapper can hold a generic result across an `.await` only if the host gives that result a `Send` bound. Otherwise
+/// such a wrapper does not compile, and one that only awaits `next`, as above, does.
+///
 /// # Panics
 ///
 /// Panics if it is polled anywhere but inside its wrapper's own poll, such as on another thread, or if it is polled
@@ -49,11 +55,22 @@ pub struct AsyncNext<'a, R>(Inner<'a, R>);
 enum Inner<'a, R> {
     Wrapper(Rest<'a, R>),
     /// The place where the body leaves its result. Its address also identifies the body in `polling`.
-    Body(&'a Mutex<Option<R>>),
+    Body(&'a (dyn Handoff<R> + Sync)),
     Finished,
 }
 
-fn id_of<R>(handoff: &Mutex<Option<R>>) -> usize {
+/// A `Mutex<Option<R>>`. It is a trait so that an `AsyncNext<R>` is `Send` whatever `R` is.
+trait Handoff<R> {
+    fn take(&self) -> Option<R>;
+}
+
+impl<R> Handoff<R> for Mutex<Option<R>> {
+    fn take(&self) -> Option<R> {
+        lock(self).take()
+    }
+}
+
+fn id_of<T: ?Sized>(handoff: &T) -> usize {
     std::ptr::from_ref(handoff).addr()
 }
 
@@ -69,8 +86,8 @@ impl<R> Future for AsyncNext<'_, R> {
         let Self(inner) = self.get_mut();
         let result = match inner {
             Inner::Wrapper(rest) => ready!(rest.as_mut().poll(cx)),
-            Inner::Body(handoff) => match polling::reach(id_of(handoff), Some(cx)) {
-                Some(true) => lock(handoff).take(),
+            Inner::Body(handoff) => match polling::reach(id_of(*handoff), Some(cx)) {
+                Some(true) => handoff.take(),
                 Some(false) => return Poll::Pending,
                 None => panic!("`next` must be polled inside its wrapper's own future"),
             },
@@ -78,6 +95,15 @@ impl<R> Future for AsyncNext<'_, R> {
         };
         *inner = Inner::Finished;
         Poll::Ready(take(result))
+    }
+}
+
+impl<'a, R: 'a> AsyncNext<'a, R> {
+    pub(super) fn map<T>(self, convert: fn(R) -> T) -> AsyncNext<'a, T>
+    where
+        T: 'a,
+    {
+        AsyncNext(Inner::Wrapper(Box::pin(async move { Some(convert(self.await)) })))
     }
 }
 
@@ -100,35 +126,26 @@ pub struct Nested<'c, 's, R> {
     rest: &'s mut Option<Rest<'c, R>>,
     /// The flag tells whether `next` was polled.
     observer: Option<Box<(Observer<'c>, Arc<AtomicBool>)>>,
-    /// How many values the call provides. It is 0 except for the outermost wrapper, which keeps them on the thread's
-    /// stack while it is polled.
-    provided: usize,
 }
 
 impl<'c, R: 'c> Nested<'c, '_, R> {
     #[inline(always)]
     pub fn set(self, wrapper: impl Future<Output = Option<R>> + Send + 'c) {
-        if self.observer.is_some() || self.provided > 0 {
-            return self.set_surrounded(Box::pin(wrapper));
+        if self.observer.is_some() {
+            return self.set_observed(Box::pin(wrapper));
         }
         *self.rest = Some(Box::pin(wrapper));
     }
 
     #[inline(never)]
-    fn set_surrounded(self, mut future: Rest<'c, R>) {
-        if let Some((observer, was_polled)) = self.observer.map(|boxed| *boxed) {
-            future = Box::pin(async move {
-                let observed = observer.begin();
-                let result = poll_fn(|cx| observed.span.in_scope(|| future.as_mut().poll(cx))).await;
-                observed.finish(was_polled.load(Relaxed));
-                result
-            });
-        }
-        if self.provided > 0 {
-            let mut shown = Shown::new(self.provided);
-            future = Box::pin(async move { Carry { body: Pin::new(&mut future), shown: Some(&mut shown) }.await });
-        }
-        *self.rest = Some(future);
+    fn set_observed(self, mut future: Rest<'c, R>) {
+        let (observer, was_polled) = *take(self.observer);
+        *self.rest = Some(Box::pin(async move {
+            let observed = observer.begin();
+            let result = poll_fn(|cx| observed.span.in_scope(|| future.as_mut().poll(cx))).await;
+            observed.finish(was_polled.load(Relaxed));
+            result
+        }));
     }
 }
 
@@ -146,20 +163,19 @@ impl<H: ?Sized> PointRef<H> {
         H: for<'h> Fn(&'h mut A, &'h mut Call, Slot<'h, '_, R>),
     {
         let Some(&mut Later::WrappingAsync { plan, index, handoff, ref mut rest }) = slot.later else { ruled_out() };
-        let (observer, provided) =
-            (Observer::of(plan, index, call), if index == 0 { call.provided_count() } else { 0 });
+        let observer = Observer::of(plan, index, call);
         let next = AsyncNext(plan.wrapper(index + 1).map_or(Inner::Body(handoff), |hook| {
             let later = Later::WrappingAsync { plan, index: index + 1, handoff, rest: None };
             Inner::Wrapper(take(later.filled_by(downcast::<H>(hook), arguments, call)))
         }));
-        let Some(observer) = observer else { return (next, Nested { rest, observer: None, provided }) };
+        let Some(observer) = observer else { return (next, Nested { rest, observer: None }) };
         let was_polled = Arc::<AtomicBool>::default();
         let observer = Some(Box::new((observer, Arc::clone(&was_polled))));
         let noticed = Box::pin(async move {
             was_polled.store(true, Relaxed);
             Some(next.await)
         });
-        (AsyncNext(Inner::Wrapper(noticed)), Nested { rest, observer, provided })
+        (AsyncNext(Inner::Wrapper(noticed)), Nested { rest, observer })
     }
 
     /// Awaits `body` inside the call's wrappers, which see its result as an `S`.
@@ -178,10 +194,14 @@ impl<H: ?Sized> PointRef<H> {
         let way = if running.wrapped().is_some() {
             cold_path();
             let (hook, plan, call) = self.dispatcher().outermost(take(running.wrapped()));
+            if !K::CAN_WAIT {
+                require_local_token(call);
+            }
+            let shown = (call.provided_count() > 0).then(|| Box::new(Shown::new(call.provided_count())));
             let later = Later::WrappingAsync { plan, index: 0, handoff: take(parked.handoff()), rest: None };
-            Way::Wrapped(take(later.filled_by(hook, arguments, call)))
+            Way::Wrapped(take(later.filled_by(hook, arguments, call)), shown)
         } else {
-            Way::Bare(running.shown())
+            Way::Bare(Awaiting(running.shown()))
         };
         Wrapped { body, way, parked, keeping }
     }
@@ -195,8 +215,9 @@ pub struct Wrapped<'a, F, S, P, K> {
 }
 
 enum Way<'a, S> {
-    Bare(Option<&'a mut Shown>),
-    Wrapped(Rest<'a, S>),
+    Bare(Awaiting<'a>),
+    /// The outermost wrapper's future borrows the call, so the call's provided values need a `Shown` of their own.
+    Wrapped(Rest<'a, S>, Option<Box<Shown>>),
 }
 
 impl<F, S, P, K> Unpin for Wrapped<'_, F, S, P, K> {}
@@ -207,14 +228,12 @@ impl<F: Future, S, P: Park<S>, K: Keeping<F::Output, S>> Future for Wrapped<'_, 
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         let Self { body, way, parked, keeping } = self.get_mut();
-        let wrapper = match way {
-            Way::Bare(shown) => {
-                return Carry { body: take(body.as_mut().as_pin_mut()), shown: shown.as_deref_mut() }.poll_once(cx);
-            }
-            Way::Wrapped(wrapper) => wrapper,
+        let (wrapper, shown) = match way {
+            Way::Bare(shown) => return shown.poll(take(body.as_mut().as_pin_mut()), cx),
+            Way::Wrapped(wrapper, shown) => (wrapper, shown.as_deref_mut()),
         };
         let (handoff, mut hidden) = (take(parked.handoff()), keeping.resume());
-        let poll = poll_wrapper(wrapper, handoff, cx, &mut |cx| {
+        let poll = poll_wrapper(wrapper, shown, handoff, cx, &mut |cx| {
             if let (Some(cx), Some(future)) = (cx, body.as_mut().as_pin_mut()) {
                 let Poll::Ready(result) = future.poll(cx) else { return false };
                 *lock(handoff) = Some(K::veil(result, &mut hidden));
@@ -236,22 +255,32 @@ impl<F: Future, S, P: Park<S>, K: Keeping<F::Output, S>> Future for Wrapped<'_, 
 #[inline]
 fn poll_wrapper<S>(
     wrapper: &mut Rest<'_, S>,
+    mut shown: Option<&mut Shown>,
     handoff: &Mutex<Option<S>>,
     cx: &mut Context<'_>,
     body: &mut polling::Body<'_>,
 ) -> Option<S> {
+    let outer = shown.as_deref_mut().map_or(0, Shown::resume);
     let mut seen = None;
     polling::with_body(id_of(handoff), body, &mut || {
         if let Poll::Ready(result) = wrapper.as_mut().poll(cx) {
             seen = result;
         }
     });
+    if let (Some(shown), None) = (shown, &seen) {
+        shown.suspend(outer);
+    }
     seen
 }
 
 /// When a call is cancelled, the body is dropped first, while its wrappers still hold whatever they acquired for it.
 impl<F, S, P, K> Drop for Wrapped<'_, F, S, P, K> {
     fn drop(&mut self) {
+        match &mut self.way {
+            Way::Bare(shown) => shown.cancel(),
+            Way::Wrapped(_, Some(shown)) => shown.cancel(),
+            Way::Wrapped(_, None) => {}
+        }
         self.body.set(None);
     }
 }

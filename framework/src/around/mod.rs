@@ -4,6 +4,7 @@
 //! the frame on to the next, so the nesting is compiled with the wrappers and not with every point.
 
 mod later;
+mod local_token;
 mod now;
 mod observer;
 mod polling;

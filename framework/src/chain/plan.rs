@@ -18,6 +18,8 @@ pub struct Plan {
     pub(crate) wrappers: Vec<Arc<Entry>>,
     /// Whether the first `Return` skips the other start extensions.
     pub(crate) is_first: bool,
+    /// Whether a guard reads a value that the body can change, so that a retry needs the guards again.
+    pub(crate) always_rejudges: bool,
     /// One bit for each owned argument to clone before the body runs.
     pub(crate) keeps: u64,
     /// One bit for each argument that an end extension asks for as JSON.
@@ -65,6 +67,7 @@ impl Plan {
             let is_at_start = entry.info.phase == Phase::Start;
             plan.first_guard += u32::from(is_at_start && !entry.info.guard);
             plan.first_at_end += u32::from(is_at_start);
+            plan.always_rejudges |= entry.info.guard && entry.asks() & u64::from(meta.lent_to_body) != 0;
             match &entry.action {
                 Action::Typed(typed) if typed.may_retry => plan.keeps = Self::KEEPS_FOR_RETRY,
                 Action::Typed(typed) if !is_at_start => plan.keeps |= typed.asks & owned,

@@ -1,13 +1,15 @@
 //! The scopes in effect on this thread.
 
 use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::{Entry, IdMap, Layer, Site};
 
 thread_local! {
-    static CURRENT: RefCell<Option<Arc<Stack>>> = const { RefCell::new(None) };
+    /// It has no destructor, so that scopes work in those of other thread-locals. It is empty once every scope is left.
+    static CURRENT: ManuallyDrop<RefCell<Option<Arc<Stack>>>> = const { ManuallyDrop::new(RefCell::new(None)) };
 }
 
 /// Nested scopes, outermost first.
@@ -40,13 +42,11 @@ impl Stack {
 
     #[inline]
     pub(super) fn current_id() -> usize {
-        let id = CURRENT.try_with(|current| current.borrow().as_ref().map(|stack| stack.id));
-        id.ok().flatten().unwrap_or(Self::NO_ID)
+        CURRENT.with(|current| current.borrow().as_ref().map_or(Self::NO_ID, |stack| stack.id))
     }
 
     pub(crate) fn current() -> Option<Arc<Self>> {
-        // `try_with`, because a point may be called from another thread-local's destructor after this one is gone.
-        CURRENT.try_with(|current| current.borrow().clone()).unwrap_or_default()
+        CURRENT.with(|current| current.borrow().clone())
     }
 
     pub(crate) fn enter(stack: Option<Arc<Self>>) -> Entered {
@@ -96,7 +96,7 @@ impl Drop for Stack {
 }
 
 fn replace_current(stack: Option<Arc<Stack>>) -> Option<Arc<Stack>> {
-    CURRENT.try_with(|current| current.replace(stack)).unwrap_or_default()
+    CURRENT.with(|current| current.replace(stack))
 }
 
 impl Drop for Entered {

@@ -58,7 +58,9 @@ impl Cursor {
         (self.stage, self.next) = match self.stage {
             Stage::Start if self.attempt == 0 => (Stage::Start, 0),
             // On a retry only the guards run, and only if an argument may have changed.
-            Stage::Start if std::mem::take(&mut self.unjudged) => (Stage::Start, plan.first_guard),
+            Stage::Start if std::mem::take(&mut self.unjudged) || plan.always_rejudges => {
+                (Stage::Start, plan.first_guard)
+            }
             Stage::Start => (Stage::Start, plan.first_at_end),
             Stage::Body | Stage::End => (Stage::End, plan.first_at_end),
         };

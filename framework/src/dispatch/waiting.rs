@@ -16,7 +16,7 @@ use crate::Call;
 use crate::around::Once;
 use crate::chain::Plan;
 use crate::expansion::PointRef;
-use crate::provided::Carry;
+use crate::provided::{Awaiting, Carry};
 
 /// The future of a running async extension. Its output is the call's new result, if the extension gives one.
 pub type Rest<'c, R> = Pin<Box<dyn Future<Output = Option<R>> + Send + 'c>>;
@@ -73,6 +73,9 @@ impl<'c, R> Later<'c, R> {
 
 /// Storage for the current result while an async extension is awaited.
 pub trait Park<R> {
+    /// Whether every result can be stored.
+    const PARKS_ALL: bool = false;
+
     /// Moves the result into storage. Returns `false` if there is a result that cannot be stored.
     fn park(&mut self, result: &mut Option<R>) -> bool {
         result.is_none()
@@ -109,6 +112,8 @@ fn place<T>(parked: &mut Place<T>) -> &mut Option<T> {
 }
 
 impl<R> Park<R> for ParksAll<R> {
+    const PARKS_ALL: bool = true;
+
     fn park(&mut self, result: &mut Option<R>) -> bool {
         *place(&mut self.0) = result.take();
         true
@@ -225,10 +230,18 @@ impl<R> Future for Wait<'_, R> {
     }
 }
 
+impl<R> Drop for Wait<'_, R> {
+    fn drop(&mut self) {
+        if let Some(watch) = &mut self.watch {
+            watch.shown.cancel();
+        }
+    }
+}
+
 impl Running<'_> {
     /// Awaits a point's body with the values that its extensions provided.
     #[inline(always)]
     pub fn carry<'a, F>(&'a mut self, body: Pin<&'a mut F>) -> Carry<'a, F> {
-        Carry { body, shown: self.shown() }
+        Carry { body, shown: Awaiting(self.shown()) }
     }
 }

@@ -20,7 +20,7 @@ pub(super) struct Watch {
     is_optional: bool,
     panicked: bool,
     /// The call's provided values, which an async extension may add to.
-    shown: Shown,
+    pub(super) shown: Shown,
     span: Span,
     #[cfg(feature = "dynamic")]
     json: steps::Json,

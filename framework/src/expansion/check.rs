@@ -53,7 +53,8 @@ pub const fn check_target(meta: Found, target: Target) -> Option<Message> {
             key,
             "`, but that point's key is `",
             meta.key,
-            "`. Move the file to the folders that spell the key",
+            "`. Move the file to the folders that spell the key. If a module in the key is private, \
+             the host must pin the key to the public path, with `#[extensible(module = \"…\")]`",
         ]),
         _ => None,
     }
@@ -204,4 +205,8 @@ pub const fn can_retry(meta: Found) -> bool {
         params = rest;
     }
     meta.loops
+}
+
+pub const fn needs_local_token(meta: Found) -> bool {
+    matches!(meta, Some(meta) if meta.result.needs_local_token)
 }

@@ -18,6 +18,8 @@ pub struct Meta {
     pub first: bool,
     /// One bit for each argument that a view reads.
     pub viewed: u32,
+    /// One bit for each argument that the body borrows mutably, and for each view that may read such an argument.
+    pub lent_to_body: u32,
     /// The parameters in frame order, including hidden ones.
     pub params: &'static [Param],
     pub result: Returns,
@@ -74,6 +76,8 @@ pub struct Returns {
     pub send: bool,
     /// Whether the result is a `Result` whose `Ok` value is `Send`.
     pub success_send: bool,
+    /// Whether the result is hidden, and the hidden part is not known to be `Send`. It is false on a sync point.
+    pub needs_local_token: bool,
 }
 
 impl Meta {

@@ -16,12 +16,15 @@ pub mod exports {
     pub use super::check::*;
     pub use super::meta::{Meta, Param, Passing, Returns};
     pub use super::outcome::{is_halted, may_change_arguments};
-    pub use super::probe::{CannotKeep, Fallback, LastResort, Probe, Probed, require_visible_lifetime};
+    pub use super::probe::{
+        CannotKeep, Fallback, LastResort, Probe, Probed, lent_to_extensions, require_visible_lifetime,
+    };
     pub use crate::arguments::exports::*;
     pub use crate::around::copy_of_call;
     pub use crate::chain::link::{Item, exports::*};
     pub use crate::chain::{Declared, Fusion};
     pub use crate::dispatch::{Dispatcher, Newest, ParksNothing, Running, Slot, cold_path, ruled_out, take};
+    pub use crate::instance::EveryMethodNeedsTheOptionScope;
     pub use crate::lookup::{Reachable, Unanchored, reachable};
     pub use crate::{
         __dispatcher as dispatcher, __link as link, __meta_with_forms as meta_with_forms,

@@ -150,3 +150,8 @@ impl VisibleLifetime for NoneHidden {}
 
 /// A type error here keeps the borrow checker from reporting the same cause in our generated code.
 pub fn require_visible_lifetime<L: VisibleLifetime>(_: L) {}
+
+/// Stands for the extensions of a point, in the form of it that only Clippy sees.
+pub fn lent_to_extensions<R>(_: impl Sized) -> R {
+    unreachable!("this form of a point is never compiled to code")
+}

@@ -151,9 +151,15 @@ async fn commit<T: Send>(next: AsyncNext<'_, Result<T, String>>) -> Result<T, St
     then_wait(next).await
 }
 
+/// It cannot hold the result while it waits, but it can give the result up.
 #[extension(around = load_any)]
-async fn commit_if_asked<T: Send>(next: AsyncNext<'_, Result<T, String>>, text: &str) -> Result<T, String> {
-    if text.starts_with('+') { then_wait(next).await } else { next.await }
+async fn reject_if_asked<T>(next: AsyncNext<'_, Result<T, String>>, text: &str) -> Result<T, String> {
+    if !text.starts_with('+') {
+        return tokio::time::timeout(Duration::from_secs(1), next).await.map_err(|_| "late".to_owned())?;
+    }
+    drop(next.await?);
+    pause().await;
+    Err("rejected".into())
 }
 
 #[test]
@@ -161,14 +167,29 @@ fn a_hidden_result_waits_for_its_wrapper() {
     assert_eq!((finish(load("7")), finish(load::<u8>("x"))), (Ok(7), Err("no such value!".into())));
 }
 
-#[test]
-fn a_hidden_result_with_no_send_bound_leaves_the_future_send_and_cannot_wait() {
-    fn is_send<T: FromStr>() -> impl Future<Output = Result<T, String>> + Send {
-        load_any("7")
+#[tokio::test]
+async fn a_hidden_result_with_no_send_bound_leaves_the_future_send() {
+    fn is_send<T: FromStr>(text: &str) -> impl Future<Output = Result<T, String>> + Send {
+        load_any(text)
     }
-    assert_eq!(finish(is_send()), Ok(7));
-    let panic = catch_unwind(|| finish(load_any::<u8>("+7"))).unwrap_err();
-    assert!(panic.downcast_ref::<&str>().unwrap().contains("has no `Send` bound"));
+    assert_eq!((is_send("7").await, is_send::<u8>("+7").await), (Ok(7), Err("rejected".into())));
+}
+
+struct Shared<T>(Rc<T>);
+
+#[extensible]
+async fn share<T: Send>(value: T) -> Shared<T> {
+    log("body");
+    Shared(Rc::new(value))
+}
+
+#[test]
+fn a_result_that_only_looks_send_refuses_every_wrapped_call_before_its_body() {
+    assert_eq!((*finish(share(1)).0, logged()), (1, vec!["body".to_owned()]));
+    let wrapped = scope([extension_fn!(around = share, async |next: AsyncNext<'_, _>| next.await)]);
+    let panic = catch_unwind(AssertUnwindSafe(|| drop(finish(wrapped.attach(share(1)))))).unwrap_err();
+    assert!(panic.downcast_ref::<String>().unwrap().contains("its generic result is not `Send`"));
+    assert_eq!(logged(), [""; 0]);
 }
 
 #[cfg(feature = "dynamic")]

@@ -59,9 +59,9 @@ fn guards_judge_again_what_an_end_extension_could_have_changed() {
 }
 
 #[test]
-fn guards_judge_once_if_no_end_extension_could_have_changed_an_argument() {
+fn guards_judge_once_if_nothing_could_have_changed_what_they_read() {
     let scope = scope([
-        guard(),
+        extension_fn!(start = open, guard, || log("limiter")),
         extension_fn!(end = open, order = 10, |_path: &str, _result: &mut Result<(), String>, call: &mut Call| {
             once_more(call)
         }),
@@ -69,7 +69,32 @@ fn guards_judge_once_if_no_end_extension_could_have_changed_an_argument() {
         extension_fn!(end = open, order = 20, |path: &mut String| path.clear()),
     ]);
     assert_eq!(scope.run(opened), Err("missing".into()));
-    assert_eq!(logged(), ["guard notes", "body notes", "body notes"]);
+    assert_eq!(logged(), ["limiter", "body notes", "body notes"]);
+}
+
+#[extensible(view(target: &str = path.as_ref()))]
+fn follow<P: AsRef<str> + From<&'static str>>(path: &mut P, copy: &mut String, owned: String) -> Result<(), String> {
+    log(format!("body {} {copy} {owned}", path.as_ref()));
+    (*path, *copy) = ("secret".into(), "secret".into());
+    Err("moved".into())
+}
+
+#[test]
+fn guards_judge_again_what_the_body_could_have_changed() {
+    let followed = |guard| {
+        let retry = extension_fn!(end = follow, |call: &Call| once_more(call));
+        scope([guard, retry]).run(|| follow(&mut "a".to_owned(), &mut "a".into(), "a".into()))
+    };
+    for guard in [
+        extension_fn!(start = follow, guard, |copy: &str| judge(copy)),
+        extension_fn!(start = follow, guard, |path: &str| judge(path)),
+        extension_fn!(start = follow, guard, |target: &str| judge(target)),
+    ] {
+        assert_eq!(followed(guard), Err("refused".into()));
+        assert_eq!(logged(), ["guard a", "body a a a", "guard secret"]);
+    }
+    assert_eq!(followed(extension_fn!(start = follow, guard, |owned: &str| judge(owned))), Err("moved".into()));
+    assert_eq!(logged(), ["guard a", "body a a a", "body secret secret a"]);
 }
 
 #[test]
@@ -185,11 +210,15 @@ mod json {
                 view.set("path", path);
                 Ok(())
             });
-            scope([guard(), set.unwrap(), extension_fn!(end = open, |call: &Call| once_more(call))])
+            scope([
+                extension_fn!(start = open, guard, || log("guard")),
+                set.unwrap(),
+                extension_fn!(end = open, |call: &Call| once_more(call)),
+            ])
         };
-        assert_eq!(setting("secret").run(opened), Err("refused".into()));
-        assert_eq!(logged(), ["guard notes", "body notes", "guard secret"]);
+        assert_eq!(setting("secret").run(opened), Err("missing".into()));
+        assert_eq!(logged(), ["guard", "body notes", "guard", "body secret"]);
         assert_eq!(setting("notes").run(opened), Err("missing".into()));
-        assert_eq!(logged(), ["guard notes", "body notes", "body notes"]);
+        assert_eq!(logged(), ["guard", "body notes", "body notes"]);
     }
 }

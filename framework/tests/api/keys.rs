@@ -126,3 +126,14 @@ fn add_the_lid(result: &mut u8) {
 fn a_generic_type_needs_no_instantiation_in_its_own_module() {
     assert_eq!((Crate("tea").weight(), Crate(7).weight()), (2, 2));
 }
+
+#[test]
+fn the_links_key_and_the_linker_section_hold_the_version() {
+    let version = match env!("CARGO_PKG_VERSION_MAJOR") {
+        "0" => format!("0.{}", env!("CARGO_PKG_VERSION_MINOR")),
+        major => major.to_owned(),
+    };
+    assert!(include_str!("../../Cargo.toml").contains(&format!("links = \"hookpoint-{version}\"")));
+    let section = format!("static HOOKPOINT_{}_ITEMS", version.replace('.', "_"));
+    assert!(include_str!("../../src/chain/link/section.rs").contains(&section));
+}

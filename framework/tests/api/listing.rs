@@ -97,3 +97,37 @@ fn a_point_can_fail_if_its_error_converts() {
     let no = can_fail!(e: u8, f: Option<u8>, g: std::fmt::Result);
     assert_eq!((yes, no), ([true; 4], [false; 3]));
 }
+
+#[extensible(module = "retired")]
+#[deprecated(since = "0.1.0", note = "use `add`")]
+fn put() {}
+
+struct Shelf;
+
+#[extensible(module = "retired")]
+impl Shelf {
+    #[extensible]
+    #[cfg_attr(test, deprecated)]
+    fn stock() {}
+
+    #[extensible]
+    #[cfg_attr(not(test), deprecated = "never")]
+    fn add() {}
+}
+
+#[hookpoint::extension(start = put)]
+#[allow(deprecated)]
+fn still_runs() {
+    crate::support::log("ran");
+}
+
+#[test]
+#[allow(deprecated)]
+fn a_deprecated_point_says_so_and_keeps_its_extensions() {
+    let notes = ["put", "Shelf::stock", "Shelf::add"].map(|name| point(&format!("retired::{name}")).deprecated());
+    assert_eq!(notes, [Some("use `add`"), Some(""), None]);
+    put();
+    Shelf::stock();
+    Shelf::add();
+    assert_eq!(crate::support::logged(), ["ran"]);
+}

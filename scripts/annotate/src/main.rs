@@ -1,6 +1,5 @@
 //! `annotate mark FILE…` puts `#[hookpoint::extensible]` on every free function, method and default method
 //! in the files, in place, and prints how many. It leaves out tests, and the cases that the macro refuses.
-//! `annotate mark-without-defaults FILE…` is for a version of the framework that has no default methods.
 //! `annotate count FILE` reads one signature from each line of the file, and prints their total number of arguments.
 
 use proc_macro2::LineColumn;
@@ -13,7 +12,6 @@ struct Marks {
     insertions: Vec<(LineColumn, String)>,
     points: usize,
     sources: String,
-    with_defaults: bool,
 }
 
 fn is_test(attrs: &[Attribute]) -> bool {
@@ -45,7 +43,7 @@ impl Marks {
                     self.points += 1;
                 }
                 Item::Impl(block) if !is_test(&block.attrs) && self.defines(&block.self_ty) => self.visit_impl(block),
-                Item::Trait(block) if !is_test(&block.attrs) && self.with_defaults => self.visit_trait(block),
+                Item::Trait(block) if !is_test(&block.attrs) => self.visit_trait(block),
                 Item::Mod(module) if !is_test(&module.attrs) => {
                     self.visit(module.content.as_ref().map_or(&[], |(_, items)| items));
                 }
@@ -100,7 +98,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("{}", counts.sum::<Result<usize, _>>()?);
         return Ok(());
     }
-    let mut marks = Marks { sources, with_defaults: command == "mark", ..Marks::default() };
+    let mut marks = Marks { sources, ..Marks::default() };
     for path in paths {
         let source = std::fs::read_to_string(&path)?;
         marks.visit(&syn::parse_file(&source)?.items);

@@ -65,3 +65,25 @@ mod shelf {
         }
     }
 }
+
+pub mod stock {
+    mod rates {
+        #[hookpoint::extensible]
+        pub fn discount() {}
+
+        pub struct Table;
+
+        #[hookpoint::extensible]
+        impl Table {
+            #[extensible]
+            pub fn look_up(&self) {}
+        }
+    }
+
+    hookpoint::reexport!(rates::discount);
+    pub use rates::Table;
+}
+
+#[extensible]
+#[deprecated = "use `Cart::add`"]
+pub fn put() {}

@@ -117,3 +117,46 @@ same_as_plain! {
         format!("{:?}", (std::pin::pin!(slab).pinned(), mapped, Label::from("tea"), Words("a b".split(' ')).collect::<Vec<_>>()))
     }
 }
+
+same_as_plain! {
+    bounds_of_the_trait_alone,
+    hooks: [Bag::<Option<u8>>::from, Bag::<u8>::add, Ahead::<std::ops::Range<u8>>::from],
+
+    use std::fmt::Debug;
+
+    #[derive(Debug)]
+    struct Bag<T>(Vec<T>);
+
+    #[extensible]
+    impl<V, T> From<Vec<V>> for Bag<Option<T>> where T: TryFrom<V>, T::Error: Debug {
+        #[extensible]
+        fn from(all: Vec<V>) -> Self {
+            Self(all.into_iter().map(|one| Some(T::try_from(one).unwrap())).collect())
+        }
+    }
+    #[extensible]
+    impl<V: Copy, T: std::ops::Add<V> + Clone> std::ops::Add<V> for Bag<T> where Vec<T::Output>: Debug {
+        type Output = String;
+
+        #[extensible]
+        fn add(self, more: V) -> String {
+            format!("{:?}", Vec::from_iter(self.0.into_iter().map(|one| one + more)))
+        }
+    }
+
+    /// The bound on `I::Item` is needed for the type to be well formed.
+    struct Ahead<I: Iterator>(I) where I::Item: Clone;
+
+    #[extensible]
+    impl<V, I: Iterator + From<V>> From<(V,)> for Ahead<I> where I::Item: Clone {
+        #[extensible]
+        fn from((source,): (V,)) -> Self {
+            Self(source.into())
+        }
+    }
+
+    pub fn observe() -> String {
+        let ahead = Ahead::<std::ops::Range<u8>>::from((1..3,));
+        format!("{:?}", (Bag::<Option<u8>>::from(vec![1u32]), Bag(vec![1u8]) + 2, ahead.0))
+    }
+}

@@ -114,13 +114,19 @@ mod conditional_attribute {
         fn first(&self) {}
         #[cfg_attr(not(test), hookpoint::extensible)]
         fn off(&self) {}
+        #[cfg_attr(test, inline, cfg_attr(all(), cfg_attr(not(any()), extensible)))]
+        fn nested(&self) {}
+        #[cfg_attr(test, cfg_attr(any(), extensible))]
+        fn nested_off(&self) {}
     }
 
     #[test]
     fn cfg_attr_decides_which_methods_are_points() {
         Cart.first();
         Cart.off();
+        Cart.nested();
+        Cart.nested_off();
         let points = hookpoint::points().filter(|point| point.matches("*::conditional_attribute::*"));
-        assert_eq!(points.map(|point| point.signature()).collect::<Vec<_>>(), ["fn first(&self)"]);
+        assert_eq!(points.map(|point| point.signature()).collect::<Vec<_>>(), ["fn nested(&self)", "fn first(&self)"]);
     }
 }

@@ -52,6 +52,7 @@ mod generics;
 mod hygiene;
 mod receivers;
 mod results;
+mod self_in_macros;
 
 #[derive(Clone, Default)]
 struct Fired(Arc<Mutex<BTreeSet<(&'static str, &'static str)>>>);

@@ -1,0 +1,1 @@
+hookpoint::extensions!("_functions");

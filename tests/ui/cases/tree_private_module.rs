@@ -1,0 +1,3 @@
+hookpoint::extensions!("trees/private_module");
+
+fn main() {}

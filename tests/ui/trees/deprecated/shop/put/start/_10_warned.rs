@@ -1,0 +1,2 @@
+#[hookpoint::extension]
+fn warned() {}

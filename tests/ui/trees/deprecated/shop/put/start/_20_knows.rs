@@ -1,0 +1,3 @@
+#[hookpoint::extension]
+#[allow(deprecated)]
+fn knows() {}
