@@ -15,12 +15,23 @@ from hookpoint import _link, host
 from hookpoint._link import HostError
 
 _F = TypeVar("_F", bound=Callable[..., Any])
+_Fail = TypeVar("_Fail", bound="Fail")
 
 __all__ = ["Fail", "HostError", "Return", "Set", "data_dir", "extension", "host", "register_callback", "settings"]
 
 
-class Fail(Exception):
-    """Raise this to fail the call. Its message becomes the call's error."""
+class Fail(BaseException):
+    """Raise this to fail the call. Its message becomes the call's error.
+
+    Only a handler that names `Fail`, or a subclass, takes the refusal back. `except Exception` does not catch it, and
+    after a bare `except` the call still fails.
+    """
+
+    def __new__(cls: type[_Fail], /, *arguments: Any, **options: Any) -> _Fail:
+        # Not in `__init__`, which a subclass may replace without calling it.
+        refusal = super().__new__(cls, *arguments)
+        _link.announce(refusal)
+        return refusal
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Fail) and str(self) == str(other)
@@ -34,6 +45,7 @@ class Return:
 
     def __init__(self, value: object = None) -> None:
         self.value = value
+        _link.announce(self)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Return) and self.value == other.value
@@ -51,6 +63,7 @@ class Set:
 
     def __init__(self, /, **arguments: object) -> None:
         self.arguments = arguments
+        _link.announce(self)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Set) and self.arguments == other.arguments

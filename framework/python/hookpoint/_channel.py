@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from hookpoint import HostError
+from hookpoint._verdicts import Made
 
 Json = dict[str, Any]
 encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, ensure_ascii=False).encode
@@ -53,6 +54,7 @@ class Call:
     def __init__(self, channel: Channel, line: bytes) -> None:
         self.channel, self.is_urgent, self.request = channel, line.startswith(b"!"), json.loads(line.lstrip(b"!"))
         self.cancel: Callable[[], object] = lambda: None
+        self.made: list[Made] = []
         channel.call = self
 
     def ask(self, function: str, argument: object, read: Callable[[Channel], bytes]) -> Any:

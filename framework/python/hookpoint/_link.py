@@ -16,6 +16,13 @@ class Link:
 
 
 link: Link | None = None
+# The worker sets this, to learn of each `Set`, `Return` and `Fail` as it is made.
+on_verdict: Callable[[object], None] | None = None
+
+
+def announce(verdict: object) -> None:
+    if on_verdict:
+        on_verdict(verdict)
 
 
 def current() -> Link:

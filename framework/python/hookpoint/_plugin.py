@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import importlib.machinery
 import inspect
@@ -16,6 +17,7 @@ from typing import Any
 
 import hookpoint
 from hookpoint._channel import Json, encode
+from hookpoint._verdicts import Made, forgotten, refusals, swallowed
 
 PLUGIN = os.path.join(sys.argv[1], "")
 LONGEST_CAUSE = 2000
@@ -36,10 +38,12 @@ class Callee:
         parameters = inspect.signature(function).parameters.values()
         if any(parameter.kind is parameter.POSITIONAL_ONLY for parameter in parameters):
             raise TypeError("parameters are picked by name, so none can be positional-only")
+        # What `functools.partial` has bound looks like a default, but is not asked of the host.
+        bound = function.keywords if isinstance(function, functools.partial) else {}
         named = [
             parameter
             for parameter in parameters
-            if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+            if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD) and parameter.name not in bound
         ]
         self.function = function
         self.names = {host_name(parameter.name): parameter.name for parameter in named}
@@ -84,6 +88,10 @@ def within_plugin(path: str | None) -> str | None:
 
 def describe(error: BaseException) -> tuple[str | None, str]:
     """Returns the innermost file and line in the plugin's own code, and the error's text."""
+    # Python wraps a `StopIteration` that leaves a generator or a coroutine, such as the one that runs the extension.
+    stop = error.__cause__
+    if isinstance(stop, (StopIteration, StopAsyncIteration)) and str(error).endswith(f" raised {type(stop).__name__}"):
+        error = stop
     places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
     text = str(error)
     if isinstance(error, SyntaxError):
@@ -107,7 +115,16 @@ def settled(returned: object) -> Generator[object, object, object]:
     return (yield returned) if returned is not None and inspect.isawaitable(returned) else returned
 
 
-def conclude(outcome: BaseException) -> bytes:
+def check_verdicts(made: list[Made], returned: object) -> None:
+    """Ends the call's steps if the extension has forgotten to return or raise a verdict."""
+    if lost := forgotten(made, returned):
+        verb = "raise" if isinstance(lost.verdict, hookpoint.Fail) else "return"
+        file = within_plugin(lost.code.co_filename)
+        place = f", at {file}:{lost.line}" if file else ""
+        raise Answered({"broken": f"made {type(lost.verdict).__name__}(…) and did not {verb} it{place}"})
+
+
+def encode_outcome(outcome: BaseException) -> bytes:
     if isinstance(outcome, Answered):
         return outcome.line
     if isinstance(outcome, hookpoint.Fail):
@@ -122,8 +139,10 @@ class Plugin:
     def __init__(self) -> None:
         self.extensions: list[tuple[Callee, Callee | None]] = []
         self.calls: dict[int, Json] = {}
+        # Each `Fail` that the plugin made as it loaded, which any call may raise.
+        self.constants: list[hookpoint.Fail] = []
 
-    def load(self, request: Json) -> Json:
+    def load(self, request: Json, made: list[Made]) -> Json:
         adapters: Json = {}
         for name in request["host_modules"]:
             adapters.update(getattr(importlib.import_module(name), "ADAPTERS", {}))
@@ -146,6 +165,7 @@ class Plugin:
                 self.extensions.append(pair)
                 manifest["extensions"].append({**self.declaration(function, pair, path), "target": target, **options})
         hookpoint._declared = None
+        self.constants = [refusal for refusal in refusals(made) if refusal.__traceback__ is None]
         return manifest
 
     @staticmethod
@@ -164,31 +184,41 @@ class Plugin:
             "file": file or loading,
             "line": code.co_firstlineno if code and file else 1,
             "name": getattr(function, "__name__", "callback").lstrip("_"),
-            "parameters": [name for callee in callees for name in callee.names],
+            "parameters": [*pair[0].names, *(name for name in callees[-1].names if name != "returned")],
             "required": pair[0].required + [name for name in callees[-1].required if name != "returned"],
             "takes_all": pair[0].takes_all,
         }
 
-    def answer(self, request: Json) -> bytes | Coroutine[Any, Any, bytes]:
-        """The answer, or a coroutine that gives it if the extension has returned something to await."""
+    def answer(self, request: Json, made: list[Made]) -> bytes | Coroutine[Any, Any, bytes]:
+        """The answer, or a coroutine that gives it if the extension has returned something to await.
+
+        The worker adds to `made` each verdict that the extension makes.
+        """
         for number in request.get("ended", ()):
             self.calls.pop(number, None)
         ErrorStream.latest = ""
-        steps = self.call(request)
+        steps = self.call(request, made)
         try:
-            return self.await_steps(steps, next(steps))
+            return self.await_steps(steps, next(steps), made)
         except BaseException as outcome:
-            return conclude(outcome)
+            return self.conclude(outcome, made)
 
-    @staticmethod
-    async def await_steps(steps: Steps, awaitable: Any) -> bytes:
+    async def await_steps(self, steps: Steps, awaitable: Any, made: list[Made]) -> bytes:
         try:
             while True:
                 awaitable = steps.send(await awaitable)
         except BaseException as outcome:
-            return conclude(outcome)
+            return self.conclude(outcome, made)
 
-    def call(self, request: Json) -> Steps:
+    def conclude(self, outcome: BaseException, made: list[Made]) -> bytes:
+        if not isinstance(outcome, hookpoint.Fail):
+            outcome = swallowed(refusals(made) + self.constants) or outcome
+        # The traceback is what shows that a call has raised one of these.
+        for constant in self.constants:
+            constant.__traceback__ = None
+        return encode_outcome(outcome)
+
+    def call(self, request: Json, made: list[Made]) -> Steps:
         values = request["args"]
         if request["phase"] == "end":
             values["result"], values["error"] = request["result"], request["error"]
@@ -198,6 +228,8 @@ class Plugin:
 
         function, adapter = self.extensions[request["id"]]
         returned = yield from settled(function(values))
+        if made:
+            check_verdicts(made, returned)
         if adapter and not isinstance(returned, (hookpoint.Set, hookpoint.Return)):
             returned = yield from settled(adapter({**values, "returned": returned}))
 

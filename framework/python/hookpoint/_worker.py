@@ -31,6 +31,7 @@ sys.path.insert(0, os.path.dirname(os.path.dirname(__file__)))
 from hookpoint import HostError, _link  # noqa: E402
 from hookpoint._channel import Call, Channel, encode  # noqa: E402
 from hookpoint._plugin import ErrorStream, Plugin  # noqa: E402
+from hookpoint._verdicts import Made  # noqa: E402
 
 # How long a call that is not urgent waits for the main thread, while that thread waits for a host function.
 PATIENCE = 0.1
@@ -105,7 +106,7 @@ class Worker:
     def serve(self, call: Call, begin: Callable[[Call, Coroutine[Any, Any, bytes]], None]) -> None:
         token = CURRENT.set(call)
         try:
-            answer = self.plugin.answer(call.request) if "id" in call.request else self.load(call.request)
+            answer = self.plugin.answer(call.request, call.made) if "id" in call.request else self.load(call)
             if isinstance(answer, bytes):
                 self.finish(call, answer)
             else:
@@ -113,14 +114,16 @@ class Worker:
         finally:
             CURRENT.reset(token)
 
-    def load(self, request: dict[str, Any]) -> bytes:
+    def load(self, call: Call) -> bytes:
+        request = call.request
         if request["requirements"] is not None:
             missing = importlib.import_module("hookpoint._requirements").first_missing(request["requirements"])
             if missing:
                 return encode({"missing": missing}).encode(errors="replace")
         functions = {name: functools.partial(self.call_host, name) for name in request["functions"]}
         _link.link = _link.Link(request["settings"], os.environ["HOOKPOINT_DATA_DIR"], functions)
-        return encode(self.plugin.load(request)).encode(errors="replace")
+        _link.on_verdict = self.note_verdict
+        return encode({"manifest": self.plugin.load(request, call.made)}).encode(errors="replace")
 
     def finish(self, call: Call, answer: bytes) -> None:
         call.answer(answer)
@@ -152,9 +155,17 @@ class Worker:
         loop.call_soon(lambda: None if task.done() else call.channel.write(b'"suspended"'))
         return task
 
-    def call_host(self, function: str, argument: object) -> Any:
+    def current_call(self) -> Call | None:
         # A thread that the plugin starts itself has no context, and is taken to work for the running `def`.
-        call = CURRENT.get(self.on_main_thread)
+        return CURRENT.get(self.on_main_thread)
+
+    def note_verdict(self, verdict: object) -> None:
+        call = self.current_call()
+        if call and call.channel.call is call:
+            call.made.append(Made(verdict))
+
+    def call_host(self, function: str, argument: object) -> Any:
+        call = self.current_call()
         if call is None:
             raise HostError("a host function can be called only during a call, or while the plugin loads")
         is_main = threading.current_thread() is threading.main_thread()

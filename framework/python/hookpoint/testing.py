@@ -22,7 +22,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from hookpoint import _link
+from hookpoint import Fail, _link
 
 __all__ = ["FakeHost", "fake_host", "load"]
 
@@ -64,7 +64,7 @@ def fake_host(
                 return _through_json(function(_through_json(value)))
             except AssertionError:
                 raise
-            except Exception as error:
+            except (Exception, Fail) as error:
                 raise _link.HostError(str(error)) from error
 
         return call

@@ -9,7 +9,8 @@ use std::sync::{Arc, Mutex};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::catalogue::Catalogue;
+use super::catalogue::{Catalogue, Recheck};
+use super::faults::Faults;
 use super::host::{Host, Options};
 use super::trust::project;
 use super::{Function, Notice, NoticeKind, PluginError, Plugins, identifier, nearest};
@@ -157,10 +158,10 @@ impl Builder {
 
     /// Gives settings to the plugin of this name, in either tier. No other plugin sees them.
     ///
-    /// A plugin that is given no settings gets an empty object.
+    /// A plugin that is given no settings gets an empty object. A date or time of the crate `toml` becomes its text.
     pub fn settings(mut self, plugin: impl Into<String>, settings: impl Serialize) -> Self {
         let plugin = plugin.into();
-        match serde_json::to_value(settings) {
+        match super::settings::to_json(settings) {
             Ok(settings) => drop(self.options.settings.insert(plugin, settings)),
             Err(error) => self.mistakes.push(format!("the settings of `{plugin}` have no JSON form: {error}")),
         }
@@ -237,7 +238,9 @@ impl Builder {
 
     /// Lets the host run although a plugin has a fault, and so perhaps without one of its users' guards.
     ///
-    /// This is for a host that checks [`Plugins::faults`] itself, and decides what may go on.
+    /// This is for a host that checks [`Plugins::load_faults`] itself, and decides what may go on. Otherwise a fault
+    /// makes [`load`](Self::load) fail, and one that arises later makes every point that a plugin could guard refuse
+    /// its calls.
     pub fn tolerate_faults(mut self) -> Self {
         self.options.tolerates_faults = true;
         self
@@ -246,6 +249,16 @@ impl Builder {
     /// Undoes [`tolerate_faults`](Self::tolerate_faults). This is the default.
     pub fn fail_on_faults(mut self) -> Self {
         self.options.tolerates_faults = false;
+        self
+    }
+
+    /// Leaves out, for up to a minute, an observer that keeps failing or has run out of time.
+    ///
+    /// An observer is a plugin's extension on a point that cannot fail. By default it gets every call, however often it
+    /// has broken. Rest observers only if no result depends on them, as when they merely display events. The listener
+    /// then gets one notice for each pause, and [`Plugins::retry_observers`] ends the pause early.
+    pub fn rest_failing_observers(mut self) -> Self {
+        self.options.rests_observers = true;
         self
     }
 
@@ -278,17 +291,18 @@ impl Builder {
             user_dir,
             project_link,
             observer_retries: AtomicU64::new(0),
+            faults: Faults::default(),
             options: self.options,
         });
-        let faults = Arc::default();
-        let catalogue = Arc::new(Mutex::new(Catalogue::new(Arc::clone(&host), Arc::clone(&faults))));
-        let plugins = Plugins { watcher: Mutex::default(), catalogue, faults, host };
-        plugins.reload()?;
+        let catalogue = Arc::new(Mutex::new(Catalogue::new(Arc::clone(&host))));
+        let plugins = Plugins { watcher: Mutex::default(), catalogue, host };
+        plugins.read_folders(Recheck::First)?;
         // A host with no listener may never check for faults, and a guard that did not load must not go unnoticed.
         if plugins.host.options.listener.is_none() && !plugins.host.options.is_dormant {
             let listed = plugins.list();
             listed.iter().for_each(|plugin| plugins.host.tell_of(plugin));
-            for fault in plugins.faults().iter().filter(|fault| !listed.iter().any(|it| it.faults.contains(fault))) {
+            for fault in plugins.load_faults().iter().filter(|fault| !listed.iter().any(|it| it.faults.contains(fault)))
+            {
                 plugins.host.notify(NoticeKind::Fault, "plugins", fault);
             }
         }

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::thread;
 
 use super::host::Host;
 use super::layout::Layout;
 use super::load::{self, Extent, Loaded};
 use super::trust::{Disabled, Snapshot, Store, is_absent};
-use super::{NoticeKind, PluginError, PluginInfo, Status, lock};
+use super::{NoticeKind, PluginError, PluginInfo, Status, barrier};
 use crate::{Handle, Tier};
 
 /// How many plugins start side by side.
@@ -23,13 +23,13 @@ pub(super) struct Catalogue {
     plugins: BTreeMap<Key, Plugin>,
     /// The error, if the project's trusted plugins could not be read from the trust store.
     store_error: Option<PluginError>,
-    /// What [`Plugins::faults`](super::Plugins::faults) returns.
-    faults: Arc<Mutex<Vec<String>>>,
     host: Arc<Host>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Recheck {
+    /// All plugins, for the first time. If a fault is not tolerated, nothing is attached.
+    First,
     All,
     /// Only the user's plugins. Saving one of the user's files must not detach a project's running guard.
     User,
@@ -51,8 +51,8 @@ enum Standing<'a> {
 }
 
 impl Catalogue {
-    pub fn new(host: Arc<Host>, faults: Arc<Mutex<Vec<String>>>) -> Self {
-        Self { handle: Handle::EMPTY, plugins: BTreeMap::new(), store_error: None, faults, host }
+    pub fn new(host: Arc<Host>) -> Self {
+        Self { handle: Handle::EMPTY, plugins: BTreeMap::new(), store_error: None, host }
     }
 
     pub fn list(&self) -> Vec<PluginInfo> {
@@ -66,12 +66,21 @@ impl Catalogue {
         faults.extend(self.store_error.iter().map(|error| format!("cannot tell which plugins are trusted: {error}")));
         faults.extend(plugins.values().flat_map(|plugin| plugin.info.faults.clone()));
 
+        let loaded = plugins.values().flat_map(|plugin| &plugin.loaded);
+        let mut entries = Vec::from_iter(loaded.flat_map(|loaded| loaded.entries.clone()));
+        if let Some(fault) = faults.first().filter(|_| !self.host.options.tolerates_faults) {
+            if recheck == Recheck::First {
+                return Err(PluginError::new(faults.join("\n")));
+            }
+            entries.extend(barrier::entries(&self.host, fault));
+        }
+
         // Publish new faults before detaching their guards, and clear old faults only after attaching theirs again.
-        lock(&self.faults).extend(faults.clone());
-        self.handle.replace(
-            plugins.values().flat_map(|plugin| &plugin.loaded).flat_map(|loaded| loaded.entries.clone()).collect(),
-        );
-        *lock(&self.faults) = faults;
+        if !faults.is_empty() {
+            self.host.faults.set_of_loading(faults.clone());
+        }
+        self.handle.replace(entries);
+        self.host.faults.set_of_loading(faults);
 
         let before = std::mem::replace(&mut self.plugins, examined?);
         if recheck == Recheck::User {
@@ -98,7 +107,7 @@ impl Catalogue {
     fn examine_tiers(&mut self, recheck: Recheck) -> Result<BTreeMap<Key, Plugin>, PluginError> {
         let users = self.host.folders(Tier::User)?;
         let mut plugins = match recheck {
-            Recheck::All => self.examine_project()?,
+            Recheck::First | Recheck::All => self.examine_project()?,
             Recheck::User => self.plugins.clone().into_iter().filter(|((tier, _), _)| *tier == Tier::Project).collect(),
         };
         let disabled = self.disabled_among(&users)?;
@@ -150,7 +159,10 @@ impl Catalogue {
             thread::scope(|threads| {
                 let started = Vec::from_iter(batch.iter().map(|(name, folder)| {
                     let standing = standing(name);
-                    threads.spawn(move || ((tier, name.clone()), self.examine(tier, name, folder, standing)))
+                    threads.spawn(move || {
+                        barrier::exempt_this_thread();
+                        ((tier, name.clone()), self.examine(tier, name, folder, standing))
+                    })
                 }));
                 examined.extend(
                     started

@@ -9,6 +9,7 @@ use std::{fs, io};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::faults::Faults;
 use super::functions::Functions;
 use super::trust::{Snapshot, is_absent};
 use super::{Notice, NoticeKind, PluginError, PluginInfo, Status};
@@ -25,6 +26,7 @@ pub(super) struct Host {
     pub project_link: Option<PathBuf>,
     /// How often [`Plugins::retry_observers`](super::Plugins::retry_observers) has been called.
     pub observer_retries: AtomicU64,
+    pub faults: Faults,
     pub options: Options,
 }
 
@@ -47,6 +49,7 @@ pub(super) struct Options {
     pub is_sandboxed_only: bool,
     pub is_dormant: bool,
     pub tolerates_faults: bool,
+    pub rests_observers: bool,
     /// What a user types before `install NAME`.
     pub command: Option<String>,
     pub listener: Option<Listener>,

@@ -177,21 +177,25 @@ impl Loader<'_> {
     fn declared(&mut self, target: Target, info: ExtensionInfo, started: &Started, id: usize) -> Result<(), String> {
         let declared = &started.manifest.extensions[id];
         let (key, place) = (target.site.key(), declared.place());
+        if declared.guard && target.phase == Phase::End {
+            return Err(format!("{place}: a guard belongs at `start`"));
+        }
+        if declared.guard && !target.site.meta.result.can_fail {
+            return Err(format!("{place}: `{key}` cannot fail, so a guard could not refuse its calls"));
+        }
+
         let offered = || target.parameters().chain(["call"]).filter(|name| started.language.offers(name));
         for unknown in declared.parameters.iter().filter(|name| !offered().any(|offered| offered == *name)) {
             let (cause, seems_a_mistake) = target.lacks(unknown, &declared.parameters);
             if declared.required.contains(unknown) {
                 return Err(format!("{place}: {cause}"));
             }
-            if declared.guard && seems_a_mistake {
-                self.warn(&format!("{place}: this guard only ever sees its default for `{unknown}`: {cause}"));
+            if declared.guard {
+                return Err(format!("{place}: this guard would only ever see its default for `{unknown}`: {cause}"));
             }
-        }
-        if declared.guard && target.phase == Phase::End {
-            return Err(format!("{place}: a guard belongs at `start`"));
-        }
-        if declared.guard && !target.site.meta.result.can_fail {
-            return Err(format!("{place}: `{key}` cannot fail, so a guard could not refuse its calls"));
+            if seems_a_mistake {
+                self.warn(&format!("{place}: this extension only ever sees its default for `{unknown}`: {cause}"));
+            }
         }
 
         let is_asked = |name: &&str| declared.takes_all || declared.parameters.iter().any(|asked| asked == name);
@@ -211,7 +215,9 @@ impl Loader<'_> {
     /// An extension that did not load may have been a guard, so a stand-in is attached that fails the point's calls.
     fn broken(&mut self, target: Target, info: ExtensionInfo, cause: &str) {
         self.fault(cause);
-        self.attach(target, info, Err(cause.to_owned()), false);
+        // Only a guard still runs after an extension of a `first` point has returned.
+        let guard = target.phase == Phase::Start && target.site.meta.result.can_fail && !info.optional;
+        self.attach(target, ExtensionInfo { guard, ..info }, Err(cause.to_owned()), false);
     }
 
     fn attach(

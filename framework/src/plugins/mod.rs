@@ -18,10 +18,12 @@
 #[cfg(not(unix))]
 compile_error!("the `plugins` feature of hookpoint needs a Unix system");
 
+mod barrier;
 mod builder;
 mod catalogue;
 #[cfg(feature = "clap")]
 mod command;
+mod faults;
 mod functions;
 mod host;
 mod identifier;
@@ -33,6 +35,7 @@ mod observer;
 mod report;
 mod responder;
 mod runtime;
+mod settings;
 mod target;
 mod trust;
 mod watch;
@@ -63,8 +66,6 @@ pub struct Plugins {
     // Declared first, so that no reload begins while the other fields are dropped.
     watcher: Mutex<Option<watch::Watcher>>,
     catalogue: Arc<Mutex<Catalogue>>,
-    /// Kept apart from the catalogue, which is locked for as long as a reload takes.
-    faults: Arc<Mutex<Vec<String>>>,
     host: Arc<Host>,
 }
 
@@ -85,12 +86,22 @@ impl Plugins {
         lock(&self.catalogue).list()
     }
 
+    /// Lists all that has kept plugins from doing their work: the [load faults](Self::load_faults), and then each
+    /// extension that has broken on a call, with a count of such calls and the first cause.
+    ///
+    /// A point that cannot fail goes on without an extension that breaks, so check this before you report that a job
+    /// has succeeded. Calls are counted from the last [`reload`](Self::reload), or else from the start.
+    pub fn faults(&self) -> Vec<String> {
+        [self.load_faults(), self.host.faults.of_calls()].concat()
+    }
+
     /// Lists every reason why a guard that the user relies on may be absent or out of date.
     ///
     /// These are the [faults of each plugin](PluginInfo::faults), a trust store that cannot be read, and the error of
-    /// the last reload. This method never waits for a reload, so a host can check it before each call.
-    pub fn faults(&self) -> Vec<String> {
-        lock(&self.faults).clone()
+    /// the last reload. A guard that breaks on a call is not among them, since it refuses that call itself. This method
+    /// never waits for a reload, so a host can check it before each call.
+    pub fn load_faults(&self) -> Vec<String> {
+        self.host.faults.of_loading()
     }
 
     /// Reads a project's plugin, for the user to look at before they trust it. None of its code runs.
@@ -177,35 +188,32 @@ impl Plugins {
 
     /// Reads both folders again, and updates the loaded plugins to match.
     ///
-    /// If a user's plugin no longer loads, its previous version keeps running.
+    /// If a user's plugin no longer loads, its previous version stays attached. While any plugin has a
+    /// [load fault](Self::load_faults), every point that a plugin could guard refuses its calls, unless the host
+    /// [tolerates faults](Builder::tolerate_faults).
+    ///
+    /// The count of calls on which extensions [broke](Self::faults) begins again.
     ///
     /// # Errors
     ///
-    /// Fails if the user's folder of plugins or the list of disabled plugins cannot be read, and everything then stays
-    /// as it was. Also fails if the host [is interrupted](Builder::interrupt_when) or, unless it
-    /// [tolerates faults](Builder::tolerate_faults), if any fault remains after the reload.
+    /// Fails if the user's folder of plugins or the list of disabled plugins cannot be read, and the same plugins then
+    /// stay attached. Also fails if the host [is interrupted](Builder::interrupt_when) or, unless it
+    /// [tolerates faults](Builder::tolerate_faults), if a load fault remains after the reload.
     pub fn reload(&self) -> Result<(), PluginError> {
-        self.refresh()?;
-        match self.faults() {
-            _ if self.host.is_interrupted() => Err(PluginError::new("interrupted while loading plugins")),
-            faults if !self.host.options.tolerates_faults && !faults.is_empty() => {
-                Err(PluginError::new(faults.join("\n")))
-            }
-            _ => Ok(()),
-        }
+        self.host.faults.forget_calls();
+        self.read_folders(Recheck::All)
     }
 
-    /// Resumes calling the observers that were suspended because they kept failing.
+    /// Resumes calling the observers that are [resting](Builder::rest_failing_observers).
     ///
-    /// An observer is a plugin's extension on a point that cannot fail. One that keeps failing is left out for up to a
-    /// minute. Call this when a new piece of work begins, to end that pause early.
+    /// Call this when a new piece of work begins, to end their pause early.
     pub fn retry_observers(&self) {
         self.host.observer_retries.fetch_add(1, Relaxed);
     }
 
     /// From now on, reloads the user's plugins when their files change.
     ///
-    /// This does nothing if the user's `plugins` folder does not exist.
+    /// A fault has the same effect as after [`reload`](Self::reload). The user's `plugins` folder need not exist yet.
     ///
     /// # Errors
     ///
@@ -213,7 +221,7 @@ impl Plugins {
     pub fn watch(&self) -> Result<(), PluginError> {
         let mut watcher = lock(&self.watcher);
         if watcher.is_none() {
-            *watcher = watch::start(&self.host, Arc::downgrade(&self.catalogue))?;
+            *watcher = Some(watch::start(&self.host, Arc::downgrade(&self.catalogue))?);
         }
         Ok(())
     }
@@ -283,6 +291,15 @@ impl Plugins {
         let installed = refusal.map_or_else(|| Source::new(&self.host, tier, name, &snapshot).install(), Err);
         installed.map_err(|cause| PluginError::new(format!("plugin `{name}`: {cause}")))?;
         self.refresh()
+    }
+
+    fn read_folders(&self, recheck: Recheck) -> Result<(), PluginError> {
+        lock(&self.catalogue).refresh(recheck)?;
+        match self.load_faults() {
+            _ if self.host.is_interrupted() => Err(PluginError::new("interrupted while loading plugins")),
+            faults if faults.is_empty() || self.host.options.tolerates_faults => Ok(()),
+            faults => Err(PluginError::new(faults.join("\n"))),
+        }
     }
 
     /// Reloads without failing on faults, since a change to one plugin has succeeded whatever faults the others have.

@@ -1,7 +1,7 @@
-//! Leaving out an observer that keeps failing.
+//! Leaving out an observer that keeps failing, for a host that has asked for that.
 //!
-//! An observer is an extension of a point that cannot fail. It cannot refuse a call, and is skipped when it fails
-//! anyway, so leaving it out never lets through a call that should have been refused.
+//! An observer is an extension of a point that cannot fail. It cannot refuse a call, so leaving it out never lets
+//! through a call that should have been refused. It can change a result, though, which is why the host must choose.
 
 use std::time::{Duration, Instant};
 

@@ -28,10 +28,12 @@ struct State {
     /// How messages name the extension.
     described: String,
     is_guard: bool,
+    /// Whether a call goes on if the extension breaks.
+    is_skipped_if_broken: bool,
     /// The code to call, or the reason why it did not load.
     code: Result<Code, String>,
-    /// The record of recent failures. It is `None` if the point can fail: any extension there might refuse a call, so
-    /// it is never left out.
+    /// The record of recent failures. It is `None` unless the host rests observers, and also if the point can fail,
+    /// since any extension there might refuse a call.
     as_observer: Option<Mutex<Record>>,
     /// Whether the extension has hung since the host was interrupted.
     has_hung: AtomicBool,
@@ -49,13 +51,15 @@ impl Extension {
         code: Result<Code, String>,
     ) -> Self {
         let path = info.file.split_once('/').map_or(&*info.file, |(_, path)| path);
+        let can_fail = target.site.meta.result.can_fail;
         Self(Arc::new(State {
             host: Arc::clone(host),
             plugin: plugin.to_owned(),
             described: format!("plugin `{plugin}`: `{}` ({path}:{})", info.name, info.line),
             is_guard: info.guard,
+            is_skipped_if_broken: info.optional || !can_fail,
             code,
-            as_observer: (!target.site.meta.result.can_fail).then(Mutex::default),
+            as_observer: (host.options.rests_observers && !can_fail).then(Mutex::default),
             has_hung: AtomicBool::new(false),
             owes_notice: AtomicBool::new(info.guard && !info.optional),
         }))
@@ -67,6 +71,9 @@ impl State {
     fn callee(&self) -> Result<&Code, Answer> {
         let retries = self.host.observer_retries.load(Relaxed);
         if self.as_observer.as_ref().is_some_and(|record| !lock(record).admit(retries, Instant::now())) {
+            if self.code.is_ok() {
+                self.host.faults.count_left_out(&self.described);
+            }
             return Err(Ok(Changes::default()));
         }
         // An interrupted host may make many more calls as it cleans up, and must not wait for each.
@@ -80,9 +87,12 @@ impl State {
 
     fn conclude(&self, reply: Reply) -> Answer {
         let answer = self.answer_to(reply);
-        if let Err(Rejection::Broken(cause)) = &answer
-            && self.owes_notice.swap(false, Relaxed)
-        {
+        let Err(Rejection::Broken(cause)) = &answer else { return answer };
+        // A call that goes on is counted when it is reported.
+        if !self.is_skipped_if_broken {
+            self.host.faults.count_broken(&self.described, cause);
+        }
+        if self.owes_notice.swap(false, Relaxed) {
             let text = format!("{} {cause}; a guard that breaks refuses the call", self.described);
             self.host.notify(NoticeKind::Fault, &self.plugin, &text);
         }
@@ -128,15 +138,21 @@ impl Responder for Extension {
     }
 
     fn report(&self, call: &Call, _: &Entry, error: &ExtensionError) {
-        let State { host, plugin, described, as_observer, .. } = &*self.0;
+        let State { host, plugin, described, as_observer, code, .. } = &*self.0;
+        let error = error.to_string();
+        let cause = match error.strip_prefix(described) {
+            Some(cause) => cause.trim_start().to_owned(),
+            None => format!("tried to fail `{}`, which cannot fail: {error}", call.key()),
+        };
+        // An extension that did not load is a fault already.
+        if code.is_ok() {
+            host.faults.count_broken(described, &cause);
+        }
         let consequence =
             as_observer.as_ref().map_or(Some("it was skipped"), |record| lock(record).fail(Instant::now()));
-        let Some(consequence) = consequence else { return };
-        let text = match error.to_string().starts_with(described) {
-            true => format!("{error}; {consequence}"),
-            false => format!("{described} tried to fail `{}`, which cannot fail: {error}; {consequence}", call.key()),
-        };
-        host.notify(NoticeKind::Fault, plugin, &text);
+        if let Some(consequence) = consequence {
+            host.notify(NoticeKind::Fault, plugin, &format!("{described} {cause}; {consequence}"));
+        }
     }
 }
 

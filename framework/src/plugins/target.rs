@@ -82,7 +82,8 @@ impl Target {
     pub fn lacks(self, name: &str, taken: &[String]) -> (String, bool) {
         let candidates = self.parameters().chain(["call"]).filter(|offered| !taken.iter().any(|it| it == offered));
         let (withheld, hint) = (self.why_withheld(name), nearest(name, candidates));
-        let seems_a_mistake = withheld.is_some() || !hint.is_empty();
+        // One function may serve both phases, with a default for what only the end has.
+        let seems_a_mistake = (withheld.is_some() || !hint.is_empty()) && !matches!(name, "result" | "error");
         (format!("{self} {}", withheld.unwrap_or_else(|| format!("has no parameter `{name}`{hint}"))), seems_a_mistake)
     }
 

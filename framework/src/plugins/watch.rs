@@ -1,5 +1,6 @@
 //! Reloading the user's plugins when their files change.
 
+use std::path::Path;
 use std::sync::{Arc, Mutex, Weak, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -23,26 +24,12 @@ pub(super) struct Watcher {
     thread: Option<JoinHandle<()>>,
 }
 
-pub(super) fn start(host: &Arc<Host>, catalogue: Weak<Mutex<Catalogue>>) -> Result<Option<Watcher>, PluginError> {
+pub(super) fn start(host: &Arc<Host>, catalogue: Weak<Mutex<Catalogue>>) -> Result<Watcher, PluginError> {
     let folder = host.user_dir.join("plugins");
-    if !folder.is_dir() {
-        return Ok(None);
-    }
     let (signals, received) = mpsc::channel();
     let changes = signals.clone();
-    let watch = move || -> notify::Result<RecommendedWatcher> {
-        let changes = changes.clone();
-        // Ignore access events, since our own reading of the files causes them.
-        let on_event = move |event: notify::Result<Event>| {
-            if !event.is_ok_and(|event| event.kind.is_access()) {
-                let _ = changes.send(Signal::Changed);
-            }
-        };
-        let mut watcher = notify::recommended_watcher(on_event)?;
-        watcher.watch(&folder, RecursiveMode::Recursive).map(|()| watcher)
-    };
-    let mut watcher = watch()
-        .map_err(|error| PluginError::new(format!("cannot watch {}/plugins: {error}", host.user_dir.display())))?;
+    let mut watcher = watch(&folder, changes.clone())
+        .map_err(|error| PluginError::new(format!("cannot watch {}: {error}", folder.display())))?;
 
     let host = Arc::clone(host);
     let thread = thread::spawn(move || {
@@ -50,14 +37,37 @@ pub(super) fn start(host: &Arc<Host>, catalogue: Weak<Mutex<Catalogue>>) -> Resu
             while let Ok(signal) = received.recv_timeout(QUIET) {
                 let Signal::Changed = signal else { return };
             }
-            // A new watcher finds the targets of any links that were added.
-            watcher = watch().unwrap_or(watcher);
+            // A new watcher finds the targets of any links that were added, and a folder that has come or gone.
+            watcher = watch(&folder, changes.clone()).unwrap_or(watcher);
             if let Some(Err(error)) = catalogue.upgrade().map(|catalogue| lock(&catalogue).refresh(Recheck::User)) {
                 host.notify(NoticeKind::Fault, "plugins", &error.to_string());
             }
         }
     });
-    Ok(Some(Watcher { signals, thread: Some(thread) }))
+    Ok(Watcher { signals, thread: Some(thread) })
+}
+
+/// Watches all that is in `folder` or, while it does not exist, the place where the next part of its path will appear.
+fn watch(folder: &Path, changes: mpsc::Sender<Signal>) -> notify::Result<RecommendedWatcher> {
+    let awaited = folder.ancestors().take_while(|path| !path.is_dir()).last();
+    let awaited_name = awaited.and_then(Path::file_name).map(ToOwned::to_owned);
+    let is_relevant = move |event: Event| {
+        let is_awaited = |name| event.paths.iter().any(|path| path.file_name() == Some(name));
+        // Our own reading of the files causes access events.
+        !event.kind.is_access() && awaited_name.as_deref().is_none_or(is_awaited)
+    };
+    let sender = changes.clone();
+    let mut watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
+        if event.ok().is_none_or(&is_relevant) {
+            let _ = sender.send(Signal::Changed);
+        }
+    })?;
+    match awaited.and_then(Path::parent) {
+        Some(parent) => watcher.watch(parent, RecursiveMode::NonRecursive)?,
+        None => watcher.watch(folder, RecursiveMode::Recursive)?,
+    }
+    // The folder may have appeared before the watch began.
+    if awaited.is_some_and(Path::is_dir) { watch(folder, changes) } else { Ok(watcher) }
 }
 
 impl Drop for Watcher {

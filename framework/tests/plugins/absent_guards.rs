@@ -248,6 +248,29 @@ fn an_extension_that_is_a_dangling_link_or_lost_its_run_bit_fails_its_point() {
     assert_refuses("no execute permission");
 }
 
+#[hookpoint::extensible(module = "till", first)]
+fn open_drawer() -> Result<u8, String> {
+    Ok(0)
+}
+
+#[test]
+fn a_guard_that_does_not_load_refuses_even_after_the_first_return() {
+    let registering =
+        "import hookpoint\nhookpoint.register_callback('till::open_drawer/start', lambda key: None, guard=True)";
+    for (path, source) in [
+        ("_functions/till/open_drawer/start/_50_no.py", "def ("),
+        ("_functions/till/open_drawer/start/_50_no.py", &guard()),
+        ("register_callbacks.py", registering),
+    ] {
+        let folders = Folders::new();
+        let answers = "#!/bin/sh\necho '{\"return\": 1}'";
+        folders.write("user/plugins/a/_functions/till/open_drawer/start/_10_answer.sh", answers);
+        folders.write(&format!("user/plugins/b/{path}"), source);
+        let _plugins = folders.load();
+        assert!(open_drawer().unwrap_err().contains("did not load"));
+    }
+}
+
 #[test]
 fn a_plugin_that_is_too_large_or_a_dangling_link_is_a_fault() {
     let folders = with_users_guard();
@@ -267,6 +290,7 @@ fn a_guard_that_does_not_load_or_names_what_the_host_renamed_is_a_fault() {
         ("register_callbacks.py", registering("'shop::buy/start', lambda: None"), "no point `shop::buy`"),
         ("register_callbacks.py", registering("'buying', lambda: None"), "no short name `buying`"),
         ("register_callbacks.py", registering("'shop::order/start', lambda goods: None"), "no parameter `goods`"),
+        ("register_callbacks.py", registering("'shop::order/start', lambda goods=(): None"), "no parameter `goods`"),
         ("_functions/shop/buy/start/_50_no.py", guard(), "no point `shop::buy`"),
     ] {
         let folders = with_users_guard();

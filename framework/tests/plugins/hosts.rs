@@ -48,6 +48,18 @@ fn a_second_python_module_joins_the_first() {
 }
 
 #[test]
+fn a_guard_may_have_an_adapter() {
+    let folders = Folders::new();
+    let source = "import hookpoint\nhookpoint.register_callback('ordering', lambda: 'no', guard=True)";
+    folders.write("user/plugins/a/register_callbacks.py", source);
+    let module =
+        "import hookpoint\ndef refuse(returned): raise hookpoint.Fail(returned)\nADAPTERS = {'ordering': refuse}";
+    let builder = folders.default_builder().short_name("ordering", "shop::order", Phase::Start);
+    let _plugins = builder.python_module("shop", module).load().unwrap();
+    assert_eq!(ordered().unwrap_err(), "no");
+}
+
+#[test]
 fn a_hosts_mistake_is_its_own_error_even_with_no_plugins() {
     let folders = Folders::new();
     let error = |builder: Builder| builder.load().unwrap_err().to_string();

@@ -73,6 +73,21 @@ fn a_plugin_whose_python_already_has_its_packages_needs_no_installation() {
     assert_eq!(ordered().unwrap(), "linked ran");
     drop(plugins);
 
+    let fitting = ["==1", "==1.0.*", "~=1.0", ">0.9,<1.0.1", "!=1.1", "===1.0", "(>=1) ; os_name == 'posix'"];
+    let others =
+        ["==2", "==1.1.*", "~=0.9", ">=1,<1.0", "!=1.*", ">1.0", ">=1.1rc1", ">1; os_name == 'posix'", " @ file:///a"];
+    for version in fitting.iter().chain(&others) {
+        folders.write("user/plugins/a/requirements.txt", &format!("teapot{version}"));
+        let faults = faults(&folders.builder().python(folders.path("python")).load().unwrap());
+        assert_eq!(
+            faults.iter().any(|fault| fault.contains("is not installed")),
+            others.contains(version),
+            "{version}"
+        );
+        assert_eq!(faults.is_empty(), fitting.contains(version), "{faults:?}");
+    }
+
+    folders.write("user/plugins/a/requirements.txt", "Teapot");
     let plugins = folders.builder().command_name("shop plugins").load().unwrap();
     assert_eq!(faults(&plugins), [format!("plugin `a`: requirements.txt: `Teapot` is not installed; {INSTALL}")]);
 }

@@ -13,10 +13,14 @@ mod host_options;
 mod hosts;
 mod install;
 mod interrupted;
+mod killed_host;
+mod late_faults;
 mod loading;
+mod lost_verdicts;
 #[cfg(feature = "luau")]
 mod luau;
 mod messages;
+mod numbers;
 mod observers;
 mod overlapping;
 #[cfg(feature = "schemas")]

@@ -29,11 +29,20 @@ fn a_parameter_that_is_withheld_is_not_said_to_be_absent() {
 }
 
 #[test]
-fn a_guard_whose_default_hides_a_mistake_is_warned_of() {
+fn a_guard_cannot_have_a_default_in_place_of_an_argument() {
     let guard = |parameters: &str| said_of(&format!("'shop::pay/start', lambda {parameters}: None, guard=True"));
-    assert!(guard("cent=0").starts_with("this guard only ever sees its default for `cent`"));
     assert!(guard("card=''").contains("hides `card`"));
-    assert_eq!([guard("cents, limit=5"), guard("cents, cent=1")], ["", ""]);
+    for (parameters, name) in [("cent=0", "cent"), ("amount=0", "amount"), ("cents, *, limit=5, **others", "limit")] {
+        assert!(guard(parameters).starts_with(&format!("this guard would only ever see its default for `{name}`")));
+    }
+    let bound = "'shop::pay/start', __import__('functools').partial(lambda cents, limit: None, limit=5), guard=True";
+    assert_eq!([guard("cents=0"), said_of(bound), said_of("'shop::pay/start', lambda amount=0: None")], ["", "", ""]);
+}
+
+#[test]
+fn another_extension_whose_default_hides_a_mistake_is_warned_of() {
+    assert!(said_of("'shop::pay/start', lambda cent=0: None").starts_with("this extension only ever sees its default"));
+    assert_eq!(said_of("'shop::pay/start', lambda result=None, error=None: None"), "");
 }
 
 #[test]

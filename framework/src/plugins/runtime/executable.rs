@@ -85,7 +85,8 @@ fn check(file: &File) -> Result<(), &'static str> {
 fn run(installed: &Installed, path: &str, request: &str, limit: Duration, turn: &mut Turn<'_>) -> Reply {
     let wait = &mut turn.wait;
     wait.may_begin()?;
-    let mut process = spawn(installed, path, request).map_err(|error| format!("cannot be run: {error}"))?;
+    let mut process =
+        spawn(installed, path, request).map_err(|error| format!("cannot be run: {error}"))?.ending_with_host();
     let deadline = Deadline::after(limit);
 
     let (stdout, (sender, receiver)) = (process.child.stdout.take().expect("it is piped"), mpsc::channel());

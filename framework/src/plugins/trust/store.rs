@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
+use rustix::fs::{FlockOperation, flock};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -47,6 +48,10 @@ pub fn is_absent(path: &Path) -> bool {
     is_unseen(path) && path.ancestors().find(|front| !is_unseen(front)).is_none_or(Path::exists)
 }
 
+fn set_lock(file: &File, operation: FlockOperation) -> io::Result<()> {
+    Ok(rustix::io::retry_on_intr(|| flock(file, operation))?)
+}
+
 pub trait Store: Default + Serialize + DeserializeOwned {
     const FILE_NAME: &str;
 
@@ -75,7 +80,7 @@ pub trait Store: Default + Serialize + DeserializeOwned {
         DirBuilder::new().recursive(true).mode(0o700).create(user_dir).map_err(PluginError::at(user_dir))?;
         let lock_path = user_dir.join("plugins.lock");
         let lock = File::create(&lock_path)
-            .and_then(|file| file.lock().map(|()| file))
+            .and_then(|file| set_lock(&file, FlockOperation::LockExclusive).map(|()| file))
             .map_err(PluginError::at(&lock_path))?;
 
         let mut contents = Self::read(user_dir)?;
@@ -88,7 +93,7 @@ pub trait Store: Default + Serialize + DeserializeOwned {
             file.persist(&path)?;
             // Unlock explicitly, since a child process that another thread is spawning shares the lock until it calls
             // `exec`.
-            lock.unlock()
+            set_lock(&lock, FlockOperation::Unlock)
         };
         write().map_err(PluginError::at(&path))
     }

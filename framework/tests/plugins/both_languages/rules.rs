@@ -141,7 +141,7 @@ fn a_file_that_does_not_load_fails_its_calls(language: Language) {
         let expected = format!("plugin `a`: {START}/_60_b.{}{cause}", language.pick(["py", "luau"]));
         assert!(matches!(&faults(&plugins)[..], [fault] if fault.starts_with(&expected)), "{:?}", faults(&plugins));
         assert!(ordered().unwrap_err().contains("did not load"));
-        assert!(folders.builder().fail_on_faults().load().is_err());
+        assert!(folders.default_builder().load().is_err());
     }
 }
 
@@ -165,7 +165,7 @@ fn an_observer_that_keeps_failing_is_left_out(language: Language) {
     let folders = Folders::new();
     let stem = "user/plugins/a/_functions/shop/shipping/start/_50_o";
     language.extension(&folders, stem, NO_OPTIONS, "", ["print('ran'); 1 / 0", "print('ran') error('no')"]);
-    let plugins = folders.load();
+    let plugins = folders.builder().rest_failing_observers().load().unwrap();
     assert!((0..10).all(|grams| shipping(grams) == grams));
     drop(plugins);
     assert_eq!(folders.notices().iter().filter(|notice| *notice == "[a] ran").count(), 3);

@@ -3,6 +3,7 @@
 use serde::ser::{Serialize, Serializer};
 use serde_json::Value;
 
+use super::respelt;
 use crate::ExtensionError;
 use crate::dynamic::handler::{Answer, Changes, Rejection};
 use crate::dynamic::values::Values;
@@ -51,7 +52,7 @@ pub fn parse_answer(answer: &[u8], is_worker: bool) -> Answer {
             start.trim()
         ))
     };
-    let Ok(Value::Object(fields)) = serde_json::from_slice(answer) else { return Err(nonsense()) };
+    let Ok(Value::Object(fields)) = serde_json::from_slice(answer).map(respelt) else { return Err(nonsense()) };
     for field in fields {
         match (field.0.as_str(), field.1) {
             ("set", Value::Object(arguments)) => {

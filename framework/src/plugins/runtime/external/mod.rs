@@ -1,12 +1,15 @@
 //! What Python and executables have in common: they run in other processes, from a private copy of the plugin.
 
+mod fractions;
 mod installed;
 mod message;
 mod private_copy;
 mod process;
 mod queue;
 mod turn;
+mod watchdog;
 
+pub use fractions::respelt;
 pub use installed::Installed;
 pub use message::{Request, parse_answer};
 pub use process::Process;

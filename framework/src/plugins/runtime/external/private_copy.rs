@@ -8,7 +8,8 @@ use std::path::Path;
 use std::sync::Once;
 use std::{env, io};
 
-use rustix::fs::OFlags;
+use rustix::fs::{FlockOperation, OFlags, flock};
+use rustix::io::Errno;
 use rustix::process::geteuid;
 use tempfile::TempDir;
 
@@ -34,7 +35,7 @@ impl PrivateCopy {
                 opened => opened?,
             };
             // Where the file system has no locks, no other process gets one either, so the folder is safe.
-            let is_taken = matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock));
+            let is_taken = try_lock(&lock) == Err(Errno::WOULDBLOCK);
             if !is_taken && folder.path().try_exists()? {
                 return Ok(Self { folder, _lock: lock });
             }
@@ -50,6 +51,10 @@ fn open_folder(path: &Path) -> io::Result<File> {
     OpenOptions::new().read(true).custom_flags((OFlags::DIRECTORY | OFlags::NOFOLLOW).bits().cast_signed()).open(path)
 }
 
+fn try_lock(folder: &File) -> Result<(), Errno> {
+    flock(folder, FlockOperation::NonBlockingLockExclusive)
+}
+
 fn clear_abandoned() {
     let entries = fs::read_dir(env::temp_dir()).into_iter().flatten().flatten();
     for entry in entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes())) {
@@ -60,7 +65,7 @@ fn clear_abandoned() {
 
 fn remove_if_abandoned(path: &Path, user: u32) -> io::Result<()> {
     let folder = open_folder(path)?;
-    if folder.metadata()?.uid() == user && folder.try_lock().is_ok() { fs::remove_dir_all(path) } else { Ok(()) }
+    if folder.metadata()?.uid() == user && try_lock(&folder).is_ok() { fs::remove_dir_all(path) } else { Ok(()) }
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
+use super::watchdog::Watchdog;
 use crate::plugins::host::Host;
 use crate::plugins::runtime::log::{FLOODED, LONGEST_LINE, Printed};
 use crate::plugins::runtime::wait::{Deadline, Failure, Wait};
@@ -51,6 +52,7 @@ pub struct Process {
     pub child: Child,
     log: Arc<Mutex<Log>>,
     log_ended: mpsc::Receiver<()>,
+    _watchdog: Option<Watchdog>,
 }
 
 impl Process {
@@ -61,7 +63,7 @@ impl Process {
         let (log, (done, log_ended)) = (Arc::<Mutex<Log>>::default(), mpsc::channel());
 
         let (host, plugin) = (Arc::clone(host), plugin.to_owned());
-        let process = Self { child, log: Arc::clone(&log), log_ended };
+        let process = Self { child, log: Arc::clone(&log), log_ended, _watchdog: None };
         thread::Builder::new().name("plugin log".into()).spawn(move || {
             let _done = done;
             let (mut stderr, mut line) = (BufReader::new(stderr), Vec::new());
@@ -75,6 +77,13 @@ impl Process {
             }
         })?;
         Ok(process)
+    }
+
+    /// Makes sure that a program which does not watch the host ends even if the host is killed.
+    pub fn ending_with_host(mut self) -> Self {
+        // This fails if the program has ended already, or the system has no shell. Neither should fail the call.
+        self._watchdog = Watchdog::over(&self.child).ok();
+        self
     }
 
     pub fn begin_call(&self) {

@@ -13,7 +13,7 @@ use crate::plugins::runtime::wait::{Deadline, Wait};
 use crate::plugins::trust::{File, Store, digest};
 
 pub const REQUIREMENTS: &str = "requirements.txt";
-const TIME_TO_INSTALL: Duration = Duration::from_mins(30);
+const TIME_TO_INSTALL: Duration = Duration::from_secs(30 * 60);
 const PREFIX: &str = "environment-";
 
 /// Runs a module as `python -m` would, with all that it prints on standard error, which the host passes on.
@@ -106,7 +106,7 @@ pub fn install(source: &Source<'_>) -> Result<(), String> {
         command.args(["-I", "-u", "-c", RUN_MODULE, module]).args(arguments);
         // Run in the private copy, so that a relative path in the file leads to bytes that were trusted.
         command.current_dir(installed.files()).stdin(Stdio::null()).stdout(Stdio::null());
-        let mut process = installed.spawn(&mut command).map_err(|error| base.cannot_start(&error))?;
+        let mut process = installed.spawn(&mut command).map_err(|error| base.cannot_start(&error))?.ending_with_host();
         process.succeed(&mut wait, deadline).map_err(|failure| format!("`{module}` {}", failure.cause))
     };
     run(&base.path, "venv", &[folder.path()])?;

@@ -28,7 +28,7 @@ macro_rules! files {
 pub const PACKAGE: [(&str, &str); 7] =
     files!("__init__.py" "_link.py" "host.py" "points.py" "shapes.py" "testing.py" "py.typed");
 /// The files of the worker, which is the program that loads and runs a plugin.
-const WORKER: [(&str, &str); 4] = files!("_worker.py" "_channel.py" "_plugin.py" "_requirements.py");
+const WORKER: [(&str, &str); 5] = files!("_worker.py" "_channel.py" "_plugin.py" "_verdicts.py" "_requirements.py");
 
 struct Python {
     // Declared first, so that the calls are over before the worker ends.

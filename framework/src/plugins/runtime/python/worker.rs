@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use super::Launch;
 use super::channel::{Channel, Stop};
 use crate::plugins::lock;
-use crate::plugins::runtime::external::{Process, Turn};
+use crate::plugins::runtime::external::{Process, Turn, respelt};
 use crate::plugins::runtime::wait::{Deadline, TIME_TO_FINISH};
 use crate::plugins::runtime::{Failure, Manifest, TIME_LIMIT};
 
@@ -34,11 +34,13 @@ pub struct Worker {
     process: Mutex<Process>,
 }
 
+/// Not an untagged enum, which could not read a fraction once some crate turns on serde_json's `arbitrary_precision`.
 #[derive(Deserialize)]
-#[serde(untagged)]
+#[serde(rename_all = "lowercase")]
 enum Loaded {
-    Lacks { missing: String },
-    Declares(Manifest),
+    /// Holds a requirement that is not installed.
+    Missing(String),
+    Manifest(Manifest),
 }
 
 #[derive(Deserialize)]
@@ -65,8 +67,8 @@ impl Worker {
         match serde_json::from_slice(&answer)
             .map_err(|error| format!("its extensions are declared wrongly: {error}"))?
         {
-            Loaded::Lacks { missing } => Err(interpreter.lacks(&missing).into()),
-            Loaded::Declares(manifest) => Ok((worker, manifest)),
+            Loaded::Missing(missing) => Err(interpreter.lacks(&missing).into()),
+            Loaded::Manifest(manifest) => Ok((worker, manifest)),
         }
     }
 
@@ -192,7 +194,9 @@ fn converse(
             turn.overlap();
         } else if line.starts_with(br#"{"function":"#) {
             let outcome = match serde_json::from_slice(&line) {
-                Ok(FunctionCall { function, argument }) => turn.run_function(function, argument, &mut deadline),
+                Ok(FunctionCall { function, argument }) => {
+                    turn.run_function(function, respelt(argument), &mut deadline)
+                }
                 Err(error) => Err(format!("the host cannot read the argument: {error}")),
             };
             let reply = outcome.map_or_else(|error| json!({ "error": error }), |value| json!({ "value": value }));

@@ -1,0 +1,45 @@
+//! Fractions between a host and its plugins.
+//!
+//! These tests matter most with `--features serde_json/arbitrary_precision`, which any crate can turn on.
+
+use hookpoint::extensible;
+use serde::{Deserialize, Serialize};
+
+use crate::support::*;
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+enum Amount {
+    Grams(f64),
+    Words(String),
+}
+
+#[extensible(module = "scales")]
+fn weigh(amount: Amount) -> Result<Amount, String> {
+    Ok(amount)
+}
+
+const WEIGH: &str = "user/plugins/a/_functions/scales/weigh/start";
+
+#[test]
+fn a_time_limit_may_be_a_fraction() {
+    let folders = Folders::new();
+    folders.write(&format!("user/plugins/a/{START}/_60_a.py"), &python("timeout=30.5", "items.append('ran')"));
+    let _plugins = folders.default_builder().load().unwrap();
+    assert_eq!(ordered().unwrap(), "linked ran");
+}
+
+#[test]
+fn a_fraction_fits_an_untagged_enum_however_it_is_spelt() {
+    let python = |body| python("", body).replace("hook(items)", "hook()");
+    for (file, source) in [
+        ("_50_a.py", python("return hookpoint.Set(amount=0.00001)")),
+        ("_50_a.py", python("return hookpoint.Return(hookpoint.host.same(0.00001))")),
+        ("_50_a.sh", "#!/bin/sh\necho '{\"return\": 0.0000100}'".to_owned()),
+    ] {
+        let folders = Folders::new();
+        folders.write(&format!("{WEIGH}/{file}"), &source);
+        let _plugins = folders.default_builder().function("same", Ok::<Amount, String>).load().unwrap();
+        assert_eq!(weigh(Amount::Words("some".into())), Ok(Amount::Grams(0.00001)), "{source}");
+    }
+}
