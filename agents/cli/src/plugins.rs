@@ -48,7 +48,7 @@ fn load_from(builder: Builder, broken: Broken) -> Result<Plugins, Error> {
     let listed = plugins.list();
     if broken != Broken::Ignore {
         let mut warnings = Vec::new();
-        for fault in plugins.faults() {
+        for fault in plugins.load_faults() {
             let plugin = listed.iter().find(|plugin| plugin.faults().contains(&fault));
             let is_load_error = plugin.is_some_and(|it| matches!(it.status(), Status::Broken | Status::Shadowed));
             let message = format!(

@@ -156,20 +156,45 @@ def set_status(text: str) -> None:
     _call("set_status", {"key": _plugin(), "text": text})
 
 
-def _schema(hint: Any) -> _Json:
+def _schema(hint: Any, enclosing: tuple[type, ...] = ()) -> _Json:
+    """Returns the JSON Schema of a type hint. `enclosing` holds the `TypedDict`s that it is a part of."""
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if hint is Any:
         return {}
+    if origin is typing.Annotated or _requiredness(hint) is not None:
+        return _schema(arguments[0], enclosing)
     if origin is typing.Literal:
         kinds = {type(argument) for argument in arguments}
         return {**_schema(kinds.pop() if len(kinds) == 1 else Any), "enum": list(arguments)}
     if origin in _UNIONS:
-        return {"anyOf": [_schema(argument) for argument in arguments]}
+        return {"anyOf": [_schema(argument, enclosing) for argument in arguments]}
     if (origin or hint) is list:
-        return {"type": "array", "items": _schema(arguments[0] if arguments else Any)}
+        return {"type": "array", "items": _schema(arguments[0] if arguments else Any, enclosing)}
     if (origin or hint) in _TYPES:
         return {"type": _TYPES[origin or hint]}
-    raise TypeError(f"a tool cannot take {hint}; use str, int, float, bool, list, dict, Literal or a union of them")
+    if hasattr(hint, "__required_keys__"):
+        return _record_schema(hint, enclosing)
+    raise TypeError(
+        f"a tool cannot take {hint}; use str, int, float, bool, list, dict, a TypedDict, Literal or a union of them"
+    )
+
+
+def _record_schema(record: Any, enclosing: tuple[type, ...]) -> _Json:
+    if record in enclosing:
+        raise TypeError(f"a tool cannot take `{record.__name__}`, which contains itself; use `dict` for the inner one")
+    schema: _Json = {"type": "object", "properties": {}, "required": []}
+    for name, hint in typing.get_type_hints(record, include_extras=True).items():
+        schema["properties"][name] = _schema(hint, (*enclosing, record))
+        # `__required_keys__` misses a mark that is in a string, as under `from __future__ import annotations`.
+        marked = _requiredness(hint)
+        if name in record.__required_keys__ if marked is None else marked:
+            schema["required"].append(name)
+    return schema
+
+
+def _requiredness(hint: Any) -> bool | None:
+    """Reads `Required` or `NotRequired`, by name, since an older Python has them only in `typing_extensions`."""
+    return {"Required": True, "NotRequired": False}.get(getattr(typing.get_origin(hint), "_name", ""))
 
 
 def _fits(value: object, schema: _Json) -> bool:
@@ -180,6 +205,10 @@ def _fits(value: object, schema: _Json) -> bool:
         return False
     if isinstance(value, list) and not all(_fits(item, schema.get("items", {})) for item in value):
         return False
+    if isinstance(value, dict) and "properties" in schema:
+        fields = schema["properties"]
+        is_whole = all(name in value for name in schema["required"])
+        return is_whole and all(name in fields and _fits(item, fields[name]) for name, item in value.items())
     return value in schema.get("enum", [value])
 
 

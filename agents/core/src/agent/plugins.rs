@@ -45,7 +45,8 @@ const SHORT_NAMES: &[(&str, &str, Phase)] = &[
 /// Returns a plugin builder that is set up for the agent, and ready to [load](Builder::load).
 ///
 /// It has the agent's plugin folders, short names for points, host functions, and Python and Luau modules. Each
-/// plugin's settings come from the live [settings](crate::settings).
+/// plugin's settings come from the live [settings](crate::settings). Observers that keep failing are
+/// [rested](Builder::rest_failing_observers).
 pub fn plugin_builder(user_dir: &Path, working_dir: &Path) -> Builder {
     let root = project_root(working_dir, Some(user_dir));
     let builder = Plugins::builder().user_dir(user_dir).project_dir(root.join(".hookpoint"));
@@ -54,7 +55,8 @@ pub fn plugin_builder(user_dir: &Path, working_dir: &Path) -> Builder {
     let others = others.into_iter().filter(|_| !is_home(&root));
     let builder = others.fold(builder, |builder, name| builder.gated_file_at(name, root.join(name)));
     let builder = settings().plugins.iter().fold(builder, |builder, (name, values)| builder.settings(name, values));
-    let builder = host_functions::add_to(builder);
+    // The points that cannot fail only announce events, and one of them is called for every piece of a stream.
+    let builder = host_functions::add_to(builder).rest_failing_observers();
     let builder = builder.python_module("hookpoint_agent", include_str!("../../python/hookpoint_agent.py"));
     let builder = builder.luau_module("hookpoint_agent", include_str!("../../luau/hookpoint_agent.luau"));
     SHORT_NAMES.iter().fold(builder, |builder, &(name, point, phase)| {

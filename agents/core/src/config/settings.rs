@@ -144,7 +144,7 @@ impl Settings {
             let default = serde_json::json!(Self::default())[key.to_lowercase()].take();
             return self.assign(key, default).map_err(Error::Config);
         }
-        let typed = value.parse::<toml::Value>().ok().and_then(|typed| serde_json::to_value(typed).ok());
+        let typed = value.parse::<toml::Value>().ok().and_then(|typed| to_json(typed).ok());
         match typed.map(|typed| self.assign(key, typed)) {
             Some(Ok(())) => Ok(()),
             // Try again as text: in `model=4`, the value parses as a number but is meant as a name.
@@ -172,7 +172,8 @@ impl Settings {
                 return Some(format!("`{key}` is set twice"));
             }
             seen.push(key.to_lowercase());
-            self.assign(&key, serde_json::to_value(value).unwrap_or_default()).err()
+            let value = to_json(value).map_err(|cause| format!("`{key}`: {cause}"));
+            value.and_then(|value| self.assign(&key, value)).err()
         };
         table.into_iter().filter_map(apply).collect()
     }
@@ -190,6 +191,22 @@ impl Settings {
         *self = changed;
         Ok(())
     }
+}
+
+/// Converts by hand, since serde would turn a date into a table with a private key, and an infinity into null.
+fn to_json(value: toml::Value) -> Result<Value, String> {
+    Ok(match value {
+        toml::Value::String(text) => text.into(),
+        toml::Value::Integer(integer) => integer.into(),
+        toml::Value::Float(float) if float.is_finite() => float.into(),
+        toml::Value::Float(float) => return Err(format!("a number must be finite, and {float} is not")),
+        toml::Value::Boolean(flag) => flag.into(),
+        toml::Value::Datetime(moment) => moment.to_string().into(),
+        toml::Value::Array(items) => items.into_iter().map(to_json).collect::<Result<_, _>>()?,
+        toml::Value::Table(table) => {
+            table.into_iter().map(|(key, value)| Ok((key, to_json(value)?))).collect::<Result<_, String>>()?
+        }
+    })
 }
 
 static LIVE: LazyLock<RwLock<Arc<Settings>>> = LazyLock::new(RwLock::default);

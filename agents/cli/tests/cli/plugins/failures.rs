@@ -24,6 +24,34 @@ fn a_broken_guard_blocks_the_tool_five_times_running() {
 }
 
 #[test]
+fn a_decision_that_is_not_returned_blocks_the_tool() {
+    for (body, cause) in [
+        ("Deny('no')", "made Deny(…) and did not return it"),
+        ("Ask('sure?')\n    return Allow()", "made Ask(…) and did not return it"),
+        ("Stop('enough')", "made Stop(…) and did not raise it"),
+    ] {
+        let sandbox = Sandbox::new();
+        let source = format!(
+            "import hookpoint\nfrom hookpoint_agent import *\ndef decide():\n    {body}\nhookpoint.register_callback('approve', decide)"
+        );
+        sandbox.write(&format!("{USER}/a/register_callbacks.py"), &source);
+        let read = results(&sandbox, &["--yes"], [shell("touch ran")]);
+        assert!(read[0].contains(cause) && !sandbox.working_dir().join("ran").exists(), "{read:?}");
+    }
+}
+
+#[test]
+fn a_call_on_which_an_extension_broke_keeps_no_later_tool_from_running() {
+    let sandbox = Sandbox::new();
+    let source = "from hookpoint import register_callback\n\
+                  register_callback('hookpoint_agent::Agent::log/start', lambda: 1 / 0)\n\
+                  register_callback('pre_tool_call', lambda tool_args: 1 / 0 if 'bad' in tool_args['command'] else None, guard=True)";
+    sandbox.write(&format!("{USER}/a/register_callbacks.py"), source);
+    let read = results(&sandbox, &["--yes"], [shell("echo bad"), shell("touch ran")]);
+    assert!(read[0].contains("ZeroDivisionError") && sandbox.working_dir().join("ran").exists(), "{read:?}");
+}
+
+#[test]
 fn the_model_reads_why_an_executable_exited() {
     let sandbox = Sandbox::new();
     write_script(&sandbox, &format!("{USER}/a/{RUN_TOOL}/start/_90_judge.sh"), "echo 'Use rg instead.' >&2; exit 2");

@@ -7,6 +7,7 @@ mod failures;
 mod gate;
 mod host_functions;
 mod interrupts;
+mod values;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
