@@ -93,7 +93,13 @@ impl Catalogue {
         for (key, Plugin { info, .. }) in &self.plugins {
             if before.get(key).is_none_or(|old| (&old.info.digest, &old.info.faults) != (&info.digest, &info.faults)) {
                 match info.status {
-                    Status::Loaded => self.host.notify(NoticeKind::Reloaded, &info.name, "reloaded"),
+                    Status::Loaded => {
+                        let known = before.get(key).map_or(&[][..], |old| &old.info.warnings);
+                        for warning in info.warnings.iter().filter(|warning| !known.contains(warning)) {
+                            self.host.notify(NoticeKind::Fault, &info.name, warning);
+                        }
+                        self.host.notify(NoticeKind::Reloaded, &info.name, "reloaded");
+                    }
                     _ => info.faults.iter().for_each(|fault| self.host.notify(NoticeKind::Fault, &info.name, fault)),
                 }
             }

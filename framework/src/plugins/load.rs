@@ -12,7 +12,7 @@ use super::trust::{Snapshot, Unread};
 use crate::chain::{Action, Attached, Entry};
 use crate::dynamic::Handler;
 use crate::dynamic::values::Asked;
-use crate::{ExtensionInfo, Phase, Tier};
+use crate::{ExtensionInfo, Phase, Point, Tier};
 
 /// How much of a plugin is attached.
 #[derive(Clone, Copy, PartialEq)]
@@ -208,6 +208,10 @@ impl Loader<'_> {
             [&declared.before, &declared.after].map(|names| names.iter().cloned().map(Into::into).collect());
         let Declared { guard, optional, line, .. } = *declared;
         let info = ExtensionInfo { guard, optional, line, before, after, ..info };
+        if let Some(note) = Point(target.site).deprecated().filter(|_| guard || self.loaded.extent == Extent::Whole) {
+            let note = if note.is_empty() { String::new() } else { format!(": {note}") };
+            self.warn(&format!("{place}: `{key}` is deprecated, so calls may go past this extension{note}"));
+        }
         self.attach(target, info, Ok((Arc::clone(&started.runtime), Arc::new(callee))), declared.target.is_none());
         Ok(())
     }

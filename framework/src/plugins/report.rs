@@ -99,7 +99,8 @@ impl PluginInfo {
         &self.faults
     }
 
-    /// Warnings for the user, such as that the plugin shadows a built-in extension, or why it cannot be trusted.
+    /// Warnings for the user, such as that the plugin shadows a built-in extension or extends a deprecated point, or why
+    /// it cannot be trusted.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -138,7 +139,7 @@ impl Notice<'_> {
 pub enum NoticeKind {
     /// A line that the plugin printed.
     Output,
-    /// An extension broke and was skipped, a reload failed, or a watched plugin was removed.
+    /// An extension broke and was skipped, a reload failed, or a watched plugin was removed or has a new warning.
     Fault,
     /// The plugin's files changed, and the new version runs.
     Reloaded,

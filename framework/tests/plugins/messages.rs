@@ -45,6 +45,25 @@ fn another_extension_whose_default_hides_a_mistake_is_warned_of() {
     assert_eq!(said_of("'shop::pay/start', lambda result=None, error=None: None"), "");
 }
 
+#[extensible(module = "till")]
+#[deprecated = "use `pay`"]
+#[expect(dead_code)]
+fn charge() -> Result<(), String> {
+    Ok(())
+}
+
+#[test]
+fn a_plugin_that_extends_a_deprecated_point_is_warned_of() {
+    let warning = "`till::charge` is deprecated, so calls may go past this extension: use `pay`";
+    assert_eq!(said_of("'till::charge/start', lambda: None, guard=True"), warning);
+
+    let folders = Folders::new();
+    let plugins = folders.default_builder().load().unwrap();
+    plugins.watch().unwrap();
+    folders.write("user/plugins/a/_functions/till/charge/end/_50_log.sh", "#!/bin/sh\n");
+    folders.await_notices(1, &format!("_50_log.sh:1: {warning}"));
+}
+
 #[test]
 fn a_suggestion_is_close_or_absent() {
     for (written, suggested) in [

@@ -43,7 +43,7 @@ impl Snapshot {
         let fault = |path: &Path, cause: &dyn Display| format!("{}: {cause}", path.display());
         let mut unread = Vec::new();
         let mut skip = |place: &Path, cause: &dyn Display| match place.strip_prefix(folder) {
-            Ok(path) if is_users && path != "" && unread.len() < MOST_ENTRIES => {
+            Ok(path) if is_users && path != Path::new("") && unread.len() < MOST_ENTRIES => {
                 unread.push(Unread { path: path.to_string_lossy().into_owned(), cause: cause.to_string() });
                 Ok(())
             }
