@@ -21,7 +21,7 @@ mod rules;
 #[derive(Clone, Copy, PartialEq)]
 enum Language {
     Python,
-    #[cfg_attr(not(feature = "luau"), expect(dead_code))]
+    #[cfg_attr(not(feature = "luau"), allow(dead_code))]
     Luau,
 }
 
