@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs the unit and integration tests of the package in this folder, and prints each line of `src` that has a counter,
-# as "FILE:LINE hit" or "FILE:LINE missed". Arguments go to `cargo test`. It needs the `llvm-cov` and `llvm-profdata` of
+# as "FILE:LINE hit" or "FILE:LINE missed". The totals go to standard error. Arguments go to `cargo test`. It needs the `llvm-cov` and `llvm-profdata` of
 # the compiler on the path, as `toolchains.sh llvm` gives them.
 set -euo pipefail
 profiles=$(mktemp -d)
@@ -11,6 +11,7 @@ export CARGO_BUILD_TARGET=$(rustc -vV | sed -n 's/^host: //p') RUSTFLAGS=-Cinstr
 LLVM_PROFILE_FILE=$profiles/%m-%p.profraw cargo test -q --tests "$@" >&2
 objects=$(cargo test -q --tests --no-run --message-format json "$@" | sed -n 's/.*"executable":"\([^"]*\)".*/--object=\1/p')
 llvm-profdata merge "$profiles"/*.profraw -o "$profiles/merged"
+llvm-cov report --instr-profile "$profiles/merged" $objects --sources "$PWD/src" | tail -n 1 >&2
 llvm-cov export --format lcov --instr-profile "$profiles/merged" $objects --sources "$PWD/src" |
   awk -F '[:,]' -v root="$PWD/" '
     $1 == "SF" { file = substr($0, 4 + length(root)) }

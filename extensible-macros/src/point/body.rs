@@ -1,7 +1,10 @@
 //! A point's function, with its body between the two phases.
 //!
-//! The body is emitted once, in a closure or async block, so that `return` and `?` come back to our code. That
-//! closure has the function's own braces, since coverage counts only the code that lies between a closure's braces.
+//! The body is emitted once, in a closure or async block, so that `return` and `?` come back to our code.
+//!
+//! Coverage gives a function or closure counters only within the span of its own block, and its totals count a line
+//! once for each that has a counter there. So the spans divide the lines: the function keeps its signature and its
+//! closing brace, and the closure or async block has what lies between.
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote_spanned};
@@ -13,6 +16,7 @@ use super::local::{Local, Moment};
 use super::model::{Kind, Point};
 use super::receiver::Receiver;
 use super::sendable::Unbounded;
+use super::syntax::Function;
 use super::types::Lifetimes;
 use super::{attempts, borrows, closure_hint, frame, linted};
 use crate::names;
@@ -75,7 +79,7 @@ pub fn expand(point: &Point) -> TokenStream {
     let (attrs, vis, inner_attrs, lifetime_check) =
         (&function.attrs, &function.vis, &function.inner_attrs, lifetime_check(point));
     let closure_hint = closure_hint::of(point);
-    let body = function.braced(ours! {
+    let mut body = function.braced(ours! {
         #(#inner_attrs)*
         use #private::{CannotKeep as _, Fallback as _, #last_resort #no_view};
         let __returns = #private::Probe::NEW;
@@ -86,6 +90,7 @@ pub fn expand(point: &Point) -> TokenStream {
         }
         #call
     });
+    body.set_span(function.brace.span.close());
     ours!(#(#attrs)* #vis #sig #body)
 }
 
@@ -141,6 +146,15 @@ pub fn lifetime_check(point: &Point) -> Option<TokenStream> {
     })
 }
 
+/// A block whose span runs from the body's first token to its end. The label is there to give it that beginning.
+fn spanning_statements(function: &Function, contents: TokenStream) -> TokenStream {
+    let end = function.brace.span.close();
+    let first = function.statements.clone().into_iter().next().map_or(end, |first| end.located_at(first.span()));
+    let mut block = quote_spanned!(first=> '__statements:);
+    block.extend(quote_spanned!(end=> { #contents }));
+    block
+}
+
 /// An expression that runs the body inside the call's wrappers.
 fn wrapped_body(point: &Point, locals: &[Local], receiver: Receiver) -> TokenStream {
     let Point { function, private, .. } = point;
@@ -149,7 +163,7 @@ fn wrapped_body(point: &Point, locals: &[Local], receiver: Receiver) -> TokenStr
     let (constant, frame) = (point.constant(), frame::at(Moment::Around, point, locals));
     if !point.is_async() {
         let around = if point.shows_result() { ours!(around) } else { ours!(around_hidden) };
-        let block = function.braced(ours!({ #contents }));
+        let block = spanning_statements(function, ours!({ #contents }));
         return ours!(#before #constant.#around(&mut __run, #frame, __returns, #capture || #block));
     }
     let block = function.braced(ours! {
