@@ -13,13 +13,13 @@ cross() { CARGO_TARGET_DIR=$target/cross scripts/toolchains.sh "$@"; }
 
 check_old() {
   old check -q --locked -p hookpoint --all-features
-  old test -q --locked -p hookpoint -p hookpoint-dispatch-tests -p hookpoint-signature-tests -p platform-check --tests \
+  old test -q --locked -p hookpoint -p hookpoint-dispatch-tests -p hookpoint-signature-tests -p platform-check \
     --features $portable
 }
 
 check_windows() {
   cross windows run "${program[@]}"
-  cross windows test -q --locked -p hookpoint -p hookpoint-dispatch-tests --tests --features $portable
+  cross windows test -q --locked -p hookpoint -p hookpoint-dispatch-tests --features $portable
 }
 
 check_wasm() {

@@ -195,7 +195,10 @@ fn a_path_or_a_slice_is_replaced_through_a_cow() {
             bytes.to_mut().push(unique.len() as u8);
         });
     let end = extension_fn!(end = copy, |from: &Path| log(from.display()));
-    assert_eq!(scope([replace, end]).run(|| copy(Path::new("a"), &[7], &[Unique])), "root/a [7, 1] 1");
+    assert_eq!(
+        scope([replace, end]).run(|| copy(Path::new("a"), &[7], &[Unique])),
+        format!("root{}a [7, 1] 1", std::path::MAIN_SEPARATOR)
+    );
     assert_eq!(logged(), ["root/a"]);
 
     #[cfg(feature = "dynamic")]
