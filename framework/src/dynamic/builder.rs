@@ -71,7 +71,7 @@ impl Builder {
         self
     }
 
-    /// Makes the extension optional: if it panics or sets a value of the wrong type, that is reported and the call
+    /// Makes the extension optional: if it panics or sets a value that cannot be written, that is reported and the call
     /// continues.
     pub fn optional(mut self) -> Self {
         self.info.optional = true;
@@ -94,9 +94,9 @@ impl Builder {
 
     /// Builds the extension, which you can then [register](Extension::register) or add to a scope.
     ///
-    /// An `Err` from `function` fails the call, and so does setting a value of the wrong type. Either way, none of the
-    /// function's changes apply. If the point [cannot fail](crate::Point::can_fail), the error is reported on standard
-    /// error and the call continues.
+    /// An `Err` from `function` fails the call, and so does setting a value that [cannot be written](View). Either way,
+    /// none of the function's changes apply. If the point [cannot fail](crate::Point::can_fail), the error is reported
+    /// on standard error and the call continues.
     ///
     /// # Errors
     ///

@@ -5,13 +5,15 @@
 //! there are the types concrete enough to probe.
 
 use std::any::type_name;
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::convert::Infallible;
 use std::fmt::Display;
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Result as JsonResult, Value};
+use serde::Serialize;
+use serde_json::Value;
 
+use super::abilities::Abilities;
+use super::write_back::{Capture, Codec, Decode, Equals};
 use crate::arguments::Sliced;
 use crate::dispatch::Frame;
 use crate::expansion::Probed;
@@ -27,7 +29,10 @@ pub(super) enum Request {
     },
     /// Replaces the value. Without `commit`, this only checks that the new value fits the type.
     Write {
+        name: &'static str,
         value: Value,
+        /// Whether the extension has read the old value, so that `value` is a changed copy of it.
+        is_edit: bool,
         commit: bool,
     },
     ReadError,
@@ -37,13 +42,19 @@ pub(super) enum Request {
 pub struct Exchange {
     pub place: usize,
     request: Request,
-    reply: Option<JsonResult<Value>>,
+    reply: Option<Reply>,
 }
+
+/// The error of a write is worded to follow the extension's name.
+type Reply = Result<Value, String>;
+
+/// The means of checking that a write loses nothing, as far as the type has them.
+type Checks<T> = (Option<Capture<T>>, Option<Equals<T>>);
 
 impl Request {
     /// Sends this request to the lens. Returns `None` if the value at `place` is absent, or its type does not support
     /// the request. Any successful request other than a read replies with null.
-    pub(super) fn send(self, place: usize, call: &mut Call, frame: &mut dyn Frame) -> Option<JsonResult<Value>> {
+    pub(super) fn send(self, place: usize, call: &mut Call, frame: &mut dyn Frame) -> Option<Reply> {
         *call.exchange() = Some(Exchange { place, request: self, reply: None });
         frame.call(None, call);
         Exchange::of(call).reply.take()
@@ -65,14 +76,26 @@ impl Exchange {
         }
     }
 
-    fn decode<'de, T: Deserialize<'de>>(&mut self) -> Option<T> {
-        let Request::Write { value, commit } = &mut self.request else { return None };
-        let (reply, decoded) = match T::deserialize(value.take()) {
-            Ok(decoded) => (Ok(Value::Null), if *commit { Some(decoded) } else { None }),
-            Err(error) => (Err(error), None),
-        };
-        self.reply = Some(reply);
-        decoded
+    /// Returns the value to store, if this is a request to store one and it fits.
+    fn write<Seen: ?Sized, Made>(
+        &mut self,
+        old: Option<&Seen>,
+        borrow: fn(&Made) -> &Seen,
+        decode: Option<Decode<Made>>,
+        (capture, equals): Checks<Seen>,
+    ) -> Option<Made> {
+        let Request::Write { name, value, is_edit, commit } = &mut self.request else { return None };
+        let codec = Codec { decode: decode?, borrow, capture, equals };
+        let made = codec.write(old.filter(|_| *is_edit), value.take());
+        self.reply = Some(made.as_ref().map(|_| Value::Null).map_err(|refusal| refusal.explain(name)));
+        made.ok().filter(|_| *commit).map(|made| *made)
+    }
+
+    /// Returns the error to store, if this is a request to fail the call.
+    pub fn fail<E>(&mut self, convert: Option<fn(ExtensionError) -> E>) -> Option<E> {
+        let (Request::Fail(error), Some(convert)) = (&self.request, convert) else { return None };
+        self.reply = Some(Ok(Value::Null));
+        Some(convert(error.clone()))
     }
 }
 
@@ -83,37 +106,44 @@ impl<T: Serialize + ?Sized> crate::expansion::Probe<T> {
 impl<T: Serialize + ?Sized> Probed<Option<&T>> {
     pub fn encode(&self, exchange: &mut Exchange) {
         if let (Some(value), Request::Read { is_exact }) = (self.0, &exchange.request) {
-            exchange.reply = Some(match if *is_exact { super::finite::check(value) } else { Ok(()) } {
-                Ok(()) => serde_json::to_value(value),
-                Err(error) => Err(error),
-            });
+            let checked = if *is_exact { super::finite::check(value) } else { Ok(()) };
+            exchange.reply =
+                Some(checked.and_then(|()| serde_json::to_value(value)).map_err(|error| error.to_string()));
         }
     }
 }
 
-// These impls take any `'de`, because a probe ignores lifetimes: `DeserializeOwned` would be picked for `&str` and then
-// fail to compile. A type that borrows gets an error from `Value` at run time instead.
-impl<'de, T: Deserialize<'de>> Probed<Option<&T>> {
-    pub fn decode(&self, exchange: &mut Exchange) -> Option<T> {
-        exchange.decode()
+impl<T: ?Sized> Probed<Option<&T>> {
+    pub fn abilities(&self) -> Abilities<T> {
+        Abilities::NEW
     }
 }
 
-impl<'de, T: Deserialize<'de>> Probed<&mut T> {
-    pub fn assign(self, exchange: &mut Exchange) {
-        if let Some(value) = exchange.decode() {
+impl<T> Probed<Option<&T>> {
+    pub fn make(&self, exchange: &mut Exchange, decode: Option<Decode<T>>, checks: Checks<T>) -> Option<T> {
+        exchange.write(self.0, |made| made, decode, checks)
+    }
+}
+
+impl<T> Probed<&mut T> {
+    pub fn assign(self, exchange: &mut Exchange, decode: Option<Decode<T>>, checks: Checks<T>) {
+        if let Some(value) = exchange.write(Some(&*self.0), |made| made, decode, checks) {
             *self.0 = value;
         }
     }
 }
 
-impl<'de, 'a, B: ?Sized + ToOwned> Probed<&mut Sliced<'_, 'a, B>>
+impl<'a, B: ?Sized + ToOwned> Probed<&mut Sliced<'_, 'a, B>>
 where
-    Cow<'a, B>: Deserialize<'de> + Send + Sync,
+    Cow<'a, B>: Send + Sync,
 {
-    pub fn replace(self, exchange: &mut Exchange) {
-        if let Some(value) = exchange.decode() {
-            *self.0.0.cow() = value;
+    pub fn replacement(self) -> Abilities<B::Owned> {
+        Abilities::NEW
+    }
+
+    pub fn replace(self, exchange: &mut Exchange, decode: Option<Decode<B::Owned>>, checks: Checks<B>) {
+        if let Some(value) = exchange.write(Some(&**self.0), B::Owned::borrow, decode, checks) {
+            *self.0.0.cow() = Cow::Owned(value);
         }
     }
 }
@@ -126,23 +156,22 @@ impl<E: Display> Probed<Option<&E>> {
     }
 }
 
-impl<E: From<ExtensionError>> Probed<Option<&E>> {
-    pub fn convert(&self, exchange: &mut Exchange) -> Option<E> {
-        let Request::Fail(error) = &exchange.request else { return None };
-        exchange.reply = Some(Ok(Value::Null));
-        Some(error.clone().into())
-    }
-}
-
-/// The fallbacks for a type that lacks the trait that one of the methods above needs.
+/// The fallbacks for a type that lacks what one of the methods above, or of [`Abilities`], needs.
 pub trait NoJson<T: ?Sized>: Sized {
-    fn is_there(&self) -> bool;
+    fn is_there(&self) -> bool {
+        true
+    }
 
     fn encode(&self, _: &mut Exchange) {}
 
-    fn assign(self, _: &mut Exchange) {}
+    /// The abilities of the type from which a new value is made.
+    fn replacement(self) -> Abilities<T> {
+        Abilities::NEW
+    }
 
-    fn replace(self, _: &mut Exchange) {}
+    fn assign<D, C>(self, _: &mut Exchange, _: D, _: C) {}
+
+    fn replace<D, C>(self, _: &mut Exchange, _: D, _: C) {}
 
     fn describe(&self, exchange: &mut Exchange) {
         if self.is_there() {
@@ -150,14 +179,19 @@ pub trait NoJson<T: ?Sized>: Sized {
         }
     }
 
-    fn decode(&self, _: &mut Exchange) -> Option<T>
-    where
-        T: Sized,
-    {
+    fn decode(self) -> Option<Decode<T>> {
         None
     }
 
-    fn convert(&self, _: &mut Exchange) -> Option<T>
+    fn capture(self) -> Option<Capture<T>> {
+        None
+    }
+
+    fn equals(self) -> Option<Equals<T>> {
+        None
+    }
+
+    fn convert(self) -> Option<fn(ExtensionError) -> T>
     where
         T: Sized,
     {
@@ -171,11 +205,9 @@ impl<T: ?Sized> NoJson<T> for Probed<Option<&T>> {
     }
 }
 
-impl<T: ?Sized> NoJson<T> for Probed<&mut T> {
-    fn is_there(&self) -> bool {
-        true
-    }
-}
+impl<T: ?Sized> NoJson<T> for Probed<&mut T> {}
+
+impl<T: ?Sized> NoJson<T> for Abilities<T> {}
 
 type Parts<'a, T, E> = (Probed<Option<&'a T>>, Probed<Option<&'a E>>);
 
@@ -230,14 +262,21 @@ macro_rules! __dispatcher {
                 $(($index, $pattern) => {
                     Probed(::core::option::Option::Some(&**$name)).encode(__exchange);
                     $(if __exchange.is_write() {
-                        Probed(&mut $($place)* $name).$assign(__exchange);
+                        let __decode = Probed(&mut $($place)* $name).replacement().decode();
+                        let __seen = Probed(::core::option::Option::Some(&**$name)).abilities();
+                        let __checks = (__seen.capture(), __seen.equals());
+                        Probed(&mut $($place)* $name).$assign(__exchange, __decode, __checks);
                     })?
                 })*
                 $((::core::primitive::usize::MAX, _) => {
                     let ($result, __error) = Probed(&mut *__slot.result).parts();
                     $result.encode(__exchange);
                     __error.describe(__exchange);
-                    let __new = ($result.decode(__exchange), __error.convert(__exchange));
+                    let __seen = $result.abilities();
+                    let __new = (
+                        $result.make(__exchange, __seen.decode(), (__seen.capture(), __seen.equals())),
+                        __exchange.fail(__error.abilities().convert()),
+                    );
                     Probed(__slot.result).set(__new);
                 })?
                 _ => {}

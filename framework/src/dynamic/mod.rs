@@ -23,6 +23,9 @@
 //! # Ok::<(), hookpoint::AttachError>(())
 //! ```
 
+#[allow(missing_docs)]
+mod abilities;
+mod borrowing;
 mod builder;
 mod finite;
 pub(crate) mod handler;
@@ -38,6 +41,7 @@ pub(crate) mod steps;
 mod trace;
 pub(crate) mod values;
 mod view;
+mod write_back;
 
 pub use builder::{Builder, end, start};
 pub(crate) use handler::Handler;

@@ -70,7 +70,7 @@ impl Reader<'_> {
             Some(Ok(value)) => return Ok(Some(value)),
             None if asked.arguments == Asked::ALL.arguments => return Ok(None),
             None => "it is hidden, or its type has no JSON form".to_owned(),
-            Some(Err(error)) => error.to_string(),
+            Some(Err(cause)) => cause,
         };
         let message = format!("{} cannot judge `{name}`: {cause}", responder.describe(self.entry));
         Err(Rejection::Refused(ExtensionError::new(message)))

@@ -4,9 +4,12 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
+use super::borrowing::borrows;
 use crate::expansion::Probe;
 
 pub(crate) type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
+/// Finds out whether a type that implements `Deserialize` borrows from its input.
+type BorrowsFn = fn() -> bool;
 
 /// Extensions read more than they write, so a schema describes the serialised form.
 pub(crate) fn generator() -> SchemaGenerator {
@@ -18,11 +21,12 @@ pub(crate) fn generator() -> SchemaGenerator {
 pub struct Form {
     pub schema: Option<SchemaFn>,
     pub can_serialize: bool,
-    pub can_deserialize: bool,
+    /// It is `None` if the value cannot be deserialised.
+    pub borrows: Option<BorrowsFn>,
 }
 
 impl Form {
-    pub const NONE: Self = Self { schema: None, can_serialize: false, can_deserialize: false };
+    pub const NONE: Self = Self { schema: None, can_serialize: false, borrows: None };
 
     /// The form of a result: that of its `Ok` value, if it is a `Result`.
     pub const fn of_result(is_result: bool, success: Self, whole: Self) -> Self {
@@ -35,11 +39,11 @@ impl<T: JsonSchema + ?Sized> Probe<T> {
 }
 
 impl<'de, T: Deserialize<'de>> Probe<T> {
-    pub const DESERIALIZE: bool = true;
+    pub const DESERIALIZE: Option<BorrowsFn> = Some(borrows::<T>);
 }
 
 impl<'de, T: ToOwned<Owned: Deserialize<'de>> + ?Sized> Probe<T> {
-    pub const DESERIALIZE_COPY: bool = true;
+    pub const DESERIALIZE_COPY: Option<BorrowsFn> = Some(borrows::<T::Owned>);
 }
 
 impl<T, E> Probe<Result<T, E>> {
@@ -55,18 +59,18 @@ impl<T: Serialize, E> Probe<Result<T, E>> {
 }
 
 impl<'de, T: Deserialize<'de>, E> Probe<Result<T, E>> {
-    pub const SUCCESS_DESERIALIZE: bool = true;
+    pub const SUCCESS_DESERIALIZE: Option<BorrowsFn> = Some(borrows::<T>);
 }
 
 /// The fallbacks of the constants above, for a type that lacks the trait.
 pub trait NoForm {
     const SCHEMA: Option<SchemaFn> = None;
-    const DESERIALIZE: bool = false;
-    const DESERIALIZE_COPY: bool = false;
+    const DESERIALIZE: Option<BorrowsFn> = None;
+    const DESERIALIZE_COPY: Option<BorrowsFn> = None;
     const IS_RESULT: bool = false;
     const SUCCESS_SCHEMA: Option<SchemaFn> = None;
     const SUCCESS_SERIALIZE: bool = false;
-    const SUCCESS_DESERIALIZE: bool = false;
+    const SUCCESS_DESERIALIZE: Option<BorrowsFn> = None;
 }
 
 impl<T: ?Sized> NoForm for Probe<T> {}
@@ -89,8 +93,14 @@ macro_rules! __meta_with_forms {
         $crate::__private::Form {
             schema: $crate::__private::Probe::<$described>::SCHEMA,
             can_serialize: $crate::__private::Probe::<$ty>::SERIALIZE,
-            can_deserialize: false $(|| $crate::__private::Probe::<$ty>::$writable)?,
+            borrows: $crate::__meta_with_forms!(@borrows $ty $(, $writable)?),
         }
+    };
+    (@borrows $ty:ty, $writable:ident) => {
+        $crate::__private::Probe::<$ty>::$writable
+    };
+    (@borrows $ty:ty) => {
+        ::core::option::Option::None
     };
     (@result $ty:ty) => {
         $crate::__private::Form::of_result(
@@ -98,7 +108,7 @@ macro_rules! __meta_with_forms {
             $crate::__private::Form {
                 schema: $crate::__private::Probe::<$ty>::SUCCESS_SCHEMA,
                 can_serialize: $crate::__private::Probe::<$ty>::SUCCESS_SERIALIZE,
-                can_deserialize: $crate::__private::Probe::<$ty>::SUCCESS_DESERIALIZE,
+                borrows: $crate::__private::Probe::<$ty>::SUCCESS_DESERIALIZE,
             },
             $crate::__meta_with_forms!(@argument $ty as $ty, DESERIALIZE),
         )

@@ -71,10 +71,12 @@ impl Shape {
     }
 
     /// Whether an extension in `phase` can replace the value with JSON.
+    ///
+    /// A type that would borrow its text from the JSON, such as `Option<&str>`, is not writable.
     pub fn is_writable(&self, phase: Phase) -> bool {
-        self.form.can_deserialize
-            && phase != Phase::Around
+        phase != Phase::Around
             && self.passing.is_none_or(|passing| passing.is_writable(phase))
+            && self.form.borrows.is_some_and(|borrows| !borrows())
     }
 }
 

@@ -8,6 +8,7 @@ use super::lens::{RESULT, Request};
 use super::reader::Reader;
 use super::trace::Before;
 use super::values::Values;
+use super::write_back::is_same_json;
 use crate::chain::{Action, Entry, Plan};
 use crate::dispatch::Frame;
 use crate::flow::Effect;
@@ -90,15 +91,16 @@ fn conclude(entry: &Entry, read: &Values, answer: Answer, call: &mut Call, frame
 fn apply(entry: &Entry, changes: Changes, read: &Values, call: &mut Call, frame: &mut dyn Frame) -> Result<(), String> {
     let Changes { mut arguments, result } = changes;
     let phase = entry.info.phase;
-    arguments.retain(|(name, value)| read.get(name) != Some(value));
+    let is_change = |name: &str, new: &Value| !read.get(name).is_some_and(|old| is_same_json(old, new));
+    arguments.retain(|(name, value)| is_change(name, value));
     if let Some((name, _)) = arguments.first().filter(|_| entry.info.guard) {
         return Err(format!("set `{name}`, but a guard only reads"));
     }
     call.cursor.unjudged |= phase == Phase::End && !arguments.is_empty();
 
-    let result = result.filter(|new| read.get("result") != Some(new));
+    let result = result.filter(|new| is_change("result", new));
     let sets_result = result.is_some();
-    let mut write = |name: Option<&str>, value, commit| write(name, value, commit, phase, call, frame);
+    let mut write = |name: Option<&str>, value, commit| write(name, value, commit, read, phase, call, frame);
     // Check every change but the first. The first needs no separate check, since nothing has been written if it fails.
     let mut rest = arguments.iter().skip(usize::from(!sets_result));
     rest.try_for_each(|(name, value)| write(Some(name), value.clone(), false))?;
@@ -115,18 +117,18 @@ fn write(
     name: Option<&str>,
     value: Value,
     commit: bool,
+    read: &Values,
     phase: Phase,
     call: &mut Call,
     frame: &mut dyn Frame,
 ) -> Result<(), String> {
-    let request = Request::Write { value, commit };
+    let request = |name| Request::Write { name, value, is_edit: read.get(name).is_some(), commit };
     let Some(name) = name else {
         let cause = "set the result, which cannot be written, as it is generic, hidden or has no JSON form";
-        let written = request.send(RESULT, call, frame).ok_or(cause)?;
-        return written.map(drop).map_err(|error| format!("set a result of the wrong type: {error}"));
+        return request("result").send(RESULT, call, frame).ok_or(cause)?.map(drop);
     };
-    let place = call.site.meta.params.iter().position(|param| param.name == name && param.passing.is_writable(phase));
-    let written = place.and_then(|place| request.send(place, call, frame));
-    let written = written.ok_or_else(|| format!("set `{name}`, which cannot be written here"))?;
-    written.map(drop).map_err(|error| format!("set `{name}` to a value of the wrong type: {error}"))
+    let mut params = call.site.meta.params.iter().enumerate();
+    let found = params.find(|(_, param)| param.name == name && param.passing.is_writable(phase));
+    let written = found.and_then(|(place, param)| request(param.name).send(place, call, frame));
+    written.ok_or_else(|| format!("set `{name}`, which cannot be written here"))?.map(drop)
 }

@@ -7,8 +7,20 @@ use crate::Call;
 
 /// The values that a [dynamic](super) extension [asked](super::Builder::asks) for, and the changes that it makes.
 ///
-/// The changes apply together when the extension returns `Ok`. Each change replaces a whole value. A new value that
-/// equals the one that was read is not written, so fields that serde skips survive unless the value changes.
+/// The changes apply together when the extension returns `Ok`.
+///
+/// # What a change keeps
+///
+/// If the extension has read a value, what it sets is taken as a changed copy. The parts that it left alone keep their
+/// values, even those that JSON shows as null: infinities, NaN and `Some(None)`. To make such a field `None`, remove
+/// it. The extension is broken, and the error names the part, if one would not survive being deserialised, or if the
+/// extension sets a field that the type ignores. A value that the extension has not read is replaced whole.
+///
+/// # Fields that serde skips
+///
+/// Serde does not show a field that is marked `skip` or `skip_serializing`, so a change cannot keep it. If the type
+/// implements `PartialEq`, a change that would make such a field differ is refused. Otherwise the field is reset. The
+/// same goes for variants of an untagged enum that serialise alike.
 #[derive(Debug)]
 pub struct View<'a> {
     pub(super) call: &'a mut Call,
@@ -37,7 +49,8 @@ impl View<'_> {
 
     /// Replaces an argument.
     ///
-    /// `this` and shared references cannot be replaced, and neither can owned arguments at end.
+    /// `this` and shared references cannot be replaced, and neither can owned arguments at end, or a type that would
+    /// borrow from the JSON, such as `Option<&str>`.
     pub fn set(&mut self, name: &str, value: impl Into<Value>) {
         self.changes.arguments.retain(|(earlier, _)| earlier != name);
         self.changes.arguments.push((name.to_owned().into(), value.into()));

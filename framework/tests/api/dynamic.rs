@@ -1,5 +1,8 @@
 //! Extensions that see JSON, and the trace.
 
+mod lifetimes;
+mod write_back;
+
 use std::cell::Cell;
 
 use hookpoint::dynamic::{self, Builder, Effect, View};
