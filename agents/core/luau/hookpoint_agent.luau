@@ -127,7 +127,7 @@ function agent.register_tool(options, run)
 		if args.tool_name ~= name then
 			return nil
 		end
-		local output = run(checked_arguments(args.tool_args, schema))
+		local output = expect_returned(run(checked_arguments(args.tool_args, schema)))
 		return hookpoint.answer(if type(output) == "string" then output else hookpoint.json(output))
 	end)
 end
@@ -157,7 +157,7 @@ function agent.register_command(options, run)
 			return nil
 		end
 		local rest = string.sub(args.command, #name + 2)
-		local shown = run(string.match(rest, "^%s*(.*%S)") or "")
+		local shown = expect_returned(run(string.match(rest, "^%s*(.*%S)") or ""))
 		return command_reply(if shown == nil then true else shown)
 	end)
 end

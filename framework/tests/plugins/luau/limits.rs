@@ -144,3 +144,24 @@ fn the_tables_of_ended_calls_are_freed() {
     let _plugins = load(&folders, "", "args.call.big = buffer.create(2 ^ 22)");
     assert!((0..100).all(|_| echo(json!(0)).is_ok()));
 }
+
+#[test]
+fn garbage_does_not_count() {
+    let folders = Folders::new();
+    for (kept, garbage) in [
+        (60, "for _ = 1, 300 do buffer.create(2 ^ 20) end"),
+        (90, "for _ = 1, 30 do buffer.create(2 ^ 24) end"),
+        (120, "for _ = 1, 3e5 do table.create(64, 0) end"),
+    ] {
+        let keep = format!(
+            "if not kept then kept = {{}} for index = 1, {kept} do kept[index] = buffer.create(2 ^ 20) end end"
+        );
+        let _plugins = load(&folders, "timeout = 600", &format!("{keep} {garbage} args.value = #kept"));
+        assert_eq!([(); 2].map(|()| echo(json!(0))), [Ok(json!(kept)), Ok(json!(kept))], "{garbage}");
+    }
+}
+
+#[test]
+fn what_is_kept_does_count() {
+    try_each(600.0, &[("kept = buffer.create(140 * 2 ^ 20)", TOO_MUCH)]);
+}

@@ -2,7 +2,9 @@
 
 mod limits;
 mod reach;
+mod round_trip;
 mod values;
+mod verdicts;
 mod writing;
 
 use hookpoint::Plugins;

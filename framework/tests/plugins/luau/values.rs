@@ -116,3 +116,77 @@ fn an_argument_is_converted_only_if_it_is_read_and_then_once() {
     assert_eq!([false, true].map(|is_read| (upload(&Large, is_read), CONVERSIONS.load(SeqCst)).1), [0, 1]);
     assert_eq!(folders.notices(), [""; 0]);
 }
+
+#[test]
+fn what_a_script_moves_stays_as_it_was() {
+    let (folders, mut rng) = (Folders::new(), Rng::with_seed(17));
+    let body = "local rows = args.value
+        table.remove(rows, 1)
+        args.value = { rows[2], table.clone(rows[1]), { moved = rows[3] } }";
+    let _plugins = load(&folders, "", body);
+    let known = [json!({ "a": 1 }), json!({ "z": 2.0, "b": -0.0 }), json!([0, 0.0, -0.0]), json!({ "z": 2, "b": 0 })];
+    let row = |rng: &mut Rng| match rng.bool() {
+        true => json!({ "z": arbitrary(rng, 2), "a": arbitrary(rng, 0) }),
+        false => json!([arbitrary(rng, 2), arbitrary(rng, 0), arbitrary(rng, 0)]),
+    };
+    for rows in [known].into_iter().chain((0..1000).map(|_| [(); 4].map(|()| row(&mut rng)))) {
+        let expected = json!([rows[2], rows[1], { "moved": rows[3] }]);
+        assert_eq!(echo(json!(rows)).unwrap().to_string(), expected.to_string());
+    }
+}
+
+#[test]
+fn numbers_keep_their_kind_when_their_neighbours_go() {
+    let folders = Folders::new();
+    let _plugins = load(&folders, "", "table.remove(args.value, 1)");
+    for (given, expected) in [
+        (json!([{ "a": 1 }, { "z": 2.0, "b": -0.0 }]), json!([{ "z": 2.0, "b": -0.0 }])),
+        (json!([{ "z": 2.0 }, { "z": 2 }]), json!([{ "z": 2 }])),
+        (json!([1, 2.0, 3, -0.0, 1e18]), json!([2.0, 3, -0.0, 1e18])),
+    ] {
+        assert_eq!(echo(given).unwrap().to_string(), expected.to_string());
+    }
+}
+
+#[test]
+fn a_big_integer_equals_the_same_integer_and_finds_it_in_a_table() {
+    let folders = Folders::new();
+    let body = "local id = hookpoint.integer('9007199254740993')
+        args.value = { args.value == id, ({ [id] = true })[args.value], args.value == id + 1, hookpoint.integer('7') == 7,
+            hookpoint.integer(2 ^ 53 + 2) - 1 == id, (pcall(hookpoint.integer, 1.5)), (pcall(hookpoint.integer, 'x')) }";
+    let _plugins = load(&folders, "", body);
+    assert_eq!(echo(json!((1u64 << 53) + 1)).unwrap(), json!([true, true, false, true, true, false, false]));
+}
+
+#[test]
+fn a_number_that_could_never_equal_a_big_integer_does_not_load() {
+    let folders = Folders::new();
+    let fault = |line: &str| {
+        let source = format!("local id = 0 --[[\n]] {line}\nhookpoint.register_callback('ordered', print)");
+        folders.write("user/plugins/a/register_callbacks.luau", &source);
+        faults(&folders.builder().tolerate_faults().load().unwrap()).pop()
+    };
+    for line in [
+        "print(id == 9007199254740993)",
+        "local banned = { -1_152_921_504_606_846_976 }",
+        "print(0xFFFFFFFFFFFFFFFF)",
+        "print(`{ ({ 1 })[1] } {9007199254740993}`)",
+        "print(id ~= 2 ^ 60)",
+        "print(id == -1e18)",
+        "print(2 ^ 53 + 2 == id)",
+    ] {
+        let fault = fault(line).unwrap_or_default();
+        assert!(
+            fault.contains("register_callbacks.luau:2: ") && fault.contains("hookpoint.integer"),
+            "{line}: {fault}"
+        );
+    }
+    for line in [
+        "print(9007199254740992, 1e18, 2 ^ 60, id < 1e19, id == 1e300, id == 2 ^ 10, 0.12345678901234567890)",
+        "print(id % 2 ^ 60 == 0, id == 1e18 / 1e9, 1e-9007199254740993)",
+        "print('9007199254740993', \"\\\"9007199254740993\", [=[ ]] 9007199254740993]=], `{id} 9007199254740993`)",
+        "local a9007199254740993 -- 9007199254740993",
+    ] {
+        assert_eq!(fault(line), None, "{line}");
+    }
+}

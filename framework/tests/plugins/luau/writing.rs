@@ -174,3 +174,22 @@ fn the_host_hears_once_that_a_guard_breaks() {
     let notices = folders.notices();
     assert!(notices.len() == 1 && notices[0].contains("raised oops"), "{notices:?}");
 }
+
+#[test]
+fn require_follows_luaus_rules_for_a_folders_module() {
+    let folders = Folders::new();
+    for path in ["util", "lib/util", "lib/inner", "plain/part", "twice", "twice/init"] {
+        folders.write(&format!("user/plugins/a/{path}.luau"), &format!("return '{path}'"));
+    }
+    let lib = "return { require('@self/util'), require('./util'), require('./lib/inner'), require('@SELF/../util') }";
+    folders.write("user/plugins/a/lib/init.luau", lib);
+    folders.write("user/plugins/a/plain.luau", "return require('@self/part')");
+    let body = "local function failure(path) return (select(2, pcall(require, path))) end
+        args.value = { require('../../../../lib'), require('../../../../plain'), failure('../../../../twice'),
+            failure('@self/../../../../../../x') }";
+    let _plugins = load(&folders, "", body);
+    let found = echo(json!(0)).unwrap();
+    assert_eq!((&found[0], &found[1]), (&json!(["lib/util", "util", "lib/inner", "util"]), &json!("plain/part")));
+    assert!(found[2].as_str().unwrap().contains("could be twice.luau or twice/init.luau"), "{found}");
+    assert!(found[3].as_str().unwrap().contains("leads out of the plugin"), "{found}");
+}

@@ -5,16 +5,23 @@
 //! protocol.
 
 mod arguments;
+mod big_integer;
 mod clock;
 mod from_luau;
 mod machine;
+mod memory;
 mod natives;
+mod numerals;
 mod program;
+mod quirks;
+mod require;
 mod run;
+mod side_stack;
 mod to_luau;
 
 use std::future::{poll_fn, ready};
 use std::pin::Pin;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::task::Poll;
 use std::time::Instant;
@@ -23,6 +30,7 @@ use serde::Deserialize;
 
 use self::arguments::{Arguments, Copied, Live};
 use self::machine::Machine;
+use self::memory::MOST_MEMORY;
 use self::program::Program;
 use self::run::{Pause, Run, Task};
 use super::call_states::CallStates;
@@ -76,6 +84,10 @@ impl Luau {
         let mut machine = Arc::clone(&lock(&self.machine));
         // No lock is held while the plugin loads, since a host function may then call the plugin.
         if machine.is_spoilt() {
+            if self.program.lost_memory.load(Relaxed) > MOST_MEMORY {
+                let cause = "is stopped until it is reloaded, as its stuck calls hold more than 128 MiB of memory";
+                return Err(cause.to_owned().into());
+            }
             machine = self.manifest.check_restart(load(&self.program))?;
             let _spoilt = std::mem::replace(&mut *lock(&self.machine), Arc::clone(&machine));
         }
@@ -123,7 +135,9 @@ async fn go_on(mut run: Run, mut waiting: Waiting, mut arguments: Copied) -> Rep
         let paused = waiting.is_untimed.then(Instant::now);
         let deadline = if paused.is_some() { Deadline::never() } else { run.watch.deadline };
         let outcome = within(&mut run.watch.wait, deadline, waiting).await?;
-        paused.into_iter().for_each(|paused| run.watch.deadline.excuse(paused));
+        if let Some(paused) = paused {
+            run.watch.deadline.excuse(paused);
+        }
         match until_waiting(&mut run, Task::Reply(outcome), &mut arguments) {
             Ok(reply) => return reply,
             Err(next) => waiting = next,

@@ -1,20 +1,28 @@
 //! The Rust functions behind the prelude. A script can reach them only through the prelude.
 //!
 //! Each returns a value, or `nil` and a message for the prelude to raise. An error raised from Rust would hold memory
-//! that the machine's limit does not count.
+//! that the machine's limit does not count, and would abort a host that is built with `panic = "abort"`.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use mlua::chunk::ChunkMode;
-use mlua::{BorrowedBytes, BorrowedStr, FromLuaMulti, Lua, Result, Table, Value};
+use mlua::{BorrowedBytes, BorrowedStr, FromLua, Function, Lua, Result, Table, Value};
 use serde_json::json;
 
 use super::arguments::Arguments;
+use super::big_integer;
 use super::from_luau::Converter;
 use super::machine::Shared;
-use super::run::Watch;
+use super::memory::Ceiling;
+use super::run::{Watch, text_of};
+use crate::ExtensionError;
+use crate::dynamic::handler::Rejection;
 use crate::plugins::runtime::log::{FLOODED, LONGEST_LINE};
+
+pub const STOPPED: &str = "the host has stopped this call";
+/// Luau's own wording.
+const NO_MEMORY: &str = "not enough memory";
 
 /// The call that Luau is running on this thread. It has no arguments while a file loads.
 pub struct Current<'a> {
@@ -22,7 +30,7 @@ pub struct Current<'a> {
     pub arguments: Option<&'a mut dyn Arguments>,
 }
 
-type Outcome = std::result::Result<Value, String>;
+pub type Outcome = std::result::Result<Value, String>;
 
 pub trait Calling {
     fn current(&mut self) -> Current<'_>;
@@ -48,64 +56,90 @@ pub fn with_watch<T>(work: impl FnOnce(&mut Watch) -> T) -> Option<T> {
     with_current(|current| work(current.watch))
 }
 
-pub fn table(lua: &Lua, shared: &Arc<Shared>) -> Result<Table> {
-    fn add<A: FromLuaMulti + 'static>(
-        (lua, shared, table): (&Lua, &Arc<Shared>, &Table),
-        name: &str,
-        native: fn(&Lua, &Shared, Current<'_>, A) -> Outcome,
-    ) -> Result<()> {
-        let shared = Arc::clone(shared);
-        let function = lua.create_function(move |lua, given: A| {
-            Ok(match with_current(|current| native(lua, &shared, current, given)).unwrap_or(Ok(Value::Nil)) {
-                Ok(value) => (value, None),
-                Err(message) => (Value::Nil, Some(message)),
+/// A native function. It gets `nil` for a parameter that it has no use for.
+pub type Native<A, B> = fn(&Lua, &Shared, Current<'_>, A, B) -> Outcome;
+
+/// Makes the native functions of one machine.
+pub struct Natives<'a> {
+    pub lua: &'a Lua,
+    pub shared: &'a Arc<Shared>,
+}
+
+impl Natives<'_> {
+    pub fn function<A: FromLua + 'static, B: FromLua + 'static>(&self, native: Native<A, B>) -> Result<Function> {
+        let shared = Arc::clone(self.shared);
+        // The arguments come as plain values, since `mlua` would raise an error if it could not convert them.
+        self.lua.create_function(move |lua, (first, second): (Value, Value)| {
+            let _ceiling = Ceiling::lift(lua);
+            let outcome = with_current(|mut current| {
+                if current.watch.stop.is_some() {
+                    return Err(STOPPED.to_owned());
+                }
+                let first = A::from_lua(first, lua).map_err(message)?;
+                let second = B::from_lua(second, lua).map_err(message)?;
+                let outcome = native(lua, &shared, current.current(), first, second);
+                if outcome.as_ref().is_err_and(|message| message == NO_MEMORY) {
+                    current.watch.run_out_of_memory();
+                }
+                current.watch.check_memory(lua, &shared.memory);
+                if current.watch.stop.is_some() {
+                    shared.alarm.wake_by_ref();
+                }
+                outcome
+            });
+            Ok(match outcome.unwrap_or(Ok(Value::Nil)) {
+                Ok(value) => (value, Value::Nil),
+                Err(message) => (Value::Nil, Value::String(lua.create_string(message)?)),
             })
-        });
-        table.raw_set(name, function?)
+        })
     }
 
-    let (program, table) = (&shared.program, lua.create_table()?);
-    let to = (lua, shared, &table);
-    add(to, "read", read)?;
-    add(to, "parameters", parameters)?;
-    add(to, "print", print)?;
-    add(to, "encode", encode)?;
-    add(to, "call", call)?;
-    add(to, "resolve", resolve)?;
-    add(to, "load", load)?;
-    add(to, "unknown", |_, shared, _, name: BorrowedStr| {
-        Err(shared.program.host.options.functions.unknown(short(&name)))
-    })?;
-
-    let options = &program.host.options;
-    let facts = json!({
-        "plugin": program.name,
-        "settings": options.settings.get(&program.name).unwrap_or(&json!({})),
-        "functions": Vec::from_iter(options.functions.0.keys()),
-        "modules": Vec::from_iter(options.luau_modules.iter().map(|(name, _)| format!("@{name}"))),
-    });
-    table.raw_set("facts", shared.kinds.to_luau(lua, &facts)?)?;
-    table.raw_set("null", Value::NULL)?;
-    table.raw_set("object", &shared.kinds.object)?;
-    Ok(table)
+    /// The table that the prelude knows as `native`.
+    pub fn table(&self) -> Result<Table> {
+        let Self { lua, shared } = self;
+        let table = lua.create_table_from([
+            ("read", self.function(read)?),
+            ("parameters", self.function(parameters)?),
+            ("print", self.function(print)?),
+            ("encode", self.function(encode)?),
+            ("integer", self.function(big_integer::parse)?),
+            ("fail", self.function(fail)?),
+            ("is_decided", self.function(is_decided)?),
+            ("call", self.function(call)?),
+            ("unknown", self.function(unknown)?),
+            ("resolve", self.function(resolve)?),
+            ("load", self.function(load)?),
+        ])?;
+        let program = &shared.program;
+        let options = &program.host.options;
+        let facts = json!({
+            "plugin": program.name,
+            "settings": options.settings.get(&program.name).unwrap_or(&json!({})),
+            "functions": Vec::from_iter(options.functions.0.keys()),
+            "modules": Vec::from_iter(options.luau_modules.iter().map(|(name, _)| format!("@{name}"))),
+        });
+        table.raw_set("facts", shared.kinds.to_luau(lua, &facts)?)?;
+        table.raw_set("null", Value::NULL)?;
+        table.raw_set("object", &shared.kinds.new_object)?;
+        Ok(table)
+    }
 }
 
 /// Truncates text from a script to a length that is enough for a name or a message.
 pub fn short(text: &str) -> &str {
-    &text[..text.floor_char_boundary(2000)]
+    (0..=text.len().min(2000)).rev().find_map(|length| text.get(..length)).unwrap_or_default()
 }
 
-fn message(error: mlua::Error) -> String {
+pub fn message(error: mlua::Error) -> String {
     match error {
-        // This is Luau's own wording, by which the prelude recognises the error.
-        mlua::Error::MemoryError(_) => "not enough memory".to_owned(),
+        mlua::Error::MemoryError(_) => NO_MEMORY.to_owned(),
         mlua::Error::RuntimeError(text) => text,
         other => other.to_string(),
     }
 }
 
 /// Reads a field of `args`. For `call` it returns the call's number.
-fn read(lua: &Lua, shared: &Shared, Current { watch, arguments }: Current<'_>, name: BorrowedStr) -> Outcome {
+fn read(lua: &Lua, shared: &Shared, Current { watch, arguments }: Current<'_>, name: BorrowedStr, _: Value) -> Outcome {
     let arguments = arguments.ok_or("`args` can be read only during its call")?;
     let callee = arguments.callee();
     let found = callee.parameters.iter().enumerate().find(|(_, offered)| **offered == &*name);
@@ -117,7 +151,9 @@ fn read(lua: &Lua, shared: &Shared, Current { watch, arguments }: Current<'_>, n
     if watch.handed >> index & 1 == 1 {
         return Ok(Value::Nil);
     }
-    match arguments.get(name) {
+    let found = arguments.get(name);
+    shared.leave_if_abandoned();
+    match found {
         Ok(Some(json)) => {
             let value = shared.kinds.to_luau(lua, json).map_err(|error| match error {
                 mlua::Error::RuntimeError(cause) => format!("cannot read `{name}`: {cause}"),
@@ -136,49 +172,58 @@ fn read(lua: &Lua, shared: &Shared, Current { watch, arguments }: Current<'_>, n
     }
 }
 
-fn parameters(lua: &Lua, _: &Shared, Current { arguments, .. }: Current<'_>, (): ()) -> Outcome {
+fn parameters(lua: &Lua, _: &Shared, Current { arguments, .. }: Current<'_>, _: Value, _: Value) -> Outcome {
     let names = arguments.iter().flat_map(|arguments| &arguments.callee().parameters);
     lua.create_sequence_from(names.copied().filter(|name| *name != "call")).map(Value::Table).map_err(message)
 }
 
-fn print(_: &Lua, shared: &Shared, Current { watch, .. }: Current<'_>, text: BorrowedBytes) -> Outcome {
+fn print(_: &Lua, _: &Shared, Current { watch, .. }: Current<'_>, text: BorrowedBytes, _: Value) -> Outcome {
     for line in text.split_inclusive(|&byte| byte == b'\n').flat_map(|line| line.chunks(LONGEST_LINE)) {
         watch.output.extend(watch.printed.add(line));
         if watch.printed.is_flood() {
             watch.stop.get_or_insert_with(|| FLOODED.to_owned().into());
-            shared.alarm.wake_by_ref();
             break;
         }
     }
     Ok(Value::Nil)
 }
 
-fn encode(lua: &Lua, shared: &Shared, _: Current<'_>, value: Value) -> Outcome {
+fn encode(lua: &Lua, shared: &Shared, _: Current<'_>, value: Value, _: Value) -> Outcome {
     let json = Converter::new(&shared.kinds).convert("value", &value, None)?;
     lua.create_string(json.to_string()).map(Value::String).map_err(message)
 }
 
+/// Records a refusal, so that it stands whatever becomes of the error that the prelude then raises.
+fn fail(_: &Lua, _: &Shared, Current { watch, .. }: Current<'_>, text: Value, _: Value) -> Outcome {
+    watch.verdict.get_or_insert_with(|| Rejection::Refused(ExtensionError::new(text_of(&text))));
+    Ok(Value::Nil)
+}
+
+fn is_decided(_: &Lua, _: &Shared, Current { watch, .. }: Current<'_>, _: Value, _: Value) -> Outcome {
+    Ok(Value::Boolean(watch.verdict.is_some()))
+}
+
+fn unknown(_: &Lua, shared: &Shared, _: Current<'_>, name: BorrowedStr, _: Value) -> Outcome {
+    Err(shared.program.host.options.functions.unknown(short(&name)))
+}
+
 /// Calls a host function from a place where Luau cannot yield, such as a callback of `string.gsub`.
-fn call(
-    lua: &Lua,
-    shared: &Shared,
-    Current { watch, .. }: Current<'_>,
-    (name, value): (BorrowedStr, Value),
-) -> Outcome {
+fn call(lua: &Lua, shared: &Shared, Current { watch, .. }: Current<'_>, name: BorrowedStr, value: Value) -> Outcome {
     let argument = Converter::new(&shared.kinds).convert("argument", &value, None)?;
     shared.held_by_host.fetch_add(1, Relaxed);
     let outcome = watch.wait.run_function(&name, argument, watch.deadline);
     shared.held_by_host.fetch_sub(1, Relaxed);
-    let outcome = outcome.map_err(|failure| watch.stop.insert(failure).cause.clone());
-    shared.kinds.to_luau(lua, &outcome.inspect_err(|_| shared.alarm.wake_by_ref())??).map_err(message)
+    shared.leave_if_abandoned();
+    let outcome = outcome.map_err(|failure| watch.stop.insert(failure).cause.clone())?;
+    shared.kinds.to_luau(lua, &outcome?).map_err(message)
 }
 
-fn resolve(lua: &Lua, shared: &Shared, _: Current<'_>, (from, written): (BorrowedStr, BorrowedStr)) -> Outcome {
+fn resolve(lua: &Lua, shared: &Shared, _: Current<'_>, from: BorrowedStr, written: BorrowedStr) -> Outcome {
     lua.create_string(shared.program.resolve(&from, short(&written))?).map(Value::String).map_err(message)
 }
 
 /// Loads a module as a function, with `globals` as its environment.
-fn load(lua: &Lua, shared: &Shared, _: Current<'_>, (path, globals): (BorrowedStr, Table)) -> Outcome {
+fn load(lua: &Lua, shared: &Shared, _: Current<'_>, path: BorrowedStr, globals: Table) -> Outcome {
     let bytecode = shared.program.modules.get(&*path).ok_or("there is no such module")?.as_deref()?;
     globals.set_safeenv(true);
     let chunk = lua.load(bytecode).set_name(format!("={path}")).set_mode(ChunkMode::Binary).set_environment(globals);

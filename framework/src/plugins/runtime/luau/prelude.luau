@@ -2,10 +2,17 @@
 
 local native, library = ...
 local facts, null, read = native.facts, native.null, native.read
-local yield, is_yieldable, info = coroutine.yield, coroutine.isyieldable, debug.info
+local yield, is_yieldable, running, info = coroutine.yield, coroutine.isyieldable, coroutine.running, debug.info
 
 -- The first value that a coroutine yields is one of these codes. `run.rs` has the same numbers.
-local RETURNED, ANSWERED, FAILED, RAISED, CALLS, EXHAUSTED = 1, 2, 3, 4, 5, 6
+local RETURNED, ANSWERED, RAISED, CALLS, EXHAUSTED = 1, 2, 3, 4, 5
+
+-- The error that Luau raises when it runs out of memory.
+local NO_MEMORY = "not enough memory"
+-- The error that ends a call whose outcome the host has already recorded.
+local DECIDED = table.freeze({})
+-- The error that ends a call which made an answer and did not return it.
+local FORGOTTEN = table.freeze({})
 
 -- Returns a native function's value, or raises its message at the caller of the function that called this.
 local function checked(value, message)
@@ -17,6 +24,67 @@ end
 
 local function is_plugins(file)
 	return file ~= "hookpoint" and file ~= "[C]" and string.sub(file, 1, 1) ~= "@"
+end
+
+-- The innermost file and line of the plugin's own code on the stack, if there is one.
+local function own_place()
+	for level = 3, 100 do
+		local file, line = info(level, "sl")
+		if not file or is_plugins(file) then
+			return file, line
+		end
+	end
+	return nil
+end
+
+-- `pcall` and `xpcall` ---------------------------------------------------------------------------------------------
+
+-- Raises again what a script may not catch: a refusal, a stop, and running out of memory.
+local function unless_final(succeeded, ...)
+	if not succeeded then
+		if (...) == NO_MEMORY then
+			error(NO_MEMORY, 0)
+		elseif native.is_decided() ~= false then
+			error(DECIDED)
+		end
+	end
+	return succeeded, ...
+end
+
+function library.pcall(...)
+	return unless_final(pcall(...))
+end
+
+function library.xpcall(run, handler, ...)
+	if type(handler) ~= "function" then
+		error(`\`xpcall\` takes a function to handle the error, not a {typeof(handler)}`, 2)
+	end
+	local function handle(raised)
+		if raised == NO_MEMORY or raised == DECIDED then
+			return raised
+		end
+		local succeeded, handled = pcall(handler, raised)
+		return if succeeded or handled == NO_MEMORY then handled else "error in error handling"
+	end
+	return unless_final(xpcall(run, handle, ...))
+end
+
+-- Answers that are made and not returned ---------------------------------------------------------------------------
+
+-- For each coroutine, the latest answer that its call has made, and where.
+local unreturned = setmetatable({}, { __mode = "k" })
+
+local function note_made(what)
+	unreturned[running()] = { what, own_place() }
+end
+
+-- Passes on what a plugin's function has returned. If that is nothing and it has made an answer, the call is broken.
+local function expect_returned(returned)
+	if returned == nil and unreturned[running()] then
+		error(FORGOTTEN)
+	end
+	unreturned[running()] = nil
+	return returned
 end
 
 -- `args` -----------------------------------------------------------------------------------------------------------
@@ -69,6 +137,9 @@ local function run_module(path)
 	elseif modules[path] == nil then
 		local globals = setmetatable({}, Globals)
 		globals._G = globals
+		if not is_plugins(path) then
+			globals.expect_returned = expect_returned
+		end
 		function globals.require(written)
 			if type(written) ~= "string" then
 				error(`\`require\` takes a path, not a {typeof(written)}`, 2)
@@ -185,11 +256,6 @@ end
 -- `hookpoint` ------------------------------------------------------------------------------------------------------
 
 local Answer, Set = table.freeze({}), table.freeze({})
-local Failure = table.freeze({
-	__tostring = function(failure)
-		return failure.message
-	end,
-})
 
 local hookpoint = { null = null, plugin = facts.plugin, settings = facts.settings }
 
@@ -209,7 +275,7 @@ function hookpoint.register_callback(point, options, callback)
 	end
 	if adapt then
 		function last.run(args)
-			local returned = callback(args)
+			local returned = expect_returned(callback(args))
 			local kind = getmetatable(returned)
 			return if kind == Answer or kind == Set then returned else adapt(args, returned)
 		end
@@ -217,6 +283,7 @@ function hookpoint.register_callback(point, options, callback)
 end
 
 function hookpoint.answer(value)
+	note_made("answer")
 	return setmetatable({ value = value }, Answer)
 end
 
@@ -224,12 +291,17 @@ function hookpoint.set(arguments)
 	if type(arguments) ~= "table" then
 		error(`\`set\` takes a table of arguments by name, not a {typeof(arguments)}`, 2)
 	end
+	note_made("set")
 	return setmetatable({ arguments = arguments }, Set)
 end
 
 function hookpoint.fail(message)
-	local text = if message == nil or message == "" then "refused by a plugin" else tostring(message)
-	error(table.freeze(setmetatable({ message = text }, Failure)))
+	native.fail(if message == nil or message == "" then "refused by a plugin" else tostring(message))
+	error(DECIDED)
+end
+
+function hookpoint.integer(written)
+	return checked(native.integer(written))
 end
 
 function hookpoint.object(fields)
@@ -259,7 +331,7 @@ function library.print(...)
 	local parts = table.pack(...)
 	for index = 1, parts.n do
 		local part = whole(parts[index])
-		local is_data = part == null or type(part) == "table" and getmetatable(part) ~= Failure
+		local is_data = part == null or type(part) == "table"
 		parts[index] = is_data and native.encode(part) or tostring(part)
 	end
 	native.print(table.concat(parts, "\t", 1, parts.n) .. "\n")
@@ -272,7 +344,7 @@ table.freeze(library)
 
 -- An error handler. It runs where the error is raised, so it can find the innermost line of the plugin's own code.
 local function explain(raised)
-	if getmetatable(raised) == Failure or raised == "not enough memory" then
+	if raised == DECIDED or raised == FORGOTTEN or raised == NO_MEMORY then
 		return raised
 	end
 	local text = string.sub(tostring(raised), 1, 2000)
@@ -281,13 +353,8 @@ local function explain(raised)
 		return { place = `{file}:{line}`, text = rest }
 	end
 	text = if file and not is_plugins(file) then rest else text
-	for level = 2, 100 do
-		file, line = info(level, "sl")
-		if not file or is_plugins(file) then
-			break
-		end
-	end
-	return { place = file and is_plugins(file) and `{file}:{line}`, text = text }
+	file, line = own_place()
+	return { place = file and `{file}:{line}`, text = text }
 end
 
 local function load(path)
@@ -299,7 +366,7 @@ local function load(path)
 		if type(raised) ~= "table" then
 			return EXHAUSTED
 		end
-		local text = raised.text or raised.message
+		local text = raised.text or "it was stopped"
 		-- An error about the compiler's limits already begins with the file's name.
 		text = if string.find(text, `{path}: `, 1, true) == 1 then string.sub(text, #path + 3) else text
 		return RAISED, `{raised.place or path}: {text}`
@@ -324,9 +391,14 @@ local function call(index, ended)
 			call_tables[number] = nil
 		end
 	end
-	local args = setmetatable({}, Args)
+	local args, thread = setmetatable({}, Args), running()
+	unreturned[thread] = nil
 	local succeeded, returned = xpcall(extensions[index], explain, args)
-	if succeeded and getmetatable(returned) == Set then
+	local made = unreturned[thread]
+	if made and (returned == FORGOTTEN or succeeded and returned == nil) then
+		local what, file, line = table.unpack(made, 1, 3)
+		return RAISED, `made hookpoint.{what}(…){if file then ` at {file}:{line}` else ""} and did not return it`
+	elseif succeeded and getmetatable(returned) == Set then
 		succeeded, returned = xpcall(assign, explain, args, returned.arguments)
 	end
 	if succeeded and returned == nil then
@@ -335,9 +407,9 @@ local function call(index, ended)
 		return ANSWERED, args, returned.value
 	elseif succeeded then
 		return RAISED, `returned a {typeof(returned)}, which is not nil or hookpoint.answer(…)`
-	elseif getmetatable(returned) == Failure then
-		return FAILED, returned.message
-	elseif returned == "not enough memory" then
+	elseif returned == DECIDED then
+		return RAISED, "was stopped"
+	elseif returned == NO_MEMORY then
 		return EXHAUSTED
 	elseif type(returned) ~= "table" then
 		return RAISED, "raised an error that cannot be shown"

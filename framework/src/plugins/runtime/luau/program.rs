@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::thread;
 
 use mlua::chunk::Compiler;
 
+use super::numerals;
 use crate::plugins::host::Host;
 use crate::plugins::runtime::Source;
 use crate::plugins::trust::File;
@@ -15,6 +17,9 @@ const LARGEST_FILE: usize = 1 << 20;
 const MOST_SOURCE: usize = 8 << 20;
 /// The compiler recurses up to a thousand levels, which the caller's stack may not have room for.
 const COMPILER_STACK: usize = 32 << 20;
+/// The compiler turns a call of `pcall` or `xpcall` into an instruction that runs Luau's own function and not the
+/// prelude's, unless the file assigns to that global somewhere. This goes before the first line of each file.
+const KEEP_OUR_PCALL: &str = "if false then pcall, xpcall = nil, nil end ";
 
 pub struct Program {
     pub host: Arc<Host>,
@@ -23,6 +28,8 @@ pub struct Program {
     pub files: Vec<String>,
     /// The modules that `require` can load, by path or as `@name`. A compile error begins with the file and line.
     pub modules: BTreeMap<String, Result<Vec<u8>, String>>,
+    /// The memory of the machines that had to be [abandoned](super::side_stack).
+    pub lost_memory: AtomicUsize,
 }
 
 impl Program {
@@ -40,42 +47,17 @@ impl Program {
         });
         let (modules, files) =
             (modules.ok_or("cannot run the Luau compiler")?, files.iter().map(|file| file.path.clone()));
-        Ok(Self { host: Arc::clone(host), name: name.to_owned(), files: files.collect(), modules })
-    }
-
-    /// The path of the module that the file `from` means by `require(written)`.
-    pub fn resolve(&self, from: &str, written: &str) -> Result<&str, String> {
-        if written.starts_with('@') {
-            let found = self.modules.get_key_value(written).filter(|_| !written.contains('/'));
-            return found.map(|(name, _)| name.as_str()).ok_or_else(|| format!("the host has no module `{written}`"));
-        }
-        if !written.starts_with("./") && !written.starts_with("../") {
-            if written == "hookpoint" {
-                return Err("`hookpoint` is a global, and needs no `require`".to_owned());
-            }
-            let mark = if self.modules.contains_key(&format!("@{written}")) { "@" } else { "./" };
-            return Err(format!(
-                "a path begins with ./ or ../, and a module of the host's with @; try `{mark}{written}`"
-            ));
-        }
-        let mut parts = Vec::from_iter(from.split('/'));
-        parts.pop();
-        for part in written.split('/') {
-            match part {
-                "" | "." => {}
-                ".." => drop(parts.pop().ok_or_else(|| format!("`{written}` leads out of the plugin"))?),
-                _ => parts.push(part),
-            }
-        }
-        let stem = parts.join("/");
-        let candidates = [format!("{stem}.luau"), format!("{stem}/init.luau"), stem];
-        let exact = candidates.iter().find_map(|path| self.modules.get_key_value(path));
-        let found = exact.or_else(|| self.modules.iter().find(|(path, _)| path.eq_ignore_ascii_case(&candidates[0])));
-        found.map(|(path, _)| path.as_str()).ok_or_else(|| format!("the plugin has no file {}", candidates[0]))
+        Ok(Self {
+            host: Arc::clone(host),
+            name: name.to_owned(),
+            files: files.collect(),
+            modules,
+            lost_memory: AtomicUsize::new(0),
+        })
     }
 }
 
-pub fn compile(path: &str, source: &[u8]) -> Result<Vec<u8>, String> {
+fn compile(path: &str, source: &[u8]) -> Result<Vec<u8>, String> {
     if source.len() > LARGEST_FILE {
         return Err(format!("{path}: a Luau file can have 1 MiB at most"));
     }
@@ -84,8 +66,10 @@ pub fn compile(path: &str, source: &[u8]) -> Result<Vec<u8>, String> {
     let source = source.ok_or_else(|| format!("{path}: it is not UTF-8 text"))?;
     // Turn a `#!` line into a comment, so that the line numbers after it stay the same.
     let source = source.strip_prefix("#!").map_or_else(|| source.to_owned(), |rest| format!("-- {rest}"));
-    Compiler::new().compile(source).map_err(|error| match error {
+    let bytecode = Compiler::new().compile(format!("{KEEP_OUR_PCALL}{source}")).map_err(|error| match error {
         mlua::Error::SyntaxError { message, .. } => format!("{path}:{}", message.trim_start_matches(':')),
         other => format!("{path}: {other}"),
-    })
+    })?;
+    numerals::check(&source).map_err(|cause| format!("{path}:{cause}"))?;
+    Ok(bytecode)
 }

@@ -2,14 +2,17 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use mlua::{BorrowedStr, Table, Thread, Value};
+use mlua::{BorrowedStr, IntoLua, Lua, Table, Thread, Value};
 use serde_json::Value as Json;
 
 use super::arguments::Arguments;
 use super::from_luau::Converter;
-use super::machine::{Entered, Machine, OUT_OF_MEMORY};
+use super::machine::{Entered, Machine, Yielded};
+use super::memory::{Memory, OUT_OF_MEMORY};
 use super::natives::{self, Current, short};
+use crate::Phase;
 use crate::dynamic::handler::{Changes, Rejection};
 use crate::plugins::NoticeKind;
 use crate::plugins::functions::Outcome;
@@ -17,14 +20,15 @@ use crate::plugins::host::Host;
 use crate::plugins::runtime::log::Printed;
 use crate::plugins::runtime::wait::{Deadline, Wait};
 use crate::plugins::runtime::{Failure, Reply};
-use crate::{ExtensionError, Phase};
 
 // The first value that a coroutine yields is one of these codes. The prelude has the same numbers.
 const RETURNED: u8 = 1;
 const ANSWERED: u8 = 2;
-const FAILED: u8 = 3;
-const RAISED: u8 = 4;
-const CALLS: u8 = 5;
+const RAISED: u8 = 3;
+const CALLS: u8 = 4;
+
+/// How long a script that must stop is given to reach a place where it can yield.
+const TIME_TO_YIELD: Duration = Duration::from_millis(100);
 
 /// What a coroutine is resumed for.
 pub enum Task<'a> {
@@ -54,6 +58,7 @@ pub struct Watch {
     pub verdict: Option<Rejection>,
     /// The reason to stop the script at once, if there is one.
     pub stop: Option<Failure>,
+    first_asked_to_yield: Option<Instant>,
 }
 
 impl Watch {
@@ -62,6 +67,20 @@ impl Watch {
             self.stop = self.wait.slice(self.deadline).err();
         }
         self.stop.is_some()
+    }
+
+    pub fn is_stuck(&mut self) -> bool {
+        self.first_asked_to_yield.get_or_insert_with(Instant::now).elapsed() > TIME_TO_YIELD
+    }
+
+    pub fn check_memory(&mut self, lua: &Lua, memory: &Memory) {
+        if self.stop.is_none() && memory.is_exceeded(lua) {
+            self.run_out_of_memory();
+        }
+    }
+
+    pub fn run_out_of_memory(&mut self) {
+        self.stop.get_or_insert_with(|| OUT_OF_MEMORY.to_owned().into());
     }
 }
 
@@ -76,14 +95,17 @@ pub struct Run {
 
 impl Run {
     pub fn new(machine: Arc<Machine>, deadline: Deadline, ended: Vec<u64>) -> Self {
-        let (wait, (printed, output, handed, verdict, stop)) =
-            (Wait::new(&machine.shared.program.host), Default::default());
-        Self {
-            coroutine: None,
-            machine,
-            ended,
-            watch: Watch { wait, deadline, printed, output, handed, verdict, stop },
-        }
+        let watch = Watch {
+            wait: Wait::new(&machine.shared.program.host),
+            deadline,
+            printed: Printed::default(),
+            output: Vec::new(),
+            handed: 0,
+            verdict: None,
+            stop: None,
+            first_asked_to_yield: None,
+        };
+        Self { coroutine: None, machine, ended, watch }
     }
 
     pub fn host(&self) -> &Host {
@@ -110,13 +132,24 @@ impl Run {
         });
         let program = &machine.shared.program;
         watch.output.drain(..).for_each(|line| program.host.notify(NoticeKind::Output, &program.name, &line));
-        paused.unwrap_or_else(|failure| Pause::Over(Err(failure)))
+        match watch.verdict.take() {
+            Some(verdict) => Pause::Over(Ok(Err(verdict))),
+            None => paused.unwrap_or_else(|failure| Pause::Over(Err(failure))),
+        }
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        if let Some(coroutine) = self.coroutine.take() {
+            self.machine.discard(coroutine);
+        }
     }
 }
 
 /// One period during which a call holds the machine's lock.
 struct Stretch<'a> {
-    machine: &'a Machine,
+    machine: &'a Arc<Machine>,
     entered: Entered<'a>,
     watch: &'a mut Watch,
     arguments: Option<&'a mut dyn Arguments>,
@@ -143,38 +176,40 @@ impl Stretch<'_> {
             _ if self.watch.stop.is_some() => return Err(self.broke(mlua::Error::StackError)),
             (RETURNED, args, _) => self.changes(args.as_table(), None),
             (ANSWERED, args, answer) => self.changes(args.as_table(), Some(&answer)),
-            (FAILED, message, _) => Err(Rejection::Refused(ExtensionError::new(text_of(&message)))),
             (RAISED, cause, _) => Err(Rejection::Broken(short(&text_of(&cause)).to_owned())),
             _ => return Err(self.broke(mlua::Error::MemoryError(String::new()))),
         };
         self.entered.put_back(coroutine);
-        Ok(Pause::Over(Ok(self.watch.verdict.take().map_or(answer, Err))))
+        Ok(Pause::Over(Ok(answer)))
     }
 
-    fn resume(&mut self, coroutine: &Thread, task: Task<'_>, ended: &mut Vec<u64>) -> mlua::Result<(u8, Value, Value)> {
-        let Machine { lua, shared, .. } = self.machine;
+    fn resume(&mut self, coroutine: &Thread, task: Task<'_>, ended: &mut Vec<u64>) -> mlua::Result<Yielded> {
+        let Machine { lua, shared, .. } = &**self.machine;
         if matches!(task, Task::Reply(_)) && self.watch.must_stop() {
             return Err(mlua::Error::StackError);
         }
-        let current = Current { watch: self.watch, arguments: self.arguments.as_mut().map(|it| &mut **it as _) };
-        natives::during(current, || match task {
-            Task::Load(path) => coroutine.resume(path),
-            Task::Call(id) if ended.is_empty() => coroutine.resume(id + 1),
-            Task::Call(id) => coroutine.resume((id + 1, std::mem::take(ended))),
+        let arguments = match task {
+            Task::Load(path) => (path.into_lua(lua)?, Value::Nil),
+            Task::Call(id) if ended.is_empty() => ((id + 1).into_lua(lua)?, Value::Nil),
+            Task::Call(id) => ((id + 1).into_lua(lua)?, std::mem::take(ended).into_lua(lua)?),
             Task::Reply(Ok(json)) => match shared.kinds.to_luau(lua, &json) {
                 Err(mlua::Error::RuntimeError(cause)) => {
-                    coroutine.resume((Value::Nil, format!("cannot read the result: {cause}")))
+                    (Value::Nil, format!("cannot read the result: {cause}").into_lua(lua)?)
                 }
-                value => coroutine.resume(value?),
+                value => (value?, Value::Nil),
             },
-            Task::Reply(Err(message)) => coroutine.resume((Value::Nil, message)),
-        })
+            Task::Reply(Err(message)) => (Value::Nil, message.into_lua(lua)?),
+        };
+        let current = Current { watch: self.watch, arguments: self.arguments.as_mut().map(|it| &mut **it as _) };
+        let yielded = natives::during(current, || self.machine.resume(coroutine, arguments))?;
+        self.watch.check_memory(lua, &shared.memory);
+        Ok(yielded)
     }
 
     /// Marks the machine for replacement, because the script did not end in an orderly way, and returns the failure.
     fn broke(&mut self, error: mlua::Error) -> Failure {
         self.machine.spoil();
-        self.watch.stop.take().unwrap_or_else(|| match error {
+        self.watch.stop.take().or_else(|| self.machine.abandonment()).unwrap_or_else(|| match error {
             mlua::Error::MemoryError(_) => OUT_OF_MEMORY.to_owned().into(),
             other => format!("broke its machine: {}", short(&other.to_string())).into(),
         })
@@ -222,7 +257,7 @@ impl Stretch<'_> {
 }
 
 /// The text of a name or a message, truncated to 64 KiB.
-fn text_of(value: &Value) -> String {
+pub fn text_of(value: &Value) -> String {
     let bytes = value.as_string().map(mlua::LuaString::as_bytes);
     bytes.map(|bytes| String::from_utf8_lossy(&bytes[..bytes.len().min(64 << 10)]).into_owned()).unwrap_or_default()
 }

@@ -1,105 +1,103 @@
 //! Converting JSON to Luau values, while keeping the distinctions that a plain Luau value would lose.
 
-use mlua::{AnyUserData, Error, Lua, MetaMethod, Result, Table, UserData, UserDataMethods, Value};
+use std::collections::HashMap;
+
+use mlua::{Error, Lua, Result, Table, Value};
 use serde_json::Value as Json;
+
+use super::big_integer::BigIntegers;
+use super::memory::MOST_MEMORY;
+use super::quirks;
 
 /// How deep lists and objects may nest, on the way in and out.
 pub const DEEPEST: usize = 128;
-/// Above this, a Luau number does not hold every integer.
-const EXACT: i128 = 1 << 53;
+/// How many metatables with quirks one conversion remembers, in either direction, for the tables that share them.
+pub const MOST_REMEMBERED: usize = 1024;
+/// The least memory that Luau needs for one value in a table.
+const SIZE_OF_VALUE: usize = 16;
 
 /// The metatables that tell an empty list from an empty object. They have no effect on a script.
 pub struct Kinds {
+    /// That of a list from the host, if it has no [quirks].
     pub list: Table,
+    /// That of an object from the host, if it has no [quirks].
     pub object: Table,
+    /// That of an object that a script has made.
+    pub new_object: Table,
+    pub big_integers: BigIntegers,
 }
-
-/// An integer that a Luau number would round. It stays exact wherever a script moves it.
-#[derive(Clone, Copy)]
-pub struct BigInteger(pub i128);
 
 impl Kinds {
     pub fn new(lua: &Lua) -> Result<Self> {
-        let kinds = Self { list: lua.create_table()?, object: lua.create_table()? };
-        kinds.list.set_readonly(true);
-        kinds.object.set_readonly(true);
-        Ok(kinds)
+        let empty = || lua.create_table().inspect(|table| table.set_readonly(true));
+        Ok(Self { list: empty()?, object: empty()?, new_object: empty()?, big_integers: BigIntegers::new(lua)? })
     }
 
     pub fn to_luau(&self, lua: &Lua, json: &Json) -> Result<Value> {
-        self.convert(lua, json, 0)
+        Conversion { lua, kinds: self, room: MOST_MEMORY, metatables: HashMap::new() }.value(json, 0)
+    }
+}
+
+struct Conversion<'a> {
+    lua: &'a Lua,
+    kinds: &'a Kinds,
+    /// No ceiling holds during a conversion, so it gives up by itself on a value that cannot fit.
+    room: usize,
+    /// The metatables made so far, by the text of their quirks.
+    metatables: HashMap<Vec<u8>, Table>,
+}
+
+impl Conversion<'_> {
+    fn take_room(&mut self, bytes: usize) -> Result<()> {
+        self.room = self.room.checked_sub(bytes).ok_or_else(|| Error::MemoryError(String::new()))?;
+        Ok(())
     }
 
-    fn convert(&self, lua: &Lua, json: &Json, depth: usize) -> Result<Value> {
+    fn value(&mut self, json: &Json, depth: usize) -> Result<Value> {
+        let Self { lua, kinds, .. } = *self;
         Ok(match json {
             Json::Null => Value::NULL,
             Json::Bool(boolean) => Value::Boolean(*boolean),
             Json::Number(number) => match number.as_i128() {
-                Some(integer) => BigInteger::or_number(lua, integer)?,
-                None => Value::Number(number.as_f64().unwrap_or(f64::NAN)),
+                Some(integer) => kinds.big_integers.value(lua, integer)?,
+                None => Value::Number(quirks::in_luau(number)),
             },
-            Json::String(text) => Value::String(lua.create_string(text)?),
+            Json::String(text) => {
+                self.take_room(text.len())?;
+                Value::String(lua.create_string(text)?)
+            }
             _ if depth == DEEPEST => return Err(Error::runtime(format!("it nests more than {DEEPEST} deep"))),
             Json::Array(items) => {
+                self.take_room(items.len() * SIZE_OF_VALUE)?;
                 let table = lua.create_table_with_capacity(items.len(), 0)?;
-                (1..)
-                    .zip(items)
-                    .try_for_each(|(index, item)| table.raw_seti(index, self.convert(lua, item, depth + 1)?))?;
-                table.set_metatable(Some(self.list.clone()))?;
+                for (index, item) in (1..).zip(items) {
+                    table.raw_seti(index, self.value(item, depth + 1)?)?;
+                }
+                table.set_metatable(Some(self.metatable(quirks::of_list(items), &kinds.list)?))?;
                 Value::Table(table)
             }
             Json::Object(fields) => {
+                self.take_room(fields.len() * 2 * SIZE_OF_VALUE)?;
                 let table = lua.create_table_with_capacity(0, fields.len())?;
-                fields
-                    .iter()
-                    .try_for_each(|(key, value)| table.raw_set(key.as_str(), self.convert(lua, value, depth + 1)?))?;
-                table.set_metatable(Some(self.object.clone()))?;
+                for (key, value) in fields {
+                    table.raw_set(key.as_str(), self.value(value, depth + 1)?)?;
+                }
+                table.set_metatable(Some(self.metatable(quirks::of_object(fields), &kinds.object)?))?;
                 Value::Table(table)
             }
         })
     }
-}
 
-impl BigInteger {
-    fn or_number(lua: &Lua, integer: i128) -> Result<Value> {
-        match (-EXACT..=EXACT).contains(&integer) {
-            true => Ok(Value::Number(integer as i64 as f64)),
-            false => lua.create_userdata(Self(integer)).map(Value::UserData),
+    fn metatable(&mut self, quirks: Option<Vec<u8>>, plain: &Table) -> Result<Table> {
+        let Some(quirks) = quirks else { return Ok(plain.clone()) };
+        if let Some(shared) = self.metatables.get(&quirks) {
+            return Ok(shared.clone());
         }
-    }
-
-    pub fn of(userdata: &AnyUserData) -> Option<i128> {
-        userdata.borrow::<Self>().ok().map(|it| it.0)
-    }
-}
-
-impl UserData for BigInteger {
-    fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
-        methods.add_meta_method(MetaMethod::ToString, |_, this, ()| Ok(this.0.to_string()));
-        methods.add_meta_method(MetaMethod::Eq, |_, this, other: AnyUserData| Ok(Some(this.0) == Self::of(&other)));
-        methods.add_meta_method(MetaMethod::Lt, |_, this, other: AnyUserData| Ok(Some(this.0) < Self::of(&other)));
-        methods.add_meta_method(MetaMethod::Le, |_, this, other: AnyUserData| Ok(Some(this.0) <= Self::of(&other)));
-        methods.add_meta_function(MetaMethod::Add, |lua, pair| reckon(lua, pair, i128::checked_add, |a, b| a + b));
-        methods.add_meta_function(MetaMethod::Sub, |lua, pair| reckon(lua, pair, i128::checked_sub, |a, b| a - b));
-        methods.add_meta_function(MetaMethod::Mul, |lua, pair| reckon(lua, pair, i128::checked_mul, |a, b| a * b));
-        methods.add_meta_function(MetaMethod::Div, |lua, pair| reckon(lua, pair, |_, _| None, |a, b| a / b));
-    }
-}
-
-/// Does arithmetic exactly if both operands are integers, and otherwise in floating point, as Luau would.
-fn reckon(
-    lua: &Lua,
-    (left, right): (Value, Value),
-    exactly: fn(i128, i128) -> Option<i128>,
-    roughly: fn(f64, f64) -> f64,
-) -> Result<Value> {
-    let integer = |value: &Value| value.as_integer().map(i128::from).or_else(|| BigInteger::of(value.as_userdata()?));
-    let float = |value: &Value| integer(value).map(|integer| integer as f64).or(value.as_number());
-    match integer(&left).zip(integer(&right)).and_then(|(left, right)| exactly(left, right)) {
-        Some(integer) => BigInteger::or_number(lua, integer),
-        None => match float(&left).zip(float(&right)) {
-            Some((left, right)) => Ok(Value::Number(roughly(left, right))),
-            None => Err(Error::runtime("attempt to perform arithmetic on something that is no number")),
-        },
+        let metatable = self.lua.create_sequence_from([self.lua.create_string(&quirks)?])?;
+        metatable.set_readonly(true);
+        if self.metatables.len() < MOST_REMEMBERED {
+            self.metatables.insert(quirks, metatable.clone());
+        }
+        Ok(metatable)
     }
 }
