@@ -71,6 +71,9 @@
 //!
 //! The repository's `docs/framework` folder has a tutorial, a cookbook and the full rules.
 //!
+//! It needs Rust 1.88. It is tested on Linux, on Windows under Wine and on `wasm32-unknown-unknown`, and is type-checked
+//! for MSVC and macOS.
+//!
 //! # Features
 //!
 //! None is on by default, and none changes what a point does.
@@ -84,7 +87,7 @@
 //! | `clap` | `plugins::Command`: a ready subcommand that lists, trusts, disables and creates plugins |
 //! | `schemas` | `Point::shapes`: a JSON Schema for each argument and result, and so types for plugins' authors |
 //! | `tracing` | a `DEBUG` span named `extension`, with target `hookpoint`, around each run of one |
-//! | `inventory` | registration through `inventory`, for targets that `linkme` lacks |
+//! | `inventory` | registration by constructors on every target, and not only on those that have no usable linker section |
 
 #![warn(missing_docs)]
 

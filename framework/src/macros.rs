@@ -114,6 +114,9 @@
 ///
 /// The extensions of that [`Scope`](crate::Scope) join the calls on this instance, on any thread or task.
 ///
+/// Give it to every point of the type that has a receiver, in every `impl` block, or to none. Otherwise a guard in the
+/// scope would be skipped, so rustc reports conflicting implementations of `EveryMethodNeedsTheOptionScope`.
+///
 /// ```
 /// use hookpoint::{Scope, extensible, extension_fn};
 ///
@@ -386,7 +389,7 @@ pub use extensible_macros::extensible;
 /// ## `optional`
 ///
 /// If an optional extension panics, that is reported on standard error and the call goes on. An `Err` that it returns
-/// still fails the call. A wrapper cannot be optional.
+/// still fails the call. A wrapper cannot be optional. With `panic = "abort"`, its panic ends the process as any does.
 ///
 /// ```
 /// use hookpoint::{extensible, extension};
@@ -493,7 +496,7 @@ pub use extensible_macros::extension_fn;
 ///
 /// The path counts from `Cargo.toml`. The build script is what makes cargo notice new and deleted
 /// files. Each file is a module with one [`#[extension]`](extension) in it; dot files and files
-/// that are not `.rs` are ignored. A crate of extensions is linked only if the binary names it:
+/// that are not `.rs` are ignored, unless they look meant to run. A crate of extensions is linked only if the binary names it:
 /// `use my_extensions as _;`.
 ///
 /// The file `_10_trim.rs` holds an extension like any other, without `start = …` or `order = …`:

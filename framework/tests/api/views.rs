@@ -199,7 +199,7 @@ fn a_path_or_a_slice_is_replaced_through_a_cow() {
         scope([replace, end]).run(|| copy(Path::new("a"), &[7], &[Unique])),
         format!("root{}a [7, 1] 1", std::path::MAIN_SEPARATOR)
     );
-    assert_eq!(logged(), ["root/a"]);
+    assert_eq!(logged(), [format!("root{}a", std::path::MAIN_SEPARATOR)]);
 
     #[cfg(feature = "dynamic")]
     {

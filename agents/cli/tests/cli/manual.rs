@@ -16,7 +16,8 @@ fn pages() -> Vec<(PathBuf, String)> {
     let folders = ["docs", "docs/agent", "docs/framework", "docs/plugins"].map(|it| repository().join(it));
     let entries = folders.iter().flat_map(|folder| fs::read_dir(folder).unwrap()).map(|entry| entry.unwrap().path());
     let docs = entries.filter(|path| !folders.contains(path));
-    let others = ["README.md", "CONTRIBUTING.md", "extensions/_functions/README.md"].map(|it| repository().join(it));
+    let others = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "extensions/_functions/README.md"]
+        .map(|it| repository().join(it));
     docs.chain(others).map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 
