@@ -16,7 +16,7 @@ fn main() -> Result<(), PluginError> {
     match Post::parse() {
         Post::Plugins(command) => command.run(builder)?,
         Post::Quote { country, weights } => {
-            let _plugins = builder.fail_on_faults().load()?;
+            let _plugins = builder.load()?;
             for grams in weights {
                 println!("{grams} g: {:?}", post::shipping(country.clone(), grams));
             }
