@@ -156,7 +156,7 @@ impl<E: Display> Probed<Option<&E>> {
     }
 }
 
-/// The fallbacks for a type that lacks what one of the methods above, or of [`Abilities`], needs.
+/// The fallbacks for a type that lacks what one of the methods above, or of `Abilities`, needs.
 pub trait NoJson<T: ?Sized>: Sized {
     fn is_there(&self) -> bool {
         true

@@ -9,7 +9,7 @@ use crate::support::*;
 fn an_answer_that_is_made_and_not_returned_breaks_the_extension() {
     let folders = Folders::new();
     for (body, cause) in [
-        ("hookpoint.answer(1)", "made hookpoint.answer(…) at _functions/shop/echo/start/_50_a.luau:2"),
+        ("hookpoint.answer(1)", "_50_a.luau:1) made hookpoint.answer(…)"),
         ("hookpoint.set({ value = 1 })", "made hookpoint.set(…)"),
         ("local function helper() return hookpoint.answer(1) end helper() return nil", "did not return it"),
         ("pcall(hookpoint.answer, 1)", "did not return it"),

@@ -26,17 +26,6 @@ local function is_plugins(file)
 	return file ~= "hookpoint" and file ~= "[C]" and string.sub(file, 1, 1) ~= "@"
 end
 
--- The innermost file and line of the plugin's own code on the stack, if there is one.
-local function own_place()
-	for level = 3, 100 do
-		local file, line = info(level, "sl")
-		if not file or is_plugins(file) then
-			return file, line
-		end
-	end
-	return nil
-end
-
 -- `pcall` and `xpcall` ---------------------------------------------------------------------------------------------
 
 -- Raises again what a script may not catch: a refusal, a stop, and running out of memory.
@@ -71,12 +60,8 @@ end
 
 -- Answers that are made and not returned ---------------------------------------------------------------------------
 
--- For each coroutine, the latest answer that its call has made, and where.
+-- For each coroutine, the name of the function with which its call has last made an answer.
 local unreturned = setmetatable({}, { __mode = "k" })
-
-local function note_made(what)
-	unreturned[running()] = { what, own_place() }
-end
 
 -- Passes on what a plugin's function has returned. If that is nothing and it has made an answer, the call is broken.
 local function expect_returned(returned)
@@ -283,7 +268,7 @@ function hookpoint.register_callback(point, options, callback)
 end
 
 function hookpoint.answer(value)
-	note_made("answer")
+	unreturned[running()] = "answer"
 	return setmetatable({ value = value }, Answer)
 end
 
@@ -291,7 +276,7 @@ function hookpoint.set(arguments)
 	if type(arguments) ~= "table" then
 		error(`\`set\` takes a table of arguments by name, not a {typeof(arguments)}`, 2)
 	end
-	note_made("set")
+	unreturned[running()] = "set"
 	return setmetatable({ arguments = arguments }, Set)
 end
 
@@ -353,8 +338,13 @@ local function explain(raised)
 		return { place = `{file}:{line}`, text = rest }
 	end
 	text = if file and not is_plugins(file) then rest else text
-	file, line = own_place()
-	return { place = file and `{file}:{line}`, text = text }
+	for level = 2, 100 do
+		file, line = info(level, "sl")
+		if not file or is_plugins(file) then
+			break
+		end
+	end
+	return { place = file and is_plugins(file) and `{file}:{line}`, text = text }
 end
 
 local function load(path)
@@ -385,19 +375,18 @@ local function assign(args, arguments)
 	end
 end
 
-local function call(index, ended)
+local function call(index, ended, thread)
 	if ended then
 		for _, number in ended do
 			call_tables[number] = nil
 		end
 	end
-	local args, thread = setmetatable({}, Args), running()
+	local args = setmetatable({}, Args)
 	unreturned[thread] = nil
 	local succeeded, returned = xpcall(extensions[index], explain, args)
 	local made = unreturned[thread]
 	if made and (returned == FORGOTTEN or succeeded and returned == nil) then
-		local what, file, line = table.unpack(made, 1, 3)
-		return RAISED, `made hookpoint.{what}(…){if file then ` at {file}:{line}` else ""} and did not return it`
+		return RAISED, `made hookpoint.{made}(…) and did not return it`
 	elseif succeeded and getmetatable(returned) == Set then
 		succeeded, returned = xpcall(assign, explain, args, returned.arguments)
 	end
@@ -418,11 +407,12 @@ local function call(index, ended)
 end
 
 return function(task, ended)
+	local thread = running()
 	while true do
 		if type(task) == "string" then
 			task, ended = yield(load(task))
 		else
-			task, ended = yield(call(task, ended))
+			task, ended = yield(call(task, ended, thread))
 		end
 	end
 end
