@@ -29,7 +29,7 @@ pub fn expand(point: &Point) -> TokenStream {
             const __META: &#private::Meta = &#meta;
             static __DISPATCHER: #private::Dispatcher<#hook> = #private::dispatcher!(__META [#lens]);
             #private::link!(#private::Item::Point(&__DISPATCHER.site));
-            #private::PointRef::new(|| &__DISPATCHER, __META)
+            #private::PointRef::new(#[inline(always)] || &__DISPATCHER, __META)
         };
     }
 }

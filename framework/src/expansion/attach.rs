@@ -4,8 +4,8 @@ use std::any::Any;
 
 use super::Meta;
 use crate::Extension;
-use crate::chain::{Declared, Site};
-use crate::dispatch::{Dispatcher, Shortcut};
+use crate::chain::Declared;
+use crate::dispatch::Dispatcher;
 
 /// The type of a point's hidden constant. `H` is the type of the point's hooks.
 pub struct PointRef<H: ?Sized + 'static> {
@@ -55,9 +55,8 @@ pub fn checked<const PASSED: bool, P: Checked<PASSED>>(point: P) -> P::Point {
 }
 
 /// An extension's closure, once its point has given it the type `F`.
-pub struct Hook<F: ?Sized> {
-    site: &'static Site,
-    shortcut: &'static dyn Shortcut,
+pub struct Hook<F: ?Sized + 'static> {
+    point: PointRef<F>,
     pub function: Box<F>,
     pub may_retry: bool,
 }
@@ -69,7 +68,7 @@ impl<H: ?Sized + Send + Sync> PointRef<H> {
 
     #[inline(always)]
     pub fn hook(&self, function: Box<H>) -> Hook<H> {
-        Hook { site: &self.dispatcher().site, shortcut: self.dispatcher(), function, may_retry: false }
+        Hook { point: Self { ..*self }, function, may_retry: false }
     }
 }
 
@@ -80,14 +79,16 @@ pub trait Attach: Any {
 
 impl<F: ?Sized + Send + Sync + 'static> Attach for Hook<F> {
     fn attach(self, declared: Declared) -> Extension {
-        declared.attach(self.site, self.shortcut, self.may_retry, Box::new(self.function), None)
+        let dispatcher = self.point.dispatcher();
+        declared.attach(&dispatcher.site, dispatcher, self.may_retry, Box::new(self.function), None)
     }
 }
 
 impl<F: ?Sized + Send + Sync + 'static> Hook<F> {
     /// Attaches the first file of a fusion. `fused` runs this hook and those of the other files.
     pub fn attach_fused(self, declared: Declared, fused: Box<F>) -> Extension {
-        declared.attach(self.site, self.shortcut, self.may_retry, Box::new(self.function), Some(Box::new(fused)))
+        let dispatcher = self.point.dispatcher();
+        declared.attach(&dispatcher.site, dispatcher, self.may_retry, Box::new(self.function), Some(Box::new(fused)))
     }
 
     /// Downcasts another file's hook to this hook's type. An optimised build reduces this to the closure itself.
