@@ -54,7 +54,16 @@ pub fn hook_type(point: &Point) -> TokenStream {
 
 /// What the framework's `dispatcher!` needs to write the point's JSON lens.
 fn lens(point: &Point) -> TokenStream {
-    let result = (!matches!(point.seen, Seen::Nothing)).then(|| quote!(__value));
+    let result = match point.seen {
+        Seen::Nothing => None,
+        Seen::ErrorOnly(_) => Some(quote!(__value { false })),
+        Seen::Whole => {
+            let probe = probe_for_any_lifetime(point, |lifetimes| point.outside.spell(&point.result, lifetimes));
+            Some(
+                quote!(__value { #probe::ALWAYS_SERIALIZE && !#probe::ALWAYS_RESULT || #probe::ALWAYS_SERIALIZE_SUCCESS }),
+            )
+        }
+    };
     let places = point.places().filter_map(|(index, place)| {
         let (is_option, write) = match place {
             Place::View(_) => (true, None),
@@ -194,20 +203,29 @@ fn needs_local_token(point: &Point) -> TokenStream {
     }
 }
 
-/// The type whose JSON form a place has, with `'static` for its lifetimes.
-fn json_type(point: &Point, place: Place) -> Option<TokenStream> {
+/// The type whose JSON form a place has.
+fn json_type(point: &Point, place: Place, lifetimes: Lifetimes) -> Option<TokenStream> {
     let ty = match place {
         Place::Argument(argument) => argument.is_visible.then(|| argument.pointee())?,
         Place::View(View { source: Source::Declared(declared), .. }) => &declared.ty,
         Place::View(View { source: Source::Converted { ty, .. }, .. }) => ty,
         Place::View(View { source: Source::Printed { .. }, .. }) => return None,
     };
-    point.outside.spell(names::peel(ty), Lifetimes::Static)
+    point.outside.spell(names::peel(ty), lifetimes)
+}
+
+/// A probe of a type for every lifetime at once. An ordinary probe would also pick an impl that is only for `'static`.
+fn probe_for_any_lifetime(point: &Point, spell: impl Fn(Lifetimes) -> Option<TokenStream>) -> Option<TokenStream> {
+    let private = &point.private;
+    let elided = spell(Lifetimes::Elided)?;
+    // The result of a function type follows its own rules of elision.
+    let ty = if elided.to_string().contains("->") { spell(Lifetimes::Static)? } else { elided };
+    Some(quote!(#private::Probe::<fn(&()) -> #private::Probe<#ty>>))
 }
 
 /// What the framework's `meta_with_forms!` needs to know of a place.
 fn form(point: &Point, place: Place) -> Option<TokenStream> {
-    let ty = json_type(point, place)?;
+    let ty = json_type(point, place, Lifetimes::Static)?;
     let Place::Argument(argument) = place else { return Some(quote!(#ty as #ty)) };
     let other = point.options.shapes.iter().find(|(name, _)| names::parameter(name) == argument.name);
     let described = other.map_or_else(|| ty.clone(), |(_, other)| quote!(#other));
@@ -224,7 +242,7 @@ fn is_fixed(argument: &Argument) -> bool {
 }
 
 fn param(point: &Point, place: Place) -> TokenStream {
-    let (private, ty) = (&point.private, json_type(point, place));
+    let (private, ty) = (&point.private, json_type(point, place, Lifetimes::Static));
     let (name, passing) = match place {
         Place::Argument(argument) => {
             let row = passing(point, argument);
@@ -236,7 +254,8 @@ fn param(point: &Point, place: Place) -> TokenStream {
         ),
         Place::View(View { name, .. }) => (name, quote!(#private::Passing::View)),
     };
-    let has_json = ty.map_or_else(|| quote!(false), |ty| quote!(#private::Probe::<#ty>::SERIALIZE));
+    let probe = probe_for_any_lifetime(point, |lifetimes| json_type(point, place, lifetimes));
+    let has_json = probe.map_or_else(|| quote!(false), |probe| quote!(#probe::ALWAYS_SERIALIZE));
     quote!(#private::Param { name: #name, passing: #passing, has_json: #has_json })
 }
 

@@ -14,6 +14,7 @@ pub enum Lifetimes {
     /// The name that [`Outside::binder`] declares.
     Bound,
     Static,
+    Elided,
 }
 
 pub struct Outside<'a> {
@@ -74,6 +75,7 @@ impl<'a> Outside<'a> {
                     _ if !self.lifetimes.contains(ident) => ident.to_tokens(&mut output),
                     Lifetimes::Bound => renamed(ident).to_tokens(&mut output),
                     Lifetimes::Static => output.extend(quote!(static)),
+                    Lifetimes::Elided => output.extend(quote!(_)),
                 },
                 TokenTree::Ident(ident)
                     if ident == "impl" || (self.is_parameter(ident) && !ends_with(before, "::")) =>

@@ -2,9 +2,9 @@
 
 use std::marker::PhantomData;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use super::write_back::{self, Capture, Decode, Equals};
+use super::write_back::{self, Decode, Equals};
 use crate::ExtensionError;
 
 /// Each method gives a trait's function if `T` has the trait. Otherwise [`NoJson`](super::lens::NoJson) gives `None`.
@@ -30,12 +30,6 @@ impl<T: ?Sized> Abilities<T> {
 impl<'de, T: Deserialize<'de>> Abilities<T> {
     pub fn decode(self) -> Option<Decode<T>> {
         Some(write_back::decode)
-    }
-}
-
-impl<T: Serialize + ?Sized> Abilities<T> {
-    pub fn capture(self) -> Option<Capture<T>> {
-        Some(write_back::capture)
     }
 }
 

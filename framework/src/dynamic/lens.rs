@@ -13,7 +13,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::abilities::Abilities;
-use super::write_back::{Capture, Codec, Decode, Equals};
+use super::readable::Gated;
+use super::write_back::{self, Capture, Codec, Decode, Equals};
 use crate::arguments::Sliced;
 use crate::dispatch::Frame;
 use crate::expansion::Probed;
@@ -103,7 +104,11 @@ impl<T: Serialize + ?Sized> crate::expansion::Probe<T> {
     pub const SERIALIZE: bool = true;
 }
 
-impl<T: Serialize + ?Sized> Probed<Option<&T>> {
+impl<T: Serialize + ?Sized> Gated<'_, T, true> {
+    pub fn capture(self) -> Option<Capture<T>> {
+        Some(write_back::capture)
+    }
+
     pub fn encode(&self, exchange: &mut Exchange) {
         if let (Some(value), Request::Read { is_exact }) = (self.0, &exchange.request) {
             let checked = if *is_exact { super::finite::check(value) } else { Ok(()) };
@@ -209,6 +214,8 @@ impl<T: ?Sized> NoJson<T> for Probed<&mut T> {}
 
 impl<T: ?Sized> NoJson<T> for Abilities<T> {}
 
+impl<T: ?Sized, const IS_READABLE: bool> NoJson<T> for Gated<'_, T, IS_READABLE> {}
+
 type Parts<'a, T, E> = (Probed<Option<&'a T>>, Probed<Option<&'a E>>);
 
 impl<'a, T, E> Probed<&'a mut Option<Result<T, E>>> {
@@ -249,32 +256,36 @@ impl<'a, R> NotAResult<'a, R> for Probed<&'a mut Option<R>> {
 
 /// Makes a point's dispatcher with its lens.
 ///
-/// Each argument is given as its index, a pattern that binds it in the frame, and the name that the pattern binds. A
+/// The result is given as a name and whether it is readable. Each argument is given as
+/// its index, a pattern that binds it in the frame, and the name that the pattern binds. A
 /// writable argument also has the method that writes it, and the dereferences that lead to its value.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __dispatcher {
-    ($meta:ident [$($result:ident)? $(, $index:literal $pattern:tt $name:ident $($assign:ident($($place:tt)*))?)*]) => {
+    ($meta:ident [$($result:ident $is_readable:block)? $(, $index:literal $pattern:tt $name:ident $($assign:ident($($place:tt)*))?)*]) => {
         $crate::__private::Dispatcher::new($meta, &|__frame, __call, __slot| {
             use $crate::__private::{Probed, NoJson as _, NotAResult as _};
             let __exchange = $crate::__private::Exchange::of(__call);
             match (__exchange.place, __frame) {
                 $(($index, $pattern) => {
-                    Probed(::core::option::Option::Some(&**$name)).encode(__exchange);
+                    let __shown = Probed(::core::option::Option::Some(&**$name)).gated::<{ $meta.params[$index].has_json }>();
+                    __shown.encode(__exchange);
                     $(if __exchange.is_write() {
+                        let __capture = __shown.capture();
                         let __decode = Probed(&mut $($place)* $name).replacement().decode();
                         let __seen = Probed(::core::option::Option::Some(&**$name)).abilities();
-                        let __checks = (__seen.capture(), __seen.equals());
+                        let __checks = (__capture, __seen.equals());
                         Probed(&mut $($place)* $name).$assign(__exchange, __decode, __checks);
                     })?
                 })*
                 $((::core::primitive::usize::MAX, _) => {
                     let ($result, __error) = Probed(&mut *__slot.result).parts();
-                    $result.encode(__exchange);
+                    let __shown = $result.gated::<$is_readable>();
+                    __shown.encode(__exchange);
                     __error.describe(__exchange);
                     let __seen = $result.abilities();
                     let __new = (
-                        $result.make(__exchange, __seen.decode(), (__seen.capture(), __seen.equals())),
+                        $result.make(__exchange, __seen.decode(), (__shown.capture(), __seen.equals())),
                         __exchange.fail(__error.abilities().convert()),
                     );
                     Probed(__slot.result).set(__new);

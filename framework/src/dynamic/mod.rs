@@ -31,6 +31,8 @@ mod finite;
 pub(crate) mod handler;
 #[allow(missing_docs)]
 pub(crate) mod lens;
+#[allow(missing_docs)]
+mod readable;
 pub(crate) mod reader;
 #[cfg(feature = "schemas")]
 #[allow(missing_docs)]

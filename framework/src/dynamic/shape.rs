@@ -37,7 +37,11 @@ impl Point {
     pub fn shapes(&self) -> impl Iterator<Item = Shape> + use<> {
         let meta = self.0.meta;
         let arguments = meta.params.iter().zip(meta.forms).filter(|(param, _)| param.is_visible());
-        let arguments = arguments.map(|(param, &form)| Shape { name: param.name, passing: Some(param.passing), form });
+        let arguments = arguments.map(|(param, &form)| Shape {
+            name: param.name,
+            passing: Some(param.passing),
+            form: Form { can_serialize: param.has_json, ..form },
+        });
         arguments.chain(meta.forms.last().map(|&form| Shape { name: "result", passing: None, form }))
     }
 }

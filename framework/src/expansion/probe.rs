@@ -94,6 +94,9 @@ impl<R> Probe<fn(&()) -> R> {
 pub trait Fallback: Sized {
     const CLONE: bool = false;
     const SERIALIZE: bool = false;
+    const ALWAYS_SERIALIZE: bool = false;
+    const ALWAYS_RESULT: bool = false;
+    const ALWAYS_SERIALIZE_SUCCESS: bool = false;
     const SEND: bool = false;
     const SUCCESS_SEND: bool = false;
     const CAN_FAIL: bool = false;

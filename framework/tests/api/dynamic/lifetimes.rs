@@ -114,3 +114,28 @@ fn a_type_that_borrows_its_text_does_not_look_writable() {
     let writable = point.shapes().filter(|shape| shape.is_writable(Phase::Start));
     assert_eq!(Vec::from_iter(writable.map(|shape| shape.name())), ["nested", "text"]);
 }
+
+#[test]
+fn a_type_that_is_serialised_only_as_static_is_absent_unless_it_is_static() {
+    #[derive(Deserialize)]
+    struct Label<'a>(Cow<'a, str>);
+
+    impl Serialize for Label<'static> {
+        fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            self.0.serialize(serializer)
+        }
+    }
+
+    #[extensible(module = "lifetimes")]
+    fn label<'a>(one: Label<'a>, _list: &[Label<'_>], _fixed: &Label<'static>) -> Result<Option<Label<'a>>, String> {
+        Ok(Some(one))
+    }
+
+    let extension = dynamic::end("lifetimes::label").asks_all().build(|view| {
+        let seen = ["one", "list", "fixed", "result"].map(|name| view.get(name).is_some());
+        Err(ExtensionError::new(format!("{seen:?}")))
+    });
+    let text = String::from("a");
+    let outcome = scope([extension.unwrap()]).run(|| label(Label(text.as_str().into()), &[], &Label("b".into())));
+    assert_eq!(outcome.err().unwrap(), "[false, false, true, false]");
+}
