@@ -32,6 +32,7 @@ check_wasm() {
 check_linux() {
   cargo run "${program[@]}" --release --config 'profile.release.lto="fat"' --config 'profile.release.codegen-units=1'
   cargo run "${program[@]}" --config 'profile.dev.panic="abort"'
+  cargo run -q --locked -p hookpoint --features luau --example abort_host --config 'profile.dev.panic="abort"'
   # The default linker is LLD.
   for linker in bfd gold; do
     cargo rustc "${program[@]}" -- -Clinker-features=-lld -Clink-arg=-fuse-ld=$linker

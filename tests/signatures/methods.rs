@@ -32,7 +32,8 @@ impl<'a, T: ?Sized + Debug> Bag<'a, T> {
 
     #[extensible(first)]
     pub async fn describe(&mut self, prefix: &str) -> String {
-        (move || format!("{prefix} {:?}", self.item))()
+        let describe = move || format!("{prefix} {:?}", self.item);
+        describe()
     }
 }
 

@@ -41,6 +41,20 @@ impl<'de> Deserialize<'de> for Word<'de> {
     }
 }
 
+/// It can be written only if it borrows nothing.
+pub struct Label<'a>(pub &'a str);
+
+impl Serialize for Label<'static> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(serializer)
+    }
+}
+
+#[extensible]
+pub fn relabel<'a>(label: Label<'a>, _others: &[Label<'_>]) -> Result<Label<'a>, String> {
+    Ok(label)
+}
+
 /// It has no `Display`.
 pub struct Refusal<'a>(pub Option<&'a str>);
 

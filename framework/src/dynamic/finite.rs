@@ -3,7 +3,7 @@
 use serde::ser::{self, Error as _, Serialize, Serializer};
 use serde_json::{Error, Result};
 
-pub(super) fn check<T: Serialize + ?Sized>(value: &T) -> Result<()> {
+pub(crate) fn check<T: Serialize + ?Sized>(value: &T) -> Result<()> {
     value.serialize(Finite)
 }
 

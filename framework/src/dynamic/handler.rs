@@ -54,6 +54,9 @@ pub(crate) trait Responder: Send + Sync {
         format!("extension `{}`", entry.info.name)
     }
 
+    /// Takes note that the extension broke, and that this failed the call.
+    fn count_broken(&self, _cause: &str) {}
+
     /// Reports an error that did not fail the call.
     fn report(&self, call: &Call, entry: &Entry, error: &ExtensionError) {
         entry.report(call.site, error);

@@ -27,7 +27,7 @@
 mod abilities;
 mod borrowing;
 mod builder;
-mod finite;
+pub(crate) mod finite;
 pub(crate) mod handler;
 #[allow(missing_docs)]
 pub(crate) mod lens;

@@ -72,18 +72,20 @@ impl Question {
 
 fn conclude(entry: &Entry, read: &Values, answer: Answer, call: &mut Call, frame: &mut dyn Frame) {
     let responder = &Handler::of(entry).responder;
-    let (error, fails) =
-        match answer.and_then(|changes| apply(entry, changes, read, call, frame).map_err(Rejection::Broken)) {
-            Ok(()) => return,
-            Err(Rejection::Refused(error)) => (error, true),
-            Err(Rejection::Broken(cause)) => {
-                (ExtensionError::new(format!("{} {cause}", responder.describe(entry))), !entry.info.optional)
-            }
-        };
-    if fails && Request::Fail(error.clone()).send(RESULT, call, frame).is_some() {
-        call.cursor.note(entry.info.phase, Effect::Failed);
-    } else {
-        responder.report(call, entry, &error);
+    let applied = answer.and_then(|changes| apply(entry, changes, read, call, frame).map_err(Rejection::Broken));
+    let Err(rejection) = applied else { return };
+    let (error, fails) = match &rejection {
+        Rejection::Refused(error) => (error.clone(), true),
+        Rejection::Broken(cause) => {
+            (ExtensionError::new(format!("{} {cause}", responder.describe(entry))), !entry.info.optional)
+        }
+    };
+    if !fails || Request::Fail(error.clone()).send(RESULT, call, frame).is_none() {
+        return responder.report(call, entry, &error);
+    }
+    call.cursor.note(entry.info.phase, Effect::Failed);
+    if let Rejection::Broken(cause) = &rejection {
+        responder.count_broken(cause);
     }
 }
 

@@ -8,6 +8,8 @@ mod outcome;
 mod probe;
 
 pub(crate) use attach::{Missing, PointRef};
+#[cfg(feature = "plugins")]
+pub(crate) use meta::Param;
 pub(crate) use meta::{Meta, Passing};
 pub(crate) use probe::{Probe, Probed};
 

@@ -125,7 +125,8 @@ fn decode<A: DeserializeOwned>(argument: Value) -> Result<A, String> {
 
 fn encode(result: Result<impl Serialize, impl Display>) -> Outcome {
     let value = result.map_err(|error| error.to_string())?;
-    serde_json::to_value(value).map_err(|error| format!("the result has no JSON form: {error}"))
+    let encoded = crate::dynamic::finite::check(&value).and_then(|()| serde_json::to_value(value));
+    encoded.map_err(|error| format!("the result has no JSON form: {error}"))
 }
 
 /// Whether this thread is inside a host function, which means that some plugin is waiting for it.

@@ -28,8 +28,6 @@ struct State {
     /// How messages name the extension.
     described: String,
     is_guard: bool,
-    /// Whether a call goes on if the extension breaks.
-    is_skipped_if_broken: bool,
     /// The code to call, or the reason why it did not load.
     code: Result<Code, String>,
     /// The record of recent failures. It is `None` unless the host rests observers, and also if the point can fail,
@@ -57,7 +55,6 @@ impl Extension {
             plugin: plugin.to_owned(),
             described: format!("plugin `{plugin}`: `{}` ({path}:{})", info.name, info.line),
             is_guard: info.guard,
-            is_skipped_if_broken: info.optional || !can_fail,
             code,
             as_observer: (host.options.rests_observers && !can_fail).then(Mutex::default),
             has_hung: AtomicBool::new(false),
@@ -88,10 +85,6 @@ impl State {
     fn conclude(&self, reply: Reply) -> Answer {
         let answer = self.answer_to(reply);
         let Err(Rejection::Broken(cause)) = &answer else { return answer };
-        // A call that goes on is counted when it is reported.
-        if !self.is_skipped_if_broken {
-            self.host.faults.count_broken(&self.described, cause);
-        }
         if self.owes_notice.swap(false, Relaxed) {
             let text = format!("{} {cause}; a guard that breaks refuses the call", self.described);
             self.host.notify(NoticeKind::Fault, &self.plugin, &text);
@@ -137,17 +130,21 @@ impl Responder for Extension {
         self.0.described.clone()
     }
 
+    fn count_broken(&self, cause: &str) {
+        // An extension that did not load is a fault already.
+        if self.0.code.is_ok() {
+            self.0.host.faults.count_broken(&self.0.described, cause);
+        }
+    }
+
     fn report(&self, call: &Call, _: &Entry, error: &ExtensionError) {
-        let State { host, plugin, described, as_observer, code, .. } = &*self.0;
+        let State { host, plugin, described, as_observer, .. } = &*self.0;
         let error = error.to_string();
         let cause = match error.strip_prefix(described) {
             Some(cause) => cause.trim_start().to_owned(),
             None => format!("tried to fail `{}`, which cannot fail: {error}", call.key()),
         };
-        // An extension that did not load is a fault already.
-        if code.is_ok() {
-            host.faults.count_broken(described, &cause);
-        }
+        self.count_broken(&cause);
         let consequence =
             as_observer.as_ref().map_or(Some("it was skipped"), |record| lock(record).fail(Instant::now()));
         if let Some(consequence) = consequence {

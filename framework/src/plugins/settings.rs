@@ -3,10 +3,13 @@
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::dynamic::finite;
+
 /// The crate `toml` serialises a date or a time as a struct with this one field, which holds the text.
 const TOML_DATETIME: &str = "$__toml_private_datetime";
 
 pub(super) fn to_json(settings: impl Serialize) -> serde_json::Result<Value> {
+    finite::check(&settings)?;
     let mut settings = serde_json::to_value(settings)?;
     unwrap_datetimes(&mut settings);
     Ok(settings)

@@ -43,3 +43,16 @@ fn a_fraction_fits_an_untagged_enum_however_it_is_spelt() {
         assert_eq!(weigh(Amount::Words("some".into())), Ok(Amount::Grams(0.00001)), "{source}");
     }
 }
+
+#[test]
+fn a_number_that_json_lacks_is_an_error_in_settings_and_in_a_host_functions_result() {
+    let folders = Folders::new();
+    let source = "import hookpoint\n@hookpoint.extension\ndef hook():\n    hookpoint.host.limit(None)\n";
+    folders.write("user/plugins/a/_functions/shop/echo/start/_10_hook.py", source);
+    let error = folders.builder().settings("a", [f64::NAN]).load().unwrap_err().to_string();
+    assert!(error.contains("JSON has no number NaN"), "{error}");
+
+    let _plugins = folders.builder().function("limit", |(): ()| Ok::<_, String>(f64::INFINITY)).load().unwrap();
+    let error = crate::support::echo(0.into()).unwrap_err();
+    assert!(error.contains("JSON has no number inf"), "{error}");
+}

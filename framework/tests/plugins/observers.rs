@@ -108,3 +108,13 @@ fn a_guard_is_never_left_out_and_nor_is_anything_else_that_could_refuse_the_call
         assert_eq!((runs(&folders), skips), (7, if is_optional { 6 } else { 0 }), "{options}");
     }
 }
+
+#[test]
+fn a_value_of_the_wrong_type_counts_as_a_broken_call() {
+    let folders = Folders::new();
+    let source = "import hookpoint\n@hookpoint.extension\ndef hook():\n    return hookpoint.Set(items=1)\n";
+    folders.write("user/plugins/a/_functions/shop/order/start/_10_hook.py", source);
+    let plugins = folders.load();
+    assert!(ordered().is_err());
+    assert!(matches!(&plugins.faults()[..], [fault] if fault.contains("wrong type")), "{:?}", plugins.faults());
+}

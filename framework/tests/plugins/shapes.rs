@@ -141,3 +141,14 @@ fn the_sdk_replaces_its_own_files_and_no_others() {
     );
     assert_eq!(fs::read_dir(folders.path("mine/hookpoint")).unwrap().count(), 1);
 }
+
+#[hookpoint::extensible(module = "labels")]
+fn label(_text: Option<&str>, _count: u8) {}
+
+#[test]
+fn a_scaffold_does_not_offer_to_change_text_that_is_borrowed() {
+    let folders = Folders::new();
+    let file = folders.load().scaffold("a", "labels::label/start").unwrap();
+    assert!(std::fs::read_to_string(file).unwrap().contains("Read-only: text."));
+    label(None, 0);
+}

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use super::python_types::Prefixes;
 use super::shapes::Shapes;
+use crate::expansion::Param;
 use crate::plugins::host::Host;
 use crate::plugins::runtime::Language;
 use crate::plugins::target::Target;
@@ -97,8 +98,7 @@ fn hints(target: Target, syntax: &Syntax) -> String {
     let mut lines = Vec::new();
     if is_start {
         let arguments = meta.params.iter().filter(|param| param.has_json && param.name != "this");
-        let (writable, read_only): (Vec<_>, Vec<_>) =
-            arguments.partition(|param| param.passing.is_writable(Phase::Start));
+        let (writable, read_only): (Vec<_>, Vec<_>) = arguments.partition(|param| is_writable(target, param));
         if !writable.is_empty() {
             lines.push((*changing).to_owned());
         }
@@ -117,6 +117,16 @@ fn hints(target: Target, syntax: &Syntax) -> String {
         lines.push(format!("{failing} to fail the call."));
     }
     lines.iter().map(|line| format!("{comment} {line}\n")).collect()
+}
+
+/// Only a shape knows that a type which borrows its text, such as `Option<&str>`, cannot be written.
+#[cfg_attr(not(feature = "schemas"), expect(unused_variables))]
+fn is_writable(target: Target, param: &Param) -> bool {
+    #[cfg(feature = "schemas")]
+    if let Some(shape) = Point(target.site).shapes().find(|shape| shape.name() == param.name) {
+        return shape.is_writable(Phase::Start);
+    }
+    param.passing.is_writable(Phase::Start)
 }
 
 /// The parameters that can ever hold a value.

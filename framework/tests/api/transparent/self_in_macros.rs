@@ -36,7 +36,8 @@ same_as_plain! {
         #[extensible]
         async fn later(&mut self, suffix: &str) -> Result<String, std::num::ParseIntError> {
             let count: usize = suffix.parse()?;
-            Ok((move || text!(self.title) + &self.title[count..])())
+            let describe = move || text!(self.title) + &self.title[count..];
+            Ok(describe())
         }
         #[extensible]
         fn opaque(&mut self) -> impl Fn(&str) -> String + use<T> {

@@ -10,7 +10,10 @@ use crate::support::*;
 #[test]
 fn require_is_relative_to_its_file_and_runs_a_module_once() {
     let folders = Folders::new();
-    folders.write("user/plugins/a/lib/init.luau", "return { counter = require('./counter'), host = require('@shop') }");
+    folders.write(
+        "user/plugins/a/lib/init.luau",
+        "return { counter = require('@self/counter'), host = require('@shop') }",
+    );
     folders.write("user/plugins/a/lib/counter.luau", "#!/not/run\nprint('once', { 1 }) return { count = 0 }");
     folders.write("user/plugins/a/cycle.luau", "return require('./cycle')");
     let body = "local lib = require('../../../../lib') require('../../../../lib/counter.luau').count += 1
@@ -181,7 +184,8 @@ fn require_follows_luaus_rules_for_a_folders_module() {
     for path in ["util", "lib/util", "lib/inner", "plain/part", "twice", "twice/init"] {
         folders.write(&format!("user/plugins/a/{path}.luau"), &format!("return '{path}'"));
     }
-    let lib = "return { require('@self/util'), require('./util'), require('./lib/inner'), require('@SELF/../util') }";
+    let lib = "return { require('@self/util'), require('./util'), require('./lib/inner'), require('@SELF/../util'),
+        (select(2, pcall(require, './inner'))) }";
     folders.write("user/plugins/a/lib/init.luau", lib);
     folders.write("user/plugins/a/plain.luau", "return require('@self/part')");
     let body = "local function failure(path) return (select(2, pcall(require, path))) end
@@ -189,7 +193,9 @@ fn require_follows_luaus_rules_for_a_folders_module() {
             failure('@self/../../../../../../x') }";
     let _plugins = load(&folders, "", body);
     let found = echo(json!(0)).unwrap();
-    assert_eq!((&found[0], &found[1]), (&json!(["lib/util", "util", "lib/inner", "util"]), &json!("plain/part")));
+    assert_eq!(found[0].as_array().unwrap()[..4], ["lib/util", "util", "lib/inner", "util"]);
+    assert!(found[0][4].as_str().unwrap().contains("write `@self/inner`"), "{found}");
+    assert_eq!(found[1], "plain/part");
     assert!(found[2].as_str().unwrap().contains("could be twice.luau or twice/init.luau"), "{found}");
     assert!(found[3].as_str().unwrap().contains("leads out of the plugin"), "{found}");
 }

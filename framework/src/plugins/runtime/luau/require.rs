@@ -22,8 +22,9 @@ impl Program {
             (alias, rest) if alias.eq_ignore_ascii_case("@self") => self.find(&own, rest, written),
             (alias, _) if alias.starts_with('@') => Err(format!("the host has no module `{written}`")),
             ("." | "..", _) if path.contains('/') => match self.find(&own, &format!("../{path}"), written) {
-                // Where Luau's rule finds nothing, the path can only be meant from the file, as in any other file.
-                Err(error) if is_init => self.find(folder, &path, written).map_err(|_| error),
+                Err(error) if is_init && self.find(folder, &path, written).is_ok() => {
+                    Err(format!("{error}; in init.luau, write `@self/{}`", path.trim_start_matches("./")))
+                }
                 found => found,
             },
             _ if written == "hookpoint" => Err("`hookpoint` is a global, and needs no `require`".to_owned()),
