@@ -60,6 +60,6 @@ pub fn arrays<const N: usize>(generic: [u8; N], large: [u8; 64], (left, _): (u8,
 }
 
 #[extensible]
-pub fn impossible() -> Result<std::convert::Infallible, ()> {
-    Err(())
+pub fn impossible() -> Result<std::convert::Infallible, std::fmt::Error> {
+    Err(std::fmt::Error)
 }

@@ -66,6 +66,7 @@ impl From<ExtensionError> for Refusal<'_> {
 
 #[extensible]
 pub fn greet(name: Name<'_>, others: &mut Vec<Name<'_>>, all: &[Name<'_>]) -> usize {
+    others.truncate(8);
     name.0.len() + others.len() + all.len()
 }
 
