@@ -15,6 +15,7 @@ mod commands;
 mod compaction;
 mod environment;
 mod folders;
+mod gated_file;
 mod images;
 mod items;
 mod leaks;

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 pub use self::answer::Answer;
 use self::settings::Hook;
-use crate::permissions::{Request, Rule};
+use crate::permissions::{Policy, Request};
 
 /// The hooks for one event.
 /// They come from the user's settings file, if it is in use, and from the project's trusted settings files.
@@ -25,9 +25,10 @@ impl Hooks {
     /// Finds the hooks for `event`. Returns `None` if there are none.
     pub fn of(event: &'static str) -> Option<Self> {
         let link = AgentLink::current().ok()?;
-        let files = settings::files(&link.tool_context(), link.plugins().as_deref());
-        let trusted = files.into_iter().filter(|file| file.is_trusted).filter_map(|file| file.content.ok());
-        let hooks = Vec::from_iter(trusted.flat_map(|content| content.hooks).filter(|hook| hook.event == event));
+        let policy = Policy::load(&link.tool_context(), link.plugins().as_deref());
+        let trusted = policy.claude_files.iter().filter(|file| file.is_trusted).flat_map(|file| &file.content);
+        let hooks = trusted.flat_map(|content| &content.hooks).filter(|hook| hook.event == event);
+        let hooks = Vec::from_iter(hooks.cloned());
         (!hooks.is_empty()).then_some(Self { event, hooks, link })
     }
 
@@ -42,10 +43,7 @@ impl Hooks {
         mut fields: Value,
     ) -> Result<Answer, Error> {
         let (context, here) = (self.link.tool_context(), self.link.context());
-        let is_met = |rule: &String| match Rule::parse(rule, &context) {
-            Ok(rule) => rule.zip(request).is_some_and(|(rule, request)| request.meets(&rule)),
-            Err(_) => true,
-        };
+        let is_met = |rule: &String| request.is_some_and(|request| request.matches(rule).unwrap_or(true));
         let mut hooks = Vec::<&Hook>::new();
         for hook in self
             .hooks

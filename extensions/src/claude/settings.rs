@@ -9,7 +9,8 @@ use regex_lite::Regex;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::permissions::sources::{GatedFile, list_named};
+use crate::gated_file::GatedFile;
+use crate::permissions::sources::list_named;
 
 /// The events that Hookpoint has a point for, each with the default timeout of its hooks in seconds.
 const EVENTS: &[(&str, f64)] = &[
@@ -27,8 +28,13 @@ const EVENTS: &[(&str, f64)] = &[
     ("UserPromptSubmit", 30.0),
 ];
 
+#[allow(dead_code)]
 pub struct File {
     pub path: PathBuf,
+    /// The folder that holds the file's `.claude/`. Its hooks run there, and its rules' `/x` starts there.
+    pub folder: PathBuf,
+    /// The project's files that its hooks name, resolved. Trust covers them, and no wildcard allows editing them.
+    pub scripts: Vec<PathBuf>,
     /// The error message includes the file's path.
     pub content: Result<Content, String>,
     pub is_trusted: bool,
@@ -38,13 +44,19 @@ pub struct File {
 }
 
 #[derive(Default)]
+#[allow(dead_code)]
 pub struct Content {
+    /// `sandbox.enabled`
+    pub wants_sandbox: bool,
+    /// `permissions.disableBypassPermissionsMode`
+    pub forbids_bypass: bool,
     pub permissions: Permissions,
     pub hooks: Vec<Hook>,
     /// The fields and events that have no effect here.
     pub unused: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct Hook {
     pub event: &'static str,
     matcher: Option<Regex>,
@@ -79,6 +91,13 @@ struct Entry {
     others: Map<String, Value>,
 }
 
+/// Every path whose change can change what [`files`] returns, whether it exists or not, besides [`File::scripts`].
+#[allow(dead_code)]
+pub fn watched(context: &ToolContext) -> Vec<PathBuf> {
+    let folders = context.claude_dirs().into_iter().flatten();
+    folders.flat_map(|folder| ["settings.json", "settings.local.json"].map(|name| folder.join(name))).collect()
+}
+
 /// Reads the settings files that exist. The user's file comes first.
 pub fn files(context: &ToolContext, plugins: Option<&Plugins>) -> Vec<File> {
     let [users, projects] = context.claude_dirs();
@@ -97,7 +116,8 @@ pub fn files(context: &ToolContext, plugins: Option<&Plugins>) -> Vec<File> {
         // hooks. So a change to it counts only if it has some.
         let may_guard =
             path.ends_with("settings.json") || content.as_ref().is_ok_and(|content| !content.hooks.is_empty());
-        File { has_lost_guards: has_changed && may_guard, path, content, is_trusted }
+        let folder = context.project_root().to_owned();
+        File { has_lost_guards: has_changed && may_guard, folder, scripts: Vec::new(), path, content, is_trusted }
     };
     users.into_iter().chain(projects.flatten()).map(parse).collect()
 }

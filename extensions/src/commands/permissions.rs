@@ -35,7 +35,9 @@ impl Command for Permissions {
 
     async fn run(&self, context: &AgentContext, arguments: &str) -> Result<CommandReply, Error> {
         let agent = context.agent().await;
-        let Written { by_source, doubts, faults } = Written::read(agent.tool_context(), agent.plugins());
+        let policy = crate::permissions::Policy::load(agent.tool_context(), agent.plugins());
+        let Written { by_source, doubts, faults } =
+            Written::read(agent.tool_context(), agent.plugins(), &policy.claude_files);
         let mut listed = Vec::new();
         for (source, rules) in by_source {
             for (kind, rules) in [("deny", rules.deny), ("ask", rules.ask), ("allow", rules.allow)] {

@@ -1,20 +1,23 @@
 //! Rules that allow, ask about or deny calls.
 
-mod offer;
+mod policy;
 mod rule;
 pub mod saved;
-mod shell;
+#[allow(dead_code)]
+pub mod shell;
 pub mod sources;
 #[cfg(test)]
 mod tests;
+mod wildcard;
 
 use std::path::{Component, Path, PathBuf};
 
-use hookpoint::Plugins;
 use hookpoint_agent::{Access, Agent, Error, ToolContext, expand_home};
 use serde_json::Value;
 
-pub use self::rule::Rule;
+pub use self::policy::Policy;
+use self::rule::Rule;
+use self::shell::{Line, Patterns};
 use self::sources::{Source, Written};
 use crate::mcp::Offered;
 use crate::skills;
@@ -89,12 +92,17 @@ impl<'a> Request<'a> {
         reads
     }
 
+    /// Whether the call is one that `rule` would deny. The error says why `rule` is no rule.
+    pub fn matches(&self, rule: &str) -> Result<bool, String> {
+        Ok(Rule::parse(rule, self.context)?.is_some_and(|rule| self.meets(&rule)))
+    }
+
     pub fn changes(&self) -> Vec<Access> {
         self.accesses.iter().filter(|access| !matches!(access, Access::Read(_))).cloned().collect()
     }
 
     /// Whether `rule` matches any part of the call.
-    pub fn meets(&self, rule: &Rule) -> bool {
+    fn meets(&self, rule: &Rule) -> bool {
         let is_covered = |paths: &rule::Paths, path: &PathBuf| {
             [path].into_iter().chain(&self.written_path).any(|it| paths.cover(it, true))
         };
@@ -106,7 +114,9 @@ impl<'a> Request<'a> {
                 (Rule::Read(paths), Access::Write(path) | Access::Delete(path)) => {
                     path.exists() && is_covered(paths, path)
                 }
-                (_, Access::Shell { command, .. }) => rule.is_in_line(command),
+                (Rule::Shell(pattern), Access::Shell { command, cwd }) => {
+                    Patterns::from_iter([pattern.clone()]).found_in(&Line::parse(command, cwd)).is_some()
+                }
                 _ => false,
             })
     }
@@ -127,10 +137,6 @@ pub struct Rules {
 }
 
 impl Rules {
-    pub fn load(context: &ToolContext, plugins: Option<&Plugins>) -> Self {
-        Self::of(Written::read(context, plugins), context)
-    }
-
     fn of(Written { by_source, doubts, faults }: Written, context: &ToolContext) -> Self {
         let mut rules = Self { doubts, faults, ..Self::default() };
         for (source, permissions) in by_source {
@@ -206,9 +212,7 @@ impl Rules {
                     && guarded_parts(inside.unwrap_or(path)).all(|part| paths.written.contains(part))
             }),
             Access::Shell { command, cwd } => {
-                cwd.starts_with(context.project_root())
-                    && shell::plain_commands(command)
-                        .is_some_and(|all| all.iter().all(|words| self.allow_command(words)))
+                self.allowed_commands().allow(&Line::parse(command, cwd), context.project_root())
             }
             _ => false,
         };
@@ -216,17 +220,18 @@ impl Rules {
             || request.private_reads().iter().chain(&request.changes()).all(is_allowed)
     }
 
-    fn allow_command(&self, words: &[String]) -> bool {
-        [words, shell::unwrapped(words)]
+    fn allowed_commands(&self) -> Patterns {
+        self.allow
             .iter()
-            .any(|words| self.allow.iter().any(|(_, rule)| rule.covers_command(words, !shell::can_escape(words))))
+            .filter_map(|(_, rule)| if let Rule::Shell(pattern) = rule { Some(pattern.clone()) } else { None })
+            .collect()
     }
 
     /// The rules to save if the user answers "always" for this call.
     pub fn offer(&self, request: &Request<'_>) -> Vec<String> {
         match &request.accesses[..] {
-            [Access::Shell { command, cwd }] if cwd.starts_with(request.context.project_root()) => {
-                offer::rules_for(command, |words| self.allow_command(words))
+            [Access::Shell { command, cwd }] => {
+                self.allowed_commands().offer(&Line::parse(command, cwd), request.context.project_root())
             }
             _ => Vec::new(),
         }

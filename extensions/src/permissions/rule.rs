@@ -5,18 +5,16 @@ use std::path::{Component, Path, PathBuf};
 use globset::{GlobBuilder, GlobMatcher};
 use hookpoint_agent::{ToolContext, expand_home};
 
-use super::shell;
+use super::shell::Pattern;
+use super::wildcard::fits;
 use crate::claude;
 
 const LONGEST: usize = 10_000;
-/// Joins a command's words for matching. A space would be ambiguous, since a quoted word can contain one.
-const BETWEEN_WORDS: &str = "\0";
 
 pub enum Rule {
     /// Covers every call of the named tools.
     Tools(Vec<String>),
-    /// The pattern's words, joined by `BETWEEN_WORDS`.
-    Shell(String),
+    Shell(Pattern),
     Read(Paths),
     Edit(Paths),
     Mcp {
@@ -58,12 +56,7 @@ impl Rule {
         };
         Ok(Some(match (&*name.to_lowercase(), inner) {
             ("shell" | "bash", None) => Self::Tools(vec!["shell".to_owned()]),
-            ("shell" | "bash", Some(pattern)) => {
-                let pattern = pattern.strip_suffix(":*").map_or(pattern.to_owned(), |front| format!("{front} *"));
-                let words =
-                    shlex::split(&pattern).unwrap_or_else(|| pattern.split_whitespace().map(str::to_owned).collect());
-                Self::Shell(words.join(BETWEEN_WORDS))
-            }
+            ("shell" | "bash", Some(pattern)) => Self::Shell(Pattern::parse(pattern).map_err(|cause| fault(&cause))?),
             ("read", _) => Self::Read(paths()?),
             ("edit" | "write" | "multiedit", _) => Self::Edit(paths()?),
             ("mcp", names) => mcp(names.unwrap_or("*"), "/"),
@@ -74,18 +67,6 @@ impl Rule {
             _ if claude::tools::is_only_claudes(name) || (claude::tools::ours(name).is_some()) => return Ok(None),
             _ => return Err(fault("is of no known kind; those with brackets are shell, edit, read and mcp")),
         }))
-    }
-
-    /// Whether the rule names exactly this command. With `wildcards`, a match through `*` counts too.
-    pub fn covers_command(&self, words: &[String], wildcards: bool) -> bool {
-        let (Self::Shell(pattern), command) = (self, words.join(BETWEEN_WORDS)) else { return false };
-        let bare = pattern.strip_suffix("\0*");
-        (*pattern == command && !pattern.contains('*'))
-            || (wildcards && (fits(pattern, &command) || bare.is_some_and(|bare| fits(bare, &command))))
-    }
-
-    pub fn is_in_line(&self, line: &str) -> bool {
-        matches!(self, Self::Shell(_)) && shell::runs_any(line, &|words| self.covers_command(words, true))
     }
 
     pub fn covers_tool(&self, name: &str, of_server: Option<&(String, String)>) -> bool {
@@ -136,12 +117,4 @@ impl Paths {
     pub fn cover(&self, path: &Path, any_case: bool) -> bool {
         self.globs[usize::from(any_case)].iter().any(|glob| glob.is_match(path))
     }
-}
-
-/// Whether `text` matches `pattern`, in which `*` stands for any text.
-fn fits(pattern: &str, text: &str) -> bool {
-    let Some((front, rest)) = pattern.split_once('*') else { return pattern == text };
-    let (middle, back) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = text.strip_prefix(front).and_then(|text| text.strip_suffix(back));
-    between.and_then(|text| middle.split('*').try_fold(text, |text, piece| Some(text.split_once(piece)?.1))).is_some()
 }

@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use hookpoint::Plugins;
-use hookpoint::plugins::Status;
 use hookpoint_agent::{Permissions, ToolContext, settings};
 use toml_edit::DocumentMut;
 
 use super::saved;
 use crate::claude;
+use crate::gated_file::GatedFile;
 
 #[derive(Clone, PartialEq)]
 pub enum Source {
@@ -31,7 +31,7 @@ pub struct Written {
 }
 
 impl Written {
-    pub fn read(context: &ToolContext, plugins: Option<&Plugins>) -> Self {
+    pub fn read(context: &ToolContext, plugins: Option<&Plugins>, claude_files: &[claude::settings::File]) -> Self {
         let mut written =
             Self { by_source: vec![(Source::Settings, settings().permissions.clone())], ..Self::default() };
         let mut saved = Permissions::default();
@@ -49,8 +49,9 @@ impl Written {
                 .and_then(|text| from_toml(&text).map_err(|cause| format!("{}: {cause}", file.path.display())));
             written.add(file.path, permissions, file.is_trusted);
         }
-        for file in claude::settings::files(context, plugins) {
-            written.add(file.path, file.content.map(|content| content.permissions), file.is_trusted);
+        for file in claude_files {
+            let permissions = file.content.as_ref().map(|content| content.permissions.clone());
+            written.add(file.path.clone(), permissions.map_err(String::clone), file.is_trusted);
         }
         written
     }
@@ -63,30 +64,6 @@ impl Written {
             }
             Err(fault) => self.doubts.push(fault),
         }
-    }
-}
-
-/// A project's file that takes full effect only once the user trusts it.
-pub struct GatedFile {
-    pub path: PathBuf,
-    pub text: Result<String, String>,
-    pub is_trusted: bool,
-    /// Whether the user trusted an earlier version of the file.
-    pub has_changed: bool,
-}
-
-impl GatedFile {
-    /// `None` if there is no such file.
-    pub fn read(context: &ToolContext, plugins: Option<&Plugins>, name: &str, path: PathBuf) -> Option<Self> {
-        let untrusted = context.read_config(&path).map_err(|error| error.to_string()).transpose()?;
-        let trusted = plugins
-            .and_then(|plugins| plugins.trusted_file(name))
-            .map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned());
-        let was_trusted = |plugins: &Plugins| {
-            plugins.list().iter().any(|it| it.name() == name && matches!(it.status(), Status::Loaded | Status::Changed))
-        };
-        let (is_trusted, has_changed) = (trusted.is_some(), trusted.is_none() && plugins.is_some_and(was_trusted));
-        Some(Self { path, text: trusted.map_or(untrusted, Ok), is_trusted, has_changed })
     }
 }
 

@@ -2,11 +2,11 @@
 
 use hookpoint_agent::AgentContext;
 
-use crate::permissions::Rules;
+use crate::permissions::Policy;
 
 #[hookpoint::extension]
 async fn permissions(context: &AgentContext, faults: &mut Vec<String>) {
     let agent = context.agent().await;
-    let rules = Rules::load(agent.tool_context(), agent.plugins());
-    faults.extend([rules.doubts, rules.faults, rules.unused].concat());
+    let rules = &Policy::load(agent.tool_context(), agent.plugins()).rules;
+    faults.extend([&rules.doubts[..], &rules.faults, &rules.unused].concat());
 }

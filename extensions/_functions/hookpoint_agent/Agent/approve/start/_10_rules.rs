@@ -4,7 +4,7 @@ use hookpoint::Call;
 use hookpoint_agent::{Agent, Decision, Error, Toolbox};
 use serde_json::Value;
 
-use crate::permissions::{AskedByRule, Request, Rules};
+use crate::permissions::{AskedByRule, Policy, Request};
 
 #[hookpoint::extension]
 fn rules(
@@ -14,7 +14,8 @@ fn rules(
     decision: &mut Decision,
     call: &mut Call,
 ) -> Result<(), Error> {
-    let (rules, request) = (Rules::load(this.tool_context(), this.plugins()), Request::of(this, tool_name, tool_args)?);
+    let (rules, request) =
+        (&Policy::load(this.tool_context(), this.plugins()).rules, Request::of(this, tool_name, tool_args)?);
     rules.faults.iter().chain(&rules.doubts).for_each(|fault| this.log_fault(fault));
     let is_a_tool =
         |name: &str| this.tools().get(name).is_ok() || Toolbox::linked().is_ok_and(|all| all.get(name).is_ok());

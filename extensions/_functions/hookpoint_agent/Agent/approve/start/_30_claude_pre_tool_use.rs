@@ -6,8 +6,9 @@ use std::sync::PoisonError;
 use hookpoint_agent::{Agent, Decision, Error};
 use serde_json::{Value, json};
 
+use crate::claude::Hooks;
 use crate::claude::tools::{self, Judged};
-use crate::claude::{Hooks, settings};
+use crate::permissions::Policy;
 
 #[hookpoint::extension]
 async fn claude_pre_tool_use(
@@ -16,7 +17,8 @@ async fn claude_pre_tool_use(
     tool_args: &Value,
     decision: &mut Decision,
 ) -> Result<(), Error> {
-    if let Some(file) = settings::files(this.tool_context(), this.plugins()).iter().find(|file| file.has_lost_guards) {
+    let policy = Policy::load(this.tool_context(), this.plugins());
+    if let Some(file) = policy.claude_files.iter().find(|file| file.has_lost_guards) {
         let fault = format!("{} has changed since it was trusted, so its hooks do not run", file.path.display());
         this.log_fault(format!(
             "{fault}. No tool runs until it is trusted again, revoked or disabled, as /plugins lets you"

@@ -5,7 +5,7 @@ use hookpoint::Call;
 use hookpoint_agent::{Agent, ApprovalRequest, Decision, DecisionKind, Error};
 use serde_json::Value;
 
-use crate::permissions::{Request, Rules};
+use crate::permissions::{Policy, Request};
 
 #[hookpoint::extension(guard)]
 async fn approve_changes(this: &Agent, tool_name: &str, tool_args: &Value, call: &Call) -> Result<(), Error> {
@@ -16,7 +16,7 @@ async fn approve_changes(this: &Agent, tool_name: &str, tool_args: &Value, call:
     }
     question.reason = decision.map(|decision| decision.reason().to_owned()).filter(|reason| !reason.is_empty());
     if question.reason.is_none() && !this.tool_context().approves_all() {
-        question.rules = Rules::load(this.tool_context(), this.plugins()).offer(&request);
+        question.rules = Policy::load(this.tool_context(), this.plugins()).rules.offer(&request);
     }
     question.preview = this.tools().get(tool_name)?.preview(tool_args, this.tool_context()).await?;
     this.tool_context().approve(&question).await

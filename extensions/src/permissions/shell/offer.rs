@@ -1,6 +1,6 @@
 //! Choosing the rules to save when the user answers "always" for a shell command.
 
-use super::shell;
+use super::syntax;
 
 const MOST_RULES: usize = 5;
 /// Programs whose second word says what they do.
@@ -42,8 +42,8 @@ const OF_GIT: &[&str] = &["add", "blame", "commit", "diff", "fetch", "grep", "lo
 /// Returns a rule for each command in `line` that `is_allowed` does not accept.
 /// The list is empty if rules cannot cover the whole line.
 pub fn rules_for(line: &str, is_allowed: impl Fn(&[String]) -> bool) -> Vec<String> {
-    let commands = shell::plain_commands(line).unwrap_or_default();
-    let rules = commands.iter().filter(|words| !is_allowed(words)).map(|words| pattern(shell::unwrapped(words)));
+    let commands = syntax::plain_commands(line).unwrap_or_default();
+    let rules = commands.iter().filter(|words| !is_allowed(words)).map(|words| pattern(syntax::unwrapped(words)));
     let mut rules = Vec::from_iter(
         rules.collect::<Option<Vec<_>>>().into_iter().flatten().map(|pattern| format!("shell({pattern})")),
     );
@@ -52,7 +52,7 @@ pub fn rules_for(line: &str, is_allowed: impl Fn(&[String]) -> bool) -> Vec<Stri
 }
 
 fn pattern(words: &[String]) -> Option<String> {
-    let length = telling_words(words).filter(|_| !shell::can_escape(words));
+    let length = telling_words(words).filter(|_| !syntax::can_escape(words));
     let quoted = shlex::try_join(words[..length.unwrap_or(words.len())].iter().map(String::as_str)).ok()?;
     (!quoted.contains(['*', '\n'])).then(|| if length.is_some() { quoted + " *" } else { quoted })
 }
