@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 
+import agent_growth
 import agent_runs
 from agent_runs import PUPPY_VENV, PUPPY_VERSION, Cost
 from common import run, table, verdict
@@ -53,3 +54,4 @@ def main() -> None:
         ["Growth", "Ratio", "At most"],
         [["CPU per turn, 1,000 turns beside 100", f"{growth:.2f}", verdict("2", growth <= 2)]],
     )
+    agent_growth.main()

@@ -12,7 +12,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from agent_server import ANSWER, Server, file_name, file_text, serve
+from agent_server import ANSWER, Script, Server, file_name, file_text, reading, serve
 from common import TARGET, WORK, run
 
 HOOKPOINT = TARGET / "release/hookpoint"
@@ -51,9 +51,9 @@ def cpu_ms_of_children() -> float:
     return (usage.ru_utime + usage.ru_stime) * 1000
 
 
-def run_once(agent: Agent, turns: int, home: Path, project: Path) -> Cost:
+def run_once(agent: Agent, turns: int, home: Path, project: Path, script: Script = reading) -> Cost:
     peak = home / "peak"
-    with serve(turns) as server:
+    with serve(turns, script) as server:
         # A child's peak memory starts at its parent's size, so the parent is GNU time, which is smaller than Python.
         command: list[str | Path] = ["time", "-f", "%M", "-o", peak, *agent(home, server)]
         variables = {"HOME": str(home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8", "NO_VERSION_UPDATE": "1"}

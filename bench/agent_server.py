@@ -1,11 +1,11 @@
-"""A scripted OpenAI chat server: each turn it asks for the next file, and at the end it answers."""
+"""A scripted OpenAI chat server: each turn it makes a call, by default for the next file, and at the end it answers."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
-from typing import Any
+from typing import Any, NamedTuple
 
 ANSWER = "Finished."
 
@@ -22,29 +22,45 @@ def file_text(turn: int) -> str:
     return f"{file_mark(turn)}\n" + "A line of the kind that a small file has.\n" * 4
 
 
+class Call(NamedTuple):
+    tool: str
+    arguments: dict[str, Any]
+    # A text that the result has only if the call succeeded.
+    mark: str
+
+
+# Gives the call of a turn.
+Script = Callable[[int], Call]
+
+
+def reading(turn: int) -> Call:
+    return Call("read_file", {"file_path": file_name(turn)}, file_mark(turn))
+
+
 class Server(ThreadingHTTPServer):
     # Many runs may connect at once.
     request_queue_size = 64
 
-    def __init__(self, turns: int) -> None:
+    def __init__(self, turns: int, script: Script) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.turns = turns
+        self.calls = [script(turn) for turn in range(turns)]
         self.requests = 0
 
     def reply(self, messages: list[dict[str, Any]]) -> tuple[dict[str, Any], str]:
-        """Returns a delta and a finish reason. Raises unless the history has every file so far, once and in order."""
+        """Returns a delta and a finish reason. Raises unless the history has every result so far, once and in order."""
         turn = self.requests
         self.requests += 1
         results = [str(message["content"]) for message in messages if message["role"] == "tool"]
         if len(results) != turn:
             raise ValueError(f"request {turn + 1} has {len(results)} tool results")
         for number, result in enumerate(results):
-            if file_mark(number) not in result:
-                raise ValueError(f"request {turn + 1} has this for {file_name(number)}: {result}")
+            if self.calls[number].mark not in result:
+                raise ValueError(f"request {turn + 1} has this for call {number + 1}: {result}")
         if turn == self.turns:
             return {"content": ANSWER}, "stop"
-        function = {"name": "read_file", "arguments": json.dumps({"file_path": file_name(turn)})}
+        function = {"name": self.calls[turn].tool, "arguments": json.dumps(self.calls[turn].arguments)}
         call = {"index": 0, "id": f"call_{turn:04}", "type": "function", "function": function}
         return {"tool_calls": [call]}, "tool_calls"
 
@@ -84,8 +100,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serve(turns: int) -> Iterator[Server]:
-    with Server(turns) as server:
+def serve(turns: int, script: Script = reading) -> Iterator[Server]:
+    with Server(turns, script) as server:
         Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server
