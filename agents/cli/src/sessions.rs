@@ -12,7 +12,7 @@ pub struct SessionArgs {
     #[arg(long, value_name = "NAME")]
     pub session: Option<String>,
 
-    /// Resume the latest session of this working directory
+    /// Resume your latest session in this working directory
     #[arg(short = 'c', long = "continue", conflicts_with = "session")]
     resume_latest: bool,
 }

@@ -130,11 +130,10 @@ fn saved(agent: &Agent) -> Result<Vec<SessionSummary>, Error> {
     agent.session().store().map_or(Ok(Vec::new()), |store| store.sessions())
 }
 
-/// The working directory's latest sessions, except the current one.
+/// The user's latest sessions in the working directory, except the current one.
 fn others(agent: &Agent) -> Result<Vec<SessionSummary>, Error> {
-    let is_other =
-        |it: &SessionSummary| agent.working_dir() == it.working_dir.as_str() && it.id != agent.session().id();
-    Ok(saved(agent)?.into_iter().filter(is_other).take(MOST_LISTED).collect())
+    let own = agent.session().store().map_or(Ok(Vec::new()), |store| store.own_sessions(agent.working_dir()))?;
+    Ok(own.into_iter().filter(|session| session.id != agent.session().id()).take(MOST_LISTED).collect())
 }
 
 fn list(agent: &Agent) -> Result<String, Error> {

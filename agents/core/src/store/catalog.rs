@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::database::StoreError;
 use super::{Store, journal};
-use crate::types::{Error, Message};
+use crate::types::{Error, Message, Task};
 
 const EXPORT_VERSION: u32 = 1;
 
@@ -70,10 +70,18 @@ impl Store {
         self.read("list the sessions", |rows| summaries(rows, "", []))
     }
 
-    /// Of the sessions in `working_dir`, the one that got a message last.
+    /// Of the user's own sessions in `working_dir`, the one that got a message last.
     #[doc(hidden)]
     pub fn latest_session(&self, working_dir: &Path) -> Result<Option<SessionSummary>, Error> {
-        self.read("find the latest session", |rows| first(rows, "working_dir", &working_dir.to_string_lossy()))
+        let params = (working_dir.to_string_lossy(), Task::SESSION_KEY);
+        self.read("find the latest session", |rows| first(rows, USERS_OWN, params))
+    }
+
+    /// The sessions in `working_dir` that belong to no task, latest first.
+    #[doc(hidden)]
+    pub fn own_sessions(&self, working_dir: &Path) -> Result<Vec<SessionSummary>, Error> {
+        let params = (working_dir.to_string_lossy(), Task::SESSION_KEY);
+        self.read("list the sessions", |rows| summaries(rows, &format!("WHERE {USERS_OWN}"), params))
     }
 
     /// Returns a snapshot of the session called `name`, if it has a message. This works even while the session is in
@@ -81,7 +89,7 @@ impl Store {
     #[doc(hidden)]
     pub fn export_session(&self, name: &str) -> Result<Option<SessionExport>, Error> {
         self.read(&format!("read the session `{name}`"), |rows| {
-            let Some(summary) = first(rows, "name", name)? else { return Ok(None) };
+            let Some(summary) = first(rows, "name = ?", [name])? else { return Ok(None) };
             let (messages, state) = (messages(rows, &summary.id)?, journal::state(rows, &summary.id)?);
             Ok(Some(SessionExport { version: EXPORT_VERSION, summary, messages, state }))
         })
@@ -100,6 +108,15 @@ impl Store {
 const WITH_LAST_MESSAGE: &str =
     "sessions JOIN messages last ON last.id = (SELECT max(id) FROM messages WHERE session_id = sessions.id)";
 
+/// Selects the sessions of the folder `?1`, except those that a task's run has marked with the key `?2`, and those
+/// that a task's next run will continue.
+const USERS_OWN: &str = "working_dir = ?1
+    AND NOT EXISTS (SELECT 1 FROM session_state marks WHERE marks.session_id = sessions.id AND marks.key = ?2)
+    AND sessions.name NOT IN (
+        SELECT coalesce(task ->> 'session', '') FROM tasks
+        WHERE CASE WHEN json_valid(task) THEN task ->> 'fresh' IS NOT 1 END
+    )";
+
 fn summaries(connection: &Connection, filter: &str, params: impl Params) -> Result<Vec<SessionSummary>, StoreError> {
     let mut query = connection.prepare(&format!(
         "SELECT name, sessions.id, working_dir, created_at, last.saved_at,
@@ -116,10 +133,10 @@ fn summaries(connection: &Connection, filter: &str, params: impl Params) -> Resu
     summaries.collect()
 }
 
-/// The latest session whose `column` holds `value`.
-fn first(connection: &Connection, column: &'static str, value: &str) -> Result<Option<SessionSummary>, StoreError> {
-    let query = format!("SELECT sessions.id FROM {WITH_LAST_MESSAGE} WHERE {column} = ? ORDER BY last.id DESC LIMIT 1");
-    match connection.query_row(&query, [value], |row| row.get::<_, String>(0)).optional()? {
+/// The latest session that meets `condition`.
+fn first(connection: &Connection, condition: &str, params: impl Params) -> Result<Option<SessionSummary>, StoreError> {
+    let query = format!("SELECT sessions.id FROM {WITH_LAST_MESSAGE} WHERE {condition} ORDER BY last.id DESC LIMIT 1");
+    match connection.query_row(&query, params, |row| row.get::<_, String>(0)).optional()? {
         Some(id) => Ok(summaries(connection, "WHERE sessions.id = ?", [id])?.pop()),
         None => Ok(None),
     }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
 use super::lock::Lock;
-use super::{private, schema};
+use super::{journal_mode, private, schema};
 use crate::config::STORE_FILE_NAME;
 use crate::types::Error;
 use crate::types::interruption::is_interrupted;
@@ -93,7 +93,7 @@ pub(super) trait Work<T>: FnOnce(&Transaction<'_>) -> Result<T, StoreError> {}
 impl<T, F: FnOnce(&Transaction<'_>) -> Result<T, StoreError>> Work<T> for F {}
 
 fn connect(path: &Path) -> Result<Connection, StoreError> {
-    // Take a lock of our own, since SQLite does not make processes take turns at switching to WAL or at migrating.
+    // Take a lock of our own, since SQLite does not make processes take turns at switching the journal or at migrating.
     let began = Instant::now();
     let _turn = loop {
         match lock(path, "open")? {
@@ -126,14 +126,13 @@ fn connect(path: &Path) -> Result<Connection, StoreError> {
     }))?;
     schema::check(&connection)?;
     let real_path = path.canonicalize()?;
-    for extension in ["", "-wal", "-shm"] {
+    for extension in ["", "-wal", "-shm", "-journal"] {
         let mut file = real_path.clone();
         file.as_mut_os_string().push(extension);
         private::restrict(&file)?;
     }
-    // `pragma` steps the statement to its end, which is when the switch is committed and a full disk is reported.
-    connection.pragma(None, "journal_mode", "WAL", |_| Ok(()))?;
-    connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")?;
+    journal_mode::choose(&connection, real_path.parent().is_some_and(journal_mode::is_local))?;
+    connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")?;
     schema::migrate(&mut connection)?;
     Ok(connection)
 }

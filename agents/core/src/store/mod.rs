@@ -3,6 +3,7 @@
 mod catalog;
 mod database;
 mod journal;
+mod journal_mode;
 mod lock;
 mod private;
 mod schema;

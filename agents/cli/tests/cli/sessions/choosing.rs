@@ -133,3 +133,22 @@ fn a_signature_goes_back_to_the_provider_after_a_resume() {
         json!({ "type": "thinking", "thinking": "Hm.", "signature": "c2ln+/=" })
     );
 }
+
+#[test]
+fn continue_and_resume_pass_over_the_sessions_of_tasks() {
+    let (sandbox, server) = (Sandbox::new(), Server::new(|_| Reply::answer("Ran.")));
+    tell(&sandbox, &["--session", "mine"], "One");
+    tell(&sandbox, &["--session", "given"], "Handed to a task");
+    let task = |arguments: &[&str]| Run::of(sandbox.command().arg("task").args(arguments)).answer();
+    let url = server.base_url();
+    let of_tasks: [(&str, &[&str]); 3] =
+        [("own", &[]), ("given", &["--session=given"]), ("fresh", &["--fresh", "--session=mine"])];
+    for (name, options) in of_tasks {
+        task(&[&["add", name, "--prompt=Work", "--model=openai/x", "--base-url", &url], options].concat());
+        task(&["run", name]);
+    }
+    task(&["remove", "own"]);
+    assert_eq!(tell(&sandbox, &["-c"], "Two").said_by("user"), ["One", "Two"]);
+    let listing = attempt(&sandbox, &[], "/resume").0.answer();
+    assert!(listing.contains(" mine ") && listing.lines().count() == 2, "{listing}");
+}
