@@ -1,6 +1,44 @@
 //! Converting a tool call's arguments to the JSON types that the tool's schema asks for.
 
+use std::path::Path;
+
 use serde_json::Value;
+
+/// An `f64` represents every integer up to this one exactly.
+const LARGEST_EXACT: f64 = (1u64 << 53) as f64;
+const JSON_EXTENSIONS: [&str; 9] =
+    ["json", "jsonc", "json5", "jsonld", "geojson", "ipynb", "webmanifest", "avsc", "code-workspace"];
+const JSON_FILE_NAMES: [&str; 7] =
+    [".babelrc", ".eslintrc", ".jshintrc", ".prettierrc", ".swcrc", "composer.lock", "Pipfile.lock"];
+
+/// Turns the `content` of a JSON file back into text, since some servers parse whatever looks like JSON.
+/// For any other file, an object or a list is a mistake, and is left for the tool to refuse.
+pub fn write_out_json(arguments: &mut Value, schema: &Value) {
+    let names_json_file = ["file_path", "path"].iter().filter_map(|name| arguments[name].as_str()).any(is_json_file);
+    if names_json_file
+        && schema["properties"]["content"]["type"] == "string"
+        && let Some(content @ (Value::Object(_) | Value::Array(_))) = arguments.get_mut("content")
+        && has_exact_numbers(content)
+    {
+        *content = format!("{content:#}\n").into();
+    }
+}
+
+fn is_json_file(path: &str) -> bool {
+    let path = Path::new(path);
+    path.extension().is_some_and(|it| JSON_EXTENSIONS.iter().any(|known| it.eq_ignore_ascii_case(known)))
+        || JSON_FILE_NAMES.iter().any(|name| path.ends_with(name))
+}
+
+/// Whether parsing has kept every integer. It rounds one that is too large for 64 bits.
+fn has_exact_numbers(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => !number.is_f64() || number.as_f64().is_some_and(|it| it.abs() <= LARGEST_EXACT),
+        Value::Array(items) => items.iter().all(has_exact_numbers),
+        Value::Object(fields) => fields.values().all(has_exact_numbers),
+        _ => true,
+    }
+}
 
 /// Converts `value` to a type that `schema` allows, wherever the meaning is unambiguous.
 /// Other values are left for the tool to refuse.
@@ -51,8 +89,6 @@ fn is_a(kind: &str, value: &Value) -> bool {
 }
 
 fn convert(value: &Value, kind: &str) -> Option<Value> {
-    /// An `f64` represents every integer up to this one exactly.
-    const LARGEST_EXACT: f64 = (1u64 << 53) as f64;
     match (value, kind) {
         (Value::Number(number), "integer") => {
             number.as_f64().filter(|it| it.fract() == 0.0 && it.abs() <= LARGEST_EXACT).map(|it| (it as i64).into())

@@ -26,6 +26,7 @@ mod permissions;
 mod placeholders;
 mod plan;
 mod prompts;
+mod seen_files;
 mod settings_file;
 mod skills;
 mod undo;

@@ -61,9 +61,12 @@ hookpoint::reexport!(agent::plugins::plugin_tools, agent::plugins::run_plugin_to
 #[doc(hidden)]
 pub mod __private {
     pub use crate::agent::command::{LINKED_COMMANDS, name_in as command_name_in};
+    pub use crate::builtin_tools::{FileNow, FileUse, FileVersion};
+    pub use crate::config::file_properties::FileProperties;
     pub use crate::config::front_matter::Document;
+    pub use crate::config::http::{Tunnel, tunnel_for};
     pub use crate::config::json::fields as json5_fields;
-    pub use crate::config::staging::replace_file;
+    pub use crate::config::staging::{replace_file, restore_file};
     pub use crate::roster::LINKED_AGENTS;
     pub use crate::tool::toolbox::{LINKED_TOOLS, MakeTool, erase};
     pub use crate::types::interruption::INTERRUPTED;

@@ -7,6 +7,7 @@ mod permissions;
 mod review;
 mod sessions;
 mod settings;
+mod undo;
 
 /// Formats pairs of a name and a description as lines, with the descriptions aligned.
 fn two_columns(rows: impl IntoIterator<Item = (String, String)>) -> String {

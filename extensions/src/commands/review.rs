@@ -1,4 +1,4 @@
-//! `/diff`, `/undo`, `/context` and `/usage`.
+//! `/diff`, `/context` and `/usage`.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -12,25 +12,20 @@ use similar::TextDiff;
 
 use super::two_columns;
 use crate::compaction::size::{self, BYTES_PER_TOKEN};
-use crate::undo::{Change, Journal, State};
+use crate::undo::{Change, Journal, State, state_of};
 
-fn recorded(agent: &Agent) -> Result<(Journal, Vec<Change>), Error> {
+pub(super) fn recorded(agent: &Agent) -> Result<(Journal, Vec<Change>), Error> {
     let journal =
         Journal::of(agent).ok_or_else(|| Error::Config("there is no user folder to keep changes in".to_owned()))?;
     let changes = journal.changes().map_err(unusable)?;
     Ok((journal, changes))
 }
 
-fn unusable(error: io::Error) -> Error {
+pub(super) fn unusable(error: io::Error) -> Error {
     Error::Store(format!("the record of edits, under undo/ in the user folder: {error}"))
 }
 
-/// Refuses arguments, so that a user who types `/undo FILE` does not have other files restored by surprise.
-fn refuse_any(arguments: &str, command: &str) -> Result<(), Error> {
-    if arguments.trim().is_empty() { Ok(()) } else { Err(Error::Config(format!("{command} takes no arguments"))) }
-}
-
-fn near(agent: &Agent, path: &Path) -> String {
+pub(super) fn near(agent: &Agent, path: &Path) -> String {
     path.strip_prefix(agent.working_dir()).unwrap_or(path).display().to_string()
 }
 
@@ -49,11 +44,13 @@ impl Command for Diff {
     }
 
     async fn run(&self, context: &AgentContext, arguments: &str) -> Result<CommandReply, Error> {
-        refuse_any(arguments, "/diff")?;
+        if !arguments.trim().is_empty() {
+            return Err(Error::Config("/diff takes no arguments".to_owned()));
+        }
         let agent = context.agent().await;
         let ((journal, changes), mut text) = (recorded(&agent)?, String::new());
         for (path, first) in BTreeMap::from_iter(changes.iter().rev().map(|change| (&change.path, &change.before))) {
-            let now = journal.state_of(path, false).map_err(unusable)?;
+            let now = state_of(path).map_err(unusable)?;
             let side =
                 |state: &State| if *state == State::Absent { "/dev/null".to_owned() } else { near(&agent, path) };
             if now != *first {
@@ -82,51 +79,6 @@ impl Command for Diff {
         } else {
             text
         }))
-    }
-}
-
-struct Undo;
-
-register_command!(Undo);
-
-#[async_trait]
-impl Command for Undo {
-    fn name(&self) -> &str {
-        "undo"
-    }
-
-    fn description(&self) -> &str {
-        "Restore the files that the last message's edits changed"
-    }
-
-    async fn run(&self, context: &AgentContext, arguments: &str) -> Result<CommandReply, Error> {
-        refuse_any(arguments, "/undo")?;
-        let agent = context.agent().await;
-        let (journal, mut changes) = recorded(&agent)?;
-        let Some(last) = changes.iter().rfind(|it| journal.is_pending(it)).map(|it| it.message.clone()) else {
-            return Ok(CommandReply::Show("There is no edit to undo.".to_owned()));
-        };
-        let mut lines = BTreeMap::new();
-        for change in changes.iter_mut().rev().filter(|change| change.message == last) {
-            let (name, reverted) = (near(&agent, &change.path), journal.revert(change));
-            change.was_left = reverted.is_err();
-            let line = match (reverted, lines.get(&name)) {
-                (Ok(()), _) if change.before == State::Absent => (true, format!("Removed {name}.\n")),
-                (Ok(()), _) => (true, format!("Restored {name}.\n")),
-                (Err(_), Some((true, _))) => {
-                    (true, format!("Restored {name} only in part: something else changed it between two edits.\n"))
-                }
-                (Err(cause), _) => (false, format!("Left {name} as it is: {cause}.\n")),
-            };
-            lines.insert(name, line);
-        }
-        let report = String::from_iter(lines.into_values().map(|(_, line)| line));
-        changes.retain(|change| change.message != last || change.was_left);
-        journal.save(changes).map_err(unusable)?;
-        agent
-            .link()
-            .add_note(format!("The user has undone your latest edits. What commands did is not undone.\n{report}"))?;
-        Ok(CommandReply::Show(report))
     }
 }
 

@@ -24,3 +24,4 @@ mod sessions;
 mod support;
 mod tasks;
 mod tools;
+mod undo;

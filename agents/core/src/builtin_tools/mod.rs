@@ -1,6 +1,7 @@
 //! The tools that read and change files, and run commands.
 
 mod edit;
+mod file_use;
 mod grep;
 mod list_files;
 mod read_file;
@@ -8,6 +9,7 @@ mod reasoning;
 mod shell;
 mod walk;
 
+pub use self::file_use::{FileNow, FileUse, FileVersion};
 pub(crate) use self::shell::stop_background_commands;
 use crate::tool::toolbox::{MakeTool, erase};
 use crate::types::Error;

@@ -6,7 +6,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::unblock;
+use super::{FileUse, FileVersion, unblock};
 use crate::config::Secrets;
 use crate::tool::{Access, Tool, ToolContext, cut};
 use crate::types::{Error, Image};
@@ -44,18 +44,32 @@ impl Tool for ReadFile {
         let read = unblock(move || {
             let mut file = open(&path)?;
             if Image::media_type_of(file.fill_buf()?).is_none() {
-                return Ok((read_lines(file, first, count, &secrets)?, None));
+                // The version comes first. If the file changes during the read, it then counts as changed since.
+                let version = FileVersion::of_file(&path)?;
+                let Excerpt { text, whole_lines, reaches_end } = read_lines(open(&path)?, first, count, &secrets)?;
+                let lines = first - 1..first - 1 + whole_lines;
+                return Ok((text, None, Some(FileUse::Read { path, version, lines, reaches_end })));
             }
             let mut bytes = Vec::new();
             file.take(Image::LARGEST as u64 + 1).read_to_end(&mut bytes)?;
             let image = Image::new(&bytes).map_err(io::Error::other)?;
-            io::Result::Ok((format!("[An image ({}).]", image.media_type), Some(image)))
+            io::Result::Ok((format!("[An image ({}).]", image.media_type), Some(image), None))
         });
-        let (text, image) =
+        let (text, image, file_use) =
             read.await?.map_err(|error| Error::Tool(format!("cannot read `{}`: {error}", self.file_path)))?;
-        image.into_iter().for_each(|image| context.attach_image(image));
+        if let Some(image) = image {
+            context.attach_image(image);
+        }
+        context.set_file_use(file_use);
         Ok(text)
     }
+}
+
+struct Excerpt {
+    text: String,
+    /// How many lines `text` has uncut.
+    whole_lines: usize,
+    reaches_end: bool,
 }
 
 fn open(path: &Path) -> io::Result<BufReader<File>> {
@@ -66,7 +80,7 @@ fn open(path: &Path) -> io::Result<BufReader<File>> {
     File::open(path).map(BufReader::new)
 }
 
-fn read_lines(mut file: impl BufRead, first: usize, count: usize, secrets: &Secrets) -> io::Result<String> {
+fn read_lines(mut file: impl BufRead, first: usize, count: usize, secrets: &Secrets) -> io::Result<Excerpt> {
     if file.fill_buf()?.starts_with(BOM) {
         file.consume(BOM.len());
     }
@@ -86,8 +100,11 @@ fn read_lines(mut file: impl BufRead, first: usize, count: usize, secrets: &Secr
         return Err(io::Error::other("it is binary or UTF-16, not UTF-8 text"));
     }
     if bytes.len() <= MAX_BYTES {
-        return Ok(String::from_utf8_lossy(&bytes).into_owned());
+        let text = String::from_utf8_lossy(&bytes).into_owned();
+        let reaches_end = file.get_mut().fill_buf()?.is_empty();
+        return Ok(Excerpt { whole_lines: text.lines().count(), text, reaches_end });
     }
+    let whole_lines = memchr::memchr_iter(b'\n', &bytes[..MAX_BYTES]).count();
     let kept = match memchr::memrchr(b'\n', &bytes[..MAX_BYTES]) {
         Some(end) => String::from_utf8_lossy(&bytes[..end]).into_owned(),
         None => {
@@ -98,7 +115,8 @@ fn read_lines(mut file: impl BufRead, first: usize, count: usize, secrets: &Secr
         }
     };
     let next = first + kept.split('\n').count();
-    Ok(format!("{kept}\n[Cut at {MAX_BYTES} bytes. Go on with start_line {next}.]"))
+    let text = format!("{kept}\n[Cut at {MAX_BYTES} bytes. Go on with start_line {next}.]");
+    Ok(Excerpt { text, whole_lines, reaches_end: false })
 }
 
 #[cfg(test)]
@@ -106,7 +124,9 @@ mod tests {
     use super::*;
 
     fn read(text: &str, first: usize, count: usize) -> Result<String, String> {
-        read_lines(text.as_bytes(), first, count, &Secrets::default()).map_err(|error| error.to_string())
+        read_lines(text.as_bytes(), first, count, &Secrets::default())
+            .map(|it| it.text)
+            .map_err(|error| error.to_string())
     }
 
     #[test]
@@ -132,7 +152,7 @@ mod tests {
 
     #[test]
     fn one_endless_line_is_cut_too() {
-        let output = read_lines(BufReader::new(io::repeat(b'x')), 1, 1, &Secrets::default()).unwrap();
+        let output = read_lines(BufReader::new(io::repeat(b'x')), 1, 1, &Secrets::default()).unwrap().text;
         assert!(output.ends_with("x\n[Cut at 65536 bytes. Go on with start_line 2.]"));
     }
 }

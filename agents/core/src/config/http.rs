@@ -4,6 +4,7 @@ use std::error::Error;
 use std::net::IpAddr;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::header::HeaderMap;
 use reqwest::{Certificate, Client, Url, redirect};
@@ -50,6 +51,37 @@ pub(crate) fn proxy_note(url: &Url) -> String {
     proxy.map(|proxy| format!(" (through the proxy {}; NO_PROXY can exempt a host)", proxy.uri())).unwrap_or_default()
 }
 
+/// An HTTP proxy, for a client that sends its own `CONNECT`.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Tunnel {
+    /// The proxy's `HOST:PORT`.
+    pub address: String,
+    /// The user and the password.
+    pub credentials: Option<(String, String)>,
+}
+
+/// Returns the proxy that `HTTPS_PROXY` or `ALL_PROXY` names for `address`, a `HOST:PORT`, unless `NO_PROXY` exempts it.
+pub fn tunnel_for(address: &str) -> Result<Option<Tunnel>, String> {
+    tunnel_among(&Matcher::from_env(), address)
+}
+
+fn tunnel_among(proxies: &Matcher, address: &str) -> Result<Option<Tunnel>, String> {
+    let url = Url::parse(&format!("https://{address}")).ok().filter(|url| !is_this_machine(url));
+    let uri = url.and_then(|url| url.as_str().parse().ok());
+    let Some(proxy) = uri.and_then(|uri| proxies.intercept(&uri)) else { return Ok(None) };
+    let uri = proxy.uri();
+    if uri.scheme_str() != Some("http") {
+        return Err(format!("the proxy {uri} is not an http:// proxy; NO_PROXY can exempt a host"));
+    }
+    let credentials = proxy.basic_auth().and_then(|header| {
+        let decoded = BASE64_STANDARD.decode(header.as_bytes().strip_prefix(b"Basic ")?).ok()?;
+        let (user, password) = str::from_utf8(&decoded).ok()?.split_once(':')?;
+        Some((user.to_owned(), password.to_owned()))
+    });
+    let address = format!("{}:{}", uri.host().unwrap_or_default(), uri.port_u16().unwrap_or(80));
+    Ok(Some(Tunnel { address, credentials }))
+}
+
 /// Returns the message of the innermost error, which says what happened. The outer errors only say where.
 pub(crate) fn root_cause(error: &(dyn Error + 'static)) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
@@ -58,6 +90,22 @@ pub(crate) fn root_cause(error: &(dyn Error + 'static)) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_tunnel_is_for_other_machines_that_are_not_exempt() {
+        let tunnel = |proxy: &str, address| {
+            tunnel_among(&Matcher::builder().https(proxy.to_owned()).no("near.example").build(), address)
+        };
+        let credentials = Some(("ann".to_owned(), "p@ss:word".to_owned()));
+        assert_eq!(
+            tunnel("http://ann:p%40ss:word@proxy.example:3128", "far.example:7233"),
+            Ok(Some(Tunnel { address: "proxy.example:3128".to_owned(), credentials }))
+        );
+        for address in ["near.example:7233", "localhost:7233", "[::1]:7233"] {
+            assert_eq!(tunnel("proxy.example", address), Ok(None));
+        }
+        assert!(tunnel("socks5://proxy.example", "far.example:7233").unwrap_err().contains("not an http:// proxy"));
+    }
 
     #[test]
     fn every_name_of_this_machine_is_reached_directly() {

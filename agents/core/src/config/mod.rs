@@ -1,6 +1,7 @@
 //! What users set up: settings, files, variables and secrets, and how those are read and written.
 
 mod escapes;
+pub(crate) mod file_properties;
 mod files;
 pub(crate) mod front_matter;
 pub(crate) mod http;

@@ -7,12 +7,14 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tempfile::{Builder, NamedTempFile, TempPath};
 use uuid::Uuid;
+
+use super::file_properties::FileProperties;
 
 const NOTES_FOLDER: &str = "edits";
 
@@ -49,23 +51,35 @@ impl Staging {
         Self { user_dir: user_dir.map(Path::to_owned), state: Arc::new(Mutex::new(State::Ready)) }
     }
 
+    /// Creates the file, or replaces the one that `old` describes. Fails if something else writes the file meanwhile.
     pub fn write(&self, path: &Path, content: &[u8], old: Option<&Metadata>) -> io::Result<()> {
+        let properties = old.map(|old| FileProperties::of(path, old)).transpose()?;
         // A new file gets the usual mode, less the umask. A replacement stays private until it gets the old file's
         // mode.
-        self.write_with_mode(path, content, old, if old.is_some() { 0o600 } else { 0o666 })
+        self.stage(path, content, properties.as_ref(), if old.is_some() { 0o600 } else { 0o666 })?;
+        if let Some(old) = old {
+            check_unchanged(path, old)?;
+        }
+        self.finish(path, old.is_some())
     }
 
-    fn write_with_mode(&self, path: &Path, content: &[u8], old: Option<&Metadata>, mode: u32) -> io::Result<()> {
+    /// Removes the file that `old` describes, unless it has changed or the removal is cancelled.
+    pub fn remove(&self, path: &Path, old: &Metadata) -> io::Result<()> {
+        let state = self.state();
+        let State::Ready = *state else { return Err(ErrorKind::Interrupted.into()) };
+        check_unchanged(path, old)?;
+        fs::remove_file(path)
+    }
+
+    fn stage(&self, path: &Path, content: &[u8], properties: Option<&FileProperties>, mode: u32) -> io::Result<()> {
         let folder = path.parent().ok_or(ErrorKind::IsADirectory)?;
         fs::create_dir_all(folder)?;
         let mut file = self.begin(folder, mode)?;
         file.write_all(content)?;
-        if let Some(old) = old {
-            keep_owner(&file, old)?;
-            file.set_permissions(old.permissions())?;
+        if let Some(properties) = properties {
+            properties.apply_to(&file)?;
         }
-        file.sync_all()?;
-        self.finish(path, old.is_some())
+        file.sync_all()
     }
 
     fn begin(&self, folder: &Path, mode: u32) -> io::Result<File> {
@@ -95,8 +109,17 @@ impl Staging {
 /// Replaces or creates one of the user's files. A new file is private to its owner, and a symbolic link is followed.
 pub fn replace_file(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let (staging, old) = (Staging::new(None), path.metadata().ok());
-    staging.write_with_mode(&path, content.as_ref(), old.as_ref(), 0o600)
+    let properties = path.metadata().ok().map(|old| FileProperties::of(&path, &old)).transpose()?;
+    let staging = Staging::new(None);
+    staging.stage(&path, content.as_ref(), properties.as_ref(), 0o600)?;
+    staging.finish(&path, properties.is_some())
+}
+
+/// Puts a file with `properties` in the place of whatever is at `path`. After a kill, the next run tidies up.
+pub fn restore_file(user_dir: &Path, path: &Path, content: &[u8], properties: &FileProperties) -> io::Result<()> {
+    let staging = Staging::new(Some(user_dir));
+    staging.stage(path, content, Some(properties), 0o600)?;
+    staging.finish(path, true)
 }
 
 /// Removes the temporary files of processes that died during an edit. A removal that fails is retried on the next call.
@@ -110,7 +133,8 @@ pub(crate) fn clear_abandoned_edits(user_dir: &Path) {
 }
 
 fn clear(note: &Path, id: &OsStr) -> io::Result<()> {
-    let lock = File::open(note)?;
+    // On NFS, only a file that is open for writing can be locked.
+    let lock = File::options().write(true).open(note)?;
     lock.try_lock()?;
     let folder = PathBuf::from(OsString::from_vec(fs::read(note)?));
     match fs::remove_file(folder.join(temporary_name(id))) {
@@ -138,18 +162,30 @@ fn create(folder: &Path, name: &OsStr, mode: u32) -> io::Result<NamedTempFile> {
     Builder::new().prefix(name).rand_bytes(0).permissions(Permissions::from_mode(mode)).tempfile_in(folder)
 }
 
-fn keep_owner(file: &File, old: &Metadata) -> io::Result<()> {
-    let new = file.metadata()?;
-    if (new.uid(), new.gid()) == (old.uid(), old.gid()) {
-        return Ok(());
+fn check_unchanged(path: &Path, old: &Metadata) -> io::Result<()> {
+    let stamp = |it: &Metadata| (it.ino(), it.len(), it.mode(), it.mtime(), it.mtime_nsec());
+    if stamp(&path.symlink_metadata()?) != stamp(old) {
+        return Err(io::Error::other("something else changed it during the edit; read it again"));
     }
-    fchown(file, Some(old.uid()), Some(old.gid()))
-        .map_err(|error| io::Error::other(format!("its owner and group cannot be kept: {error}")))
+    Ok(())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_file_that_is_saved_during_an_edit_is_neither_replaced_nor_removed() {
+        let project = tempfile::tempdir().unwrap();
+        let path = project.path().join("a");
+        fs::write(&path, "old").unwrap();
+        let old = path.metadata().unwrap();
+        fs::write(&path, "the user's").unwrap();
+        assert!(Staging::new(None).write(&path, b"new", Some(&old)).is_err());
+        assert!(Staging::new(None).remove(&path, &old).is_err());
+        assert_eq!(fs::read_to_string(&path).unwrap(), "the user's");
+        assert_eq!(project.path().read_dir().unwrap().count(), 1);
+    }
 
     #[test]
     fn a_live_write_is_left_alone_and_an_interrupted_one_leaves_nothing() {

@@ -6,7 +6,7 @@ use super::*;
 fn an_edit_is_shown_once_as_a_coloured_diff_and_made_only_after_yes() {
     let (sandbox, server, pty) = chat([write("a", "first\n"), write("a", "second\n"), Reply::answer("Done.")]);
     sandbox.write("a", "old\n");
-    pty.enter("Go");
+    pty.enter("Rewrite @a");
     assert_once(&pty.question(), "  create_file wants to write a\n  │ @@ -1 +1 @@\n  │ -old\n  │ +first\n  Allow?");
     assert!(pty.raw().contains("\x1b[31m-old") && pty.raw().contains("\x1b[32m+first"));
     pty.answer("call it second");
@@ -91,7 +91,7 @@ fn a_three_file_fix_with_three_test_runs_takes_two_questions_and_the_next_day_on
         ];
         let server = Server::scripted(fix.into_iter().chain([Reply::answer("Fixed."), shell("make clean")]));
         let pty = Pty::start(&chatting(&sandbox, &server.base_url()));
-        pty.enter("Fix it");
+        pty.enter("Fix @c");
         (0..questions).for_each(|_| pty.answer("a"));
         assert_eq!(
             (pty.prompt().matches("Allow?").count(), pty.raw().matches('\u{7}').count() >= questions),

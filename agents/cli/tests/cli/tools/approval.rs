@@ -103,7 +103,7 @@ fn a_tilde_is_the_home_folder_for_every_tool_and_guard() {
         ("list_files", json!({ "directory": "~" }), "bin/note"),
         ("grep", json!({ "search_string": "old", "directory": "~/bin" }), "home/bin/note:1:old"),
         ("shell", json!({ "command": "cat note", "cwd": "~/bin" }), "old"),
-        ("delete_file", json!({ "file_path": "~/bin/note" }), "-old"),
+        ("delete_snippet", json!({ "file_path": "~/bin/note", "snippet": "old" }), "-old"),
     ] {
         assert_error(&result_of(&sandbox, tool, arguments.clone()), NEEDS_YES);
         assert!(approved(&sandbox, tool, arguments).contains(expected), "{tool}");
@@ -158,11 +158,11 @@ impl Asking {
 fn a_terminal_shows_the_diff_and_only_yes_allows_it() {
     let sandbox = Sandbox::new();
     sandbox.write("a", "old\n");
-    let edit = json!({ "file_path": "a", "content": "new\n", "overwrite": true });
+    let edit = json!({ "file_path": "a", "replacements": [{ "old_str": "old", "new_str": "new" }] });
     for keys in ["n\n", "\n", "yesterday\n", "\u{4}"] {
-        assert_error(&Asking::about(&sandbox, "create_file", edit.clone()).answer(keys), "the user said no");
+        assert_error(&Asking::about(&sandbox, "replace_in_file", edit.clone()).answer(keys), "the user said no");
     }
-    let asking = Asking::about(&sandbox, "create_file", edit);
+    let asking = Asking::about(&sandbox, "replace_in_file", edit);
     assert!(asking.screen.contains("write a\n  │ @@ -1 +1 @@\n  │ -old\n  │ +new\n  Allow?"), "{}", asking.screen);
     assert_eq!(content(&sandbox, "a").unwrap(), "old\n");
     asking.answer("Y\n");

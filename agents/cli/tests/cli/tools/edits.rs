@@ -2,7 +2,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{approved, assert_error, content};
+use super::{approved, approved_after_reading, assert_error, content, stale};
+use crate::permissions::create;
+use crate::plugins::results;
 use crate::support::Sandbox;
 
 fn replace(sandbox: &Sandbox, path: &str, pairs: &[(&str, &str)]) -> String {
@@ -18,7 +20,7 @@ fn a_file_is_created_edited_and_deleted_with_a_diff_each_time() {
     let edited = replace(&sandbox, "d/a", &[("2", "3"), ("3", "4")]);
     assert_eq!(edited, "--- d/a\n+++ d/a\n@@ -1,2 +1,2 @@\n 1\n-2\n+4\n");
     approved(&sandbox, "delete_snippet", json!({ "file_path": "d/a", "snippet": "1\n" }));
-    let deleted = approved(&sandbox, "delete_file", json!({ "file_path": "d/a" }));
+    let deleted = approved_after_reading(&sandbox, "delete_file", json!({ "file_path": "d/a" }));
     assert_eq!(deleted, "--- d/a\n+++ /dev/null\n@@ -1 +0,0 @@\n-4\n");
     assert_eq!(fs::read_dir(sandbox.working_dir().join("d")).unwrap().count(), 0);
 }
@@ -55,7 +57,7 @@ fn a_file_is_overwritten_only_on_request() {
     sandbox.write("a", "old");
     assert_error(&approved(&sandbox, "create_file", json!({ "file_path": "a", "content": "new" })), "set `overwrite`");
     assert_eq!(content(&sandbox, "a").unwrap(), "old");
-    approved(&sandbox, "create_file", json!({ "file_path": "a", "content": "new", "overwrite": true }));
+    approved_after_reading(&sandbox, "create_file", json!({ "file_path": "a", "content": "new", "overwrite": true }));
     assert_eq!(content(&sandbox, "a").unwrap(), "new");
 }
 
@@ -69,7 +71,7 @@ fn what_cannot_be_edited_is_named_with_the_cause() {
     }
     assert_error(&approved(&sandbox, "create_file", json!({ "file_path": "new/", "content": "" })), "names a folder");
     assert_error(&approved(&sandbox, "delete_file", json!({ "file_path": "folder" })), "not a regular file");
-    assert!(approved(&sandbox, "delete_file", json!({ "file_path": "large" })).contains("is not shown"));
+    assert!(approved_after_reading(&sandbox, "delete_file", json!({ "file_path": "large" })).contains("is not shown"));
     assert_eq!(content(&sandbox, "large"), None);
 }
 
@@ -126,4 +128,42 @@ fn a_later_run_clears_what_a_run_that_died_in_an_edit_left() {
     approved(&sandbox, "list_agents", json!({}));
     assert_eq!(entries(), 2);
     assert!(content(&sandbox, "sub/a") == Some(old) && content(&sandbox, "sub/.hookpoint-edit-mine").is_some());
+}
+
+#[test]
+fn bytes_that_are_not_utf8_are_never_replaced_by_what_the_model_saw_or_guessed() {
+    let sandbox = Sandbox::new();
+    let path = sandbox.working_dir().join("a");
+    fs::write(&path, b"caf\xE9\nend\n").unwrap();
+    let calls = [
+        stale::read("a"),
+        create("a", "caf\u{fffd}\nmore\n"),
+        create("a", "café\nmore\n"),
+        stale::replace("a", "caf\u{fffd}\nend", "caf\u{fffd}\nmore"),
+        stale::replace("a", "end", "caf\u{fffd}"),
+    ];
+    for result in &results(&sandbox, &["--yes"], calls)[1..] {
+        assert_error(result, "use `replace_in_file` on the text around them");
+    }
+    assert_eq!(fs::read(&path).unwrap(), b"caf\xE9\nend\n");
+}
+
+#[test]
+fn a_byte_order_mark_outlasts_an_overwrite() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a", "\u{feff}old");
+    results(&sandbox, &["--yes"], [stale::read("a"), create("a", "new")]);
+    assert_eq!(content(&sandbox, "a").unwrap(), "\u{feff}new");
+}
+
+#[test]
+fn content_that_arrives_parsed_is_written_as_json_but_only_to_a_json_file() {
+    let sandbox = Sandbox::new();
+    let write = |path, content| approved(&sandbox, "create_file", json!({ "file_path": path, "content": content }));
+    write("a.json", json!({ "z": [1], "a": null }));
+    assert_eq!(content(&sandbox, "a.json").unwrap(), "{\n  \"z\": [\n    1\n  ],\n  \"a\": null\n}\n");
+    write("web/.babelrc", json!([]));
+    assert_eq!(content(&sandbox, "web/.babelrc").unwrap(), "[]\n");
+    assert_error(&write("a.py", json!(["import os"])), "`content`");
+    assert_error(&write("rounded.json", json!([1e30])), "`content`");
 }

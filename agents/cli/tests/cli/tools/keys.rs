@@ -77,7 +77,7 @@ fn each_of_several_keys_goes_back_to_its_own_line() {
     let sandbox = Sandbox::new();
     sandbox.write("a", &format!("\u{feff}A={KEY}\r\nB={OTHER_KEY}\r\n# shown as [masked]\r\n"));
     last_result(&sandbox, &[read("a"), write("a", "# shown as [masked]\n  B=[masked]\nA=[masked]")]);
-    assert_eq!(content(&sandbox, "a").unwrap(), format!("# shown as [masked]\n  B={OTHER_KEY}\nA={KEY}"));
+    assert_eq!(content(&sandbox, "a").unwrap(), format!("\u{feff}# shown as [masked]\n  B={OTHER_KEY}\nA={KEY}"));
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn keys_on_lines_that_look_alike_are_never_swapped() {
     let file = |port| format!("[a]\r\nkey={KEY}\r\n[b]\r\nkey={OTHER_KEY}\r\nport={port}\r\n");
     sandbox.write("a", &file(1));
     let reordered = write("a", "[b]\nkey=[masked]\nport=2\n[a]\nkey=[masked]\n");
-    assert_error(&last_result(&sandbox, &[reordered]), "leave `[masked]` out");
+    assert_error(&last_result(&sandbox, &[read("a"), reordered]), "leave `[masked]` out");
     last_result(&sandbox, &[replace("a", "key=[masked]\nport=1", "key=[masked]\nport=2")]);
     assert_eq!(content(&sandbox, "a").unwrap(), file(2));
 }
@@ -106,7 +106,7 @@ fn an_edit_that_would_drop_move_repeat_or_damage_a_key_is_refused() {
         ("delete_snippet", json!({ "file_path": ".env", "snippet": "KEY=[masked]\n" })),
     ] {
         let sandbox = with_env_file();
-        assert_error(&last_result(&sandbox, &[edit]), "`.env` was not changed");
+        assert_error(&last_result(&sandbox, &[read(".env"), edit]), "`.env` was not changed");
         assert_eq!(content(&sandbox, ".env").unwrap(), env_file(1));
     }
 }

@@ -4,9 +4,12 @@
 mod approval;
 mod edits;
 mod keys;
+#[cfg(target_os = "linux")]
+mod properties;
 mod search;
 #[cfg(unix)]
 mod shell;
+pub mod stale;
 
 use std::process::Command;
 
@@ -39,6 +42,14 @@ fn result_of(sandbox: &Sandbox, tool: &str, arguments: Value) -> String {
 
 fn approved(sandbox: &Sandbox, tool: &str, arguments: Value) -> String {
     result_with(sandbox, tool, arguments, |command| command.arg("--yes").env("OPENAI_API_KEY", KEY))
+}
+
+/// Like [`approved`], but the model first reads the file that the call names.
+fn approved_after_reading(sandbox: &Sandbox, tool: &str, arguments: Value) -> String {
+    let read = Reply::tool_call("read_file", json!({ "file_path": arguments["file_path"] }));
+    let server = Server::scripted([read, Reply::tool_call(tool, arguments), Reply::answer("Done.")]);
+    Run::of(sandbox.asking(&server.base_url(), "Go").arg("--yes").env("OPENAI_API_KEY", KEY)).answer();
+    server.requests()[2].said_by("tool")[1].to_owned()
 }
 
 fn content(sandbox: &Sandbox, path: &str) -> Option<String> {
@@ -117,11 +128,11 @@ fn commands_are_bashs() {
 #[test]
 fn a_cut_in_a_file_a_match_or_a_diff_leaves_no_part_of_a_key() {
     let sandbox = Sandbox::new();
-    sandbox.write("keys", &format!("{KEY} ").repeat(5000));
+    sandbox.write("keys", &(format!("{KEY} ").repeat(5000) + "end"));
     for (tool, arguments) in [
         ("read_file", json!({ "file_path": "keys" })),
         ("grep", json!({ "search_string": "sk-" })),
-        ("delete_file", json!({ "file_path": "keys" })),
+        ("replace_in_file", json!({ "file_path": "keys", "replacements": [{ "old_str": "end", "new_str": "" }] })),
     ] {
         let result = approved(&sandbox, tool, arguments);
         assert!(result.to_lowercase().contains("cut") && result.contains("[masked]"), "{result}");

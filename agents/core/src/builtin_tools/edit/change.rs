@@ -1,4 +1,4 @@
-use std::fs::{self, File, Metadata};
+use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -6,11 +6,16 @@ use std::time::Duration;
 use similar::TextDiff;
 
 use super::keys;
+use super::shown::Basis;
+use crate::builtin_tools::{FileUse, FileVersion};
 use crate::config::Secrets;
 use crate::config::staging::Staging;
 
-const MAX_FILE_BYTES: usize = 8 << 20;
+pub(in crate::builtin_tools) const MAX_FILE_BYTES: usize = 8 << 20;
 const TOO_LARGE: &str = "larger than 8 MiB";
+const BOM: &[u8] = "\u{feff}".as_bytes();
+const NOT_UTF8: &str = "it has bytes that are not UTF-8, which you see as `\u{fffd}` and cannot write back; use \
+    `replace_in_file` on the text around them, and leave `\u{fffd}` out";
 
 /// The time limit for computing a diff. Past it, the diff is still correct but may be longer than necessary.
 const DIFF_TIME: Duration = Duration::from_secs(1);
@@ -20,10 +25,13 @@ pub(super) struct Change {
     path: PathBuf,
     before: Option<Existing>,
     after: Option<Vec<u8>>,
+    /// Whether `after` is the old text with pieces replaced, and not a text that the model gave whole.
+    is_partial: bool,
 }
 
 struct Existing {
     metadata: Metadata,
+    version: FileVersion,
     /// The file's content, or else why it has no editable text, such as "a symbolic link".
     text: Result<Vec<u8>, &'static str>,
 }
@@ -36,6 +44,13 @@ impl Change {
             other => Some(other?),
         };
         if let Some(Existing { text: Ok(old), .. }) = &before {
+            if str::from_utf8(old).is_err() {
+                return Err(io::Error::other(NOT_UTF8));
+            }
+            // The model is never shown a byte order mark, so it cannot mean to remove one.
+            if old.starts_with(BOM) && !content.starts_with(BOM) {
+                content = [BOM, &content[..]].concat();
+            }
             content = keys::restore(old, content, secrets);
             keys::check_kept(old, &content, secrets).map_err(|fault| io::Error::other(format!("`content` {fault}")))?;
         }
@@ -46,15 +61,21 @@ impl Change {
         let before = Existing::read(&path)?;
         let text = before.text.as_ref().map_err(|what| io::Error::other(format!("it is {what}")))?;
         let mut content = text.clone();
-        edit(&mut content).map_err(io::Error::other)?;
+        let is_utf8 = str::from_utf8(text).is_ok();
+        edit(&mut content).map_err(|fault| {
+            io::Error::other(if is_utf8 { fault } else { format!("{fault}. Note that {NOT_UTF8}") })
+        })?;
+        if !is_utf8 && count_stand_ins(&content) > count_stand_ins(text) {
+            return Err(io::Error::other(NOT_UTF8));
+        }
         if content == *text {
             return Err(io::Error::other("the edit would leave it as it is"));
         }
-        Self::write(path, Some(before), content)
+        Ok(Self { is_partial: true, ..Self::write(path, Some(before), content)? })
     }
 
     pub fn delete(path: PathBuf) -> io::Result<Self> {
-        Ok(Self { before: Some(Existing::read(&path)?), after: None, path })
+        Ok(Self { before: Some(Existing::read(&path)?), after: None, is_partial: false, path })
     }
 
     fn write(path: PathBuf, before: Option<Existing>, content: Vec<u8>) -> io::Result<Self> {
@@ -64,16 +85,25 @@ impl Change {
             Some(old) if old.metadata.is_symlink() => Err(io::Error::other("it leads through too many links")),
             // The file is replaced by a rename, which would ignore its permissions.
             Some(old) if old.metadata.permissions().readonly() => Err(io::Error::other("it is read-only")),
-            _ => Ok(Self { path, before, after: Some(content) }),
+            _ => Ok(Self { path, before, after: Some(content), is_partial: false }),
         }
     }
 
-    pub fn make(self, staging: &Staging) -> io::Result<Self> {
+    pub fn basis(&self) -> Basis {
+        Basis { path: self.path.clone(), version: self.before.as_ref().map(|old| old.version.clone()) }
+    }
+
+    pub fn make(&self, staging: &Staging) -> io::Result<()> {
+        let old = self.before.as_ref().map(|old| &old.metadata);
         match &self.after {
-            Some(content) => staging.write(&self.path, content, self.before.as_ref().map(|old| &old.metadata))?,
-            None => fs::remove_file(&self.path)?,
+            Some(content) => staging.write(&self.path, content, old),
+            None => staging.remove(&self.path, old.ok_or(ErrorKind::NotFound)?),
         }
-        Ok(self)
+    }
+
+    pub fn into_file_use(self) -> Option<FileUse> {
+        let based_on = self.before.filter(|_| self.is_partial).map(|old| old.version);
+        Some(FileUse::Wrote { path: self.path, based_on, content: self.after? })
     }
 
     /// A unified diff, in which the file is called `name`.
@@ -101,20 +131,29 @@ impl Existing {
     fn read(path: &Path) -> io::Result<Self> {
         let metadata = path.symlink_metadata()?;
         if metadata.is_symlink() {
-            return Ok(Self { metadata, text: Err("a symbolic link") });
+            return Ok(Self { version: FileVersion::of_metadata(&metadata), metadata, text: Err("a symbolic link") });
         }
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
         let mut bytes = Vec::new();
         File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        let version = match bytes.len() {
+            ..=MAX_FILE_BYTES => FileVersion::of_content(&bytes),
+            _ => FileVersion::of_metadata(&metadata),
+        };
         let text = match bytes {
             _ if bytes.len() > MAX_FILE_BYTES => Err(TOO_LARGE),
             _ if bytes.contains(&0) => Err("binary or UTF-16"),
             _ => Ok(bytes),
         };
-        Ok(Self { metadata, text })
+        Ok(Self { metadata, version, text })
     }
+}
+
+/// Counts the characters that `read_file` also shows in place of bytes that are not UTF-8.
+fn count_stand_ins(text: &[u8]) -> usize {
+    memchr::memmem::find_iter(text, "\u{fffd}").count()
 }
 
 /// Returns the text of a file, if the tools could edit it.

@@ -2,6 +2,7 @@
 
 mod change;
 mod keys;
+mod shown;
 mod splice;
 
 use std::io;
@@ -11,6 +12,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use self::change::Change;
+pub(super) use self::change::MAX_FILE_BYTES;
+use self::shown::CallId;
 use super::unblock;
 use crate::config::staging::{CancelOnDrop, Staging};
 use crate::config::{Secrets, expand_home};
@@ -20,20 +23,20 @@ use crate::types::Error;
 const MAX_DIFF_BYTES: usize = 16 * 1024;
 
 /// Creates a file, and any folders that it needs.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize, Hash, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct CreateFile {
     /// The file's path.
     file_path: String,
     /// The whole of its text.
     content: String,
-    /// Whether to replace a file that exists.
+    /// Whether to replace a file that exists. Read all of that file first.
     #[serde(default)]
     overwrite: bool,
 }
 
 /// Replaces pieces of a file's text, in order. If one fails, none is made.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize, Hash, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ReplaceInFile {
     /// The file's path.
@@ -42,7 +45,7 @@ pub(super) struct ReplaceInFile {
     replacements: Vec<Replacement>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize, Hash, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Replacement {
     /// Text that occurs exactly once in the file.
@@ -52,7 +55,7 @@ struct Replacement {
 }
 
 /// Removes a piece of a file's text.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize, Hash, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct DeleteSnippet {
     /// The file's path.
@@ -61,8 +64,8 @@ pub(super) struct DeleteSnippet {
     snippet: String,
 }
 
-/// Deletes a file or a symbolic link, but no folder.
-#[derive(Deserialize, JsonSchema)]
+/// Deletes a file or a symbolic link, but no folder. Read a text file first.
+#[derive(Deserialize, Hash, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct DeleteFile {
     /// The file's path.
@@ -121,14 +124,26 @@ macro_rules! editing_tool {
 
             async fn preview(self, context: &ToolContext) -> Result<Option<String>, Error> {
                 let path = $route(context, Path::new(&self.file_path)).end;
-                diff(self.file_path.clone(), context, move |secrets| self.plan(path, secrets)).await.map(Some)
+                let call = CallId::of(Self::NAME, &self);
+                let plan = diff(self.file_path.clone(), context, move |secrets| self.plan(path, secrets));
+                let (diff, change) = plan.await?;
+                shown::remember(context, call, change.basis());
+                Ok(Some(diff))
             }
 
             async fn run(self, context: &ToolContext) -> Result<String, Error> {
                 let path = $route(context, Path::new(&self.file_path)).end;
-                let (name, staging) = (self.file_path.clone(), Staging::new(context.user_dir()));
+                let shown = shown::take(context, CallId::of(Self::NAME, &self));
+                let staging = Staging::new(context.user_dir());
                 let _cancel = CancelOnDrop(staging.clone());
-                let diff = diff(name, context, move |secrets| self.plan(path, secrets)?.make(&staging)).await?;
+                let made = diff(self.file_path.clone(), context, move |secrets| {
+                    let change = self.plan(path, secrets)?;
+                    change.basis().check_against(shown.as_ref())?;
+                    change.make(&staging)?;
+                    Ok(change)
+                });
+                let (diff, change) = made.await?;
+                context.set_file_use(change.into_file_use());
                 let note = "\n[The diff is cut here. The whole change was made.]";
                 Ok(cut::shorten(diff, MAX_DIFF_BYTES, note, context.secrets()))
             }
@@ -171,10 +186,10 @@ async fn diff(
     name: String,
     context: &ToolContext,
     work: impl FnOnce(&Secrets) -> io::Result<Change> + Send + 'static,
-) -> Result<String, Error> {
+) -> Result<(String, Change), Error> {
     let secrets = context.secrets().clone();
     unblock(move || match work(&secrets) {
-        Ok(change) => Ok(change.diff(&name, &secrets)),
+        Ok(change) => Ok((change.diff(&name, &secrets), change)),
         Err(error) => Err(Error::Tool(format!("`{name}` was not changed: {error}"))),
     })
     .await?
