@@ -41,30 +41,48 @@ impl Server {
     pub async fn runs(&self, scheduled: &Scheduled, limit: usize) -> Result<Vec<ShownRun>, Error> {
         // The schedule's record of its last ten workflows is up to date.
         // Older ones come from the list of workflows, which lags a little.
-        let mut workflows = Vec::from_iter(recent_workflows(scheduled));
-        if usize::try_from(scheduled.info.action_count).is_ok_and(|count| count > workflows.len()) {
-            let mut listed = self.listed_workflows(scheduled).await?;
-            listed.retain(|workflow| !workflows.contains(workflow));
-            workflows.append(&mut listed);
+        let recent = Vec::from_iter(recent_workflows(scheduled));
+        let mut runs = self.runs_of(&recent, limit).await?;
+        let mut has_more = usize::try_from(scheduled.info.action_count).is_ok_and(|count| count > recent.len());
+        let mut page_token = Vec::new();
+        // A skipped workflow is no run, so one page may not be enough.
+        while has_more && runs.len() < limit {
+            let (mut listed, next_page_token) = self.listed_workflows(scheduled, page_token).await?;
+            listed.retain(|workflow| !recent.contains(workflow));
+            let older = self.runs_of(&listed, limit - runs.len()).await?;
+            runs.extend(older);
+            has_more = !next_page_token.is_empty();
+            page_token = next_page_token;
         }
-        let runs = stream::iter(&workflows).map(|workflow| self.run_of(workflow)).buffered(CONCURRENT_REQUESTS);
-        let mut runs: Vec<_> = runs.try_filter_map(future::ok).take(limit).try_collect().await?;
         runs.sort_by_key(|shown| std::cmp::Reverse(shown.run.started));
         Ok(runs)
     }
 
-    async fn listed_workflows(&self, scheduled: &Scheduled) -> Result<Vec<WorkflowExecution>, Error> {
+    /// The first `limit` runs among `workflows`.
+    async fn runs_of(&self, workflows: &[WorkflowExecution], limit: usize) -> Result<Vec<ShownRun>, Error> {
+        let runs = stream::iter(workflows).map(|workflow| self.run_of(workflow)).buffered(CONCURRENT_REQUESTS);
+        runs.try_filter_map(future::ok).take(limit).try_collect().await
+    }
+
+    /// One page of the task's workflows, and the token of the next page, which is empty after the last.
+    async fn listed_workflows(
+        &self,
+        scheduled: &Scheduled,
+        next_page_token: Vec<u8>,
+    ) -> Result<(Vec<WorkflowExecution>, Vec<u8>), Error> {
         // The name goes into a query. Checking it ensures that it has no quote or backslash.
         scheduled.task.spec.check()?;
         let request = ListWorkflowExecutionsRequest {
             namespace: self.namespace.clone(),
             page_size: MOST_RUNS as i32,
+            next_page_token,
             query: format!("TemporalScheduledById = '{}'", schedule_id(&scheduled.task.spec.name)),
             ..Default::default()
         };
         let page = self.answered(self.service().list_workflow_executions(Request::new(request)).await)?;
         let workflows = page.executions.into_iter().filter_map(|listed| listed.execution);
-        Ok(workflows.filter(|workflow| workflow.workflow_id.starts_with(&scheduled.workflow_prefix)).collect())
+        let ours = workflows.filter(|workflow| workflow.workflow_id.starts_with(&scheduled.workflow_prefix));
+        Ok((ours.collect(), page.next_page_token))
     }
 
     /// The run that a workflow stands for. `None` if it ran nothing, or Temporal no longer keeps it.

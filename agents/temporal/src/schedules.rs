@@ -28,6 +28,7 @@ const ID_PREFIX: &str = "hookpoint-";
 /// The limit in bytes. Temporal refuses a payload of 2 MB, and a schedule holds its calendars as well as the task.
 const LARGEST_TASK: usize = 1_000_000;
 const LISTING_DELAY: Duration = Duration::from_secs(5);
+const FIRST_LISTING_PAUSE: Duration = Duration::from_millis(300);
 /// How often to look again for something that the server does in the background.
 pub const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -103,8 +104,11 @@ impl Server {
     /// Waits briefly for a new task to be listed, since Temporal lists a schedule a moment after storing it.
     pub async fn await_listing(&self, name: &str) {
         let listed = async {
+            // A namespace may list only ten times a second, for all of its users together.
+            let mut pause = FIRST_LISTING_PAUSE;
             while self.names().await.is_ok_and(|names| !names.iter().any(|listed| listed == name)) {
-                sleep(POLL_INTERVAL).await;
+                sleep(pause).await;
+                pause *= 2;
             }
         };
         let _ = timeout(LISTING_DELAY, listed).await;

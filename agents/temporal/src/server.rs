@@ -3,12 +3,13 @@
 use std::iter::successors;
 use std::time::Duration;
 
+use hookpoint_agent::__private::tunnel_for;
 use hookpoint_agent::Error;
 use temporalio_client::envconfig::{ClientConfigProfile, LoadClientConfigProfileOptions};
 use temporalio_client::errors::ClientConnectError;
 use temporalio_client::grpc::WorkflowService;
 use temporalio_client::tonic::{Code, Request, Response, Status};
-use temporalio_client::{Client, ClientOptions, Connection, ConnectionOptions};
+use temporalio_client::{Client, ClientOptions, Connection, ConnectionOptions, HttpConnectProxyOptions};
 use temporalio_common::envconfig::load_client_config_profile;
 use temporalio_common::protos::temporal::api::workflowservice::v1::DescribeNamespaceRequest;
 use tokio::time::timeout;
@@ -16,6 +17,10 @@ use tokio::time::timeout;
 use crate::args::CommonArgs;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const NO_CODEC: &str = "a codec is set, and tasks would be stored without it; to accept that, unset \
+    TEMPORAL_CODEC_ENDPOINT, or choose a profile that has no codec with TEMPORAL_PROFILE";
+const HOST_IS_VERIFIED: &str =
+    " (the host is verified although that is turned off; TEMPORAL_TLS_SERVER_NAME sets the name to expect)";
 
 /// Where the server is and how to sign in, from the flags and from Temporal's variables and file.
 pub struct Profile(ClientConfigProfile);
@@ -36,14 +41,30 @@ impl Profile {
     }
 
     pub async fn connect(&self) -> Result<Server, Error> {
-        let options = ConnectionOptions::try_from(self.0.clone()).map_err(bad_settings)?;
+        // The SDK would ignore the codec, and store in the clear what the user expects to be encrypted.
+        if self.0.codec.as_ref().is_some_and(|codec| codec.endpoint.as_ref().is_some_and(|it| !it.is_empty())) {
+            return Err(bad_settings(NO_CODEC));
+        }
+        let mut options = ConnectionOptions::try_from(self.0.clone()).map_err(bad_settings)?;
         let (host, port) = (options.target.host_str(), options.target.port_or_known_default());
         let address = format!("{}:{}", host.unwrap_or_default(), port.unwrap_or_default());
+        let mut hints = String::new();
+        if let Some(tunnel) = tunnel_for(&address).map_err(bad_settings)? {
+            hints += &format!(" (through the proxy {}; NO_PROXY can exempt a host)", tunnel.address);
+            let mut proxy = HttpConnectProxyOptions::new(tunnel.address).build();
+            proxy.basic_auth = tunnel.credentials;
+            options.http_connect_proxy = Some(proxy);
+            // The proxy looks the host up, and the SDK refuses to do that as well.
+            options.dns_load_balancing = None;
+        }
+        if self.0.tls.as_ref().is_some_and(|tls| tls.disable_host_verification) {
+            hints += HOST_IS_VERIFIED;
+        }
         let connection = match timeout(CONNECT_TIMEOUT, Connection::connect(options)).await {
             Ok(Ok(connection)) => connection,
             Ok(Err(ClientConnectError::SystemInfoCallError(status))) => return Err(failure(&address, &status)),
-            Ok(Err(error)) => return Err(unreachable(&address, &root_cause(&error))),
-            Err(_) => return Err(unreachable(&address, "it does not answer")),
+            Ok(Err(error)) => return Err(unreachable(&address, &format!("{}{hints}", root_cause(&error)))),
+            Err(_) => return Err(unreachable(&address, &format!("it does not answer{hints}"))),
         };
         let namespace = self.0.namespace.clone().unwrap_or_else(|| "default".to_owned());
         let client = Client::new(connection, ClientOptions::new(namespace.clone()).build()).map_err(bad_settings)?;
