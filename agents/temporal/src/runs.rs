@@ -77,7 +77,6 @@ impl Server {
             page_size: MOST_RUNS as i32,
             next_page_token,
             query: format!("TemporalScheduledById = '{}'", schedule_id(&scheduled.task.spec.name)),
-            ..Default::default()
         };
         let page = self.answered(self.service().list_workflow_executions(Request::new(request)).await)?;
         let workflows = page.executions.into_iter().filter_map(|listed| listed.execution);
