@@ -1,6 +1,6 @@
 //! The builder with which a host configures its plugins.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::path::{self, PathBuf};
 use std::sync::atomic::AtomicU64;
@@ -61,6 +61,20 @@ impl Builder {
     /// Users refer to the file as `name`. A relative `path` is resolved against the project's folder.
     pub fn gated_file_at(mut self, name: impl Into<String>, path: impl Into<PathBuf>) -> Self {
         self.options.gated_files.insert(name.into(), path.into());
+        self
+    }
+
+    /// Makes the trust in the [gated file](Self::gated_file) `name` cover other files too, such as the scripts that it
+    /// runs. The gated file then counts as changed when one of these *companions* changes, comes or goes.
+    ///
+    /// `find` gets the gated file's bytes. It returns the path of each companion, under the name that a review shows.
+    /// There may be 10,000 of them, of 256 MiB in all.
+    pub fn gated_companions(
+        mut self,
+        name: impl Into<String>,
+        find: impl Fn(&[u8]) -> BTreeMap<String, PathBuf> + Send + Sync + 'static,
+    ) -> Self {
+        self.options.companions.insert(name.into(), Box::new(find));
         self
     }
 

@@ -8,6 +8,7 @@ use std::thread;
 use super::host::Host;
 use super::layout::Layout;
 use super::load::{self, Extent, Loaded};
+use super::report::unambiguous;
 use super::trust::{Disabled, Snapshot, Store, is_absent};
 use super::{NoticeKind, PluginError, PluginInfo, Status, barrier};
 use crate::{Handle, Tier};
@@ -135,8 +136,13 @@ impl Catalogue {
         let trusted = trusted.unwrap_or_default();
 
         // Look for each trusted plugin even if the folder listing lacks it, since the user relies on its guards.
-        let expected = trusted.keys().filter(|name| !self.host.is_gated(name));
-        let mut folders = BTreeMap::from_iter(expected.map(|name| (name.clone(), root.join("plugins").join(name))));
+        let expected = |name: &String| match self.host.options.gated_files.get(name) {
+            Some(path) => Some((name.clone(), root.join(path))),
+            // No plugin has such a name. It is a gated file's, which the host does not use in this run.
+            None if name.contains('/') => None,
+            None => Some((name.clone(), root.join("plugins").join(name))),
+        };
+        let mut folders = BTreeMap::from_iter(trusted.keys().filter_map(expected));
         folders.extend(self.host.folders(Tier::Project)?);
 
         let (key, disabled) = (self.host.project_key(), self.disabled_among(&folders)?);
@@ -187,6 +193,7 @@ impl Catalogue {
             folder: folder.to_owned(),
             status: Status::Loaded,
             digest: None,
+            cause_of_change: None,
             faults: Vec::new(),
             warnings: Vec::new(),
         };
@@ -201,9 +208,16 @@ impl Catalogue {
             Standing::Trusted(digest) if digest.is_some() && digest == info.digest() => {
                 return self.load(info, snapshot, Extent::Whole);
             }
-            // A changed gated file is no fault: it holds no guard, and the host finds out when it asks for the bytes.
-            Standing::Trusted(_) if self.host.is_gated(name) => {
+            // A gated file that is changed or gone is no fault here, since only the host knows whether it held a guard.
+            Standing::Trusted(_) if self.host.is_gated(name) && self.host.gated_path(name).is_none() => {
+                info.status = Status::Missing;
+            }
+            Standing::Trusted(digest) if self.host.is_gated(name) => {
                 info.status = Status::Changed;
+                let uncovered = snapshot.as_ref().ok().zip(digest).and_then(|(it, old)| it.companions_outside(old));
+                info.cause_of_change = uncovered.map(|names| {
+                    format!("its trust must now cover the files that it runs ({:.300})", unambiguous(&names.join(", ")))
+                });
                 info.warnings.extend(snapshot.err());
             }
             Standing::Trusted(_) if is_absent(folder) => {

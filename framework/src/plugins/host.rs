@@ -17,6 +17,7 @@ use crate::{Phase, Tier};
 
 type Listener = Box<dyn Fn(&Notice<'_>) + Send + Sync>;
 type Condition = Box<dyn Fn() -> bool + Send + Sync>;
+type Companions = Box<dyn Fn(&[u8]) -> BTreeMap<String, PathBuf> + Send + Sync>;
 
 pub(super) struct Host {
     pub user_dir: PathBuf,
@@ -35,6 +36,8 @@ pub(super) struct Host {
 pub(super) struct Options {
     /// The path of each gated file, by name. A relative path starts in the project's folder.
     pub gated_files: BTreeMap<String, PathBuf>,
+    /// For each gated file whose trust covers other files, the function that finds them.
+    pub companions: BTreeMap<String, Companions>,
     pub short_names: BTreeMap<String, (String, Phase)>,
     /// The globs of the points that plugins may hook. `None` stands for all points.
     pub exposed: Option<Vec<String>>,
@@ -80,7 +83,12 @@ impl Host {
 
     /// Reads one of the [`folders`](Self::folders).
     pub fn snapshot(&self, tier: Tier, name: &str, path: &Path) -> Result<Snapshot, String> {
-        if self.is_gated(name) { Snapshot::of_file(path, name) } else { Snapshot::take(path, tier) }
+        if !self.is_gated(name) {
+            return Snapshot::take(path, tier);
+        }
+        let snapshot = Snapshot::of_file(path, name)?;
+        let companions = self.options.companions.get(name).map(|find| find(&snapshot.files[0].bytes));
+        snapshot.with_companions(companions.unwrap_or_default())
     }
 
     fn plugin_folders(&self, tier: Tier) -> Result<BTreeMap<String, PathBuf>, PluginError> {

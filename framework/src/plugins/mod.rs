@@ -128,6 +128,9 @@ impl Plugins {
     pub fn trust(&self, review: &Review) -> Result<(), PluginError> {
         let project = self.host.project_key()?;
         Trusted::edit(&self.host.user_dir, |trusted| {
+            if let Some(file) = review.files().next().filter(|_| self.host.is_gated(review.name())) {
+                self.host.keep_copy(review.name(), review.digest(), file.bytes())?;
+            }
             trusted.projects.entry(project).or_default().insert(review.name().to_owned(), review.digest().to_owned());
             Ok(())
         })?;
@@ -139,11 +142,26 @@ impl Plugins {
     ///
     /// The returned bytes are the ones whose digest was checked, so use them and do not open the file again.
     pub fn trusted_file(&self, name: &str) -> Option<Vec<u8>> {
-        let (path, project) = (self.host.gated_path(name)?, self.host.project_key().ok()?);
+        let path = self.host.gated_path(name)?;
+        let trusted = self.digest_in_force(name)?;
+        let snapshot = self.host.snapshot(Tier::Project, name, &path).ok()?;
+        snapshot.files.into_iter().next().filter(|_| snapshot.digest == trusted).map(|file| file.bytes)
+    }
+
+    /// Returns a [gated file](Builder::gated_file) as it was when the user trusted it, even if it has changed or gone
+    /// since. Use it to tell whether the file has lost a guard.
+    ///
+    /// Returns `None` if the file is disabled or was never trusted, or if the user's folder has no copy of it.
+    pub fn last_trusted_file(&self, name: &str) -> Option<Vec<u8>> {
+        self.host.read_copy(name, &self.digest_in_force(name)?)
+    }
+
+    /// The digest that is trusted under `name`, unless that name is disabled.
+    fn digest_in_force(&self, name: &str) -> Option<String> {
+        let project = self.host.project_key().ok()?;
         let trusted = Trusted::read(&self.host.user_dir).ok()?.projects.remove(&project)?.remove(name)?;
         let disabled = Disabled::read(&self.host.user_dir).ok()?.projects.remove(&project).unwrap_or_default();
-        let mut snapshot = self.host.snapshot(Tier::Project, name, &path).ok()?;
-        snapshot.files.pop().filter(|_| snapshot.digest == trusted && !disabled.contains(name)).map(|file| file.bytes)
+        (!disabled.contains(name)).then_some(trusted)
     }
 
     /// Revokes trust in a project's plugin, and unloads it. Its files need not exist.
@@ -162,6 +180,7 @@ impl Plugins {
                 _ => Ok(()),
             }
         })?;
+        self.host.remove_copy(name);
         self.refresh()
     }
 

@@ -44,7 +44,7 @@ pub enum Status {
     /// The plugin has a load error. The files that loaded are attached, and a file that did not load fails the calls of
     /// its point.
     Broken,
-    /// The project's plugin was trusted, but its folder is gone.
+    /// The project's plugin was trusted, but its folder is gone. A gated file can be missing too.
     Missing,
 }
 
@@ -62,6 +62,7 @@ pub struct PluginInfo {
     pub(super) folder: PathBuf,
     pub(super) status: Status,
     pub(super) digest: Option<String>,
+    pub(super) cause_of_change: Option<String>,
     pub(super) faults: Vec<String>,
     pub(super) warnings: Vec<String>,
 }
@@ -90,6 +91,12 @@ impl PluginInfo {
     /// The SHA-256 of the plugin's files, in hex. It is `None` if they could not be read, or the plugin is disabled.
     pub fn digest(&self) -> Option<&str> {
         self.digest.as_deref()
+    }
+
+    /// Why a gated file counts as [changed](Status::Changed) although its own bytes are the trusted ones, if the reason
+    /// is that it was trusted without its [companions](super::Builder::gated_companions).
+    pub fn cause_of_change(&self) -> Option<&str> {
+        self.cause_of_change.as_deref()
     }
 
     /// The plugin's load errors, each naming the plugin, the file and, where there is one, the line.

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 
 use hookpoint::Plugins;
-use hookpoint::plugins::Status::{Changed, Disabled, Loaded, Untrusted};
+use hookpoint::plugins::Status::{Changed, Disabled, Loaded, Missing, Untrusted};
 
 use crate::support::*;
 
@@ -106,5 +106,48 @@ fn a_plugin_of_its_name_shares_no_trust_with_it() {
 
     fs::remove_file(folders.path(FILE)).unwrap();
     plugins.reload().unwrap();
-    assert_eq!((statuses(&plugins), ordered().unwrap()), (vec![], "linked".into()));
+    assert_eq!((statuses(&plugins), ordered().unwrap()), (vec![Missing], "linked".into()));
+}
+
+#[test]
+fn trust_covers_its_companions_and_says_so_if_it_was_given_without_them() {
+    let folders = Folders::new();
+    folders.write(FILE, "run.sh");
+    trust(&load(&folders), NAME);
+    let script = folders.path("project/run.sh");
+    let find = move |_: &[u8]| script.exists().then(|| ("run.sh".to_owned(), script.clone())).into_iter().collect();
+    let plugins = folders.builder().gated_file(NAME).gated_companions(NAME, find).load().unwrap();
+    assert_eq!(statuses(&plugins), [Loaded]);
+
+    folders.write("project/run.sh", "one");
+    plugins.reload().unwrap();
+    assert_eq!((statuses(&plugins), plugins.trusted_file(NAME)), (vec![Changed], None));
+    assert!(plugins.list()[0].cause_of_change().unwrap().ends_with("(run.sh)"));
+    assert_eq!(Vec::from_iter(plugins.review(NAME).unwrap().files().map(|file| file.path())), [NAME, "run.sh"]);
+
+    trust(&plugins, NAME);
+    assert_eq!(plugins.trusted_file(NAME).unwrap(), b"run.sh");
+    folders.write("project/run.sh", "two");
+    assert_eq!(plugins.trusted_file(NAME), None);
+}
+
+#[test]
+fn the_trusted_version_is_known_until_trust_is_revoked() {
+    let folders = Folders::new();
+    folders.write(FILE, "one");
+    let plugins = load(&folders);
+    assert_eq!(plugins.last_trusted_file(NAME), None);
+    trust(&plugins, NAME);
+    fs::remove_file(folders.path(FILE)).unwrap();
+    assert_eq!(plugins.last_trusted_file(NAME).unwrap(), b"one");
+    plugins.revoke(NAME).unwrap();
+    assert_eq!((statuses(&plugins), plugins.last_trusted_file(NAME)), (vec![], None));
+}
+
+#[test]
+fn one_in_a_subfolder_is_no_missing_plugin_in_a_run_that_does_not_gate_it() {
+    let folders = Folders::new();
+    folders.write("project/app/servers.json", "one");
+    trust(&folders.builder().gated_file("app/servers.json").load().unwrap(), "app/servers.json");
+    assert_eq!(statuses(&load(&folders)), []);
 }

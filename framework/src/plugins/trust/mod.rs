@@ -1,5 +1,6 @@
 //! The trust gate: which bytes a plugin has, which of them the user has reviewed, and where that is recorded.
 
+mod copies;
 mod digest;
 pub mod project;
 mod review;

@@ -61,7 +61,7 @@ impl Review {
         &self.snapshot.digest
     }
 
-    /// The files that would be trusted, sorted by path.
+    /// The files that would be trusted, sorted by path. A gated file comes before its companions.
     pub fn files(&self) -> impl Iterator<Item = ReviewedFile<'_>> {
         self.snapshot.files.iter().map(ReviewedFile)
     }
@@ -95,7 +95,7 @@ impl fmt::Display for Review {
                 if file.is_executable { ", executable" } else { "" }
             )
         };
-        // A gated file is all that there is to read, so it is shown.
+        // A gated file is short and says what would run, so it is shown.
         let text = self.snapshot.files.first().filter(|_| self.is_gated_file);
         let text = String::from_utf8_lossy(text.map_or(&[], |file| &file.bytes));
         let callbacks = Language::Python.callbacks().and_then(|name| self.snapshot.file(name));

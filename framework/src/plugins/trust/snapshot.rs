@@ -1,10 +1,11 @@
 //! A snapshot of a plugin's files. They are read once, so the same bytes are hashed, shown to the user and run.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::OFlags;
 use walkdir::WalkDir;
@@ -17,7 +18,7 @@ const MOST_BYTES: u64 = 256 << 20;
 const LARGEST_GATED_FILE: u64 = 1 << 20;
 
 pub struct Snapshot {
-    /// Sorted by path.
+    /// Sorted by path, except that a gated file comes before its companions.
     pub files: Vec<File>,
     pub digest: String,
     /// The files of a user's plugin that could not be read. The rest still loads, so that its guards stay on.
@@ -102,9 +103,28 @@ impl Snapshot {
             _ => read(path, name, false, &mut { LARGEST_GATED_FILE }),
         });
         let file = checked.map_err(|error| format!("{}: {error}", path.display()))?;
-        // No file of a plugin has an empty path, so no plugin has this digest.
-        let digest = digest(&[File { path: String::new(), bytes: file.bytes.clone(), is_executable: false }]);
-        Ok(Self { files: vec![file], digest, unread: Vec::new() })
+        Ok(Self { digest: digest_of_gated(&file, &[]), files: vec![file], unread: Vec::new() })
+    }
+
+    /// Adds to the snapshot of a gated file the other files that its trust covers.
+    pub fn with_companions(mut self, companions: BTreeMap<String, PathBuf>) -> Result<Self, String> {
+        let size = |place: &PathBuf| place.metadata().map_or(0, |metadata| metadata.len());
+        if companions.len() > MOST_ENTRIES || companions.values().map(size).sum::<u64>() > MOST_BYTES {
+            return Err(format!("{}: its trust can cover 10,000 files and 256 MiB at most", self.files[0].path));
+        }
+        let mut room = MOST_BYTES;
+        for (path, place) in companions {
+            let file = read(&place, &path, true, &mut room).map_err(|error| format!("{}: {error}", place.display()))?;
+            self.files.push(file);
+        }
+        self.digest = digest_of_gated(&self.files[0], &self.files[1..]);
+        Ok(self)
+    }
+
+    /// The companions of a gated file, if `trusted` is the digest of that file without them.
+    pub fn companions_outside(&self, trusted: &str) -> Option<Vec<&str>> {
+        let (file, companions) = self.files.split_first()?;
+        (digest_of_gated(file, &[]) == trusted).then(|| companions.iter().map(|file| &*file.path).collect())
     }
 
     /// The file of this name at the top of the plugin, in any letter case.
@@ -121,6 +141,12 @@ impl Snapshot {
             OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?.write_all(&file.bytes)
         })
     }
+}
+
+fn digest_of_gated(file: &File, companions: &[File]) -> String {
+    // No file of a plugin has an empty path, so no plugin has this digest.
+    let nameless = File { path: String::new(), bytes: file.bytes.clone(), is_executable: false };
+    digest([&nameless].into_iter().chain(companions))
 }
 
 fn is_hashed(path: &Path) -> bool {
