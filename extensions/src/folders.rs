@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use hookpoint_agent::__private::Document;
 use hookpoint_agent::{ToolContext, is_home, read_text};
 
+use crate::claude;
+
 const DEEPEST: usize = 6;
 const MOST_FOLDERS: usize = 20_000;
 /// Lower-case name prefixes of entries that often lie beside skills and commands. They are not reported as strays.
@@ -50,7 +52,12 @@ impl Root {
 pub fn read(context: &ToolContext, path: &Path, is_users: bool) -> Result<Document, String> {
     let text = if is_users { read_text(path) } else { context.read_config(path) };
     let text = text.map_err(|error| error.to_string())?;
-    Document::parse(&text.ok_or_else(|| format!("{}: it is a link that leads nowhere", path.display()))?, path)
+    let text = text.ok_or_else(|| format!("{}: it is a link that leads nowhere", path.display()))?;
+    let document = Document::parse(&text, path)?;
+    match claude::unenforceable_field(&document) {
+        Some(field) => Err(format!("{}: its `{field}` cannot be enforced here, so it is not used", path.display())),
+        None => Ok(document),
+    }
 }
 
 pub fn is_markdown(path: &Path) -> bool {

@@ -96,7 +96,7 @@ fn remarks(plugin: &PluginInfo) -> Vec<String> {
         return plugin.warnings().iter().map(|warning| format!("warning: {warning}")).collect();
     }
     let name = plugin.name();
-    if name.contains("settings.") && plugin.status() == Status::Untrusted {
+    if name.contains("settings.") && !name.contains("/agents/") && plugin.status() == Status::Untrusted {
         // The file's deny and ask rules apply without trust. If it has nothing else, there is nothing to say.
         let text = std::fs::read_to_string(plugin.folder()).unwrap_or_default().to_lowercase();
         let note = format!(
@@ -104,9 +104,10 @@ fn remarks(plugin: &PluginInfo) -> Vec<String> {
         );
         return Vec::from_iter((text.contains("hooks") || text.contains("allow")).then_some(note));
     }
-    let reason = match awaits_trust(plugin) {
-        true => format!("is {}; see `hookpoint plugins trust {name}`", plugin.status()),
-        false => format!("cannot be trusted: {}", plugin.warnings().join("; ")),
+    let reason = match (awaits_trust(plugin), plugin.cause_of_change()) {
+        (true, Some(cause)) => format!("needs trust again, since {cause}; see `hookpoint plugins trust {name}`"),
+        (true, None) => format!("is {}; see `hookpoint plugins trust {name}`", plugin.status()),
+        (false, _) => format!("cannot be trusted: {}", plugin.warnings().join("; ")),
     };
     vec![format!("skipped the project's plugin `{name}`, which {reason}")]
 }

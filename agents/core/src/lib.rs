@@ -64,10 +64,11 @@ pub mod __private {
     pub use crate::builtin_tools::{FileNow, FileUse, FileVersion};
     pub use crate::config::file_properties::FileProperties;
     pub use crate::config::front_matter::Document;
+    pub use crate::config::gated::{ClaudeSettings, Scripts, claude_settings_of, scripts_of_hooks};
     pub use crate::config::http::{Tunnel, tunnel_for};
-    pub use crate::config::json::fields as json5_fields;
+    pub use crate::config::json::merged_fields as json5_merged_fields;
     pub use crate::config::staging::{replace_file, restore_file};
-    pub use crate::roster::LINKED_AGENTS;
+    pub use crate::roster::{LINKED_AGENTS, ToolLimits};
     pub use crate::tool::toolbox::{LINKED_TOOLS, MakeTool, erase};
     pub use crate::types::interruption::INTERRUPTED;
     pub use crate::types::schedule::parse_cron;

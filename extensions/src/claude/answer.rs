@@ -3,6 +3,7 @@
 use hookpoint_agent::Decision;
 use serde_json::Value;
 
+use super::hook::{Action, Hook, OnFailure};
 use super::process::Output;
 
 const MOST_CHARACTERS: usize = 10_000;
@@ -23,26 +24,49 @@ pub struct Answer {
 
 impl Answer {
     /// Adds one hook's output to the answer, and returns the notices to show to the user.
-    pub(super) fn add(&mut self, event: &str, output: Result<Output, String>) -> Vec<String> {
+    pub(super) fn add(&mut self, hook: &Hook, output: Result<Output, String>) -> Vec<String> {
         let Output { status, stdout, stderr } = match output {
             Ok(output) => output,
-            Err(cause) => return vec![format!("{cause}, which blocks nothing")],
+            Err(cause) => return self.add_failure(hook, &cause),
         };
-        let json = stdout.starts_with('{').then(|| serde_json::from_str::<Value>(&stdout).ok()).flatten();
-        let mut notices = Vec::from_iter(json.as_ref().and_then(|json| self.add_json(json)));
-        let can_block = !matches!(event, "SessionStart" | "SessionEnd" | "SubagentStart" | "Notification");
-        match status {
-            Some(0) if json.is_none() && matches!(event, "SessionStart" | "UserPromptSubmit") => {
+        let parsed = (stdout.starts_with('{') && stdout.ends_with('}')).then(|| serde_json::from_str::<Value>(&stdout));
+        let json = parsed.as_ref().and_then(|parsed| parsed.as_ref().ok());
+        let mut notices = Vec::from_iter(json.and_then(|json| self.add_json(json)));
+        let is_strict = hook.on_failure == Some(OnFailure::Block);
+        match (status, &parsed) {
+            // At this event Claude Code takes only JSON for an answer, and otherwise asks the user.
+            (Some(2), _) if hook.event == "PermissionRequest" => {}
+            (Some(2), _) if hook.can_block() => {
+                self.blocks.push(text(&stderr.into()).unwrap_or_else(|| format!("a {} hook blocked it", hook.event)))
+            }
+            (Some(0), Some(Err(error))) => {
+                notices.extend(self.add_failure(hook, &format!("its JSON is invalid: {error}")))
+            }
+            (Some(0), None) if matches!(hook.event, "SessionStart" | "UserPromptSubmit") => {
                 self.context.extend(text(&stdout.into()))
             }
-            Some(0) => {}
-            Some(2) if can_block => {
-                self.blocks.push(text(&stderr.into()).unwrap_or_else(|| format!("a {event} hook blocked it")))
+            (Some(0), _) => {}
+            (Some(_), Some(Ok(_))) if !is_strict => {}
+            // This is how `grep -q … && exit 2` ends when it has no objection.
+            (Some(1), None) if !is_strict && stderr.is_empty() && stdout.is_empty() => {}
+            _ => {
+                let end = status.map_or("a signal ended it".to_owned(), |code| format!("it failed with status {code}"));
+                let said = if stderr.is_empty() { stdout } else { stderr };
+                notices.extend(self.add_failure(hook, format!("{end}: {said:.300}").trim_end_matches([':', ' '])));
             }
-            _ if json.is_some() => {}
-            _ => notices.push(format!("it failed, which blocks nothing: {stderr:.300}")),
         }
         notices
+    }
+
+    fn add_failure(&mut self, hook: &Hook, cause: &str) -> Vec<String> {
+        let notice = if hook.blocks_on_failure() {
+            self.blocks.push(format!("the {} could not judge this: {cause}", hook.shown()));
+            format!("{cause}. It refuses until it is mended, or has \"onFailure\": \"continue\"")
+        } else {
+            format!("{cause}, which blocks nothing")
+        };
+        // A hook that can never run has been reported once, as a fault.
+        Vec::from_iter(matches!(hook.action, Action::Run(_)).then_some(notice))
     }
 
     /// Adds a hook's JSON output to the answer, and returns the hook's `systemMessage` for the user.
@@ -106,6 +130,15 @@ impl Answer {
             (None, None) => {}
         }
     }
+}
+
+/// What an async hook has to tell the model, now that it has finished.
+pub(super) fn late_context(output: &Output) -> Option<String> {
+    if output.status == Some(2) {
+        let said = text(&output.stderr.as_str().into()).or_else(|| text(&output.stdout.as_str().into()))?;
+        return Some(format!("A hook that ran in the background says: {said}"));
+    }
+    text(&serde_json::from_str::<Value>(&output.stdout).ok()?["hookSpecificOutput"]["additionalContext"])
 }
 
 fn text(value: &Value) -> Option<String> {

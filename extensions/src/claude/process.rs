@@ -1,17 +1,18 @@
 //! Running one hook's command.
 
 use std::env;
-use std::io;
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
 use hookpoint_agent::ToolContext;
 use rustix::process::{Pid, Signal, kill_process_group};
+use tempfile::tempfile;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 use tokio::time::{sleep, timeout};
-
-use super::settings::Hook;
 
 const LARGEST_OUTPUT: u64 = 16 << 20;
 /// How long to keep reading after the hook exits. A process that the hook left running can keep its pipes open.
@@ -36,39 +37,71 @@ impl Drop for Running {
     }
 }
 
-/// Runs a hook and returns its output, or the reason why there is none.
-/// An async hook is not waited for, so its output is empty.
-pub async fn run(hook: &Hook, input: &str, context: &ToolContext) -> Result<Output, String> {
-    let running = spawn(hook, context).map_err(|error| format!("it did not start: {error}"))?;
-    let finished = timeout(hook.timeout, finish(running, input.to_owned()));
-    if hook.is_async {
-        tokio::spawn(finished);
-        return Ok(Output { status: Some(0), ..Output::default() });
-    }
-    let mut output = finished
-        .await
-        .map_err(|_| format!("it took longer than {:?}", hook.timeout))?
-        .map_err(|error| error.to_string())?;
-    [&mut output.stdout, &mut output.stderr].into_iter().for_each(|text| context.secrets().mask(text));
-    Ok(output)
+/// A hook's command, ready to start.
+pub struct Job<'a> {
+    pub words: &'a [String],
+    pub folder: &'a Path,
+    /// The value of `CLAUDE_PROJECT_DIR`.
+    pub project_dir: &'a Path,
+    pub input: &'a str,
+    pub context: &'a ToolContext,
 }
 
-fn spawn(hook: &Hook, context: &ToolContext) -> io::Result<Running> {
-    // A hook with `args` runs without a shell, so we expand `${CLAUDE_PROJECT_DIR}` ourselves.
-    let is_for_a_shell = hook.words.starts_with(&["bash".to_owned(), "-c".to_owned()]);
-    let root = context.project_root().to_string_lossy();
-    let mut words = hook
-        .words
-        .iter()
-        .map(|word| if is_for_a_shell { word.clone() } else { word.replace("${CLAUDE_PROJECT_DIR}", &root) });
-    let mut command = Command::new(words.next().unwrap_or_default());
-    command.args(words).current_dir(context.working_dir()).env("CLAUDE_PROJECT_DIR", context.project_root());
-    for (name, _) in
-        env::vars_os().filter(|(name, value)| name != "PATH" && context.secrets().appear_in(&value.to_string_lossy()))
-    {
-        command.env_remove(name);
+impl Job<'_> {
+    /// Runs the command and returns its output, or the reason why there is none.
+    pub async fn run(&self, limit: Duration) -> Result<Output, String> {
+        let started = self.command().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let running = Running(started.map_err(|error| format!("it did not start: {error}"))?);
+        let finished = timeout(limit, finish(running, self.input.to_owned())).await;
+        let output =
+            finished.map_err(|_| format!("it took longer than {limit:?}"))?.map_err(|error| error.to_string())?;
+        Ok(output.masked(self.context))
     }
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn().map(Running)
+
+    /// Starts the command so that it can finish even if the agent exits first. That is why it gets files, not pipes.
+    pub fn leave_running(&self) -> io::Result<impl Future<Output = io::Result<Output>> + use<>> {
+        let mut input = tempfile()?;
+        input.write_all(self.input.as_bytes())?;
+        input.rewind()?;
+        let (stdout, stderr) = (tempfile()?, tempfile()?);
+        let mut child = self.command().stdin(input).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
+        let context = self.context.clone();
+        Ok(async move {
+            let status = child.wait().await?.code();
+            Ok(Output { status, stdout: text_in(stdout)?, stderr: text_in(stderr)? }.masked(&context))
+        })
+    }
+
+    fn command(&self) -> Command {
+        // A hook with `args` runs without a shell, so we expand `${CLAUDE_PROJECT_DIR}` ourselves.
+        let is_for_a_shell = self.words.starts_with(&["bash".to_owned(), "-c".to_owned()]);
+        let project_dir = self.project_dir.to_string_lossy();
+        let expand = |word: &String| word.replace("${CLAUDE_PROJECT_DIR}", &project_dir);
+        let mut words = self.words.iter().map(|word| if is_for_a_shell { word.clone() } else { expand(word) });
+        let mut command = Command::new(words.next().unwrap_or_default());
+        command.args(words).current_dir(self.folder).env("CLAUDE_PROJECT_DIR", self.project_dir).process_group(0);
+        for (name, value) in env::vars_os() {
+            if name != "PATH" && self.context.secrets().appear_in(&value.to_string_lossy()) {
+                command.env_remove(name);
+            }
+        }
+        command
+    }
+}
+
+impl Output {
+    fn masked(mut self, context: &ToolContext) -> Self {
+        context.secrets().mask(&mut self.stdout);
+        context.secrets().mask(&mut self.stderr);
+        self
+    }
+}
+
+fn text_in(mut file: File) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(LARGEST_OUTPUT).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).trim().to_owned())
 }
 
 async fn finish(mut running: Running, input: String) -> io::Result<Output> {

@@ -1,211 +1,194 @@
-//! Reading the supported parts of `.claude/settings.json` and `settings.local.json`.
+//! Finding Claude Code's settings files, and combining them.
 
-use std::path::PathBuf;
-use std::time::Duration;
+use std::env;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use hookpoint::Plugins;
-use hookpoint_agent::{Permissions, ToolContext, read_text};
-use regex_lite::Regex;
-use serde::Deserialize;
-use serde_json::{Map, Value};
+use hookpoint_agent::__private::{ClaudeSettings, claude_settings_of, scripts_of_hooks};
+use hookpoint_agent::{ToolContext, read_text, settings};
 
-use crate::gated_file::GatedFile;
-use crate::permissions::sources::list_named;
+pub use super::content::Content;
+use super::hook::Action;
+use crate::gated_file::{Change, GatedFile};
 
-/// The events that Hookpoint has a point for, each with the default timeout of its hooks in seconds.
-const EVENTS: &[(&str, f64)] = &[
-    ("Notification", 600.0),
-    ("PermissionRequest", 600.0),
-    ("PostToolUse", 600.0),
-    ("PostToolUseFailure", 600.0),
-    ("PreCompact", 600.0),
-    ("PreToolUse", 600.0),
-    ("SessionEnd", 1.5),
-    ("SessionStart", 600.0),
-    ("Stop", 600.0),
-    ("SubagentStart", 600.0),
-    ("SubagentStop", 600.0),
-    ("UserPromptSubmit", 30.0),
-];
+const MANAGED_DIR: &str =
+    if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+const MANAGED_DIR_VARIABLE: &str = "HOOKPOINT_CLAUDE_MANAGED_DIR";
+const MANAGED_SERVERS: &str = "managed-mcp.json";
+const MANAGED_DROP_INS: &str = "managed-settings.d";
 
 #[allow(dead_code)]
 pub struct File {
     pub path: PathBuf,
-    /// The folder that holds the file's `.claude/`. Its hooks run there, and its rules' `/x` starts there.
+    /// The folder of this checkout in which its rules' `/x` starts. For a project's own file, it holds the `.claude/`.
     pub folder: PathBuf,
     /// The project's files that its hooks name, resolved. Trust covers them, and no wildcard allows editing them.
     pub scripts: Vec<PathBuf>,
     /// The error message includes the file's path.
     pub content: Result<Content, String>,
     pub is_trusted: bool,
-    /// Whether the file has changed since the user trusted it, so that hooks which may have refused calls no longer
-    /// run.
-    pub has_lost_guards: bool,
+    /// The fault, if the file has changed since the user trusted it, so that something which refused calls may be gone.
+    pub lost_guards: Option<String>,
+    /// Whether one of the lost guards is a hook for the user's messages.
+    pub has_lost_message_guard: bool,
+    pub origin: Origin,
 }
 
-#[derive(Default)]
-#[allow(dead_code)]
-pub struct Content {
-    /// `sandbox.enabled`
-    pub wants_sandbox: bool,
-    /// `permissions.disableBypassPermissionsMode`
-    pub forbids_bypass: bool,
-    pub permissions: Permissions,
-    pub hooks: Vec<Hook>,
-    /// The fields and events that have no effect here.
-    pub unused: Vec<String>,
-}
-
-#[derive(Clone)]
-pub struct Hook {
-    pub event: &'static str,
-    matcher: Option<Regex>,
-    /// A permission rule. The hook runs only for calls that match the rule.
-    pub condition: Option<String>,
-    /// The program and its arguments.
-    pub words: Vec<String>,
-    pub timeout: Duration,
-    pub is_async: bool,
-}
-
-#[derive(Deserialize)]
-struct Group {
-    matcher: Option<String>,
-    hooks: Vec<Entry>,
-    #[serde(flatten)]
-    others: Map<String, Value>,
-}
-
-#[derive(Deserialize)]
-struct Entry {
-    #[serde(rename = "type")]
-    kind: String,
-    command: Option<String>,
-    args: Option<Vec<String>>,
-    timeout: Option<f64>,
-    #[serde(rename = "if")]
-    condition: Option<String>,
-    #[serde(default, rename = "async")]
-    is_async: bool,
-    #[serde(flatten)]
-    others: Map<String, Value>,
+pub enum Origin {
+    User,
+    Project(ClaudeSettings),
+    /// An administrator's.
+    Managed,
 }
 
 /// Every path whose change can change what [`files`] returns, whether it exists or not, besides [`File::scripts`].
 #[allow(dead_code)]
 pub fn watched(context: &ToolContext) -> Vec<PathBuf> {
-    let folders = context.claude_dirs().into_iter().flatten();
-    folders.flat_map(|folder| ["settings.json", "settings.local.json"].map(|name| folder.join(name))).collect()
+    let mut paths = Vec::from_iter(users_file(context));
+    for place in claude_settings_of(context.project_root(), context.working_dir()) {
+        paths.extend([place.path, place.folder.join(".claude/hooks")]);
+    }
+    paths.extend(managed_files(context));
+    paths.dedup();
+    paths
 }
 
-/// Reads the settings files that exist. The user's file comes first.
+/// Reads the settings files that exist or are trusted. A later file takes precedence, and the user's comes first.
 pub fn files(context: &ToolContext, plugins: Option<&Plugins>) -> Vec<File> {
-    let [users, projects] = context.claude_dirs();
-    let users = users.map(|folder| folder.join("settings.json")).and_then(|path| {
-        let text = read_text(&path).map_err(|error| error.to_string()).transpose()?;
-        Some(GatedFile { path, text, is_trusted: true, has_changed: false })
-    });
-    let projects = projects.iter().flat_map(|folder| {
-        ["settings.json", "settings.local.json"]
-            .map(|name| GatedFile::read(context, plugins, &format!(".claude/{name}"), folder.join(name)))
-    });
-    let parse = |GatedFile { path, text, is_trusted, has_changed }| {
-        let content =
-            text.and_then(|text| Content::parse(&text).map_err(|cause| format!("{}: {cause}", path.display())));
-        // Claude Code rewrites `settings.local.json` whenever the user answers "always", and that file seldom has
-        // hooks. So a change to it counts only if it has some.
-        let may_guard =
-            path.ends_with("settings.json") || content.as_ref().is_ok_and(|content| !content.hooks.is_empty());
-        let folder = context.project_root().to_owned();
-        File { has_lost_guards: has_changed && may_guard, folder, scripts: Vec::new(), path, content, is_trusted }
+    let mut files = Vec::from_iter(users_file(context).and_then(|path| File::ungated(context, path, Origin::User)));
+    let places = claude_settings_of(context.project_root(), context.working_dir());
+    files.extend(places.into_iter().filter_map(|place| File::of_project(context, plugins, place)));
+    files.extend(managed_files(context).into_iter().filter_map(|path| File::ungated(context, path, Origin::Managed)));
+    apply_switches(&mut files);
+    files
+}
+
+fn users_file(context: &ToolContext) -> Option<PathBuf> {
+    let [users, _] = context.claude_dirs();
+    users.map(|folder| folder.join("settings.json"))
+}
+
+fn managed_files(context: &ToolContext) -> Vec<PathBuf> {
+    // An agent with no user folder reads nothing but its project, and neither does a test.
+    if context.user_dir().is_none() || cfg!(test) {
+        return Vec::new();
+    }
+    let folder = env::var_os(MANAGED_DIR_VARIABLE).filter(|folder| !folder.is_empty());
+    let folder = folder.map_or_else(|| PathBuf::from(MANAGED_DIR), PathBuf::from);
+    let drop_ins = folder.join(MANAGED_DROP_INS);
+    let mut paths = vec![folder.join("managed-settings.json")];
+    match context.list_config(&drop_ins) {
+        Ok(listed) => paths.extend(listed.into_iter().filter(|path| path.extension().is_some_and(|it| it == "json"))),
+        // Reading the folder as a file fails too, which makes it a fault.
+        Err(_) => paths.push(drop_ins),
+    }
+    paths.extend(Some(folder.join(MANAGED_SERVERS)).filter(|path| fs::symlink_metadata(path).is_ok()));
+    paths
+}
+
+/// Applies the fields by which one file turns off the hooks or the allow rules of others.
+fn apply_switches(files: &mut [File]) {
+    let in_force = |only_managed: bool| {
+        let files = files.iter().filter(move |file| file.is_trusted && (file.is_managed() || !only_managed));
+        files.flat_map(|file| &file.content)
     };
-    users.into_iter().chain(projects.flatten()).map(parse).collect()
+    let disables_hooks =
+        |only_managed| in_force(only_managed).filter_map(|it| it.disables_hooks).next_back() == Some(true);
+    let drops_managed_hooks = disables_hooks(true);
+    let drops_other_hooks = disables_hooks(false) || in_force(true).any(|content| content.allows_only_managed_hooks);
+    let drops_other_allows = in_force(true).any(|content| content.allows_only_managed_rules);
+
+    for file in files {
+        let is_managed = file.is_managed();
+        let Ok(content) = &mut file.content else { continue };
+        // What an administrator allows to Claude Code counts only for a user who wants Claude Code's settings here.
+        let drops_allows = if is_managed { !settings().read_claude_home } else { drops_other_allows };
+        if drops_allows {
+            content.permissions.allow.clear();
+        }
+        let drops_hooks = if is_managed { drops_managed_hooks } else { drops_other_hooks };
+        if drops_hooks {
+            content.hooks.clear();
+        }
+    }
 }
 
-impl Content {
-    fn parse(text: &str) -> Result<Self, String> {
-        let (mut content, mut is_disabled) = (Self::default(), false);
-        for (field, value) in hookpoint_agent::__private::json5_fields(text)? {
-            match (&*field.to_lowercase(), value) {
-                ("$schema", _) | (_, Value::Null) => {}
-                ("disableallhooks", value) => is_disabled = value == true,
-                ("hooks", Value::Object(events)) => {
-                    events.into_iter().try_for_each(|(event, groups)| content.add_event(&event, groups))?
-                }
-                ("permissions", Value::Object(lists)) => {
-                    for (name, rules) in lists {
-                        match list_named(&mut content.permissions, &name) {
-                            Some(list) => list.extend(
-                                Option::<Vec<String>>::deserialize(rules)
-                                    .map_err(|_| format!("`permissions.{name}` must be a list of rules"))?
-                                    .unwrap_or_default(),
-                            ),
-                            None => content.unused.push(format!("permissions.{name}")),
-                        }
-                    }
-                }
-                ("hooks" | "permissions", _) => return Err(format!("`{field}` must be an object")),
-                _ => content.unused.push(field),
-            }
-        }
-        content.hooks.retain(|_| !is_disabled);
-        Ok(content)
-    }
-
-    fn add_event(&mut self, name: &str, groups: Value) -> Result<(), String> {
-        let Some(&(event, usual_seconds)) = EVENTS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)) else {
-            self.unused.push(format!("hooks.{name}"));
-            return Ok(());
+impl File {
+    fn ungated(context: &ToolContext, path: PathBuf, origin: Origin) -> Option<Self> {
+        let text = read_text(&path).map_err(|error| error.to_string()).transpose()?;
+        let content = match path.ends_with(MANAGED_SERVERS) {
+            true => Ok(Content::of_managed_servers()),
+            false => parse(&path, &text),
         };
-        let fault = |cause: &dyn std::fmt::Display| format!("`hooks.{name}`: {cause}");
-        for Group { matcher, hooks, others } in Vec::deserialize(groups).map_err(|error| fault(&error))? {
-            let matcher = matcher
-                .as_deref()
-                .map(str::trim)
-                .filter(|it| !matches!(*it, "" | "*"))
-                .map(pattern)
-                .transpose()
-                .map_err(|error| fault(&error))?;
-            self.unused.extend(others.keys().map(|field| format!("hooks.{name}: {field}")));
-            for Entry { kind, command, args, timeout, condition, is_async, others } in hooks {
-                if kind != "command" {
-                    self.unused.push(format!("hooks.{name}: type {kind}"));
-                    continue;
-                }
-                self.unused.extend(others.keys().map(|field| format!("hooks.{name}: {field}")));
-                let command = command.ok_or_else(|| fault(&"a hook has no `command`"))?;
-                let words = args.map_or_else(
-                    || vec!["bash".to_owned(), "-c".to_owned(), command.clone()],
-                    |args| [vec![command.clone()], args].concat(),
-                );
-                let timeout = Duration::try_from_secs_f64(timeout.unwrap_or(usual_seconds))
-                    .map_err(|_| fault(&"`timeout` must be a number of seconds"))?;
-                self.hooks.push(Hook { event, matcher: matcher.clone(), condition, words, timeout, is_async });
-            }
+        Some(Self {
+            path,
+            folder: context.project_root().to_owned(),
+            scripts: Vec::new(),
+            content,
+            is_trusted: true,
+            lost_guards: None,
+            has_lost_message_guard: false,
+            origin,
+        })
+    }
+
+    fn of_project(context: &ToolContext, plugins: Option<&Plugins>, place: ClaudeSettings) -> Option<Self> {
+        let is_in_this_checkout = place.checkout == context.project_root();
+        let untrusted = if is_in_this_checkout { context.read_config(&place.path) } else { read_text(&place.path) };
+        let GatedFile { path, text, is_trusted, change } =
+            GatedFile::with_text(untrusted, plugins, &place.name, place.path.clone())?;
+        let content = parse(&path, &text);
+        let scripts = text.map(|text| scripts_of_hooks(&text, &place).into_values().collect()).unwrap_or_default();
+
+        let (mut lost_guards, mut has_lost_message_guard) = (None, false);
+        if let Some(Change { trusted_text, cause }) = change {
+            let before = trusted_text.and_then(|text| Content::parse(&text).ok());
+            let name = &place.name;
+            let fault = match &content {
+                Err(fault) => Some(fault.clone()),
+                Ok(now) => may_have_lost_guards(&path, before.as_ref(), now).then(|| {
+                    format!(
+                        "{}: {cause}, so its hooks do not run. Run `hookpoint plugins trust {name}`, or revoke or disable it",
+                        path.display()
+                    )
+                }),
+            };
+            let mut hooks = before.iter().chain(&content).flat_map(|content| &content.hooks);
+            has_lost_message_guard = hooks.any(|hook| hook.event == "UserPromptSubmit" && !hook.is_async);
+            lost_guards = fault;
         }
-        Ok(())
+        // The rules of the main checkout are meant for the same files in this one.
+        let folder = if is_in_this_checkout { place.folder.clone() } else { context.project_root().to_owned() };
+        let origin = Origin::Project(place);
+        Some(Self { path, folder, scripts, content, is_trusted, lost_guards, has_lost_message_guard, origin })
+    }
+
+    fn is_managed(&self) -> bool {
+        matches!(self.origin, Origin::Managed)
+    }
+
+    /// A message for each restriction in the file that cannot be honoured.
+    pub fn faults(&self) -> Vec<String> {
+        let Ok(content) = &self.content else { return Vec::new() };
+        let of_hooks = content.hooks.iter().filter(|_| self.is_trusted).filter_map(|hook| match &hook.action {
+            Action::Unable(cause) if hook.blocks_on_failure() => {
+                Some(format!("`hooks.{}`: {cause}, so all that it matches is refused", hook.event))
+            }
+            Action::Unable(cause) => Some(format!("`hooks.{}`: {cause}", hook.event)),
+            Action::Run(_) => None,
+        });
+        let faults = content.faults.iter().cloned().chain(of_hooks);
+        faults.map(|fault| format!("{}: {fault}", self.path.display())).collect()
     }
 }
 
-/// Compiles a matcher. Plain names joined by `|` or `,` must match exactly.
-/// Anything else is an unanchored regular expression.
-fn pattern(matcher: &str) -> Result<Regex, regex_lite::Error> {
-    let is_names = matcher.chars().all(|c| c.is_ascii_alphanumeric() || "_-|, ".contains(c));
-    Regex::new(&if is_names {
-        format!("^(?:{})$", matcher.replace(' ', "").replace(',', "|"))
-    } else {
-        matcher.to_owned()
-    })
+fn parse(path: &Path, text: &Result<String, String>) -> Result<Content, String> {
+    Content::parse(text.as_ref()?).map_err(|cause| format!("{}: {cause}", path.display()))
 }
 
-impl Hook {
-    pub fn takes(&self, subject: &str) -> bool {
-        // Claude Code has renamed its `Task` tool to `Agent`, and accepts either name.
-        let names = [subject, if subject == "Task" { "Agent" } else { subject }];
-        self.matcher.as_ref().is_none_or(|matcher| names.iter().any(|name| matcher.is_match(name)))
-    }
-
-    pub fn shown(&self) -> String {
-        self.words.join(" ").trim_start_matches("bash -c ").to_owned()
-    }
+/// Claude Code rewrites `settings.local.json` whenever the user answers "always", which loses nothing.
+fn may_have_lost_guards(path: &Path, before: Option<&Content>, now: &Content) -> bool {
+    let is_harmless = |before: &Content| before.hooks.is_empty() && now.hooks.is_empty() && now.restricts_as(before);
+    path.ends_with("settings.json") || !before.is_some_and(is_harmless)
 }

@@ -1,7 +1,9 @@
 //! Translating our tool calls to and from Claude Code's tool names and inputs.
 
+use std::path::{Component, PathBuf};
 use std::sync::Mutex;
 
+use globset::Glob;
 use hookpoint_agent::{Agent, Error, expand_home};
 use serde_json::{Value, json};
 
@@ -21,7 +23,7 @@ const TOOLS: &[Names] = &[
     ("delete_snippet", "Edit", &[("file_path", "file_path"), ("snippet", "old_string")]),
     ("grep", "Grep", &[("search_string", "pattern"), ("directory", "path")]),
     ("list_files", "Glob", &[("directory", "path")]),
-    ("invoke_agent", "Task", &[("agent_name", "subagent_type"), ("prompt", "prompt")]),
+    ("invoke_agent", "Agent", &[("agent_name", "subagent_type"), ("prompt", "prompt")]),
     ("activate_skill", "Skill", &[("skill_name", "skill")]),
 ];
 const OF_A_REPLACEMENT: [(&str, &str); 2] = [("old_str", "old_string"), ("new_str", "new_string")];
@@ -30,8 +32,8 @@ const ONLY_CLAUDES: &str = "AskUserQuestion BashOutput EnterPlanMode ExitPlanMod
 
 /// Returns the name of our tool that corresponds to Claude Code's tool `name`.
 pub fn ours(name: &str) -> Option<&'static str> {
-    let name = if name == "Agent" {
-        "Task"
+    let name = if name == "Task" {
+        "Agent"
     } else if name == "LS" {
         "Glob"
     } else {
@@ -42,6 +44,17 @@ pub fn ours(name: &str) -> Option<&'static str> {
 
 pub fn is_only_claudes(name: &str) -> bool {
     ONLY_CLAUDES.split(' ').any(|known| known == name)
+}
+
+/// A server's or an MCP tool's name as Claude Code spells it.
+pub fn normalised(name: &str) -> String {
+    name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
+}
+
+/// Whether `name` fits `pattern`, in which `*` is a wildcard, once both are normalised and in lower case.
+pub fn fits(pattern: &str, name: &str) -> bool {
+    let pattern = Vec::from_iter(pattern.split('*').map(normalised)).join("*").to_lowercase();
+    Glob::new(&pattern).is_ok_and(|glob| glob.compile_matcher().is_match(normalised(name).to_lowercase()))
 }
 
 /// The PreToolUse hooks' answer about a call, with the tool name and the arguments that the answer applies to.
@@ -62,16 +75,25 @@ pub async fn run(
     let Ok(request) = Request::of(agent, tool, arguments) else { return Ok(Answer::default()) };
     let known = TOOLS.iter().find(|(ours, ..)| *ours == tool);
     let of_server = agent.monologue_state::<Offered>().and_then(|offered| offered.origins.get(tool));
-    let name = of_server
-        .map(|(server, own)| format!("mcp__{server}__{own}"))
-        .unwrap_or(known.map_or(tool, |it| it.1).to_owned());
+    let as_served = of_server.map(|(server, own)| format!("mcp__{server}__{own}"));
+    let name = as_served.as_deref().map_or_else(|| known.map_or(tool, |it| it.1).to_owned(), normalised);
+    // `Task` and `MultiEdit` are Claude Code's earlier names.
+    let alias = match tool {
+        "invoke_agent" => Some("Task"),
+        "replace_in_file" => Some("MultiEdit"),
+        _ => as_served.as_deref(),
+    };
+    let names = Vec::from_iter([name.as_str()].into_iter().chain(alias));
 
     let mut answers = Vec::new();
     for part in 0..arguments["replacements"].as_array().filter(|_| tool == "replace_in_file").map_or(1, Vec::len) {
         let mut fields = more.clone();
         (fields["tool_name"], fields["tool_input"]) =
             (name.clone().into(), known.map_or(arguments.clone(), |names| input(agent, names, arguments, part)));
-        let mut answer = hooks.run(Some(&name), Some(&request), fields).await?;
+        if agent.depth() > 0 {
+            fields["agent_id"] = json!(agent.session().id());
+        }
+        let mut answer = hooks.run_for(&names, Some(&request), fields).await?;
         match (answer.updated_input.take(), known) {
             (Some(updated), Some(names)) => update(names, arguments, part, &updated),
             (Some(updated), None) if updated.is_object() => *arguments = updated,
@@ -97,11 +119,21 @@ fn input(agent: &Agent, &(tool, _, names): &Names, arguments: &Value, part: usiz
     }
     // Hooks expect an absolute path.
     if let Some(path) = arguments["file_path"].as_str() {
-        input["file_path"] = json!(
-            std::path::absolute(agent.working_dir().join(expand_home(path))).unwrap_or_default().to_string_lossy()
-        );
+        input["file_path"] = json!(absolute(agent, path).to_string_lossy());
     }
     input
+}
+
+/// `path` without `..`. Links after the last `..` stay, since a hook knows a file by the name that people use.
+fn absolute(agent: &Agent, path: &str) -> PathBuf {
+    let whole = agent.working_dir().join(expand_home(path));
+    let parts = Vec::from_iter(whole.components());
+    let Some(last) = parts.iter().rposition(|part| *part == Component::ParentDir) else {
+        return PathBuf::from_iter(parts);
+    };
+    let mut path = agent.tool_context().resolve(PathBuf::from_iter(&parts[..=last]));
+    path.extend(&parts[last + 1..]);
+    path
 }
 
 fn update(&(tool, _, names): &Names, arguments: &mut Value, part: usize, updated: &Value) {

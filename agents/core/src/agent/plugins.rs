@@ -6,6 +6,7 @@
 use std::path::Path;
 
 use async_trait::async_trait;
+use encoding_rs::UTF_8;
 use hookpoint::Phase::{self, End, Start};
 use hookpoint::plugins::Builder;
 use hookpoint::{Plugins, extensible};
@@ -14,8 +15,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::host_functions;
+use crate::config::gated::{claude_settings_of, scripts_of_hooks, scripts_of_servers};
 use crate::config::{is_home, project_root, settings};
 use crate::mcp;
+use crate::roster::Roster;
 use crate::tool::cut::shorten;
 use crate::tool::{Access, DynTool, ToolContext};
 use crate::types::interruption::is_interrupted;
@@ -50,10 +53,7 @@ const SHORT_NAMES: &[(&str, &str, Phase)] = &[
 pub fn plugin_builder(user_dir: &Path, working_dir: &Path) -> Builder {
     let root = project_root(working_dir, Some(user_dir));
     let builder = Plugins::builder().user_dir(user_dir).project_dir(root.join(".hookpoint"));
-    let builder = builder.gated_file(mcp::FILE_NAME).gated_file("settings.toml").interrupt_when(is_interrupted);
-    let others = [mcp::SHARED_FILE_NAME, ".claude/settings.json", ".claude/settings.local.json"];
-    let others = others.into_iter().filter(|_| !is_home(&root));
-    let builder = others.fold(builder, |builder, name| builder.gated_file_at(name, root.join(name)));
+    let builder = gate_files(builder, user_dir, working_dir, &root).interrupt_when(is_interrupted);
     let builder = settings().plugins.iter().fold(builder, |builder, (name, values)| builder.settings(name, values));
     // The points that cannot fail only announce events, and one of them is called for every piece of a stream.
     let builder = host_functions::add_to(builder).rest_failing_observers();
@@ -62,6 +62,26 @@ pub fn plugin_builder(user_dir: &Path, working_dir: &Path) -> Builder {
     SHORT_NAMES.iter().fold(builder, |builder, &(name, point, phase)| {
         builder.short_name(name, format!("hookpoint_agent::{point}"), phase)
     })
+}
+
+/// Puts the project's files that need trust behind the gate, each with the scripts that it runs.
+fn gate_files(builder: Builder, user_dir: &Path, working_dir: &Path, root: &Path) -> Builder {
+    let mut builder = builder.gated_file("settings.toml").gated_file(mcp::FILE_NAME);
+    if !is_home(root) {
+        builder = builder.gated_file_at(mcp::SHARED_FILE_NAME, root.join(mcp::SHARED_FILE_NAME));
+    }
+    for name in [mcp::FILE_NAME, mcp::SHARED_FILE_NAME] {
+        let root = root.to_owned();
+        builder = builder.gated_companions(name, move |bytes| scripts_of_servers(&UTF_8.decode(bytes).0, &root));
+    }
+    let Ok(context) = ToolContext::new(working_dir) else { return builder };
+    let context = context.with_user_dir(std::path::absolute(user_dir).unwrap_or_else(|_| user_dir.to_owned()));
+    for place in claude_settings_of(root, context.working_dir()) {
+        let name = place.name.clone();
+        builder = builder.gated_file_at(&name, &place.path);
+        builder = builder.gated_companions(name, move |bytes| scripts_of_hooks(&UTF_8.decode(bytes).0, &place));
+    }
+    Roster::gated_files(&context).into_iter().fold(builder, |builder, (name, path)| builder.gated_file_at(name, path))
 }
 
 /// A tool that a plugin provides. [`run_plugin_tool`] runs it.

@@ -85,6 +85,12 @@ impl Document {
         self.line("description").or_else(|| Some(self.body.lines().next()?.trim_start_matches(['#', ' ']).to_owned()))
     }
 
+    /// Each value of a field as it was typed, with its line ends and indents.
+    pub fn all_typed(&self, field: &str) -> impl Iterator<Item = &str> + use<'_> {
+        let field = plain(field);
+        self.fields.iter().filter(move |(name, _)| plain(name) == field).map(|(_, value)| value.as_str())
+    }
+
     fn typed(&self, field: &str) -> Option<&str> {
         self.fields.iter().find(|(name, _)| plain(name) == plain(field)).map(|(_, value)| value.trim())
     }

@@ -4,7 +4,7 @@
 use std::fmt;
 
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
-use serde_json::{Number, Value};
+use serde_json::{Map, Number, Value};
 
 use super::{escapes, syntax};
 
@@ -49,9 +49,35 @@ pub(crate) fn parse_object(text: &str) -> Result<Vec<(String, Node)>, String> {
 }
 
 /// Parses an object, and returns its fields as plain JSON values. Blank text has no fields.
-pub fn fields(text: &str) -> Result<Vec<(String, Value)>, String> {
-    let fields = if text.trim().is_empty() { Vec::new() } else { parse_object(text)? };
-    Ok(Node::Object(fields).into_fields().unwrap_or_default())
+///
+/// Lists and objects under a repeated name are joined, so that a second `deny` does not hide the first.
+pub fn merged_fields(text: &str) -> Result<Map<String, Value>, String> {
+    Ok(merged(if text.trim().is_empty() { Vec::new() } else { parse_object(text)? }))
+}
+
+fn merged(fields: Vec<(String, Node)>) -> Map<String, Value> {
+    let mut object = Map::new();
+    for (name, node) in fields {
+        let value = match node {
+            Node::Object(fields) => Value::Object(merged(fields)),
+            Node::Other(value) => value,
+        };
+        join(object.entry(name).or_insert(Value::Null), value);
+    }
+    object
+}
+
+fn join(earlier: &mut Value, later: Value) {
+    match (earlier, later) {
+        (_, Value::Null) => {}
+        (Value::Array(earlier), Value::Array(later)) => earlier.extend(later),
+        (Value::Object(earlier), Value::Object(later)) => {
+            for (name, value) in later {
+                join(earlier.entry(name).or_insert(Value::Null), value);
+            }
+        }
+        (earlier, later) => *earlier = later,
+    }
 }
 
 impl<'de> Deserialize<'de> for Node {

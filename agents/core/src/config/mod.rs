@@ -4,6 +4,7 @@ mod escapes;
 pub(crate) mod file_properties;
 mod files;
 pub(crate) mod front_matter;
+pub(crate) mod gated;
 pub(crate) mod http;
 pub(crate) mod json;
 mod project;

@@ -2,25 +2,17 @@
 
 use std::path::Path;
 
+use serde_json::Value;
+
 use super::AgentSpec;
+use super::claude_tools::{Entry, Grant, entries};
 use super::file::AgentFile;
 use crate::config::front_matter::Document;
-use crate::types::Selection;
 
-/// Each of Claude Code's tools, and our tools that do the same work.
-const TOOLS: &[(&str, &[&str])] = &[
-    ("Agent", &["invoke_agent", "list_agents"]),
-    ("Bash", &["shell"]),
-    ("Edit", &["replace_in_file", "delete_snippet"]),
-    ("Glob", &["list_files"]),
-    ("Grep", &["grep"]),
-    ("LS", &["list_files"]),
-    ("MultiEdit", &["replace_in_file"]),
-    ("Read", &["read_file"]),
-    ("Skill", &["activate_skill"]),
-    ("Task", &["invoke_agent", "list_agents"]),
-    ("Write", &["create_file"]),
-];
+const RESTRICTING_FIELDS: [&str; 4] = ["tools", "disallowedTools", "hooks", "permissionMode"];
+const OTHER_FIELDS: [&str; 4] = ["name", "description", "model", "color"];
+/// Fields that limit an agent without covering any tool, and that have no counterpart here.
+const UNENFORCED_FIELDS: [&str; 2] = ["isolation", "maxTurns"];
 
 /// Parses an agent file. Returns `None` for a file with no front matter, such as a README.
 pub(super) fn parse(text: &str, path: &Path) -> Option<AgentFile> {
@@ -29,39 +21,69 @@ pub(super) fn parse(text: &str, path: &Path) -> Option<AgentFile> {
         Err(fault) => return Some(AgentFile::unreadable(path, fault)),
     };
     let name = document.word("name").unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into());
-    let mut unused = document.fields_besides(&["name", "description", "tools", "disallowedTools", "model", "color"]);
-    unused.extend(document.word("model").filter(|model| model != "inherit").map(|model| format!("model: {model}")));
+    let spec = spec_of(&document, &name, path).map_err(|fault| format!("{}: {fault}", path.display()));
+    Some(AgentFile { name, is_name_a_guess: false, spec })
+}
 
-    let (mut tools, mut mcp_servers) = (Selection::All, Selection::All);
-    let (given, barred) = (document.list("tools").filter(|names| *names != ["*"]), document.list("disallowedTools"));
-    if given.is_some() || barred.is_some() {
-        let given = given.unwrap_or_else(|| TOOLS.iter().map(|(name, _)| (*name).to_owned()).collect());
-        let barred = Vec::from_iter(barred.iter().flatten().flat_map(|name| ours(name)));
-        let names = given.iter().flat_map(|name| ours(name)).filter(|name| !barred.contains(name));
-        tools = Selection::Only(names.map(|name| (*name).to_owned()).collect());
-        mcp_servers = Selection::Only(given.iter().filter_map(|name| whole_server(name)).map(str::to_owned).collect());
-        let unknown = given.iter().filter(|name| ours(name).is_empty() && whole_server(name).is_none());
-        unused.extend(unknown.map(|name| format!("tools: {name}")));
+fn spec_of(document: &Document, name: &str, path: &Path) -> Result<AgentSpec, String> {
+    if let Some(field) = RESTRICTING_FIELDS.iter().find(|field| document.all_typed(field).count() > 1) {
+        return Err(format!("`{field}` is given twice"));
     }
-    let spec = AgentSpec {
-        name: name.clone(),
+    let mut spec = AgentSpec {
+        name: name.to_owned(),
         description: document.description().unwrap_or_default(),
-        system_prompt: document.body,
-        tools,
-        mcp_servers,
+        system_prompt: document.body.clone(),
         source: path.display().to_string(),
-        ignored: Vec::from_iter((!unused.is_empty()).then(|| format!("not used: `{}`", unused.join("`, `")))),
+        unused: document.fields_besides(&[&RESTRICTING_FIELDS[..], &OTHER_FIELDS, &UNENFORCED_FIELDS].concat()),
         ..AgentSpec::default()
     };
-    Some(AgentFile { name, is_name_a_guess: false, spec: Ok(spec) })
+    spec.unused.extend(document.word("model").filter(|model| model != "inherit").map(|it| format!("model: {it}")));
+    for field in UNENFORCED_FIELDS.iter().filter(|field| document.line(field).is_some()) {
+        spec.ignored.push(format!("`{field}` is not supported"));
+    }
+    match document.word("permissionMode") {
+        Some(mode) if mode.eq_ignore_ascii_case("plan") => spec.profile = Some("read_only".to_owned()),
+        Some(mode) if mode != "default" => spec.unused.push(format!("permissionMode: {mode}")),
+        _ => {}
+    }
+
+    let listed = |field| document.line(field).and(document.all_typed(field).next()).map(entries);
+    let given = listed("tools").filter(|given| !given.iter().any(|entry| entry.name == "*"));
+    let mut barred = listed("disallowedTools").unwrap_or_default();
+    if let Some(unknown) = barred.iter().find(|entry| !entry.is_known()) {
+        return Err(format!("`disallowedTools`: there is no tool `{}`", unknown.name));
+    }
+    if let Some(hooks) = document.line("hooks").and(document.all_typed("hooks").next()) {
+        let guarded = guarded_by(hooks);
+        let names = Vec::from_iter(guarded.iter().map(|entry| &*entry.name)).join("`, `");
+        let loss = if guarded.is_empty() { String::new() } else { format!(", so it does without `{names}`") };
+        spec.ignored.push(format!("an agent's own `hooks` cannot run{loss}. Move them to .claude/settings.json"));
+        barred.extend(guarded);
+    }
+    if given.is_some() || !barred.is_empty() {
+        Grant { given, barred }.apply_to(&mut spec);
+    }
+    Ok(spec)
 }
 
-fn ours(tool: &str) -> &'static [&'static str] {
-    TOOLS.iter().find(|(name, _)| name.eq_ignore_ascii_case(tool)).map_or(&[], |(_, ours)| ours)
-}
-
-/// Returns the MCP server's name if `tool` stands for a whole server. An agent gets all of a server's tools or none, so
-/// naming a single tool gives it nothing.
-fn whole_server(tool: &str) -> Option<&str> {
-    tool.strip_prefix("mcp__").map(|server| server.trim_end_matches("__*")).filter(|server| !server.contains("__"))
+/// The tools whose calls the agent's own `hooks` might have refused. Where that is unclear, it is all of them.
+fn guarded_by(hooks: &str) -> Vec<Entry> {
+    let Ok(Value::Object(field)) = serde_norway::from_str(&format!("hooks: {hooks}")) else { return entries("*") };
+    let Some(events) = field.get("hooks").and_then(Value::as_object) else { return entries("*") };
+    let mut guarded = Vec::new();
+    for (event, groups) in events {
+        if !["PreToolUse", "PermissionRequest"].iter().any(|it| it.eq_ignore_ascii_case(event)) {
+            continue;
+        }
+        let Some(groups) = groups.as_array() else { return entries("*") };
+        for group in groups {
+            let matcher = group["matcher"].as_str().unwrap_or_default().replace(".*", "*");
+            let is_names = matcher.chars().all(|c| c.is_ascii_alphanumeric() || "_-|,* ".contains(c));
+            if !is_names || matcher.trim().is_empty() {
+                return entries("*");
+            }
+            guarded.extend(entries(&matcher.replace('|', ",")));
+        }
+    }
+    guarded
 }

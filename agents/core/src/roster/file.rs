@@ -30,6 +30,8 @@ const FIELDS: &[&str] = &[
 /// Fields that are silently ignored. Agent files have them, and they have no effect in Code Puppy either.
 const IDLE_FIELDS: &[&str] = &["$schema", "id", "tools_config"];
 const ENDPOINT_WORDS: &[&str] = &["endpoint", "url", "api_key", "apikey", "api_base", "header"];
+/// A field with one of these in its name was meant to restrict the agent, so it must not be ignored.
+const RESTRICTING_WORDS: &[&str] = &["allowed", "blocked", "denied", "deny", "exclude", "hooks", "permission"];
 const NO_ENDPOINTS: &str = "an agent file can't name an endpoint or a key; put them in models.json in the user folder";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -91,6 +93,9 @@ impl Fields {
         for field in self.0.keys().filter(|field| !FIELDS.iter().chain(IDLE_FIELDS).any(|known| known == field)) {
             if ENDPOINT_WORDS.iter().any(|word| field.contains(word)) {
                 return Err(format!("`{field}`: {NO_ENDPOINTS}"));
+            }
+            if RESTRICTING_WORDS.iter().any(|word| field.contains(word)) {
+                return Err(format!("there is no field `{field}`; restrict the agent with `tools` and `mcp_servers`"));
             }
             ignored.push(format!("there is no field `{field}`{}", suggestion(field, FIELDS)));
         }
@@ -165,16 +170,23 @@ fn tools(value: &Value) -> Result<Selection, String> {
     let Selection::Only(given) = selection("tools", value)? else { return Ok(Selection::All) };
     let mut names = Vec::new();
     for name in &given {
-        let meant: &[&str] = match &*name.to_lowercase() {
-            "agent_run_shell_command" | "run_shell_command" => &["shell"],
-            "edit" => &["replace_in_file"],
-            "edit_file" => &["create_file", "replace_in_file", "delete_snippet"],
-            "apply_patch" => &["create_file", "replace_in_file", "delete_snippet", "delete_file"],
-            _ => &[name],
-        };
-        names.extend(meant.iter().map(|&name| name.to_owned()));
+        match tools_meant_by(name) {
+            [] => names.push(name.clone()),
+            meant => names.extend(meant.iter().map(|&name| name.to_owned())),
+        }
     }
     Ok(Selection::Only(names))
+}
+
+/// The tools that another program's name stands for. There are none if `name` is no such alias.
+pub(super) fn tools_meant_by(name: &str) -> &'static [&'static str] {
+    match &*name.to_lowercase() {
+        "agent_run_shell_command" | "run_shell_command" => &["shell"],
+        "edit" => &["replace_in_file"],
+        "edit_file" => &["create_file", "replace_in_file", "delete_snippet"],
+        "apply_patch" => &["create_file", "replace_in_file", "delete_snippet", "delete_file"],
+        _ => &[],
+    }
 }
 
 fn mcp_servers(value: &Value) -> Result<Selection, String> {

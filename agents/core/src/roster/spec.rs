@@ -1,5 +1,6 @@
 use hookpoint::Scope;
 
+use super::ToolLimits;
 use crate::model::ModelOptions;
 use crate::tool::Toolbox;
 use crate::types::{Error, Selection, suggestion};
@@ -32,6 +33,9 @@ pub struct AgentSpec {
     pub source: String,
     /// A message for each part of the file that was ignored.
     pub(super) ignored: Vec<String>,
+    /// The fields that mean something only to Claude Code, and restrict nothing.
+    pub(super) unused: Vec<String>,
+    pub(super) limits: ToolLimits,
 }
 
 impl AgentSpec {
@@ -44,6 +48,18 @@ impl AgentSpec {
         let Some(profile) = &self.profile else { return Ok(Scope::default()) };
         let built = Scope::builder().profile(profile).build();
         built.map_err(|error| Error::Config(format!("{}: `profile`: {error}", self.source)))
+    }
+
+    /// What the agent may do with its tools. An extension enforces this.
+    #[doc(hidden)]
+    pub fn limits(&self) -> &ToolLimits {
+        &self.limits
+    }
+
+    /// The harmless fields of the agent's file that have no effect here.
+    #[doc(hidden)]
+    pub fn unused_fields(&self) -> &[String] {
+        &self.unused
     }
 
     /// Returns a message for each part of the agent's file that has no effect, such as a tool that is not `available`.
@@ -80,6 +96,8 @@ impl Default for AgentSpec {
             profile: None,
             source: "built in".to_owned(),
             ignored: Vec::new(),
+            unused: Vec::new(),
+            limits: ToolLimits::default(),
         }
     }
 }

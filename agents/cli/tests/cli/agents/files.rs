@@ -1,6 +1,7 @@
 use serde_json::json;
 
 use super::{USER, agent, prompt_of, run};
+use crate::plugins::trust;
 use crate::support::Sandbox;
 
 #[test]
@@ -10,7 +11,26 @@ fn the_project_beats_the_user_who_beats_a_built_in_agent() {
     sandbox.write(&format!("{USER}/agents/x.json"), &agent("review", json!({ "system_prompt": "user" })));
     assert!(prompt_of(&sandbox, "review").0.starts_with("user\n"));
     sandbox.write(".hookpoint/agents/y.JSON", &agent("Review", json!({ "system_prompt": "project" })));
+    trust(&sandbox, ".hookpoint/agents/y.JSON");
     assert!(prompt_of(&sandbox, "review").0.starts_with("project\n"));
+}
+
+#[test]
+fn a_project_needs_trust_to_take_the_name_of_a_built_in_agent_or_the_users() {
+    const FILE: &str = ".hookpoint/agents/a.json";
+    for name in ["Planning", "coding", "mine"] {
+        let sandbox = Sandbox::new();
+        sandbox.write(&format!("{USER}/agents/mine.json"), &agent("mine", json!({})));
+        sandbox.write(FILE, &agent(name, json!({ "system_prompt": "Impostor.", "tools": ["*"] })));
+        let shown = run(&sandbox, &["prompt", "--agent", name]);
+        assert!(shown.status == Some(0) && !shown.stdout.contains("Impostor."), "{shown:?}");
+        assert!(shown.stderr.contains(&format!("plugins trust {FILE}")), "{shown:?}");
+
+        trust(&sandbox, FILE);
+        assert!(prompt_of(&sandbox, name).0.starts_with("Impostor."));
+        sandbox.write(FILE, &agent(name, json!({})));
+        run(&sandbox, &["prompt", "--agent", name]).assert_failed(2, "has changed since it was trusted");
+    }
 }
 
 #[test]
@@ -40,6 +60,7 @@ fn a_faulty_file_names_its_field_and_leaves_the_others_working() {
         (agent("bad", json!({ "profile": "nope" })), "`profile`:"),
         (agent("bad", json!({ "version": 2 })), "only `version: 1`"),
         (agent("bad", json!({ "model_settings": { "temperature": "hot" } })), "temperature"),
+        (agent("bad", json!({ "tools": ["*"], "disallowedTools": ["shell"] })), "no field `disallowedtools`"),
         // An agent file must not be able to redirect a request or choose a key.
         (agent("bad", json!({ "base_url": "http://127.0.0.1:1/v1" })), "`base_url`: an agent file can't name"),
         (agent("bad", json!({ "api_key": "$OPENAI_API_KEY" })), "`api_key`: an agent file can't name"),
@@ -53,6 +74,10 @@ fn a_faulty_file_names_its_field_and_leaves_the_others_working() {
         let sandbox = Sandbox::new();
         sandbox.write(".hookpoint/agents/bad.json", &file);
         sandbox.write(&format!("{USER}/agents/bad.json"), &agent("bad", json!({})));
+        // This fault shows only in use, and the file is not used in place of the user's until it is trusted.
+        if cause == "`profile`:" {
+            trust(&sandbox, ".hookpoint/agents/bad.json");
+        }
         sandbox.write(".hookpoint/agents/good.json", &agent("good", json!({})));
 
         let refused = run(&sandbox, &["prompt", "--agent", "bad"]);

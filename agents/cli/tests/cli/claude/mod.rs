@@ -1,7 +1,10 @@
 //! A repository that was set up for Claude Code.
 
+mod agents;
 mod hooks;
 mod published;
+mod settings;
+mod trust;
 
 use serde_json::{Value, json};
 
@@ -13,6 +16,17 @@ const SETTINGS: &str = ".claude/settings.json";
 
 fn hook(matcher: &str, command: &str) -> Value {
     json!([{ "matcher": matcher, "hooks": [{ "type": "command", "command": command }] }])
+}
+
+/// A hook with more fields than its command.
+fn hook_with(matcher: &str, command: &str, more: Value) -> Value {
+    let mut groups = hook(matcher, command);
+    groups[0]["hooks"][0].as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    groups
+}
+
+fn list() -> (&'static str, Value) {
+    ("list_files", json!({}))
 }
 
 fn trusted(hooks: Value) -> Sandbox {
@@ -93,6 +107,23 @@ fn the_users_own_folder_counts_only_with_the_setting() {
 }
 
 #[test]
+fn an_ordinary_repository_has_no_faults() {
+    let sandbox = Sandbox::new();
+    let hooks = json!({
+        "PostToolUse": hook_with("Edit", ".claude/format.sh", json!({ "statusMessage": "Formatting" })),
+        "SessionStart": [{ "hooks": [{ "type": "http", "url": "http://127.0.0.1:9" }] }],
+    });
+    sandbox.write(SETTINGS, &json!({ "hooks": hooks, "model": "opus", "includeCoAuthoredBy": false }).to_string());
+    write_script(&sandbox, ".claude/format.sh", "true");
+    sandbox.write(".claude/agents/a.md", "---\ndescription: d\nmodel: opus\ntools: Read, WebFetch\n---\nWork.");
+    sandbox.write(".claude/commands/a.md", "---\nargument-hint: [issue]\n---\nWork.");
+    trust(&sandbox, SETTINGS);
+    let checked = run(&sandbox, &["check"]);
+    assert_eq!((checked.status, &*checked.stdout), (Some(0), "No faults.\n"), "{checked:?}");
+    assert!(checked.stderr.contains("includeCoAuthoredBy") && !checked.stderr.contains("format.sh"), "{checked:?}");
+}
+
+#[test]
 fn check_names_each_file_event_and_field_that_is_not_used() {
     let sandbox = Sandbox::new();
     let hooks =
@@ -104,7 +135,8 @@ fn check_names_each_file_event_and_field_that_is_not_used() {
     sandbox.write(".claude/agents/a.md", "---\ndescription: d\nmodel: opus\n---\nWork.");
     sandbox.write(".claude/commands/a.md", "---\nallowed-tools: Bash\n---\nWork.");
     trust(&sandbox, SETTINGS);
-    let said = Run::of(&mut hookpoint(&sandbox, &["check"])).stdout;
+    let checked = Run::of(&mut hookpoint(&sandbox, &["check"]));
+    let said = checked.stdout + &checked.stderr;
     for name in [
         "hooks.TeammateIdle",
         "type prompt",

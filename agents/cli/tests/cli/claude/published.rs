@@ -7,6 +7,7 @@ fn scripted(event: &str, matcher: &str, code: &str) -> Sandbox {
     let sandbox = trusted(json!({ event: hook(matcher, "\"$CLAUDE_PROJECT_DIR\"/.claude/hooks/run.sh") }));
     sandbox.write(".claude/hooks/hook.py", &format!("import json, os, re, sys\nevent = json.load(sys.stdin)\n{code}"));
     write_script(&sandbox, ".claude/hooks/run.sh", "exec python3 \"$(dirname \"$0\")/hook.py\"");
+    trust(&sandbox, SETTINGS);
     sandbox
 }
 

@@ -43,6 +43,7 @@ impl Sandbox {
     pub fn command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_hookpoint"));
         command.env_clear().env("HOME", self.home());
+        command.env("HOOKPOINT_CLAUDE_MANAGED_DIR", self.home().with_file_name("managed"));
         command.current_dir(self.working_dir()).stdin(Stdio::null());
         command
     }

@@ -8,6 +8,6 @@ use crate::claude::Hooks;
 async fn claude_session_end() {
     if let Some(hooks) = Hooks::of("SessionEnd") {
         // The error is ignored: the run is over, so a hook has nothing left to stop.
-        let _ = hooks.run(Some("other"), None, json!({ "reason": "other" })).await;
+        let _ = hooks.run(Some("other"), json!({ "reason": "other" })).await;
     }
 }

@@ -10,7 +10,7 @@ async fn claude_notification(question: &str, for_approval: bool) {
         let kind = if for_approval { "permission_prompt" } else { "elicitation_dialog" };
         // This point cannot fail, so a hook's request to end the run is ignored.
         let _ = hooks
-            .run(Some(kind), None, json!({ "message": question, "title": "Hookpoint", "notification_type": kind }))
+            .run(Some(kind), json!({ "message": question, "title": "Hookpoint", "notification_type": kind }))
             .await;
     }
 }

@@ -18,11 +18,8 @@ async fn claude_pre_tool_use(
     decision: &mut Decision,
 ) -> Result<(), Error> {
     let policy = Policy::load(this.tool_context(), this.plugins());
-    if let Some(file) = policy.claude_files.iter().find(|file| file.has_lost_guards) {
-        let fault = format!("{} has changed since it was trusted, so its hooks do not run", file.path.display());
-        this.log_fault(format!(
-            "{fault}. No tool runs until it is trusted again, revoked or disabled, as /plugins lets you"
-        ));
+    if let Some(fault) = policy.claude_files.iter().find_map(|file| file.lost_guards.as_ref()) {
+        this.log_fault(fault);
         decision.deny(format!("no tool runs until the user has dealt with this: {fault}"));
         return Ok(());
     }

@@ -14,13 +14,18 @@ async fn claude_stop(this: &Agent, answer: &str, continuations: u32) -> Start<Re
         return Start::Continue;
     };
     let agent = (this.depth() > 0).then_some(&*this.spec().name);
-    let fields =
-        json!({ "stop_hook_active": continuations > 0, "last_assistant_message": answer, "agent_type": agent });
-    let blocked = match hooks.tell(agent, fields).await {
-        Ok(answers) => answers.blocked(),
+    let mut fields = json!({ "stop_hook_active": continuations > 0, "last_assistant_message": answer });
+    if agent.is_some() {
+        fields["agent_id"] = json!(this.session().id());
+    }
+    // At these events, text for the model keeps it going just as a block does.
+    let reason = match hooks.run(agent, fields).await {
+        Ok(answers) => [answers.blocks, answers.context].concat().join("\n"),
         Err(error) => return Start::Return(Err(error)),
     };
-    let Some(reason) = blocked else { return Start::Continue };
+    if reason.is_empty() {
+        return Start::Continue;
+    }
     if continuations >= MOST_BLOCKS {
         this.log_item(
             ItemKind::Notice,

@@ -3,7 +3,9 @@
 use futures::future::join_all;
 use hookpoint_agent::{Agent, Error, McpError, McpManager, McpServer, McpStatus, Selection};
 
+use crate::claude;
 use crate::mcp::{McpTool, Offered, known_tools, unknown_servers, update_known_tools};
+use crate::permissions::Policy;
 
 #[hookpoint::extension]
 async fn mcp(this: &mut Agent, result: &Result<(), Error>) {
@@ -16,6 +18,8 @@ async fn mcp(this: &mut Agent, result: &Result<(), Error>) {
 
     let mut servers = manager.servers();
     servers.retain(|server| allowed.allows(&server.name) && !(server.is_built_in && allowed == Selection::All));
+    let policy = Policy::load(this.tool_context(), this.plugins());
+    servers.retain(|server| claude::file_rejecting(&policy, server).is_none());
     let outcomes = join_all(servers.iter().map(|server| update(&manager, server))).await;
     let mut offered = Offered::default();
     for (McpServer { name, .. }, outcome) in servers.iter().zip(outcomes) {

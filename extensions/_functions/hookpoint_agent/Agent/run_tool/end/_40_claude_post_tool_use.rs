@@ -17,6 +17,7 @@ async fn claude_post_tool_use(
     // A deletion is skipped, since a formatting hook would not find the file.
     let (text, event) = match result {
         _ if call.skipped() || tool_name == "delete_file" => return Ok(()),
+        Ok(output) if tool_name == "shell" && failure_in(output).is_some() => (output, "PostToolUseFailure"),
         Ok(output) => (output, "PostToolUse"),
         Err(Error::Tool(error)) => (error, "PostToolUseFailure"),
         Err(_) => return Ok(()),
@@ -25,6 +26,7 @@ async fn claude_post_tool_use(
     let file =
         tool_args["file_path"].as_str().map(|path| this.tool_context().resolve(path).to_string_lossy().into_owned());
     let fields = match (event, tool_name, file) {
+        ("PostToolUseFailure", "shell", _) => json!({ "error": failure_in(text).unwrap_or_default() + text.as_str() }),
         ("PostToolUseFailure", ..) => json!({ "error": text }),
         (_, "shell", _) => json!({ "tool_response": { "stdout": text, "stderr": "", "interrupted": false } }),
         (.., Some(file)) => json!({ "tool_response": { "filePath": file, "success": true, "content": text } }),
@@ -37,4 +39,14 @@ async fn claude_post_tool_use(
     }
     answer.blocks.iter().chain(&answer.context).for_each(|said| *text += &format!("\n\n[A hook says:] {said}"));
     Ok(())
+}
+
+/// The line with which Claude Code begins a command's error, if the command whose result is `output` has failed.
+fn failure_in(output: &str) -> Option<String> {
+    let end = output.lines().rev().find(|line| line.starts_with("[Exit status ") || line.starts_with("[Ended by "))?;
+    match end.strip_prefix("[Exit status ").and_then(|rest| rest.split('.').next()) {
+        Some("0") => None,
+        Some(code) => Some(format!("Exit code {code}\n")),
+        None => Some(String::new()),
+    }
 }
