@@ -22,6 +22,8 @@ pub async fn prompt(setup: &Setup<'_>) -> Result<(), Error> {
 }
 
 pub async fn check(setup: &Setup<'_>) -> Result<(), Error> {
+    // What is worth saying, but is no fault, is logged.
+    let _notes = events::print_faults();
     let faults = [setup.faults.clone(), model::faults(&settings(), &setup.user_dir)].concat();
     let faults = hookpoint_agent::check(&AgentContext::new(setup.agent(Broken::Ignore)?), faults).await?;
 

@@ -8,7 +8,7 @@ use crate::terminal::{self, approval};
 
 #[derive(Debug, clap::Args)]
 pub struct ToolArgs {
-    /// Approve every write, every command, and reading outside the working directory
+    /// Approve every write, command and read, unless a rule, a hook or a plugin asks about it
     #[arg(long, global = true)]
     pub yes: bool,
 
@@ -23,40 +23,36 @@ pub struct ToolArgs {
 
 pub fn context(args: &ToolArgs, user_dir: &Path, secrets: Secrets) -> Result<ToolContext, Error> {
     let context = ToolContext::new(".")?.with_user_dir(user_dir).with_secrets(secrets);
-    let approval = if args.yes {
-        Approval::Given
-    } else if terminal::is_attended() {
-        Approval::Ask(context.clone())
-    } else {
-        Approval::NobodyToAsk
-    };
-    Ok(context.with_approver(approval))
+    let asking = terminal::is_attended().then(|| context.clone());
+    Ok(context.with_approver(Approval { yes: args.yes, asking }))
 }
 
-enum Approval {
-    Given,
-    Ask(ToolContext),
-    NobodyToAsk,
+struct Approval {
+    yes: bool,
+    /// It is `None` if there is no terminal to ask at.
+    asking: Option<ToolContext>,
 }
 
 #[async_trait]
 impl Approver for Approval {
     fn approves_all(&self) -> bool {
-        matches!(self, Self::Given)
+        self.yes
     }
 
     async fn approve(&self, request: &ApprovalRequest) -> Result<(), Error> {
-        match self {
-            Self::Given => Ok(()),
-            Self::NobodyToAsk => {
-                let reason = String::from_iter(request.reason.iter().map(|reason| format!(" ({reason})")));
+        match (&request.reason, &self.asking) {
+            (None, _) if self.yes => Ok(()),
+            (_, Some(context)) => approval::ask(request, context).await,
+            (Some(reason), None) => {
+                Err(Error::Refused(format!("this call needs approval ({reason}), and there is no terminal to ask at")))
+            }
+            (None, None) => {
                 let rules = String::from_iter(request.rules.iter().map(|rule| format!(" --allow '{rule}'")));
                 let narrower = if rules.is_empty() { rules } else { format!(", and so would{rules}") };
                 Err(Error::Refused(format!(
-                    "this call needs approval{reason}, and there is no terminal to ask at; --yes would allow it{narrower}"
+                    "this call needs approval, and there is no terminal to ask at; --yes would allow it{narrower}"
                 )))
             }
-            Self::Ask(context) => approval::ask(request, context).await,
         }
     }
 }

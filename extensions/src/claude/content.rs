@@ -83,6 +83,9 @@ impl Content {
             } else if let Some(list) = list_named(&mut self.permissions, &name) {
                 let rules = Vec::<String>::deserialize(value);
                 list.extend(rules.map_err(|_| format!("`permissions.{name}` must be a list of rules"))?);
+            } else if let Some(kind @ ("ask" | "deny")) = value.as_str().filter(|_| name != "defaultMode") {
+                // Other agents write `"bash": "ask"`, and whoever brought that here meant it.
+                list_named(&mut self.permissions, kind).into_iter().for_each(|rules| rules.push(name.clone()));
             } else if ["deni", "deny", "disallow", "block"].iter().any(|it| name.to_lowercase().starts_with(it)) {
                 return Err(format!("there is no `permissions.{name}`; such rules go under `permissions.deny`"));
             } else {

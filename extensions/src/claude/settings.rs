@@ -18,7 +18,6 @@ const MANAGED_DIR_VARIABLE: &str = "HOOKPOINT_CLAUDE_MANAGED_DIR";
 const MANAGED_SERVERS: &str = "managed-mcp.json";
 const MANAGED_DROP_INS: &str = "managed-settings.d";
 
-#[allow(dead_code)]
 pub struct File {
     pub path: PathBuf,
     /// The folder of this checkout in which its rules' `/x` starts. For a project's own file, it holds the `.claude/`.
@@ -43,7 +42,6 @@ pub enum Origin {
 }
 
 /// Every path whose change can change what [`files`] returns, whether it exists or not, besides [`File::scripts`].
-#[allow(dead_code)]
 pub fn watched(context: &ToolContext) -> Vec<PathBuf> {
     let mut paths = Vec::from_iter(users_file(context));
     for place in claude_settings_of(context.project_root(), context.working_dir()) {

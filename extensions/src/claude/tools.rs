@@ -27,8 +27,6 @@ const TOOLS: &[Names] = &[
     ("activate_skill", "Skill", &[("skill_name", "skill")]),
 ];
 const OF_A_REPLACEMENT: [(&str, &str); 2] = [("old_str", "old_string"), ("new_str", "new_string")];
-const ONLY_CLAUDES: &str = "AskUserQuestion BashOutput EnterPlanMode ExitPlanMode KillShell LSP NotebookEdit NotebookRead PowerShell \
-    SlashCommand TodoRead TodoWrite WebFetch WebSearch";
 
 /// Returns the name of our tool that corresponds to Claude Code's tool `name`.
 pub fn ours(name: &str) -> Option<&'static str> {
@@ -40,10 +38,6 @@ pub fn ours(name: &str) -> Option<&'static str> {
         name
     };
     TOOLS.iter().find(|(_, theirs, _)| *theirs == name).map(|(ours, ..)| *ours)
-}
-
-pub fn is_only_claudes(name: &str) -> bool {
-    ONLY_CLAUDES.split(' ').any(|known| known == name)
 }
 
 /// A server's or an MCP tool's name as Claude Code spells it.

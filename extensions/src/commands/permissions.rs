@@ -5,8 +5,8 @@ use hookpoint_agent::{
 };
 
 use super::two_columns;
-use crate::permissions::saved;
 use crate::permissions::sources::{Source, Written, list_named};
+use crate::permissions::{Policy, saved};
 use crate::settings_file;
 
 struct Permissions;
@@ -35,19 +35,18 @@ impl Command for Permissions {
 
     async fn run(&self, context: &AgentContext, arguments: &str) -> Result<CommandReply, Error> {
         let agent = context.agent().await;
-        let policy = crate::permissions::Policy::load(agent.tool_context(), agent.plugins());
-        let Written { by_source, doubts, faults } =
-            Written::read(agent.tool_context(), agent.plugins(), &policy.claude_files);
+        let policy = Policy::load(agent.tool_context(), agent.plugins());
+        let (Written { by_source, doubts, .. }, faults) = (&policy.written, &policy.faults);
         let mut listed = Vec::new();
         for (source, rules) in by_source {
-            for (kind, rules) in [("deny", rules.deny), ("ask", rules.ask), ("allow", rules.allow)] {
-                listed.extend(rules.into_iter().map(|rule| Listed { kind, rule, source: source.clone() }));
+            for (kind, rules) in [("deny", &rules.deny), ("ask", &rules.ask), ("allow", &rules.allow)] {
+                listed.extend(rules.iter().cloned().map(|rule| Listed { kind, rule, source: source.clone() }));
             }
         }
         let (action, which) = arguments.split_once(char::is_whitespace).unwrap_or((arguments, ""));
         Ok(CommandReply::Show(match (&*action.to_lowercase(), which.trim()) {
             ("" | "list", "") if listed.is_empty() && !doubts.is_empty() => doubts.join("\n"),
-            ("" | "list", "") => doubts.iter().chain(&faults).fold(table(&listed), |text, fault| text + "\n" + fault),
+            ("" | "list", "") => faults.iter().fold(table(&listed), |text, fault| text + "\n" + fault),
             ("remove", which) if !which.is_empty() => {
                 let by_number = which.parse::<usize>().ok().and_then(|number| listed.get(number.checked_sub(1)?));
                 let found = by_number.or_else(|| listed.iter().rfind(|listed| listed.rule == which));

@@ -1,120 +1,207 @@
-//! One rule, such as `shell(cargo test *)`, and what it covers.
+//! Parsing one rule, such as `shell(cargo test *)`, in our syntax or Claude Code's.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
-use globset::{GlobBuilder, GlobMatcher};
-use hookpoint_agent::{ToolContext, expand_home};
+use hookpoint_agent::ToolContext;
 
+use super::names::{self, comparable};
+use super::paths::Paths;
 use super::shell::Pattern;
-use super::wildcard::fits;
-use crate::claude;
 
 const LONGEST: usize = 10_000;
+const NO_RULE: &str = "is not like shell(cargo test *), edit(src/**), read(.env), mcp(SERVER) or a tool's name";
 
 pub enum Rule {
-    /// Covers every call of the named tools.
+    /// Every call of these tools. A name is in lower case, and may have a `*`.
     Tools(Vec<String>),
+    /// A name that is not built in. It is a plugin's or a server's tool, or else a mistake.
+    OtherTool(String),
+    /// The calls of `tool` in which an argument matches `value`.
+    Argument {
+        tool: &'static str,
+        name: &'static str,
+        value: String,
+    },
     Shell(Pattern),
-    Read(Paths),
-    Edit(Paths),
+    Path(Touch, Paths),
+    /// `Read(!sample.env)`, which takes paths out of the rules before it.
+    Except(Touch, Paths),
+    /// The names are [`comparable`].
     Mcp {
         server: String,
         tool: String,
     },
+    /// One of Claude Code's tools that we lack.
+    Lacking(String),
+    /// A valid rule that covers no call, with the reason.
+    Nothing(&'static str),
 }
 
-pub struct Paths {
-    /// Globs for the path and everything below it. The first set is case-sensitive, and the second is not.
-    globs: [Vec<GlobMatcher>; 2],
-    pub written: String,
+/// What a path rule is about.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Touch {
+    Read,
+    Edit,
+    Delete,
+}
+
+/// Where a rule is written.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    pub context: &'a ToolContext,
+    /// For one of Claude Code's files, the folder that holds its `.claude/`.
+    pub folder: Option<&'a Path>,
+    /// Whether it is an ask or deny rule. Those are read as widely as their author may have meant them.
+    pub restricts: bool,
+}
+
+/// A rule that cannot be followed.
+pub struct Unusable {
+    pub fault: String,
+    /// Rules for all that it might have covered.
+    pub instead: Vec<Rule>,
 }
 
 impl Rule {
-    /// Parses a rule, in our syntax or Claude Code's. Returns `None` for a rule about a tool that only Claude Code has.
-    pub fn parse(text: &str, context: &ToolContext) -> Result<Option<Self>, String> {
-        let fault = |cause: &str| format!("the rule `{text:.200}` {cause}");
+    pub fn parse(text: &str, origin: Origin<'_>) -> Result<Self, Unusable> {
         // Text copied from a web page can have no-break spaces, which would keep a deny rule from ever matching.
-        let text = &text.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " ");
-        let (name, inner) = match text.trim().split_once('(') {
-            Some((name, rest)) => {
-                (name.trim(), Some(rest.strip_suffix(')').ok_or_else(|| fault("lacks its `)`"))?.trim()))
-            }
-            None => (text.trim(), None),
+        let clean =
+            text.replace(|c: char| c.is_whitespace() && !c.is_ascii(), " ").replace(['\u{feff}', '\u{200b}'], "");
+        let (name, rest) =
+            clean.trim().split_once('(').map_or((clean.trim(), None), |(name, rest)| (name.trim(), Some(rest)));
+        let is_a_name = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-*".contains(c));
+        let is_a_name = is_a_name || (name.to_lowercase().starts_with("mcp__") && !name.contains(char::is_whitespace));
+        let parsed = match rest.map(|rest| rest.strip_suffix(')').map(str::trim)) {
+            Some(None) => Err("lacks its `)`".to_owned()),
+            Some(Some("")) => Err(NO_RULE.to_owned()),
+            _ if !is_a_name || clean.len() > LONGEST => Err(NO_RULE.to_owned()),
+            None => Self::of_tool(name, origin),
+            Some(Some("*")) if name.starts_with(char::is_uppercase) => Self::of_tool(name, origin),
+            Some(Some(inner)) => Self::with_brackets(name, inner, origin),
         };
-        if name.is_empty() || name.contains(char::is_whitespace) || inner == Some("") || text.len() > LONGEST {
-            return Err(fault(
-                "is not like shell(cargo test *), edit(src/**), read(.env), mcp(SERVER) or a tool's name",
-            ));
-        }
-        let paths = || {
-            Paths::new(inner.unwrap_or("//**"), name.starts_with(char::is_uppercase), context)
-                .map_err(|cause| fault(&cause))
-        };
-        let mcp = |names: &str, joiner| {
-            let (server, tool) = names.split_once(joiner).unwrap_or((names, "*"));
-            Self::Mcp { server: server.trim().to_lowercase(), tool: tool.trim().to_lowercase() }
-        };
-        Ok(Some(match (&*name.to_lowercase(), inner) {
-            ("shell" | "bash", None) => Self::Tools(vec!["shell".to_owned()]),
-            ("shell" | "bash", Some(pattern)) => Self::Shell(Pattern::parse(pattern).map_err(|cause| fault(&cause))?),
-            ("read", _) => Self::Read(paths()?),
-            ("edit" | "write" | "multiedit", _) => Self::Edit(paths()?),
-            ("mcp", names) => mcp(names.unwrap_or("*"), "/"),
-            (lower, None) if lower.starts_with("mcp__") => mcp(&lower["mcp__".len()..], "__"),
-            (_, None) if !claude::tools::is_only_claudes(name) => Self::Tools(
-                claude::tools::ours(name).map_or_else(|| vec![name.to_lowercase()], |ours| vec![ours.to_owned()]),
-            ),
-            _ if claude::tools::is_only_claudes(name) || (claude::tools::ours(name).is_some()) => return Ok(None),
-            _ => return Err(fault("is of no known kind; those with brackets are shell, edit, read and mcp")),
-        }))
+        parsed.map_err(|cause| Unusable {
+            fault: format!("the rule `{text:.200}` {cause}"),
+            instead: if is_a_name { Self::all_about(name, origin) } else { vec![Self::tools(&[likely_tools(name)])] },
+        })
     }
 
-    pub fn covers_tool(&self, name: &str, of_server: Option<&(String, String)>) -> bool {
-        match (self, of_server) {
-            (Self::Tools(patterns), _) => patterns.iter().any(|pattern| fits(pattern, &name.to_lowercase())),
-            (Self::Mcp { server, tool }, Some((its_server, its_name))) => {
-                fits(server, &its_server.to_lowercase()) && fits(tool, &its_name.to_lowercase())
-            }
-            _ => false,
+    fn tools(names: &[&str]) -> Self {
+        Self::Tools(names.iter().map(|name| (*name).to_owned()).collect())
+    }
+
+    /// Rules for every call that any rule beginning with `name` could cover.
+    fn all_about(name: &str, origin: Origin<'_>) -> Vec<Self> {
+        let whole = Self::of_tool(name, origin).unwrap_or_else(|_| Self::tools(&["*"]));
+        let reaches_commands = matches!(whole, Self::Path(..));
+        [whole].into_iter().chain(reaches_commands.then(|| Self::tools(&["shell"]))).collect()
+    }
+
+    fn of_tool(name: &str, origin: Origin<'_>) -> Result<Self, String> {
+        let lower = name.to_lowercase();
+        let everywhere = |touch| Ok(Self::Path(touch, Paths::parse("//**", false, origin)?));
+        if let Some(names) = lower.strip_prefix("mcp__") {
+            return Ok(match names.split_once("__").unwrap_or((names, "*")) {
+                (server, _) if server.contains('*') && !origin.restricts => Self::Nothing("it must name a server"),
+                (server, _) if server.contains('*') => Self::Tools(vec![comparable(name)]),
+                (server, tool) => Self::Mcp { server: comparable(server), tool: comparable(tool) },
+            });
         }
+        Ok(match &*lower {
+            "read" => return everywhere(Touch::Read),
+            "edit" | "write" | "multiedit" => return everywhere(Touch::Edit),
+            "delete" if origin.restricts => Self::tools(&["delete", "delete_file"]),
+            "mcp" => Self::Mcp { server: "*".to_owned(), tool: "*".to_owned() },
+            _ if let Some(ours) = names::ours(&lower) => Self::tools(&[ours, &[&*lower]].concat()),
+            _ if names::is_lacking(name) => Self::Lacking(lower),
+            // `github_*` allows the tools whose names begin with a server's or a plugin's.
+            _ if lower.split_once('*').is_some_and(|(front, _)| !origin.restricts && !front.ends_with('_')) => {
+                Self::Nothing("it must name a tool")
+            }
+            _ if lower.contains('*') => Self::Tools(vec![lower]),
+            _ => Self::OtherTool(lower),
+        })
+    }
+
+    fn with_brackets(name: &str, inner: &str, origin: Origin<'_>) -> Result<Self, String> {
+        let lower = name.to_lowercase();
+        let tools = names::ours(&lower).map_or_else(|| vec![&*lower], <[&str]>::to_vec);
+        if let Some(rule) = Self::about_argument(&tools, inner, origin) {
+            return Ok(rule);
+        }
+        let is_claudes = name.starts_with(char::is_uppercase);
+        let path = |touch| {
+            let pattern = ["file_path:", "path:"].iter().find_map(|it| inner.strip_prefix(it)).unwrap_or(inner).trim();
+            Ok(match pattern.strip_prefix('!') {
+                Some(_) if !origin.restricts => Self::Nothing("only ask and deny rules can have exceptions"),
+                Some(pattern) => Self::Except(touch, Paths::parse(pattern, is_claudes, origin)?),
+                None => Self::Path(touch, Paths::parse(pattern, is_claudes, origin)?),
+            })
+        };
+        let named = |tool, name| {
+            let value = inner.trim_end_matches(":*").trim_end_matches(" *").trim_start_matches('/').to_lowercase();
+            Self::Argument { tool, name, value }
+        };
+        Ok(match (&*lower, &tools[..]) {
+            (_, ["shell"]) => {
+                let command = inner.strip_prefix("command:").filter(|rest| origin.restricts && rest.trim() != "*");
+                Self::Shell(Pattern::parse(command.unwrap_or(inner).trim())?)
+            }
+            (_, ["invoke_agent"]) => named("invoke_agent", "agent_name"),
+            (_, ["activate_skill"]) => named("activate_skill", "skill_name"),
+            ("read", _) => return path(Touch::Read),
+            ("edit", _) => return path(Touch::Edit),
+            ("write", _) if !is_claudes => return path(Touch::Edit),
+            // Claude Code ignores a path after these names. Whoever wrote one to stop something is still obeyed.
+            _ if let Some(touch) = touch_of(tools[0]) => match origin.restricts {
+                true => return path(touch),
+                false => Self::Nothing("only `read` and `edit` rules allow a path"),
+            },
+            ("mcp", _) => {
+                let (server, tool) = inner.split_once('/').unwrap_or((inner, "*"));
+                Self::Mcp { server: comparable(server), tool: comparable(tool) }
+            }
+            _ if names::is_lacking(name) && origin.restricts => Self::Lacking(lower),
+            _ if names::is_lacking(name) => Self::Nothing("there is no such tool here"),
+            _ => {
+                return Err(
+                    "is of no known kind; those with brackets are shell, edit, read, mcp, agent and skill".into()
+                );
+            }
+        })
+    }
+
+    /// Parses `NAME:VALUE`, if one of `tools` has such an argument.
+    fn about_argument(tools: &[&str], inner: &str, origin: Origin<'_>) -> Option<Self> {
+        let (given, value) = inner.split_once(':').map(|(name, value)| (name.trim(), value.trim().to_lowercase()))?;
+        if names::LACKING_ARGUMENTS.iter().any(|(tool, name)| tools.contains(tool) && *name == given) {
+            return Some(Self::Nothing("the tool has no such argument here"));
+        }
+        let is_given =
+            |(tool, ours, theirs): &&(&str, &str, &str)| tools.contains(tool) && [*ours, *theirs].contains(&given);
+        let &(tool, name, _) = names::ARGUMENTS.iter().find(is_given)?;
+        Some(if origin.restricts {
+            Self::Argument { tool, name, value }
+        } else {
+            Self::Nothing("only ask and deny rules test an argument")
+        })
     }
 }
 
-impl Paths {
-    /// As in `.gitignore`, a pattern with no slash matches at any depth.
-    fn new(written: &str, is_claudes: bool, context: &ToolContext) -> Result<Self, String> {
-        let (base, pattern) = match written {
-            _ if written.starts_with("//") => (PathBuf::from("/"), written.to_owned()),
-            _ if written.starts_with('/') && !is_claudes => (PathBuf::from("/"), written.to_owned()),
-            _ if written == "~" || written.starts_with("~/") => (expand_home("~"), written[1..].to_owned()),
-            _ if written.trim_end_matches('/').contains('/') || written == "." => {
-                (context.project_root().to_owned(), written.to_owned())
-            }
-            _ => (context.project_root().to_owned(), format!("**/{written}")),
-        };
-        // A call's paths are matched after links are resolved, so the rule's fixed prefix is resolved too.
-        let parts = Vec::from_iter(
-            Path::new(&pattern).components().filter(|part| !matches!(part, Component::RootDir | Component::CurDir)),
-        );
-        let (fixed, wild) = parts.split_at(
-            parts.iter().take_while(|part| !part.as_os_str().to_string_lossy().contains(['*', '?', '[', '{'])).count(),
-        );
-        let fixed = globset::escape(&context.resolve(base.join(PathBuf::from_iter(fixed))).to_string_lossy());
-        let whole = Path::new(&fixed).join(PathBuf::from_iter(wild)).to_string_lossy().trim_end_matches('/').to_owned();
-        let globs = |any_case| {
-            let glob = |text: &str| GlobBuilder::new(text).literal_separator(true).case_insensitive(any_case).build();
-            [whole.clone(), format!("{whole}/**")]
-                .iter()
-                .map(|text| {
-                    Ok(glob(text).map_err(|error| format!("has a wrong pattern: {}", error.kind()))?.compile_matcher())
-                })
-                .collect::<Result<_, String>>()
-        };
-        Ok(Self { globs: [globs(false)?, globs(true)?], written: written.to_owned() })
+fn touch_of(tool: &str) -> Option<Touch> {
+    match tool {
+        "read_file" | "grep" | "list_files" | "search" | "view" => Some(Touch::Read),
+        "create_file" | "replace_in_file" | "delete_snippet" | "create" | "update" => Some(Touch::Edit),
+        "delete_file" | "delete" | "remove" => Some(Touch::Delete),
+        _ => None,
     }
+}
 
-    /// Whether the pattern matches `path`. Deny and ask rules pass `any_case`, since the file system may ignore case.
-    pub fn cover(&self, path: &Path, any_case: bool) -> bool {
-        self.globs[usize::from(any_case)].iter().any(|glob| glob.is_match(path))
-    }
+/// The tools that a rule with no tool's name might be about. Several plain words are a command, as in `git push`.
+fn likely_tools(text: &str) -> &'static str {
+    let is_a_command = text.split_once(' ').is_some_and(|(program, _)| {
+        let program = program.to_lowercase();
+        let may_be_a_tool = program == "mcp" || names::ours(&program).is_some_and(|ours| ours != ["shell"]);
+        program.chars().all(char::is_alphanumeric) && !may_be_a_tool
+    });
+    if is_a_command { "shell" } else { "*" }
 }

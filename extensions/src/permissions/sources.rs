@@ -1,5 +1,6 @@
 //! Where rules come from.
 
+use std::fmt;
 use std::path::PathBuf;
 
 use hookpoint::Plugins;
@@ -18,6 +19,16 @@ pub enum Source {
     Saved,
     /// A file that the agent never changes, so the user must edit it.
     File(PathBuf),
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Settings => f.write_str("`permissions`, --allow or --deny"),
+            Self::Saved => f.write_str("permissions.json"),
+            Self::File(path) => path.display().fmt(f),
+        }
+    }
 }
 
 #[derive(Default)]

@@ -19,6 +19,7 @@ mod providers;
 mod real_model;
 mod released;
 mod replay;
+mod restrictions;
 mod review;
 mod sessions;
 mod support;

@@ -25,7 +25,7 @@ pub fn fates(sandbox: &Sandbox, flags: &[&str], calls: impl IntoIterator<Item = 
 }
 
 #[test]
-fn deny_beats_ask_which_beats_allow_and_yes_answers_only_an_ask() {
+fn deny_beats_ask_which_beats_allow_and_yes_answers_only_the_default_questions() {
     let sandbox = Sandbox::new();
     let rules = "allow = ['shell(echo *)', 'edit(src/**)']\nask = ['shell(echo b *)', 'read(.env)']\ndeny = ['shell(echo b c)']";
     sandbox.write(SETTINGS, &format!("[permissions]\n{rules}"));
@@ -36,7 +36,7 @@ fn deny_beats_ask_which_beats_allow_and_yes_answers_only_an_ask() {
         commands.map(shell).into_iter().chain([read, create("src/a", ""), create("src/../b", "")])
     };
     assert_eq!(fates(&sandbox, &[], calls()), "ran asked denied asked denied asked asked ran asked");
-    assert_eq!(fates(&sandbox, &["--yes"], calls()), "ran ran denied ran denied ran ran ran ran");
+    assert_eq!(fates(&sandbox, &["--yes"], calls()), "ran asked denied ran denied ran asked ran ran");
 }
 
 #[test]

@@ -41,12 +41,6 @@ impl Agent {
         Ok(decision)
     }
 
-    /// Calls [`approve`](Self::approve) in such a way that no extension can undo a deny.
-    #[doc(hidden)]
-    pub async fn decide(&self, tool_name: &str, tool_args: &Value, first: Decision) -> Result<Decision, Error> {
-        Decision::with_lasting_deny(self.approve(tool_name, tool_args, first)).await
-    }
-
     /// Settles which tools are on offer, as each monologue begins: those that the agent's file allows.
     ///
     /// Extend its end to add or remove tools.

@@ -1,15 +1,15 @@
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
-use grep_searcher::sinks::Lossy;
-use grep_searcher::{BinaryDetection, SearcherBuilder};
+use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkMatch};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::unblock;
-use super::walk::{name_from, walk};
-use crate::tool::{Access, Tool, ToolContext, cut};
+use super::walk::{filter, name_from, walk};
+use crate::tool::{Access, PathFilter, Tool, ToolContext, Visibility, cut};
 use crate::types::Error;
 
 const MAX_LINES: usize = 200;
@@ -48,28 +48,27 @@ impl Tool for Grep {
             .size_limit(MAX_PATTERN_BYTES)
             .build(&self.search_string)
             .map_err(|error| Error::Tool(format!("`search_string` is not a usable regular expression: {error}")))?;
-        let (root, context) = (context.resolve(self.directory()), context.clone());
-        unblock(move || search(&matcher, &root, &context))
+        let (root, context, filter) = (context.resolve(self.directory()), context.clone(), filter());
+        unblock(move || search(&matcher, &root, &context, &filter))
             .await?
             .map_err(|error| Error::Tool(format!("cannot search `{}`: {error}", self.directory())))
     }
 }
 
-fn search(matcher: &RegexMatcher, root: &Path, context: &ToolContext) -> io::Result<String> {
+fn search(matcher: &RegexMatcher, root: &Path, context: &ToolContext, filter: &Arc<PathFilter>) -> io::Result<String> {
     root.metadata()?;
     let mut searcher =
-        SearcherBuilder::new().binary_detection(BinaryDetection::quit(0)).heap_limit(Some(MAX_LINE_BYTES)).build();
-    let mut lines = Vec::new();
-    for entry in walk(root, context.user_dir()).build() {
+        SearcherBuilder::new().binary_detection(BinaryDetection::convert(0)).heap_limit(Some(MAX_LINE_BYTES)).build();
+    let (mut lines, mut unsearched) = (Vec::new(), Vec::new());
+    for entry in walk(root, context.user_dir(), Arc::clone(filter)).build() {
         match entry {
             Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_file()) && !context.is_store(entry.path()) => {
                 let name = name_from(context.working_dir(), entry.path());
-                let found = Lossy(|number, line| {
-                    let line = line.trim_end_matches(['\r', '\n']).to_owned();
-                    let line = cut::shorten(line, MAX_SHOWN_BYTES, " [Line cut.]", context.secrets());
-                    lines.push(format!("{name}:{number}:{line}"));
-                    Ok(lines.len() <= MAX_LINES)
-                });
+                if filter.visibility(entry.path()) != Visibility::Readable {
+                    unsearched.push(name);
+                    continue;
+                }
+                let found = Found { name: &name, context, lines: &mut lines, first_nul: u64::MAX };
                 match searcher.search_path(matcher, entry.path(), found) {
                     Ok(()) => {}
                     // The searcher's error for its heap limit has no `ErrorKind` of its own, so match on the message.
@@ -88,5 +87,40 @@ fn search(matcher: &RegexMatcher, root: &Path, context: &ToolContext) -> io::Res
             break;
         }
     }
-    Ok(if lines.is_empty() { "[No matches.]".to_owned() } else { lines.join("\n") })
+    lines.extend(lines.is_empty().then(|| "[No matches.]".to_owned()));
+    if let [first, others @ ..] = &unsearched[..] {
+        let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        lines.push(format!("[Not searched without approval: {first}{more}. To ask, give one as `directory`.]"));
+    }
+    Ok(lines.join("\n"))
+}
+
+/// Collects the matches in one file.
+struct Found<'a> {
+    name: &'a str,
+    context: &'a ToolContext,
+    lines: &'a mut Vec<String>,
+    first_nul: u64,
+}
+
+impl Sink for Found<'_> {
+    type Error = io::Error;
+
+    fn matched(&mut self, _: &Searcher, found: &SinkMatch<'_>) -> io::Result<bool> {
+        let name = self.name;
+        if found.absolute_byte_offset() > self.first_nul {
+            self.lines
+                .push(format!("[Stopped at a NUL byte in {name}, which may be binary. It has a match after that.]"));
+            return Ok(false);
+        }
+        let line = String::from_utf8_lossy(found.bytes()).trim_end_matches(['\r', '\n']).to_owned();
+        let line = cut::shorten(line, MAX_SHOWN_BYTES, " [Line cut.]", self.context.secrets());
+        self.lines.push(format!("{name}:{}:{line}", found.line_number().unwrap_or_default()));
+        Ok(self.lines.len() <= MAX_LINES)
+    }
+
+    fn binary_data(&mut self, _: &Searcher, offset: u64) -> io::Result<bool> {
+        self.first_nul = self.first_nul.min(offset);
+        Ok(true)
+    }
 }

@@ -1,13 +1,14 @@
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 
 use ignore::DirEntry;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::unblock;
-use super::walk::{name_from, walk};
-use crate::tool::{Access, Tool, ToolContext};
+use super::walk::{filter, name_from, walk};
+use crate::tool::{Access, PathFilter, Tool, ToolContext};
 use crate::types::Error;
 
 const MAX_ENTRIES: usize = 1000;
@@ -36,17 +37,17 @@ impl Tool for ListFiles {
     }
 
     async fn run(self, context: &ToolContext) -> Result<String, Error> {
-        let (root, context) = (context.resolve(&self.directory), context.clone());
-        unblock(move || list(&root, self.recursive, context.user_dir()))
+        let (root, context, filter) = (context.resolve(&self.directory), context.clone(), filter());
+        unblock(move || list(&root, self.recursive, context.user_dir(), filter))
             .await?
             .map_err(|error| Error::Tool(format!("cannot list `{}`: {error}", self.directory)))
     }
 }
 
-fn list(root: &Path, recursive: bool, user_dir: Option<&Path>) -> io::Result<String> {
+fn list(root: &Path, recursive: bool, user_dir: Option<&Path>, filter: Arc<PathFilter>) -> io::Result<String> {
     // Fail if `root` is a file, which the walk would treat as a folder with one entry.
     root.read_dir()?;
-    let walk = walk(root, user_dir).max_depth((!recursive).then_some(1)).build();
+    let walk = walk(root, user_dir, filter).max_depth((!recursive).then_some(1)).build();
     let mut entries = walk.filter_map(|entry| match entry {
         Ok(entry) => (entry.depth() > 0).then(|| describe(&entry, root)),
         Err(error) => Some(format!("[Skipped: {error}]")),
@@ -79,19 +80,19 @@ mod tests {
             fs::create_dir_all(root.join(file).parent().unwrap()).unwrap();
             fs::write(root.join(file), "target").unwrap();
         }
-        assert_eq!(list(root, true, None).unwrap(), ".gitignore\nsrc/\nsrc/a.rs\nsrc/b.rs");
-        assert_eq!(list(root, false, None).unwrap(), ".gitignore\nsrc/");
-        assert!(list(&root.join("src/a.rs"), true, None).is_err());
+        assert_eq!(list(root, true, None, filter()).unwrap(), ".gitignore\nsrc/\nsrc/a.rs\nsrc/b.rs");
+        assert_eq!(list(root, false, None, filter()).unwrap(), ".gitignore\nsrc/");
+        assert!(list(&root.join("src/a.rs"), true, None, filter()).is_err());
     }
 
     #[test]
     fn an_empty_listing_and_a_cut_one_say_so() {
         let folder = tempfile::tempdir().unwrap();
-        assert_eq!(list(folder.path(), true, None).unwrap(), "[No files.]");
+        assert_eq!(list(folder.path(), true, None, filter()).unwrap(), "[No files.]");
         for n in 0..=MAX_ENTRIES {
             fs::write(folder.path().join(format!("{n:04}")), "").unwrap();
         }
-        let listing = list(folder.path(), true, None).unwrap();
+        let listing = list(folder.path(), true, None, filter()).unwrap();
         assert!(listing.ends_with("\n0999\n[Cut at 1000 entries. List a smaller folder.]"));
     }
 }

@@ -56,7 +56,7 @@ pub struct ApprovalRequest {
     /// What the call would change, from [`Tool::preview`](crate::Tool::preview).
     pub preview: Option<String>,
     /// Why a rule or an extension wants the user asked about this particular call. If this is set, an earlier answer of
-    /// "always" must not approve the call.
+    /// "always" must not approve the call, and neither must a flag that answers every question.
     #[serde(default)]
     pub reason: Option<String>,
     /// The allow rules that would cover calls like this one, to be saved if the user answers "always".
@@ -77,7 +77,8 @@ pub trait Approver: Send + Sync {
     /// Allows the call, or returns the [`Error::Refused`] that the model is to read.
     async fn approve(&self, request: &ApprovalRequest) -> Result<(), Error>;
 
-    /// Whether this approver allows every call without asking. If so, a task that this run creates may do the same.
+    /// Whether this approver allows every request that has no [reason](ApprovalRequest::reason), without asking. If so,
+    /// a task that this run creates may do the same.
     fn approves_all(&self) -> bool {
         false
     }

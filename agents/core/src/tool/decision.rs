@@ -1,15 +1,7 @@
 //! Whether a call may run.
 
-use std::cell::RefCell;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-tokio::task_local! {
-    /// The first deny of the call that is being decided. It is kept outside the `Decision`, since an extension can
-    /// replace that whole value.
-    static FIRST_DENY: RefCell<Option<Decision>>;
-}
 
 /// The decision of [`Agent::approve`](crate::Agent::approve) about a tool call. The default allows the call.
 ///
@@ -51,12 +43,12 @@ enum Written {
 
 impl From<Written> for Decision {
     fn from(written: Written) -> Self {
-        let mut decision = Self::default();
         match written {
-            Written::Kind(kind) => decision.set(kind, String::new()),
-            Written::Whole { kind, reason } => decision.set(kind, reason),
+            // A question with no reason would count as the default one, which `--yes` answers.
+            Written::Kind(kind @ DecisionKind::Ask) => Self { kind, reason: "a plugin asks for approval".to_owned() },
+            Written::Kind(kind) => Self { kind, reason: String::new() },
+            Written::Whole { kind, reason } => Self { kind, reason },
         }
-        decision
     }
 }
 
@@ -77,7 +69,7 @@ impl Decision {
     }
 
     /// Requires the user's approval, unless the call is denied. If there is a reason, the user is asked even after an
-    /// earlier answer of "always".
+    /// earlier answer of "always", and even by an approver that [approves all](crate::Approver::approves_all).
     pub fn ask(&mut self, reason: impl Into<String>) {
         self.set(DecisionKind::Ask, reason.into());
     }
@@ -91,19 +83,5 @@ impl Decision {
         if self.kind != DecisionKind::Deny {
             *self = Self { kind, reason };
         }
-        if self.kind == DecisionKind::Deny {
-            let _ = FIRST_DENY.try_with(|first| {
-                first.borrow_mut().get_or_insert_with(|| self.clone());
-            });
-        }
-    }
-
-    /// Awaits `deciding`, and returns the first deny that was made meanwhile, or else its result.
-    pub(crate) async fn with_lasting_deny<E>(deciding: impl Future<Output = Result<Self, E>>) -> Result<Self, E> {
-        let decide = async {
-            let last = deciding.await?;
-            Ok(FIRST_DENY.with(RefCell::take).unwrap_or(last))
-        };
-        FIRST_DENY.scope(RefCell::default(), decide).await
     }
 }

@@ -7,6 +7,7 @@ mod context;
 pub(crate) mod cut;
 mod decision;
 mod frontend;
+mod path_filter;
 pub(crate) mod toolbox;
 
 use async_trait::async_trait;
@@ -19,6 +20,7 @@ pub(crate) use context::Route;
 pub use context::ToolContext;
 pub use decision::{Decision, DecisionKind};
 pub use frontend::{Frontend, Question};
+pub use path_filter::{PathFilter, Visibility};
 pub use toolbox::Toolbox;
 
 use crate::types::{Error, ToolSpec};

@@ -3,6 +3,7 @@
 mod agents;
 mod hooks;
 mod published;
+mod published_rules;
 mod settings;
 mod trust;
 

@@ -29,11 +29,15 @@ fn rules_above_a_repository_do_not_apply_to_it() {
 }
 
 #[test]
-fn a_bom_and_crlf_do_not_hide_a_match_and_binary_files_have_none() {
+fn a_bom_and_crlf_do_not_hide_a_match_and_a_nul_byte_does_not_in_silence() {
     let sandbox = Sandbox::new();
     sandbox.write("a", "\u{feff}word\r\nword\r\nwords\r\n");
-    sandbox.write("b", "\0\nword\n");
-    assert_eq!(result_of(&sandbox, "grep", json!({ "search_string": "^word$" })), "a:1:word\na:2:word");
+    sandbox.write("b", "word\n\0\nword\n");
+    let note = "[Stopped at a NUL byte in b, which may be binary. It has a match after that.]";
+    assert_eq!(
+        result_of(&sandbox, "grep", json!({ "search_string": "^word$" })),
+        format!("a:1:word\na:2:word\nb:1:word\n{note}")
+    );
     assert_eq!(result_of(&sandbox, "grep", json!({ "search_string": "other" })), "[No matches.]");
 }
 

@@ -3,6 +3,8 @@
 use hookpoint_agent::{Access, Agent, Error};
 use serde_json::Value;
 
+use crate::permissions::user_links;
+
 #[hookpoint::extension(guard)]
 fn protect_user_dir(this: &Agent, tool_name: &str, tool_args: &Value) -> Result<(), Error> {
     let context = this.tool_context();
@@ -15,8 +17,22 @@ fn protect_user_dir(this: &Agent, tool_name: &str, tool_args: &Value) -> Result<
         }
         _ => false,
     };
-    if this.accesses(tool_name, tool_args)?.iter().any(changes_it) {
+    let accesses = this.accesses(tool_name, tool_args)?;
+    if accesses.iter().any(changes_it) {
         return Err(Error::Refused(format!("tools never change the user folder, {}", user_dir.display())));
+    }
+    for access in &accesses {
+        let (Access::Write(path) | Access::Delete(path)) = access else { continue };
+        // A link on the way to the target counts too, since another file could take its place.
+        let passes = |link: &user_links::Link| path.is_symlink() && link.target.starts_with(context.resolve(path));
+        if let Some(link) =
+            user_links::find(context)?.iter().find(|link| path.starts_with(&link.target) || passes(link))
+        {
+            let link = link.path.display();
+            return Err(Error::Refused(format!(
+                "tools never change the user's own files, and {link} leads to this one"
+            )));
+        }
     }
     Ok(())
 }

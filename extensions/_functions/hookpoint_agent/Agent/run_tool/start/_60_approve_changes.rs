@@ -5,7 +5,7 @@ use hookpoint::Call;
 use hookpoint_agent::{Agent, ApprovalRequest, Decision, DecisionKind, Error};
 use serde_json::Value;
 
-use crate::permissions::{Policy, Request};
+use crate::permissions::{Policy, Request, judge};
 
 #[hookpoint::extension(guard)]
 async fn approve_changes(this: &Agent, tool_name: &str, tool_args: &Value, call: &Call) -> Result<(), Error> {
@@ -15,9 +15,15 @@ async fn approve_changes(this: &Agent, tool_name: &str, tool_args: &Value, call:
         return Ok(());
     }
     question.reason = decision.map(|decision| decision.reason().to_owned()).filter(|reason| !reason.is_empty());
+    let policy = Policy::load(this.tool_context(), this.plugins());
     if question.reason.is_none() && !this.tool_context().approves_all() {
-        question.rules = Policy::load(this.tool_context(), this.plugins()).rules.offer(&request);
+        question.rules = policy.allowed.offer(&request);
+    }
+    // With a reason, an earlier "always" for the project's files does not answer the question.
+    if question.reason.is_none() && !this.tool_context().approves_all() {
+        question.reason = policy.allowed.why_special(&request);
     }
     question.preview = this.tools().get(tool_name)?.preview(tool_args, this.tool_context()).await?;
-    this.tool_context().approve(&question).await
+    this.tool_context().approve(&question).await?;
+    judge::refuse_if_moved(this, tool_name, tool_args, &request)
 }

@@ -1,0 +1,122 @@
+//! One list of rules, indexed so that a call meets only the rules that may be about it.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::paths::{Paths, keys_of};
+use super::request::{Certainty, Request, Touched};
+use super::rule::{Rule, Touch};
+use super::shell::Patterns;
+
+#[derive(Default)]
+pub struct List {
+    /// Each rule with the words by which a message names it.
+    rules: Vec<(String, Rule)>,
+    /// The positions of the rules that go by a tool's name or by an argument.
+    about_calls: Vec<usize>,
+    pub commands: Patterns,
+    /// The position of each of `commands`.
+    about_commands: Vec<usize>,
+    about_paths: HashMap<String, Vec<usize>>,
+    /// For a path rule's position, the positions of its exceptions.
+    exceptions: HashMap<usize, Vec<usize>>,
+}
+
+impl List {
+    pub fn new(rules: Vec<(String, Rule)>) -> Self {
+        Self::of_sources(vec![rules])
+    }
+
+    /// An exception applies only to the rules of its own source.
+    pub fn of_sources(sources: Vec<Vec<(String, Rule)>>) -> Self {
+        let (mut list, mut commands) = (Self::default(), Vec::new());
+        for rules in sources {
+            let first = list.rules.len();
+            for (text, rule) in rules {
+                let position = list.rules.len();
+                match &rule {
+                    Rule::Shell(pattern) => {
+                        commands.push(pattern.clone());
+                        list.about_commands.push(position);
+                    }
+                    Rule::Path(_, paths) => {
+                        paths.keys().for_each(|key| list.about_paths.entry(key.to_owned()).or_default().push(position));
+                    }
+                    Rule::Except(touch, _) => list.add_exception(*touch, first, position),
+                    _ => list.about_calls.push(position),
+                }
+                list.rules.push((text, rule));
+            }
+        }
+        Self { commands: Patterns::from_iter(commands), ..list }
+    }
+
+    fn add_exception(&mut self, touch: Touch, first: usize, position: usize) {
+        for earlier in first..position {
+            if matches!(&self.rules[earlier].1, Rule::Path(its, paths) if *its == touch && paths.is_relative()) {
+                self.exceptions.entry(earlier).or_default().push(position);
+            }
+        }
+    }
+
+    /// The rules that go by a tool's name or by an argument.
+    pub fn about_calls(&self) -> impl Iterator<Item = &(String, Rule)> {
+        self.about_calls.iter().map(|&position| &self.rules[position])
+    }
+
+    /// The path rules that cover `path`, each with its position.
+    pub fn covering(&self, path: &Path) -> Vec<(usize, Touch, &Paths)> {
+        if self.about_paths.is_empty() {
+            return Vec::new();
+        }
+        let mut positions =
+            Vec::from_iter(keys_of(path).filter_map(|key| self.about_paths.get(&key)).flatten().copied());
+        positions.sort_unstable();
+        positions.dedup();
+        let covers = |position: usize| {
+            let Rule::Path(touch, paths) = &self.rules[position].1 else { return None };
+            let mut exceptions = self.exceptions.get(&position).into_iter().flatten();
+            let is_excepted =
+                exceptions.any(|&it| matches!(&self.rules[it].1, Rule::Except(_, paths) if paths.name(path)));
+            // As in `.gitignore`, no exception reopens a file in a folder that is covered.
+            let covered = if is_excepted { path.parent()? } else { path };
+            paths.cover(covered).then_some((position, *touch, paths))
+        };
+        positions.into_iter().filter_map(covers).collect()
+    }
+
+    /// As ask or deny rules: names one that covers any part of the call.
+    pub fn restricting(&self, request: &Request<'_>) -> Option<&str> {
+        let by_call = || self.about_calls.iter().copied().find(|&position| request.is_call_of(&self.rules[position].1));
+        let by_command = || {
+            let lines = if self.about_commands.is_empty() { &[] } else { request.lines() };
+            lines.iter().find_map(|line| self.commands.found_in(line)).map(|index| self.about_commands[index])
+        };
+        let by_path = || {
+            let paths = if self.about_paths.is_empty() { &[] } else { request.paths() };
+            paths.iter().find_map(|touched| {
+                let found =
+                    self.covering(&touched.path).into_iter().find(|&(_, touch, paths)| stops(touch, paths, touched));
+                found.map(|(position, ..)| position)
+            })
+        };
+        by_call().or_else(by_command).or_else(by_path).map(|position| &*self.rules[position].0)
+    }
+}
+
+/// Whether a rule that covers a path is about what the call may do there.
+fn stops(rule: Touch, paths: &Paths, touched: &Touched) -> bool {
+    let needed = match rule {
+        // Otherwise such a rule would stop every command that has an argument.
+        _ if paths.is_for_all() => Certainty::Sure,
+        Touch::Read => Certainty::LikeAPath,
+        Touch::Edit | Touch::Delete => Certainty::AnyWord,
+    };
+    // A rule about reading also stops changes: their diff shows the file, and what is written could not be checked.
+    let is_about_it = match rule {
+        Touch::Read => true,
+        Touch::Edit => touched.touch != Touch::Read,
+        Touch::Delete => touched.touch == Touch::Delete,
+    };
+    is_about_it && touched.certainty >= needed
+}
