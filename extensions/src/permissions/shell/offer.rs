@@ -1,6 +1,6 @@
 //! Choosing the rules to save when the user answers "always" for a shell command.
 
-use super::syntax;
+use super::allowance::{PlainCommand, Spelling};
 
 const MOST_RULES: usize = 5;
 /// Programs whose second word says what they do.
@@ -39,36 +39,33 @@ const TOO_WIDE: &[&str] = &["add", "config", "dlx", "eval", "exec", "install", "
 /// The git subcommands that cannot discard work, whatever their arguments.
 const OF_GIT: &[&str] = &["add", "blame", "commit", "diff", "fetch", "grep", "log", "ls-files", "show", "status"];
 
-/// Returns a rule for each command in `line` that `is_allowed` does not accept.
-/// The list is empty if rules cannot cover the whole line.
-pub fn rules_for(line: &str, is_allowed: impl Fn(&[String]) -> bool) -> Vec<String> {
-    let commands = syntax::plain_commands(line).unwrap_or_default();
-    let rules = commands.iter().filter(|words| !is_allowed(words)).map(|words| pattern(syntax::unwrapped(words)));
-    let mut rules = Vec::from_iter(
-        rules.collect::<Option<Vec<_>>>().into_iter().flatten().map(|pattern| format!("shell({pattern})")),
-    );
+/// Returns a rule for each of the commands. The list is empty if rules cannot cover them all.
+pub fn rules_for<'a>(commands: impl Iterator<Item = &'a PlainCommand<'a>>) -> Vec<String> {
+    let patterns: Option<Vec<_>> = commands.map(pattern).collect();
+    let mut rules = Vec::from_iter(patterns.into_iter().flatten().map(|pattern| format!("shell({pattern})")));
     rules.dedup();
     if rules.len() > MOST_RULES { Vec::new() } else { rules }
 }
 
-fn pattern(words: &[String]) -> Option<String> {
-    let length = telling_words(words).filter(|_| !syntax::can_escape(words));
-    let quoted = shlex::try_join(words[..length.unwrap_or(words.len())].iter().map(String::as_str)).ok()?;
+fn pattern(command: &PlainCommand<'_>) -> Option<String> {
+    let (words, spelling) = command.untimed();
+    let length = telling_words(words).filter(|length| matches!(spelling, Spelling::First(count) if count <= *length));
+    let quoted = shlex::try_join(words[..length.unwrap_or(words.len())].iter().copied()).ok()?;
     (!quoted.contains(['*', '\n'])).then(|| if length.is_some() { quoted + " *" } else { quoted })
 }
 
 /// Returns how many leading words decide what a command does, so that a wildcard can stand for the rest.
 /// `None` if every word matters.
-fn telling_words(words: &[String]) -> Option<usize> {
-    let is_word = |word: &&String| word.starts_with(|c: char| c.is_ascii_alphabetic());
+fn telling_words(words: &[&str]) -> Option<usize> {
+    let is_word = |word: &&&str| word.starts_with(|c: char| c.is_ascii_alphabetic());
     let begins_with = |pairs: &[[&str; 2]]| words.get(..2).is_some_and(|front| pairs.iter().any(|pair| pair == front));
-    match words.first()?.as_str() {
+    match *words.first()? {
         _ if begins_with(OF_ENVIRONMENTS) => telling_words(&words[2..]).map(|length| length + 2),
-        _ if begins_with(RUNNERS) => words.get(2).filter(is_word).filter(|module| *module != "pip").map(|_| 3),
+        _ if begins_with(RUNNERS) => words.get(2).filter(is_word).filter(|module| **module != "pip").map(|_| 3),
         "npx" => telling_words(&words[1..]).map(|length| length + 1),
-        "git" => words.get(1).filter(|it| OF_GIT.contains(&&***it)).map(|_| 2),
+        "git" => words.get(1).filter(|it| OF_GIT.contains(it)).map(|_| 2),
         program if WITH_SUBCOMMANDS.contains(&program) => {
-            words.get(1).filter(is_word).filter(|it| !TOO_WIDE.contains(&&***it)).map(|_| 2)
+            words.get(1).filter(is_word).filter(|it| !TOO_WIDE.contains(it)).map(|_| 2)
         }
         program => WITH_ANY_ARGUMENTS.contains(&program).then_some(1),
     }

@@ -1,31 +1,5 @@
 use super::*;
 
-const ROOT: &str = "/project";
-
-struct Project {
-    allow: Patterns,
-    deny: Patterns,
-}
-
-impl Project {
-    fn with(allow: &[&str], deny: &[&str]) -> Self {
-        let pattern = |rule: &&str| Pattern::parse(&rule[rule.find('(').unwrap() + 1..rule.len() - 1]).unwrap();
-        Self { allow: allow.iter().map(pattern).collect(), deny: deny.iter().map(pattern).collect() }
-    }
-
-    fn allows(&self, line: &str) -> bool {
-        self.allow.allow(&Line::parse(line, ROOT.as_ref()), ROOT.as_ref())
-    }
-
-    fn denies(&self, line: &str) -> bool {
-        self.deny.found_in(&Line::parse(line, ROOT.as_ref())).is_some()
-    }
-
-    fn offer(&self, line: &str) -> Vec<String> {
-        self.allow.offer(&Line::parse(line, ROOT.as_ref()), ROOT.as_ref())
-    }
-}
-
 #[test]
 fn a_line_is_allowed_if_every_command_in_it_is() {
     let project = Project::with(
@@ -170,55 +144,6 @@ fn no_reported_bypass_gets_past_an_allow_rule() {
 }
 
 #[test]
-fn a_deny_rule_matches_anywhere_in_a_line() {
-    let project = Project::with(&[], &["shell(git push *)"]);
-    let (many, huge, nested) = (
-        "true && ".repeat(500) + "git push",
-        "true; ".repeat(200_000) + "git push",
-        "$(".repeat(5_000) + "git push" + &")".repeat(5_000),
-    );
-    for line in [
-        "git push",
-        "ls; git push origin",
-        "ls\ngit push",
-        "A=b git push",
-        "(git push)",
-        "echo $(git push)",
-        "echo \"`git push`\"",
-        "[[ $(git push) ]]",
-        "if true; then git push; fi",
-        "f() { git push; }; f",
-        "/usr/bin/git push",
-        "g\\it 'pu'sh",
-        "git pu\\\nsh",
-        "git -C a --no-pager push",
-        "git${IFS}push",
-        "{git,push}",
-        "$'git' push",
-        "sudo -u a env B=c timeout 5 git push",
-        "echo a | xargs git push",
-        "bash -lc 'cd a && git push'",
-        "eval \"sh -c 'git push'\"",
-        "echo git push | sh",
-        "bash <<E\ngit push\nE",
-        "git push 'a",
-        "ls )); git push",
-        "git >a push",
-        "true && git 2>&1 >a push",
-        "git <<<a push",
-        "git <<E push\nE",
-        &many,
-        &huge,
-        &nested,
-    ] {
-        assert!(project.denies(line), "{line:.80}");
-    }
-    for line in ["git pushd", "git log --grep push", "echo git push", "git commit -m 'git push later'"] {
-        assert!(!project.denies(line), "{line}");
-    }
-}
-
-#[test]
 fn always_offers_rules_that_cover_the_line_and_little_else() {
     let project = Project::with(&["shell(git status)"], &[]);
     for (line, offered) in [
@@ -235,5 +160,127 @@ fn always_offers_rules_that_cover_the_line_and_little_else() {
         assert_eq!(project.offer(line), offered, "{line}");
         let later = Project::with(&[offered, &["shell(git status)"]].concat(), &[]);
         assert_eq!(later.allows(line), !offered.is_empty(), "{line}");
+    }
+}
+
+#[test]
+fn a_wildcard_allows_only_the_uses_of_git_that_are_known_to_run_nothing() {
+    let project = Project::with(&["shell(git *)"], &[]);
+    for line in [
+        "git status",
+        "git --no-pager log --oneline -5",
+        "git -C sub diff HEAD~1",
+        "git commit -am 'rebase -x'",
+        "git rebase main",
+        "git push -u origin main",
+        "git bisect good",
+        "git submodule update --init",
+        "git remote -v",
+        "git config --get user.name",
+        "git config user.name",
+    ] {
+        assert!(project.allows(line), "{line}");
+    }
+    for line in [
+        "git rebase -x make",
+        "git rebase -ixmake main",
+        "git rebase --exe=make",
+        "git bisect run make",
+        "git submodule foreach make",
+        "git submodule --quiet foreach make",
+        "git difftool -x make",
+        "git mergetool",
+        "git filter-branch --tree-filter make",
+        "git config core.pager make",
+        "git config --global alias.a '!make'",
+        "git config set core.pager make",
+        "git config -e",
+        "git some-alias",
+        "git -c core.pager=make log",
+        "git --no-pager -c core.pager=make log",
+        "git --config-env=core.pager=A log",
+        "git --exec-path=. status",
+        "git -p log",
+        "git clone -u make a",
+        "git clone -c core.fsmonitor=make a",
+        "git init --template=a",
+        "git fetch 'ext::make a'",
+        "git remote add a b",
+        "git grep -Omake a",
+        "git merge -s mine a",
+        "git hook run pre-commit",
+        "git -C .. status",
+        "git -C sub -C ../.. status",
+        "git -C /etc status",
+        "git -C ~ status",
+        "git --git-dir=/other/.git status",
+        "git --git-dir written-by-the-model status",
+        "timeout 5 git rebase -x make",
+    ] {
+        assert!(!project.allows(line), "{line}");
+    }
+}
+
+#[test]
+fn a_rule_allows_what_it_spells_out() {
+    for (rule, allowed, not_allowed) in [
+        ("Bash(bash tools/note.sh show:*)", "bash tools/note.sh show 1", "bash tools/note.sh drop"),
+        ("shell(sh -e a.sh *)", "sh -e a.sh -c b", "sh -e b.sh"),
+        ("shell(git lfs *)", "git lfs pull", "git -c a=b lfs pull"),
+        ("shell(git config user.name *)", "git config user.name A", "git config user.name A --file b"),
+        ("shell(git -C /other status *)", "git -C /other status -s", "git -C /other log"),
+        ("shell(sudo git *)", "sudo git status", "sudo git rebase -x make"),
+        ("shell(CI=1 npm test *)", "CI=1 npm test a", "CI=2 npm test a"),
+        ("shell(timeout 5 make *)", "timeout 5 make a", "timeout 5 rm a"),
+        ("shell(* --version)", "node --version", "PATH=. node --version"),
+        ("Bash(dd if=:*)", "dd if=a", "dd of=a"),
+    ] {
+        let project = Project::with(&[rule], &[]);
+        assert!(project.allows(allowed) && !project.allows(not_allowed), "{rule}");
+        assert_eq!(project.allow.patterns[0].why_it_allows_nothing(), None, "{rule}");
+    }
+}
+
+#[test]
+fn a_pattern_that_can_allow_nothing_says_why() {
+    let why = |pattern| Pattern::parse(pattern).unwrap().why_it_allows_nothing();
+    for pattern in
+        ["a | b", "a&&b", "a > b", "echo $A", "bash:*", "bash -c *", "xargs *", "sudo *", "A=* b", "git difftool *"]
+    {
+        assert!(why(pattern).is_some(), "{pattern}");
+    }
+    for pattern in ["*", "git *", "git config *", "sed *", "find *", "echo 'a | $b'", "bash -c 'a; b'", "env"] {
+        assert_eq!(why(pattern), None, "{pattern}");
+    }
+}
+
+#[test]
+fn no_rule_allows_leaving_the_project() {
+    let folder = tempfile::tempdir().unwrap();
+    let root = folder.path().join("project");
+    std::fs::create_dir_all(root.join("sub")).unwrap();
+    std::os::unix::fs::symlink(folder.path(), root.join("link")).unwrap();
+    let project = Project::with(&["shell(cd *)", "shell(pushd *)", "shell(ls *)", "shell(true)"], &[]);
+    for line in ["cd sub && ls", "cd sub; ls", "cd sub && ls && cd .. && ls", &format!("cd {} && ls", root.display())] {
+        assert!(project.allow.allow(&Line::parse(line, &root), &root), "{line}");
+    }
+    for line in [
+        "cd .. && ls",
+        "cd /etc; ls",
+        "cd; ls",
+        "cd ~ && ls",
+        "cd ~root && ls",
+        "cd - && ls",
+        "cd -P link && ls",
+        "cd sub/../.. && ls",
+        "cd missing; cd ..; ls",
+        "true || cd sub && cd .. && ls",
+        "ls | cd sub && cd .. && ls",
+        "time cd .. && ls",
+        "pushd .. && ls",
+    ] {
+        let parsed = Line::parse(line, &root);
+        assert!(!project.allow.allow(&parsed, &root), "{line}");
+        assert!(project.allow.offer(&parsed, &root).is_empty(), "{line}");
     }
 }
