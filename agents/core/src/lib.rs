@@ -60,6 +60,7 @@ hookpoint::reexport!(agent::plugins::plugin_tools, agent::plugins::run_plugin_to
 
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::agent::FinishedOutput;
     pub use crate::agent::command::{LINKED_COMMANDS, name_in as command_name_in};
     pub use crate::builtin_tools::{FileNow, FileUse, FileVersion};
     pub use crate::config::file_properties::FileProperties;

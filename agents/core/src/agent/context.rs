@@ -62,6 +62,7 @@ impl AgentContext {
 
     async fn settled(&self) -> Result<AgentLink, Error> {
         let mut agent = self.agent.lock().await;
+        agent.close_interrupted_command().await?;
         agent.settle()?;
         agent.connect_for_plugins();
         Ok(agent.link().clone())

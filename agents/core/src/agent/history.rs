@@ -1,7 +1,7 @@
 use hookpoint::extensible;
 
 use super::Agent;
-use crate::types::{Error, ItemKind, Message, ToolResult, Turn, Warning};
+use crate::types::{Error, ItemKind, Message, ToolCall, ToolResult, Turn, Warning};
 
 #[extensible(module = "hookpoint_agent")]
 impl Agent {
@@ -27,15 +27,17 @@ impl Agent {
     /// Adds an error result for each call that a stop or a crash left without a result, since providers refuse a
     /// history with unanswered calls. No call is run again, because the first of them may already have had its effect.
     pub(super) fn close_open_calls(&mut self, first_may_have_run: bool) -> Result<(), Error> {
-        let mut printed = self.tool_context.output_so_far().filter(|text| !text.trim().is_empty());
-        self.tool_context.set_progress(None);
-        let history = self.session.history();
-        let answered = history.iter().rev().take_while(|message| matches!(message, Message::Tool(_))).count();
-        let Some(Message::Assistant(turn)) = history.iter().rev().nth(answered) else { return Ok(()) };
+        self.close_open_calls_with(first_may_have_run, None)
+    }
 
-        // Calls run in order, so the unanswered ones are at the end.
-        let open = Vec::from_iter(turn.calls.iter().skip(answered).cloned());
-        for (index, call) in open.iter().enumerate() {
+    /// `printed` is the first call's output so far, which must have passed the end extensions of `run_tool`.
+    pub(super) fn close_open_calls_with(
+        &mut self,
+        first_may_have_run: bool,
+        mut printed: Option<String>,
+    ) -> Result<(), Error> {
+        self.tool_context.set_progress(None);
+        for (index, call) in self.open_calls().iter().enumerate() {
             let reason = if index == 0 && first_may_have_run {
                 let printed =
                     printed.take().map(|text| format!(". By then it had printed:\n{text}")).unwrap_or_default();
@@ -46,5 +48,13 @@ impl Agent {
             self.session.append(Message::Tool(ToolResult::new(call, Err(Error::Tool(reason)))))?;
         }
         Ok(())
+    }
+
+    pub(super) fn open_calls(&self) -> Vec<ToolCall> {
+        let history = self.session.history();
+        let answered = history.iter().rev().take_while(|message| matches!(message, Message::Tool(_))).count();
+        let Some(Message::Assistant(turn)) = history.iter().rev().nth(answered) else { return Vec::new() };
+        // Calls run in order, so the unanswered ones are at the end.
+        turn.calls.iter().skip(answered).cloned().collect()
     }
 }

@@ -26,6 +26,7 @@ pub async fn shutdown(_context: &AgentContext) -> Result<(), Error> {
     let mut agent = _context.agent().await;
     stop_background_commands(agent.tool_context()).await;
     // If the store is failing, the run that hit the failure has already reported it.
+    let _ = agent.close_interrupted_command().await;
     let _ = agent.settle();
     Ok(())
 }

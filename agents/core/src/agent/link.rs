@@ -97,11 +97,22 @@ impl AgentLink {
     }
 
     /// Shows the user a notice at once.
-    pub fn notify(&self, mut text: String) {
-        let context = self.tool_context();
-        let id = self.lock().log.new_item();
-        context.secrets().mask(&mut text);
-        context.frontend().inspect(|frontend| frontend.show(&Event::item(id, ItemKind::Notice, text)));
+    pub fn notify(&self, text: String) {
+        self.notifier()(text);
+    }
+
+    /// Returns [`notify`](Self::notify) as a function that does not keep the agent's commands running.
+    pub(crate) fn notifier(&self) -> Box<dyn Fn(String) + Send> {
+        let linked = self.lock();
+        let log = Arc::clone(&linked.log);
+        let secrets = linked.tool_context.secrets().clone();
+        let frontend = linked.tool_context.shared_frontend();
+        Box::new(move |mut text| {
+            secrets.mask(&mut text);
+            if let Some(frontend) = &frontend {
+                frontend.show(&Event::item(log.new_item(), ItemKind::Notice, text));
+            }
+        })
     }
 
     pub(super) fn lock(&self) -> MutexGuard<'_, Linked> {

@@ -2,6 +2,7 @@
 
 pub(crate) mod command;
 mod context;
+mod finished_output;
 mod history;
 mod host_functions;
 mod interjections;
@@ -26,6 +27,7 @@ use std::sync::{Arc, Mutex};
 
 pub use command::{Command, CommandInfo, CommandReply, commands};
 pub use context::{AgentContext, Reply};
+pub use finished_output::FinishedOutput;
 use hookpoint::Plugins;
 use interjections::Interjections;
 pub use link::AgentLink;

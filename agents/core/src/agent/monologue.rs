@@ -3,6 +3,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Agent;
+use crate::builtin_tools::take_background_failures;
 use crate::types::{Error, MalformedCall, Message, StopReason, ToolCall, ToolResult, Turn, Warning, WarningKind};
 
 /// The result of one iteration of the loop.
@@ -85,6 +86,9 @@ impl Agent {
     #[extensible]
     pub async fn iterate(&mut self, _iteration: u64) -> Result<Step, Error> {
         self.add_notes()?;
+        for failure in take_background_failures(&self.tool_context, self.depth) {
+            self.session.append(Message::note(failure))?;
+        }
         let steering = std::mem::take(&mut *self.interjections.steering());
         steering.into_iter().try_for_each(|text| self.session.append(Message::user(text)))?;
         let mut prompt = self.prepare_prompt().await?;

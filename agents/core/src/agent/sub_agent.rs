@@ -41,6 +41,7 @@ impl Agent {
     /// Runs a monologue under the agent's profile. The future is boxed because sub-agents make this recursive.
     pub(crate) fn work_on(&mut self, message: String) -> BoxFuture<'_, Result<String, Error>> {
         Box::pin(async {
+            self.close_interrupted_command().await?;
             self.prepare()?;
             let linked = Scope::builder().provide(self.link().clone()).build().expect("it has no extension");
             let outcome = linked.attach(self.spec.scope()?.attach(self.start_and_work_on(message))).await;

@@ -3,9 +3,9 @@ use std::sync::Arc;
 use hookpoint::extensible;
 use serde_json::Value;
 
-use super::Agent;
 use super::plugins::plugin_tools;
 use super::tools::InvokeAgent;
+use super::{Agent, FinishedOutput};
 use crate::tool::toolbox::parse;
 use crate::tool::{Access, Decision, Tool, Toolbox};
 use crate::types::Error;
@@ -22,6 +22,9 @@ impl Agent {
         // Ctrl-C may have come while a plugin blocked the thread, and nothing has cancelled this future yet.
         if is_interrupted() {
             return Err(Error::Cancelled);
+        }
+        if let Some(finished) = hookpoint::provided::<FinishedOutput>() {
+            return Ok(finished.0.clone());
         }
         let tool = self.tools.get(tool_name)?;
         // `invoke_agent` is the only tool that needs the agent itself, so it is handled here.

@@ -10,7 +10,7 @@ mod shell;
 mod walk;
 
 pub use self::file_use::{FileNow, FileUse, FileVersion};
-pub(crate) use self::shell::stop_background_commands;
+pub(crate) use self::shell::{stop_background_commands, take_background_failures};
 use crate::tool::toolbox::{MakeTool, erase};
 use crate::types::Error;
 

@@ -67,6 +67,10 @@ impl ToolContext {
         self.frontend.as_deref()
     }
 
+    pub(crate) fn shared_frontend(&self) -> Option<Arc<dyn Frontend>> {
+        self.frontend.clone()
+    }
+
     /// The project's root: the nearest folder, from the working directory up, that has `.hookpoint/` or `.git`. If
     /// there is none, it is the working directory.
     pub fn project_root(&self) -> &Path {

@@ -5,6 +5,7 @@ mod approval;
 mod conversations;
 mod editing;
 mod plugins;
+mod redaction;
 mod steering;
 mod stopping;
 

@@ -6,10 +6,11 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
 use super::{KEY, approved, assert_error, calling, content, result_with};
-use crate::support::Sandbox;
+use crate::support::{Reply, Sandbox, Server};
 
 /// Starts a child that keeps the pipe open and ignores SIGINT, SIGTERM and SIGHUP, and records its process id.
-const BACKGROUND: &str = "(trap '' INT TERM HUP; exec sleep 600) & echo $! > id; mv id child";
+/// The child has a process group of its own, as it would under `timeout`.
+const BACKGROUND: &str = "set -m; (trap '' INT TERM HUP; exec sleep 600) & echo $! > id; set +m; mv id child";
 
 fn shell(sandbox: &Sandbox, command: &str) -> String {
     approved(sandbox, "shell", json!({ "command": command }))
@@ -75,7 +76,7 @@ fn a_background_child_does_not_hold_up_the_call_or_outlive_it() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn a_child_that_left_the_group_does_not_hold_up_the_call() {
+fn a_child_that_left_the_session_does_not_hold_up_the_call() {
     let sandbox = Sandbox::new();
     let command = "setsid sh -c 'echo $$ > child; exec sleep 600' & until [ -s child ]; do sleep 0.01; done";
     assert_eq!(shell(&sandbox, command), "[Exit status 0.]");
@@ -84,7 +85,7 @@ fn a_child_that_left_the_group_does_not_hold_up_the_call() {
 }
 
 #[test]
-fn a_timeout_ends_the_whole_group_however_much_it_prints() {
+fn a_timeout_ends_every_process_however_much_it_prints() {
     let sandbox = Sandbox::new();
     let result = approved(&sandbox, "shell", json!({ "command": format!("{BACKGROUND}; yes"), "timeout": 2 }));
     assert_error(&result, "y\n[Timed out after 2 s, and was ended.]");
@@ -92,15 +93,15 @@ fn a_timeout_ends_the_whole_group_however_much_it_prints() {
 }
 
 #[test]
-fn ctrl_c_and_sigterm_end_the_whole_group() {
-    for signal in [Signal::INT, Signal::TERM] {
+fn every_process_ends_whatever_signal_ends_the_agent() {
+    for signal in [Signal::INT, Signal::TERM, Signal::HUP, Signal::KILL] {
         let sandbox = Sandbox::new();
         let server = calling("shell", json!({ "command": format!("{BACKGROUND}; wait") }));
         let mut hookpoint =
             sandbox.asking(&server.base_url(), "Go").arg("--yes").stderr(Stdio::null()).spawn().unwrap();
         eventually(|| content(&sandbox, "child").is_some());
         kill_process(Pid::from_child(&hookpoint), signal).unwrap();
-        assert_eq!(hookpoint.wait().unwrap().code(), Some(130));
+        assert_eq!(hookpoint.wait().unwrap().code(), (signal != Signal::KILL).then_some(130));
         assert_child_ends(&sandbox);
     }
 }
@@ -126,4 +127,40 @@ fn a_background_command_is_started_read_and_stopped_and_ends_with_the_agent() {
     assert_error(&read[7], "there is no background command 9");
     let pid = rustix::process::Pid::from_raw(sandbox.read("pid").unwrap().trim().parse().unwrap()).unwrap();
     crate::support::eventually(|| rustix::process::test_kill_process(pid).is_err());
+}
+
+#[test]
+fn what_runs_under_timeout_in_the_background_ends_with_the_agent() {
+    let sandbox = Sandbox::new();
+    let command = "timeout 600 sh -c 'echo $$ > id; mv id child; exec sleep 600' 2>&1 | tail -5";
+    let calls = [
+        ("shell", json!({ "command": command, "background": true })),
+        crate::plugins::shell("until [ -e child ]; do sleep 0.05; done"),
+    ];
+    crate::plugins::results(&sandbox, &["--yes"], calls);
+    assert_child_ends(&sandbox);
+}
+
+#[test]
+fn the_user_and_the_model_are_told_once_that_a_background_command_has_failed() {
+    let sandbox = Sandbox::new();
+    let start = |command| Reply::tool_call("shell", json!({ "command": command, "background": true }));
+    let wait = "until grep -q 'has failed' errors; do sleep 0.05; done";
+    let server = Server::scripted([
+        start("true"),
+        start("exit 4"),
+        Reply::tool_call("shell", json!({ "command": wait })),
+        Reply::tool_call("shell", json!({ "command": "true" })),
+        Reply::answer("Done."),
+    ]);
+    let errors = std::fs::File::create(sandbox.working_dir().join("errors")).unwrap();
+    let mut hookpoint = sandbox.asking(&server.base_url(), "Go");
+    assert!(hookpoint.arg("--yes").stdout(Stdio::null()).stderr(errors).status().unwrap().success());
+
+    let failure = "The background command 2, `exit 4`, has failed. [Exit status 4.]";
+    let shown = content(&sandbox, "errors").unwrap();
+    assert_eq!(shown.matches("The background command").count(), 1, "{shown}");
+    assert!(shown.contains(failure), "{shown}");
+    let note = format!("{failure} Read its output with `background_command`.");
+    assert_eq!(server.requests().last().unwrap().said_by("user"), ["Go", note.as_str()]);
 }

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use schemars::JsonSchema;
@@ -14,6 +15,7 @@ use tokio::time::timeout;
 use super::group::Group;
 use super::output::Shared;
 use super::{MAX_SECONDS, describe, follow};
+use crate::agent::AgentLink;
 use crate::tool::{Tool, ToolContext};
 use crate::types::Error;
 
@@ -31,6 +33,10 @@ struct Job {
     stop: Arc<Notify>,
     /// How the command ended, or `None` while it runs.
     ending: watch::Receiver<Option<String>>,
+    /// Whether it has failed, and the model has not been told.
+    has_untold_failure: Arc<AtomicBool>,
+    /// The depth of the agent that started it.
+    depth: u32,
 }
 
 impl Job {
@@ -50,22 +56,66 @@ pub(super) fn start(
     command: &str,
     spawn: impl FnOnce() -> Result<(Group, Receiver), Error>,
 ) -> Result<String, Error> {
+    let link = AgentLink::current().ok();
+    let depth = link.as_ref().map_or(0, |link| link.context().depth);
+    let notify = link.map(|link| link.notifier());
+    // A cut must not leave half a key.
+    let mut command = command.to_owned();
+    context.secrets().mask(&mut command);
     context.with_state(|jobs: &mut Jobs| {
         if jobs.by_id.values().filter(|job| job.ending.borrow().is_none()).count() >= MOST_RUNNING {
             return Err(Error::Tool(format!("{MOST_RUNNING} commands run in the background already; stop one first")));
         }
-        let ((group, pipe), (ended, ending)) = (spawn()?, watch::channel(None));
-        let job = Job { command: format!("{command:.200}"), output: Shared::default(), stop: Arc::default(), ending };
-        let (output, stop) = (job.output.clone(), Arc::clone(&job.stop));
-        tokio::spawn(async move {
-            ended.send_replace(Some(match follow(group, pipe, &output, stop.notified()).await {
-                Ok(status) => status.map_or("[Stopped.]".to_owned(), describe),
-                Err(error) => format!("[Lost: {error}.]"),
-            }));
-        });
+        let (group, pipe) = spawn()?;
+        let (ended, ending) = watch::channel(None);
         jobs.started += 1;
-        jobs.by_id.insert(jobs.started, Arc::new(job));
-        Ok(format!("[Running in the background, with the id {}.]", jobs.started))
+        let id = jobs.started;
+        let job = Job {
+            command: format!("{command:.200}"),
+            output: Shared::default(),
+            stop: Arc::default(),
+            ending,
+            has_untold_failure: Arc::default(),
+            depth,
+        };
+        let command = job.command.clone();
+        let output = job.output.clone();
+        let stop = Arc::clone(&job.stop);
+        let has_untold_failure = Arc::clone(&job.has_untold_failure);
+        tokio::spawn(async move {
+            let (ending, has_failed) = match follow(group, pipe, &output, stop.notified()).await {
+                Ok(Some(status)) => (describe(status), !status.success()),
+                Ok(None) => ("[Stopped.]".to_owned(), false),
+                Err(error) => (format!("[Lost: {error}.]"), true),
+            };
+            if has_failed && let Some(notify) = notify {
+                notify(failure(id, &command, &ending));
+            }
+            ended.send_replace(Some(ending));
+            has_untold_failure.store(has_failed, Relaxed);
+        });
+        jobs.by_id.insert(id, Arc::new(job));
+        Ok(format!("[Running in the background, with the id {id}.]"))
+    })
+}
+
+fn failure(id: u32, command: &str, ending: &str) -> String {
+    format!("The background command {id}, `{command}`, has failed. {ending}")
+}
+
+/// Returns a note for each failure that an agent at `depth` has yet to hear of. A caller hears what its sub-agents missed.
+///
+/// A note holds no output, since that must pass the extensions of `run_tool`.
+pub(crate) fn take_background_failures(context: &ToolContext, depth: u32) -> Vec<String> {
+    context.with_state(|jobs: &mut Jobs| {
+        let mut notes = Vec::new();
+        for (id, job) in &jobs.by_id {
+            if job.depth >= depth && job.has_untold_failure.swap(false, Relaxed) {
+                let failure = failure(*id, &job.command, job.ending.borrow().as_deref().unwrap_or_default());
+                notes.push(format!("{failure} Read its output with `background_command`."));
+            }
+        }
+        notes
     })
 }
 

@@ -3,13 +3,20 @@ use std::process::{ExitStatus, Stdio};
 use std::{env, io};
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, ProcessSession};
+use rustix::process::Pid;
 use tokio::net::unix::pipe::Receiver;
 use tokio::process::Command;
 
+use super::session::{self, Watchdog};
 use crate::config::Secrets;
 
-/// The process group of a shell and everything that it starts. Dropping this kills the group.
-pub(super) struct Group(Box<dyn ChildWrapper>);
+/// A shell and everything that it starts. Dropping this kills them all.
+pub(super) struct Group {
+    shell: Box<dyn ChildWrapper>,
+    /// The shell's process id, which is also that of its session.
+    leader: Pid,
+    watchdog: Watchdog,
+}
 
 impl Group {
     /// Starts `script`. Standard output and standard error share the returned pipe, so that they stay in order.
@@ -19,6 +26,8 @@ impl Group {
         let mut command = Command::new(shell());
         // bash would first run the file that `BASH_ENV` names, which whoever approved the command has not seen.
         command.env_remove("BASH_ENV");
+        // `CDPATH` would send `cd` to another folder than the one that the permission rules judged.
+        command.env_remove("CDPATH");
         command.args(["-c", "--", script]).current_dir(cwd);
         command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer);
         for (name, value) in env::vars_os() {
@@ -27,14 +36,19 @@ impl Group {
                 command.env_remove(name);
             }
         }
+        let watchdog = Watchdog::spawn()?;
         // A new process session has no terminal, so a password prompt fails at once instead of hanging.
-        let child = CommandWrap::from(command).wrap(ProcessSession).spawn()?;
-        Ok((Self(child), reader))
+        let shell = CommandWrap::from(command).wrap(ProcessSession).spawn()?;
+        let leader = shell.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
+        let leader = leader.ok_or_else(|| io::Error::other("the shell has no process id"))?;
+        let mut group = Self { shell, leader, watchdog };
+        group.watchdog.watch(leader)?;
+        Ok((group, reader))
     }
 
     pub async fn wait_for_shell(&mut self) -> io::Result<ExitStatus> {
         // The wrapper's own `wait` may wait for the rest of the group too.
-        self.0.inner_mut().wait().await
+        self.shell.inner_mut().wait().await
     }
 }
 
@@ -48,7 +62,6 @@ fn shell() -> PathBuf {
 
 impl Drop for Group {
     fn drop(&mut self) {
-        // This fails if no process is left to kill, which is harmless.
-        let _ = self.0.start_kill();
+        session::kill(self.leader);
     }
 }

@@ -1,6 +1,7 @@
 mod background;
 mod group;
 mod output;
+mod session;
 
 use std::io;
 use std::path::PathBuf;
@@ -14,7 +15,7 @@ use tokio::net::unix::pipe::Receiver;
 use tokio::time::timeout;
 
 pub(super) use self::background::BackgroundCommand;
-pub(crate) use self::background::stop_background_commands;
+pub(crate) use self::background::{stop_background_commands, take_background_failures};
 use self::group::Group;
 use self::output::Shared;
 use crate::tool::{Access, Tool, ToolContext};
@@ -23,7 +24,7 @@ use crate::types::Error;
 const DEFAULT_SECONDS: u64 = 60;
 const MAX_SECONDS: u64 = 3600;
 
-/// How long to wait for the end of the output. A process that left the group can hold the pipe open.
+/// How long to wait for the end of the output. A process that left the session can hold the pipe open.
 const DRAIN_TIME: Duration = Duration::from_millis(250);
 
 /// Runs a command with bash, or sh if there is none, and no input. What it leaves in the background is ended with it.

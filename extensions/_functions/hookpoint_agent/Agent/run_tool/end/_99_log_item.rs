@@ -1,12 +1,17 @@
 //! Finishes a call's log item with what the model will read.
 
 use hookpoint::Call;
+use hookpoint_agent::__private::FinishedOutput;
 use hookpoint_agent::{Agent, Error, Event, ItemKind};
 
 use crate::items::ToolItem;
 
 #[hookpoint::extension]
 fn log_item(this: &Agent, result: &Result<String, Error>, call: &Call) {
+    // The user has already seen that command and its output.
+    if hookpoint::provided::<FinishedOutput>().is_some() {
+        return;
+    }
     let id = call.get().map_or_else(|| this.new_item(), |&ToolItem(id)| id);
     let (kind, text) = match result {
         Ok(output) => (ItemKind::ToolOutput, output.clone()),
