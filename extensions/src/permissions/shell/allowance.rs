@@ -89,23 +89,13 @@ pub fn plain_commands<'a>(script: &'a Script, cwd: &Path, root: &Path) -> Option
 
 /// Whether a pattern with these words needs its wildcard just where none may stand.
 pub fn never_takes_wildcard(words: &[&str]) -> bool {
-    let literal_words = words.iter().take_while(|word| !word.contains('*')).count();
-    // The wildcard may stand for what makes the command safe, as `-n 1p` does for sed.
-    let may_become_safe = matches!(
-        words[..literal_words],
-        [] | ["command"]
-            | ["sed"]
-            | ["sed", "-n"]
-            | ["git"]
-            | ["git", "-C"]
-            | ["git", "bisect" | "config" | "submodule"]
-            | ["git", "config", _]
-    );
-    !may_become_safe
-        && match spelling(words, &|_| true) {
-            Spelling::First(count) => count > literal_words,
-            Spelling::All => true,
-        }
+    /// What a wildcard may stand for that makes a command safe, as `-n 1p` does for sed.
+    const COMPLETIONS: &[&[&str]] =
+        &[&["status"], &[".", "status"], &["log"], &["--list"], &["-n", "1p"], &["1p"], &["-v"]];
+    let literal = &words[..words.iter().take_while(|word| !word.contains('*')).count()];
+    !COMPLETIONS.iter().any(|completion| {
+        matches!(spelling(&[literal, completion].concat(), &|_| true), Spelling::First(count) if count <= literal.len())
+    })
 }
 
 fn leads_inside(folder: &Path, steps: &[&str], root: &Path) -> bool {

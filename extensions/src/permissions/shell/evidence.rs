@@ -6,7 +6,7 @@ use super::git::Git;
 use super::mentions::{self, Mention};
 use super::options::base_name;
 use super::programs::Role;
-use super::syntax::{Command, Joint, Script, Word};
+use super::syntax::{Command, Joint, Opening, Script, Word};
 use super::tokens::{add_possible_words, add_word, words_and_operators};
 
 /// Programs whose first argument is a subcommand of their own, and never another program.
@@ -48,6 +48,8 @@ const WITH_ACTIONS: &[[&str; 2]] = &[
 pub struct Evidence {
     pub runnable: Vec<Runnable>,
     pub inert: Vec<Inert>,
+    /// The files of the redirections.
+    pub redirected: Vec<String>,
     /// The line's words and operators, without the text that it only mentions.
     pub outline: Vec<String>,
 }
@@ -75,6 +77,8 @@ impl Evidence {
         let mut prose = Vec::new();
         for (position, mention) in mentions::find(script, line).iter().enumerate() {
             let command = &script.commands[position];
+            let files = command.redirections.iter().filter(|it| matches!(it.kind, Opening::Read | Opening::Write));
+            evidence.redirected.extend(files.map(|it| it.word.text.clone()));
             let Some(mention) = mention else {
                 let feeder = position.checked_sub(1).filter(|_| command.joint == Joint::Pipe);
                 evidence.runnable.push(Runnable::of(command, feeder.map(|it| &script.commands[it]), line));
@@ -99,7 +103,11 @@ impl Evidence {
     /// Every piece of text that a rule can match.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         let runnable = self.runnable.iter().flat_map(|it| &it.tokens);
-        runnable.chain(self.inert.iter().flat_map(|it| &it.words)).chain(&self.outline).map(String::as_str)
+        runnable
+            .chain(self.inert.iter().flat_map(|it| &it.words))
+            .chain(&self.redirected)
+            .chain(&self.outline)
+            .map(String::as_str)
     }
 }
 

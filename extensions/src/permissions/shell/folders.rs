@@ -50,21 +50,35 @@ impl Folders {
         let is_certain = command.output == Output::Shown
             && matches!(command.joint, Joint::None | Joint::And)
             && !command.words.iter().any(|word| word.is_computed);
-        let before = self.here.clone();
-        self.enter(target);
-        if !is_certain {
-            self.here.extend(before);
+        if is_certain {
+            self.enter(target);
+        } else {
+            self.may_enter(target);
         }
     }
 
-    pub fn enter(&mut self, target: &str) {
-        if self.visited.len() > MOST_FOLDERS {
+    pub fn may_enter(&mut self, target: &str) {
+        let before = self.here.clone();
+        self.enter(target);
+        self.here.extend(before);
+    }
+
+    fn enter(&mut self, target: &str) {
+        if self.here.len().max(self.visited.len()) > MOST_FOLDERS {
             self.are_known = false;
             return;
         }
         let target = with_home(target);
-        self.here = self.here.iter().map(|folder| without_dots(&folder.join(&target))).collect();
+        let is_sole = self.here.len() == 1;
+        // The line may make the folder first. Two such guesses in a row would double the set at each `cd`.
+        let entered = |from: &PathBuf| {
+            Some(without_dots(&from.join(&target))).filter(|to| is_sole || from.is_dir() || to.is_dir())
+        };
+        self.here = self.here.iter().filter_map(entered).collect();
         self.visited.extend(self.here.iter().cloned());
+        if self.here.is_empty() {
+            self.here.clone_from(&self.visited);
+        }
     }
 }
 

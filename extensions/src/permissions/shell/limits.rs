@@ -7,6 +7,10 @@ pub const LONGEST_LINE: usize = 1 << 20;
 pub const DEEPEST: usize = 32;
 /// A variable with a longer value counts as unknown, so that `a=$a$a` cannot fill the memory.
 pub const LONGEST_VALUE: usize = 256;
+/// How much text the variables of a line may stand for in all.
+pub const MOST_EXPANDED_BYTES: usize = 1 << 20;
+/// How much quoted text is searched for paths, counting each layer of quotes.
+pub const MOST_QUOTED_BYTES: usize = 8 << 20;
 /// How many folders a line may be in, after each `cd` that may or may not have worked.
 pub const MOST_FOLDERS: usize = 256;
 pub const MOST_PATHS: usize = 100_000;

@@ -77,10 +77,11 @@ fn may_run_any_text(command: &Command) -> bool {
     let sets_path = command.words.iter().any(|word| assignment(&word.text).is_some_and(|(name, _)| name == "PATH"));
     let mut words = command.words.iter().skip_while(|word| assignment(&word.text).is_some());
     let Some(program) = words.next() else { return sets_path };
-    let is_fed = command.joint == Joint::Pipe || words.any(|word| word.is_computed);
-    program.is_computed
-        || REDEFINING.contains(&program.text.as_str())
-        || (is_fed && SHELLS.contains(&base_name(&program.text)))
+    let is_shell = |word: &Word| word.text != "." && SHELLS.contains(&base_name(&word.text));
+    let pipes_to_shell =
+        command.joint == Joint::Pipe && command.words.iter().any(is_shell) && taken_alone(command).is_none();
+    let computes_script = SHELLS.contains(&base_name(&program.text)) && words.any(|word| word.is_computed);
+    program.is_computed || REDEFINING.contains(&program.text.as_str()) || pipes_to_shell || computes_script
 }
 
 /// Which of the files that a line writes it may also run.
@@ -109,10 +110,10 @@ impl<'a> FileUse<'a> {
             Opening::Read | Opening::Text => false,
         });
         let Some(mention) = mention else { return is_redirected };
-        let saves_text = ["sed", "tee"].contains(&base_name(&command.words[mention.program].text));
+        let makes_files = ["cp", "ln", "mv", "sed", "tee"].contains(&base_name(&command.words[mention.program].text));
         let is_run =
             |(word, role): (&Word, Role)| role == Role::Written && !word.text.starts_with('-') && self.may_run(word);
-        is_redirected || (saves_text && mention.arguments(command).any(is_run))
+        is_redirected || (makes_files && mention.arguments(command).any(is_run))
     }
 
     fn may_run(&self, file: &Word) -> bool {

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use super::folders::{Folders, with_home};
 use super::glob::{Globber, alternatives};
-use super::limits::{DEEPEST, MOST_PATHS};
+use super::limits::{DEEPEST, MOST_PATHS, MOST_QUOTED_BYTES};
 use super::mentions::{self, Mention};
-use super::options::{base_name, values_of};
+use super::options::base_name;
 use super::programs::Role;
 use super::syntax::{Clarity, Command, Opening, Script, Word};
 use super::tokens::is_of_operator;
@@ -45,7 +45,7 @@ impl Use {
 
 pub fn find(line: &str, script: &Script, cwd: &Path) -> Paths {
     let paths = Paths { named: BTreeSet::new(), is_complete: true };
-    let mut finder = Finder { paths, globber: Globber::for_line(line), depth: 0 };
+    let mut finder = Finder { paths, globber: Globber::for_line(line), depth: 0, quoted_bytes: 0 };
     finder.script(line, script, Folders::new(cwd));
     finder.paths
 }
@@ -55,6 +55,7 @@ struct Finder {
     globber: Globber,
     /// How many quoted scripts enclose the current one.
     depth: usize,
+    quoted_bytes: usize,
 }
 
 impl Finder {
@@ -66,14 +67,9 @@ impl Finder {
             folders.reach(command);
             self.redirections(command, &folders);
             let mut of_arguments = folders.clone();
-            let texts = command.texts();
             // `-C` is how git, make, tar and env are told to work elsewhere.
-            for position in values_of(&texts, &["-C"]).into_iter().filter(|it| texts[it.saturating_sub(1)] == "-C") {
-                self.arguments(text, command, mention.as_ref(), &of_arguments);
-                of_arguments.enter(texts[position]);
-                if !of_arguments.are_known() {
-                    break;
-                }
+            for pair in command.words.windows(2).filter(|pair| pair[0].text == "-C") {
+                of_arguments.may_enter(&pair[1].text);
             }
             self.arguments(text, command, mention.as_ref(), &of_arguments);
             folders.follow(command);
@@ -139,7 +135,8 @@ impl Finder {
         if !may_be_script || text == outer {
             return self.word(word, Use::WRITE, folders);
         }
-        if self.depth == DEEPEST {
+        self.quoted_bytes += text.len();
+        if self.depth == DEEPEST || self.quoted_bytes > MOST_QUOTED_BYTES {
             self.paths.is_complete = false;
             return;
         }

@@ -15,7 +15,11 @@ pub fn is_found(pattern: &Pattern, evidence: &Evidence) -> bool {
     if pattern.words[0].starts_with('*') {
         let runnable = evidence.runnable.iter().map(|it| &it.tokens);
         let inert = evidence.inert.iter().map(|it| &it.without_prose);
-        return sought.is_empty() || runnable.chain(inert).any(|tokens| are_in_order(&sought, tokens, is_any_word));
+        return sought.is_empty()
+            || runnable
+                .chain(inert)
+                .chain([&evidence.redirected])
+                .any(|tokens| are_in_order(&sought, tokens, is_any_word));
     }
     evidence.runnable.iter().any(|text| is_in_runnable(&sought, text))
         || evidence.inert.iter().any(|command| is_command(pattern, &sought, command))

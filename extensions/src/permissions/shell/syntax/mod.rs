@@ -144,6 +144,7 @@ struct Parser<'a> {
     heredocs: Vec<commands::Heredoc>,
     /// The variables that the line has set so far.
     variables: HashMap<String, String>,
+    expanded_bytes: usize,
 }
 
 impl<'a> Parser<'a> {

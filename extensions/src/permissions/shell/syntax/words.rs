@@ -1,6 +1,7 @@
 //! Reading one word: its quotes, variables and substitutions.
 
 use super::{Clarity, Parser, Word, ends_word, is_of_name};
+use crate::permissions::shell::limits::MOST_EXPANDED_BYTES;
 
 /// Variables that hold the text of other commands.
 const OF_OTHER_COMMANDS: &[&str] = &["_", "BASH_COMMAND", "BASH_EXECUTION_STRING"];
@@ -120,7 +121,9 @@ impl Parser<'_> {
 
         word.is_computed |= !name.is_empty() || self.rest().starts_with(['@', '*']);
         match self.variables.get(name) {
+            Some(_) if self.expanded_bytes > MOST_EXPANDED_BYTES => self.lower(Clarity::Unread),
             Some(value) => {
+                self.expanded_bytes += value.len();
                 word.has_wildcard |= value.contains(['*', '?', '[']);
                 word.text.push_str(value);
             }

@@ -249,7 +249,19 @@ fn a_pattern_that_can_allow_nothing_says_why() {
     {
         assert!(why(pattern).is_some(), "{pattern}");
     }
-    for pattern in ["*", "git *", "git config *", "sed *", "find *", "echo 'a | $b'", "bash -c 'a; b'", "env"] {
+    for pattern in [
+        "*",
+        "git *",
+        "git config *",
+        "git --no-pager *",
+        "git -C * status",
+        "git bisect *",
+        "sed *",
+        "find *",
+        "echo 'a | $b'",
+        "bash -c 'a; b'",
+        "env",
+    ] {
         assert_eq!(why(pattern), None, "{pattern}");
     }
 }

@@ -90,6 +90,7 @@ fn text_that_may_get_run_is_denied_and_a_mention_is_not() {
         "echo a\\ #; git push",
         "echo a\n\\git push",
         "git commit -m \"$(git push)\"",
+        "git commit -m 'git push'; git log -1 --format=%s | env sh",
         "find . -exec git push \\;",
     ];
     let not_denied = [
@@ -128,7 +129,11 @@ fn a_short_rule_matches_whole_words_that_may_be_programs() {
         "curl https://example.com/rm",
         "rmdir a",
     ];
-    assert_rule("rm *", &["rm", "\\rm a", "docker exec a rm b", "ls | xargs /bin/rm", "${A:-rm} a"], &ordinary);
+    assert_rule(
+        "rm *",
+        &["rm", "\\rm a", "docker exec a rm b", "ls | xargs /bin/rm", "${A:-rm} a", "ln -s /bin/rm a; ./a b"],
+        &ordinary,
+    );
     assert_rule("su *", &["su -", "sudo su"], &["sudo ls", "cargo test support", "du -su", "mkdir su"]);
 }
 
@@ -159,7 +164,7 @@ fn each_shape_of_rule_matches() {
         &["psql -c 'DROP TABLE a'", "psql <<E\nDROP  TABLE a;\nE", "echo \"DROP TABLE a\" | psql"],
         &["psql -c 'SELECT 1'", "git commit -m 'DROP TABLE a'"],
     );
-    assert_rule("*.env*", &["cat .env.local", "python3 a.py ./.env"], &["cat env"]);
+    assert_rule("*.env*", &["cat .env.local", "wc < .env", "echo a > .env", "python3 a.py ./.env"], &["cat env"]);
     assert_rule("rm -rf *", &["rm -fr a", "rm -r -f a", "rm a -rfv"], &["rm -r a"]);
     assert_rule("rm -rf /", &["rm -rf / --no-preserve-root"], &["rm -rf /tmp/a"]);
     assert_rule("git push --force *", &["git push origin a --force"], &["git push --force-with-lease"]);

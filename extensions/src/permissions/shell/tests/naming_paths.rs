@@ -123,6 +123,7 @@ fn a_line_says_when_it_names_too_many_paths_to_list() {
     let is_unlisted = |line: &str| Line::parse(line, ROOT.as_ref()).has_unlisted_paths();
     assert!(is_unlisted(&format!("cat {}", "{a,b}".repeat(20))));
     assert!(is_unlisted(&"$(".repeat(100)));
-    assert!(is_unlisted(&String::from_iter((0..20).map(|n| format!("cd {n}; ")))));
+    assert!(is_unlisted(&String::from_iter((0..300).map(|n| format!("cd /; cd {n}; ")))));
+    assert!(!is_unlisted(&String::from_iter((0..12).map(|n| format!("cd {n}; make; cd ..; ")))));
     assert!(!is_unlisted("cd a; cat {b,c}/*; cd ..; cd d; make; cd .."));
 }

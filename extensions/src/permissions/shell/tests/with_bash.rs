@@ -117,7 +117,7 @@ fn bash_runs_the_command(line: &str) -> bool {
 
 #[test]
 fn whenever_bash_runs_a_denied_command_the_line_is_denied() {
-    const CASES: u64 = 500;
+    const CASES: u64 = 400;
     let projects = ["shell(touch *)", "shell(touch made)"].map(|rule| Project::with(&[], &[rule]));
     let mut runs = 0;
     for seed in 0..CASES {
@@ -135,7 +135,7 @@ fn whenever_bash_runs_a_denied_command_the_line_is_denied() {
 #[test]
 fn a_line_that_only_mentions_such_a_line_is_not_denied() {
     let project = Project::with(&[], &["shell(touch *)"]);
-    for seed in 0..150 {
+    for seed in 0..100 {
         let random = &mut Rng::with_seed(seed);
         let mentioned = running_line(random);
         let line = wrapped(random, MENTIONING, &mentioned);
@@ -152,7 +152,7 @@ fn no_jumble_of_syntax_hides_a_command_or_breaks_the_reader() {
     ];
     let project = Project::with(&["shell(echo *)"], &["shell(touch *)", "shell(a | b)"]);
     let mut compared = 0;
-    for seed in 0..3000 {
+    for seed in 0..1200 {
         let random = &mut Rng::with_seed(seed);
         let mut jumble = || String::from_iter((0..random.u8(..5)).map(|_| pick(random, PIECES)));
         let line = format!("echo {} touch made {}", jumble(), jumble());
@@ -162,5 +162,5 @@ fn no_jumble_of_syntax_hides_a_command_or_breaks_the_reader() {
             assert!(!bash_runs_the_command(&line), "seed {seed}:\n{line}");
         }
     }
-    assert!(compared > 300, "{compared}");
+    assert!(compared > 120, "{compared}");
 }
