@@ -112,7 +112,7 @@ impl Hooks {
         fields["cwd"] = here.working_dir.to_string_lossy().into();
         fields["permission_mode"] = mode.into();
         fields["hook_event_name"] = self.event.into();
-        if here.depth > 0 || here.agent != AgentSpec::DEFAULT_NAME && !here.agent.is_empty() {
+        if here.depth > 0 || !["", AgentSpec::DEFAULT_NAME].contains(&&*here.agent) {
             fields["agent_type"] = here.agent.into();
         }
         if let Some(id) = here.call_id.filter(|_| is_about_a_call) {

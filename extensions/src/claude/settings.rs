@@ -143,7 +143,7 @@ impl File {
         if let Some(Change { trusted_text, cause }) = change {
             let before = trusted_text.and_then(|text| Content::parse(&text).ok());
             let name = &place.name;
-            let fault = match &content {
+            lost_guards = match &content {
                 Err(fault) => Some(fault.clone()),
                 Ok(now) => may_have_lost_guards(&path, before.as_ref(), now).then(|| {
                     format!(
@@ -154,7 +154,6 @@ impl File {
             };
             let mut hooks = before.iter().chain(&content).flat_map(|content| &content.hooks);
             has_lost_message_guard = hooks.any(|hook| hook.event == "UserPromptSubmit" && !hook.is_async);
-            lost_guards = fault;
         }
         // The rules of the main checkout are meant for the same files in this one.
         let folder = if is_in_this_checkout { place.folder.clone() } else { context.project_root().to_owned() };

@@ -54,6 +54,9 @@ fn spec_of(document: &Document, name: &str, path: &Path) -> Result<AgentSpec, St
         return Err(format!("`disallowedTools`: there is no tool `{}`", unknown.name));
     }
     if let Some(hooks) = document.line("hooks").and(document.all_typed("hooks").next()) {
+        if hooks.contains("UserPromptSubmit") {
+            return Err("an agent's own hook for messages cannot run. Move it to .claude/settings.json".to_owned());
+        }
         let guarded = guarded_by(hooks);
         let names = Vec::from_iter(guarded.iter().map(|entry| &*entry.name)).join("`, `");
         let loss = if guarded.is_empty() { String::new() } else { format!(", so it does without `{names}`") };

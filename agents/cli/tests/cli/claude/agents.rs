@@ -69,9 +69,11 @@ fn a_disallowed_tool_goes_under_any_of_its_names() {
         let tools = offered(&with_agent(&format!("disallowedTools: {name}")));
         assert!(tools.contains(&"read_file".to_owned()) && !tools.contains(&"shell".to_owned()), "{name}: {tools:?}");
     }
-    for (fields, cause) in
-        [("disallowedTools: Bsah", "no tool `Bsah`"), ("disallowedTools: Edit\ndisallowedTools: Bash", "given twice")]
-    {
+    for (fields, cause) in [
+        ("hooks:\n  UserPromptSubmit: []", "hook for messages"),
+        ("disallowedTools: Bsah", "no tool `Bsah`"),
+        ("disallowedTools: Edit\ndisallowedTools: Bash", "given twice"),
+    ] {
         run(&with_agent(fields), &["prompt", "--agent", "a"]).assert_failed(2, cause);
     }
 }
