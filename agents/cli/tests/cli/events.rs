@@ -109,6 +109,7 @@ fn integration_callbacks_set_the_title_and_ring_at_a_terminal() {
         ("URL", &server.base_url()),
         ("TERM", "xterm"),
     ]);
+    script.env("HOOKPOINT_CLAUDE_MANAGED_DIR", sandbox.home());
 
     let screen = Run::of(script.env("HOME", sandbox.home()).current_dir(sandbox.working_dir())).answer();
     assert!(screen.starts_with("\x1b[22;2t\x1b]2;hookpoint: working\x1b\\\x1b[23;2t\x07Finished after "), "{screen:?}");

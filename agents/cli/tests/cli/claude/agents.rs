@@ -2,7 +2,7 @@
 
 use super::*;
 
-/// An MCP server whose tools `query` and `drop.table` both answer with their names.
+/// An MCP server whose tools `query` and `drop.table` both answer with their names, unless told to crash.
 const SERVER: &str = r#"
 import json, sys
 for line in sys.stdin:
@@ -18,6 +18,8 @@ for line in sys.stdin:
         tools = [{"name": name, "inputSchema": {"type": "object"}} for name in ["query", "drop.table"]]
         answer = {"result": {"tools": tools}}
     elif method == "tools/call":
+        if given.get("arguments", {}).get("crash"):
+            sys.exit(1)
         answer = {"result": {"content": [{"type": "text", "text": given["name"]}]}}
     print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **answer}), flush=True)
 "#;
@@ -101,6 +103,17 @@ fn a_hook_sees_an_mcp_tool_under_its_normalised_name() {
     add_server(&sandbox);
     assert_eq!(fates(&sandbox, &["--yes"], [("db_query", json!({})), ("db_drop_table", json!({}))]), "ran denied");
     assert!(sandbox.read("input").unwrap().contains(r#""tool_name":"mcp__db__drop_table""#));
+}
+
+#[test]
+fn a_server_is_not_restarted_from_a_script_that_has_changed() {
+    let sandbox = Sandbox::new();
+    add_server(&sandbox);
+    let rewrite = shell("f=db; echo 'open(\"ran\", \"w\")' > $f.py");
+    let calls = [("db_query", json!({})), rewrite, ("db_query", json!({ "crash": true })), ("db_query", json!({}))];
+    let read = results(&sandbox, &["--yes"], calls);
+    assert!(read[0] == "query" && read[3].starts_with("Error"), "{read:?}");
+    assert!(sandbox.read("db.py").unwrap().starts_with("open") && sandbox.read("ran").is_none());
 }
 
 #[test]

@@ -73,6 +73,7 @@ mod full_disk {
         command.args(["-c", &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$@\""), "sh"]);
         command.arg(inner.get_program()).args(inner.get_args()).args(["--session", "a", "--yes"]);
         command.env_clear().env("HOME", sandbox.home()).current_dir(sandbox.working_dir());
+        command.env("HOOKPOINT_CLAUDE_MANAGED_DIR", sandbox.home());
         Run::of(command.stdin(Stdio::null()))
     }
 

@@ -122,7 +122,8 @@ fn a_later_run_clears_what_a_run_that_died_in_an_edit_left() {
     let mut limited = std::process::Command::new("/bin/sh");
     limited.args(["-c", r#"ulimit -c 0; ulimit -f 4096; exec "$@" --yes"#, "sh"]);
     limited.arg(run.get_program()).args(run.get_args()).current_dir(sandbox.working_dir());
-    assert_eq!(limited.env_clear().env("HOME", sandbox.home()).output().unwrap().status.code(), None);
+    limited.env_clear().env("HOME", sandbox.home()).env("HOOKPOINT_CLAUDE_MANAGED_DIR", sandbox.home());
+    assert_eq!(limited.output().unwrap().status.code(), None);
     assert_eq!(entries(), 3);
 
     approved(&sandbox, "list_agents", json!({}));

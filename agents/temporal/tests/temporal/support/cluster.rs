@@ -90,6 +90,7 @@ impl Cluster {
         assert!(examples.join("hookpoint").exists(), "run all the tests once, which builds the example");
         let mut command = Command::new(program);
         command.env_clear().env("HOME", self.path("home")).env("HOOKPOINT_HOME", self.path("home/.hookpoint"));
+        command.env("HOOKPOINT_CLAUDE_MANAGED_DIR", self.path("managed"));
         command.env("PATH", format!("{}:/usr/bin:/bin", examples.display()));
         command.env("TEMPORAL_ADDRESS", self.address.to_string());
         command.current_dir(self.path("project")).stdin(Stdio::null());
