@@ -92,7 +92,7 @@ impl Pattern {
 /// Whether the last word is plainly the start of a longer one, as in `dd if=` or `cat ~/.ssh/`.
 fn ends_inside_word(front: &str) -> bool {
     let last = front.rsplit(' ').next().unwrap_or(front);
-    last.ends_with(['=', '/', ':', '.', '-', '_']) && last.contains(char::is_alphanumeric)
+    last.ends_with(['=', '/', ':', '.', '-', '_', '@', '+', ',']) && last.contains(char::is_alphanumeric)
 }
 
 /// The characters that are neither escaped nor between these quotes.

@@ -157,6 +157,7 @@ fn each_shape_of_rule_matches() {
     assert_rule("* > /dev/sd*", &["cat a>/dev/sda", "cat a >> '/dev/sdb'"], &["cat /dev/sda > a"]);
     assert_rule(":(){ :|:& };:", &[":() { : | : & }; :"], &["ls"]);
     assert_rule("dd if=:*", &["dd if=/dev/zero", "sudo dd of=a if=b"], &["dd --help"]);
+    assert_rule("git push git@:*", &["git push git@host:a"], &["git push origin"]);
     assert_rule("mkfs:*", &["mkfs a", "mkfs.ext4 a"], &["ls mkfs"]);
     assert_rule("npm run deploy:*", &["npm run deploy", "npm run deploy:prod"], &["npm run deployed"]);
     assert_rule(
