@@ -50,7 +50,7 @@ impl Root {
 
 /// Reads a Markdown file. The error message includes the file's path.
 pub fn read(context: &ToolContext, path: &Path, is_users: bool) -> Result<Document, String> {
-    let text = if is_users { read_text(path) } else { context.read_config(path) };
+    let text = if is_users { read_text(path) } else { crate::user_files::read(context, path) };
     let text = text.map_err(|error| error.to_string())?;
     let text = text.ok_or_else(|| format!("{}: it is a link that leads nowhere", path.display()))?;
     let document = Document::parse(&text, path)?;

@@ -1,6 +1,6 @@
 //! State for the log items that are still open.
 
-use hookpoint_agent::{Agent, Event, ItemId, ItemKind};
+use hookpoint_agent::{Agent, Error, Event, ItemId, ItemKind, Prompt, Turn};
 
 /// The item of the turn that is streaming, and its text so far.
 #[derive(Default)]
@@ -19,4 +19,12 @@ pub fn finish_turn(agent: &mut Agent, kind: ItemKind, text: &str) {
     if let Some(id) = streamed.or_else(|| (!text.is_empty()).then(|| agent.new_item())) {
         agent.log(&mut Event::item(id, kind, text));
     }
+}
+
+/// Asks the model for something internal, without logging its reply.
+pub async fn call_silently(agent: &mut Agent, prompt: &Prompt) -> Result<Turn, Error> {
+    agent.turn_state_mut::<Streaming>().is_silent = true;
+    let turn = agent.call_model(prompt).await;
+    agent.turn_state_mut::<Streaming>().is_silent = false;
+    turn
 }

@@ -5,7 +5,6 @@ use std::path::Path;
 use hookpoint_agent::{CommandInfo, ToolContext, commands};
 
 use crate::folders::{self, Found, Kind, Root};
-use crate::placeholders;
 
 pub struct MarkdownCommand {
     pub info: CommandInfo,
@@ -13,9 +12,14 @@ pub struct MarkdownCommand {
 }
 
 impl MarkdownCommand {
-    pub fn message(&self, arguments: &str) -> String {
-        placeholders::fill(&self.body, arguments)
+    /// The command's text, whose placeholders for arguments are not filled yet.
+    pub fn text(&self, context: &ToolContext) -> String {
+        with_project_dir(&self.body, context)
     }
+}
+
+pub fn with_project_dir(text: &str, context: &ToolContext) -> String {
+    text.replace("${CLAUDE_PROJECT_DIR}", &context.project_root().to_string_lossy())
 }
 
 pub fn find(context: &ToolContext) -> Found<MarkdownCommand> {

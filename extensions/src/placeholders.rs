@@ -1,29 +1,67 @@
 //! Substituting a command's arguments into its text.
 
-/// Replaces `$ARGUMENTS`, `$ARGUMENTS[N]` and `$N` in `text`. Arguments that would otherwise be lost are appended.
-///
-/// A placeholder that has no argument is left as it is, since it may be a shell variable.
+use std::ops::Range;
+
+/// Replaces the placeholders in `text`. Arguments that would otherwise be lost are appended.
 pub fn fill(text: &str, arguments: &str) -> String {
-    let words = words(arguments);
-    // Claude Code counts from 0, but its early versions counted from 1, as Codex and opencode do.
-    let counts_from_zero = text.split('$').skip(1).any(|rest| digit(rest) == Some(0) || index(rest).is_some());
-    let (mut pieces, mut unused) = (text.split('$'), vec![true; words.len()]);
-    let mut filled = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        let by_digit = || Some((digit(piece)?.checked_sub(usize::from(!counts_from_zero))?, &piece[1..]));
-        match (index(piece).or_else(by_digit), piece.strip_prefix("ARGUMENTS")) {
-            (Some((number, rest)), _) if number < words.len() => {
-                unused[number] = false;
-                filled.extend([&words[number], rest]);
-            }
-            (None, Some(rest)) => {
-                unused.fill(false);
-                filled.extend([arguments, rest]);
-            }
-            _ => filled.extend(["$", piece]),
-        }
+    let mut arguments = Arguments::new(text, arguments);
+    arguments.fill(text) + &arguments.leftovers()
+}
+
+/// The arguments of one use of a command, and which of them its text has used so far.
+pub struct Arguments<'a> {
+    whole: &'a str,
+    words: Vec<String>,
+    unused: Vec<bool>,
+    counts_from_zero: bool,
+}
+
+impl<'a> Arguments<'a> {
+    /// `text` is the command's whole text.
+    pub fn new(text: &str, whole: &'a str) -> Self {
+        let words = words(whole);
+        // Claude Code counts from 0, but its early versions counted from 1, as Codex and opencode do.
+        let counts_from_zero = text.split('$').skip(1).any(|rest| digit(rest) == Some(0) || index(rest).is_some());
+        Self { whole, unused: vec![true; words.len()], words, counts_from_zero }
     }
-    if unused.contains(&true) { format!("{filled}\n\n{arguments}") } else { filled }
+
+    /// Replaces `$ARGUMENTS`, `$ARGUMENTS[N]` and `$N` in `part`.
+    /// A placeholder that has no argument is left as it is, since it may be a shell variable.
+    pub fn fill(&mut self, part: &str) -> String {
+        self.fill_with_places(part).0
+    }
+
+    /// Like [`fill`](Self::fill), and also returns where the arguments stand in the result.
+    pub fn fill_with_places(&mut self, part: &str) -> (String, Vec<Range<usize>>) {
+        let mut pieces = part.split('$');
+        let mut filled = pieces.next().unwrap_or_default().to_owned();
+        let mut places = Vec::new();
+        for piece in pieces {
+            let by_digit = || Some((digit(piece)?.checked_sub(usize::from(!self.counts_from_zero))?, &piece[1..]));
+            let (value, rest) = match (index(piece).or_else(by_digit), piece.strip_prefix("ARGUMENTS")) {
+                (Some((number, rest)), _) if number < self.words.len() => {
+                    self.unused[number] = false;
+                    (&*self.words[number], rest)
+                }
+                (None, Some(rest)) => {
+                    self.unused.fill(false);
+                    (self.whole, rest)
+                }
+                _ => {
+                    filled.extend(["$", piece]);
+                    continue;
+                }
+            };
+            places.push(filled.len()..filled.len() + value.len());
+            filled.extend([value, rest]);
+        }
+        (filled, places)
+    }
+
+    /// The text to append to the message, which is empty if every argument has been used.
+    pub fn leftovers(&self) -> String {
+        if self.unused.contains(&true) { format!("\n\n{}", self.whole) } else { String::new() }
+    }
 }
 
 /// Splits `arguments` into words.

@@ -46,7 +46,13 @@ templates! {
 /// Forbids further iterations because the limit in `setting` is reached. Returns the error that says so.
 pub fn stop_at_limit(agent: &mut Agent, setting: &str, limit: u64) -> Error {
     let usage = agent.usage();
-    let variables = json!({ "setting": setting, "limit": limit, "input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens });
+    let variables = json!({
+        "setting": setting,
+        "limit": limit,
+        "input_tokens": usage.input_tokens,
+        "output_tokens": usage.output_tokens,
+        "estimated": usage.estimated,
+    });
     // The limit must hold even if the notice's template fails to render.
     let text = COST_NOTICE.render(agent, &variables);
     let error =

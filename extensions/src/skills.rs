@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::folders::{self, Found, Kind, Root};
-use crate::markdown_commands::{can_follow_a_slash, is_built_in};
+use crate::markdown_commands::{can_follow_a_slash, is_built_in, with_project_dir};
 
 /// The session state key for the names of activated skills whose instructions a summary has replaced.
 const ACTIVE_KEY: &str = "hookpoint_extensions.active_skills";
@@ -119,10 +119,11 @@ impl Skill {
         self.file.parent().unwrap_or(&self.file)
     }
 
-    /// Returns the skill's text, passed through `fill`, followed by a sentence that says where its files are.
-    pub fn instructions(&self, context: &ToolContext, fill: impl FnOnce(String) -> String) -> Result<String, Error> {
+    /// Returns the skill's text, followed by a sentence that says where its files are.
+    pub fn instructions(&self, context: &ToolContext) -> Result<String, Error> {
         let (document, folder) = (folders::read(context, &self.file, self.is_users), self.folder().to_string_lossy());
-        let text = fill(document.map_err(Error::Config)?.body).replace("${CLAUDE_SKILL_DIR}", &folder);
+        let text =
+            with_project_dir(&document.map_err(Error::Config)?.body, context).replace("${CLAUDE_SKILL_DIR}", &folder);
         Ok(format!("{text}\n\nThe files that this skill mentions are in {folder}."))
     }
 }
@@ -149,7 +150,7 @@ pub fn carry_over(agent: &mut Agent, count: usize, mut room: usize) -> Result<St
     let skills = find(context).by_name;
     for skill in names.iter().rev().filter_map(|name| skills.get(name)).filter(|skill| skill.is_for_the_model) {
         text += &format!("\n\nThe skill `{}` was activated", skill.name);
-        match skill.instructions(context, |body| body).ok().filter(|whole| whole.len() <= room) {
+        match skill.instructions(context).ok().filter(|whole| whole.len() <= room) {
             Some(mut whole) => {
                 room -= whole.len();
                 context.secrets().mask(&mut whole);
@@ -180,6 +181,6 @@ impl Tool for ActivateSkill {
             let known = Vec::from_iter(skills.iter().map(|skill| &*skill.name)).join(", ");
             Error::Tool(format!("there is no skill `{}`; the skills are: {known}", self.skill_name))
         })?;
-        skill.instructions(context, |body| body)
+        skill.instructions(context)
     }
 }

@@ -2,33 +2,27 @@
 
 use std::path::{Path, PathBuf};
 
-use hookpoint_agent::{Agent, Error, ToolContext, read_text};
+use hookpoint_agent::{AgentLink, Error, ToolContext};
 
-/// The instruction files that exist, such as `AGENTS.md`, from the most general to the most specific.
-pub fn rule_files(agent: &Agent) -> Vec<PathBuf> {
-    let context = agent.tool_context();
-    let in_project = agent.working_dir().ancestors().take_while(|folder| folder.starts_with(context.project_root()));
-    let mut folders = context.config_dirs();
-    folders.extend(
-        Vec::from_iter(in_project.filter(|folder| !folders.iter().any(|it| it == folder)))
-            .into_iter()
-            .rev()
-            .map(Path::to_owned),
-    );
+use crate::permissions::Policy;
 
-    let [users_claude, projects_claude] = context.claude_dirs();
-    let of_folder = |folder: &PathBuf| {
-        let stand_in = if context.user_dir() == Some(folder) { &users_claude } else { &projects_claude };
-        let stand_in =
-            stand_in.as_ref().filter(|_| context.user_dir() == Some(folder) || folder == context.project_root());
-        ["AGENTS", "AGENT", "CLAUDE"].iter().find_map(|stem| find(folder, stem)).or_else(|| find(stand_in?, "CLAUDE"))
-    };
-    folders.iter().filter_map(of_folder).collect()
+/// Reads a file as [`ToolContext::read_config`] does, but refuses a link to a file that the model may not read unasked.
+pub fn read(context: &ToolContext, path: &Path) -> Result<Option<String>, Error> {
+    let is_users = context.user_dir().is_some_and(|folder| path.starts_with(folder));
+    let target = context.resolve(path);
+    if !is_users && target != path && target.starts_with(context.project_root()) && is_hidden(context, &target) {
+        return Err(Error::Config(format!("{}: it is a link to {}, and {HIDDEN}", path.display(), target.display())));
+    }
+    context.read_config(path)
 }
 
-pub fn read_rules(context: &ToolContext, path: &Path) -> Result<Option<String>, Error> {
-    let [users_claude, _] = context.claude_dirs();
-    if users_claude.as_deref() == path.parent() { read_text(path) } else { context.read_config(path) }
+/// Why a file that [`is_hidden`] is not read.
+pub const HIDDEN: &str = "reading that is denied or needs approval";
+
+/// Whether the permission rules keep the resolved path `target` from being read without a question.
+pub fn is_hidden(context: &ToolContext, target: &Path) -> bool {
+    let plugins = AgentLink::current().ok().and_then(|link| link.plugins());
+    Policy::load(context, plugins.as_deref()).hides(target)
 }
 
 /// Finds the file `stem.md` in `folder`, trying the common letter cases.

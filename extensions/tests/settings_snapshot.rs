@@ -1,6 +1,7 @@
 //! This test has a binary to itself, because it changes the settings of the whole process.
 
 use std::sync::Arc;
+use std::{env, fs, process};
 
 use hookpoint::{Scope, extension_fn};
 use hookpoint_agent::async_trait;
@@ -76,4 +77,39 @@ async fn each_prompt_keeps_its_own_snapshot_and_none_outlives_its_call() {
             "panicked: false"
         ]
     );
+}
+
+#[tokio::test]
+async fn the_built_in_extensions_read_the_snapshot() {
+    const NAME: &str = "the_built_in_extensions_read_the_snapshot";
+    // The test needs a home folder and live settings of its own, so it runs itself again in another process.
+    if env::var_os(NAME).is_none() {
+        let home = tempfile::tempdir().unwrap();
+        let mut again = process::Command::new(env::current_exe().unwrap());
+        let output = again.args(["--exact", NAME]).env(NAME, "").env("HOME", home.path()).output().unwrap();
+        let printed = String::from_utf8_lossy(&output.stdout);
+        return assert!(printed.contains("1 passed"), "{printed}");
+    }
+    let home = env::home_dir().unwrap();
+    for (path, text) in [
+        (".claude/CLAUDE.md", "<rules> @more.md"),
+        (".claude/more.md", "<import>"),
+        (".claude/skills/a/SKILL.md", "<skill>"),
+        ("project/.git/HEAD", ""),
+    ] {
+        fs::create_dir_all(home.join(path).parent().unwrap()).unwrap();
+        fs::write(home.join(path), text).unwrap();
+    }
+    let context = ToolContext::new(home.join("project")).unwrap().with_user_dir(home.join(".hookpoint"));
+    let agent = Agent::new(Toolbox::linked().unwrap(), context);
+    let mut generous = Settings::default();
+    generous.read_claude_home = true;
+    set_settings(generous);
+
+    let change = extension_fn!(start = Agent::system_prompt, order = 0, || set_settings(Settings::default()));
+    let scope = Scope::builder().add(change).build().unwrap();
+    for is_expected in [true, false] {
+        let system = scope.attach(agent.prepare_prompt()).await.unwrap().system;
+        assert_eq!(["<rules>", "<import>", "<skill>"].map(|mark| system.contains(mark)), [is_expected; 3], "{system}");
+    }
 }

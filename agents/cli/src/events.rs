@@ -7,7 +7,7 @@ use hookpoint::{Handle, extension_fn};
 use hookpoint_agent::{Agent, Error, Event, ItemKind, Session};
 use serde_json::json;
 
-use crate::terminal;
+use crate::{refusals, terminal};
 
 pub struct Printer {
     json: bool,
@@ -70,5 +70,10 @@ pub fn print_faults() -> Handle {
 
 /// Prints the `end` event, which is the last event of every run.
 pub fn print_end(status: u8, error: Option<&Error>) -> Result<(), Error> {
-    terminal::print_json(&json!({ "event": "end", "status": status, "error": error.map(Error::to_string) }))
+    let mut end = json!({ "event": "end", "status": status, "error": error.map(Error::to_string) });
+    let refused = refusals::all();
+    if !refused.is_empty() {
+        end["refused"] = json!(*refused);
+    }
+    terminal::print_json(&end)
 }

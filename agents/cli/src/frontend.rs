@@ -40,7 +40,9 @@ impl Frontend for Terminal {
                 Some(if is_yes { "yes" } else { "no" }.to_owned())
             }
             Question::Ask(text) => line(text, "  Answer: ").await,
-            Question::Select(text, choices) => Some(choices[picker::pick(text, choices).await.ok()??].clone()),
+            Question::Select(text, choices) => {
+                Some(choices[picker::pick(text, choices, picker::OnEsc::Stop).await.ok()??].clone())
+            }
         }
     }
 

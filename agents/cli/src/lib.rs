@@ -23,6 +23,7 @@ mod model;
 mod one_shot;
 mod plugins;
 mod points;
+mod refusals;
 mod sessions;
 mod setup;
 mod stop;

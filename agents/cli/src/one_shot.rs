@@ -11,7 +11,7 @@ use tokio::time::timeout;
 use crate::events::Printer;
 use crate::plugins::Broken;
 use crate::setup::Setup;
-use crate::{stop, tasks, terminal};
+use crate::{refusals, stop, tasks, terminal};
 
 const LARGEST_INPUT: u64 = 16 << 20;
 const SILENCE_BEFORE_NOTICE: Duration = Duration::from_secs(2);
@@ -22,21 +22,28 @@ pub async fn run(setup: &Setup<'_>, prompt: &str) -> Result<(), Error> {
     // This comes before the plugins load, so that the scheduler can stop a run whose plugin hangs while loading.
     let of_task = task.map(|_| tasks::receive_prompt()).transpose()?;
     let agent = setup.agent(Broken::Refuse)?;
-    let input = match of_task {
-        Some(input) => input,
-        None => {
-            let prompt = prompt.to_owned();
-            stop::unless_requested(with_piped_input(prompt)).await?
-        }
+    let (mut input, mut data) = match of_task {
+        Some(input) => (input, String::new()),
+        None => (prompt.to_owned(), stop::unless_requested(piped_input()).await?),
     };
+    if input.trim().is_empty() && data.is_empty() {
+        return Err(Error::Config("the prompt is empty: pass -p TEXT, or run this at a terminal".to_owned()));
+    }
     let context = setup.conversation(agent)?;
     if let Some(task) = task {
-        tasks::mark_session(context.agent().await.session_mut(), task)?;
+        let mut agent = context.agent().await;
+        tasks::mark_session(agent.session_mut(), task)?;
+        let stored = agent.session().store().map(|store| store.task(task)).transpose()?.flatten();
+        if stored.is_some_and(|task| task.spec.by_model) {
+            data = std::mem::take(&mut input);
+        }
     }
+    // A task's run reports its refused calls to the scheduler instead.
+    let _noted = task.is_none().then(refusals::note);
     let printer = Printer::attach(setup.args.json, context.agent().await.session())?;
 
     let outcome = match stop::unless_requested(startup(&context)).await {
-        Ok(()) => stop::unless_requested(context.submit(input)).await,
+        Ok(()) => stop::unless_requested(context.submit_with_data(input, &data)).await,
         Err(error) => Err(error),
     };
     // Both arms wait for the agent's lock. A cancelled task releases it only after ending its shell commands.
@@ -47,6 +54,7 @@ pub async fn run(setup: &Setup<'_>, prompt: &str) -> Result<(), Error> {
             other.map(drop)
         }
     };
+    refusals::print();
     let closed = tokio::select! {
         () = stop::requested_anew() => Err(Error::Cancelled),
         closed = shutdown(&context) => closed,
@@ -54,11 +62,11 @@ pub async fn run(setup: &Setup<'_>, prompt: &str) -> Result<(), Error> {
     printed.and(closed).and(if stop::is_requested() { Err(Error::Cancelled) } else { Ok(()) })
 }
 
-/// Appends piped input to `prompt`. Prints a notice if the pipe stays silent, since a parent process may leave a pipe
+/// Reads the piped input, if any. Prints a notice if the pipe stays silent, since a parent process may leave a pipe
 /// open without writing to it, and the run would then seem to hang.
-async fn with_piped_input(prompt: String) -> Result<String, Error> {
+async fn piped_input() -> Result<String, Error> {
     let (began, has_begun) = oneshot::channel();
-    let read = spawn_blocking(move || read_piped_input(&prompt, began));
+    let read = spawn_blocking(move || read_piped_input(began));
     if timeout(SILENCE_BEFORE_NOTICE, has_begun).await.is_err() {
         terminal::print_aside(
             "waiting for standard input, which is open but silent; if there is none, add `< /dev/null`",
@@ -67,7 +75,7 @@ async fn with_piped_input(prompt: String) -> Result<String, Error> {
     read.await.expect("it does not panic")
 }
 
-fn read_piped_input(prompt: &str, began: oneshot::Sender<()>) -> Result<String, Error> {
+fn read_piped_input(began: oneshot::Sender<()>) -> Result<String, Error> {
     let (mut stdin, mut piped) = (io::stdin().lock(), Vec::new());
     if !stdin.is_terminal() {
         // Wait for the first input, and signal that by dropping `began`. A read error will recur below.
@@ -79,11 +87,5 @@ fn read_piped_input(prompt: &str, began: oneshot::Sender<()>) -> Result<String, 
         }
     }
     let (piped, ..) = encoding_rs::UTF_8.decode(&piped);
-    match (prompt.trim().is_empty(), piped.trim().is_empty()) {
-        (true, true) => Err(Error::Config("the prompt is empty: pass -p TEXT, or run this at a terminal".to_owned())),
-        (false, true) => Ok(prompt.to_owned()),
-        // The leading newline keeps piped text from being taken for a command.
-        (true, false) => Ok(format!("\n{piped}")),
-        (false, false) => Ok(format!("{prompt}\n\n{piped}")),
-    }
+    Ok(if piped.trim().is_empty() { String::new() } else { piped.into_owned() })
 }

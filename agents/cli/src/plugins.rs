@@ -11,7 +11,7 @@ use crate::{args, terminal};
 
 /// What to do about a plugin that is broken or has changed since it was trusted. Such a plugin may have had a guard.
 ///
-/// Even if the run continues, the built-in guard `intact_plugins` refuses its tool calls.
+/// Even if the run continues, the built-in guards `intact_plugins` refuse its messages, requests and tool calls.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Broken {
     /// Fails on any fault. This is for a run that approves without asking, or that nobody watches.
@@ -25,7 +25,7 @@ pub enum Broken {
 
 fn builder(user_dir: &Path) -> Builder {
     let builder = plugin_builder(user_dir, Path::new(".")).command_name(format!("{} plugins", args::program_name()));
-    // `load_from` decides whether a run starts, and the guard `intact_plugins` refuses its tool calls.
+    // `load_from` decides whether a run starts, and the guards `intact_plugins` refuse its work.
     builder.tolerate_faults().on_notice(|notice| terminal::print_aside(&notice.to_string()))
 }
 
@@ -59,7 +59,8 @@ fn load_from(builder: Builder, broken: Broken) -> Result<Plugins, Error> {
             match broken {
                 Broken::AlwaysRefuse => return Err(Error::Config(message)),
                 Broken::Refuse if is_load_error && !terminal::is_attended() => return Err(Error::Config(message)),
-                _ => warnings.push(format!("warning: {message}. Until then, no tool runs")),
+                _ => warnings
+                    .push(format!("warning: {message}. Until then, nothing is sent to a model and no tool runs")),
             }
         }
         warnings.iter().for_each(|warning| terminal::print_aside(warning));

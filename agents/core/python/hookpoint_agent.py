@@ -91,7 +91,13 @@ class Stop(Fail):
         super().__init__(f"\x03stop: {reason}")
 
 
-class Usage(TypedDict):
+class _Estimate(TypedDict, total=False):
+    estimated: bool
+
+
+class Usage(_Estimate):
+    """Counts tokens. `estimated` is there, and true, if a provider did not count some of them."""
+
     input_tokens: int
     cached_tokens: int
     output_tokens: int

@@ -61,6 +61,7 @@ hookpoint::reexport!(agent::plugins::plugin_tools, agent::plugins::run_plugin_to
 #[doc(hidden)]
 pub mod __private {
     pub use crate::agent::FinishedOutput;
+    pub use crate::agent::OwnWords;
     pub use crate::agent::command::{LINKED_COMMANDS, name_in as command_name_in};
     pub use crate::builtin_tools::{FileNow, FileUse, FileVersion};
     pub use crate::config::file_properties::FileProperties;
@@ -71,6 +72,7 @@ pub mod __private {
     pub use crate::config::staging::{replace_file, restore_file};
     pub use crate::roster::{LINKED_AGENTS, ToolLimits};
     pub use crate::tool::toolbox::{LINKED_TOOLS, MakeTool, erase};
+    pub use crate::types::estimate;
     pub use crate::types::interruption::INTERRUPTED;
     pub use crate::types::schedule::parse_cron;
     pub use linkme;

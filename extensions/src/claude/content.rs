@@ -19,6 +19,8 @@ pub struct Content {
     pub hooks: Vec<Hook>,
     /// `disableAllHooks`
     pub disables_hooks: Option<bool>,
+    /// `disableSkillShellExecution`
+    pub forbids_inline_commands: bool,
     /// `allowManagedHooksOnly`
     pub allows_only_managed_hooks: bool,
     /// `allowManagedPermissionRulesOnly`
@@ -40,6 +42,7 @@ impl Content {
             match (&*field.to_lowercase(), value) {
                 ("$schema", _) | (_, Value::Null) => {}
                 ("disableallhooks", value) => content.disables_hooks = value.as_bool(),
+                ("disableskillshellexecution", value) => content.forbids_inline_commands |= value != false,
                 ("allowmanagedhooksonly", value) => content.allows_only_managed_hooks = value != false,
                 ("allowmanagedpermissionrulesonly", value) => content.allows_only_managed_rules = value != false,
                 ("disablebypasspermissionsmode", value) => content.forbids_bypass |= value != false,
@@ -120,6 +123,7 @@ impl Content {
             && keeps(&self.denied_servers, &before.denied_servers)
             && (before.allowed_servers.is_none() || self.allowed_servers == before.allowed_servers)
             && (self.wants_sandbox || !before.wants_sandbox)
+            && (self.forbids_inline_commands || !before.forbids_inline_commands)
             && (self.forbids_bypass || !before.forbids_bypass)
     }
 }

@@ -136,9 +136,11 @@ impl Command for ShowUsage {
     }
 
     async fn run(&self, context: &AgentContext, _: &str) -> Result<CommandReply, Error> {
-        let Usage { input_tokens, cached_tokens, output_tokens, .. } = context.agent().await.session_usage();
+        let Usage { input_tokens, cached_tokens, output_tokens, estimated, .. } = context.agent().await.session_usage();
+        let remark =
+            if estimated { " That is an estimate, since the model's server did not count them all." } else { "" };
         Ok(CommandReply::Show(format!(
-            "This session has taken {input_tokens} tokens in, {cached_tokens} of them cached, and {output_tokens} out."
+            "This session has taken {input_tokens} tokens in, {cached_tokens} of them cached, and {output_tokens} out.{remark}"
         )))
     }
 }

@@ -9,9 +9,9 @@ use hookpoint_agent::{Agent, Error, Message, Prompt, StopReason};
 use serde_json::{Value, json};
 
 use self::size::BYTES_PER_TOKEN;
-use crate::items::Streaming;
+use crate::items::call_silently;
 use crate::prompts::{COMPACT, SUMMARY, Template};
-use crate::skills;
+use crate::{instructions, skills};
 
 /// The most requests that an automatic summary may take.
 pub const MOST_PARTS: usize = 100;
@@ -117,17 +117,14 @@ pub async fn summarise(agent: &mut Agent, count: usize, most_parts: usize) -> Re
     let text = render(agent, &SUMMARY, json!({ "summary": summary }))? + &skills::carry_over(agent, count, room / 3)?;
     agent.session_mut().compact(count, Message::note(text))?;
     size::forget_counts(agent.session_mut())?;
+    instructions::nested::forget(agent.session_mut())?;
     Ok(format!("summarised {count} earlier messages to make room"))
 }
 
 async fn ask(agent: &mut Agent, transcript: String) -> Result<String, Failure> {
     let mut prompt = Prompt::default();
     prompt.messages.push(Message::user(render(agent, &COMPACT, json!({ "transcript": transcript }))?));
-    agent.turn_state_mut::<Streaming>().is_silent = true;
-    let turn = agent.call_model(&prompt).await;
-    agent.turn_state_mut::<Streaming>().is_silent = false;
-
-    let turn = turn?;
+    let turn = call_silently(agent, &prompt).await?;
     if matches!(turn.stop, StopReason::TokenLimit | StopReason::Filtered) {
         Err(unusable("the model's summary was cut off"))
     } else if !turn.calls.is_empty() || !turn.malformed_calls.is_empty() {

@@ -1,12 +1,9 @@
 //! How full the model's context is.
 
-use hookpoint_agent::{Agent, Error, Message, Prompt, Session, Turn};
-use serde_json::Value;
+use hookpoint_agent::__private::estimate;
+pub use hookpoint_agent::__private::estimate::{BYTES_PER_TOKEN, of_message};
+use hookpoint_agent::{Agent, Error, Message, Prompt, Session, Turn, Usage};
 
-/// Low for prose and about right for code, so that an estimate errs towards compacting early.
-pub const BYTES_PER_TOKEN: usize = 3;
-/// Roughly what providers count for a screenshot.
-const TOKENS_PER_IMAGE: usize = 1_500;
 /// A token count that implies more bytes per token than this cannot cover the whole prompt.
 /// The server has truncated the prompt, or left cached tokens out of the count.
 const MOST_BYTES_PER_TOKEN: usize = 16;
@@ -46,7 +43,7 @@ pub fn next_prompt(agent: &Agent) -> Result<usize, Error> {
 
 /// Saves the system prompt's size in the session, unless the provider's token count includes it.
 pub fn note_system_prompt(session: &mut Session, prompt: &Prompt, turn: &Turn) -> Result<(), Error> {
-    let (bytes, counted) = (prompt.system.len(), turn.usage.unwrap_or_default().input_tokens);
+    let (bytes, counted) = (prompt.system.len(), reported(turn).unwrap_or_default().input_tokens);
     let is_counted = counted >= (bytes / MOST_BYTES_PER_TOKEN) as u64;
     if is_counted || bytes.abs_diff(session.state(SYSTEM_KEY)?.unwrap_or(0)) < SYSTEM_STEP {
         return Ok(());
@@ -60,7 +57,7 @@ pub fn counted(session: &Session) -> Result<Option<usize>, Error> {
     let fresh = session.history().get(session.state(OUTDATED_KEY)?.unwrap_or(0)..).unwrap_or_default();
     Ok(fresh.iter().enumerate().rev().find_map(|(index, message)| {
         let Message::Assistant(turn) = message else { return None };
-        let usage = turn.usage.filter(|usage| usage.input_tokens > 0)?;
+        let usage = reported(turn).filter(|usage| usage.input_tokens > 0)?;
         let counted = usize::try_from(usage.input_tokens.saturating_add(usage.output_tokens)).ok()?;
         Some(counted.saturating_add(of_messages(&fresh[index + 1..]) / BYTES_PER_TOKEN))
     }))
@@ -71,7 +68,7 @@ pub fn forget_counts(session: &mut Session) -> Result<(), Error> {
 }
 
 pub fn of_tools(agent: &Agent) -> usize {
-    agent.tools().specs().map(|it| it.name.len() + it.description.len() + json_size(&it.parameters)).sum()
+    agent.tools().specs().map(estimate::of_tool).sum()
 }
 
 /// Estimates how many bytes `messages` take up in a request.
@@ -79,28 +76,7 @@ pub fn of_messages(messages: &[Message]) -> usize {
     messages.iter().map(of_message).sum()
 }
 
-pub fn of_message(message: &Message) -> usize {
-    message.images().len() * TOKENS_PER_IMAGE * BYTES_PER_TOKEN + of_text(message)
-}
-
-fn of_text(message: &Message) -> usize {
-    match message {
-        Message::User { text, .. } | Message::Note { text, .. } | Message::Warning { text, .. } => text.len(),
-        Message::Assistant(turn) => {
-            let calls: usize = turn.calls.iter().map(|call| call.name.len() + json_size(&call.arguments)).sum();
-            // Reasoning that is sent back to the provider is in the opaque fields, which may hold the only copy.
-            turn.text.len() + calls + turn.reasoning.len().max(turn.opaque.iter().map(json_size).sum())
-        }
-        Message::Tool(result) => result.text.len(),
-        _ => 0,
-    }
-}
-
-fn json_size(value: &Value) -> usize {
-    match value {
-        Value::String(text) => text.len(),
-        Value::Array(items) => items.iter().map(json_size).sum(),
-        Value::Object(fields) => fields.iter().map(|(name, value)| name.len() + json_size(value)).sum(),
-        _ => 4,
-    }
+/// The turn's usage, if it is the provider's own count.
+fn reported(turn: &Turn) -> Option<Usage> {
+    turn.usage.filter(|usage| !usage.estimated)
 }

@@ -26,8 +26,7 @@ const WORDINGS: &[&[&str]] = &[
     &["reduce the length of the messages"],
     &["`inputs` tokens", "must be <="],
     &["request too large"],
-    &["too many images"],
-    &["too much media"],
+    &["payload size", "exceed"],
 ];
 /// Phrases that mark a rate limit or a timeout. Those errors use similar words, like Go's "context deadline exceeded".
 const OTHER_LIMITS: &[&str] = &["per min", "per day", "rate limit", "deadline", "quota"];

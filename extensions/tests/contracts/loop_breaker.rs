@@ -19,9 +19,13 @@ async fn mixed_kinds_share_one_count() {
         says("<tool_call>{"),
     ]);
 
-    let notice = "stopped after 5 unusable responses in a row, to limit the cost (30 tokens in and 4 out so far). \
-                  The setting is `max_consecutive_unusable_responses`.";
-    assert_eq!(rig.ask().await, Err(Error::LoopLimit(notice.into())));
+    let outcome = rig.ask().await;
+    let notice = &format!(
+        "stopped after 5 unusable responses in a row, to limit the cost (about {} tokens in and 19 out so far). \
+         The setting is `max_consecutive_unusable_responses`.",
+        rig.context.agent().await.usage().input_tokens
+    );
+    assert_eq!(outcome, Err(Error::LoopLimit(notice.clone())));
     assert_eq!(rig.warnings(), ["repeated_calls", "empty", "reasoning_only", "cut_off", "leaked_call"]);
     assert_eq!(rig.items().iter().filter(|item| item.contains(notice)).count(), 1);
     assert_eq!(rig.prompts().len(), 6, "nothing is retried");
@@ -83,8 +87,9 @@ async fn the_model_reads_static_text_and_the_log_gets_the_detail() {
 #[tokio::test]
 async fn max_iterations_stops_any_other_loop() {
     let rig = Rig::new((0..200).map(|count| calls_echo(&count.to_string())));
-    let notice = "stopped after 200 iterations without an answer, to limit the cost. The setting is `max_iterations`.";
-    assert_eq!(rig.ask().await, Err(Error::LoopLimit(notice.into())));
+    let Err(Error::LoopLimit(notice)) = rig.ask().await else { panic!("the loop was not stopped") };
+    assert!(notice.starts_with("stopped after 200 iterations without an answer, to limit the cost (about "));
+    assert!(notice.ends_with("out so far). The setting is `max_iterations`."), "{notice}");
 }
 
 /// Clears every error of an iteration. It panics past the limit, so that an endless loop does not hang the test.

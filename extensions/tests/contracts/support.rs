@@ -122,8 +122,15 @@ impl Rig {
         self.context.agent().await.session().history().to_vec()
     }
 
+    /// The events about items, which are all but those of usage.
     pub fn events(&self) -> Vec<Value> {
-        self.events.lock().unwrap().iter().map(|event| json!(event)).collect()
+        self.events
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|event| !matches!(event, Event::Usage(_)))
+            .map(|event| json!(event))
+            .collect()
     }
 
     /// Each finished item as `kind: text`, with a warning's own kind for its text.

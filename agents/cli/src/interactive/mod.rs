@@ -97,8 +97,9 @@ impl Chat {
             match input {
                 Input::Text(text) if text.trim().is_empty() || self.signals.must_quit() => {}
                 Input::Text(text) => {
-                    let outcome = self.work_on(text).await;
-                    editor.prefill(self.take_leftovers(outcome.is_ok())).await;
+                    let outcome = self.work_on(text, &mut editor).await;
+                    let leftovers = self.take_leftovers(outcome.is_ok(), &mut editor);
+                    editor.prefill(leftovers).await;
                     let mut transcript = self.transcript.lock();
                     match outcome {
                         Ok(Reply::Exit) => break,
@@ -119,8 +120,14 @@ impl Chat {
 
     /// Queues the lines that were typed too late for the turn, and returns the text to prefill at the next prompt.
     /// After an interruption or an error, all lines are prefilled instead of being sent automatically.
-    fn take_leftovers(&mut self, may_go_on: bool) -> String {
+    fn take_leftovers(&mut self, may_go_on: bool, editor: &mut Editor) -> String {
         let (lines, unfinished) = typing::take();
+        for line in &lines {
+            editor.remember(line);
+        }
+        if self.signals.must_quit() {
+            editor.remember(&unfinished);
+        }
         self.queued = self.context.take_unread().into_iter().chain(self.queued.drain(..)).chain(lines).collect();
         let held_back = self.queued.drain(..if may_go_on { 0 } else { self.queued.len() });
         Vec::from_iter(held_back.chain([unfinished]).filter(|text| !text.is_empty())).join("\n")
@@ -133,13 +140,14 @@ impl Chat {
     }
 
     /// Runs a command or a turn while showing the spinner, until it finishes or Esc or a signal stops it.
-    async fn work_on(&mut self, input: String) -> Result<Reply, Error> {
+    async fn work_on(&mut self, input: String, editor: &mut Editor) -> Result<Reply, Error> {
         self.transcript.lock().begin(&input);
         let (context, is_own_command) = (self.context.clone(), input.starts_with('!'));
         if is_own_command {
             let agent = context.agent().await;
             self.transcript.lock().follow(agent.tool_context());
         }
+        let listener = typing::Listener::start();
         // The work runs in its own task, so that an extension's panic ends only this turn.
         let mut work = tokio::spawn(async move {
             if is_own_command { own_command::run(&context, &input[1..]).await } else { context.submit(input).await }
@@ -157,18 +165,16 @@ impl Chat {
                 joined = &mut work => break joined,
                 () = self.signals.next() => work.abort(),
                 Some(steered) = steering.join_next() => self.report(steered),
-                typed = typing::next(), if takes_keys => match typed {
-                    typing::Input::Escape => {
-                        stop::request();
-                        work.abort();
-                    }
-                    typing::Input::Line(line) if is_own_command || line.starts_with(['/', '!']) => self.queued.push_back(line),
-                    typing::Input::Line(line) => {
+                line = typing::next_line(), if takes_keys => {
+                    editor.remember(&line);
+                    if is_own_command || line.starts_with(['/', '!']) {
+                        self.queued.push_back(line);
+                    } else {
                         self.transcript.lock().typed(&line);
                         let context = self.context.clone();
                         steering.spawn(async move { context.steer(line).await });
                     }
-                },
+                }
                 _ = frames.tick() => self.transcript.lock().draw(),
             }
         };
@@ -177,6 +183,7 @@ impl Chat {
         }
         // Wait for the agent's lock. A cancelled task releases it only after ending its shell commands.
         drop(self.context.agent().await);
+        drop(listener);
         self.transcript.lock().end();
         let outcome = joined.unwrap_or_else(|error| {
             Err(if error.is_panic() { Error::Extension(error.to_string()) } else { Error::Cancelled })

@@ -44,7 +44,7 @@ impl Command for PluginsCommand {
                 let cost = if plugin.faults().is_empty() {
                     ""
                 } else {
-                    ". No tool runs until it is trusted again, revoked or disabled"
+                    ". Nothing is sent to a model until it is trusted again, revoked or disabled"
                 };
                 let text = format!("`{}` {what}, so it is unloaded, guards included{cost}", plugin.name());
                 agent.log_item(ItemKind::Fault, text);
@@ -90,7 +90,7 @@ async fn list_and_offer(plugins: &Plugins) -> Result<CommandReply, Error> {
 
     screen::print(rows(&table));
     let names = Vec::from_iter(waiting.iter().copied().map(unambiguous));
-    match picker::pick("Which do you want to review?", &names).await.map_err(cannot_ask)? {
+    match picker::pick("Which do you want to review?", &names, picker::OnEsc::Leave).await.map_err(cannot_ask)? {
         Some(index) => trust(plugins, waiting[index]).await.map(CommandReply::Show),
         None => Ok(CommandReply::Done),
     }

@@ -48,7 +48,7 @@ impl Status {
             seconds => format!("{}m {}s", seconds / 60, seconds % 60),
         };
         let estimate = self.uncounted_bytes.div_ceil(BYTES_PER_TOKEN);
-        let about = if estimate > 0 { "~" } else { "" };
+        let about = if estimate > 0 || self.usage.estimated { "~" } else { "" };
         match self.usage.input_tokens.saturating_add(self.usage.output_tokens).saturating_add(estimate) {
             0 => time,
             tokens @ ..1000 => format!("{time} · {about}{tokens} tokens"),

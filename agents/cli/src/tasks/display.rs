@@ -152,7 +152,7 @@ pub fn describe(ShownTask { task, queue }: &ShownTask, runs: &[ShownRun]) -> Str
         [
             local(Some(run.started)),
             took,
-            format!("{} + {}", usage.input_tokens, usage.output_tokens),
+            format!("{}{} + {}", if usage.estimated { "~" } else { "" }, usage.input_tokens, usage.output_tokens),
             run.outcome.as_ref().map_or("running".to_owned(), summary),
         ]
     };

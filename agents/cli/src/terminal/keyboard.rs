@@ -5,13 +5,18 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, Termios, tcgetattr, tcsetattr};
-use tokio::time::sleep;
+use signal_hook::consts::SIGINT;
+use tokio::time::{sleep, timeout};
 
-use super::line::{Line, dim};
+use super::is_dumb;
+use super::line::{Break, Line, dim, plain};
 use super::screen::{self, Hold};
 use super::typing;
 
 pub const CTRL_D: u8 = 4;
+pub const ESCAPE: u8 = 0x1b;
+/// An escape byte with nothing after it within this time is the Esc key, not the start of an escape sequence.
+const REST_OF_A_CODE: Duration = Duration::from_millis(100);
 
 /// How often to poll standard input. We share it with the user's shell, so we must not make it non-blocking.
 const LOOK_EVERY: Duration = Duration::from_millis(20);
@@ -94,19 +99,91 @@ pub async fn line() -> Option<String> {
     }
 }
 
-/// Shows `rows` and `prompt`, and returns the line that is typed after that, trimmed.
+/// Reads the rest of an escape sequence and returns its final byte. `None` means that the user pressed Esc.
+pub async fn rest_of_code() -> Option<u8> {
+    let next = async || timeout(REST_OF_A_CODE, byte()).await.ok().flatten();
+    match next().await? {
+        ESCAPE => return None,
+        b'[' | b'O' => {}
+        // The user pressed Alt with another key.
+        _ => return Some(ESCAPE),
+    }
+    loop {
+        if let last @ b'@'.. = next().await? {
+            return Some(last);
+        }
+    }
+}
+
+/// Makes Esc do exactly what Ctrl-C does. The signal reaches even a plugin that blocks the runtime's thread.
+pub fn interrupt() {
+    // Raising a valid signal does not fail.
+    let _ = signal_hook::low_level::raise(SIGINT);
+}
+
+/// Interrupts the work that asked a question, and waits to be cancelled with it.
+pub async fn stop_work<T>() -> T {
+    interrupt();
+    std::future::pending().await
+}
+
+/// Applies a key to the line that is being typed. Other control keys are ignored.
+pub fn edit(line: &mut Vec<u8>, key: u8) {
+    const CTRL_U: u8 = 0x15;
+    const CTRL_W: u8 = 0x17;
+    match key {
+        // Backspace deletes a whole UTF-8 character.
+        0x7f | 0x08 => while line.pop().is_some_and(|byte| byte & 0xc0 == 0x80) {},
+        CTRL_U => line.clear(),
+        CTRL_W => line.truncate(line.trim_ascii_end().iter().rposition(u8::is_ascii_whitespace).map_or(0, |at| at + 1)),
+        b'\t' | b' '.. => line.push(key),
+        _ => {}
+    }
+}
+
+/// Shows `rows` and `prompt`, and returns the line that is typed after that, trimmed. Esc stops the work that asks.
 pub async fn ask(mut rows: Vec<Line>, prompt: &Line) -> io::Result<String> {
     let mut hold = Hold::new();
-    let early = {
-        let _mode = Mode::keys()?;
-        typing::let_finish().await
-    };
+    let _keys = Mode::keys()?;
+    let early = typing::let_finish().await;
     if !early.is_empty() {
         rows.insert(0, Line::new(dim(), &format!("  Typed ahead, and not used: {early}")).clipped(screen::width()));
     }
-    let _mode = Mode::lines()?;
     hold.update(rows, Vec::new());
-    hold.prompt(prompt);
-    let answer = line().await.inspect(|_| hold.row_ended());
-    Ok(answer.unwrap_or_default().trim().to_owned())
+    if is_dumb() {
+        // Such a terminal cannot be redrawn, so it echoes and edits the line itself.
+        let _lines = Mode::lines()?;
+        hold.prompt(prompt);
+        let answer = read_answer(|_| {}).await;
+        hold.row_ended();
+        return Ok(answer.trim().to_owned());
+    }
+    let rows_with = |typed: &str| {
+        prompt.clone().and(plain(), typed).wrapped(&Line::default(), &Line::spaces(2), screen::width(), Break::Anywhere)
+    };
+    let answer = read_answer(|typed| hold.update(Vec::new(), rows_with(typed))).await;
+    hold.update(rows_with(&answer), Vec::new());
+    Ok(answer.trim().to_owned())
+}
+
+/// Reads keys up to Enter, and calls `show` with the line so far. At the end of input the answer is empty.
+async fn read_answer(show: impl Fn(&str)) -> String {
+    let mut line = Vec::new();
+    loop {
+        // Drawing a paste once, and not for each byte, keeps the time linear.
+        if readiness().is_empty() {
+            show(&String::from_utf8_lossy(&line));
+        }
+        match byte().await {
+            Some(b'\n' | b'\r') => return String::from_utf8_lossy(&line).into_owned(),
+            Some(CTRL_D) if line.is_empty() => return String::new(),
+            Some(ESCAPE) => {
+                if rest_of_code().await.is_none() {
+                    return stop_work().await;
+                }
+            }
+            Some(key) => edit(&mut line, key),
+            None => return String::new(),
+        }
+    }
 }

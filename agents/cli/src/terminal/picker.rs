@@ -1,22 +1,23 @@
 //! Choosing one of a few rows, with the arrow keys or by its number.
 
 use std::io;
-use std::time::Duration;
 
-use tokio::time::timeout;
-
-use crate::terminal::keyboard::{self, CTRL_D, Mode};
+use crate::terminal::keyboard::{self, CTRL_D, ESCAPE, Mode, rest_of_code};
 use crate::terminal::line::{Line, accent, bold, dim, paragraphs, plain};
 use crate::terminal::screen::{self, Hold};
 use crate::terminal::{is_dumb, typing};
 
-const ESCAPE: u8 = 0x1b;
 const MOST_SHOWN: usize = 10;
-/// An escape byte with nothing after it within this time is the Esc key, not the start of an escape sequence.
-const REST_OF_A_CODE: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum OnEsc {
+    Leave,
+    /// For a question that is part of the agent's work, which would go on if the user only left.
+    Stop,
+}
 
 /// Returns the index of the user's choice, or `None` if they leave without choosing.
-pub async fn pick(title: &str, choices: &[String]) -> io::Result<Option<usize>> {
+pub async fn pick(title: &str, choices: &[String], on_esc: OnEsc) -> io::Result<Option<usize>> {
     let index_of = |number: &str| number.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < choices.len());
     let heading = paragraphs(&Line::default(), bold(), title, screen::width());
     let row = |index: usize, is_selected| {
@@ -34,7 +35,8 @@ pub async fn pick(title: &str, choices: &[String]) -> io::Result<Option<usize>> 
     loop {
         let first = (selected.unwrap_or(0) + 1).saturating_sub(MOST_SHOWN);
         let rows = (first..choices.len()).take(MOST_SHOWN).map(|index| row(index, selected == Some(index)));
-        let keys = Line::new(dim(), "↑↓ or a number, then Enter; Esc leaves");
+        let ways_out = if on_esc == OnEsc::Stop { "q skips, Esc stops" } else { "Esc leaves" };
+        let keys = Line::new(dim(), &format!("↑↓ or a number, then Enter; {ways_out}"));
         hold.update(Vec::new(), heading.iter().cloned().chain(rows).chain([keys]).collect());
 
         match keyboard::byte().await {
@@ -49,6 +51,7 @@ pub async fn pick(title: &str, choices: &[String]) -> io::Result<Option<usize>> 
             }
             Some(ESCAPE) => {
                 let step = match rest_of_code().await {
+                    None if on_esc == OnEsc::Stop => return keyboard::stop_work().await,
                     None => return Ok(None),
                     Some(b'A') => choices.len() - 1,
                     Some(b'B') => 1,
@@ -58,17 +61,6 @@ pub async fn pick(title: &str, choices: &[String]) -> io::Result<Option<usize>> 
                 number.clear();
             }
             Some(_) => {}
-        }
-    }
-}
-
-/// Reads the rest of an escape sequence and returns its final byte. `None` means that the user pressed Esc.
-async fn rest_of_code() -> Option<u8> {
-    let next = async || timeout(REST_OF_A_CODE, keyboard::byte()).await.ok().flatten();
-    next().await?;
-    loop {
-        if let last @ b'@'.. = next().await? {
-            return Some(last);
         }
     }
 }

@@ -2,18 +2,22 @@
 
 use std::collections::VecDeque;
 use std::mem;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use tokio::time::sleep;
 
-use super::{keyboard, screen};
+use super::keyboard::{self, ESCAPE};
+use super::screen;
 
 const LOOK_EVERY: Duration = Duration::from_millis(20);
 const PAUSE_IN_TYPING: Duration = Duration::from_millis(800);
 /// An escape byte with nothing after it within this time is the Esc key, not the start of an escape sequence.
 const REST_OF_A_CODE: Duration = Duration::from_millis(60);
-const ESCAPE: u8 = 0x1b;
+/// Keys that are typed during shorter work are left for the next prompt, whose editor knows more of them.
+const BRIEF_WORK: Duration = Duration::from_millis(400);
 
 static TYPED: Mutex<Typed> =
     Mutex::new(Typed { line: Vec::new(), lines: VecDeque::new(), code: Vec::new(), last_key: None, is_kept: false });
@@ -27,11 +31,6 @@ struct Typed {
     last_key: Option<Instant>,
     /// Whether the chat will use the typed text. If not, the next question discards the text.
     is_kept: bool,
-}
-
-pub enum Input {
-    Line(String),
-    Escape,
 }
 
 fn typed() -> MutexGuard<'static, Typed> {
@@ -52,12 +51,20 @@ impl Typed {
                     let line = String::from_utf8_lossy(&mem::take(&mut self.line)).into_owned();
                     self.lines.extend((!line.trim().is_empty()).then_some(line));
                 }
-                // Backspace deletes a whole UTF-8 character, and Ctrl-U deletes the line.
-                (0x7f | 0x08, []) => while self.line.pop().is_some_and(|byte| byte & 0xc0 == 0x80) {},
-                (0x15, []) => self.line.clear(),
-                (b'\t' | b' '.., []) => self.line.push(byte),
-                _ => {}
+                (_, []) => keyboard::edit(&mut self.line, byte),
             }
+        }
+        if self.code == [ESCAPE] && self.has_paused(REST_OF_A_CODE) {
+            self.code.clear();
+            keyboard::interrupt();
+        }
+    }
+
+    /// Reads what is waiting and keeps it for the chat, unless a question holds the screen.
+    fn listen(&mut self) {
+        self.is_kept = true;
+        if !screen::is_held() {
+            self.read_waiting();
         }
     }
 
@@ -66,20 +73,42 @@ impl Typed {
     }
 }
 
-/// Waits for the next whole line, or for Esc. Nothing is read while a question holds the screen.
-pub async fn next() -> Input {
+/// A thread that reads keys until this is dropped, so that Esc is seen while a plugin blocks the runtime's thread.
+pub struct Listener {
+    stop: Sender<()>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Listener {
+    pub fn start() -> Self {
+        let (stop, stopped) = mpsc::channel();
+        let thread = thread::spawn(move || {
+            let mut pause = BRIEF_WORK;
+            while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                typed().listen();
+                pause = LOOK_EVERY;
+            }
+        });
+        Self { stop, thread: Some(thread) }
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        // Both fail only if the thread has panicked, and then it reads no more keys either.
+        let _ = self.stop.send(());
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}
+
+/// Waits for the next whole line. Esc [interrupts](keyboard::interrupt) meanwhile.
+pub async fn next_line() -> String {
     loop {
         {
             let mut typed = typed();
-            typed.is_kept = true;
-            if !screen::is_held() {
-                typed.read_waiting();
-            }
+            typed.listen();
             if let Some(line) = typed.lines.pop_front() {
-                return Input::Line(line);
-            } else if typed.code == [ESCAPE] && typed.has_paused(REST_OF_A_CODE) {
-                typed.code.clear();
-                return Input::Escape;
+                return line;
             }
         }
         sleep(LOOK_EVERY).await;
@@ -106,7 +135,8 @@ pub async fn let_finish() -> String {
         let (is_done, is_kept) = {
             let mut typed = typed();
             typed.read_waiting();
-            (typed.line.is_empty() || typed.has_paused(PAUSE_IN_TYPING), typed.is_kept)
+            let is_mid_line = !typed.line.is_empty() && !typed.has_paused(PAUSE_IN_TYPING);
+            (!is_mid_line && typed.code != [ESCAPE], typed.is_kept)
         };
         if is_done {
             let (lines, unfinished) = if is_kept { Default::default() } else { take() };

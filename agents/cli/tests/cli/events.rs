@@ -57,6 +57,7 @@ fn json_is_one_event_a_line() {
     let stdout = Run::of(sandbox.asking(&server.base_url(), "hi").args(["--json", "--session", "s"])).answer();
 
     let mut events = events(&stdout);
+    events.retain(|event| event["event"] != "usage");
     assert_eq!(events.remove(0), json!({ "event": "start", "session": "s" }));
     assert_eq!(
         events[0],

@@ -52,16 +52,3 @@ fn an_image_is_sent_from_a_mention_and_from_read_file_and_is_saved() {
     let counts = server.requests().into_iter().map(|request| request.body.to_string().matches(PNG_URL).count());
     assert_eq!(Vec::from_iter(counts), [1, 2, 2]);
 }
-
-#[test]
-fn a_model_that_takes_no_images_goes_on_without_them_and_the_user_is_told() {
-    let server = Server::new(|request| match request.body.to_string().contains(PNG_URL) {
-        true => Reply::error(400, "image input is not supported"),
-        false => Reply::answer("Done."),
-    });
-    let sandbox = Sandbox::new();
-    fs::write(sandbox.working_dir().join("a.png"), PNG).unwrap();
-    let run = Run::of(&mut asking(&sandbox, &server, "Look at @a.png"));
-    assert!(run.stdout == "Done.\n" && run.stderr.contains("openai/x does not take this session's images"), "{run:?}");
-    assert!(server.requests()[1].said_by("user").concat().contains("The image is left out"));
-}

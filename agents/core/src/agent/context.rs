@@ -5,7 +5,7 @@ use hookpoint::{Scope, extensible};
 use tokio::sync::Mutex;
 
 use super::command::{self, run_command};
-use super::{Agent, AgentLink, CommandReply, Interjections, Parked, TaskHandle};
+use super::{Agent, AgentLink, CommandReply, Interjections, OwnWords, Parked, TaskHandle};
 use crate::roster::Roster;
 use crate::types::Error;
 
@@ -53,9 +53,25 @@ impl AgentContext {
 
     /// Handles a user's input, which is either a `/command` or a message.
     pub async fn submit(&self, input: String) -> Result<Reply, Error> {
-        let (link, is_command) = (self.settled().await?, command::name_in(&input).is_some());
-        let linked = Scope::builder().provide(link).build().expect("it has no extension");
-        let reply = linked.attach(self.act_on(input)).await;
+        self.submit_with_data(input, "").await
+    }
+
+    /// Like [`submit`](Self::submit), with `data` after the input. Use it for text that the user did not write, such
+    /// as a file or a program's output: a `/command` or an `@file` in `data` is only text.
+    pub async fn submit_with_data(&self, input: String, data: &str) -> Result<Reply, Error> {
+        let is_command = command::name_in(&input).is_some();
+        let link = match self.settled().await {
+            // A command may be the way out of a store that fails. What is still unsaved is reported after it.
+            Err(Error::Store(_)) if is_command => self.agent.lock().await.link().clone(),
+            settled => settled?,
+        };
+        let linked = Scope::builder().provide(link).provide(OwnWords::new(&input));
+        let whole = match (input.trim().is_empty(), data.is_empty()) {
+            (_, true) => input,
+            (true, false) => data.to_owned(),
+            (false, false) => format!("{input}\n\n{data}"),
+        };
+        let reply = linked.build().expect("it has no extension").attach(self.act_on(whole, is_command)).await;
         let settled = if is_command { self.settled().await.map(drop) } else { Ok(()) };
         reply.and_then(|reply| settled.map(|()| reply))
     }
@@ -68,8 +84,8 @@ impl AgentContext {
         Ok(agent.link().clone())
     }
 
-    async fn act_on(&self, input: String) -> Result<Reply, Error> {
-        let message = match command::name_in(&input) {
+    async fn act_on(&self, input: String, is_command: bool) -> Result<Reply, Error> {
+        let message = match command::name_in(&input).filter(|_| is_command) {
             None => input,
             Some(name) => match run_command(self, name, &input).await? {
                 CommandReply::Done => return Ok(Reply::Done),
@@ -126,8 +142,8 @@ impl AgentContext {
     /// The message passes through the extensions of [`communicate`](Self::communicate), which may change or refuse it.
     /// End extensions see [`Error::Interjection`] as the result, since the message gets no answer of its own.
     pub async fn steer(&self, message: String) -> Result<(), Error> {
-        let steering = Scope::builder().provide(Steering).build().expect("it has no extension");
-        match steering.attach(self.communicate(message)).await {
+        let steering = Scope::builder().provide(Steering).provide(OwnWords::new(&message));
+        match steering.build().expect("it has no extension").attach(self.communicate(message)).await {
             Ok(_) | Err(Error::Interjection(_)) => Ok(()),
             Err(refusal) => Err(refusal),
         }
@@ -135,7 +151,7 @@ impl AgentContext {
 
     /// Removes and returns the messages given to [`steer`](Self::steer) that no task has read yet.
     pub fn take_unread(&self) -> Vec<String> {
-        std::mem::take(&mut self.interjections.steering())
+        self.interjections.steering().drain(..).map(|(message, _)| message).collect()
     }
 
     /// Takes a user's message to the agent and returns the answer.
@@ -144,7 +160,7 @@ impl AgentContext {
     #[extensible]
     pub async fn communicate(&self, message: String) -> Result<String, Error> {
         if hookpoint::provided::<Steering>().is_some() {
-            self.interjections.steering().push(message.clone());
+            self.interjections.steering().push_back((message.clone(), OwnWords::current()));
             return Err(Error::Interjection(message));
         }
         self.run_task(message).join().await

@@ -83,10 +83,14 @@ async fn complete(mut text: String) -> Result<String, Error> {
 
     let link = AgentLink::current()?;
     let model = link.lock().model.clone().ok_or_else(|| Error::Config("no model is configured".to_owned()))?;
+    // No extension can guard this request, so the check for a missing guard is made here.
+    if let Some(fault) = link.plugins().and_then(|plugins| plugins.load_faults().into_iter().next()) {
+        return Err(Error::Config(format!("nothing is sent to a model while a plugin has a fault: {fault}")));
+    }
     link.tool_context().secrets().mask(&mut text);
-    let turn =
-        model.respond(&Prompt { messages: vec![Message::user(text)], ..Prompt::default() }, &mut Unheard).await?;
-    let (usage, mut linked) = (turn.usage.unwrap_or_default(), link.lock());
+    let prompt = Prompt { messages: vec![Message::user(text)], ..Prompt::default() };
+    let turn = model.respond(&prompt, &mut Unheard).await?;
+    let (usage, mut linked) = (prompt.usage_of(&turn), link.lock());
     linked.uncounted += usage;
     linked.context.usage += usage;
     match turn.stop {

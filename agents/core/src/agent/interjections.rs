@@ -1,7 +1,9 @@
+use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::Notify;
 
+use super::OwnWords;
 use crate::types::Error;
 
 /// Messages that the user has sent while the agent works, and that the agent has not read yet.
@@ -10,7 +12,7 @@ pub(crate) struct Interjections {
     said: Mutex<Vec<String>>,
     arrived: Notify,
     /// Messages that interrupt nothing, and wait for the model's next request.
-    steering: Mutex<Vec<String>>,
+    steering: Mutex<VecDeque<(String, OwnWords)>>,
 }
 
 impl Interjections {
@@ -33,7 +35,7 @@ impl Interjections {
         }
     }
 
-    pub(super) fn steering(&self) -> MutexGuard<'_, Vec<String>> {
+    pub(super) fn steering(&self) -> MutexGuard<'_, VecDeque<(String, OwnWords)>> {
         self.steering.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use hookpoint::extensible;
 
 use super::Agent;
-use crate::config::settings;
+use crate::config::{get_settings_for_prompt, settings};
 use crate::model::{Model, ModelCatalog};
 use crate::types::Error;
 
@@ -44,7 +44,7 @@ impl Agent {
         name(&self.models.current)
             .or_else(|| self.spec.model.clone())
             .or_else(|| name(&self.models.usual))
-            .or_else(|| settings().model.clone())
+            .or_else(|| get_settings_for_prompt().model.clone())
     }
 
     /// Returns the agent's model. The first call sets the model up, which sends no request.

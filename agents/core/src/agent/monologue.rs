@@ -89,8 +89,7 @@ impl Agent {
         for failure in take_background_failures(&self.tool_context, self.depth) {
             self.session.append(Message::note(failure))?;
         }
-        let steering = std::mem::take(&mut *self.interjections.steering());
-        steering.into_iter().try_for_each(|text| self.session.append(Message::user(text)))?;
+        self.read_steering().await?;
         let mut prompt = self.prepare_prompt().await?;
         prompt.fingerprints.0 = Some(prompt.fingerprints());
         let mut turn = self.call_model(&prompt).await?;
@@ -112,6 +111,26 @@ impl Agent {
             self.run_call(call).await?;
         }
         Ok(Step::Continue)
+    }
+
+    async fn read_steering(&mut self) -> Result<(), Error> {
+        loop {
+            // A message stays in the queue until it is saved, so that a run which stops meanwhile hands it back.
+            let next = self.interjections.steering().front().cloned();
+            let Some((message, words)) = next else { return Ok(()) };
+            words.scope().attach(self.hist_add_steering(message)).await?;
+            self.interjections.steering().pop_front();
+        }
+    }
+
+    /// Saves a message that the user sent during the monologue, just before the model's next request.
+    ///
+    /// The message has already passed through [`communicate`](crate::AgentContext::communicate). Extend this point's
+    /// start to put notes before it.
+    #[extensible]
+    pub async fn hist_add_steering(&mut self, message: String) -> Result<(), Error> {
+        self.add_notes()?;
+        self.session.append(Message::User { text: message, images: self.tool_context.take_images() })
     }
 
     async fn run_call(&mut self, call: &ToolCall) -> Result<(), Error> {
@@ -177,6 +196,9 @@ impl Agent {
             _ => {}
         }
         if let Some(MalformedCall { name, raw_arguments }) = turn.malformed_calls.first() {
+            // Mask first, since a key that is cut short would no longer be found.
+            let mut raw_arguments = raw_arguments.clone();
+            self.tool_context.secrets().mask(&mut raw_arguments);
             let detail = format!("a call to `{name}` is malformed; its arguments begin: {raw_arguments:.200}");
             warnings.push(Warning::new(WarningKind::MalformedCall, detail));
         }

@@ -61,6 +61,23 @@ impl Secrets {
         }
     }
 
+    /// Removes the front of `streamed` and returns it masked. What stays may become a key when more text is added.
+    pub(crate) fn take_settled(&self, streamed: &mut String) -> String {
+        let longest = self.0.values.first().map_or(0, String::len);
+        let may_grow = |tail: &str| self.0.values.iter().any(|key| key.len() > tail.len() && key.starts_with(tail));
+        let mut starts = streamed.len().saturating_sub(longest)..streamed.len();
+        let mut end = starts.find(|&start| streamed.get(start..).is_some_and(may_grow)).unwrap_or(streamed.len());
+        // The last bytes of one key can look like the first of another.
+        if end < streamed.len()
+            && let Some(key) = self.find_in(streamed.as_bytes()).into_iter().find(|key| key.contains(&end))
+        {
+            end = key.start;
+        }
+        let mut settled = String::from_iter(streamed.drain(..end));
+        self.mask(&mut settled);
+        settled
+    }
+
     /// Masks every string in `value`, the names of its fields included.
     #[doc(hidden)]
     pub fn mask_json(&self, value: &mut Value) {
@@ -102,5 +119,27 @@ impl Secrets {
 impl fmt::Debug for Secrets {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Secrets({})", self.0.values.len())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stream_is_masked_like_its_whole_text_wherever_it_is_cut() {
+        let secrets = Secrets::new(["sk-é0123456s", "sk-é0123456s-longer", "other-7654321"].map(str::to_owned));
+        let whole = "ssk-é0123456sk-é01 sk-é0123456s-longer, sk-é0123456s-lo other-7654321other-7654321.";
+        let mut wanted = whole.to_owned();
+        secrets.mask(&mut wanted);
+        let characters = Vec::from_iter(whole.chars());
+        for size in 1..characters.len() {
+            let (mut held, mut shown) = (String::new(), String::new());
+            for piece in characters.chunks(size) {
+                held.extend(piece);
+                shown += &secrets.take_settled(&mut held);
+            }
+            assert_eq!((&shown, &*held), (&wanted, ""), "in pieces of {size}");
+        }
     }
 }

@@ -19,7 +19,7 @@ pub use catalog::ModelCatalog;
 pub use options::{ModelOptions, ReasoningEffort};
 pub use recording::record;
 
-use crate::types::{Message, ModelError, ToolSpec, Turn};
+use crate::types::{Message, ModelError, ToolSpec, Turn, Usage, estimate};
 
 /// A language model. Implement it with `#[async_trait]`, or get one from a [`ModelCatalog`].
 ///
@@ -105,6 +105,24 @@ impl std::fmt::Debug for Fingerprints {
 }
 
 impl Prompt {
+    /// Returns what `turn` cost as the answer to this prompt. A count that the provider left out is estimated.
+    pub(crate) fn usage_of(&self, turn: &Turn) -> Usage {
+        let tokens = |bytes: usize| bytes.div_ceil(estimate::BYTES_PER_TOKEN) as u64;
+        let mut usage = turn.usage.unwrap_or_default();
+        if usage.input_tokens == 0 {
+            let messages: usize = self.messages.iter().map(estimate::of_message).sum();
+            let tools: usize = self.tools.iter().map(estimate::of_tool).sum();
+            usage.input_tokens = tokens(self.system.len() + messages + tools);
+            usage.estimated = true;
+        }
+        if usage.output_tokens == 0 {
+            let malformed: usize = turn.malformed_calls.iter().map(|call| call.raw_arguments.len()).sum();
+            usage.output_tokens = tokens(estimate::of_turn(turn) + malformed);
+            usage.estimated |= usage.output_tokens > 0;
+        }
+        usage
+    }
+
     pub(crate) fn fingerprints(&self) -> Vec<u64> {
         self.fingerprints.0.clone().unwrap_or_else(|| self.messages.iter().map(Message::fingerprint).collect())
     }

@@ -3,7 +3,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::{ApprovalRequest, Approver, Frontend};
-use crate::config::{STORE_FILE_NAME, Secrets, expand_home, is_home, project_root, settings};
+use crate::config::{STORE_FILE_NAME, Secrets, expand_home, get_settings_for_prompt, is_home, project_root};
 use crate::types::{Error, TypeMap};
 
 /// The most symbolic links to follow in one path, as on Linux. The limit ends a cycle of links.
@@ -80,7 +80,8 @@ impl ToolContext {
     /// The `.claude/` folders that are in use, the user's first. Neither need exist.
     #[doc(hidden)]
     pub fn claude_dirs(&self) -> [Option<PathBuf>; 2] {
-        let users = (self.user_dir.is_some() && settings().read_claude_home).then(|| expand_home("~/.claude"));
+        let reads_users = self.user_dir.is_some() && get_settings_for_prompt().read_claude_home;
+        let users = reads_users.then(|| expand_home("~/.claude"));
         [users, (!is_home(&self.project_root)).then(|| self.project_root.join(".claude"))]
     }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Error;
 
-/// The longest side in pixels that every provider accepts.
+/// The longest side in pixels that Anthropic accepts. Other providers may refuse smaller images.
 const LONGEST_SIDE: usize = 8_000;
 
 /// A picture in a message or a tool's result.
@@ -20,7 +20,7 @@ pub struct Image {
 }
 
 impl Image {
-    /// The size of the largest file whose base64 form every provider accepts.
+    /// The size of the largest file whose base64 form is within Anthropic's 5 MB.
     pub(crate) const LARGEST: usize = 5_000_000 / 4 * 3;
 
     /// Creates an image from the bytes of a PNG, JPEG, GIF or WebP file. The error says why a provider would refuse
@@ -51,6 +51,15 @@ impl Image {
             ImageType::Gif if front.contains(&0) => "image/gif",
             ImageType::Webp => "image/webp",
             _ => return None,
+        })
+    }
+
+    /// The image's area, if its size is stated near its front.
+    pub(crate) fn pixels(&self) -> Option<usize> {
+        // Only a JPEG file needs the longer look, since its metadata comes first.
+        [1 << 10, 128 << 10].into_iter().find_map(|length: usize| {
+            let front = STANDARD.decode(&self.data.as_bytes()[..length.min(self.data.len())]).ok()?;
+            imagesize::blob_size(&front).ok().map(|size| size.width.saturating_mul(size.height))
         })
     }
 

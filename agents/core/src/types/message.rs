@@ -91,7 +91,7 @@ pub struct Turn {
     /// The provider's explanation, if it gave one, of a turn that it [filtered](StopReason::Filtered).
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stop_detail: Option<String>,
-    /// What the turn cost, if the provider said.
+    /// What the turn cost. If a model leaves it out, the agent puts in an estimate.
     pub usage: Option<Usage>,
     /// Fields that the provider wants back unchanged, such as signatures of reasoning.
     pub opaque: Vec<Value>,
@@ -193,6 +193,9 @@ pub struct Usage {
     pub cached_tokens: u64,
     /// Tokens produced.
     pub output_tokens: u64,
+    /// Whether any of the tokens were estimated from the size of the text, because a provider did not count them.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub estimated: bool,
 }
 
 impl std::ops::AddAssign for Usage {
@@ -200,5 +203,6 @@ impl std::ops::AddAssign for Usage {
         self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
         self.cached_tokens = self.cached_tokens.saturating_add(more.cached_tokens);
         self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
+        self.estimated = self.estimated || more.estimated;
     }
 }

@@ -1,6 +1,8 @@
 //! Messages, events, errors and tasks: the data that all other layers pass around.
 
 mod error;
+#[doc(hidden)]
+pub mod estimate;
 mod event;
 mod image;
 pub(crate) mod interruption;

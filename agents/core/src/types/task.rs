@@ -38,6 +38,9 @@ pub struct TaskSpec {
     pub timeout_seconds: Option<u64>,
     /// Whether each run has a new session, whose name begins with `session`.
     pub fresh: bool,
+    /// Whether a model wrote the prompt. A `/command` or an `@file` in it is then only text.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub by_model: bool,
 }
 
 impl TaskSpec {

@@ -70,6 +70,17 @@ impl Editor {
         }
     }
 
+    /// Adds text that was typed away from the prompt to the history.
+    pub fn remember(&mut self, text: &str) {
+        if text.trim().is_empty() {
+            return;
+        }
+        self.history.add(text);
+        if let Kind::Rich(rich) = &self.kind {
+            rich.remember(text);
+        }
+    }
+
     /// Reads one input. Returns [`Input::End`] if the process is told to quit.
     pub async fn read(&mut self, heading: &Line, signals: &mut Signals) -> io::Result<Input> {
         let input = match &mut self.kind {

@@ -72,6 +72,14 @@ impl Rich {
         self.editor.lock().await.run_edit_commands(&[EditCommand::InsertString(text)]);
     }
 
+    /// Lets the arrow keys find `text`. Call it only between reads.
+    pub fn remember(&self, text: &str) {
+        if let Ok(mut editor) = self.editor.try_lock() {
+            // This history is in memory, so saving cannot fail.
+            let _ = editor.history_mut().save(reedline::HistoryItem::from_command_line(text));
+        }
+    }
+
     pub async fn read(&self, heading: &Line) -> io::Result<Input> {
         let mut editor = Arc::clone(&self.editor).lock_owned().await;
         let (heading, mut hold) = (Heading(heading.painted() + "\n"), Hold::new());

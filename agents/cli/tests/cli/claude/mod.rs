@@ -45,7 +45,7 @@ fn from_a_subfolder_the_roots_rules_skills_commands_and_agents_count() {
         (".git/HEAD", ""),
         ("CLAUDE.md", "Root rule."),
         ("web/AGENTS.md", "Web rule."),
-        ("web/CLAUDE.md", "Beaten."),
+        ("web/CLAUDE.md", "Beside."),
         ("other/CLAUDE.md", "Aside."),
         (".claude/skills/ship/SKILL.md", "---\ndescription: Ships a release\n---\nTag it."),
         (".claude/commands/fix.md", "Fix issue $1 at priority $2."),
@@ -66,7 +66,7 @@ fn from_a_subfolder_the_roots_rules_skills_commands_and_agents_count() {
     assert!(
         system.find("Root rule.").unwrap() < system.find("Web rule.").unwrap() && system.contains("Ships a release")
     );
-    assert!(["Outside.", "Beaten.", "Aside."].iter().all(|text| !system.contains(text)), "{system}");
+    assert!(system.contains("Beside.") && !system.contains("Outside.") && !system.contains("Aside."), "{system}");
 
     let request = send("/both", "critic");
     assert!(request.said_by("system")[0].contains("Be harsh.") && request.said_by("user") == ["Ours."]);

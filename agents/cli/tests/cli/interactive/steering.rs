@@ -55,3 +55,69 @@ fn a_plan_reaches_the_coding_agent() {
     let said = said_by(&server, "user");
     assert!(said.len() == 2 && said[0].ends_with("1. Rename it.") && said[1] == "Do it", "{said:?}");
 }
+
+#[test]
+fn a_mention_that_is_typed_during_a_run_is_attached() {
+    let (sandbox, server, pty) =
+        chat([shell("echo wait$((1))ng; until [ -e go ]; do sleep 0.05; done"), Reply::answer("Done.")]);
+    sandbox.write("a.txt", "alpha");
+    pty.enter("Go");
+    pty.answer("y");
+    pty.shows("wait1ng");
+    pty.press("see @a.txt\r");
+    eventually(|| history(&sandbox).contains("@a.txt"));
+    sandbox.write("go", "");
+    pty.prompt();
+    let said = said_by(&server, "user");
+    assert!(said.len() == 3 && said[1].ends_with("alpha") && said[2] == "see @a.txt", "{said:?}");
+}
+
+fn history(sandbox: &Sandbox) -> String {
+    sandbox.read("../home/.hookpoint/history-v1.txt").unwrap_or_default()
+}
+
+#[test]
+fn what_is_typed_during_a_run_is_in_the_history_after_a_hangup() {
+    let (sandbox, _server, mut pty) = chat([shell("echo wait$((1))ng; sleep 600")]);
+    pty.enter("Go");
+    pty.answer("y");
+    pty.shows("wait1ng");
+    pty.press("use tabs\r/diff\rand th");
+    pty.shows("> and th");
+    pty.signal(rustix::process::Signal::HUP);
+    assert_eq!((pty.status(), &*history(&sandbox)), (Some(130), "Go\nuse tabs\n/diff\nand th\n"));
+}
+
+#[test]
+fn at_a_question_arrows_leave_the_answer_alone_and_esc_stops_the_agent() {
+    let (sandbox, server, pty) = chat([shell("touch a"), shell("touch b"), Reply::answer("Steered.")]);
+    pty.enter("Go");
+    pty.answer("\u{1b}[A\u{1b}OBx\u{7f}y\u{1b}[1;5D");
+    pty.wait("the next question", |screen| screen.contains("touch b") && screen.ends_with("lways:"));
+    pty.press(&format!("y{ESC}"));
+    assert_once(&pty.run("Not that"), "■ Interrupted.");
+    assert_eq!(said_by(&server, "user"), ["Go", "Not that"]);
+    assert_eq!((content(&sandbox, "a"), content(&sandbox, "b")), (Some(String::new()), None));
+}
+
+#[test]
+fn esc_stops_luau_and_the_calls_after_it() {
+    let plugin = r#"local agent = require("@hookpoint_agent")
+local function spin() agent.notify("spinning") while true do end end
+agent.register_tool({ name = "spin", description = "Spins.", harmless = true, timeout = 600 }, spin)
+agent.register_command({ name = "spin", description = "Spins.", timeout = 600 }, spin)"#;
+    for line in ["Go", "/spin"] {
+        let second =
+            json!({ "index": 1, "id": "2", "function": { "name": "shell", "arguments": r#"{"command":"touch a"}"# } });
+        let second = crate::support::delta(json!({ "tool_calls": [second] }));
+        let calls = Reply::stream([crate::support::call("1", "spin", "{}"), second, finish("tool_calls")]);
+        let (sandbox, server) = (Sandbox::new(), Server::scripted([calls]));
+        sandbox.write("../home/.hookpoint/plugins/a/register_callbacks.luau", plugin);
+        let pty = Pty::start(chatting(&sandbox, &server.base_url()).arg("--yes"));
+        pty.enter(line);
+        pty.shows("spinning");
+        pty.press(ESC);
+        assert_once(&pty.prompt(), "■ Interrupted.");
+        assert_eq!((content(&sandbox, "a"), server.requests().len()), (None, usize::from(line == "Go")));
+    }
+}

@@ -11,7 +11,7 @@ const GUARD: &str = "from hookpoint import Fail, register_callback\n\
     register_callback('pre_tool_call', guard, guard=True)\n";
 const PROJECTS: &str = ".hookpoint/plugins/a/register_callbacks.py";
 const USERS: &str = "../home/.hookpoint/plugins/a/register_callbacks.py";
-const NO_TOOL: &str = "Error: refused: no tool runs until the user has dealt with this";
+const NOT_SENT: &str = "nothing is sent to a model until this is dealt with";
 
 fn with_trusted_guard() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -38,10 +38,6 @@ fn running(command: &str) -> Reply {
 
 fn chatting(sandbox: &Sandbox, server: &Server) -> Command {
     hookpoint(sandbox, &["--model", "openai/x", "--base-url", &server.base_url(), "--set", "notify_after_seconds=9999"])
-}
-
-fn last_result(server: &Server) -> String {
-    server.requests().last().unwrap().said_by("tool").last().unwrap().to_string()
 }
 
 #[test]
@@ -106,15 +102,21 @@ fn with_yes_a_terminal_is_refused_too() {
 }
 
 #[test]
-fn without_yes_a_run_warns_and_is_refused_even_the_tools_that_need_no_approval() {
-    let sandbox = with_trusted_guard();
-    sandbox.write("secret", "hidden");
-    add_a_line(&sandbox);
-    let server =
-        Server::scripted([Reply::tool_call("read_file", json!({ "file_path": "secret" })), Reply::answer("Done")]);
-    let run = Run::of(&mut asking(&sandbox, &server, "Go"));
-    assert!(run.stderr.starts_with("warning: plugin `a`: ") && run.stderr.contains("no tool runs"), "{run:?}");
-    assert!(last_result(&server).starts_with(NO_TOOL));
+fn without_yes_a_command_runs_but_neither_a_message_nor_a_summary_is_sent() {
+    let (sandbox, server) = (with_trusted_guard(), Server::new(|_| Reply::answer("Done")));
+    let say = |line| Run::of(asking(&sandbox, &server, line).args(["--session", "s"]));
+    say("First").answer();
+    sandbox.write(".hookpoint/plugins/a/README.md", "New");
+    for line in ["Unguarded", "/compact"] {
+        let run = say(line);
+        assert!(run.status == Some(2) && run.stderr.contains(NOT_SENT), "{run:?}");
+    }
+    assert!(say("/plugins").stdout.contains("changed"));
+    assert_eq!(server.requests().len(), 1);
+
+    trust(&sandbox, "a");
+    say("Last").answer();
+    assert_eq!(server.requests()[1].said_by("user"), ["First", "Last"]);
 }
 
 #[test]
@@ -132,14 +134,12 @@ fn a_task_does_not_run_and_a_scheduler_does_not_start() {
 }
 
 #[test]
-fn at_a_terminal_no_tool_runs_until_a_broken_plugin_is_dealt_with() {
+fn at_a_terminal_nothing_is_sent_until_a_broken_plugin_is_dealt_with() {
     let sandbox = Sandbox::new();
     sandbox.write(USERS, &format!("import absent\n{GUARD}"));
-    let server =
-        Server::scripted([running("touch ran"), Reply::answer("One"), running("touch ran"), Reply::answer("Two")]);
+    let server = Server::scripted([running("touch ran"), Reply::answer("Two")]);
     let pty = Pty::start(&chatting(&sandbox, &server));
-    assert!(pty.run("Go").contains("ModuleNotFoundError") && last_result(&server).starts_with(NO_TOOL));
-    assert!(!sandbox.working_dir().join("ran").exists());
+    assert!(pty.run("Go").contains("ModuleNotFoundError") && server.requests().is_empty());
 
     pty.run("/plugins disable a");
     pty.enter("Again");
@@ -159,12 +159,12 @@ fn always_does_not_outlast_a_guard() {
     pty.shows("One");
     rename(&sandbox, ".hookpoint", "away");
     assert!(pty.run("/plugins").contains("`a` is gone, so it is unloaded"));
-    pty.run("Again");
-    assert!(last_result(&server).starts_with(NO_TOOL) && !sandbox.working_dir().join("secret").exists());
+    assert!(pty.run("Again").contains(NOT_SENT));
+    assert!(server.requests().len() == 2 && !sandbox.working_dir().join("secret").exists());
 }
 
 #[test]
-fn a_plugin_that_breaks_during_a_run_stops_the_tools_of_a_sub_agent_too() {
+fn a_plugin_that_breaks_during_a_run_stops_the_tools_and_requests_of_a_sub_agent_too() {
     let sandbox = Sandbox::new();
     sandbox.write(USERS, "");
     let (plugin, log) = (sandbox.working_dir().join(USERS), sandbox.home().join("log"));
@@ -181,8 +181,8 @@ fn a_plugin_that_breaks_during_a_run_stops_the_tools_of_a_sub_agent_too() {
             _ => Reply::answer("Done"),
         }
     });
-    Run::of(asking(&sandbox, &server, "Go").arg("--yes").stderr(stderr)).answer();
-    assert!(server.requests()[2].said_by("tool")[0].starts_with(NO_TOOL));
+    let run = Run::of(asking(&sandbox, &server, "Go").arg("--yes").stderr(stderr));
+    assert_eq!((run.status, server.requests().len()), (Some(2), 2));
     assert!(!sandbox.working_dir().join("secret").exists());
 }
 

@@ -85,8 +85,9 @@ fn a_load_error_stops_a_run_without_a_terminal_and_warns_at_one() {
     refused.assert_failed(2, "`hookpoint plugins disable a`");
     assert!(run(&sandbox, &["check"]).stdout.starts_with(fault) && listed(&sandbox, "status") == ["broken"]);
 
-    let screen = Run::of(&mut at_a_terminal(&asking(&sandbox, &server, "Go"))).answer();
-    assert!(screen.contains(&format!("warning: {fault}")) && screen.ends_with("Done\r\n"), "{screen}");
+    let screen = Run::of(&mut at_a_terminal(&asking(&sandbox, &server, "Go"))).stdout;
+    assert!(screen.contains(&format!("warning: {fault}")) && screen.contains("error: nothing is sent"), "{screen}");
+    assert!(server.requests().is_empty());
 
     run(&sandbox, &["plugins", "disable", "a"]).answer();
     assert_eq!(Run::of(&mut asking(&sandbox, &server, "Go")).answer(), "Done\n");

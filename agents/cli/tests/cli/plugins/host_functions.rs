@@ -18,13 +18,15 @@ fn context_says_where_a_call_is_and_a_note_follows_its_result() {
     let python = "register_callback('pre_tool_call', lambda: add_note(json.dumps(context())))";
     let luau = "on('pre_tool_call', function() agent.add_note(hookpoint.json(agent.context())) end)";
     in_both(python, luau, |sandbox| {
-        let server = Server::scripted([Reply::tool_call("list_files", json!({})), Reply::answer("Done.")]);
+        let usage = json!({ "choices": [], "usage": { "prompt_tokens": 700, "completion_tokens": 2 } });
+        let listing = [crate::support::call("call_1", "list_files", "{}"), crate::support::finish("tool_calls"), usage];
+        let server = Server::scripted([Reply::stream(listing), Reply::answer("Done.")]);
         Run::of(asking(sandbox, &server, "Go").args(["--session", "s"])).answer();
         let messages = &server.requests()[1].body["messages"];
         assert_eq!(messages[3]["role"], "tool");
         let expected = json!({
             "session": "s", "agent": "coding", "depth": 0, "call_id": "call_1", "working_dir": sandbox.working_dir(),
-            "interactive": false, "usage": { "input_tokens": 0, "cached_tokens": 0, "output_tokens": 0 },
+            "interactive": false, "usage": { "input_tokens": 700, "cached_tokens": 0, "output_tokens": 2 },
         });
         assert_eq!(serde_json::from_str::<Value>(messages[4]["content"].as_str().unwrap()).unwrap(), expected);
     });

@@ -13,10 +13,15 @@ impl Run {
         command.output().unwrap().into()
     }
 
+    /// The lines of standard error, except those that list refused calls.
+    pub fn complaints(&self) -> Vec<&str> {
+        self.stderr.lines().filter(|line| !line.starts_with("refused: ")).collect()
+    }
+
     /// Checks that the run succeeded without complaint, and returns its standard output.
     #[track_caller]
     pub fn answer(self) -> String {
-        assert_eq!((self.status, &*self.stderr), (Some(0), ""), "{self:?}");
+        assert_eq!((self.status, self.complaints().len()), (Some(0), 0), "{self:?}");
         self.stdout
     }
 
@@ -24,7 +29,7 @@ impl Run {
     #[track_caller]
     pub fn assert_failed(&self, status: i32, cause: &str) {
         assert_eq!((self.status, &*self.stdout), (Some(status), ""), "{self:?}");
-        assert_eq!(self.stderr.lines().count(), 1, "{self:?}");
+        assert_eq!(self.complaints().len(), 1, "{self:?}");
         assert!(self.stderr.contains(cause), "no `{cause}` in {self:?}");
     }
 }

@@ -172,6 +172,7 @@ impl Wire for Chat {
                 input_tokens: count(&usage["prompt_tokens"]),
                 cached_tokens: count(&usage["prompt_tokens_details"]["cached_tokens"]),
                 output_tokens: count(&usage["completion_tokens"]),
+                estimated: false,
             });
         }
         let word = text(&choice["finish_reason"]);

@@ -157,6 +157,7 @@ impl Wire for Gemini {
                 cached_tokens: count(&usage["cachedContentTokenCount"]),
                 output_tokens: count(&usage["candidatesTokenCount"])
                     .saturating_add(count(&usage["thoughtsTokenCount"])),
+                estimated: false,
             });
         }
         draft.stop = Some(match text(&candidate["finishReason"]) {

@@ -207,6 +207,7 @@ fn end(response: &Value, complete: bool, draft: &mut Draft) {
         input_tokens: count(&usage["input_tokens"]),
         cached_tokens: count(&usage["input_tokens_details"]["cached_tokens"]),
         output_tokens: count(&usage["output_tokens"]),
+        estimated: false,
     });
     draft.stop = Some(match text(&response["incomplete_details"]["reason"]) {
         _ if complete => StopReason::Finished,

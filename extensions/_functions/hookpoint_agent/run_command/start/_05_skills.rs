@@ -4,17 +4,20 @@
 use hookpoint::Start;
 use hookpoint_agent::{AgentContext, CommandReply, Error};
 
-use crate::{markdown_commands, placeholders, skills};
+use crate::{inline_commands, markdown_commands, skills};
 
 #[hookpoint::extension]
 async fn skills(context: &AgentContext, name: &str, command: &str) -> Start<Result<CommandReply, Error>> {
     if markdown_commands::is_built_in(name) {
         return Start::Continue;
     }
-    let agent = context.agent().await;
-    let fill = |body: String| placeholders::fill(&body, markdown_commands::arguments(command));
-    match skills::find(agent.tool_context()).by_name.get(&name.to_lowercase()).filter(|skill| skill.is_a_command) {
-        Some(skill) => Start::Return(skill.instructions(agent.tool_context(), fill).map(CommandReply::Send)),
-        None => Start::Continue,
-    }
+    let mut agent = context.agent().await;
+    let found = skills::find(agent.tool_context()).by_name.remove(&name.to_lowercase());
+    // The skill's inline commands must not run if a Markdown command is going to take its place.
+    let is_replaced = || markdown_commands::find(agent.tool_context()).named(name).is_some();
+    let Some(skill) = found.filter(|skill| skill.is_a_command && !is_replaced()) else { return Start::Continue };
+    Start::Return(match skill.instructions(agent.tool_context()) {
+        Ok(text) => inline_commands::reply(&mut agent, &text, command).await,
+        Err(error) => Err(error),
+    })
 }

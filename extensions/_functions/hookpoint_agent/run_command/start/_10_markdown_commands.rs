@@ -4,15 +4,15 @@
 use hookpoint::Start;
 use hookpoint_agent::{AgentContext, CommandReply, Error};
 
-use crate::markdown_commands;
+use crate::{inline_commands, markdown_commands};
 
 #[hookpoint::extension]
 async fn markdown_commands(context: &AgentContext, name: &str, command: &str) -> Start<Result<CommandReply, Error>> {
-    let agent = context.agent().await;
+    let mut agent = context.agent().await;
     let found = markdown_commands::find(agent.tool_context());
     found.faults.iter().for_each(|fault| agent.log_fault(fault));
-    match found.named(name) {
-        Some(found) => Start::Return(Ok(CommandReply::Send(found.message(markdown_commands::arguments(command))))),
+    match found.named(name).map(|found| found.text(agent.tool_context())) {
+        Some(text) => Start::Return(inline_commands::reply(&mut agent, &text, command).await),
         None => Start::Continue,
     }
 }

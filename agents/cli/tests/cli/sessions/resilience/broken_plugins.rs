@@ -98,7 +98,7 @@ fn reach_other_points(sandbox: &Sandbox) {
         sandbox.write("../home/.hookpoint/mcp_servers.json", &json!({ "mcpServers": { "s": entry } }).to_string());
         send(sandbox, &calling(tool), "Use the server");
     };
-    let uses: [&dyn Fn(); 8] = [
+    let uses: [&dyn Fn(); 9] = [
         &|| drop(send(sandbox, &answering(), "/help")),
         &|| drop(send(sandbox, &answering(), "/agent planning")),
         &|| assert!(Run::of(&mut hookpoint(sandbox, &["check"])).status.is_some()),
@@ -119,6 +119,17 @@ fn reach_other_points(sandbox: &Sandbox) {
             pty.wait("a question or the end", |screen| screen.contains("Allow?") || screen.contains("Done"));
             pty.press("n\r");
             pty.status();
+        },
+        &|| {
+            let waits = Reply::tool_call("shell", json!({ "command": "until [ -e typed ]; do sleep 0.05; done" }));
+            let server = Server::scripted([waits, Reply::answer("Done")]);
+            let pty = Pty::start(&hookpoint(sandbox, &["--model=openai/x", "--base-url", &server.base_url(), "--yes"]));
+            pty.enter("Wait");
+            pty.shows("Running");
+            pty.press("And this\r");
+            pty.wait("the line to be taken", |screen| screen.contains("> And this\n"));
+            sandbox.write("typed", "");
+            crate::support::eventually(|| is_reached(sandbox) || server.requests().len() > 1);
         },
         // This comes last, since `/compact` replaces the history unless the plugin makes it fail.
         &|| drop(send(sandbox, &answering(), "/compact")),

@@ -3,19 +3,22 @@
 use std::time::Duration;
 
 use hookpoint::{Call, End};
-use hookpoint_agent::{Agent, Error, ItemKind, ModelError, settings};
+use hookpoint_agent::{Agent, Error, ItemKind, ModelError, Prompt, settings};
 
 use crate::compaction::too_long;
+use crate::images;
 
 const LONGEST_BACKOFF: Duration = Duration::from_secs(60);
 /// A longer `Retry-After` means that the quota is used up, which the user should be told at once.
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
 
 #[hookpoint::extension]
-async fn retry(this: &Agent, error: Option<&Error>, call: &Call) -> End {
+async fn retry(this: &Agent, prompt: &Prompt, error: Option<&Error>, call: &Call) -> End {
+    let has_images = || prompt.messages.iter().any(|message| !message.images().is_empty());
     let (error, asked) = match error {
         // Retrying cannot fix a prompt that is too long, although some servers report it with status 500.
         Some(error) if too_long::is_reported_by(error) => return End::Continue,
+        Some(error) if images::are_blamed_by(error) && has_images() => return End::Continue,
         // If the server has never been reached, the address is probably wrong, which the user should be told at once.
         Some(Error::Model(error @ ModelError::Unreachable { .. })) if this.iteration() > 1 || call.attempt() > 1 => {
             (error, None)

@@ -11,6 +11,10 @@ struct LastRescue(Option<u64>);
 #[hookpoint::extension]
 async fn too_long(this: &mut Agent, result: &mut Result<Step, Error>) -> Result<(), Error> {
     let Some(error) = result.as_mut().err().filter(|error| too_long::is_reported_by(error)) else { return Ok(()) };
+    // The next extension makes room by leaving images out, which loses less than a summary.
+    if crate::images::are_too_many(this, error)? {
+        return Ok(());
+    }
     let iteration = this.iteration();
     if settings().compact_at_percent == 0 {
         advise(error, "`compact_at_percent` is 0, so only /compact or /clear makes room");

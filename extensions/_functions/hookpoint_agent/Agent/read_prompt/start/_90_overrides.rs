@@ -17,7 +17,7 @@ fn overrides(this: &Agent, file_name: &mut Cow<'_, str>, template: &mut Cow<'_, 
         .rev()
         .find_map(|folder| user_files::find(&folder.join("prompts"), stem));
     if let Some(path) = found
-        && let Some(text) = this.tool_context().read_config(&path)?
+        && let Some(text) = user_files::read(this.tool_context(), &path)?
     {
         // Template errors cite the file name, so it becomes the override's path.
         (*file_name, *template) = (path.display().to_string().into(), text.into());

@@ -1,19 +1,20 @@
-//! Adds the user's and the project's `AGENTS.md`, or else `CLAUDE.md`.
+//! Adds the user's and the project's `AGENTS.md`, `CLAUDE.md` and `.claude/rules/`, with the files that they import.
 
 use hookpoint_agent::{Agent, Error};
-use serde_json::json;
 
-use crate::{prompts, user_files};
+use crate::instructions::{self, Reader};
 
 #[hookpoint::extension]
 fn rules(this: &Agent, sections: &mut Vec<String>) -> Result<(), Error> {
-    for path in user_files::rule_files(this) {
-        if let Some(rules) =
-            user_files::read_rules(this.tool_context(), &path)?.filter(|rules| !rules.trim().is_empty())
-        {
-            sections
-                .push(prompts::RULES.render(this, &json!({ "path": path.to_string_lossy(), "rules": rules.trim() }))?);
-        }
+    let mut reader = Reader::new(this.tool_context());
+    for file in instructions::files(this.tool_context()) {
+        reader.read(&file, &[])?;
+    }
+    for fault in &reader.faults {
+        this.log_fault(fault);
+    }
+    for section in &reader.sections {
+        sections.push(section.render(this)?);
     }
     Ok(())
 }
