@@ -24,7 +24,12 @@ pub enum Extent {
     /// This many lines from the start, and perhaps others after a gap.
     Lines(usize),
     Whole,
+    /// A hook or a plugin changed the text on its way to the model, for instance to redact it.
+    Altered,
 }
+
+/// What `read_file` gave before hooks and plugins had their turn. It is kept in the `Call` of `run_tool`.
+pub struct TextAsRead(pub String);
 
 pub fn get(agent: &Agent, path: &Path) -> Option<Seen> {
     agent.session().state(&key(path)).ok().flatten()
@@ -72,6 +77,9 @@ fn objection(now: &FileNow, seen: Option<Seen>, overwrites: bool) -> Option<Stri
             "you have read only a part of it; read on from start_line {}, or use `replace_in_file`",
             count + 1
         )),
+        Some(Seen { extent: Extent::Altered, .. }) if overwrites => {
+            Some("what you read of it was altered, perhaps redacted; use `replace_in_file`".to_owned())
+        }
         Some(_) => None,
     }
 }

@@ -91,7 +91,10 @@ impl Allowed {
     }
 
     fn cover_lines(&self, request: &Request<'_>) -> bool {
-        request.lines().iter().all(|line| self.list.commands.allow(line, request.context.project_root()))
+        request
+            .lines()
+            .iter()
+            .all(|line| self.list.commands.allow(line, request.context.project_root()) && !line.has_unlisted_paths())
             && self.unnamed_in_lines(request).is_empty()
     }
 

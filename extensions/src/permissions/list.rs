@@ -6,7 +6,7 @@ use std::path::Path;
 use super::paths::{Paths, keys_of};
 use super::request::{Certainty, Request, Touched};
 use super::rule::{Rule, Touch};
-use super::shell::Patterns;
+use super::shell::{Line, Patterns};
 
 #[derive(Default)]
 pub struct List {
@@ -93,8 +93,14 @@ impl List {
             lines.iter().find_map(|line| self.commands.found_in(line)).map(|index| self.about_commands[index])
         };
         let by_path = || {
-            let paths = if self.about_paths.is_empty() { &[] } else { request.paths() };
-            paths.iter().find_map(|touched| {
+            if self.about_paths.is_empty() {
+                return None;
+            }
+            // A line whose paths are too many to list may name any.
+            if request.lines().iter().any(Line::has_unlisted_paths) {
+                return self.rules.iter().position(|(_, rule)| matches!(rule, Rule::Path(..)));
+            }
+            request.paths().iter().find_map(|touched| {
                 let found =
                     self.covering(&touched.path).into_iter().find(|&(_, touch, paths)| stops(touch, paths, touched));
                 found.map(|(position, ..)| position)

@@ -146,6 +146,9 @@ fn path_rules_apply_to_the_words_and_redirections_of_a_command() {
         "echo x | tee -a locked.txt",
         "sed -i s/a/b/ locked.txt",
         "ls build",
+        "uv run rm -r build",
+        "npx rimraf build",
+        "make -f .env",
     ] {
         assert!(project.denies("shell", line), "{line}");
     }

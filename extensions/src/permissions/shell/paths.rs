@@ -8,7 +8,7 @@ use super::glob::{Globber, alternatives};
 use super::limits::{DEEPEST, MOST_PATHS, MOST_QUOTED_BYTES};
 use super::mentions::{self, Mention};
 use super::options::base_name;
-use super::programs::Role;
+use super::programs::{Role, task_words};
 use super::syntax::{Clarity, Command, Opening, Script, Word};
 use super::tokens::is_of_operator;
 
@@ -92,10 +92,11 @@ impl Finder {
         let Some(known) = mention.or(alone.as_ref()) else {
             // In a quoted text, what looks like a program may be the argument of a function.
             let is_on_path = self.depth == 0 && command.words.first().is_some_and(|it| !it.text.contains(['/', '=']));
-            for word in command.words.iter().skip(usize::from(is_on_path)) {
+            let tasks = task_words(&Vec::from_iter(command.words.iter().map(|word| &*word.text)));
+            for word in command.words.iter().skip(tasks.max(usize::from(is_on_path))) {
                 self.word(word, Use::WRITE, folders);
             }
-            for word in command.words.iter().chain(command.inputs()) {
+            for word in command.words.iter().skip(tasks).chain(command.inputs()) {
                 self.inner_script(text, word, folders);
             }
             return;

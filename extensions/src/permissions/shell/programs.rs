@@ -213,3 +213,24 @@ fn of_github(arguments: &[&str]) -> Option<Vec<Role>> {
     );
     is_known.then(|| with_prose(arguments, Role::Read, WITH_PROSE))
 }
+
+/// How many leading words name a build tool and its task, as all of `npm run build` do. None of them is a path.
+pub fn task_words(words: &[&str]) -> usize {
+    const WITH_A_TASK: &str = "astro bazel bun cargo deno docker dotnet flutter go hugo mkdocs next ng npm nuxt pnpm \
+        podman poetry swift turbo uv vite yarn zig";
+    const WITH_MANY_TASKS: &str = "./gradlew ./mvnw gradle just make mvn rake";
+    let is_among = |names: &str, word: &str| names.split_whitespace().any(|name| name == word);
+    let is_a_name = |word: &str| {
+        word.starts_with(char::is_alphabetic) && word.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c))
+    };
+    let start = timing_words(words);
+    let start = start + usize::from(words.get(start) == Some(&"npx"));
+    let Some((program, rest)) = words[start..].split_first() else { return 0 };
+    let most = match rest.first() {
+        _ if is_among(WITH_MANY_TASKS, program) => rest.len(),
+        _ if !is_among(WITH_A_TASK, program) => return 0,
+        Some(&"run" | &"compose" | &"task") => 2,
+        _ => 1,
+    };
+    start + 1 + rest.iter().take(most).take_while(|word| is_a_name(word)).count()
+}

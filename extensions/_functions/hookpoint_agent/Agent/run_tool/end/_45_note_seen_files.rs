@@ -21,7 +21,10 @@ fn note_seen_files(this: &mut Agent, tool_name: &str, result: &mut Result<String
     let (Some(file_use), Ok(output)) = (file_use, result) else { return };
     match file_use {
         FileUse::Read { path, version, lines, reaches_end } => {
-            let extent = match extent_of(this, &path, &version).unwrap_or(Extent::Lines(0)) {
+            let extent = match extent_of(this, &path, &version)
+                .filter(|it| *it != Extent::Altered)
+                .unwrap_or(Extent::Lines(0))
+            {
                 Extent::Lines(known) if lines.start <= known && reaches_end => Extent::Whole,
                 Extent::Lines(known) if lines.start <= known => Extent::Lines(known.max(lines.end)),
                 unchanged => unchanged,
@@ -30,7 +33,7 @@ fn note_seen_files(this: &mut Agent, tool_name: &str, result: &mut Result<String
         }
         FileUse::Wrote { path, based_on, content } => {
             let extent = match based_on.map_or(Some(Extent::Whole), |version| extent_of(this, &path, &version)) {
-                Some(Extent::Whole) => Extent::Whole,
+                Some(extent @ (Extent::Whole | Extent::Altered)) => extent,
                 // The edit may have moved the lines.
                 Some(Extent::Lines(_)) => Extent::Lines(0),
                 None => return,
