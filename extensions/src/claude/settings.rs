@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use hookpoint::Plugins;
 use hookpoint_agent::__private::{ClaudeSettings, claude_settings_of, scripts_of_hooks};
-use hookpoint_agent::{ToolContext, read_text, settings};
+use hookpoint_agent::{ToolContext, get_settings_for_prompt, read_text};
 
 pub use super::content::Content;
 use super::hook::Action;
@@ -101,7 +101,7 @@ fn apply_switches(files: &mut [File]) {
         let is_managed = file.is_managed();
         let Ok(content) = &mut file.content else { continue };
         // What an administrator allows to Claude Code counts only for a user who wants Claude Code's settings here.
-        let drops_allows = if is_managed { !settings().read_claude_home } else { drops_other_allows };
+        let drops_allows = if is_managed { !get_settings_for_prompt().read_claude_home } else { drops_other_allows };
         if drops_allows {
             content.permissions.allow.clear();
         }

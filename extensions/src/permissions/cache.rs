@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use hookpoint::Plugins;
-use hookpoint_agent::{Settings, ToolContext, settings};
+use hookpoint_agent::{Settings, ToolContext, get_settings_for_prompt};
 
 use super::Policy;
 use crate::claude;
@@ -42,14 +42,15 @@ struct Stamp {
 }
 
 impl Policy {
-    /// The policy as its files are now.
+    /// The policy as its files are now. While a prompt is built, it has the rules of that prompt's settings.
     pub fn load(context: &ToolContext, plugins: Option<&Plugins>) -> Arc<Self> {
         let (working_dir, user_dir) = (context.working_dir().to_owned(), context.user_dir().map(Path::to_owned));
-        let (place, settings) = (Place { working_dir, user_dir, has_plugins: plugins.is_some() }, settings());
+        let (place, settings) =
+            (Place { working_dir, user_dir, has_plugins: plugins.is_some() }, get_settings_for_prompt());
         let latest = || LATEST.lock().unwrap_or_else(PoisonError::into_inner);
         let is_current = |kept: &&Kept| {
             kept.place == place
-                && Arc::ptr_eq(&kept.settings, &settings)
+                && (Arc::ptr_eq(&kept.settings, &settings) || kept.settings == settings)
                 && kept.stamps.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
         };
         if let Some(kept) = latest().as_ref().filter(is_current) {

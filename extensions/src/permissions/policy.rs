@@ -108,7 +108,6 @@ impl Policy {
     }
 
     /// Whether the file at the resolved `path` may not be read without a question.
-    #[allow(dead_code)]
     pub fn hides(&self, path: &Path) -> bool {
         !self.written.doubts.is_empty() || self.visibility(path, None) != Visibility::Readable
     }

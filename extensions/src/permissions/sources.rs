@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use hookpoint::Plugins;
-use hookpoint_agent::{Permissions, ToolContext, settings};
+use hookpoint_agent::{Permissions, ToolContext, get_settings_for_prompt};
 use toml_edit::DocumentMut;
 
 use super::saved;
@@ -43,8 +43,10 @@ pub struct Written {
 
 impl Written {
     pub fn read(context: &ToolContext, plugins: Option<&Plugins>, claude_files: &[claude::settings::File]) -> Self {
-        let mut written =
-            Self { by_source: vec![(Source::Settings, settings().permissions.clone())], ..Self::default() };
+        let mut written = Self {
+            by_source: vec![(Source::Settings, get_settings_for_prompt().permissions.clone())],
+            ..Self::default()
+        };
         let mut saved = Permissions::default();
         saved.allow =
             saved::of_project(context).map_err(|error| written.faults.push(error.to_string())).unwrap_or_default();

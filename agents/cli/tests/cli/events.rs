@@ -84,8 +84,9 @@ fn a_failed_run_ends_its_events_with_the_status() {
 #[test]
 fn the_trace_goes_to_standard_error_and_shows_no_part_of_a_key() {
     let sandbox = Sandbox::new();
-    sandbox.write(".env", &format!("{}{KEY}", "x".repeat(90)));
-    let server = Server::scripted([Reply::tool_call("read_file", json!({ "file_path": ".env" })), Reply::answer("ok")]);
+    sandbox.write("notes", &format!("{}{KEY}", "x".repeat(90)));
+    let server =
+        Server::scripted([Reply::tool_call("read_file", json!({ "file_path": "notes" })), Reply::answer("ok")]);
     let run = Run::of(sandbox.asking(&server.base_url(), "hi").arg("--trace-hooks").env("OPENAI_API_KEY", KEY));
 
     assert_eq!((run.status, &*run.stdout), (Some(0), "ok\n"));
