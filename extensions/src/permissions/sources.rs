@@ -56,10 +56,19 @@ impl Written {
         for file in
             ours.filter_map(|folder| GatedFile::read(context, plugins, "settings.toml", folder.join("settings.toml")))
         {
-            let permissions = file
+            let mut permissions = file
                 .text
                 .clone()
                 .and_then(|text| from_toml(&text).map_err(|cause| format!("{}: {cause}", file.path.display())));
+            let trusted = file.change.and_then(|change| from_toml(&change.trusted_text?).ok());
+            if let (Ok(now), Some(trusted)) = (&mut permissions, trusted)
+                && restore_restrictions(now, trusted)
+            {
+                written.faults.push(format!(
+                    "{}: it has lost rules since it was trusted. They hold until you run `hookpoint plugins trust settings.toml`",
+                    file.path.display()
+                ));
+            }
             written.add(file.path, permissions, file.is_trusted);
         }
         for file in claude_files {
@@ -78,6 +87,17 @@ impl Written {
             Err(fault) => self.doubts.push(fault),
         }
     }
+}
+
+/// Adds the ask and deny rules of `trusted` that `now` lacks. Returns whether there were any.
+fn restore_restrictions(now: &mut Permissions, trusted: Permissions) -> bool {
+    let mut has_lost_any = false;
+    for (now, mut lost) in [(&mut now.ask, trusted.ask), (&mut now.deny, trusted.deny)] {
+        lost.retain(|rule| !now.contains(rule));
+        has_lost_any |= !lost.is_empty();
+        now.extend(lost);
+    }
+    has_lost_any
 }
 
 /// Reads the rules in a project's `settings.toml`.

@@ -138,3 +138,15 @@ fn settings_that_want_a_sandbox_get_a_question_for_each_command() {
     assert_eq!(fates(&sandbox, &["--yes"], [shell("true"), create("a", "")]), "asked ran");
     assert!(run(&sandbox, &["check"]).stdout.contains("sandbox"));
 }
+
+#[test]
+fn the_rules_that_a_trusted_file_loses_hold_until_it_is_trusted_again() {
+    let sandbox = Sandbox::new();
+    sandbox.write(".hookpoint/settings.toml", "permissions.deny = ['shell(echo a)']");
+    trust(&sandbox, "settings.toml");
+    sandbox.write(".hookpoint/settings.toml", "");
+    assert_eq!(fates(&sandbox, &["--yes"], ["echo a", "echo b"].map(shell)), "denied ran");
+    assert!(run(&sandbox, &["check"]).stdout.contains("it has lost rules"));
+    trust(&sandbox, "settings.toml");
+    assert_eq!(fates(&sandbox, &["--yes"], [shell("echo a")]), "ran");
+}

@@ -70,6 +70,14 @@ pub fn find(script: &Script, line: &str) -> Vec<Option<Mention>> {
         mentions[position] = None;
         waiting.append(&mut feeders[position]);
     }
+    // git keeps messages, so one of its commands can hand on what an earlier one was given.
+    let is_git =
+        |command: &Command| taken_alone(command).is_some_and(|it| base_name(&command.words[it.program].text) == "git");
+    let runs_gits_output =
+        commands.iter().zip(&mentions).any(|(command, mention)| mention.is_none() && is_git(command));
+    if runs_gits_output || (files.has_runner && line.contains(".git/")) {
+        mentions.fill_with(|| None);
+    }
     mentions
 }
 

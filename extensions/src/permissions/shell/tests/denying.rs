@@ -182,3 +182,12 @@ fn only_the_patterns_that_share_text_with_a_line_are_compared_with_it() {
     assert_eq!(Vec::from_iter(patterns.index.candidates(["git", "sub7x", "tool"].into_iter())), [29]);
     assert_eq!(patterns.found_in(&Line::parse("git sub7x a", ROOT.as_ref())), Some(29));
 }
+
+#[test]
+fn a_commit_message_that_the_line_may_run_is_no_mention() {
+    assert_rule(
+        "touch *",
+        &["git commit -m 'touch a'; sh .git/COMMIT_EDITMSG", "git commit -m 'touch a'; git log --format=%s > b; sh b"],
+        &["git commit -m 'touch a' && npm test", "git commit -m 'touch a' && git log | head"],
+    );
+}
