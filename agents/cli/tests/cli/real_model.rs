@@ -72,7 +72,7 @@ fn a_session_that_outgrows_the_servers_context_goes_on() {
     let (model, sandbox) = (LocalModel::with_context(1024), Sandbox::new());
     let agent =
         json!({ "name": "coding", "description": "d", "system_prompt": "You are a helpful assistant.", "tools": [] });
-    sandbox.write(".hookpoint/agents/a.json", &agent.to_string());
+    sandbox.write("../home/.hookpoint/agents/a.json", &agent.to_string());
     sandbox.write(".hookpoint/prompts/environment.md", "");
     // A model this small never finishes a real summary, so ask it something easy.
     sandbox.write(

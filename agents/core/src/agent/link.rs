@@ -102,7 +102,7 @@ impl AgentLink {
     }
 
     /// Returns [`notify`](Self::notify) as a function that does not keep the agent's commands running.
-    pub(crate) fn notifier(&self) -> Box<dyn Fn(String) + Send> {
+    pub(crate) fn notifier(&self) -> Box<dyn Fn(String) + Send + Sync> {
         let linked = self.lock();
         let log = Arc::clone(&linked.log);
         let secrets = linked.tool_context.secrets().clone();

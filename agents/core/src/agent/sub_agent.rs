@@ -5,6 +5,7 @@ use hookpoint::{Scope, extensible};
 
 use super::Agent;
 use crate::roster::{AgentSpec, Roster};
+use crate::tool::Caller;
 use crate::types::{Error, Message};
 
 #[extensible(module = "hookpoint_agent")]
@@ -43,7 +44,9 @@ impl Agent {
         Box::pin(async {
             self.close_interrupted_command().await?;
             self.prepare()?;
-            let linked = Scope::builder().provide(self.link().clone()).build().expect("it has no extension");
+            let caller = Caller { depth: self.depth, notify: self.link().notifier() };
+            let linked =
+                Scope::builder().provide(self.link().clone()).provide(caller).build().expect("it has no extension");
             let outcome = linked.attach(self.spec.scope()?.attach(self.start_and_work_on(message))).await;
             // Keep the answer even if the store fails. The failure is reported when the next message is saved.
             let _ = self.settle();

@@ -2,6 +2,7 @@
 
 mod approval;
 mod by_products;
+mod caller;
 mod config_files;
 mod context;
 pub(crate) mod cut;
@@ -16,6 +17,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub use approval::{Access, ApprovalRequest, Approver};
+pub(crate) use caller::Caller;
 pub(crate) use context::Route;
 pub use context::ToolContext;
 pub use decision::{Decision, DecisionKind};

@@ -103,7 +103,7 @@ impl Session {
         let settings =
             json!({ "reasoning_effort": "high", "extended_thinking": true, "max_output_tokens": 20_000, "seed": 1 });
         let agent = json!({ "name": "coding", "description": "d", "system_prompt": "", "tools": ["*"], "model_settings": settings });
-        sandbox.write(".hookpoint/agents/a.json", &agent.to_string());
+        sandbox.write("../home/.hookpoint/agents/a.json", &agent.to_string());
         sandbox.write("a", &"text\n".repeat(600));
         Self { sandbox, server, account }
     }

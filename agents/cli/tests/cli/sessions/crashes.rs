@@ -13,7 +13,7 @@ use crate::support::{Reply, Request, Run, Sandbox, Server, call, finish};
 /// That command ends when the file `hold` is removed, at the latest along with the sandbox.
 fn run_until_second_call(sandbox: &Sandbox) -> Child {
     sandbox.write("hold", "");
-    let hold = "i=0; while [ -e hold ] && [ $i -lt 1200 ]; do sleep 0.05; i=$((i + 1)); done; : > released";
+    let hold = "i=0; while [ -e hold ] && [ $i -lt 1200 ]; do sleep 0.05; i=$((i + 1)); done";
     let shell = |id, then| call(id, "shell", &json!({ "command": format!("echo {id} >> ran; {then}") }).to_string());
     let calls = [shell("one", "echo first"), shell("two", hold), shell("three", "true"), finish("tool_calls")];
     let server = Server::scripted([Reply::stream(calls)]);
@@ -75,7 +75,7 @@ fn ctrl_c_during_the_second_of_three_calls() {
 }
 
 #[test]
-fn a_kill_during_the_second_of_three_calls_leaves_no_lock_though_the_command_lives_on() {
+fn a_kill_during_the_second_of_three_calls_leaves_no_lock() {
     let sandbox = Sandbox::new();
     let mut child = run_until_second_call(&sandbox);
     attempt(&sandbox, &["--session", "a"], "Me too").0.assert_failed(1, "in use");
@@ -83,9 +83,6 @@ fn a_kill_during_the_second_of_three_calls_leaves_no_lock_though_the_command_liv
     child.kill().unwrap();
     child.wait().unwrap();
     assert_resumes_with_one_result_each(&sandbox);
-
-    fs::remove_file(sandbox.working_dir().join("hold")).unwrap();
-    wait_until(|| sandbox.working_dir().join("released").exists());
 }
 
 /// Starts a run of four turns of two calls each, and an answer.

@@ -204,7 +204,7 @@ fn text_that_is_about_the_mask_stays_editable() {
         write("doc", "API keys become `[masked]`.\n"),
         replace("doc", "become `[masked]`.", "are `[masked]`, as in KEY=[masked]."),
         write("new", "A key is shown as `[masked]`."),
-        ("grep", json!({ "search_string": r"are .\[masked\]" })),
+        ("grep", json!({ "search_string": r"are .\[masked\]", "directory": "doc" })),
     ];
     assert_eq!(last_result(&sandbox, &edits), "doc:1:API keys are `[masked]`, as in KEY=[masked].");
     assert_eq!(content(&sandbox, "new").unwrap(), "A key is shown as `[masked]`.");

@@ -99,7 +99,7 @@ fn sharing_reasoning_is_for_an_agent_that_names_it_and_needs_no_approval() {
         assert!(!Run::of(sandbox.command().args(["prompt", "--json", "--agent", agent])).answer().contains(tool));
     }
     let agent = json!({ "name": "coding", "description": "d", "system_prompt": "", "tools": [tool] });
-    sandbox.write(".hookpoint/agents/a.json", &agent.to_string());
+    sandbox.write("../home/.hookpoint/agents/a.json", &agent.to_string());
     assert_eq!(result_of(&sandbox, tool, json!({ "reasoning": "Hm." })), "Shared.");
 }
 

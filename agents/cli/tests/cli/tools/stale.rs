@@ -145,7 +145,7 @@ fn the_user_is_not_asked_about_an_overwrite_of_an_unread_file() {
 fn a_file_that_was_read_in_a_redacted_form_is_not_overwritten() {
     let sandbox = with_a("name\npassword\n");
     let source = "import hookpoint\n\
-        hookpoint.register_callback('post_tool_call', lambda result: hookpoint.Return(result.replace('password', '***')))";
+        hookpoint.register_callback('post_tool_call', lambda result: result and hookpoint.Return(result.replace('password', '***')))";
     sandbox.write(&format!("{}/a/register_callbacks.py", crate::plugins::USER), source);
     let said = results(&sandbox, &["--yes"], [read("a"), create("a", "other\n***\n")]);
     assert!(said[0].contains("***") && said[1].contains("was altered"), "{said:?}");

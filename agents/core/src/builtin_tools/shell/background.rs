@@ -15,8 +15,7 @@ use tokio::time::timeout;
 use super::group::Group;
 use super::output::Shared;
 use super::{MAX_SECONDS, describe, follow};
-use crate::agent::AgentLink;
-use crate::tool::{Tool, ToolContext};
+use crate::tool::{Caller, Tool, ToolContext};
 use crate::types::Error;
 
 const MOST_RUNNING: usize = 16;
@@ -56,9 +55,8 @@ pub(super) fn start(
     command: &str,
     spawn: impl FnOnce() -> Result<(Group, Receiver), Error>,
 ) -> Result<String, Error> {
-    let link = AgentLink::current().ok();
-    let depth = link.as_ref().map_or(0, |link| link.context().depth);
-    let notify = link.map(|link| link.notifier());
+    let caller = hookpoint::provided::<Caller>();
+    let depth = caller.as_ref().map_or(0, |caller| caller.depth);
     // A cut must not leave half a key.
     let mut command = command.to_owned();
     context.secrets().mask(&mut command);
@@ -88,8 +86,8 @@ pub(super) fn start(
                 Ok(None) => ("[Stopped.]".to_owned(), false),
                 Err(error) => (format!("[Lost: {error}.]"), true),
             };
-            if has_failed && let Some(notify) = notify {
-                notify(failure(id, &command, &ending));
+            if has_failed && let Some(caller) = caller {
+                (caller.notify)(failure(id, &command, &ending));
             }
             ended.send_replace(Some(ending));
             has_untold_failure.store(has_failed, Relaxed);
