@@ -15,6 +15,8 @@ pub struct Content {
     pub wants_sandbox: bool,
     /// `permissions.disableBypassPermissionsMode`
     pub forbids_bypass: bool,
+    /// `permissions.blockReadsOutsideWorkingDirectories`
+    pub blocks_outside_reads: bool,
     pub permissions: Permissions,
     pub hooks: Vec<Hook>,
     /// `disableAllHooks`
@@ -83,6 +85,8 @@ impl Content {
         for (name, value) in fields.into_iter().filter(|(_, value)| !value.is_null()) {
             if name.eq_ignore_ascii_case("disableBypassPermissionsMode") {
                 self.forbids_bypass |= value != false;
+            } else if name.eq_ignore_ascii_case("blockReadsOutsideWorkingDirectories") {
+                self.blocks_outside_reads |= value != false;
             } else if let Some(list) = list_named(&mut self.permissions, &name) {
                 let rules = Vec::<String>::deserialize(value);
                 list.extend(rules.map_err(|_| format!("`permissions.{name}` must be a list of rules"))?);
@@ -124,6 +128,7 @@ impl Content {
             && (before.allowed_servers.is_none() || self.allowed_servers == before.allowed_servers)
             && (self.wants_sandbox || !before.wants_sandbox)
             && (self.forbids_inline_commands || !before.forbids_inline_commands)
+            && (self.blocks_outside_reads || !before.blocks_outside_reads)
             && (self.forbids_bypass || !before.forbids_bypass)
     }
 }

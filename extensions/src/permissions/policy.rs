@@ -22,6 +22,8 @@ pub struct Policy {
     pub(super) deny: List,
     /// Why every command is asked about, if a file wants a sandbox.
     no_sandbox: Option<String>,
+    /// Why nothing outside the project is read, if a file forbids that.
+    no_outside_reads: Option<String>,
     /// Why `--yes` answers no question, if a file forbids that.
     pub no_bypass: Option<String>,
     /// What is wrong. A run says each of these once, and `check` fails.
@@ -77,6 +79,8 @@ impl Policy {
             .map(|file| format!("{file} wants commands to run in a sandbox, and there is none"));
         faults.extend(no_sandbox.iter().map(|cause| format!("{cause}, so each command needs your approval")));
         let no_bypass = file_that(|content| content.forbids_bypass).map(|file| format!("{file} forbids --yes"));
+        let no_outside_reads = file_that(|content| content.blocks_outside_reads)
+            .map(|file| format!("{file} forbids reading outside the project"));
         let scripts = claude_files.iter().flat_map(|file| file.scripts.iter().cloned()).collect();
         Self {
             root: context.project_root().to_owned(),
@@ -86,6 +90,7 @@ impl Policy {
             written,
             claude_files,
             no_sandbox,
+            no_outside_reads,
             no_bypass,
             faults,
             unused,
@@ -99,6 +104,8 @@ impl Policy {
             decision.deny(format!("no tool runs until the user has fixed their rules: {doubt}"));
         } else if let Some(rule) = self.deny.restricting(request) {
             decision.deny(format!("{rule} denies this call"));
+        } else if let Some(cause) = self.no_outside_reads.as_ref().filter(|_| request.reads_outside_project()) {
+            decision.deny(cause);
         } else if let Some(rule) = self.ask.restricting(request) {
             decision.ask(format!("{rule} asks for approval"));
         } else if let Some(cause) = self.no_sandbox.as_ref().filter(|_| is_a_command) {

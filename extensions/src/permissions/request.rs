@@ -104,6 +104,14 @@ impl<'a> Request<'a> {
         Ok(List::new(vec![(String::new(), parsed)]).restricting(self).is_some())
     }
 
+    /// Whether the call reads a file outside the project, other than a skill's.
+    pub(super) fn reads_outside_project(&self) -> bool {
+        let is_outside = |path: &Path| !path.starts_with(self.context.project_root());
+        let is_read = |it: &Touched| it.touch == Touch::Read && it.certainty == Certainty::Sure && is_outside(&it.path);
+        self.private_reads().iter().any(|read| matches!(read, Access::Read(path) if is_outside(path)))
+            || self.paths_of_lines().iter().any(is_read)
+    }
+
     /// The names that mark `path` as a secret, or the link by which the model reached it.
     pub(super) fn secret_names(&self, path: &Path) -> Vec<String> {
         let spellings = [path].into_iter().chain(self.written_path.as_deref()).filter(|path| path.exists());

@@ -150,3 +150,12 @@ fn the_rules_that_a_trusted_file_loses_hold_until_it_is_trusted_again() {
     trust(&sandbox, "settings.toml");
     assert_eq!(fates(&sandbox, &["--yes"], [shell("echo a")]), "ran");
 }
+
+#[test]
+fn settings_may_forbid_reading_outside_the_project() {
+    let sandbox = Sandbox::new();
+    ["../outside", "inside"].iter().for_each(|path| sandbox.write(path, "a"));
+    sandbox.write(CLAUDES, &json!({ "permissions": { "blockReadsOutsideWorkingDirectories": true } }).to_string());
+    let calls = [read("../outside"), shell("cat ../outside"), read("inside"), shell("cat inside")];
+    assert_eq!(fates(&sandbox, &["--yes"], calls), "denied denied ran ran");
+}
