@@ -169,12 +169,15 @@ mod json {
     #[test]
     fn a_guard_refuses_a_value_that_json_cannot_hold() {
         let unreadable = || {
+            // With serde_json's `arbitrary_precision`, JSON holds any integer.
+            let too_large = serde_json::to_value(u128::MAX).is_err();
             [
-                Payment { cents: u128::MAX, ..Payment::default() },
                 Payment { rates: vec![None, Some(f32::NAN)], ..Payment::default() },
                 Payment { rates: vec![Some(f32::INFINITY)], ..Payment::default() },
                 Payment { by_pair: [((1, 2), 3)].into(), ..Payment::default() },
             ]
+            .into_iter()
+            .chain(too_large.then(|| Payment { cents: u128::MAX, ..Payment::default() }))
         };
         let guard = || dynamic::start("guards::pay").guard();
         let builders: [&dyn Fn() -> dynamic::Builder; 3] =
