@@ -51,9 +51,11 @@ def cpu_ms_of_children() -> float:
     return (usage.ru_utime + usage.ru_stime) * 1000
 
 
-def run_once(agent: Agent, turns: int, home: Path, project: Path, script: Script = reading) -> Cost:
+def run_once(
+    agent: Agent, turns: int, home: Path, project: Path, script: Script = reading, calls_per_turn: int = 1
+) -> Cost:
     peak = home / "peak"
-    with serve(turns, script) as server:
+    with serve(turns, script, calls_per_turn) as server:
         # A child's peak memory starts at its parent's size, so the parent is GNU time, which is smaller than Python.
         command: list[str | Path] = ["time", "-f", "%M", "-o", peak, *agent(home, server)]
         variables = {"HOME": str(home), "PATH": os.environ["PATH"], "LANG": "C.UTF-8", "NO_VERSION_UPDATE": "1"}

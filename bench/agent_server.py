@@ -1,4 +1,4 @@
-"""A scripted OpenAI chat server: each turn it makes a call, by default for the next file, and at the end it answers."""
+"""A scripted OpenAI chat server: each turn it makes calls, by default one for the next file, and then it answers."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -29,7 +29,7 @@ class Call(NamedTuple):
     mark: str
 
 
-# Gives the call of a turn.
+# Gives the call that has this number.
 Script = Callable[[int], Call]
 
 
@@ -41,11 +41,12 @@ class Server(ThreadingHTTPServer):
     # Many runs may connect at once.
     request_queue_size = 64
 
-    def __init__(self, turns: int, script: Script) -> None:
+    def __init__(self, turns: int, script: Script, calls_per_turn: int) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.turns = turns
-        self.calls = [script(turn) for turn in range(turns)]
+        self.calls_per_turn = calls_per_turn
+        self.calls = [script(number) for number in range(turns * calls_per_turn)]
         self.requests = 0
 
     def reply(self, messages: list[dict[str, Any]]) -> tuple[dict[str, Any], str]:
@@ -53,16 +54,19 @@ class Server(ThreadingHTTPServer):
         turn = self.requests
         self.requests += 1
         results = [str(message["content"]) for message in messages if message["role"] == "tool"]
-        if len(results) != turn:
+        if len(results) != turn * self.calls_per_turn:
             raise ValueError(f"request {turn + 1} has {len(results)} tool results")
         for number, result in enumerate(results):
             if self.calls[number].mark not in result:
                 raise ValueError(f"request {turn + 1} has this for call {number + 1}: {result}")
         if turn == self.turns:
             return {"content": ANSWER}, "stop"
-        function = {"name": self.calls[turn].tool, "arguments": json.dumps(self.calls[turn].arguments)}
-        call = {"index": 0, "id": f"call_{turn:04}", "type": "function", "function": function}
-        return {"tool_calls": [call]}, "tool_calls"
+        calls = []
+        for index, call in enumerate(self.calls[len(results) :][: self.calls_per_turn]):
+            function = {"name": call.tool, "arguments": json.dumps(call.arguments)}
+            number = len(results) + index
+            calls.append({"index": index, "id": f"call_{number:04}", "type": "function", "function": function})
+        return {"tool_calls": calls}, "tool_calls"
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -100,8 +104,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serve(turns: int, script: Script = reading) -> Iterator[Server]:
-    with Server(turns, script) as server:
+def serve(turns: int, script: Script = reading, calls_per_turn: int = 1) -> Iterator[Server]:
+    with Server(turns, script, calls_per_turn) as server:
         Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server

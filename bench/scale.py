@@ -30,9 +30,7 @@ def source(count: int, extensible: bool) -> str:
 
 def measure(count: int, extensible: bool) -> list[float]:
     generated_crate.create(source(count, extensible), [])
-    for i in range(count):
-        file = generated_crate.CRATE / f"_functions/generated/f{i}/start/_10_add.rs"
-        generated_crate.write(file, "#[hookpoint::extension] fn add(x: &mut u64) { *x += 1 }")
+    generated_crate.extend_each(count)
 
     debug, release = generated_crate.cpu_seconds("build"), generated_crate.cpu_seconds("build", "--release")
     first_call = statistics.median(int(generated_crate.run_binary()) for _ in range(21))
@@ -47,5 +45,5 @@ def main() -> None:
     ):
         small, large = (figures[count, True][at] - figures[count, False][at] for count in (100, 1000))
         cells = [f"{figure[at]:,.1f}" for figure in figures.values()]
-        rows.append([label, *cells, f"{large / small:.1f}", verdict("linear", large / small <= 13)])
+        rows.append([label, *cells, f"{large / small:.1f}", verdict("10.5", large / small <= 10.5)])
     table(["", "100 plain", "100 points", "1,000 plain", "1,000 points", "Growth of the added cost", "At most"], rows)

@@ -95,7 +95,7 @@ def main() -> None:
     run("cargo", "build", "-q", "--release", "-p", "hookpoint-cli")
     run("cargo", "build", "-q", "--release", "--manifest-path=agents/temporal/Cargo.toml", f"--target-dir={TARGET}")
     temporal = run(ROOT / "scripts/temporal.sh").strip()
-    with SlowModel(turns=0, script=reading) as model:
+    with SlowModel(turns=0, script=reading, calls_per_turn=1) as model:
         Thread(target=model.serve_forever, daemon=True).start()
         rates = {count: [runs_a_minute(model, count, engine) for engine in (temporal, None)] for count in (1, 2, 4)}
         model.shutdown()

@@ -2,7 +2,8 @@
 //!
 //! This is kept with the session. So a resumed session still has it, and a sub-agent has its own.
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use hookpoint_agent::__private::{FileNow, FileVersion};
 use hookpoint_agent::{Access, Agent, Error};
@@ -31,6 +32,10 @@ pub enum Extent {
 /// What `read_file` gave before hooks and plugins had their turn. It is kept in the `Call` of `run_tool`.
 pub struct TextAsRead(pub String);
 
+/// For each file that a result of this turn shows, what the model knew of it when it wrote the turn's calls.
+#[derive(Default)]
+struct KnownBefore(HashMap<PathBuf, Option<Seen>>);
+
 pub fn get(agent: &Agent, path: &Path) -> Option<Seen> {
     agent.session().state(&key(path)).ok().flatten()
 }
@@ -40,6 +45,16 @@ pub fn set(agent: &mut Agent, path: &Path, seen: &Seen) {
         // The call has already had its effect, so keep its result. A failing store is reported when that is saved.
         let _ = agent.session_mut().set_state(&key(path), seen);
     }
+}
+
+/// Like [`set`], for what the model learns from a call's result, which it reads only after the whole turn.
+pub fn set_from_result(agent: &mut Agent, path: &Path, seen: &Seen) {
+    let before = get(agent, path);
+    // A mention is no call of the model's, and reaches it before its next turn.
+    if before.as_ref() != Some(seen) && agent.link().context().call_id.is_some() {
+        agent.turn_state_mut::<KnownBefore>().0.entry(path.to_owned()).or_insert(before);
+    }
+    set(agent, path, seen);
 }
 
 fn key(path: &Path) -> String {
@@ -55,14 +70,22 @@ pub fn check(agent: &Agent, tool_name: &str, tool_args: &Value) -> Result<(), Er
     let accesses = agent.accesses(tool_name, tool_args)?;
     let Some(Access::Write(path) | Access::Delete(path)) = accesses.first() else { return Ok(()) };
     let objection = match agent.tool_context().file_now(path) {
-        Ok(now) => now.and_then(|now| objection(&now, get(agent, path), overwrites)),
+        Ok(now) => now.and_then(|now| {
+            objection(&now, get(agent, path).as_ref(), overwrites).or_else(|| too_early(agent, path, &now, overwrites))
+        }),
         Err(error) => Some(error.to_string()),
     };
     let name = tool_args["file_path"].as_str().unwrap_or_default();
     objection.map_or(Ok(()), |objection| Err(Error::Tool(format!("`{name}` was not changed: {objection}"))))
 }
 
-fn objection(now: &FileNow, seen: Option<Seen>, overwrites: bool) -> Option<String> {
+fn too_early(agent: &Agent, path: &Path, now: &FileNow, overwrites: bool) -> Option<String> {
+    let before = agent.turn_state::<KnownBefore>()?.0.get(path)?;
+    let advice = "you made this call before you saw its text; look at the result above, then call again";
+    objection(now, before.as_ref(), overwrites).map(|_| advice.to_owned())
+}
+
+fn objection(now: &FileNow, seen: Option<&Seen>, overwrites: bool) -> Option<String> {
     if !now.is_text {
         let advice = "it is binary or UTF-16, so you cannot know what it holds; if it is to go, delete it first";
         return overwrites.then(|| advice.to_owned());

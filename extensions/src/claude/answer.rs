@@ -1,12 +1,14 @@
 //! Reading the answers of Claude Code hooks from their exit statuses and JSON output.
 
 use hookpoint_agent::Decision;
-use serde_json::Value;
+use serde_json::{Deserializer, Value};
 
 use super::hook::{Action, Hook, OnFailure};
 use super::process::Output;
 
 const MOST_CHARACTERS: usize = 10_000;
+/// How many JSON objects are looked for in output that is not JSON as a whole.
+const MOST_OBJECTS: usize = 16;
 
 #[derive(Default)]
 pub struct Answer {
@@ -32,6 +34,9 @@ impl Answer {
         let parsed = (stdout.starts_with('{') && stdout.ends_with('}')).then(|| serde_json::from_str::<Value>(&stdout));
         let json = parsed.as_ref().and_then(|parsed| parsed.as_ref().ok());
         let mut notices = Vec::from_iter(json.and_then(|json| self.add_json(json)));
+        if json.is_none() && matches!(hook.event, "PreToolUse" | "PermissionRequest") {
+            self.add_objection_among_text(&stdout);
+        }
         let is_strict = hook.on_failure == Some(OnFailure::Block);
         match (status, &parsed) {
             // At this event Claude Code takes only JSON for an answer, and otherwise asks the user.
@@ -58,6 +63,20 @@ impl Answer {
         notices
     }
 
+    /// A guard's refusal holds even if a line of its log stands before or after it. Nothing else counts there.
+    fn add_objection_among_text(&mut self, stdout: &str) {
+        let starts = [0].into_iter().chain(stdout.rmatch_indices("\n{").map(|(start, _)| start)).take(MOST_OBJECTS);
+        for json in
+            starts.filter_map(|start| Deserializer::from_str(&stdout[start..]).into_iter::<Value>().next()?.ok())
+        {
+            let mut said = Self::default();
+            said.add_json(&json);
+            self.blocks.extend(said.blocks);
+            self.ask = self.ask.take().or(said.ask);
+            self.stop = self.stop.take().or(said.stop);
+        }
+    }
+
     fn add_failure(&mut self, hook: &Hook, cause: &str) -> Vec<String> {
         let notice = if hook.blocks_on_failure() {
             self.blocks.push(format!("the {} could not judge this: {cause}", hook.shown()));
@@ -75,7 +94,10 @@ impl Answer {
         if json["continue"] == false {
             self.stop = Some(text(&json["stopReason"]).unwrap_or_else(|| "a hook said so".to_owned()));
         }
+        // A decision outside `hookSpecificOutput` is a mistake, so it can only hold a call back.
+        let misplaced = Some(&json["permissionDecision"]).filter(|it| **it == "deny" || **it == "ask");
         for (decision, reason) in [
+            (misplaced.unwrap_or(&Value::Null), &json["permissionDecisionReason"]),
             (&json["decision"], &json["reason"]),
             (&specific["permissionDecision"], &specific["permissionDecisionReason"]),
             (&specific["decision"]["behavior"], &specific["decision"]["message"]),

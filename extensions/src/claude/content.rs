@@ -17,6 +17,8 @@ pub struct Content {
     pub forbids_bypass: bool,
     /// `permissions.blockReadsOutsideWorkingDirectories`
     pub blocks_outside_reads: bool,
+    /// Whether `permissions.defaultMode` is `plan`, if it is set.
+    pub wants_plans: Option<bool>,
     pub permissions: Permissions,
     pub hooks: Vec<Hook>,
     /// `disableAllHooks`
@@ -48,6 +50,7 @@ impl Content {
                 ("allowmanagedhooksonly", value) => content.allows_only_managed_hooks = value != false,
                 ("allowmanagedpermissionrulesonly", value) => content.allows_only_managed_rules = value != false,
                 ("disablebypasspermissionsmode", value) => content.forbids_bypass |= value != false,
+                ("defaultmode", value) if is_plan(&value) => content.wants_plans = Some(true),
                 ("sandbox", value) => {
                     let enabled = if value.is_object() { &value["enabled"] } else { &value };
                     content.wants_sandbox |= !enabled.is_null() && *enabled != false;
@@ -69,6 +72,16 @@ impl Content {
                         "there is no `{field}`; rules go under `permissions.deny` or `permissions.ask`"
                     ));
                 }
+                ("permission" | "hook", Value::Object(_)) => {
+                    return Err(format!("there is no `{field}`; it is spelt `{field}s`"));
+                }
+                _ if hook::is_of_guards(&field) => return Err(format!("`{field}` belongs under `hooks`")),
+                // This is the older way to deny reading files.
+                ("ignorepatterns", value) => {
+                    let paths = Vec::<String>::deserialize(value);
+                    let paths = paths.map_err(|_| format!("`{field}` must be a list of paths"))?;
+                    content.permissions.deny.extend(paths.iter().map(|path| format!("Read({path})")));
+                }
                 _ => content.unused.push(field),
             }
         }
@@ -87,10 +100,13 @@ impl Content {
                 self.forbids_bypass |= value != false;
             } else if name.eq_ignore_ascii_case("blockReadsOutsideWorkingDirectories") {
                 self.blocks_outside_reads |= value != false;
+            } else if name.eq_ignore_ascii_case("defaultMode") {
+                self.wants_plans = Some(is_plan(&value));
+                self.unused.extend((!is_plan(&value)).then(|| format!("permissions.{name}")));
             } else if let Some(list) = list_named(&mut self.permissions, &name) {
                 let rules = Vec::<String>::deserialize(value);
                 list.extend(rules.map_err(|_| format!("`permissions.{name}` must be a list of rules"))?);
-            } else if let Some(kind @ ("ask" | "deny")) = value.as_str().filter(|_| name != "defaultMode") {
+            } else if let Some(kind @ ("ask" | "deny")) = value.as_str() {
                 // Other agents write `"bash": "ask"`, and whoever brought that here meant it.
                 list_named(&mut self.permissions, kind).into_iter().for_each(|rules| rules.push(name.clone()));
             } else if ["deni", "deny", "disallow", "block"].iter().any(|it| name.to_lowercase().starts_with(it)) {
@@ -129,8 +145,13 @@ impl Content {
             && (self.wants_sandbox || !before.wants_sandbox)
             && (self.forbids_inline_commands || !before.forbids_inline_commands)
             && (self.blocks_outside_reads || !before.blocks_outside_reads)
+            && (self.wants_plans == Some(true) || before.wants_plans != Some(true))
             && (self.forbids_bypass || !before.forbids_bypass)
     }
+}
+
+fn is_plan(mode: &Value) -> bool {
+    mode.as_str().is_some_and(|mode| mode.trim().to_lowercase().starts_with("plan"))
 }
 
 fn server_key(name: &str) -> String {

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::content::Content;
+use super::misspelt;
 
 /// The events that Hookpoint has a point for, each with the default timeout of its hooks in seconds.
 const EVENTS: &[(&str, f64)] = &[
@@ -94,10 +95,25 @@ struct Entry {
     others: Map<String, Value>,
 }
 
+/// The event that `name` means, with its default timeout. A guard's event may be slightly misspelt.
+fn event_named(name: &str) -> Option<(&'static str, f64)> {
+    let given = name.replace(['_', '-'], "").to_lowercase();
+    let is_meant = |known: &str| {
+        let most_slips = if is_of_guards(known) { 2 } else { 0 };
+        let known = known.to_lowercase();
+        given.len().abs_diff(known.len()) <= most_slips && strsim::damerau_levenshtein(&given, &known) <= most_slips
+    };
+    EVENTS.iter().copied().find(|(known, _)| is_meant(known))
+}
+
+pub(super) fn is_of_guards(event: &str) -> bool {
+    matches!(event, "PreToolUse" | "PermissionRequest" | "UserPromptSubmit")
+}
+
 /// Adds the hooks of the event `name` to `content`.
 pub(super) fn read_event(name: &str, groups: Value, content: &mut Content) -> Result<(), String> {
-    let plain_name = name.replace(['_', '-'], "");
-    let Some(&(event, usual_seconds)) = EVENTS.iter().find(|(known, _)| known.eq_ignore_ascii_case(&plain_name)) else {
+    let known = event_named(name);
+    let Some((event, usual_seconds)) = known.or_else(|| event_named(misspelt::event(name)?)) else {
         match MISSING_BLOCKERS.contains(&name) && groups != Value::Array(Vec::new()) {
             true => content.faults.push(format!("`hooks.{name}`: there is no such event here, so they do not run")),
             false => content.unused.push(format!("hooks.{name}")),
@@ -115,13 +131,28 @@ pub(super) fn read_event(name: &str, groups: Value, content: &mut Content) -> Re
         // People write a rule as a matcher. As a regular expression it would match no tool, and so guard nothing.
         let rule = Some(written).filter(|it| it.starts_with("Bash(") && !it.contains('|') && *it != "Bash(.*)");
         let matcher = Matcher::parse(rule.map_or(written, |_| "Bash"));
-        for entry in group.hooks {
+        // Each matcher comes with the reason why its hooks cannot run, if there is one.
+        let mut matchers = Vec::new();
+        match matcher {
+            Err(cause) => matchers.push((Matcher::All, Some(cause))),
+            Ok(matcher) => {
+                let meant = misspelt::tools(written, |names| matcher.takes(names));
+                let cause = known.is_none().then(|| format!("there is no event `{name}`; it may mean `{event}`"));
+                matchers.push((matcher, cause));
+                if matches!(event, "PreToolUse" | "PermissionRequest") && !meant.is_empty() {
+                    let cause =
+                        format!("the matcher `{written}` misses `{}`, which it may mean", meant.join("` and `"));
+                    matchers.push((Matcher::Names(meant), Some(cause)));
+                }
+            }
+        }
+        for (entry, (matcher, cause)) in group.hooks.iter().flat_map(|it| std::iter::repeat(it).zip(&matchers)) {
             let timeout = Duration::try_from_secs_f64(entry.timeout.unwrap_or(usual_seconds));
             let hook = Hook {
                 event,
-                matcher: matcher.clone().unwrap_or(Matcher::All),
+                matcher: matcher.clone(),
                 condition: entry.condition.clone().or(rule.map(str::to_owned)),
-                action: matcher.as_ref().map_or_else(|cause| Action::Unable(cause.clone()), |_| entry.action()),
+                action: cause.clone().map_or_else(|| entry.action(), Action::Unable),
                 timeout: timeout.map_err(|_| fault(&"`timeout` must be a number of seconds"))?,
                 is_async: entry.is_async || entry.async_rewake,
                 on_failure: entry.on_failure,
@@ -168,19 +199,23 @@ impl Matcher {
         let regex = Regex::new(written).map_err(|error| format!("the matcher `{written}` is invalid ({error})"))?;
         Ok(Self::Pattern { regex, excludes: written.contains("?!") || written.contains("?<!") })
     }
+
+    fn takes(&self, names: &[&str]) -> bool {
+        match self {
+            _ if names.is_empty() => true,
+            Self::All => true,
+            Self::Names(listed) => listed.iter().any(|it| names.iter().any(|name| name.eq_ignore_ascii_case(it))),
+            // Under another name, a tool would get past a pattern that leaves it out.
+            Self::Pattern { regex, excludes: true } => regex.find(names[0]).is_some(),
+            Self::Pattern { regex, excludes: false } => names.iter().any(|name| regex.find(name).is_some()),
+        }
+    }
 }
 
 impl Hook {
     /// Whether the matcher accepts a subject. `names` has Claude Code's name for it, and then any others.
     pub fn takes(&self, names: &[&str]) -> bool {
-        match &self.matcher {
-            _ if names.is_empty() => true,
-            Matcher::All => true,
-            Matcher::Names(listed) => listed.iter().any(|it| names.iter().any(|name| name.eq_ignore_ascii_case(it))),
-            // Under another name, a tool would get past a pattern that leaves it out.
-            Matcher::Pattern { regex, excludes: true } => regex.find(names[0]).is_some(),
-            Matcher::Pattern { regex, excludes: false } => names.iter().any(|name| regex.find(name).is_some()),
-        }
+        self.matcher.takes(names)
     }
 
     /// Whether the hook's answer can hold anything back.
@@ -190,7 +225,7 @@ impl Hook {
 
     /// A guard that cannot judge refuses, unless its author has said otherwise.
     pub fn blocks_on_failure(&self) -> bool {
-        let is_guard = matches!(self.event, "PreToolUse" | "PermissionRequest" | "UserPromptSubmit");
+        let is_guard = is_of_guards(self.event);
         // To block at these events is to go on working, which would not mend the hook.
         let can_refuse = self.can_block() && !matches!(self.event, "Stop" | "SubagentStop");
         can_refuse && self.on_failure.map_or(is_guard, |choice| choice == OnFailure::Block)

@@ -4,6 +4,7 @@ mod answer;
 mod condition;
 mod content;
 mod hook;
+mod misspelt;
 mod process;
 pub mod settings;
 pub mod tools;

@@ -62,6 +62,13 @@ pub fn files(context: &ToolContext, plugins: Option<&Plugins>) -> Vec<File> {
     files
 }
 
+/// The file that sets `defaultMode` to `plan`, unless a later one that is trusted sets another mode.
+pub fn file_wanting_plans(files: &[File]) -> Option<&File> {
+    let modes = files.iter().rev().filter_map(|file| Some((file, file.content.as_ref().ok()?.wants_plans?)));
+    let mut in_force = modes.take_while(|(file, wants_plans)| *wants_plans || !file.is_trusted);
+    in_force.find(|(_, wants_plans)| *wants_plans).map(|(file, _)| file)
+}
+
 fn users_file(context: &ToolContext) -> Option<PathBuf> {
     let [users, _] = context.claude_dirs();
     users.map(|folder| folder.join("settings.json"))

@@ -40,6 +40,20 @@ pub fn ours(name: &str) -> Option<&'static str> {
     TOOLS.iter().find(|(_, theirs, _)| *theirs == name).map(|(ours, ..)| *ours)
 }
 
+/// The name that Claude Code once had for our `tool`.
+fn earlier_name(tool: &str) -> Option<&'static str> {
+    match tool {
+        "invoke_agent" => Some("Task"),
+        "replace_in_file" => Some("MultiEdit"),
+        _ => None,
+    }
+}
+
+/// For each tool that Claude Code has too, the names that a matcher may use, with Claude Code's first.
+pub(super) fn all_names() -> impl Iterator<Item = Vec<&'static str>> {
+    TOOLS.iter().map(|&(ours, theirs, _)| [theirs].into_iter().chain(earlier_name(ours)).chain([ours]).collect())
+}
+
 /// A server's or an MCP tool's name as Claude Code spells it.
 pub fn normalised(name: &str) -> String {
     name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
@@ -71,13 +85,8 @@ pub async fn run(
     let of_server = agent.monologue_state::<Offered>().and_then(|offered| offered.origins.get(tool));
     let as_served = of_server.map(|(server, own)| format!("mcp__{server}__{own}"));
     let name = as_served.as_deref().map_or_else(|| known.map_or(tool, |it| it.1).to_owned(), normalised);
-    // `Task` and `MultiEdit` are Claude Code's earlier names.
-    let alias = match tool {
-        "invoke_agent" => Some("Task"),
-        "replace_in_file" => Some("MultiEdit"),
-        _ => as_served.as_deref(),
-    };
-    let names = Vec::from_iter([name.as_str()].into_iter().chain(alias));
+    let alias = earlier_name(tool).or(as_served.as_deref());
+    let names = Vec::from_iter([name.as_str()].into_iter().chain(alias).chain(known.map(|it| it.0)));
 
     let mut answers = Vec::new();
     for part in 0..arguments["replacements"].as_array().filter(|_| tool == "replace_in_file").map_or(1, Vec::len) {

@@ -6,7 +6,8 @@ use std::path::Path;
 use super::paths::{Paths, keys_of};
 use super::request::{Certainty, Request, Touched};
 use super::rule::{Rule, Touch};
-use super::shell::{Line, Patterns};
+use super::shell::{Line, Patterns, Reach};
+use super::tree::Tree;
 
 #[derive(Default)]
 pub struct List {
@@ -35,9 +36,9 @@ impl List {
             for (text, rule) in rules {
                 let position = list.rules.len();
                 match &rule {
-                    Rule::Shell(pattern) => {
-                        commands.push(pattern.clone());
-                        list.about_commands.push(position);
+                    Rule::Shell(readings) => {
+                        commands.extend(readings.iter().cloned());
+                        list.about_commands.resize(commands.len(), position);
                     }
                     Rule::Path(_, paths) => {
                         paths.keys().for_each(|key| list.about_paths.entry(key.to_owned()).or_default().push(position));
@@ -106,8 +107,49 @@ impl List {
                 found.map(|(position, ..)| position)
             })
         };
-        by_call().or_else(by_command).or_else(by_path).map(|position| &*self.rules[position].0)
+        let by_tree = || self.trees_of(request).iter().find_map(|tree| self.restricting_tree(tree, request));
+        by_call().or_else(by_command).or_else(by_path).or_else(by_tree).map(|position| &*self.rules[position].0)
     }
+
+    /// Names a rule that may cover something in a folder of the call that is too large to search.
+    pub fn unable_to_judge(&self, request: &Request<'_>) -> Option<&str> {
+        self.trees_of(request).iter().find_map(|tree| {
+            let (position, _) = self.reaching_into(tree).next()?;
+            (!tree.entries(&request.listed).is_complete).then_some(&*self.rules[position].0)
+        })
+    }
+
+    fn trees_of<'r>(&self, request: &'r Request<'_>) -> &'r [Tree] {
+        if self.about_paths.is_empty() { &[] } else { request.trees() }
+    }
+
+    /// The rules that may stop what the call does to something in `tree`, each with its position.
+    fn reaching_into<'a>(&'a self, tree: &'a Tree) -> impl Iterator<Item = (usize, &'a Paths)> {
+        self.rules.iter().enumerate().filter_map(move |(position, (_, rule))| {
+            let Rule::Path(touch, paths) = rule else { return None };
+            (stops(*touch, paths, &tree.folder) && paths.may_match_inside(&tree.folder.path))
+                .then_some((position, paths))
+        })
+    }
+
+    fn restricting_tree(&self, tree: &Tree, request: &Request<'_>) -> Option<usize> {
+        self.reaching_into(tree).next()?;
+        let spelt_out = self
+            .reaching_into(tree)
+            .find(|(_, paths)| tree.reach == Reach::All && paths.start_inside(&tree.folder.path));
+        let rule_for = |path: &Path| {
+            // Packages are full of names such as `cacert.pem`, and to remove them shows and loses no secret.
+            let is_spared = |touch| touch == Touch::Read && tree.folder.touch != Touch::Read && is_of_a_package(path);
+            let mut rules = self.covering(path).into_iter();
+            rules.find(|&(_, touch, paths)| stops(touch, paths, &tree.folder) && !is_spared(touch)).map(|found| found.0)
+        };
+        let by_entry = || tree.entries(&request.listed).paths.iter().find_map(|path| rule_for(path));
+        spelt_out.map(|(position, _)| position).or_else(by_entry)
+    }
+}
+
+fn is_of_a_package(path: &Path) -> bool {
+    path.iter().any(|name| name == "node_modules" || name == "site-packages")
 }
 
 /// Whether a rule that covers a path is about what the call may do there.

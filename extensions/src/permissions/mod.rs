@@ -16,6 +16,7 @@ pub mod slips;
 pub mod sources;
 #[cfg(test)]
 mod tests;
+mod tree;
 pub mod user_links;
 mod wildcard;
 

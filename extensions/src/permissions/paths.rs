@@ -16,6 +16,9 @@ pub struct Paths {
 
 struct Reading {
     glob: Glob,
+    /// The part of the pattern before its first wildcard.
+    start: PathBuf,
+    has_wildcard: bool,
     /// It is compiled on first use, which for most rules never comes.
     matcher: OnceLock<GlobMatcher>,
     /// One of the [`keys_of`] every path that the glob matches.
@@ -68,6 +71,19 @@ impl Paths {
     /// Whether the pattern matches `path` or a folder above it.
     pub fn cover(&self, path: &Path) -> bool {
         path.ancestors().any(|path| self.name(path))
+    }
+
+    /// Whether the pattern spells out something that exists inside `folder`.
+    pub fn start_inside(&self, folder: &Path) -> bool {
+        let is_inside = |start: &Path| start != folder && start.starts_with(folder) && start.symlink_metadata().is_ok();
+        self.readings.iter().any(|reading| is_inside(&reading.start))
+    }
+
+    /// Whether the pattern can match anything inside `folder`.
+    pub fn may_match_inside(&self, folder: &Path) -> bool {
+        self.readings
+            .iter()
+            .any(|it| it.start.starts_with(folder) || (it.has_wildcard && folder.starts_with(&it.start)))
     }
 
     /// A path that the pattern covers has one of these among its [`keys_of`].
@@ -184,6 +200,8 @@ fn read(base: &Path, pattern: &str, brackets: Brackets, origin: Origin<'_>) -> R
         let last_folder = || folder.iter().next_back().unwrap_or_default().to_string_lossy().into_owned();
         Ok(Reading {
             glob,
+            start: folder.clone(),
+            has_wildcard: !wild.is_empty(),
             matcher: OnceLock::new(),
             key: key.clone().unwrap_or_else(last_folder).to_ascii_lowercase(),
         })

@@ -9,6 +9,7 @@ use super::allowed::Allowed;
 use super::list::List;
 use super::rule::{Origin, Rule, Touch};
 use super::sources::{Source, Written};
+use super::tree::MOST_ENTRIES;
 use super::{Request, sensitive};
 use crate::claude;
 
@@ -24,6 +25,8 @@ pub struct Policy {
     no_sandbox: Option<String>,
     /// Why nothing outside the project is read, if a file forbids that.
     no_outside_reads: Option<String>,
+    /// Why every change is asked about, if a file wants plan mode.
+    only_plans: Option<String>,
     /// Why `--yes` answers no question, if a file forbids that.
     pub no_bypass: Option<String>,
     /// What is wrong. A run says each of these once, and `check` fails.
@@ -81,6 +84,8 @@ impl Policy {
         let no_bypass = file_that(|content| content.forbids_bypass).map(|file| format!("{file} forbids --yes"));
         let no_outside_reads = file_that(|content| content.blocks_outside_reads)
             .map(|file| format!("{file} forbids reading outside the project"));
+        let only_plans = claude::settings::file_wanting_plans(&claude_files)
+            .map(|file| format!("{} sets `defaultMode` to `plan`", file.path.display()));
         let scripts = claude_files.iter().flat_map(|file| file.scripts.iter().cloned()).collect();
         Self {
             root: context.project_root().to_owned(),
@@ -91,6 +96,7 @@ impl Policy {
             claude_files,
             no_sandbox,
             no_outside_reads,
+            only_plans,
             no_bypass,
             faults,
             unused,
@@ -108,6 +114,10 @@ impl Policy {
             decision.deny(cause);
         } else if let Some(rule) = self.ask.restricting(request) {
             decision.ask(format!("{rule} asks for approval"));
+        } else if let Some(rule) = self.deny.unable_to_judge(request).or_else(|| self.ask.unable_to_judge(request)) {
+            decision.ask(format!("{rule} may cover a file here, and only {MOST_ENTRIES} files are checked"));
+        } else if let Some(cause) = self.only_plans.as_ref().filter(|_| !request.changes().is_empty()) {
+            decision.ask(cause);
         } else if let Some(cause) = self.no_sandbox.as_ref().filter(|_| is_a_command) {
             decision.ask(cause);
         }
@@ -151,7 +161,7 @@ fn why_unused(rule: &Rule, restricts: bool) -> Option<&'static str> {
     match rule {
         Rule::Lacking(_) => Some("there is no such tool here"),
         Rule::Nothing(why) => Some(why),
-        Rule::Shell(pattern) if !restricts => pattern.why_it_allows_nothing(),
+        Rule::Shell(readings) if !restricts => readings.iter().find_map(|it| it.why_it_allows_nothing()),
         _ => None,
     }
 }

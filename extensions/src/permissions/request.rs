@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
 
 use hookpoint_agent::{Access, Agent, Error, ToolContext, expand_home};
 use serde_json::Value;
@@ -11,7 +12,8 @@ use super::names::{self, comparable};
 use super::paths::tidy;
 use super::rule::{Origin, Rule, Touch};
 use super::sensitive;
-use super::shell::Line;
+use super::shell::{Line, NamedPath, Reach};
+use super::tree::Tree;
 use super::wildcard::fits;
 use crate::mcp::Offered;
 use crate::skills;
@@ -32,6 +34,9 @@ pub struct Request<'a> {
     arguments: Vec<(&'static str, String)>,
     lines: OnceLock<Vec<Line>>,
     paths: OnceLock<Vec<Touched>>,
+    trees: OnceLock<Vec<Tree>>,
+    /// How many entries of its trees have been listed.
+    pub(super) listed: AtomicUsize,
 }
 
 /// A path that a call may touch.
@@ -66,7 +71,8 @@ impl<'a> Request<'a> {
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase());
         let arguments = testable.map(|&(_, name, _)| (name, text(&arguments[name]))).collect();
         let (tool, lines, paths) = (tool.to_lowercase(), OnceLock::new(), OnceLock::new());
-        Self { context, tool, of_server: None, accesses, written_path, arguments, lines, paths }
+        let (trees, listed) = Default::default();
+        Self { context, tool, of_server: None, accesses, written_path, arguments, lines, paths, trees, listed }
     }
 
     /// The reads that need approval: of a secret, outside the working directory, or in the user folder wherever it is.
@@ -101,7 +107,8 @@ impl<'a> Request<'a> {
     pub fn matches(&self, rule: &str) -> Result<bool, String> {
         let origin = Origin { context: self.context, folder: None, restricts: true };
         let parsed = Rule::parse(rule, origin).map_err(|unusable| unusable.fault)?;
-        Ok(List::new(vec![(String::new(), parsed)]).restricting(self).is_some())
+        let list = List::new(vec![(String::new(), parsed)]);
+        Ok(list.restricting(self).or_else(|| list.unable_to_judge(self)).is_some())
     }
 
     /// Whether the call reads a file outside the project, other than a skill's.
@@ -159,6 +166,19 @@ impl<'a> Request<'a> {
         self.paths.get_or_init(|| self.paths_of_files().into_iter().chain(self.paths_of_lines()).collect())
     }
 
+    /// The folders that a command changes or copies with what is in them.
+    pub(super) fn trees(&self) -> &[Tree] {
+        let named = self.lines().iter().flat_map(Line::trees);
+        let folders = named.filter(|(named, _)| named.path.symlink_metadata().is_ok_and(|found| found.is_dir()));
+        let touched = |named: &NamedPath| Touched {
+            path: self.context.resolve(&named.path),
+            touch: if named.may_write { Touch::Delete } else { Touch::Read },
+            certainty: Certainty::Sure,
+        };
+        let tree = |(named, reach): &(NamedPath, Reach)| Tree::new(touched(named), *reach);
+        self.trees.get_or_init(|| folders.map(tree).collect())
+    }
+
     fn paths_of_files(&self) -> Vec<Touched> {
         let mut touched = Vec::new();
         for access in &self.accesses {
@@ -177,6 +197,14 @@ impl<'a> Request<'a> {
 
     fn paths_of_lines(&self) -> Vec<Touched> {
         let mut touched = Vec::new();
+        // To start a command in a folder is to `cd` there.
+        for access in &self.accesses {
+            if let Access::Shell { cwd, .. } = access
+                && cwd != self.context.working_dir()
+            {
+                touched.push(Touched { path: cwd.clone(), touch: Touch::Read, certainty: Certainty::Sure });
+            }
+        }
         let is_a_cwd = |folder| self.accesses.iter().any(|it| matches!(it, Access::Shell { cwd, .. } if cwd == folder));
         let named_paths = Vec::from_iter(self.lines().iter().flat_map(Line::paths));
         for named in &named_paths {

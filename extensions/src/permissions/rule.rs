@@ -22,7 +22,8 @@ pub enum Rule {
         name: &'static str,
         value: String,
     },
-    Shell(Pattern),
+    /// An ask or deny rule has a pattern for each thing that its author may have meant.
+    Shell(Vec<Pattern>),
     Path(Touch, Paths),
     /// `Read(!sample.env)`, which takes paths out of the rules before it.
     Except(Touch, Paths),
@@ -71,7 +72,10 @@ impl Rule {
             clean.trim().split_once('(').map_or((clean.trim(), None), |(name, rest)| (name.trim(), Some(rest)));
         let is_a_name = !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-*".contains(c));
         let is_a_name = is_a_name || (name.to_lowercase().starts_with("mcp__") && !name.contains(char::is_whitespace));
+        let holds_several = rest.is_some_and(goes_on_with_a_rule);
+        let is_a_name = is_a_name && !holds_several;
         let parsed = match rest.map(|rest| rest.strip_suffix(')').map(str::trim)) {
+            _ if holds_several => Err("holds several rules, and each must stand alone".to_owned()),
             Some(None) => Err("lacks its `)`".to_owned()),
             Some(Some("")) => Err(NO_RULE.to_owned()),
             _ if !is_a_name || clean.len() > LONGEST => Err(NO_RULE.to_owned()),
@@ -144,7 +148,12 @@ impl Rule {
         Ok(match (&*lower, &tools[..]) {
             (_, ["shell"]) => {
                 let command = inner.strip_prefix("command:").filter(|rest| origin.restricts && rest.trim() != "*");
-                Self::Shell(Pattern::parse(command.unwrap_or(inner).trim())?)
+                let written = command.unwrap_or(inner).trim();
+                let mut readings = vec![Pattern::parse(written)?];
+                if origin.restricts {
+                    readings.extend(Pattern::other_readings(written));
+                }
+                Self::Shell(readings)
             }
             (_, ["invoke_agent"]) => named("invoke_agent", "agent_name"),
             (_, ["activate_skill"]) => named("activate_skill", "skill_name"),
@@ -185,6 +194,13 @@ impl Rule {
             Self::Nothing("only ask and deny rules test an argument")
         })
     }
+}
+
+/// Whether the text after a rule's `(` closes it and begins another, as in `Bash(a), Bash(b)`.
+fn goes_on_with_a_rule(rest: &str) -> bool {
+    let Some((inner, after)) = rest.split_once(')') else { return false };
+    let next = after.trim_start_matches([',', ' ']).split_once('(').map(|(name, _)| name);
+    !inner.contains('(') && next.is_some_and(|name| !name.is_empty() && name.chars().all(char::is_alphabetic))
 }
 
 fn touch_of(tool: &str) -> Option<Touch> {

@@ -11,12 +11,20 @@ const GUARDED: &str = ".bash_aliases .bash_login .bash_logout .bash_profile .bas
     pyrightconfig.json";
 
 const SECRET_FOLDERS: &str = ".aws .azure .gnupg .kube .secrets .ssh";
-const SECRET_FILES: &str = ".dev.vars .envrc .git-credentials .htpasswd .netrc .npmrc .pgpass .pypirc .secrets \
-    .vault-token credentials.json credentials.toml id_dsa id_ecdsa id_ed25519 id_rsa kubeconfig secrets.json \
-    secrets.toml secrets.yaml secrets.yml service-account.json";
-const SECRET_EXTENSIONS: &str = "env jks kdbx key keystore p12 pem pfx ppk tfstate tfvars";
+const SECRET_FILES: &str = ".boto .dev.vars .dockercfg .envrc .flaskenv .git-credentials .htpasswd .my.cnf .netrc \
+    .npmrc .pgpass .pypirc .s3cfg .secrets .sentryclirc .terraformrc .vault-token _netrc key.properties \
+    keystore.properties kubeconfig local.settings.json token.json wp-config.php";
+const SECRET_PATHS: [&str; 2] = [".docker/config.json", "gh/hosts.yml"];
+const SECRET_BEGINNINGS: [&str; 4] = [".dev.vars.", ".env.", ".env-", ".env_"];
+const SECRET_EXTENSIONS: &str = "env jks kdbx key keystore kubeconfig p12 p8 pem pfx ppk tfstate tfvars";
+const SSH_KEYS: [&str; 4] = ["id_dsa", "id_ecdsa", "id_ed25519", "id_rsa"];
+/// Parts of the names of JSON files that hold keys, without their `-` and `_`.
+const IN_JSON_NAMES: [&str; 4] = [".tfvars.", "adminsdk", "clientsecret", "serviceaccount"];
+const OF_COPIES: [&str; 6] = ["~", ".backup", ".bak", ".old", ".orig", ".save"];
 /// A file with one of these words in its name holds no real secret, as `.env.example` does not.
-const SAMPLES: &str = "defaults dist example pub sample schema template tpl";
+const SAMPLES: &str = "defaults example examples pub sample template tmpl tpl";
+/// These say so only after a dot, as in `.env.dist`. `schema-registry.env` is no sample.
+const SAMPLE_ENDINGS: &str = "dist schema";
 
 fn is_among(names: &str, name: &str) -> bool {
     names.split_whitespace().any(|known| known.eq_ignore_ascii_case(name))
@@ -35,18 +43,29 @@ pub fn secret_name(path: &Path, root: &Path) -> Option<String> {
         path.strip_prefix(root).unwrap_or(path).iter().rev().map(|name| name.to_string_lossy().to_lowercase());
     let last = names.next()?;
     // A Python environment is often a folder called `.env`.
-    if is_secret_file(&last) && !path.is_dir() {
+    if (is_secret_file(&last) && !path.is_dir()) || SECRET_PATHS.iter().any(|end| path.ends_with(end)) {
         return Some(last);
     }
     [last].into_iter().chain(names).find(|name| is_among(SECRET_FOLDERS, name))
 }
 
 fn is_secret_file(name: &str) -> bool {
+    let name = OF_COPIES.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let stem = name.trim_start_matches('.').split('.').next().unwrap_or_default();
     let is_secret = is_among(SECRET_FILES, name)
-        || [".env.", ".env-", ".env_"].iter().any(|front| name.starts_with(front))
-        || name.ends_with(".tfstate.backup")
-        || name.rsplit_once('.').is_some_and(|(_, extension)| is_among(SECRET_EXTENSIONS, extension));
-    is_secret && !name.split(['.', '-', '_']).any(|word| is_among(SAMPLES, word))
+        || is_among(SECRET_EXTENSIONS, extension)
+        || SECRET_BEGINNINGS.iter().any(|front| name.starts_with(front))
+        || (extension.is_empty() && SSH_KEYS.iter().any(|front| name.starts_with(front)))
+        || (extension == "json" && IN_JSON_NAMES.iter().any(|part| name.replace(['-', '_'], "").contains(part)))
+        || (is_among("credentials secret secrets", stem) && is_among("ini json toml yaml yml", extension));
+    is_secret && !is_sample(name)
+}
+
+fn is_sample(name: &str) -> bool {
+    let says_so = name.split(['.', '-', '_']).any(|word| is_among(SAMPLES, word))
+        || name.split('.').skip(1).any(|ending| is_among(SAMPLE_ENDINGS, ending));
+    (says_so && !name.ends_with(".local")) || name.ends_with(".d.ts")
 }
 
 /// The names that are spelled out in a rule's text, in lower case.

@@ -70,7 +70,7 @@ impl Known {
         let near = Vec::from_iter(self.tools.iter().filter(|tool| may_mean_tool(name, tool)).cloned());
         let fault = if near.is_empty() { "names no tool".to_owned() } else { refusing("tool", &near) };
         // A rule such as `sudo` is meant for a command.
-        let command = Pattern::parse(&format!("{name} *")).map(Rule::Shell);
+        let command = Pattern::parse(&format!("{name} *")).map(|pattern| Rule::Shell(vec![pattern]));
         Some(Slip { fault, instead: [Rule::Tools(near)].into_iter().chain(command).collect() })
     }
 

@@ -286,3 +286,171 @@ fn the_policy_is_kept_until_a_file_changes() {
         );
     }
 }
+
+#[test]
+fn a_command_rule_that_restricts_covers_what_its_author_meant() {
+    let rules = "git:push*,git:push:*,git push: *,git push:**,git push:*origin*,git.*push,^git push.*$";
+    for rule in rules.split(',').chain(["git {push,pull} *"]) {
+        let project = Project::with(&[], &[&format!("Bash({rule})")]);
+        assert!(project.denies("shell", "git push origin") && !project.denies("shell", "git status"), "{rule}");
+    }
+    assert!(!Project::with(&[], &["Bash(cat .*)"]).denies("shell", "cat a"));
+    assert!(!Project::with(&["Bash(git:push*)"], &[]).allows("shell", "git push"));
+    let project = Project::with(&[], &["Bash(rm:*), Read(a)"]);
+    assert!(project.denies("shell", "rm a") && project.denies("read_file", "a") && project.policy.faults.len() == 1);
+}
+
+#[track_caller]
+fn assert_lines(project: &Project, denied: &[&str], not_denied: &[&str]) {
+    let missed = Vec::from_iter(denied.iter().filter(|line| !project.denies("shell", line)));
+    let stopped = Vec::from_iter(not_denied.iter().filter(|line| project.denies("shell", line)));
+    assert!(missed.is_empty() && stopped.is_empty(), "the rules miss {missed:#?} and stop {stopped:#?}");
+}
+
+#[test]
+fn a_folder_is_not_removed_moved_or_copied_with_a_denied_path_in_it() {
+    let project = Project::with(&[], &["Edit(src/gen/**)", "Read(config/prod.yml)", "Read(*.pem)", "Read(dist/gone)"]);
+    project.create(&["src/gen/a", "config/prod.yml", "dist/a", "a"]);
+    assert_lines(
+        &project,
+        &["rm -r src", "sudo rm -rf ./s*", "mv src b", "git rm -r src", "cp -r config b", "cd dist && rm -r ../config"],
+        &["cp -r src b", "mv a config", "cp a src", "rm -r dist", "ls config", "git rm -r --cached .", "git add ."],
+    );
+}
+
+#[test]
+fn a_rule_with_a_wildcard_or_no_slash_is_found_inside_a_folder() {
+    let project = Project::with(&[], &["edit(schema.prisma)", "Read(*.pem)", "Read(!public.pem)", "edit(api/*/gen)"]);
+    project.create(&["db/a/schema.prisma", "keys/a.pem", "api/v1/gen/a", "web/public.pem", "node_modules/a/ca.pem"]);
+    std::os::unix::fs::symlink("../db", project.context.resolve("web/link")).unwrap();
+    assert_lines(
+        &project,
+        &["rm -r db", "rm -rf ./*", "mv db b", "rm -r keys", "cp -r keys /tmp/b", "rm -r api/v1", "git restore db"],
+        &["cp -r db b", "rm -r web", "rm -rf node_modules"],
+    );
+}
+
+#[test]
+fn git_is_judged_by_the_files_that_it_can_change_in_a_folder() {
+    let project = Project::with(&[], &["edit(schema.prisma)", "edit(notes/mine)", "Read(.env)"]);
+    project.create(&["db/schema.prisma", "notes/mine", "app/.env", "app/a"]);
+    fs::write(project.context.resolve(".gitignore"), ".env").unwrap();
+    for arguments in [&["init", "-q"][..], &["add", "db", "app"], &["config", "core.fsmonitor", "touch ran"]] {
+        let mut git = std::process::Command::new("git");
+        git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).current_dir(project.context.working_dir());
+        assert!(git.args(arguments).status().unwrap().success());
+    }
+    let denied = [
+        "git checkout -- db",
+        "git checkout HEAD~1 .",
+        "git restore -s HEAD db",
+        "git restore -SW db",
+        "git -C db restore .",
+        "git rm -r db",
+        "git clean -fd notes",
+        "sudo git clean -fd -e a",
+        "git clean -fdx app",
+    ];
+    let not_denied = [
+        "git checkout -- app",
+        "git checkout -b db",
+        "git restore --staged .",
+        "git rm -r app",
+        "git clean -fd db app",
+        "git clean -nd",
+        "echo git clean",
+    ];
+    assert_lines(&project, &denied, &not_denied);
+    assert!(!project.context.resolve("ran").exists());
+}
+
+#[test]
+fn a_folder_that_is_too_large_to_search_is_asked_about_if_a_rule_may_reach_into_it() {
+    for (rule, expected) in [("edit(schema.prisma)", DecisionKind::Ask), ("edit(db/*.sql)", DecisionKind::Allow)] {
+        let project = Project::with(&[], &[rule]);
+        (0..=tree::MOST_ENTRIES).for_each(|number| project.create(&[&format!("big/{number}")]));
+        assert_eq!(project.policy.restriction(&project.call("shell", "rm -r big")).kind(), expected, "{rule}");
+    }
+}
+
+#[test]
+fn a_shebang_that_is_only_written_runs_nothing() {
+    let script = "cat > run.sh <<'E'\n#!/usr/bin/env bash\necho a\nE";
+    let (made_executable, run) = (format!("{script}\nchmod +x run.sh"), format!("{script}\n./run.sh"));
+    assert_lines(&Project::with(&[], &["Bash(env)"]), &[&run], &[script, &made_executable]);
+}
+
+#[test]
+fn a_protected_file_can_be_run_and_checked() {
+    let project = Project::with(&[], &["Edit(tests/**)", "Read(node_modules/**)", "Read(secrets/**)"]);
+    project.create(&["tests/a.py", "tests/run.sh", "node_modules/.bin/tsc", "secrets/a.sh"]);
+    let denied = [
+        "ruff check --fix tests",
+        "pytest --basetemp tests",
+        "pytest > tests/out",
+        "python a.py tests/a.py",
+        "python -c \"open('tests/a.py','w')\"",
+        "uv run black tests",
+        "secrets/a.sh",
+        "less secrets/a.sh",
+        "cat node_modules/.bin/tsc",
+        "find . -path './secrets/*' | xargs cat",
+    ];
+    let not_denied = [
+        "pytest tests/a.py -x",
+        "CI=1 uv run python -m pytest tests",
+        "ruff check tests",
+        "./tests/run.sh",
+        "bash tests/run.sh",
+        "./node_modules/.bin/tsc",
+        "find . -name '*.py' -not -path './node_modules/*'",
+        "find . -path ./node_modules -prune -o -type f -exec wc {} +",
+        "tar czf a.tgz --exclude=secrets --exclude node_modules src",
+        "tree -I node_modules",
+    ];
+    assert_lines(&project, &denied, &not_denied);
+}
+
+#[test]
+fn an_expression_of_another_language_names_no_file() {
+    let project = Project::with(&[], &["Read(**/*.key)", "Read(*.log)", "Read(*.env)"]);
+    project.create(&["real.key"]);
+    let denied = [
+        "python -c \"open(os.path.join('certs', 'a.key'))\"",
+        "python -c \"os.system('cat real.key')\"",
+        "python a.py a.key",
+        "python -c 'print(1)'; sh -c 'cat a.key'",
+        "jq . a.key",
+        "jq -f a.key b",
+        "jq --rawfile a a.key .",
+    ];
+    let not_denied = [
+        "python -c 'print(item.key)'",
+        "python3 -c 'a = b[0].key'",
+        "node -e 'console.log(process.env); a.map(it => it.key)'",
+        "cat > a.py <<'E'\nfor item in items:\n    print(item.key)\nE\npython a.py",
+        "jq -r --arg a b '.items[].key' a.json",
+    ];
+    assert_lines(&project, &denied, &not_denied);
+}
+
+#[test]
+fn copies_and_other_usual_names_of_secrets_are_secrets() {
+    let project = Project::with(&[], &[]);
+    let is_hidden = |path: &&str| project.policy.hides(&project.context.resolve(path));
+    let secrets = ".env~ .env.bak a.key.bak a.tfstate.backup id_ed25519_work .flaskenv client_secret_1.json \
+        serviceAccountKey.json secrets.dev.yaml a.tfvars.json .docker/config.json schema-registry.env .env.dist.local";
+    assert_eq!(secrets.split(' ').find(|path| !is_hidden(path)), None);
+    let others = ".env.dist .env.tmpl .env.d.ts id_rsa_test.go secrets.py secrets.schema.json config.json a.txt.bak";
+    assert_eq!(others.split(' ').find(is_hidden), None);
+}
+
+#[test]
+fn no_command_starts_in_a_denied_folder() {
+    let project = Project::with(&[], &["read(secrets)"]);
+    let starts_in = |folder| {
+        let access = Access::Shell { command: "grep -r a".to_owned(), cwd: project.context.resolve(folder) };
+        Request::new(&project.context, "shell", &Value::Null, vec![access])
+    };
+    assert!(project.stops(&starts_in("secrets/a")) && !project.stops(&starts_in("src")));
+}

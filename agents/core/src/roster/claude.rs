@@ -9,7 +9,8 @@ use super::claude_tools::{Entry, Grant, entries};
 use super::file::AgentFile;
 use crate::config::front_matter::Document;
 
-const RESTRICTING_FIELDS: [&str; 4] = ["tools", "disallowedTools", "hooks", "permissionMode"];
+const RESTRICTING_FIELDS: [&str; 6] =
+    ["tools", "allowedTools", "disallowedTools", "hooks", "permissionMode", "readonly"];
 const OTHER_FIELDS: [&str; 4] = ["name", "description", "model", "color"];
 /// Fields that limit an agent without covering any tool, and that have no counterpart here.
 const UNENFORCED_FIELDS: [&str; 2] = ["isolation", "maxTurns"];
@@ -46,9 +47,14 @@ fn spec_of(document: &Document, name: &str, path: &Path) -> Result<AgentSpec, St
         Some(mode) if mode != "default" => spec.unused.push(format!("permissionMode: {mode}")),
         _ => {}
     }
+    if document.word("readonly").is_some_and(|word| !word.eq_ignore_ascii_case("false")) {
+        spec.profile = Some("read_only".to_owned());
+    }
 
     let listed = |field| document.line(field).and(document.all_typed(field).next()).map(entries);
-    let given = listed("tools").filter(|given| !given.iter().any(|entry| entry.name == "*"));
+    // `allowed-tools` is a skill's field, but whoever writes it in an agent's file means `tools`.
+    let given = listed("tools").or_else(|| listed("allowedTools"));
+    let given = given.filter(|given| !given.iter().any(|entry| entry.name == "*"));
     let mut barred = listed("disallowedTools").unwrap_or_default();
     if let Some(unknown) = barred.iter().find(|entry| !entry.is_known()) {
         return Err(format!("`disallowedTools`: there is no tool `{}`", unknown.name));

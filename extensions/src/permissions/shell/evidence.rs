@@ -6,6 +6,7 @@ use super::git::Git;
 use super::mentions::{self, Mention};
 use super::options::base_name;
 use super::programs::Role;
+use super::spellings;
 use super::syntax::{Command, Joint, Opening, Script, Word};
 use super::tokens::{add_possible_words, add_word, words_and_operators};
 
@@ -94,6 +95,7 @@ impl Evidence {
         if mentions::is_opaque(script) {
             let mut whole = Runnable::default();
             add_possible_words(line, &mut whole.tokens);
+            whole.tokens = spellings::with_options(&whole.tokens);
             evidence.runnable.push(whole);
         }
         evidence.outline = words_and_operators(&without(line, prose));
@@ -134,7 +136,7 @@ impl Runnable {
                 add_possible_words(&line[word.span.clone()], &mut tokens);
             }
         }
-        Self { tokens, subcommands }
+        Self { tokens: spellings::with_options(&tokens), subcommands }
     }
 
     /// A rule may name what stands before the program, as `nohup *` does.
@@ -159,6 +161,16 @@ impl Inert {
             if role != Role::Prose || *is_computed {
                 add_word(text, &mut without_prose);
             }
+            if let Some(branch) = spellings::pushed_branch(text).filter(|_| subcommand.as_deref() == Some("push")) {
+                words.push(branch.to_owned());
+                without_prose.push(branch.to_owned());
+            }
+        }
+        let name = subcommand.as_deref().unwrap_or(texts[0]);
+        let options = spellings::of_options(name, &without_prose[1..]);
+        for list in [&mut words, &mut without_prose] {
+            let after = list.iter().position(|word| word == name).map_or(1, |position| position + 1);
+            list.splice(after..after, options.iter().cloned());
         }
         Self { words, without_prose, subcommand }
     }

@@ -12,11 +12,13 @@ mod index;
 mod limits;
 mod mentions;
 mod offer;
+mod operands;
 mod options;
 mod paths;
 mod pattern;
 mod programs;
 mod restriction;
+mod spellings;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -28,6 +30,7 @@ use std::sync::OnceLock;
 use self::allowance::PlainCommand;
 use self::evidence::Evidence;
 use self::index::Index;
+pub use self::operands::Reach;
 pub use self::paths::NamedPath;
 use self::paths::Paths;
 pub use self::pattern::Pattern;
@@ -50,6 +53,11 @@ impl Line {
 
     pub fn paths(&self) -> Vec<NamedPath> {
         self.found_paths().named.iter().cloned().collect()
+    }
+
+    /// The paths that the line changes or copies with what is in them.
+    pub fn trees(&self) -> impl Iterator<Item = &(NamedPath, Reach)> {
+        self.found_paths().trees.iter()
     }
 
     /// Whether the line is too large for [`Self::paths`] to list them all. It may then name any path.

@@ -1,6 +1,7 @@
 //! The text in the brackets of a rule such as `shell(cargo test *)`.
 
 use super::allowance::{self, Spelling};
+use super::glob::alternatives;
 use super::options::letters;
 use super::restriction::without_dot_and_slash;
 use super::syntax::assignment;
@@ -40,6 +41,14 @@ impl Pattern {
             return Err("names no command".to_owned());
         }
         Ok(Self { words, has_operator, has_variable: outside(&pattern, &['\'']).contains('$') })
+    }
+
+    /// What else the author of an ask or deny rule may have meant, by a misplaced colon, braces or a regular expression.
+    pub fn other_readings(written: &str) -> Vec<Self> {
+        let mended = without_colons(&without_regex(written)).replace("**", "*");
+        let mut readings = alternatives(&mended).unwrap_or_default();
+        readings.retain(|reading| reading != written);
+        readings.iter().flat_map(|reading| Self::parse(reading)).collect()
     }
 
     /// Why the pattern can allow no line, if that is so.
@@ -87,6 +96,32 @@ impl Pattern {
         let pieces = words.flat_map(|word| without_dot_and_slash(word).trim_start_matches("./").split(['*', ' ']));
         pieces.filter(|piece| !piece.is_empty())
     }
+}
+
+/// Reads `^git push.*$` and `git.*push` as patterns. Elsewhere `.*` is an ordinary glob, as in `cat .env.*`.
+fn without_regex(pattern: &str) -> String {
+    if let Some(regex) = pattern.strip_prefix('^') {
+        return regex.trim_end_matches('$').replace(".*", "*").replace("\\s+", " ");
+    }
+    match pattern.split_once(".*") {
+        Some((program, _)) if !program.is_empty() && program.chars().all(char::is_alphanumeric) => {
+            pattern.replace(".*", "*")
+        }
+        _ => pattern.to_owned(),
+    }
+}
+
+/// Puts a space for a colon that parts a command from its arguments, as in `git:push*` and `git push:-f`.
+fn without_colons(pattern: &str) -> String {
+    let first_space = pattern.find(' ').unwrap_or(pattern.len());
+    let parts_words = |position: usize| {
+        let (before, after) = (&pattern[..position], &pattern[position + 1..]);
+        before.ends_with(char::is_alphanumeric)
+            && after != "*"
+            && !after.starts_with("//")
+            && (position < first_space || after.starts_with(['*', ' ', '-']))
+    };
+    pattern.char_indices().map(|(position, c)| if c == ':' && parts_words(position) { ' ' } else { c }).collect()
 }
 
 /// Whether the last word is plainly the start of a longer one, as in `dd if=` or `cat ~/.ssh/`.

@@ -1,6 +1,7 @@
 //! The programs that never run their arguments, and what they do with them. Any other program may run anything.
 
 use super::git::{Git, Safety};
+use super::operands::left_out;
 use super::options::{has_any, letters, values_of};
 use super::syntax::assignment;
 
@@ -18,9 +19,7 @@ const READING: &[&str] = &[
     "diff",
     "du",
     "file",
-    "find",
     "head",
-    "jq",
     "ls",
     "md5sum",
     "nl",
@@ -110,6 +109,8 @@ pub fn roles(words: &[&str]) -> Option<Vec<Role>> {
         _ if has_escape(program, arguments) => None,
         "command" if matches!(arguments, ["-v" | "-V", ..]) => Some(all(Role::Prose)),
         "cp" => Some(of_copy(arguments)),
+        "find" => Some(of_find(words)),
+        "jq" => Some(of_jq(arguments)),
         "gh" => of_github(arguments),
         "git" => of_git(words),
         "sed" => of_sed(arguments),
@@ -145,6 +146,31 @@ fn of_copy(arguments: &[&str]) -> Vec<Role> {
     roles
 }
 
+fn of_find(words: &[&str]) -> Vec<Role> {
+    let mut roles = vec![Role::Read; words.len() - 1];
+    for position in left_out(words) {
+        roles[position - 1] = Role::Prose;
+    }
+    roles
+}
+
+/// The filter, such as `.key`, names no file.
+fn of_jq(arguments: &[&str]) -> Vec<Role> {
+    let mut roles = vec![Role::Read; arguments.len()];
+    let mut position = 0;
+    while let Some(option) = arguments.get(position).filter(|argument| argument.starts_with('-')) {
+        position += match *option {
+            "--arg" | "--argjson" | "--rawfile" | "--slurpfile" => 3,
+            "--indent" | "-L" => 2,
+            _ => 1,
+        };
+    }
+    if position < roles.len() && !has_any(arguments, &["-f", "--from-file", "--run-tests"]) {
+        roles[position] = Role::Prose;
+    }
+    roles
+}
+
 fn of_search(arguments: &[&str]) -> Vec<Role> {
     const WITH_PROSE: &[&str] =
         &["-e", "--regexp", "--exclude", "--exclude-dir", "-A", "-B", "-C", "-m", "-t", "--type"];
@@ -167,7 +193,8 @@ fn of_sed(arguments: &[&str]) -> Option<Vec<Role>> {
     let is_known = |option: &&str| letters(option).is_some_and(|all| all.chars().all(|c| "nEri".contains(c)));
     let options = arguments.iter().take_while(|argument| is_known(argument)).count();
     let (script, files) = arguments[options..].split_first()?;
-    let only_replaces = match script.split('/').collect::<Vec<_>>()[..] {
+    let delimiter = script.chars().nth(1).filter(|c| "|#,@".contains(*c)).unwrap_or('/');
+    let only_replaces = match script.split(delimiter).collect::<Vec<_>>()[..] {
         ["s", _, _, flags] => !script.contains('\n') && flags.chars().all(|c| "gIp".contains(c)),
         _ => false,
     };

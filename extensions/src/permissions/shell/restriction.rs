@@ -36,7 +36,10 @@ fn is_in_runnable(sought: &[&str], text: &Runnable) -> bool {
 
 fn is_command(pattern: &Pattern, sought: &[&str], command: &Inert) -> bool {
     if !is_program(sought[0], &command.words[0]) {
-        return spans_words(sought[0]) && pattern.covers(&Vec::from_iter(command.words.iter().map(String::as_str)));
+        let is_its_program = sought[0].split(['*', ' ']).next() == Some(base_name(&command.words[0]));
+        return spans_words(sought[0])
+            && (pattern.covers(&Vec::from_iter(command.words.iter().map(String::as_str)))
+                || (is_its_program && are_in_order(sought, &command.without_prose, is_any_word)));
     }
     let Some(subcommand) = &command.subcommand else {
         return are_in_order(&sought[1..], &command.words[1..], is_argument);

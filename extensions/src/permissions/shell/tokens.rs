@@ -1,6 +1,7 @@
 //! Splitting text that may be a script, in any language and under any layers of quotes.
 
 use super::options::letters;
+use super::spellings;
 
 /// Each operator stands before those that it begins with.
 const OPERATORS: &[&str] =
@@ -48,7 +49,7 @@ pub fn add_word(word: &str, tokens: &mut Vec<String>) {
     let earlier = tokens.last().and_then(|last| letters(last));
     let combined = earlier.zip(letters(word)).map(|(earlier, own)| format!("-{earlier}{own}"));
     tokens.push(word.to_owned());
-    tokens.extend(combined);
+    tokens.extend(combined.or_else(|| spellings::of_home(word)));
 }
 
 /// Splits text into words and operators, whatever its spacing and its quotes.

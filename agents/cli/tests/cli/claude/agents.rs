@@ -118,8 +118,14 @@ fn a_server_is_not_restarted_from_a_script_that_has_changed() {
 
 #[test]
 fn an_agent_in_plan_mode_only_reads() {
-    let sandbox = with_agent("permissionMode: plan");
-    assert_eq!(fates(&sandbox, &["--yes", "--agent", "a"], [create("a", ""), list()]), "denied ran");
+    for field in ["permissionMode: plan", "readonly: true"] {
+        assert_eq!(fates(&with_agent(field), &["--yes", "--agent", "a"], [create("a", ""), list()]), "denied ran");
+    }
+}
+
+#[test]
+fn allowed_tools_limits_an_agent_as_tools_does() {
+    assert_eq!(offered(&with_agent("allowed-tools: Read")), ["read_file"]);
 }
 
 #[test]

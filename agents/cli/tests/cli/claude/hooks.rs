@@ -189,3 +189,39 @@ fn a_stop_hook_that_always_blocks_does_so_eight_times() {
     assert_eq!(Run::of(&mut asking(&sandbox, &server, "Go")).stdout, "Done.\n");
     assert_eq!(server.requests().len(), 9);
 }
+
+#[test]
+fn a_guard_with_a_slip_still_refuses() {
+    let deny = json!({ "hookSpecificOutput": { "permissionDecision": "deny" } });
+    for hooks in [
+        json!({ "PreToolUse": hook("Bash", &format!("echo Checking; echo '{deny:#}'")) }),
+        json!({ "PreToolUse": hook("Bash", &format!("echo '{deny}'; echo Checked")) }),
+        json!({ "PreToolUse": hook("Bash", r#"echo '{"permissionDecision": "deny"}'"#) }),
+        json!({ "PreToolUse": hook("shell", "exit 2") }),
+        json!({ "PreToolsUse": hook("Bash", "exit 2") }),
+    ] {
+        assert_eq!(fates(&trusted(hooks.clone()), &["--yes"], [shell("true"), list()]), "denied ran", "{hooks}");
+    }
+}
+
+#[test]
+fn a_restriction_under_another_field_is_not_ignored() {
+    for settings in [
+        json!({ "PreToolUse": hook("Bash", "exit 2") }),
+        json!({ "permission": { "deny": ["Bash"] } }),
+        json!({ "ignorePatterns": ["*.txt"] }),
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.write(SETTINGS, &settings.to_string());
+        assert_eq!(fates(&sandbox, &["--yes"], [shell("cat a.txt")]), "denied", "{settings}");
+    }
+}
+
+#[test]
+fn a_deletion_does_not_show_what_a_hook_has_redacted() {
+    let sandbox = answering("PostToolUse", json!({ "hookSpecificOutput": { "updatedToolOutput": "Redacted." } }));
+    sandbox.write("a", "private\n");
+    let calls = ["read_file", "delete_file"].map(|tool| (tool, json!({ "file_path": "a" })));
+    let read = results(&sandbox, &["--yes"], calls);
+    assert!(sandbox.read("a").is_none() && !read.concat().contains("private"), "{read:?}");
+}

@@ -130,7 +130,7 @@ fn check_names_each_file_event_and_field_that_is_not_used() {
     let hooks =
         json!({ "TeammateIdle": hook("", "true"), "Stop": [{ "hooks": [{ "type": "prompt", "prompt": "Done?" }] }] });
     let settings =
-        json!({ "hooks": hooks, "statusLine": {}, "permissions": { "allow": ["WebFetch"], "defaultMode": "plan" } });
+        json!({ "hooks": hooks, "statusLine": {}, "permissions": { "allow": ["WebFetch"], "defaultMode": "auto" } });
     sandbox.write(SETTINGS, &settings.to_string());
     sandbox.write(".claude/output-styles/a.md", "");
     sandbox.write(".claude/agents/a.md", "---\ndescription: d\nmodel: opus\n---\nWork.");

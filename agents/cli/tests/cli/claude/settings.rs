@@ -129,3 +129,40 @@ fn a_server_that_the_settings_reject_does_not_start() {
         assert_eq!(["a", "b"].map(|name| sandbox.read(name).is_some()), started, "{settings}");
     }
 }
+
+#[test]
+fn what_a_misspelt_guard_may_mean_is_refused() {
+    let matchers = ["Bsh", "Edit|Bahs", "^(Bassh|Write)$", "bash.*", "shel", "Bsh(git *)", "Bash Write"];
+    let events = ["PreTool", "pre_tool_call", "BeforeTool"];
+    for (event, matcher) in matchers.map(|it| ("PreToolUse", it)).into_iter().chain(events.map(|it| (it, "Bash"))) {
+        let sandbox = trusted(json!({ event: hook(matcher, "true") }));
+        assert_eq!(fates(&sandbox, &["--yes"], [shell("true"), list()]), "denied ran", "{event} {matcher}");
+        let checked = run(&sandbox, &["check"]);
+        assert!(checked.status == Some(2) && checked.stdout.contains("may mean"), "{checked:?}");
+    }
+}
+
+#[test]
+fn a_tool_or_an_event_that_only_claude_code_has_is_no_slip() {
+    let matchers = "BashOutput|KillShell|LS|LSP|TaskGet|TodoWrite|WebFetch|ask Notebook(Edit|Read) mcp__a__(read|write) \
+        Task.+ Web.* MultiEdit Task";
+    let groups = Vec::from_iter(matchers.split(' ').map(|matcher| hook(matcher, "exit 2")[0].clone()));
+    let mut hooks = json!({ "PreToolUse": groups });
+    for event in ["PermissionDenied", "PreModelSwitch", "PostCompact", "TaskCreated", "Setup"] {
+        hooks[event] = hook("", "exit 2");
+    }
+    let sandbox = trusted(hooks);
+    assert_eq!(fates(&sandbox, &["--yes"], [shell("true"), list(), create("a", "")]), "ran ran ran");
+    assert_eq!(run(&sandbox, &["check"]).stdout, "No faults.\n");
+}
+
+#[test]
+fn plan_mode_asks_about_every_change_until_a_trusted_file_sets_another_mode() {
+    let sandbox = Sandbox::new();
+    sandbox.write(SETTINGS, r#"{"permissions": {"defaultMode": "plan"}}"#);
+    sandbox.write(".claude/settings.local.json", r#"{"permissions": {"defaultMode": "default"}}"#);
+    let outcome = || fates(&sandbox, &["--yes", "--allow", "shell"], [shell("touch b"), create("a", ""), list()]);
+    assert_eq!(outcome(), "asked asked ran");
+    trust(&sandbox, ".claude/settings.local.json");
+    assert_eq!(outcome(), "ran ran ran");
+}

@@ -42,6 +42,16 @@ fn a_script_that_changes_or_appears_in_mid_session_does_not_run() {
 }
 
 #[test]
+fn a_hook_can_keep_its_state_beside_its_script() {
+    let sandbox = Sandbox::new();
+    write_script(&sandbox, ".claude/hooks/a.sh", "cd .claude/hooks; echo $$ | tee -a .log > state.json");
+    sandbox.write(SETTINGS, &json!({ "hooks": { "PreToolUse": hook("", ".claude/hooks/a.sh") } }).to_string());
+    trust(&sandbox, SETTINGS);
+    assert_eq!(fates(&sandbox, &[], [list(), list()]), "ran ran");
+    assert_eq!(sandbox.read(".claude/hooks/.log").unwrap().lines().count(), 2);
+}
+
+#[test]
 fn a_trusted_file_that_is_gone_is_a_fault_until_trust_is_revoked() {
     for (name, path, text) in [
         (SETTINGS, SETTINGS, "{}"),

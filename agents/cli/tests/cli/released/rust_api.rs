@@ -33,6 +33,17 @@ fn the_public_rust_api() {
             let is_implied = [" !core::", "::fmt(", "::clone(", "::eq(", "::serialize<", "::deserialize<", "::hash<"];
             !UNPROMISED_TRAITS.iter().any(is_of) && !is_implied.iter().any(|part| line.contains(part))
         };
-        hold(&format!("api/{name}.txt"), api.items().map(ToString::to_string).filter(is_promised));
+        let lines = api.items().map(ToString::to_string).filter(is_promised);
+        let lines = lines.map(|line| if *name == "hookpoint" { line } else { without_framework_modules(&line) });
+        hold(&format!("api/{name}.txt"), lines);
     }
+}
+
+/// rustdoc names another crate's item by the module that defines it, which is private and free to move.
+fn without_framework_modules(line: &str) -> String {
+    let parts = line.split("hookpoint::").enumerate().map(|(index, part)| match index {
+        0 => part,
+        _ => part.trim_start_matches(|letter: char| letter.is_lowercase() || "_:".contains(letter)),
+    });
+    Vec::from_iter(parts).join("hookpoint::")
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::assert_error;
 use crate::permissions::create;
 use crate::plugins::{asking, results, shell, trust};
-use crate::support::{Pty, Reply, Run, Sandbox, Server};
+use crate::support::{Pty, Reply, Run, Sandbox, Server, call, finish};
 
 type Call = (&'static str, Value);
 
@@ -51,6 +51,42 @@ fn a_file_is_overwritten_or_deleted_only_as_it_was_read_even_in_a_resumed_sessio
         assert_error(&results(&sandbox, &["--yes"], [call.clone()])[0], UNREAD);
         assert!(last(&sandbox, [call]).contains("-mine"));
     }
+}
+
+/// Makes `calls` in one turn and then `next` in another, and returns all their results.
+fn in_one_turn(sandbox: &Sandbox, calls: &[Call], next: Call) -> Vec<String> {
+    let frames = calls.iter().enumerate().map(|(n, (tool, it))| call(&format!("id_{n}"), tool, &it.to_string()));
+    let turn = Reply::stream(frames.chain([finish("tool_calls")]));
+    let server = Server::scripted([turn, Reply::tool_call(next.0, next.1), Reply::answer("Done.")]);
+    Run::of(asking(sandbox, &server, "Go").args(["--yes", "--session", "s"]));
+    let mut said = Vec::from_iter(server.requests()[2].said_by("tool").into_iter().map(str::to_owned));
+    said.split_off(said.len() - calls.len() - 1)
+}
+
+#[test]
+fn a_read_counts_only_from_the_next_turn() {
+    for change in [create("a", "new\n"), delete("a")] {
+        for was_read_earlier in [false, true] {
+            let sandbox = with_a("old\n");
+            if was_read_earlier {
+                last(&sandbox, [read("a")]);
+            }
+            sandbox.write("a", "old\nmine\n");
+            let calls = [read("a"), read("a"), change.clone(), replace("a", "old", "older"), change.clone()];
+            let said = in_one_turn(&sandbox, &calls, change.clone());
+            assert_error(&said[2], "before you saw its text");
+            assert_error(&said[4], "before you saw its text");
+            assert!(said[5].contains("-mine"), "{said:?}");
+        }
+    }
+}
+
+#[test]
+fn a_known_file_can_be_read_and_changed_in_one_turn() {
+    let sandbox = with_a("old\n");
+    last(&sandbox, [read("a")]);
+    let said = in_one_turn(&sandbox, &[read("a"), replace("a", "old", "1"), create("a", "2\n")], read("a"));
+    assert_eq!(sandbox.read("a").unwrap(), "2\n", "{said:?}");
 }
 
 #[test]
@@ -114,6 +150,8 @@ fn the_model_is_shown_what_a_hook_made_of_its_edit_and_can_go_on() {
     let told = results(&sandbox, &["--yes"], [create("out", "1\n"), create("out", "2\n")]);
     assert!(told[0].ends_with("perhaps by a hook:]\n@@ -1 +1,2 @@\n 1\n+formatted\n"), "{told:?}");
     assert_eq!(sandbox.read("out").unwrap(), "2\nformatted\n");
+    let said = in_one_turn(&sandbox, &[create("b", ""), read("out"), create("out", "3\n"), delete("out")], read("out"));
+    assert_error(&said[3], "before you saw its text");
 }
 
 #[test]

@@ -21,6 +21,13 @@ const INTERPRETERS: &str = ". bash bun dash deno eval ksh node perl php python p
 const READERS: &str = "[ [[ cat cp diff echo grep head jq ls mv printf rg rm sort stat tail tee test touch wc";
 const CODE_ENDINGS: &str = "bash cjs jar js lua mjs mts php pl py rb sh ts zsh";
 const DATA_ENDINGS: &str = "csv db jsonl lock log md sqlite txt";
+/// Programs that run nothing from their configuration. ESLint, Prettier and mypy load the plugins that theirs names.
+const PLAIN_CHECKERS: &str = "biome black clang-format ruff rustfmt shellcheck tsc";
+const LAUNCHERS: &str = "bunx exec npx pnpm poetry run uv uvx yarn";
+const CONFIGURATION_ENDINGS: &str = "json jsonc toml yaml yml";
+/// The last word in the name of a file in which a hook keeps its state, or the name of a folder of such files.
+const STATE_WORDS: &str = "cache count counter history log metrics state stats status";
+const STATE_ENDINGS: &str = "csv db json sqlite txt";
 /// What hooks and their tools leave in `.claude/hooks/`.
 const BY_PRODUCTS: &str = ".DS_Store .cache .mypy_cache .pytest_cache .ruff_cache .venv __pycache__ logs node_modules";
 
@@ -113,15 +120,28 @@ impl<'a> Search<'a> {
             if let ("cd" | "pushd", Some(folder)) = (program, words.last()) {
                 self.enter(folder);
             }
+            // In `D=bin; $D/a.sh`, a variable holds the folder.
+            for (_, folder) in words.iter().filter_map(|word| word.split_once('=')) {
+                self.enter(folder);
+            }
             let only_reads = is_among(program, READERS) && !words[0].contains('/') && !may_run_data;
+            let launched = words.iter().position(|word| !is_among(word, LAUNCHERS)).unwrap_or_default();
+            let only_checks = is_among(program_of(&words[launched..]), PLAIN_CHECKERS);
+            let is_data = |file: &Path| {
+                let is_inert = is_state(file) || (only_checks && ends_in(file, CONFIGURATION_ENDINGS));
+                ends_in(file, DATA_ENDINGS) || (is_inert && !may_run_data)
+            };
             let mut awaits_script = is_among(program, INTERPRETERS);
             for (position, word) in words.iter().enumerate() {
                 let is_a_module = position > 0 && words[position - 1] == "-m";
-                let files = if is_a_module { self.module(word) } else { self.files(word) };
+                let mut files = if is_a_module { self.module(word) } else { self.files(word) };
+                if files.is_empty() && awaits_script && position > 0 && is_among(program, "bun node") {
+                    files.extend([".js", "/index.js"].iter().flat_map(|end| self.files(&format!("{word}{end}"))));
+                }
                 let is_script = awaits_script && position > 0 && !files.is_empty();
                 awaits_script &= !is_script;
                 for file in files.into_iter().filter(|_| !only_reads) {
-                    if is_script || is_executable(&file) || !ends_in(&file, DATA_ENDINGS) {
+                    if is_script || is_executable(&file) || !is_data(&file) {
                         self.add(file);
                     }
                 }
@@ -180,7 +200,7 @@ impl<'a> Search<'a> {
             }
             if path.is_dir() {
                 self.hooks_folder(&path, seen);
-            } else if path.is_file() && (is_executable(&path) || !ends_in(&path, "jsonl lock log")) {
+            } else if path.is_file() && (is_executable(&path) || !is_state(&path)) {
                 self.add(path);
             }
         }
@@ -193,6 +213,21 @@ impl<'a> Search<'a> {
             self.found.insert(name.to_string_lossy().into_owned(), file.clone());
         }
     }
+}
+
+/// Whether the name marks a log or a hook's state. Any other data may be configuration that lists commands to run.
+fn is_state(path: &Path) -> bool {
+    let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let name = name_of(path);
+    // A rotated log ends in a number or a date.
+    let Some((stem, ending)) = name.trim_end_matches(|c: char| c.is_ascii_digit() || ".-".contains(c)).rsplit_once('.')
+    else {
+        return false;
+    };
+    let has_the_word = stem.rsplit(['.', '-', '_']).next().is_some_and(|word| is_among(word, STATE_WORDS));
+    let is_in_the_folder = path.parent().is_some_and(|it| is_among(name_of(it).trim_start_matches('.'), STATE_WORDS));
+    is_among(ending, "jsonl lock log pid")
+        || (is_among(ending, STATE_ENDINGS) && stem != "package" && (has_the_word || is_in_the_folder))
 }
 
 fn program_of(words: &[String]) -> &str {
@@ -239,7 +274,7 @@ mod tests {
 
     #[test]
     fn a_script_is_found_however_a_hook_names_it() {
-        let (_folder, root) = project("bin/a.sh bin/b.py");
+        let (_folder, root) = project("bin/a.sh bin/b.py bin/c.js lib/index.js");
         for command in [
             "bin/a.sh",
             "\"$CLAUDE_PROJECT_DIR\"/bin/a.sh --fix",
@@ -254,6 +289,7 @@ mod tests {
             "eval \"$(cat bin/a.sh)\"",
             "echo \"now: $(bin/a.sh)\"",
             "S=bin/a.sh; $S",
+            "D=bin; $D/a.sh",
             "for f in bin/*; do sh $f; done",
             "bash --rcfile=bin/../bin/a.sh",
             &format!("{}/bin/a.sh", root.display()),
@@ -261,6 +297,7 @@ mod tests {
             assert_eq!(covered(&root, json!({ "command": command })), "bin/a.sh", "{command}");
         }
         assert_eq!(covered(&root, json!({ "command": "python3 -m bin.b" })), "bin/b.py");
+        assert_eq!(covered(&root, json!({ "command": "node bin/c; node lib" })), "bin/c.js lib/index.js");
         let with_args = json!({ "command": "python3", "args": ["${CLAUDE_PROJECT_DIR}/bin/b.py"] });
         assert_eq!(covered(&root, with_args), "bin/b.py");
     }
@@ -279,6 +316,26 @@ mod tests {
         let (_folder, root) = project(".claude/hooks/lib/a.py .claude/hooks/__pycache__/a.pyc .claude/hooks/a.log");
         assert_eq!(covered(&root, json!({ "command": "true" })), ".claude/hooks/lib/a.py");
         assert_eq!(covered(&root, json!({ "prompt": "Done?" })), "");
+    }
+
+    #[test]
+    fn a_hooks_state_is_left_out_unless_it_may_be_run() {
+        let state = ".log a.log.1 a.pid state.json .lint-cache.json state/1.json";
+        let code = "cache/package.json commands.json state.py state/a.sh";
+        let in_folder =
+            |names: &str| Vec::from_iter(names.split(' ').map(|it| format!(".claude/hooks/{it}"))).join(" ");
+        let (_folder, root) = project(&in_folder(&format!("{state} {code}")));
+        assert_eq!(covered(&root, json!({ "command": "note .claude/hooks/state.json" })), in_folder(code));
+        for command in ["sh .claude/hooks/state.json", "jq -r .next .claude/hooks/state.json | sh"] {
+            assert!(covered(&root, json!({ "command": command })).contains("state.json"), "{command}");
+        }
+    }
+
+    #[test]
+    fn configuration_is_left_out_only_for_a_program_that_runs_none_of_it() {
+        let (_folder, root) = project("tsconfig.json pyproject.toml lint.json");
+        let command = "npx tsc -p tsconfig.json; uv run ruff check --config=pyproject.toml; npx eslint -c lint.json";
+        assert_eq!(covered(&root, json!({ "command": command })), "lint.json");
     }
 
     #[test]

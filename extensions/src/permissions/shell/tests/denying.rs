@@ -169,7 +169,7 @@ fn each_shape_of_rule_matches() {
     assert_rule("rm -rf *", &["rm -fr a", "rm -r -f a", "rm a -rfv"], &["rm -r a"]);
     assert_rule("rm -rf /", &["rm -rf / --no-preserve-root"], &["rm -rf /tmp/a"]);
     assert_rule("git push --force *", &["git push origin a --force"], &["git push --force-with-lease"]);
-    assert_rule("git*push", &["git push", "sudo git push"], &["git pull"]);
+    assert_rule("git*push", &["git push", "git push origin", "sudo git push"], &["git pull", "git commit -m push -q"]);
     assert_rule("./deploy *", &["./deploy", "bash deploy a"], &["cat deploy"]);
     assert_rule("echo $SECRET", &["echo \"${SECRET}\""], &["echo a"]);
     assert_rule("*", &["a", "echo"], &[]);
@@ -190,4 +190,21 @@ fn a_commit_message_that_the_line_may_run_is_no_mention() {
         &["git commit -m 'touch a'; sh .git/COMMIT_EDITMSG", "git commit -m 'touch a'; git log --format=%s > b; sh b"],
         &["git commit -m 'touch a' && npm test", "git commit -m 'touch a' && git log | head"],
     );
+}
+
+#[test]
+fn another_spelling_of_an_option_or_a_target_is_denied_too() {
+    let recursive = ["rm -Rf a", "rm --recursive --force a", "rm -r a -f", "sudo rm -R -f a", "sh -c 'rm -fR a'"];
+    assert_rule("rm -rf *", &recursive, &["rm -R a", "rm -f a; ls -R", "sh -c 'rm -f a; ls -R'", "rm -f -- -r"]);
+    assert_rule("rm -rf ~", &["rm -rf $HOME", "rm -Rf \"${HOME}/\"", "sudo rm -rf $HOME"], &["rm -rf $HOME/a"]);
+    assert_rule("rm -rf $HOME", &["rm -rf ~"], &["rm -rf a"]);
+    assert_rule("git push --force *", &["git push -f", "git -C a push origin b -uf"], &["git push -u origin b"]);
+    assert_rule("git push -f *", &["git push --force"], &["git push --force-with-lease"]);
+    assert_rule("git commit --no-verify *", &["git commit -n -m a"], &["git commit -m -n", "git commit -am a"]);
+    assert_rule(
+        "git push origin main",
+        &["git push origin HEAD:main", "git push origin +main"],
+        &["git push origin a"],
+    );
+    assert_rule("curl *", &["sed -i 's|a|curl b|e' c"], &["sed -i 's|curl|wget|' README.md"]);
 }

@@ -84,6 +84,8 @@ fn any_other_program_may_write_what_it_names() {
             "curl -d @.env localhost",
             "dd of=.env",
             "source .env",
+            "patch -p1 <<E\n--- a/.env\t2020\n+++ b/.env\t2020\nE",
+            "git apply <<E\n--- a/.env\n+++ b/.env\n@@ -0,0 +1 @@\n+a\nE",
             "echo .env | xargs rm",
             "python3 -c \"open('.env','w')\"",
         ],

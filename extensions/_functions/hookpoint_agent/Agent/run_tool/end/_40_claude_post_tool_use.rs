@@ -14,9 +14,16 @@ async fn claude_post_tool_use(
     result: &mut Result<String, Error>,
     call: &Call,
 ) -> Result<(), Error> {
-    // A deletion is skipped, since a formatting hook would not find the file.
     let (text, event) = match result {
-        _ if call.skipped() || tool_name == "delete_file" => return Ok(()),
+        _ if call.skipped() => return Ok(()),
+        // A formatting hook would not find the file, so none runs. Its text goes, since one might have redacted it.
+        Ok(diff) if tool_name == "delete_file" => {
+            if let Some(start) = diff.find("\n@@ ").filter(|_| Hooks::of("PostToolUse").is_some()) {
+                diff.replace_range(start.., "\n[The old file is not shown.]\n");
+            }
+            return Ok(());
+        }
+        _ if tool_name == "delete_file" => return Ok(()),
         Ok(output) if tool_name == "shell" && failure_in(output).is_some() => (output, "PostToolUseFailure"),
         Ok(output) => (output, "PostToolUse"),
         Err(Error::Tool(error)) => (error, "PostToolUseFailure"),

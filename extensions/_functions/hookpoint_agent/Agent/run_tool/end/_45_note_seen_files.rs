@@ -29,7 +29,7 @@ fn note_seen_files(this: &mut Agent, tool_name: &str, result: &mut Result<String
                 Extent::Lines(known) if lines.start <= known => Extent::Lines(known.max(lines.end)),
                 unchanged => unchanged,
             };
-            seen_files::set(this, &path, &Seen { version, extent });
+            seen_files::set_from_result(this, &path, &Seen { version, extent });
         }
         FileUse::Wrote { path, based_on, content } => {
             let extent = match based_on.map_or(Some(Extent::Whole), |version| extent_of(this, &path, &version)) {
@@ -39,7 +39,8 @@ fn note_seen_files(this: &mut Agent, tool_name: &str, result: &mut Result<String
                 None => return,
             };
             let version = tell_of_later_change(this.tool_context(), &path, &content, output);
-            seen_files::set(this, &path, &Seen { version, extent });
+            seen_files::set(this, &path, &Seen { version: FileVersion::of_content(&content), extent });
+            seen_files::set_from_result(this, &path, &Seen { version, extent });
         }
     }
 }
