@@ -14,7 +14,7 @@ ROWS: list[tuple[str, str, str, str, float | None]] = [
     ("no extension", "idle", "`tracing::instrument`, no subscriber", "instrument", None),
     ("no extension, async", "async-idle", "the bare async function", "async-bare", None),
     ("1+1 linked", "linked-1", "`Vec<Box<dyn Hook>>`", "list-1", 1.2),
-    ("5+5 linked", "linked-5", "`Vec<Box<dyn Hook>>`", "list-5", None),
+    ("5+5 linked", "linked-5", "`Vec<Box<dyn Hook>>`", "list-5", 1.2),
     ("1+1 in a tree", "tree-1", "`Vec<Box<dyn Hook>>`", "list-1", None),
     ("5+5 in a tree", "tree-5", "`Vec<Box<dyn Hook>>`", "list-5", 0.4),
     ("1+1 in a tree", "tree-1", "tapable", "tapable/sync-1", 1.3),
@@ -27,8 +27,8 @@ ROWS: list[tuple[str, str, str, str, float | None]] = [
     ("a wrapper", "wrapped", "a hand-written `dyn` wrapper", "dyn-wrapper", 1.5),
     ("a wrapper on an async point", "async-wrapped", "a boxed tower layer", "tower", 1.5),
     ("an instance with an empty scope", "empty-instance", "no extension", "idle", None),
-    ("1+1 registered", "registered-1", "linked", "linked-1", 4),
-    ("1+1 in a scope", "scoped-1", "linked", "linked-1", 4),
+    ("1+1 registered", "registered-1", "linked", "linked-1", 3),
+    ("1+1 in a scope", "scoped-1", "linked", "linked-1", 3),
 ]
 # These cases also run on two threads at once. The others are compared with the first.
 ON_TWO_THREADS = [("the 1+1 list", "list-1"), ("1+1 linked", "linked-1"), ("1+1 registered", "registered-1")]
@@ -103,7 +103,14 @@ def main() -> None:
         target = ""
         if case == "idle":
             target = verdict("3 instructions", more <= 3)
+        elif case == "async-idle":
+            target = verdict("60 instructions", more <= 60)
         elif not MAY_ALLOCATE.search(case):
             target = verdict("no allocation", allocated == 0)
         rows.append([f"`{case}`", str(more), f"{allocated:g}", target])
     table(["Case", "Instructions more than bare", "Allocations", "At most"], rows)
+
+    plain, instrumented, ours_size = map(int, run(CALLS, "sizes").split())
+    grown = ours_size / instrumented
+    row = [plain, instrumented, ours_size, ratio(grown), verdict("1.60", grown <= 1.6)]
+    table(["Bytes of a future with a 1 KiB argument: plain", "`instrument`", "A point", "Ratio", "At most"], [row])

@@ -28,6 +28,13 @@ def create(source: str, features: list[str]) -> None:
     write(CRATE / "src/main.rs", source)
 
 
+def extend_each(count: int) -> None:
+    """Gives each of the points `f0`, `f1` and so on a file that adds 1 to its argument `x`."""
+    for i in range(count):
+        file = CRATE / f"_functions/generated/f{i}/start/_10_add.rs"
+        write(file, "#[hookpoint::extension] fn add(x: &mut u64) { *x += 1 }")
+
+
 def cpu_seconds(*command: str) -> float:
     """The CPU time that a cargo command takes for the crate itself, once its dependencies are built."""
 

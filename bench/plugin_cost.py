@@ -1,4 +1,4 @@
-"""What plugins cost: a call, and start-up."""
+"""What plugins cost: a call, start-up, and large values."""
 
 import os
 import sys
@@ -6,30 +6,35 @@ import tempfile
 
 from common import ROOT, TARGET, run, table, verdict
 
+CASES = ["python", "luau", "bytes", "prompt", "prompt-edit"]
+
 
 def main() -> None:
     run("cargo", "build", "-q", "--release", "-p", "hookpoint-bench", "--features", "plugins", "--bin", "plugins")
     # Put the real interpreter first on the PATH, since a version manager's shim would dominate the start-up time.
     path = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
     with tempfile.TemporaryDirectory() as folder:
-        lines = run(TARGET / "release/plugins", folder, PATH=path).splitlines()
-    us = {name: float(time) for name, time in map(str.split, lines)}
-    us["pluggy"] = float(run(sys.executable, ROOT / "bench/peers/pluggy_calls.py").split()[1]) / 1000
+        lines = "".join(run(TARGET / "release/plugins", folder, case, PATH=path) for case in CASES).splitlines()
+    measured = {name: float(amount) for name, amount in map(str.split, lines)}
+    measured["pluggy"] = float(run(sys.executable, ROOT / "bench/peers/pluggy_calls.py").split()[1]) / 1000
 
     def row(label: str, ours: str, beside: str, peer: str, most: float = 0) -> list[str]:
-        ratio = us[ours] / us[peer]
+        ratio = measured[ours] / measured[peer]
         target = verdict(f"{most:g}", ratio <= most) if most else ""
-        return [label, figure(us[ours]), beside, figure(us[peer]), f"{ratio:.3g}", target]
+        return [label, figure(measured[ours]), beside, figure(measured[peer]), f"{ratio:.3g}", target]
 
     table(
         ["Case", "µs", "Beside", "µs", "Ratio", "At most"],
         [
-            row("a Python extension", "python", "a JSON line to a live `python3` and back", "bare-line", 3),
+            row("a Python extension", "python", "a JSON line to a live `python3` and back", "bare-line", 1.8),
             row("a Luau extension", "luau", "the Python one", "python", 1 / 25),
             row("the same", "luau", "a bare `mlua` call that passes a number", "mlua", 4),
             row("the same", "luau", "a bare `mlua` call that passes a table of arguments", "mlua-table"),
-            row("one in Luau at start and one at end", "luau-pair", "pluggy's 1+1", "pluggy", 1),
+            row("one in Luau at start and one at end", "luau-pair", "pluggy's 1+1", "pluggy", 0.7),
             row("a Luau guard beside a 1 MB argument", "guard-large", "beside an empty one", "guard-small", 1.2),
+            row("Luau reads the length of a 7 MB `&[u8]`", "bytes", "copying it", "bytes-copy", 10),
+            row("Luau reads a prompt with 14 strings of 5 MB", "prompt", "copying it", "prompt-copy", 10),
+            row("Luau changes one number in that prompt", "prompt-edit", "copying it", "prompt-edit-copy"),
             row("ten `async def` calls at once, of 20 ms each", "sleep-10", "one", "sleep-1", 1.5),
             row("loading no plugins", "load-0", "starting `python3`", "python-start"),
             row("loading 1 Python plugin", "load-1", "starting `python3`", "python-start"),
@@ -37,7 +42,15 @@ def main() -> None:
             row("loading 20 Luau plugins", "luau-load-20", "starting `python3`", "python-start", 1),
         ],
     )
+    table(
+        ["Case", "Peak MB added", "Beside", "MB", "Ratio", "At most"],
+        [
+            row("Luau reads the length of a 7 MB `&[u8]`", "bytes-memory", "its size", "bytes-size", 3),
+            row("Luau reads a prompt with 14 strings of 5 MB", "prompt-memory", "its size", "prompt-size", 3),
+            row("Luau changes one number in that prompt", "prompt-edit-memory", "its size", "prompt-edit-size"),
+        ],
+    )
 
 
-def figure(microseconds: float) -> str:
-    return f"{microseconds:,.0f}" if microseconds >= 10 else f"{microseconds:.2f}"
+def figure(amount: float) -> str:
+    return f"{amount:,.0f}" if amount >= 10 else f"{amount:.2f}"

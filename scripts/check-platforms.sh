@@ -5,6 +5,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 target=${CARGO_TARGET_DIR:-target}
 portable=hookpoint/async-around,hookpoint/schemas,hookpoint/tracing
+# Every build for Windows has the same packages and features, so that Luau is compiled once.
+for_windows=(-q --locked -p hookpoint -p hookpoint-dispatch-tests -p hookpoint-examples --features "$portable")
 program=(-q --locked -p platform-check)
 
 # Each compiler has a folder of its own, so that neither makes the other rebuild.
@@ -19,8 +21,30 @@ check_old() {
 
 check_windows() {
   cross windows run "${program[@]}"
-  cross windows test -q --locked -p hookpoint -p hookpoint-dispatch-tests --features $portable
+  cross windows test "${for_windows[@]}"
+  check_shop_under_wine
 }
+
+# The example runs with its plugin, from a folder with a space and an accent in its name.
+check_shop_under_wine() (
+  folder=$(mktemp -d --suffix=' café')
+  trap 'rm -rf "$folder"' EXIT
+  cross windows build "${for_windows[@]}" --example shop
+  cp -r "$target/cross/x86_64-pc-windows-gnu/debug/examples/shop.exe" examples/shop/user "$folder"
+  shop() { cross wine env -C "$folder" wine shop.exe "$@" 2>&1; }
+  grep 'the teapot is sold out' <<<"$(shop user)"
+
+  # A project's plugin runs once it is trusted.
+  mkdir "$folder/.shop"
+  cp -r examples/shop/user/plugins "$folder/.shop"
+  digest=$(shop nobody plugins list | awk '$1 == "stock" { print $4 }')
+  shop nobody plugins trust stock --digest "$digest"
+  grep 'the teapot is sold out' <<<"$(shop nobody)"
+
+  # Wine cannot make a link, but it shows one of Unix's to a folder as a reparse point.
+  ln -s "$folder/user" "$folder/.shop/plugins/stock/link"
+  grep 'cannot have symlinks' <<<"$(shop nobody)"
+)
 
 check_wasm() {
   export CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER="node $PWD/tests/platforms/run-wasm.mjs"
@@ -40,9 +64,10 @@ check_linux() {
   done
 }
 
+# Luau is C++, for which there is no compiler for these two here.
 check_only() {
   cross "$1" check "${program[@]}"
-  cross "$1" check -q --locked -p hookpoint -p hookpoint-signature-tests --features $portable
+  cross "$1" check -q --locked -p hookpoint -p hookpoint-signature-tests --features $portable,hookpoint/clap
 }
 check_msvc() { check_only msvc; }
 check_macos() { check_only macos; }

@@ -1,5 +1,7 @@
 //! `calls` prints each case's nanoseconds per call. `calls CASE COUNT` only makes the calls, for valgrind.
+//! `calls sizes` prints the sizes of three futures.
 
+mod sizes;
 mod work;
 mod wrapped;
 
@@ -115,6 +117,9 @@ fn cases() -> Vec<Case> {
 }
 
 fn main() {
+    if env::args().nth(1).is_some_and(|word| word == "sizes") {
+        return sizes::print();
+    }
     let cases = cases();
     if let [name, calls] = &env::args().skip(1).collect::<Vec<_>>()[..] {
         cases

@@ -1,5 +1,6 @@
-//! `plugins FOLDER` writes plugins there, and prints what they cost in microseconds.
+//! `plugins FOLDER CASE` writes plugins there, and prints what they cost in microseconds.
 
+mod large;
 mod luau;
 mod python;
 
@@ -63,6 +64,10 @@ fn per_call(call: impl FnMut(u64) -> u64) -> f64 {
 
 fn main() {
     let root = env::args().nth(1).expect("a folder");
-    python::measure(root.as_ref());
-    luau::measure(root.as_ref());
+    match env::args().nth(2).expect("a case").as_str() {
+        "python" => python::measure(root.as_ref()),
+        "luau" => luau::measure(root.as_ref()),
+        case @ ("bytes" | "prompt" | "prompt-edit") => large::measure(root.as_ref(), case),
+        other => panic!("there is no case `{other}`"),
+    }
 }

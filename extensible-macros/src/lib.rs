@@ -3,10 +3,13 @@
 mod extension;
 #[cfg(test)]
 mod manual;
+mod model;
 mod names;
 mod options;
+mod phase;
 mod point;
 mod reexport;
+mod syntax;
 mod tree;
 
 use proc_macro::TokenStream;

@@ -5,6 +5,13 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Path, Type};
 
+/// `quote!` with a span that keeps our locals and labels apart from the user's.
+macro_rules! ours {
+    ($($tokens:tt)*) => { quote::quote_spanned!(proc_macro2::Span::mixed_site()=> $($tokens)*) };
+}
+
+pub(crate) use ours;
+
 /// The name of the hidden constant beside the point called `name`.
 pub fn point_constant(name: &str, span: Span) -> Ident {
     format_ident!("__extension_point_{name}", span = span)

@@ -82,7 +82,7 @@
 //! |---|---|
 //! | `async-around` | wrappers on async points, with [`AsyncNext`]; it brings one small dependency |
 //! | `dynamic` | the `dynamic` module: extensions that attach by key or glob and see JSON, and a trace |
-//! | `plugins` | `Plugins`: extensions that users drop in as Python files or executables (Unix only) |
+//! | `plugins` | `Plugins`: extensions that users drop in as Python files or executables (Unix and Windows) |
 //! | `luau` | plugins in Luau, which run in a sandbox; it needs a C++ compiler |
 //! | `clap` | `plugins::Command`: a ready subcommand that lists, trusts, disables and creates plugins |
 //! | `schemas` | `Point::shapes`: a JSON Schema for each argument and result, and so types for plugins' authors |
@@ -91,57 +91,68 @@
 
 #![warn(missing_docs)]
 
-mod call;
-mod control;
-#[cfg(feature = "dynamic")]
-pub mod dynamic;
-mod error;
-mod extension;
-mod flow;
-mod macros;
-#[cfg(feature = "plugins")]
-pub mod plugins;
-mod point;
-mod provided;
-mod scope;
-mod scoped_future;
-mod span;
-mod stateful;
-#[cfg(feature = "dynamic")]
-mod stopwatch;
-
-// What is `pub` in these is reached only through `__private`.
+// `docs/architecture.md` shows the layers. What is `pub` in the private ones is reached only through `__private`.
 #[allow(missing_docs)]
 mod arguments;
 #[allow(missing_docs)]
 mod around;
 #[allow(missing_docs)]
+mod call;
+#[allow(missing_docs)]
+#[cfg_attr(
+    not(feature = "dynamic"),
+    allow(dead_code, unused_imports, reason = "only `dynamic` has untyped extensions")
+)]
 mod chain;
 #[allow(missing_docs)]
+mod control;
+#[allow(missing_docs)]
+mod data;
+#[allow(missing_docs)]
 mod dispatch;
+#[cfg(feature = "dynamic")]
+pub mod dynamic;
 #[allow(missing_docs)]
 mod expansion;
-#[allow(missing_docs)]
-mod instance;
-#[allow(missing_docs)]
-mod lookup;
+mod macros;
+#[cfg(feature = "plugins")]
+pub mod plugins;
 
 pub use around::{AsyncNext, Next};
 pub use call::Call;
-pub use control::{CheckError, check, disable};
-pub use error::{AttachError, ExtensionError};
-pub use extension::{Extension, Handle};
-pub use flow::{End, Start};
+pub use call::provided::provided;
+pub use control::{
+    CheckError, Extension, Handle, Install, Point, Scope, ScopeBuilder, check, disable, install, points, provide,
+    require_guard,
+};
+pub use data::{AttachError, End, ExtensionError, ExtensionInfo, Phase, Start, Tier};
 pub use macros::*;
 #[cfg(feature = "plugins")]
 pub use plugins::Plugins;
-pub use point::{ExtensionInfo, Phase, Point, Tier, points, require_guard};
-pub use provided::{provide, provided};
-pub use scope::{Scope, ScopeBuilder};
-pub use stateful::{Install, install};
 
 /// What the macros expand to. Not public API: any release may change it.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::expansion::exports::*;
+    pub use std::{borrow::Cow, boxed::Box, mem::ManuallyDrop, sync::Arc, vec::Vec};
+
+    pub use extensible_macros::{Extension as DeriveExtension, tree_extension};
+
+    pub use crate::arguments::*;
+    pub use crate::around::{Veiled, Visible, around, around_hidden, around_later, copy_of_call, nest, nest_later};
+    pub use crate::chain::link::{Item, exports::*};
+    pub use crate::chain::{Declared, Fusion, Made, Site, Wiring};
+    pub use crate::control::{EveryMethodNeedsTheOptionScope, instance};
+    #[cfg(feature = "schemas")]
+    pub use crate::data::Form;
+    pub use crate::data::{Meta, Param, Passing, Probe, Probed, Returns, Role, cold_path, ruled_out, take};
+    pub use crate::dispatch::*;
+    #[cfg(feature = "dynamic")]
+    pub use crate::dynamic::lens::{Adapter, LensStep, NoJson, NotAResult};
+    #[cfg(feature = "schemas")]
+    pub use crate::dynamic::schema::NoForm;
+    pub use crate::expansion::*;
+    pub use crate::{
+        __link as link, __meta_with_forms as meta_with_forms, __point_of_trait as point_of_trait,
+        __point_of_type as point_of_type, __site as site,
+    };
 }

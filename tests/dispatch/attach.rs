@@ -74,10 +74,10 @@ pub async fn wrap_later(spec: Spec, owned: u64, attempt: u32, next: AsyncNext<'_
     spec.after_next(result)
 }
 
-/// One extension in each phase, which is what a direct call has.
-pub const DIRECT: [(Kind, usize); 3] = [(Kind::Start, 0), (Kind::End, 0), (Kind::Around, 0)];
+/// One extension in each phase.
+pub const ONE_EACH: [(Kind, usize); 3] = [(Kind::Start, 0), (Kind::End, 0), (Kind::Around, 0)];
 
-macro_rules! link_directly {
+macro_rules! link_one_each {
     ($point:ident, $($wrapper:tt)*) => {
         const _: () = {
             #[extension(start = $point, order = 100)]

@@ -1,6 +1,6 @@
 //! Dispatch against a plain model of the rules, on random chains.
 //!
-//! Between them the chains take every path: the direct one, the shortcut, the engine, waiting, wrappers, fused files, JSON and a trace.
+//! Between them the chains have every kind of step: sync and async ones, wrappers, fused files, JSON and a trace.
 
 #[macro_use]
 mod attach;
@@ -10,7 +10,7 @@ mod model;
 #[path = "../../framework/tests/api/support.rs"]
 mod support;
 
-use attach::{DIRECT, LINKS, linked, wrap_later};
+use attach::{LINKS, ONE_EACH, linked, wrap_later};
 use exits::{cancel_after, dropping_all, hold, panic_after};
 use hookpoint::{AsyncNext, Call, End, Extension, Next, Start, Tier, extensible, extension, extension_fn};
 use model::{Act, GUARDS, Kind, LINKED, Outcome, PASSED, Refusal, Spec, body, model};
@@ -84,9 +84,9 @@ points!(unlinked, links: &[], may_retry: false,);
 points!(plain, links: &LINKS, may_retry: false, link!(now, (), drop); link!(later, (), drop););
 points!(retrying, links: &LINKS, may_retry: true, link!(now, End, |end| end); link!(later, End, |end| end, async { pause().await }););
 points!(first_wins: first, links: &LINKS, may_retry: false, link!(now, (), drop); link!(later, (), drop););
-points!(direct, links: &DIRECT, may_retry: false,
-    link_directly!(now, fn a(next: Next<'_, Outcome>, call: &Call) -> Outcome { linked(2).wrap(0, call.attempt(), || next.run()) });
-    link_directly!(later, async fn a(next: AsyncNext<'_, Outcome>, call: &Call) -> Outcome { wrap_later(linked(2), 0, call.attempt(), next).await });
+points!(one_each, links: &ONE_EACH, may_retry: false,
+    link_one_each!(now, fn a(next: Next<'_, Outcome>, call: &Call) -> Outcome { linked(2).wrap(0, call.attempt(), || next.run()) });
+    link_one_each!(later, async fn a(next: AsyncNext<'_, Outcome>, call: &Call) -> Outcome { wrap_later(linked(2), 0, call.attempt(), next).await });
 );
 // The point that `link!` leaves out has a folder in the tree, whose files are fused.
 points!(fused, links: &LINKS, may_retry: false, link!(later, (), drop););
@@ -138,7 +138,7 @@ fn specs(links: &'static [(Kind, usize)], may_retry: bool) -> impl Strategy<Valu
                 _ => slot % 4,
             };
             Spec {
-                sees_owned: tier != Tier::Linked || links != DIRECT,
+                sees_owned: tier != Tier::Linked || links != ONE_EACH,
                 id,
                 kind,
                 act,

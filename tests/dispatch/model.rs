@@ -58,7 +58,7 @@ pub struct Spec {
     pub is_async: bool,
     pub is_json: bool,
     pub may_retry: bool,
-    /// An extension that asks for an owned argument after the start takes a call off the direct path.
+    /// Whether it asks for the owned argument after the start, so that the call keeps a clone.
     pub sees_owned: bool,
 }
 

@@ -1,13 +1,14 @@
 //! An extension's items: the checks against its point, its description, and how it is attached.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::{LitStr, Token};
 
-use super::options::{Options, Phase};
+use super::options::Options;
 use super::parameters::Parameter;
 use super::{DEFAULT_ORDER, Target, unsuggested};
-use crate::names::{self, ours_at};
+use crate::names::{self, ours, ours_at};
+use crate::phase::Phase;
 use crate::tree::Fusion;
 
 pub struct Extension {
@@ -60,46 +61,52 @@ impl Extension {
 
     /// Items that attach the extension at link time. Each has the attributes `lints`.
     pub fn link(&self, lints: &TokenStream) -> TokenStream {
-        let (hookpoint, private, declared) = (&self.hookpoint, self.private(), self.declared());
+        let private = self.private();
+        let declared = self.declared();
         let point = self.point(&self.target.constant(&private, unsuggested::mark));
-        let hook = self.hook(&TokenStream::new());
         let derive = |items| unsuggested::through_derive(&items, &self.private_at(self.target.span), self.target.span);
-        let link = |value| {
-            quote! {
-                fn __extension() -> #hookpoint::Extension { #value }
-                #private::link!(#private::Item::Extension(__extension));
+        let maker = |statements: TokenStream, hook: TokenStream| {
+            ours! {
+                fn __extension(mut __wiring: #private::Wiring) -> #private::Made { #statements #private::Erase::erase(#hook) }
             }
         };
-        let (exported, linked) = match &self.fusion {
-            None => (None, derive(link(quote!(#point #private::Attach::attach(#hook, #declared))))),
-            Some(fusion) if fusion.is_first() => {
-                let fused = fusion.hook(&private, &self.phase(), &hook, &declared);
-                (None, derive(link(quote!(#point #fused))))
-            }
-            Some(_) => {
-                let name = Fusion::exported_hook();
-                let exported = quote! {
-                    #lints
-                    #[inline(always)]
-                    pub(in super::super) fn #name() -> impl #private::Attach { #point #hook }
-                };
-                (Some(derive(exported)), link(quote!(#private::Attach::attach(#name(), #declared))))
-            }
+        let (exported, maker) = if self.fusion.as_ref().is_some_and(|fusion| !fusion.is_first()) {
+            let name = Fusion::exported_hook();
+            let hook = self.hook_of_later_file();
+            let exported = ours! {
+                #lints
+                #[inline(always)]
+                pub(in super::super) fn #name(__wiring: ::core::option::Option<#private::Wiring>) -> impl #private::Erase {
+                    #point #hook
+                }
+            };
+            (Some(derive(exported)), maker(TokenStream::new(), ours!(#name(::core::option::Option::Some(__wiring)))))
+        } else {
+            (None, derive(maker(point, self.hook(&TokenStream::new()))))
         };
-        quote!(#exported #lints const _: () = { #linked };)
+        quote! {
+            #exported
+            #lints
+            const _: () = {
+                #maker
+                #private::link!(#private::Item::Extension { declared: &#declared, make: __extension });
+            };
+        }
     }
 
     /// An expression of type `Extension` that calls `closure`.
     pub fn with_closure(mut self, closure: &TokenStream) -> TokenStream {
-        let (private, name) = (self.private(), self.captured());
-        self.callee = quote!(#name);
-        self.capturing(&if self.asyncness.is_some() { quote!(#private::Arc::new(#closure)) } else { closure.clone() })
+        let private = self.private();
+        self.callee = self.captured().into_token_stream();
+        // As an argument, the closure would draw Clippy's advice to pass a function, which this macro does not take.
+        self.capturing(&ours!({ let __closure = #closure; #private::Arc::new(__closure) }))
     }
 
     /// Like `with_closure`, for a method of the value in the `Arc` called `__this`.
     pub fn with_receiver(mut self, takes_self: bool) -> TokenStream {
-        let (private, name) = (self.private(), self.captured());
+        let private = self.private();
         if takes_self {
+            let name = self.captured();
             self.receiver = quote!(&#name,);
         }
         self.capturing(&quote_spanned!(Span::mixed_site()=> #private::Arc::clone(&__this)))
@@ -109,13 +116,19 @@ impl Extension {
         Ident::new("__captured", ours_at(self.span))
     }
 
-    fn capturing(&self, value: &TokenStream) -> TokenStream {
-        let (private, name) = (self.private(), self.captured());
-        // An async extension's future borrows the captured value, so each future gets its own clone of the `Arc`.
-        let each_call = self.asyncness.map(|_| quote!(let #name = #private::Arc::clone(&#name);)).unwrap_or_default();
+    /// `shared` is an `Arc`. Each plan has a hook of its own, which captures a clone of it.
+    fn capturing(&self, shared: &TokenStream) -> TokenStream {
+        let private = self.private();
+        let name = self.captured();
+        let cloned = quote!(let #name = #private::Arc::clone(&#name););
+        // An async extension's future borrows the captured value, so each future gets its own clone too.
+        let hook = self.hook(&self.asyncness.map(|_| cloned.clone()).unwrap_or_default());
         let point = self.point(&self.target.constant(&private, std::convert::identity));
-        let (hook, declared) = (self.hook(&each_call), self.declared());
-        quote!({ let #name = #value; { #point #private::Attach::attach(#hook, #declared) } })
+        let declared = self.declared();
+        quote_spanned! {ours_at(self.span)=> {
+            let #name = #shared;
+            #private::attach(&#declared, #private::Box::new(move |mut __wiring| { #cloned #point #private::Erase::erase(#hook) }))
+        }}
     }
 
     pub(super) fn private(&self) -> TokenStream {
@@ -128,14 +141,16 @@ impl Extension {
         names::map_spans(self.private(), &|span| span.located_at(place))
     }
 
-    pub(super) fn phase(&self) -> TokenStream {
-        let (hookpoint, variant) = (&self.hookpoint, self.phase.variant());
+    fn phase(&self) -> TokenStream {
+        let hookpoint = &self.hookpoint;
+        let variant = self.phase.variant();
         quote!(#hookpoint::Phase::#variant)
     }
 
     /// Statements that find the point, and check this extension against it.
     fn point(&self, constant: &TokenStream) -> TokenStream {
-        let (private, checks) = (self.private(), self.checks());
+        let private = self.private();
+        let checks = self.checks();
         // rustc warns here if the point is deprecated, provided that the expression begins with a token of ours.
         let meta = quote_spanned!(ours_at(self.target.span)=> (&#constant).meta);
         quote_spanned! {Span::mixed_site()=>
@@ -145,7 +160,8 @@ impl Extension {
     }
 
     fn checks(&self) -> TokenStream {
-        let (private, phase) = (self.private(), self.phase());
+        let private = self.private();
+        let phase = self.phase();
         let check = |span: Span, check: TokenStream| {
             let message = Ident::new("__message", Span::mixed_site());
             let panic = quote_spanned!(span=> ::core::panic!("{}", #message.as_str()));
@@ -160,7 +176,8 @@ impl Extension {
         }
         let asks = self.asks();
         for parameter in self.parameters.iter().filter(|parameter| parameter.name != "call" && !parameter.is_next) {
-            let (name, access) = (&parameter.name, if parameter.writes() { quote!(Write) } else { quote!(Read) });
+            let name = &parameter.name;
+            let access = if parameter.writes() { quote!(Write) } else { quote!(Read) };
             checks.extend(check(
                 parameter.name_span,
                 quote!(check_parameter(__META, #phase, #name, #private::Access::#access, #asks)),
@@ -175,8 +192,12 @@ impl Extension {
     }
 
     fn declared(&self) -> TokenStream {
-        let (Self { name, order, before, after, guard, optional, file, .. }, asks) = (self, self.asks());
-        let (private, phase, is_async) = (self.private(), self.phase(), self.asyncness.is_some());
+        let Self { name, order, before, after, guard, optional, file, .. } = self;
+        let private = self.private();
+        let phase = self.phase();
+        let asks = self.asks();
+        let is_async = self.asyncness.is_some();
+        let leads_fusion = self.fusion.as_ref().is_some_and(Fusion::is_first);
         let fusion = self.fusion.as_ref().map(Fusion::identity);
         let fusion = fusion.map_or_else(|| quote!(None), |fusion| quote!(Some(&super::super::#fusion)));
         let profile = self.profile.as_ref().map_or_else(|| quote!(None), |profile| quote!(Some(#profile)));
@@ -193,6 +214,7 @@ impl Extension {
                 is_async: #is_async,
                 phase: #phase,
                 fusion: ::core::option::Option::#fusion,
+                leads_fusion: #leads_fusion,
                 profile: ::core::option::Option::#profile,
                 module: ::core::module_path!(),
                 file: #file,

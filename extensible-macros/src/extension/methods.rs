@@ -9,7 +9,8 @@ use syn::{Attribute, Error, FnArg, ItemImpl, Meta, Path, ReceiverKind, Result, p
 
 use super::options::{Form, Options};
 use super::{Target, WHERE};
-use crate::point::{Block, Function, Header, inherited_attrs};
+use crate::model::owner::inherited_attrs;
+use crate::syntax::{Block, Function, Header};
 use crate::{names, options};
 
 pub fn expand(options: TokenStream, mut block: Block) -> TokenStream {

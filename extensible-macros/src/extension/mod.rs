@@ -16,11 +16,12 @@ use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
 use syn::{Attribute, Error, Result, ReturnType, Signature};
 
-use crate::point::{Function, Item, inherited_attrs};
+use crate::model::owner::inherited_attrs;
+use crate::phase::Phase;
+use crate::syntax::{Function, Item};
 use crate::tree::{self, Place};
 use closure::Closure;
 use expand::Extension;
-pub use options::Phase;
 use options::{Form, Options};
 use target::Target;
 
@@ -77,7 +78,7 @@ pub fn in_tree(input: ParseStream) -> Result<TokenStream> {
         profile: place.profile,
         fusion: place.fusion,
         file: quote!(#file),
-        ..of_function(&sig, &options, place.phase, Target::of_folder(&place.key, place.misspelling, span), place.name)?
+        ..of_function(&sig, &options, place.phase, Target::of_folder(&place.key, span), place.name)?
     };
     let mut output = extension.link(&quote!(#(#lints)*));
     output.extend(quote_spanned!(crate::names::ours_at(span)=> const _ONE_EXTENSION_PER_FILE: () = ();));

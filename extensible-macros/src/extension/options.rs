@@ -5,34 +5,7 @@ use syn::parse::ParseStream;
 use syn::{Error, ExprPath, LitInt, LitStr, Path, Result};
 
 use crate::options;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Phase {
-    Start,
-    Around,
-    End,
-}
-
-impl Phase {
-    pub fn named(name: &str) -> Option<Self> {
-        match name {
-            "start" => Some(Self::Start),
-            "around" => Some(Self::Around),
-            "end" => Some(Self::End),
-            _ => None,
-        }
-    }
-
-    /// The name of the framework's variant.
-    pub fn variant(self) -> Ident {
-        let name = match self {
-            Self::Start => "Start",
-            Self::Around => "Around",
-            Self::End => "End",
-        };
-        Ident::new(name, Span::call_site())
-    }
-}
+use crate::phase::Phase;
 
 pub enum Form {
     Attribute,

@@ -4,8 +4,9 @@ use proc_macro2::Span;
 use syn::spanned::Spanned;
 use syn::{Error, FnArg, Pat, PatType, Result, Safety, Signature, Type};
 
-use super::{Closure, Phase};
+use super::Closure;
 use crate::names;
+use crate::phase::Phase;
 
 pub struct Parameter {
     pub name: String,

@@ -12,7 +12,6 @@ use syn::ExprPath;
 use syn::ext::IdentExt;
 
 use crate::names;
-use crate::tree::Misspelling;
 
 pub struct Target {
     path: ExprPath,
@@ -20,17 +19,16 @@ pub struct Target {
     prelude: TokenStream,
     /// The key that the folders spell, in a tree.
     folder: Option<String>,
-    misspelling: Option<Misspelling>,
     pub span: Span,
 }
 
 impl Target {
     pub fn of_path(path: &ExprPath) -> Self {
         let span = path.path.segments.last().map_or_else(Span::call_site, |last| last.ident.span());
-        Self { path: path.clone(), prelude: TokenStream::new(), folder: None, misspelling: None, span }
+        Self { path: path.clone(), prelude: TokenStream::new(), folder: None, span }
     }
 
-    pub fn of_folder(key: &str, misspelling: Option<Misspelling>, span: Span) -> Self {
+    pub fn of_folder(key: &str, span: Span) -> Self {
         let ours = names::ours_at(span);
         let mut parts = key.split("::").map(|part| names::identifier(part, ours));
         let first = parts.next().expect("a key has parts");
@@ -39,25 +37,13 @@ impl Target {
             OwnCrate::Yes => (quote_spanned!(ours=> crate), TokenStream::new()),
             OwnCrate::OrItsLibrary => (quote!(__both), quote!(mod __both { pub(crate) use {::#first::*, crate::*}; })),
         };
-        Self { path: syn::parse_quote!(#root #(::#parts)*), prelude, folder: Some(key.to_owned()), misspelling, span }
+        Self { path: syn::parse_quote!(#root #(::#parts)*), prelude, folder: Some(key.to_owned()), span }
     }
 
     /// The `Target` that the framework's check takes.
     pub fn description(&self, private: &TokenStream) -> TokenStream {
         match &self.folder {
-            Some(key) => {
-                let advice = self.misspelling.as_ref().map_or_else(String::new, |Misspelling { part, nearest }| {
-                    let given = key.split("::").nth(*part).unwrap_or_default();
-                    if given != nearest {
-                        return format!("The nearest name to `{given}` is `{nearest}`");
-                    }
-                    format!(
-                        "The module `{given}` is private. The host must re-export the point, \
-                         and pin its key to that public path with `#[extensible(module = \"…\")]`"
-                    )
-                });
-                quote!(#private::Target::Folder { key: #key, advice: #advice })
-            }
+            Some(key) => quote!(#private::Target::Folder(#key)),
             None => {
                 let written = self.path.to_token_stream().to_string().replace(' ', "");
                 quote!(#private::Target::Path(#written))
@@ -77,17 +63,6 @@ impl Target {
 
         let fallback = quote!(trait __Fallback { #missing } impl<T: ?::core::marker::Sized> __Fallback for T {});
         let in_type = |owner: &dyn ToTokens| quote!({ #prelude #fallback #owner::#name });
-        if let Some(&Misspelling { part: part @ 1.., .. }) = self.misspelling.as_ref()
-            && part < owner.path.segments.len()
-        {
-            // Define stand-in modules for the part of the path that seems to be missing. Any real item shadows them.
-            let parts: Vec<_> = owner.path.segments.iter().collect();
-            let (known, rest) = parts.split_at(part);
-            let stand_ins = rest.iter().rfold(quote!(pub #missing), |inner, part| quote!(pub mod #part { #inner }));
-            let (root, allowed) = (&owner.path.leading_colon, quote!(#[allow(dead_code, non_snake_case)]));
-            let import = from_folder(quote!(use #root #(#known)::* as __module;));
-            return quote!({ #prelude #allowed #stand_ins #import { use __module::*; #(#rest::)* #name } });
-        }
         if let Some(qself) = &owner.qself {
             // Points belong to the type, whichever trait the method is from.
             let ty = &qself.ty;
@@ -100,12 +75,17 @@ impl Target {
         } else if names::is_capitalised(&text) {
             let lookup = self.in_type_or_trait(&owner.path, &function, private, &fallback, from_folder);
             quote!({ #prelude #lookup })
+        } else if self.folder.is_some() {
+            // A fallback needs a glob import, whose cost grows with the module. A tree can have a file for each point of
+            // a large one. Here rustc reports a missing constant, and shows the one with the nearest name.
+            let constant = unwritten(quote!(#owner::#name));
+            quote!({ #prelude #constant })
         } else if ["crate", "self", "super"].contains(&text.as_str()) {
             quote!({ #missing { use #owner::*; #name } })
         } else {
-            // Through an alias, as `use shop::*` is ambiguous if `shop` holds another `shop`.
-            let import = from_folder(quote!(use #owner as __module;));
-            quote!({ #prelude #missing #import { use __module::*; #name } })
+            // Through an alias, as `use shop::*` is ambiguous if `shop` holds another `shop`. The alias has the
+            // constant's name, so that an import that fails also hides the fallback, and gives the only error.
+            quote!({ #missing { use #owner::{self as #name}; { use #name::*; #name } } })
         }
     }
 

@@ -5,9 +5,10 @@ use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Generics, Type, Visibility};
 
-use super::model::Point;
-use super::owner::{Holder, Owner, inherited_attrs};
-use super::{constant, deprecation, holder_generics, types};
+use super::{constant, deprecation, holder_generics};
+use crate::model::Point;
+use crate::model::owner::{Holder, Owner, inherited_attrs};
+use crate::model::types;
 use crate::names;
 
 /// A constant through which extensions name a point. A renamed point can have two.
@@ -58,7 +59,7 @@ impl Alias {
 
     fn unanchored_value(&self, private: &TokenStream) -> (TokenStream, TokenStream) {
         let Self { hook, value, .. } = self;
-        self.wrapped(quote!(#private::Unanchored<#hook>), quote!(#value.unanchored()))
+        self.wrapped(quote!(#private::Unanchored<#hook>), quote!(#private::unanchored(#value)))
     }
 
     fn wrapped(&self, ty: TokenStream, value: TokenStream) -> (TokenStream, TokenStream) {

@@ -5,19 +5,22 @@
 
 use proc_macro2::TokenStream;
 
-use super::body::ours;
 use super::frame;
 use super::local::{Local, Moment};
-use super::model::Point;
+use crate::model::Point;
+use crate::names::ours;
 
 /// `body` is an expression that runs the body inside its wrappers.
 pub fn expand(point: &Point, locals: &[Local], body: &TokenStream) -> TokenStream {
-    let (private, before, after) = (&point.private, before_body(point, locals), after_body(point, locals));
+    let private = &point.private;
+    let before = before_body(point, locals);
+    let after = after_body(point, locals);
     ours! {
         let mut __newest = #private::Newest::NONE;
         'call: loop {
-            { #before }
+            if let ::core::option::Option::Some(__run) = &mut __run { #before }
             let __result = { #body };
+            let ::core::option::Option::Some(__run) = &mut __run else { break 'call __result };
             #after
         }
     }
@@ -25,16 +28,13 @@ pub fn expand(point: &Point, locals: &[Local], body: &TokenStream) -> TokenStrea
 
 /// Statements that run extensions, and fall through only when the body is due.
 fn before_body(point: &Point, locals: &[Local]) -> TokenStream {
-    let (private, constant) = (&point.private, point.constant());
-    let (run, otherwise) = match point.is_async() {
-        true => (advance(point), wait(point)),
-        false => (ours!(#constant.run(&mut __run, &mut __frame, __newest)), ours!(#private::Newest::NONE)),
-    };
-    let (pass, run) = if point.views.is_empty() {
+    let private = &point.private;
+    let mut run = run(point);
+    let frame = if point.views.is_empty() {
         let frame = frame::at(Moment::Before, point, locals);
-        (ours!(let mut __frame = #frame;), run)
+        ours!(let mut __frame = #frame;)
     } else {
-        let run = ours!({
+        run = ours!({
             let __so_far = #run;
             if __run.needs_frame() {
                 __newest = #private::Newest::so_far(__so_far);
@@ -42,7 +42,7 @@ fn before_body(point: &Point, locals: &[Local]) -> TokenStream {
             }
             __so_far
         });
-        (frame::with_views(point, locals), run)
+        frame::with_views(point, locals)
     };
     let result = if point.shows_result() {
         ours!(__final)
@@ -50,10 +50,11 @@ fn before_body(point: &Point, locals: &[Local]) -> TokenStream {
         ours!(#private::Veil::unveil(__final, ::core::option::Option::None))
     };
     let finish = finish(&run, &result);
+    let otherwise = if point.is_async() { wait(point) } else { ours!(#private::Newest::NONE) };
     ours! {
-        #pass
+        #frame
         #finish
-        if !__run.is_body_due() {
+        if !__run.begin_body() {
             __newest = #otherwise;
             continue 'call;
         }
@@ -62,25 +63,25 @@ fn before_body(point: &Point, locals: &[Local]) -> TokenStream {
 
 /// Statements that take `__result`, and end the call or set `__newest` for the next round.
 fn after_body(point: &Point, locals: &[Local]) -> TokenStream {
-    let (private, constant, frame) = (&point.private, point.constant(), frame::at(Moment::After, point, locals));
+    let private = &point.private;
+    let frame = frame::at(Moment::After, point, locals);
     let newest = ours!(#private::Newest::of(__result));
-    let run = match (point.shows_result(), point.is_async()) {
-        (false, _) => ours!(#constant.end_hidden(&mut __run, &mut #frame, __result)),
-        _ if point.loops() => return ours!(__newest = #newest;),
-        (true, false) => ours!(#constant.run(&mut __run, &mut #frame, #newest)),
-        (true, true) => {
-            let (finish, wait) = (finish(&advance(point), &ours!(__final)), wait(point));
-            return ours! {
-                let mut __frame = #frame;
-                let mut __newest = #newest;
-                loop { #finish __newest = #wait; }
-            };
-        }
-    };
-    let finish = finish(&run, &ours!(__final));
-    match point.loops() {
-        true => ours!(#finish #private::cold_path(); __newest = #private::Newest::NONE;),
-        false => ours!(#finish #private::ruled_out()),
+    if !point.shows_result() {
+        let finish = finish(&ours!(#private::end_hidden(__run, &mut #frame, __result)), &ours!(__final));
+        return match point.loops() {
+            true => ours!(#finish #private::cold_path(); __newest = #private::Newest::NONE;),
+            false => ours!(#finish #private::ruled_out()),
+        };
+    }
+    if point.loops() {
+        return ours!(__newest = #newest;);
+    }
+    let finish = finish(&run(point), &ours!(__final));
+    if point.is_async() {
+        let wait = wait(point);
+        ours!(let mut __frame = #frame; let mut __newest = #newest; loop { #finish __newest = #wait; })
+    } else {
+        ours!(let mut __frame = #frame; let __newest = #newest; #finish #private::ruled_out())
     }
 }
 
@@ -88,12 +89,16 @@ fn finish(run: &TokenStream, result: &TokenStream) -> TokenStream {
     ours!(if let ::core::option::Option::Some(__final) = #run { break 'call #result; })
 }
 
-fn advance(point: &Point) -> TokenStream {
-    let constant = point.constant();
-    ours!(#constant.advance(&mut __run, &mut __frame, __newest, &mut __parked))
+fn run(point: &Point) -> TokenStream {
+    let private = &point.private;
+    let parked = if point.is_async() { ours!(__parked) } else { ours!(#private::ParksNothing) };
+    ours!(#private::run(__run, &mut __frame, __newest, &mut #parked))
 }
 
 fn wait(point: &Point) -> TokenStream {
-    let constant = point.constant();
-    ours!(#constant.wait(&mut __run, &mut __frame, &mut __parked).await)
+    let private = &point.private;
+    ours!({
+        let __given = #private::wait(__run, &mut __frame, &mut __parked).await;
+        #private::Park::resume(&mut __parked, __given)
+    })
 }

@@ -13,25 +13,16 @@ use syn::{FnArg, Signature, parse_quote};
 
 use super::handover::Body;
 use super::local::{Local, Moment};
-use super::model::{Kind, Point};
 use super::receiver::Receiver;
-use super::sendable::Unbounded;
-use super::syntax::Function;
-use super::types::Lifetimes;
-use super::{attempts, borrows, closure_hint, frame, linted};
-use crate::names;
-
-/// `quote!` with a span that keeps our locals and labels apart from the user's.
-macro_rules! ours {
-    ($($tokens:tt)*) => { quote::quote_spanned!(proc_macro2::Span::mixed_site()=> $($tokens)*) };
-}
-
-pub(super) use ours;
+use super::{attempts, closure_hint, frame};
+use crate::model::borrows;
+use crate::model::sendable::Unbounded;
+use crate::model::types::Lifetimes;
+use crate::model::{Kind, Point};
+use crate::names::{self, ours};
+use crate::syntax::Function;
 
 pub fn expand(point: &Point) -> TokenStream {
-    if linted::is_only_linting() {
-        return linted::expand(point);
-    }
     let Point { function, private, .. } = point;
     let locals: Vec<_> =
         point.arguments.iter().enumerate().map(|(index, argument)| Local::new(point, argument, index)).collect();
@@ -39,16 +30,9 @@ pub fn expand(point: &Point) -> TokenStream {
     let (sig, parameters) = plain_signature(point, !matches!(receiver, Receiver::Captured));
     let declarations = locals.iter().zip(&parameters).map(|(local, parameter)| local.declare(parameter));
 
-    let constant = point.constant();
     let attempts = attempts::expand(point, &locals, &wrapped_body(point, &locals, receiver));
-    let instance = point.options.scope.as_ref().map(|scope| {
-        let (span, scope) =
-            (names::ours_at(scope.span()), frame::with_receiver(scope.to_token_stream(), point.receiver().as_ref()));
-        let scope = quote_spanned!(span=> &#scope);
-        ours!(#constant.instance(#scope))
-    });
+    let beginning = beginning(point);
     let call = if point.is_async() {
-        let begin = instance.map_or_else(|| ours!(begin()), |instance| ours!(begin_on(#instance)));
         let parked = match point.seen_type(Lifetimes::Static) {
             _ if point.shows_result() => ours!(__returns.parking()),
             seen if point.can_probe_seen() => ours!(#private::Probe::<#seen>::NEW.parking()),
@@ -57,9 +41,9 @@ pub fn expand(point: &Point) -> TokenStream {
         // The scope's expression may name arguments, so it is evaluated before they are moved. This order also drops
         // the arguments before the run.
         ours! {
-            let mut __begun = #constant.#begin;
+            let mut __begun = #private::Begun::none();
+            let mut __run = #private::Beginning::begin_unless_idle(#beginning, &mut __begun);
             #(#declarations)*
-            let mut __run = #private::Running::of(::core::option::Option::as_mut(&mut __begun));
             let mut __parked = #parked;
             #attempts
         }
@@ -67,21 +51,15 @@ pub fn expand(point: &Point) -> TokenStream {
         let inline = ours!(#[cfg_attr(not(debug_assertions), inline(always))]);
         // A user's parameter that begins with an underscore gets our span, so this name must not begin with one, or
         // they could collide.
-        let function = ours!(#inline move |run__| { #(#declarations)* let mut __run = run__; #attempts });
-        instance.map_or_else(
-            || ours!(#constant.enter(#function)),
-            |instance| ours!(#constant.enter_on(#instance, #function)),
-        )
+        ours!(#private::enter(#beginning, #inline move |run__| { #(#declarations)* let mut __run = run__; #attempts }))
     };
-    let last_resort = point.is_async().then(|| ours!(LastResort as _,));
-    let no_view = (!point.views.is_empty()).then(|| ours!(NoView as _));
-
-    let (attrs, vis, inner_attrs, lifetime_check) =
-        (&function.attrs, &function.vis, &function.inner_attrs, lifetime_check(point));
+    let fallbacks = fallbacks(point);
+    let Function { attrs, vis, inner_attrs, .. } = function;
+    let lifetime_check = lifetime_check(point);
     let closure_hint = closure_hint::of(point);
     let mut body = function.braced(ours! {
         #(#inner_attrs)*
-        use #private::{CannotKeep as _, Fallback as _, #last_resort #no_view};
+        #fallbacks
         let __returns = #private::Probe::NEW;
         if false {
             #lifetime_check
@@ -94,10 +72,37 @@ pub fn expand(point: &Point) -> TokenStream {
     ours!(#(#attrs)* #vis #sig #body)
 }
 
+/// Imports the traits that answer the function's probes. Each import takes time to compile.
+fn fallbacks(point: &Point) -> TokenStream {
+    let has = |kind| point.arguments.iter().any(|argument| argument.kind == kind && argument.is_visible);
+    let traits = [
+        (ours!(CannotKeep), has(Kind::Owned)),
+        (
+            ours!(Fallback),
+            has(Kind::Text) || lifetime_check(point).is_some() || !point.views.is_empty() || !point.shows_result(),
+        ),
+        (ours!(LastResort), point.is_async()),
+        (ours!(NoView), !point.views.is_empty()),
+    ];
+    let private = &point.private;
+    traits.into_iter().filter(|(_, is_needed)| *is_needed).map(|(name, _)| ours!(use #private::#name as _;)).collect()
+}
+
+/// An expression for the framework's `Beginning`: the point, with the instance's scope if it has one.
+pub fn beginning(point: &Point) -> TokenStream {
+    let private = &point.private;
+    let constant = point.constant();
+    let site = ours!((#constant.site)());
+    let Some(scope) = &point.options.scope else { return site };
+    let expression = frame::with_receiver(scope.to_token_stream(), point.receiver().as_ref());
+    let scope = quote_spanned!(names::ours_at(scope.span())=> &#expression);
+    ours!(#private::instance(#site, #scope))
+}
+
 /// The signature with a bare name for each pattern, and those names.
 fn plain_signature(point: &Point, is_self_reborrowed: bool) -> (Signature, Vec<Ident>) {
     let mut sig = point.function.sig.clone();
-    let rename = |(index, (input, argument)): (usize, (&mut FnArg, &super::model::Argument))| {
+    let rename = |(index, (input, argument)): (usize, (&mut FnArg, &crate::model::Argument))| {
         let mut name = argument.binding().unwrap_or_else(|| format_ident!("arg{index}", span = Span::mixed_site()));
         match input {
             FnArg::Receiver(receiver) => {
@@ -160,11 +165,11 @@ fn wrapped_body(point: &Point, locals: &[Local], receiver: Receiver) -> TokenStr
     let Point { function, private, .. } = point;
     let Body { before, borrows_self, contents } = Body::new(point, locals, receiver);
     let capture = (!borrows_self).then(|| ours!(move));
-    let (constant, frame) = (point.constant(), frame::at(Moment::Around, point, locals));
+    let frame = frame::at(Moment::Around, point, locals);
     if !point.is_async() {
         let around = if point.shows_result() { ours!(around) } else { ours!(around_hidden) };
         let block = spanning_statements(function, ours!({ #contents }));
-        return ours!(#before #constant.#around(&mut __run, #frame, __returns, #capture || #block));
+        return ours!(#before #private::#around(&mut __run, &mut #frame, __returns, #capture || #block));
     }
     let block = function.braced(ours! {
         if false {
@@ -174,7 +179,7 @@ fn wrapped_body(point: &Point, locals: &[Local], receiver: Receiver) -> TokenStr
     });
     let future = ours!(async #capture #block);
     if !cfg!(feature = "async-around") {
-        return ours!(#before let __body = ::core::pin::pin!(#future); __run.carry(__body).await);
+        return ours!(#before let __body = ::core::pin::pin!(#future); #private::carry(&mut __run, __body).await);
     }
     let keeping = match point.shows_result() {
         true => ours!(#private::Visible),
@@ -186,6 +191,6 @@ fn wrapped_body(point: &Point, locals: &[Local], receiver: Receiver) -> TokenStr
         #before
         let __body = ::core::pin::pin!(::core::option::Option::Some(#future));
         let mut __frame = #frame;
-        #constant.around_later(&mut __run, &mut __frame, &__parked, #keeping, __body).await
+        #private::around_later(&mut __run, &mut __frame, &__parked, #keeping, __body).await
     }
 }

@@ -9,7 +9,7 @@ use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::{Attribute, FnArg, Meta, Path, Token, parse_quote};
 
-use super::syntax::{Function, Item, is_mark};
+use crate::syntax::{Function, Item, is_mark};
 
 pub fn split(item: &Item, hookpoint: &TokenStream, options: &TokenStream) -> Option<TokenStream> {
     let predicate = first_predicate(item)?;
@@ -37,7 +37,7 @@ fn first_predicate(item: &Item) -> Option<TokenStream> {
     match item {
         Item::Function(function) => of_parameters(function),
         Item::Block(block) => block.members.iter().find_map(|member| match member {
-            super::Member::Method(method) => {
+            crate::syntax::Member::Method(method) => {
                 let conditional = |is_wanted: fn(&Path) -> bool| {
                     method.attrs.iter().find_map(|attr| conditional(&attr.meta, is_wanted))
                 };

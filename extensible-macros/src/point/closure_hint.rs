@@ -6,11 +6,10 @@
 use proc_macro2::TokenStream;
 use syn::{GenericParam, PathArguments, Type, TypeParamBound};
 
-use super::body::ours;
-use super::model::Point;
-use super::owner::Owner;
-use super::types::{self, Lifetimes, Outside};
-use crate::names;
+use crate::model::Point;
+use crate::model::owner::Owner;
+use crate::model::types::{self, Lifetimes, Outside};
+use crate::names::{self, ours};
 
 pub fn of(point: &Point) -> Option<TokenStream> {
     let Type::ImplTrait(opaque) = names::peel(&point.result) else { return None };

@@ -4,19 +4,23 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Meta, Type};
 
-use super::model::{Argument, Kind, Place, Point};
-use super::owner::inherited_attrs;
-use super::seen::{Seen, result_lifetime};
-use super::sendable::Unbounded;
-use super::types::Lifetimes;
-use super::view::{Source, View};
-use super::{borrows, deprecation, signature_text};
+use super::{deprecation, signature_text};
+use crate::model::borrows;
+use crate::model::owner::inherited_attrs;
+use crate::model::seen::{Seen, result_lifetime};
+use crate::model::sendable::Unbounded;
+use crate::model::types::Lifetimes;
+use crate::model::view::{Source, View};
+use crate::model::{Argument, Kind, Place, Point};
 use crate::names;
 
 /// Emits the point's private constant. It goes in the module, and the function's body refers to it.
 pub fn expand(point: &Point) -> TokenStream {
     let Point { private, function, owner, .. } = point;
-    let (defined, hook, meta, lens) = (point.constant(), hook_type(point), meta(point), lens(point));
+    let defined = point.constant();
+    let hook = hook_type(point);
+    let meta = meta(point);
+    let lens = cfg!(feature = "dynamic").then(|| lens(point));
     let of_block = owner.iter().flat_map(|owner| inherited_attrs(&owner.header.attrs));
     let attrs = of_block.chain(inherited_attrs(&function.attrs)).chain(inherited_attrs(&function.inner_attrs));
     let attrs: TokenStream = attrs.collect();
@@ -27,9 +31,11 @@ pub fn expand(point: &Point) -> TokenStream {
         const #defined: #private::PointRef<#hook> = {
             use #private::Fallback as _;
             const __META: &#private::Meta = &#meta;
-            static __DISPATCHER: #private::Dispatcher<#hook> = #private::dispatcher!(__META [#lens]);
-            #private::link!(#private::Item::Point(&__DISPATCHER.site));
-            #private::PointRef::new(#[inline(always)] || &__DISPATCHER, __META)
+            static __SITE: #private::Site = #private::site!(#defined __META [#lens]);
+            #private::link!(#private::Item::Point(&__SITE));
+            #[inline(always)]
+            fn __site() -> &'static #private::Site { &__SITE }
+            #private::PointRef { site: __site, meta: ::core::option::Option::Some(__META), hook_type: ::core::marker::PhantomData }
         };
     }
 }
@@ -52,7 +58,7 @@ pub fn hook_type(point: &Point) -> TokenStream {
     }
 }
 
-/// What the framework's `dispatcher!` needs to write the point's JSON lens.
+/// What the framework's `site!` needs to write the point's JSON lens.
 fn lens(point: &Point) -> TokenStream {
     let result = match point.seen {
         Seen::Nothing => None,
@@ -65,17 +71,22 @@ fn lens(point: &Point) -> TokenStream {
         }
     };
     let places = point.places().filter_map(|(index, place)| {
-        let (is_option, write) = match place {
-            Place::View(_) => (true, None),
+        let some = quote!(::core::option::Option::Some(__passed));
+        let (passed, access) = match place {
+            Place::View(_) => (some, quote!((**))),
             Place::Argument(argument) if !argument.is_visible => return None,
             Place::Argument(argument) => {
-                let write = if argument.is_sliced() { quote!(replace(*)) } else { quote!(assign(**)) };
-                (argument.is_passed_as_option(), Some(write).filter(|_| !is_fixed(argument)))
+                let (read, write) = match argument {
+                    _ if argument.is_sliced() => (quote!((**)), quote!(replace(*))),
+                    _ if argument.is_passed_in_its_option() => (quote!((*)), quote!(assign(*))),
+                    _ => (quote!((**)), quote!(assign(**))),
+                };
+                let write = Some(write).filter(|_| !is_fixed(argument));
+                (if argument.is_passed_as_option() { some } else { quote!(__passed) }, quote!(#read #write))
             }
         };
-        let passed = if is_option { quote!(::core::option::Option::Some(__passed)) } else { quote!(__passed) };
         let pattern = (0..index).fold(quote!((#passed, _)), |rest, _| quote!((_, #rest)));
-        Some(quote!(, #index #pattern __passed #write))
+        Some(quote!(, #index #pattern __passed #access))
     });
     quote!(#result #(#places)*)
 }
@@ -107,6 +118,9 @@ fn passed_type(point: &Point, argument: &Argument) -> Option<TokenStream> {
     let private = &point.private;
     let spell = |ty| point.outside.spell(ty, Lifetimes::Bound).filter(|_| argument.is_visible);
     let pointee = spell(argument.pointee())?;
+    if argument.is_passed_in_its_option() {
+        return Some(quote!(&mut ::core::option::Option<#pointee>));
+    }
     let passed = match argument.kind {
         Kind::Text if argument.is_passed_as_viewed() => quote!(#private::Viewed<'_, #private::Cow<'_, #pointee>>),
         _ if argument.is_passed_as_viewed() => quote!(#private::Viewed<'_, #pointee>),
@@ -242,20 +256,24 @@ fn is_fixed(argument: &Argument) -> bool {
 }
 
 fn param(point: &Point, place: Place) -> TokenStream {
-    let (private, ty) = (&point.private, json_type(point, place, Lifetimes::Static));
+    let private = &point.private;
     let (name, passing) = match place {
         Place::Argument(argument) => {
             let row = passing(point, argument);
             (&argument.name, quote!(#private::Passing::#row))
         }
-        Place::View(View { name, source: Source::Converted { .. }, .. }) if point.is_async() => (
-            name,
-            quote!(if #private::Probe::<#ty>::SYNC { #private::Passing::View } else { #private::Passing::Hidden }),
-        ),
+        Place::View(View { name, source: Source::Converted { .. }, .. }) if point.is_async() => {
+            let ty = json_type(point, place, Lifetimes::Static);
+            (
+                name,
+                quote!(if #private::Probe::<#ty>::SYNC { #private::Passing::View } else { #private::Passing::Hidden }),
+            )
+        }
         Place::View(View { name, .. }) => (name, quote!(#private::Passing::View)),
     };
-    let probe = probe_for_any_lifetime(point, |lifetimes| json_type(point, place, lifetimes));
-    let has_json = probe.map_or_else(|| quote!(false), |probe| quote!(#probe::ALWAYS_SERIALIZE));
+    let probe = cfg!(feature = "dynamic")
+        .then(|| probe_for_any_lifetime(point, |lifetimes| json_type(point, place, lifetimes)));
+    let has_json = probe.flatten().map_or_else(|| quote!(false), |probe| quote!(#probe::ALWAYS_SERIALIZE));
     quote!(#private::Param { name: #name, passing: #passing, has_json: #has_json })
 }
 

@@ -8,7 +8,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::{Attribute, Expr, ExprLit, Lit, LitStr, Meta};
 
-use super::model::Point;
+use crate::model::Point;
 
 /// The note of the `#[deprecated]` on the point or on its block. It is empty if the attribute has none.
 pub fn note(point: &Point) -> Option<String> {

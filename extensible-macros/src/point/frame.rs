@@ -4,15 +4,16 @@ use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote_spanned};
 use syn::spanned::Spanned;
 
-use super::body::ours;
 use super::constant;
 use super::local::{Local, Moment};
-use super::model::{Kind, Place, Point};
-use super::view::{Source, View};
-use crate::names;
+use crate::model::view::{Source, View};
+use crate::model::{Kind, Place, Point};
+use crate::names::{self, ours};
 
 pub fn at(moment: Moment, point: &Point, locals: &[Local]) -> TokenStream {
-    point.places().rfold(ours!(()), |rest, (index, place)| {
+    let private = &point.private;
+    let constant = point.constant();
+    let references = point.places().rfold(ours!(()), |rest, (index, place)| {
         let passed = match place {
             Place::Argument(_) => locals[index].pass(moment),
             Place::View(view) if moment == Moment::Viewing => {
@@ -22,7 +23,9 @@ pub fn at(moment: Moment, point: &Point, locals: &[Local]) -> TokenStream {
             Place::View(_) => ours!(::core::option::Option::None),
         };
         ours!((#passed, #rest))
-    })
+    });
+    // Braces, unlike a call, keep the temporaries among the references alive.
+    ours!(#private::Framed { 0: #constant.hook_type, 1: #references })
 }
 
 /// Statements that declare `__frame` before the body, with the views that the next extension asks for.

@@ -4,13 +4,14 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote_spanned};
-use syn::{FnArg, Pat};
+use syn::{FnArg, Pat, PatIdent};
 
-use super::body::ours;
 use super::inner_method;
 use super::local::Local;
-use super::model::{Kind, Point};
 use super::receiver::Receiver;
+use crate::model::view;
+use crate::model::{Kind, Point};
+use crate::names::ours;
 
 pub struct Body {
     /// Statements that take the arguments out of their locals, before the closure is made.
@@ -50,8 +51,20 @@ impl Body {
             .is_some_and(|first| first.is_receiver() && matches!(first.kind, Kind::Exclusive { comes_back: true, .. }));
         let borrows_self = has_exclusive_self && renamed.is_none();
         let mut body = Self { before: TokenStream::new(), borrows_self, contents: TokenStream::new() };
+        let in_place = if point.is_async() && !borrows_self { used_in_place(point) } else { Vec::new() };
+        // A future drops what it captures in the order in which it first names it.
+        for name in in_place.iter().rev().map(|pattern| &pattern.ident) {
+            body.contents.extend(ours!(let _ = &#name;));
+        }
         for (index, local) in locals.iter().enumerate() {
-            body.bind(point, local, &handed(index), renamed.as_ref());
+            if let Some(pattern) =
+                in_place.iter().find(|pattern| local.argument.binding().as_ref() == Some(&pattern.ident))
+            {
+                let value = local.hand_over();
+                body.before.extend(ours!(let #pattern = #value;));
+            } else {
+                body.bind(point, local, &handed(index), renamed.as_ref());
+            }
         }
         // The label keeps `unused_braces` off a body that fits on one line. It has the braces' span, since a block's
         // first token decides which edition's rules apply to the block.
@@ -60,7 +73,8 @@ impl Body {
     }
 
     fn bind(&mut self, point: &Point, local: &Local, handed: &Ident, renamed_self: Option<&Ident>) {
-        let (private, value) = (&point.private, local.hand_over());
+        let private = &point.private;
+        let value = local.hand_over();
         // Clippy objects to a plain move into a name with an underscore.
         let is_underscored = local.argument.binding().is_some_and(|name| name.to_string().starts_with('_'));
         let (wrapped, moved) = match self.borrows_self || is_underscored {
@@ -95,6 +109,23 @@ impl Body {
         self.before.extend(ours!(let #handed = #wrapped;));
         self.contents.extend(binding);
     }
+}
+
+/// The owned parameters, if an async body can use each where its future has captured it. To bind one again would keep a
+/// second copy in the future.
+///
+/// That takes all or none, to preserve the drop order. rustc would give other warnings than it does for the plain
+/// function if a captured parameter were `mut`, or never named.
+fn used_in_place<'a>(point: &Point<'a>) -> Vec<&'a PatIdent> {
+    let owned = point.arguments.iter().filter(|argument| argument.kind == Kind::Owned && !argument.is_receiver());
+    let plain = owned.map(|argument| {
+        let FnArg::Typed(typed) = argument.input else { return None };
+        let Pat::Ident(pattern @ PatIdent { by_ref: None, mutability: None, subpat: None, .. }) = &*typed.pat else {
+            return None;
+        };
+        (typed.attrs.is_empty() && view::reads(point.function.statements.clone(), &pattern.ident)).then_some(pattern)
+    });
+    plain.collect::<Option<_>>().unwrap_or_default()
 }
 
 fn handed(index: usize) -> Ident {

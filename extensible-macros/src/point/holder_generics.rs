@@ -5,8 +5,8 @@ use quote::{ToTokens, quote};
 use syn::visit_mut::VisitMut;
 use syn::{GenericParam, Generics, Type, TypeParamBound, WherePredicate, parse_quote};
 
-use super::owner::Owner;
-use super::types;
+use crate::model::owner::Owner;
+use crate::model::types;
 use crate::names;
 
 /// Generic traits of the standard library that have no associated type.

@@ -7,10 +7,10 @@ use proc_macro2::{Group, Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{FnArg, Generics, Safety, Signature, Type, parse_quote};
 
-use super::body::ours;
-use super::model::Point;
-use super::owner::{Holder, Owner};
-use super::types::{self, Lifetimes, Outside};
+use crate::model::Point;
+use crate::model::owner::{Holder, Owner};
+use crate::model::types::{self, Lifetimes, Outside};
+use crate::names::ours;
 
 /// A block that defines the method with `body`, and calls it with `arguments`.
 pub fn call(point: &Point, owner: &Owner, body: &Group, arguments: &[Ident]) -> TokenStream {

@@ -7,9 +7,10 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Generics, parse_quote};
 
-use super::model::Point;
-use super::owner::{Holder, Owner, behind_references, inherited_attrs};
-use super::{holder_generics, types};
+use super::holder_generics;
+use crate::model::Point;
+use crate::model::owner::{Holder, Owner, behind_references, inherited_attrs};
+use crate::model::types;
 use crate::names;
 
 /// Says whether one method's calls see the scope of their instance.

@@ -11,11 +11,11 @@ use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
 use syn::{FnArg, Pat, PatIdent, Signature};
 
-use super::body::{self, ours};
+use super::body;
 use super::frame;
-use super::model::{Kind, Point};
-use super::view::{self, Source};
-use crate::names;
+use crate::model::view::{self, Source};
+use crate::model::{Kind, Point};
+use crate::names::{self, ours};
 
 pub fn is_only_linting() -> bool {
     static ANSWER: LazyLock<bool> = LazyLock::new(|| {
@@ -32,10 +32,9 @@ pub fn is_only_linting() -> bool {
 
 pub fn expand(point: &Point) -> TokenStream {
     let Point { function, private, .. } = point;
-    let (constant, receiver) = (point.constant(), point.receiver());
+    let constant = point.constant();
+    let beginning = body::beginning(point);
     let lifetime_check = body::lifetime_check(point);
-    let scope =
-        point.options.scope.iter().map(|scope| frame::with_receiver(scope.to_token_stream(), receiver.as_ref()));
     let views = views(point);
     // Extensions use the result and the `async`, whether or not the body does. So lints must not advise removing them.
     let (sig, for_extensions) = signature(point);
@@ -48,7 +47,7 @@ pub fn expand(point: &Point) -> TokenStream {
         if false {
             use #private::Fallback as _;
             #lifetime_check
-            #(#constant.instance(&#scope);)*
+            #beginning;
             #views
             #wait
             return #private::lent_to_extensions((#constant, #(#for_extensions),*));

@@ -3,9 +3,9 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::format_ident;
 
-use super::body::ours;
-use super::borrows;
-use super::model::{Argument, Kind, Point};
+use crate::model::borrows;
+use crate::model::{Argument, Kind, Point};
+use crate::names::ours;
 
 /// The moment in a call at which a frame is built.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,19 +61,25 @@ impl<'a> Local<'a> {
 
     /// An expression for this argument's element of a frame.
     pub fn pass(&self, moment: Moment) -> TokenStream {
-        let (Self { name, kept, argument, .. }, private) = (self, &self.point.private);
-        let (option, pointee) = (ours!(::core::option::Option), argument.pointee());
+        let Self { name, kept, argument, .. } = self;
+        let private = &self.point.private;
+        let option = ours!(::core::option::Option);
+        let pointee = argument.pointee();
         let is_shared = moment == Moment::Viewing && argument.is_viewed;
         let passed = match argument.kind {
             _ if !argument.is_visible => return ours!(()),
             Kind::Shared => return ours!(&*#name),
             Kind::Text => {
-                let text = if moment == Moment::Around { self.text(ours!(&*#name)) } else { ours!(#name) };
+                let text = if moment == Moment::Around {
+                    // A wrapper cannot replace its copy, so that never owns anything.
+                    let copy = self.text(ours!(&*#name));
+                    ours!(*#private::ManuallyDrop::new(#copy))
+                } else {
+                    ours!(#name)
+                };
                 // Braces, unlike a call, extend the lifetime of a temporary in every Rust that we support.
-                let (shared, exclusive) = (
-                    ours!(#private::Viewed::Shared { 0: &#text }),
-                    ours!(#private::Viewed::Exclusive { 0: &mut #text }),
-                );
+                let shared = ours!(#private::Viewed::Shared { 0: &#text });
+                let exclusive = ours!(#private::Viewed::Exclusive { 0: &mut #text });
                 match (argument.is_sliced(), is_shared) {
                     (true, true) => return ours!(#private::Sliced { 0: #shared }),
                     (true, false) => return ours!(#private::Sliced { 0: #exclusive }),
@@ -82,6 +88,7 @@ impl<'a> Local<'a> {
                     (false, false) => ours!(#option::Some { 0: &mut #text }),
                 }
             }
+            _ if argument.is_passed_in_its_option() => return ours!(&mut #kept),
             Kind::Owned if is_shared => ours!(#option::as_ref(&#kept)),
             Kind::Owned => ours!(#option::as_mut(&mut #kept)),
             Kind::Exclusive { comes_back, .. }
@@ -106,7 +113,8 @@ impl<'a> Local<'a> {
 
     /// A shared reference to the argument, or to what it refers to, before the body runs.
     pub fn shared(&self) -> TokenStream {
-        let (name, private) = (&self.name, &self.point.private);
+        let name = &self.name;
+        let private = &self.point.private;
         match (self.argument.kind, &self.kept) {
             (_, Some(kept)) => ours!(#private::take(::core::option::Option::as_ref(&#kept))),
             (Kind::Owned, _) => ours!(&#name),
@@ -120,8 +128,8 @@ impl<'a> Local<'a> {
 
     /// The value that the body gets.
     pub fn hand_over(&self) -> TokenStream {
-        let (name, Point { private, result, borrows, .. }) = (&self.name, self.point);
-        let (kept, index) = (&self.kept, self.index);
+        let Self { name, kept, index, .. } = self;
+        let Point { private, result, borrows, .. } = self.point;
         match self.argument.kind {
             _ if kept.is_some() => ours!(#private::Probed(&mut #kept).hand_over(&__run, #index)),
             Kind::Exclusive { comes_back: true, pinned: true } => self.hand_over_pinned(),

@@ -1,9 +1,8 @@
-//! `#[extensible]`: parse, work out what extensions may see, then emit the constant and the body.
+//! `#[extensible]`: emitting a point's constant and its function, from its model.
 
 mod aliases;
 mod attempts;
 mod body;
-mod borrows;
 mod cfg;
 mod closure_hint;
 mod constant;
@@ -15,30 +14,19 @@ mod inner_method;
 mod instance_scope;
 mod linted;
 mod local;
-mod model;
-mod options;
-mod owner;
 mod receiver;
-mod seen;
-mod sendable;
 mod signature_text;
-mod syntax;
-mod types;
-mod valid;
-mod view;
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Error, Result};
 
+use crate::model::options::{Options, Place};
+use crate::model::owner::Owner;
+use crate::model::{Point, valid};
+use crate::syntax::{Block, Function, Header, Item, Member};
 use aliases::Alias;
 use instance_scope::Claim;
-use model::Point;
-use options::{Options, Place};
-use owner::Owner;
-pub use owner::inherited_attrs;
-use syntax::Member;
-pub use syntax::{Block, Function, Header, Item};
 
 pub fn expand(options: TokenStream, input: TokenStream) -> TokenStream {
     syn::parse2(input.clone()).and_then(|item| expand_item(options, item)).unwrap_or_else(|error| {
@@ -67,9 +55,14 @@ fn expand_item(tokens: TokenStream, item: Item) -> Result<TokenStream> {
 fn expand_function(options: &Options, function: &Function) -> Result<TokenStream> {
     valid::free_function(function)?;
     let point = Point::new(function, options, None)?;
-    let (function, definition) = (body::expand(&point), constant::expand(&point));
+    let function = function_of(&point);
+    let definition = constant::expand(&point);
     let aliases = Alias::of(&point).into_iter().map(|alias| alias.constant(&point.private));
     Ok(quote!(#function #definition #(#aliases)*))
+}
+
+fn function_of(point: &Point) -> TokenStream {
+    if linted::is_only_linting() { linted::expand(point) } else { body::expand(point) }
 }
 
 fn expand_block(options: &Options, mut block: Block) -> Result<TokenStream> {
@@ -80,7 +73,8 @@ fn expand_block(options: &Options, mut block: Block) -> Result<TokenStream> {
         ));
     }
     let owner = Owner::new(&block, options)?;
-    let (mut aliases, mut in_module) = (Vec::new(), TokenStream::new());
+    let mut aliases = Vec::new();
+    let mut in_module = TokenStream::new();
     let mut names = Vec::new();
     let mut claims = Vec::new();
 
@@ -93,7 +87,7 @@ fn expand_block(options: &Options, mut block: Block) -> Result<TokenStream> {
             in_module.extend(constant::expand(&point));
             aliases.extend(Alias::of(&point));
             claims.extend(Claim::of(&point));
-            Ok(body::expand(&point))
+            Ok(function_of(&point))
         });
         match expanded {
             Ok(tokens) => *member = Member::Other(tokens),

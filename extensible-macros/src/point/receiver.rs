@@ -5,8 +5,8 @@
 
 use proc_macro2::{Delimiter, Group, Ident, TokenStream, TokenTree};
 
-use super::model::{Kind, Point};
-use super::types;
+use crate::model::types;
+use crate::model::{Kind, Point};
 
 /// How the body gets `self`.
 pub enum Receiver {

@@ -1,15 +1,15 @@
 //! Fusion: compiling neighbouring files of a folder as a single hook too, so that their extensions are inlined.
 //!
 //! Each file is still linked by itself. The framework uses the fused hook whenever a chain has all of its files side by
-//! side. The first file's expansion generates the fused hook, since the point's type is known there.
+//! side. The fused hook is the first file's own, which then also runs the others, since the point's type is known there.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::{Index, Result};
 
 use super::walk::File;
-use crate::extension::Phase;
+use crate::phase::Phase;
 
 /// A file's part in a fusion.
 #[derive(Clone)]
@@ -64,31 +64,13 @@ impl Fusion {
         self.is_first().then(|| quote!(static #name: #private::Fusion = #private::Fusion { files: #files };))
     }
 
-    /// The first file's `Extension`, given the expression for its own hook.
-    pub fn hook(
-        &self,
-        private: &TokenStream,
-        phase: &TokenStream,
-        own: &TokenStream,
-        declared: &TokenStream,
-    ) -> TokenStream {
+    /// An expression for the unwired hook of each later file. `wiring` is the type of the exported function's parameter.
+    pub fn other_hooks(&self, wiring: &TokenStream) -> impl Iterator<Item = TokenStream> {
         let name = Self::exported_hook();
-        // A file with a compile error exports no hook. The empty function below keeps that from causing a second error.
-        let others = self.others.iter().map(|module| quote!({ use super::super::#module::file::*; #name() }));
-        quote_spanned! {Span::mixed_site()=>
-            fn #name() {}
-            let __own = move || #own;
-            __own().attach_fused(#declared, #private::Box::new(move |__frame, __call, __slot| {
-                let __first = __own();
-                (__first.function)(__frame, __call, #private::Slot::of(__slot.result));
-                #(
-                    if #private::is_halted(__call, #phase) {
-                        return;
-                    }
-                    __first.like(#others)(__frame, __call, #private::Slot::of(__slot.result));
-                )*
-            }))
-        }
+        // A file with a compile error exports no hook. The empty function keeps that from causing a second error.
+        self.others.iter().map(move |module| {
+            quote!({ fn #name(_: #wiring) {} { use super::super::#module::file::*; #name(::core::option::Option::None) } })
+        })
     }
 }
 

@@ -3,7 +3,6 @@
 mod fusion;
 mod place;
 mod scan;
-mod spelling;
 mod walk;
 
 use std::env;
@@ -14,12 +13,10 @@ use quote::quote;
 use syn::parse::ParseStream;
 use syn::{Error, LitStr, Result, Token};
 
-use crate::extension::Phase;
+use crate::phase::Phase;
 use crate::{names, options};
 pub use fusion::Fusion;
 pub use place::Place;
-pub use spelling::Misspelling;
-use spelling::Spelling;
 use walk::{File, Folder};
 
 pub fn expand(input: ParseStream) -> Result<TokenStream> {
@@ -49,23 +46,19 @@ pub fn expand(input: ParseStream) -> Result<TokenStream> {
 
     let (root, faults) = walk::read(&PathBuf::from(package), Path::new(&relative));
     let errors = faults.iter().map(|fault| Error::new(folder.span(), fault).into_compile_error());
-    let mut tree = Tree { profile, spelling: Spelling::default(), hookpoint: names::hookpoint(hookpoint.as_ref()) };
-    let (name, modules) = (
-        module_name(&format!("{relative}{}", tree.profile.as_ref().map_or(String::new(), |name| format!("_{name}")))),
-        tree.modules(&root),
-    );
+    let name = module_name(&profile.as_ref().map_or(relative.clone(), |profile| format!("{relative}_{profile}")));
+    let modules = Tree { profile, hookpoint: names::hookpoint(hookpoint.as_ref()) }.modules(&root);
     Ok(quote!(#(#errors)* mod #name { #modules }))
 }
 
 struct Tree {
     profile: Option<String>,
-    spelling: Spelling,
     hookpoint: TokenStream,
 }
 
 impl Tree {
     /// Modules nest as folders do, so a test in an extension's file is named after its point.
-    fn modules(&mut self, folder: &Folder) -> TokenStream {
+    fn modules(&self, folder: &Folder) -> TokenStream {
         let files = folder.files.iter().zip(Fusion::of_folder(&folder.files));
         let files: Vec<_> = files.map(|(file, fusion)| self.module(file, fusion)).collect();
         let folders = folder.folders.iter().map(|(name, folder)| {
@@ -75,22 +68,22 @@ impl Tree {
         quote!(#(#files)* #(#folders)*)
     }
 
-    fn module(&mut self, file: &File, fusion: Option<Fusion>) -> TokenStream {
+    fn module(&self, file: &File, fusion: Option<Fusion>) -> TokenStream {
         let File { key, phase, order, name, shown, path, .. } = file;
-        let (hookpoint, profile) = (&self.hookpoint, self.profile.clone());
+        let hookpoint = &self.hookpoint;
         let definition = fusion.as_ref().and_then(|fusion| fusion.definition(&quote!(#hookpoint::__private)));
         let place = Place {
             hookpoint: hookpoint.clone(),
             key: key.clone(),
-            misspelling: self.spelling.check(key),
             phase: *phase,
             order: *order,
             name: name.clone(),
             file: shown.clone(),
-            profile,
+            profile: self.profile.clone(),
             fusion,
         };
-        let (module, with_place) = (file.module(), macro_name());
+        let module = file.module();
+        let with_place = macro_name();
         quote! {
             #definition
             mod #module {

@@ -5,13 +5,12 @@ use quote::{ToTokens, quote};
 use syn::parse::{Parse, ParseStream};
 use syn::{LitInt, LitStr, Result};
 
-use super::{Fusion, Misspelling};
-use crate::extension::Phase;
+use super::Fusion;
+use crate::phase::Phase;
 
 pub struct Place {
     pub hookpoint: TokenStream,
     pub key: String,
-    pub misspelling: Option<Misspelling>,
     pub phase: Phase,
     pub order: u32,
     pub name: String,
@@ -22,10 +21,9 @@ pub struct Place {
 
 impl ToTokens for Place {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let Self { hookpoint, key, misspelling, phase, order, name, file, profile, fusion } = self;
+        let Self { hookpoint, key, phase, order, name, file, profile, fusion } = self;
         let phase = phase.variant().to_string().to_lowercase();
-        let misspelling = misspelling.as_ref().map(|Misspelling { part, nearest }| quote!(#part #nearest));
-        tokens.extend(quote!([#hookpoint] #key #misspelling #phase #order #name #file #profile #fusion));
+        tokens.extend(quote!([#hookpoint] #key #phase #order #name #file #profile #fusion));
     }
 }
 
@@ -37,10 +35,6 @@ impl Parse for Place {
         Ok(Self {
             hookpoint: hookpoint.parse()?,
             key: text()?,
-            misspelling: match input.parse::<Option<LitInt>>()? {
-                Some(part) => Some(Misspelling { part: part.base10_parse()?, nearest: text()? }),
-                None => None,
-            },
             phase: Phase::named(&text()?).ok_or_else(|| input.error("expected a phase"))?,
             order: input.parse::<LitInt>()?.base10_parse()?,
             name: text()?,

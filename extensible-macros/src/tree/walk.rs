@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::scan;
-use crate::extension::Phase;
 use crate::names;
+use crate::phase::Phase;
 
 /// The limit on a tree's depth, which also stops a symlink that leads back into the tree.
 const DEEPEST: usize = 32;

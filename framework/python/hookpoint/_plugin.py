@@ -16,7 +16,7 @@ from collections.abc import Callable, Coroutine, Generator
 from typing import Any
 
 import hookpoint
-from hookpoint._channel import Json, encode
+from hookpoint._pipe import Json, encode
 from hookpoint._verdicts import Made, forgotten, refusals, swallowed
 
 PLUGIN = os.path.join(sys.argv[1], "")
@@ -83,7 +83,7 @@ class ErrorStream(io.TextIOWrapper):
 
 
 def within_plugin(path: str | None) -> str | None:
-    return path[len(PLUGIN) :] if path and path.startswith(PLUGIN) else None
+    return path[len(PLUGIN) :].replace(os.sep, "/") if path and path.startswith(PLUGIN) else None
 
 
 def describe(error: BaseException) -> tuple[str | None, str]:
@@ -152,7 +152,7 @@ class Plugin:
             declared: list[hookpoint._Declaration] = []
             hookpoint._declared = declared
             try:
-                self.run_file(f"_plugin_file_{number}", PLUGIN + path)
+                self.run_file(f"_plugin_file_{number}", PLUGIN + path.replace("/", os.sep))
                 callees = [
                     (Callee(function), Callee(adapters[target]) if target in adapters else None)
                     for function, target, _ in declared

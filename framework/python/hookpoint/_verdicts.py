@@ -44,8 +44,11 @@ def forgotten(made: list[Made], returned: object) -> Made | None:
     An extension that returns something may have chosen among several verdicts. Then only one that it made as a
     statement of its own is a mistake.
     """
-    unused = (one for one in made if one.verdict is not returned and not one.was_raised())
-    return next((one for one in unused if returned is None or is_discarded(one.code, one.offset)), None)
+    for one in made:
+        is_unused = one.verdict is not returned and not one.was_raised()
+        if is_unused and (returned is None or is_discarded(one.code, one.offset)):
+            return one
+    return None
 
 
 @functools.lru_cache(maxsize=1024)

@@ -1,7 +1,7 @@
 //! Frames: how a call's arguments are passed to an extension.
 //!
 //! A frame is a nested tuple of references to the arguments, `(first, (second, ()))`. A hidden argument has `()` in its
-//! place. An argument that is not a shared reference is wrapped in an `Option`, since the body may have taken it.
+//! place. An argument that is not a shared reference comes with an `Option`, since the body may have taken it.
 //! Because a frame is a plain type, points with the same signature share their dispatch code.
 
 use std::borrow::Cow;
@@ -9,7 +9,7 @@ use std::pin::Pin;
 
 use super::sliced::{Original, Sliced};
 use super::view::Viewed;
-use crate::dispatch::ruled_out;
+use crate::data::ruled_out;
 
 /// Makes a closure or async block capture a value by move even though it is `Copy`.
 pub struct Moved<T>(pub T);
@@ -102,6 +102,14 @@ impl<'c, T: ?Sized> Read for &'c mut Option<&mut T> {
     }
 }
 
+impl<'c, T> Read for &'c mut &mut Option<T> {
+    type Shared = &'c T;
+
+    fn read(self) -> &'c T {
+        present::<T>(self)
+    }
+}
+
 impl<'c, T: ?Sized> Read for &'c mut Option<&T> {
     type Shared = &'c T;
 
@@ -160,6 +168,14 @@ impl<T: Clone> Peek for &mut Option<&mut T> {
     }
 }
 
+impl<T: Clone> Peek for &mut &mut Option<T> {
+    type Copy = Cloned<T>;
+
+    fn peek(self) -> Cloned<T> {
+        Cloned(T::clone(present::<T>(self)))
+    }
+}
+
 impl<T: Clone> Peek for &mut Option<Viewed<'_, T>> {
     type Copy = Cloned<T>;
 
@@ -197,6 +213,14 @@ impl<'c, T: ?Sized> Write for &'c mut Option<&mut T> {
 
     fn write(self) -> &'c mut T {
         present::<&mut T>(self)
+    }
+}
+
+impl<'c, T> Write for &'c mut &mut Option<T> {
+    type Exclusive = &'c mut T;
+
+    fn write(self) -> &'c mut T {
+        present::<T>(self)
     }
 }
 

@@ -5,14 +5,8 @@ mod sliced;
 mod veil;
 mod view;
 
+pub use frame::{Moved, Open, Peek, Read, Same, Write, copy, pick, pin, present};
 pub(crate) use sliced::Original;
-#[cfg(feature = "dynamic")]
-pub(crate) use sliced::Sliced;
-pub(crate) use veil::{Hidden, Keeping, Veil};
-
-pub mod exports {
-    pub use super::frame::{Moved, Open, Peek, Read, Same, Write, copy, pick, pin, present};
-    pub use super::sliced::{Replaceable, Sliced};
-    pub use super::veil::{Hidden, Seen, StandIn, Veil, Veiled, Visible, error_of};
-    pub use super::view::{NoView, Printed, Rendered, Shareable, Viewed};
-}
+pub use sliced::{Replaceable, Sliced};
+pub use veil::{Hidden, Seen, StandIn, Veil, error_of};
+pub use view::{NoView, Printed, Rendered, Shareable, Viewed};

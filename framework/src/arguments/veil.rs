@@ -5,9 +5,7 @@
 
 use std::marker::PhantomData;
 
-use crate::Call;
-use crate::dispatch::{Newest, Park, Running, Slot};
-use crate::expansion::{PointRef, Probe};
+use crate::data::Probe;
 
 /// A token that stands for a result, or an `Ok` value, that extensions cannot see. Only running the body creates one.
 #[derive(Debug)]
@@ -61,74 +59,6 @@ impl<T, E> Veil<Result<T, E>> for Result<Hidden, E> {
 
     fn unveil(self, hidden: Option<Result<T, E>>) -> Result<T, E> {
         self?.unveil(hidden)
-    }
-}
-
-impl<H: ?Sized> PointRef<H> {
-    /// Runs the end extensions on a hidden result, and returns `None` if the call is to be retried. It never has to
-    /// wait, since a point with a hidden result cannot have async end extensions.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn end_hidden<A, S: Veil<R>, R>(self, running: &mut Running<'_>, arguments: &mut A, result: R) -> Option<R>
-    where
-        H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, S>),
-    {
-        if running.is_idle() {
-            return Some(result);
-        }
-        let mut hidden = None;
-        let seen = self.run(running, arguments, Newest::of(S::veil(result, &mut hidden)))?;
-        Some(seen.unveil(hidden))
-    }
-}
-
-/// How an async point shows its body's result `R` to wrappers as an `S`, and stores the hidden part while they wait.
-pub trait Keeping<R, S> {
-    /// Whether the hidden part can be stored.
-    const CAN_WAIT: bool = true;
-
-    fn veil(result: R, hidden: &mut Option<R>) -> S;
-    fn unveil(seen: S, hidden: Option<R>) -> R;
-
-    fn suspend(&mut self, _: Option<R>) {}
-
-    fn resume(&mut self) -> Option<R> {
-        None
-    }
-}
-
-pub struct Visible;
-pub struct Veiled<P>(pub P);
-
-impl<R> Keeping<R, R> for Visible {
-    fn veil(result: R, _: &mut Option<R>) -> R {
-        result
-    }
-
-    fn unveil(seen: R, _: Option<R>) -> R {
-        seen
-    }
-}
-
-impl<R, S: Veil<R>, P: Park<R>> Keeping<R, S> for Veiled<P> {
-    const CAN_WAIT: bool = P::PARKS_ALL;
-
-    fn veil(result: R, hidden: &mut Option<R>) -> S {
-        S::veil(result, hidden)
-    }
-
-    fn unveil(seen: S, hidden: Option<R>) -> R {
-        seen.unveil(hidden)
-    }
-
-    fn suspend(&mut self, mut hidden: Option<R>) {
-        // A result that cannot be stored is dropped. The wrappers have dropped its token, which is not `Send`.
-        self.0.park(&mut hidden);
-    }
-
-    fn resume(&mut self) -> Option<R> {
-        let mut hidden = None;
-        self.0.unpark(&mut hidden);
-        hidden
     }
 }
 

@@ -4,8 +4,7 @@ use std::borrow::Borrow;
 use std::fmt::{self, Debug, Display};
 use std::ops::{Deref, DerefMut};
 
-use crate::dispatch::ruled_out;
-use crate::expansion::{Probe, Probed};
+use crate::data::{Probe, Probed, ruled_out};
 
 /// An argument that a view reads. It is borrowed immutably while the frame contains views, and mutably otherwise.
 pub enum Viewed<'a, T: ?Sized + 'a> {

@@ -2,19 +2,20 @@
 
 use std::fmt;
 use std::future::poll_fn;
+use std::mem::{self, ManuallyDrop};
 use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, ready};
 
+use super::keeping::Keeping;
 use super::local_token::require_local_token;
-use super::observer::Observer;
 use super::polling;
-use crate::Call;
-use crate::arguments::Keeping;
-use crate::dispatch::{Later, Park, Rest, Running, Slot, cold_path, downcast, ruled_out, take};
-use crate::expansion::PointRef;
-use crate::provided::{Awaiting, Shown};
+use crate::call::Call;
+use crate::call::provided::{Awaiting, Shown};
+use crate::chain::{Monitor, Observer, Plan};
+use crate::data::{ruled_out, take};
+use crate::dispatch::{Frame, Later, Park, Rest, Run, Slot};
 
 /// The rest of an async call, as passed to a wrapper: a future that runs the inner wrappers and the body.
 ///
@@ -125,7 +126,7 @@ impl<R> fmt::Debug for AsyncNext<'_, R> {
 pub struct Nested<'c, 's, R> {
     rest: &'s mut Option<Rest<'c, R>>,
     /// The flag tells whether `next` was polled.
-    observer: Option<Box<(Observer<'c>, Arc<AtomicBool>)>>,
+    observer: Option<(Box<Observer>, Arc<AtomicBool>)>,
 }
 
 impl<'c, R: 'c> Nested<'c, '_, R> {
@@ -139,77 +140,71 @@ impl<'c, R: 'c> Nested<'c, '_, R> {
 
     #[inline(never)]
     fn set_observed(self, mut future: Rest<'c, R>) {
-        let (observer, was_polled) = *take(self.observer);
+        let (mut observer, was_polled) = take(self.observer);
         *self.rest = Some(Box::pin(async move {
-            let observed = observer.begin();
-            let result = poll_fn(|cx| observed.span.in_scope(|| future.as_mut().poll(cx))).await;
-            observed.finish(was_polled.load(Relaxed));
+            let span = observer.begin();
+            let result = poll_fn(|cx| {
+                let _in_span = span.enter();
+                future.as_mut().poll(cx)
+            })
+            .await;
+            observer.finish(was_polled.load(Relaxed));
             result
         }));
     }
 }
 
-impl<H: ?Sized> PointRef<H> {
-    /// Builds `next` for an async wrapper, whose hook calls this once it has copied its arguments. The futures of the
-    /// inner wrappers are created at once, but none starts until it is polled.
-    #[inline(always)]
-    pub fn nest_later<'c, 's, A, R: Send>(
-        &self,
-        arguments: &'c mut A,
-        call: &'c mut Call,
-        slot: Slot<'c, 's, R>,
-    ) -> (AsyncNext<'c, R>, Nested<'c, 's, R>)
-    where
-        H: for<'h> Fn(&'h mut A, &'h mut Call, Slot<'h, '_, R>),
-    {
-        let Some(&mut Later::WrappingAsync { plan, index, handoff, ref mut rest }) = slot.later else { ruled_out() };
-        let observer = Observer::of(plan, index, call);
-        let next = AsyncNext(plan.wrapper(index + 1).map_or(Inner::Body(handoff), |hook| {
-            let later = Later::WrappingAsync { plan, index: index + 1, handoff, rest: None };
-            Inner::Wrapper(take(later.filled_by(downcast::<H>(hook), arguments, call)))
-        }));
-        let Some(observer) = observer else { return (next, Nested { rest, observer: None }) };
-        let was_polled = Arc::<AtomicBool>::default();
-        let observer = Some(Box::new((observer, Arc::clone(&was_polled))));
-        let noticed = Box::pin(async move {
-            was_polled.store(true, Relaxed);
-            Some(next.await)
-        });
-        (AsyncNext(Inner::Wrapper(noticed)), Nested { rest, observer })
-    }
+/// Builds `next` for an async wrapper, whose hook calls this once it has copied its arguments. The futures of the inner
+/// wrappers are created at once, but none starts until it is polled.
+#[inline(always)]
+pub fn nest_later<'c, 's, H, A, R: Send>(
+    (inner, monitor): (&Option<Box<H>>, &Monitor),
+    frame: &'c mut A,
+    call: &'c mut Call,
+    slot: Slot<'c, 's, R>,
+) -> (AsyncNext<'c, R>, Nested<'c, 's, R>)
+where
+    H: ?Sized + for<'h> Fn(&'h mut A, &'h mut Call, Slot<'h, '_, R>),
+{
+    let Some(&mut Later::WrappingAsync { handoff, ref mut rest }) = slot.later else { ruled_out() };
+    let observer = monitor.observer(call);
+    let next = AsyncNext(match inner {
+        Some(inner) => {
+            let later = Later::WrappingAsync { handoff, rest: None };
+            Inner::Wrapper(later.filled_by(|slot| inner(frame, call, slot)))
+        }
+        None => Inner::Body(handoff),
+    });
+    let Some(observer) = observer else { return (next, Nested { rest, observer: None }) };
+    let was_polled = Arc::<AtomicBool>::default();
+    let observer = Some((observer, Arc::clone(&was_polled)));
+    let noticed = Box::pin(async move {
+        was_polled.store(true, Relaxed);
+        Some(next.await)
+    });
+    (AsyncNext(Inner::Wrapper(noticed)), Nested { rest, observer })
+}
 
-    /// Awaits `body` inside the call's wrappers, which see its result as an `S`.
-    #[inline]
-    pub fn around_later<'a, A, F: Future, S: 'a, P: Park<S>, K: Keeping<F::Output, S>>(
-        self,
-        running: &'a mut Running<'_>,
-        arguments: &'a mut A,
-        parked: &'a P,
-        keeping: K,
-        body: Pin<&'a mut Option<F>>,
-    ) -> Wrapped<'a, F, S, P, K>
-    where
-        H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, S>),
-    {
-        let way = if running.wrapped().is_some() {
-            cold_path();
-            let (hook, plan, call) = self.dispatcher().outermost(take(running.wrapped()));
-            if !K::CAN_WAIT {
-                require_local_token(call);
-            }
-            let shown = (call.provided_count() > 0).then(|| Box::new(Shown::new(call.provided_count())));
-            let later = Later::WrappingAsync { plan, index: 0, handoff: take(parked.handoff()), rest: None };
-            Way::Wrapped(take(later.filled_by(hook, arguments, call)), shown)
-        } else {
-            Way::Bare(Awaiting(running.shown()))
-        };
-        Wrapped { body, way, parked, keeping }
-    }
+/// Awaits `body` inside the call's wrappers, which see its result as an `S`.
+#[inline(always)]
+pub fn around_later<'a, F: Future, S: 'a, P: Park<S>, K: Keeping<F::Output, S>>(
+    run: &'a mut Option<Run<'_>>,
+    frame: &'a mut dyn Frame<S>,
+    parked: &'a P,
+    keeping: K,
+    body: Pin<&'a mut Option<F>>,
+) -> Wrapped<'a, F, S, P, K> {
+    let way = match run {
+        None => Way::Bare(Awaiting(None)),
+        Some(run) => Way::of(run.plan, run.call, frame, parked.handoff(), K::CAN_WAIT),
+    };
+    Wrapped { body, way: ManuallyDrop::new(way), parked, keeping }
 }
 
 pub struct Wrapped<'a, F, S, P, K> {
     body: Pin<&'a mut Option<F>>,
-    way: Way<'a, S>,
+    /// It is dropped by hand, so that a point has only a check for that.
+    way: ManuallyDrop<Way<'a, S>>,
     parked: &'a P,
     keeping: K,
 }
@@ -220,6 +215,25 @@ enum Way<'a, S> {
     Wrapped(Rest<'a, S>, Option<Box<Shown>>),
 }
 
+impl<'a, S> Way<'a, S> {
+    #[inline(never)]
+    fn of(
+        plan: &Plan,
+        call: &'a mut Call,
+        frame: &'a mut dyn Frame<S>,
+        handoff: Option<&'a Mutex<Option<S>>>,
+        can_wait: bool,
+    ) -> Self {
+        let Some(hook) = &plan.wrapper else { return Self::Bare(Awaiting(call.shown())) };
+        if !can_wait {
+            require_local_token(call);
+        }
+        let shown = (call.provided_count() > 0).then(|| Box::new(Shown::new(call.provided_count())));
+        let later = Later::WrappingAsync { handoff: take(handoff), rest: None };
+        Self::Wrapped(later.filled_by(|slot| frame.call(&**hook, call, slot)), shown)
+    }
+}
+
 impl<F, S, P, K> Unpin for Wrapped<'_, F, S, P, K> {}
 
 impl<F: Future, S, P: Park<S>, K: Keeping<F::Output, S>> Future for Wrapped<'_, F, S, P, K> {
@@ -228,11 +242,12 @@ impl<F: Future, S, P: Park<S>, K: Keeping<F::Output, S>> Future for Wrapped<'_, 
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
         let Self { body, way, parked, keeping } = self.get_mut();
-        let (wrapper, shown) = match way {
+        let (wrapper, shown) = match &mut **way {
             Way::Bare(shown) => return shown.poll(take(body.as_mut().as_pin_mut()), cx),
             Way::Wrapped(wrapper, shown) => (wrapper, shown.as_deref_mut()),
         };
-        let (handoff, mut hidden) = (take(parked.handoff()), keeping.resume());
+        let handoff = take(parked.handoff());
+        let mut hidden = keeping.resume();
         let poll = poll_wrapper(wrapper, shown, handoff, cx, &mut |cx| {
             if let (Some(cx), Some(future)) = (cx, body.as_mut().as_pin_mut()) {
                 let Poll::Ready(result) = future.poll(cx) else { return false };
@@ -273,10 +288,21 @@ fn poll_wrapper<S>(
     seen
 }
 
-/// When a call is cancelled, the body is dropped first, while its wrappers still hold whatever they acquired for it.
 impl<F, S, P, K> Drop for Wrapped<'_, F, S, P, K> {
+    #[inline(always)]
     fn drop(&mut self) {
-        match &mut self.way {
+        if !matches!(*self.way, Way::Bare(Awaiting(None))) {
+            self.end();
+        }
+    }
+}
+
+impl<F, S, P, K> Wrapped<'_, F, S, P, K> {
+    /// When a call is cancelled, the body is dropped first, while its wrappers still hold whatever they acquired for it.
+    #[inline(never)]
+    fn end(&mut self) {
+        let mut way = mem::replace(&mut *self.way, Way::Bare(Awaiting(None)));
+        match &mut way {
             Way::Bare(shown) => shown.cancel(),
             Way::Wrapped(_, Some(shown)) => shown.cancel(),
             Way::Wrapped(_, None) => {}

@@ -6,9 +6,9 @@
 use std::marker::PhantomData;
 
 use super::AsyncNext;
-use crate::Call;
 use crate::arguments::Hidden;
-use crate::expansion::Probe;
+use crate::call::Call;
+use crate::data::Probe;
 
 /// Its name is the advice in the compiler's message.
 #[derive(Debug)]
@@ -82,7 +82,7 @@ fn local(token: Hidden) -> ResultThatTheHostMustBoundBySend {
 /// host that is not `Send` although its parameters are.
 pub(super) fn require_local_token(call: &Call) {
     assert!(
-        call.site.meta.result.needs_local_token,
+        call.meta().result.needs_local_token,
         "`{}` cannot have an async wrapper: its generic result is not `Send`, although its type parameters are",
         call.key()
     );

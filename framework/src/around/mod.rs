@@ -3,16 +3,16 @@
 //! A point calls only its outermost wrapper's hook. That hook copies the arguments that it reads and hands
 //! the frame on to the next, so the nesting is compiled with the wrappers and not with every point.
 
+mod keeping;
 mod later;
 mod local_token;
 mod now;
-mod observer;
 mod polling;
 
-pub use later::AsyncNext;
-pub use now::Next;
-pub(crate) use now::Once;
+pub use keeping::{Veiled, Visible};
+pub use later::{AsyncNext, around_later, nest_later};
+pub use now::{Next, around, around_hidden, nest};
 
-pub fn copy_of_call(call: &crate::Call) -> crate::Call {
+pub fn copy_of_call(call: &crate::call::Call) -> crate::call::Call {
     call.copy()
 }

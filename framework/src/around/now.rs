@@ -1,14 +1,14 @@
 //! Wrappers of a sync point.
 
+use std::any::Any;
 use std::fmt;
 use std::mem::ManuallyDrop;
 
-use super::observer::Observer;
-use crate::Call;
 use crate::arguments::Veil;
-use crate::chain::Plan;
-use crate::dispatch::{HAS_SHORTCUTS, Later, Mode, Run, Running, Slot, cold_path, downcast, ruled_out, take};
-use crate::expansion::{PointRef, Probe};
+use crate::call::Call;
+use crate::chain::{Monitor, Plan};
+use crate::data::{Probe, ruled_out, take};
+use crate::dispatch::{Frame, Later, Once, Run, Slot};
 
 /// The rest of a sync call, as passed to a wrapper: the inner wrappers and the body.
 ///
@@ -47,119 +47,69 @@ impl<R> fmt::Debug for Next<'_, R> {
     }
 }
 
-/// A `FnOnce` that can be called through a reference.
-pub trait Once<R> {
-    fn run(&mut self) -> R;
-}
-
-impl<R, F: FnOnce() -> R> Once<R> for Option<F> {
-    fn run(&mut self) -> R {
-        take(self.take())()
-    }
-}
-
-impl<H: ?Sized> PointRef<H> {
-    /// Runs `body` inside the call's wrappers. The probe gives the closure the function's return type.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn around<A, R>(self, running: &mut Running<'_>, arguments: A, _: Probe<R>, body: impl FnOnce() -> R) -> R
-    where
-        H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
-    {
-        let (mode, Some(run)) = (running.mode, running.wrapped()) else { return body() };
-        self.wrap(mode, run, &mut { arguments }, &mut Some(body))
-    }
-
-    /// Like `around`, for a hidden result, which the wrappers see as an `S`.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn around_hidden<A, S: Veil<R>, R>(
-        self,
-        running: &mut Running<'_>,
-        arguments: A,
-        _: Probe<R>,
-        body: impl FnOnce() -> R,
-    ) -> R
-    where
-        H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, S>),
-    {
-        let (mode, Some(run)) = (running.mode, running.wrapped()) else { return body() };
-        let mut hidden = None;
-        let seen = self.wrap(mode, run, &mut { arguments }, &mut Some(|| S::veil(body(), &mut hidden)));
-        seen.unveil(hidden)
-    }
-
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn wrap<A, R>(self, mode: Mode, run: &mut Run, arguments: &mut A, body: &mut dyn Once<R>) -> R
-    where
-        H: for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
-    {
-        let (hook, plan, call) = if HAS_SHORTCUTS && mode == Mode::OnlyWrapped {
-            let (hook, plan) = self.dispatcher().linked_wrapper();
-            run.call.cursor.start_body(1);
-            (hook, plan, &mut *run.call)
-        } else {
-            cold_path();
-            let (hook, plan, call) = run.outermost();
-            ((self.dispatcher().downcast)(hook), plan, call)
-        };
-        call_wrapper(hook, arguments, call, plan, 0, body)
-    }
-
-    /// Calls `wrapper` with its `next`. A wrapper's hook calls this once it has copied its arguments.
-    #[inline(always)]
-    pub fn nest<'c, A, R>(
-        &self,
-        arguments: &mut A,
-        call: &mut Call,
-        slot: Slot<'c, '_, R>,
-        wrapper: impl FnOnce(Next<'_, R>) -> R,
-    ) where
-        H: for<'h> Fn(&'h mut A, &'h mut Call, Slot<'h, '_, R>),
-    {
-        let Some(&mut Later::Wrapping { plan, index, ref mut body }) = slot.later else { ruled_out() };
-        let observer = Observer::of(plan, index, call);
-        *slot.result = Some(match observer {
-            None if index + 1 == plan.wrappers.len() => wrapper(Next(*body)),
-            _ => nest_apart::<H, A, R>(arguments, call, (plan, index, observer), *body, wrapper),
-        });
-    }
-}
-
-/// Runs a wrapper that has other wrappers inside it, or that has a span or a trace.
-#[inline(never)]
-fn nest_apart<H, A, R>(
-    arguments: &mut A,
-    call: &mut Call,
-    (plan, index, observer): (&Plan, usize, Option<Observer<'_>>),
-    body: &mut dyn Once<R>,
-    wrapper: impl FnOnce(Next<'_, R>) -> R,
-) -> R
-where
-    H: ?Sized + 'static + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
-{
-    let mut rest = Some(|| match plan.wrapper(index + 1) {
-        Some(inner) => call_wrapper(downcast::<H>(inner), arguments, call, plan, index + 1, body),
-        None => body.run(),
-    });
-    let Some(observed) = observer.map(Observer::begin) else { return wrapper(Next(&mut rest)) };
-    let result = observed.span.in_scope(|| wrapper(Next(&mut rest)));
-    observed.finish(rest.is_none());
-    result
-}
-
+/// Runs `body` inside the call's wrappers. The probe gives the closure the function's return type.
 #[inline(always)]
-fn call_wrapper<H, A, R>(
-    hook: &H,
-    arguments: &mut A,
-    call: &mut Call,
-    plan: &Plan,
-    index: usize,
-    body: &mut dyn Once<R>,
-) -> R
-where
-    H: ?Sized + for<'c> Fn(&'c mut A, &'c mut Call, Slot<'c, '_, R>),
-{
+pub fn around<R>(run: &mut Option<Run<'_>>, frame: &mut dyn Frame<R>, _: Probe<R>, body: impl FnOnce() -> R) -> R {
+    match run {
+        Some(Run { plan: Plan { wrapper: Some(hook), .. }, call }) => wrap(&**hook, call, frame, &mut Some(body)),
+        _ => body(),
+    }
+}
+
+/// Like `around`, for a hidden result, which the wrappers see as an `S`.
+#[inline(always)]
+pub fn around_hidden<S: Veil<R>, R>(
+    run: &mut Option<Run<'_>>,
+    frame: &mut dyn Frame<S>,
+    _: Probe<R>,
+    body: impl FnOnce() -> R,
+) -> R {
+    let Some(Run { plan: Plan { wrapper: Some(hook), .. }, call }) = run else { return body() };
+    let mut hidden = None;
+    let seen = wrap(&**hook, call, frame, &mut Some(|| S::veil(body(), &mut hidden)));
+    seen.unveil(hidden)
+}
+
+#[inline(never)]
+fn wrap<R>(hook: &dyn Any, call: &mut Call, frame: &mut dyn Frame<R>, body: &mut dyn Once<R>) -> R {
+    result_of(body, |slot| frame.call(hook, call, slot))
+}
+
+/// Calls a wrapper's hook, through `call`, for its result.
+#[inline(always)]
+fn result_of<'c, R>(body: &'c mut dyn Once<R>, call: impl FnOnce(Slot<'c, '_, R>)) -> R {
+    let mut result = None;
     // This variant owns nothing, so no destructor need be compiled.
-    let (mut result, mut later) = (None, ManuallyDrop::new(Later::Wrapping { plan, index, body }));
-    hook(arguments, call, Slot { result: &mut result, later: Some(&mut later) });
+    let mut later = ManuallyDrop::new(Later::Wrapping { body });
+    call(Slot { result: &mut result, later: Some(&mut later) });
     take(result)
+}
+
+/// Calls `wrapper` with its `next`. A wrapper's hook calls this once it has copied its arguments.
+#[inline(always)]
+pub fn nest<H, A, R>(
+    (inner, monitor): (&Option<Box<H>>, &Monitor),
+    frame: &mut A,
+    call: &mut Call,
+    slot: Slot<'_, '_, R>,
+    wrapper: impl FnOnce(Next<'_, R>) -> R,
+) where
+    H: ?Sized + for<'h> Fn(&'h mut A, &'h mut Call, Slot<'h, '_, R>),
+{
+    let Some(Later::Wrapping { body }) = slot.later else { ruled_out() };
+    let mut observer = monitor.observer(call);
+    let result;
+    let has_used_next = {
+        let _in_span = observer.as_mut().map(|observer| observer.begin().enter());
+        let mut rest = Some(|| match inner {
+            Some(inner) => result_of(*body, |slot| inner(frame, call, slot)),
+            None => body.run(),
+        });
+        result = wrapper(Next(&mut rest));
+        rest.is_none()
+    };
+    if let Some(observer) = observer {
+        observer.finish(has_used_next);
+    }
+    *slot.result = Some(result);
 }

@@ -1,18 +1,14 @@
 //! Entries: each is one extension, or one instruction such as "disable", attached to one point.
 
-use std::any::Any;
 use std::fmt;
 use std::io::Write;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use super::Site;
-use crate::dispatch::Shortcut;
-use crate::{ExtensionInfo, Tier};
+use super::{Declared, Made, Site, Step, Tracer, Wiring};
+use crate::data::{ExtensionInfo, Tier};
 
 pub(crate) type Attached = (&'static Site, Arc<Entry>);
-
-/// A type-erased hook: the closure that calls an extension. It holds a `Box<H>`, where `H` is the point's hook type.
-pub(crate) type AnyHook = Arc<dyn Any + Send + Sync>;
 
 pub(crate) struct Entry {
     pub(crate) info: ExtensionInfo,
@@ -22,34 +18,39 @@ pub(crate) struct Entry {
 
 pub(crate) enum Action {
     Typed(Typed),
-    /// Removes the extensions that have this entry's name. It is not itself a step of the chain.
+    Untyped(Arc<dyn Untyped>),
+    /// Removes the extensions that have this entry's name. It is not itself an extension.
     Disable,
-    #[cfg(feature = "dynamic")]
-    Json(crate::dynamic::Handler),
-    /// Receives a report on each extension that runs. It is not itself a step of the chain.
-    #[cfg(feature = "dynamic")]
-    Trace(crate::dynamic::Tracer),
+    /// Receives a report on each extension that runs. It is not itself an extension.
+    Trace(Arc<dyn Tracer>),
 }
 
+/// An extension that was compiled against its point.
 pub(crate) struct Typed {
-    pub(crate) hook: AnyHook,
-    pub(crate) is_async: bool,
+    pub(super) declared: &'static Declared,
+    pub(super) make: Arc<dyn Fn(Wiring) -> Made + Send + Sync>,
     /// One bit for each argument that the extension asks for.
-    pub(crate) asks: u64,
-    pub(crate) may_retry: bool,
-    pub(crate) shortcut: &'static dyn Shortcut,
-    pub(crate) fusion: Option<&'static Fusion>,
-    /// The hook that runs all files of a fusion. Only the fusion's first file has it.
-    pub(crate) fused: Option<AnyHook>,
+    pub(super) asks: u64,
+    pub(super) may_retry: bool,
 }
 
-/// A run of neighbouring files in one folder that are also compiled as a single hook. Its address identifies it.
-pub struct Fusion {
-    pub files: u32,
+/// An extension that knows nothing of its point's types, and so brings steps of its own.
+pub(crate) trait Untyped: Send + Sync {
+    /// One bit for each argument that the extension asks for.
+    fn asks(&self) -> u64;
+
+    /// Whether the extension takes the place of a linked one that has its name.
+    fn replaces_linked(&self) -> bool;
+
+    /// `views` has one bit for each view that the extension asks for.
+    fn steps(self: Arc<Self>, site: &'static Site, entry: &Arc<Entry>, views: u32) -> Vec<Step>;
+
+    /// A step that an end extension needs just before the body, while the arguments are still there.
+    fn step_before_body(&self, site: &'static Site) -> Option<Step>;
 }
 
 impl Entry {
-    pub(crate) fn typed(&self) -> Option<&Typed> {
+    pub(super) fn typed(&self) -> Option<&Typed> {
         match &self.action {
             Action::Typed(typed) => Some(typed),
             _ => None,
@@ -57,37 +58,40 @@ impl Entry {
     }
 
     pub(super) fn is_extension(&self) -> bool {
-        match self.action {
-            Action::Typed(_) => true,
-            #[cfg(feature = "dynamic")]
-            Action::Json(_) => true,
-            _ => false,
-        }
+        matches!(self.action, Action::Typed(_) | Action::Untyped(_))
     }
 
     /// One bit for each argument that the extension asks for.
     pub(super) fn asks(&self) -> u64 {
         match &self.action {
             Action::Typed(typed) => typed.asks,
-            #[cfg(feature = "dynamic")]
-            Action::Json(handler) => handler.asked.arguments,
-            _ => 0,
+            Action::Untyped(untyped) => untyped.asks(),
+            Action::Disable | Action::Trace(_) => 0,
         }
     }
 
+    /// Returns `false` if this extension is `optional` and `run` panics.
+    pub(crate) fn survives(&self, run: &mut dyn FnMut()) -> bool {
+        if self.info.optional {
+            // By marking an extension optional, its author asserts that it is harmless to stop it half way.
+            return catch_unwind(AssertUnwindSafe(run)).is_ok();
+        }
+        run();
+        true
+    }
+
     /// Reports on standard error that this extension was skipped, for when the call cannot return that as an error.
-    pub(crate) fn report(&self, site: &Site, cause: &dyn fmt::Display) {
+    pub(crate) fn report(&self, key: &str, cause: &dyn fmt::Display) {
         let info = &self.info;
         let cause = cause.to_string().replace(char::is_control, " ");
         // Unlike `eprintln!`, this does not panic when standard error is closed.
         let _ = writeln!(
             std::io::stderr(),
-            "hookpoint: skipped `{}` ({}:{}) at the {} of `{}`: {cause}",
+            "hookpoint: skipped `{}` ({}:{}) at the {} of `{key}`: {cause}",
             info.name,
             info.file,
             info.line,
             info.phase,
-            site.key(),
         );
     }
 

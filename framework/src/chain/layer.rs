@@ -22,9 +22,15 @@ impl Layer {
         added: impl Iterator<Item = Attached>,
     ) -> Self {
         let mut layer = Self(IdMap::default());
-        profiled.into_iter().for_each(|(site, entry)| layer.edits(site).profiled.push(entry));
-        disabled.into_iter().for_each(|(site, name)| layer.edits(site).disabled.push(name));
-        added.for_each(|(site, entry)| layer.edits(site).added.push(entry));
+        for (site, entry) in profiled {
+            layer.edits(site).profiled.push(entry);
+        }
+        for (site, name) in disabled {
+            layer.edits(site).disabled.push(name);
+        }
+        for (site, entry) in added {
+            layer.edits(site).added.push(entry);
+        }
         layer
     }
 
@@ -62,6 +68,8 @@ impl Layer {
 
 impl Drop for Layer {
     fn drop(&mut self) {
-        self.0.values().for_each(|edits| edits.site.scope_dropped());
+        for edits in self.0.values() {
+            edits.site.scope_dropped();
+        }
     }
 }

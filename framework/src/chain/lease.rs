@@ -38,6 +38,11 @@ thread_local! {
 }
 
 impl Lease {
+    #[inline]
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
     /// Returns this thread's lease, unless it has been dropped or is out of date.
     #[inline]
     pub(super) fn find(key: Key, version: usize) -> Option<Arc<Self>> {

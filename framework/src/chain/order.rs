@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Entry;
-use crate::{ExtensionInfo, Phase, Tier};
+use crate::data::{ExtensionInfo, Phase, Tier};
 
 /// Sorts `entries` into the order in which they run.
 pub(super) fn sort(entries: &mut [Arc<Entry>]) {

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::link::{Item, WHY_ABSENT, items};
 use super::{Attached, Entry, IdMap, Site};
-use crate::{AttachError, Tier};
+use crate::data::AttachError;
 
 #[derive(Default)]
 struct Linked {
@@ -20,14 +20,14 @@ static LINKED: LazyLock<Linked> = LazyLock::new(|| {
         }
     }
     for item in items() {
-        let Item::Extension(make) = item else { continue };
-        for (site, entry) in make().into_tier(Tier::Linked) {
-            if entry.profile.is_some() {
-                linked.profiled.push((site, Arc::clone(&entry)));
-            }
-            if let Some(entries) = linked.by_site.get_mut(&site.id()) {
-                entries.push(entry);
-            }
+        let Item::Extension { declared, make } = item else { continue };
+        let (site, entry) = declared.entry(Arc::new(make));
+        let entry = Arc::new(entry);
+        if entry.profile.is_some() {
+            linked.profiled.push((site, Arc::clone(&entry)));
+        }
+        if let Some(entries) = linked.by_site.get_mut(&site.id()) {
+            entries.push(entry);
         }
     }
     linked

@@ -1,29 +1,34 @@
 //! The run-time state of one point.
 
-use std::borrow::Cow;
+use std::any::Any;
 use std::mem::ManuallyDrop;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use super::lease::{Lease, Leased};
-use super::{Attached, Entry, IdMap, Plan, PlanRef, Stack, State, registry};
-use crate::expansion::Meta;
+use super::{Entry, IdMap, Plan, PlanRef, Stack, registry};
+use crate::data::{Description, Meta};
 
-/// A site is the part of a point's static that does not depend on its types. It tracks which extensions are attached,
-/// and gives each call its plan.
+/// The static behind a point. It tracks which extensions are attached, and gives each call its plan.
 pub struct Site {
-    /// The bits of a [`State`]. It is zero when there is nothing to run.
+    /// The bits below. It is zero when there is nothing to run.
     state: AtomicU32,
     pub(crate) meta: &'static Meta,
+    /// Makes the hooks of untyped extensions. Only the code that attaches those knows its type.
+    pub(crate) adapter: Option<&'static (dyn Any + Sync)>,
     /// `ManuallyDrop` saves compiling a destructor for each point's static.
     resolved: ManuallyDrop<OnceLock<&'static Resolved>>,
 }
 
+/// The point has linked extensions, or has not yet looked for any.
+const LINKED: u32 = 1;
+const REGISTERED: u32 = 2;
+const SCOPED: u32 = 4;
+
 /// The part of a site that is computed on first use, so that it takes no room in the binary.
 struct Resolved {
-    key: Cow<'static, str>,
-    linked: &'static Plan,
+    linked: Plan,
     /// Counts the changes to `registered`.
     version: AtomicUsize,
     changes: Mutex<Changes>,
@@ -40,8 +45,8 @@ struct Changes {
 }
 
 impl Site {
-    pub(crate) const fn new(meta: &'static Meta) -> Self {
-        Self { state: AtomicU32::new(State::UNRESOLVED), meta, resolved: ManuallyDrop::new(OnceLock::new()) }
+    pub const fn new(meta: &'static Meta, adapter: Option<&'static (dyn Any + Sync)>) -> Self {
+        Self { state: AtomicU32::new(LINKED), meta, adapter, resolved: ManuallyDrop::new(OnceLock::new()) }
     }
 
     #[inline]
@@ -49,19 +54,13 @@ impl Site {
         self.state.load(Relaxed) == 0
     }
 
-    #[inline]
-    pub(crate) fn state(&self) -> State {
-        // `Acquire`, because a thread that sees the shortcut bit must also see the shortcut's hooks.
-        State(self.state.load(Acquire).into())
-    }
-
     /// The site's address, which tells apart points that share a key.
     pub(crate) fn id(&self) -> usize {
         std::ptr::from_ref(self).addr()
     }
 
-    pub(crate) fn key(&self) -> &'static str {
-        &self.resolved().key
+    pub(crate) fn key(&'static self) -> &'static str {
+        &self.resolved().linked.point.key
     }
 
     /// Every linked entry, including those that run only under a profile.
@@ -72,8 +71,7 @@ impl Site {
     /// Whether an extension of this name is linked, or attached here and now, even if it is turned off.
     pub(crate) fn knows(&'static self, name: &str) -> bool {
         let has_name = |entry: &Arc<Entry>| entry.is_extension() && entry.info.name == name;
-        self.linked().iter().chain(self.plan().entries()).any(has_name)
-            || self.changes().registered.iter().any(has_name)
+        self.linked().iter().chain(&self.plan().entries).any(has_name) || self.changes().registered.iter().any(has_name)
     }
 
     fn always_linked(&self) -> impl Iterator<Item = Arc<Entry>> + use<> {
@@ -81,46 +79,40 @@ impl Site {
     }
 
     #[inline]
-    fn resolved(&self) -> &'static Resolved {
+    fn resolved(&'static self) -> &'static Resolved {
         self.resolved.get_or_init(|| {
-            let linked = &*Box::leak(Box::new(Plan::new(self.meta, self.always_linked().collect())));
-            let state =
-                if linked.entries().next().is_none() { 0 } else { linked.lay_shortcut().unwrap_or(State::LINKED) };
-            self.state.store(state, Release);
-            // `module_path!()` spells a module `r#type`; its folder and key are `type`.
-            let written = self.meta.key;
-            let key = if written.contains("r#") { written.replace("r#", "").into() } else { written.into() };
-            Box::leak(Box::new(Resolved { key, linked, version: AtomicUsize::new(0), changes: Mutex::default() }))
+            let point = Box::leak(Box::new(Description::of(self.meta)));
+            let linked = Plan::new(self, point, self.always_linked().collect());
+            self.set(LINKED, !linked.entries.is_empty());
+            Box::leak(Box::new(Resolved { linked, version: AtomicUsize::new(0), changes: Mutex::default() }))
         })
     }
 
+    /// The linked plan, if it is known already and nothing else can be attached.
     #[inline]
-    pub(crate) fn linked_plan(&self) -> &'static Plan {
-        self.resolved().linked
+    pub(crate) fn unchanged_plan(&self) -> Option<&'static Plan> {
+        self.resolved.get().filter(|_| self.state.load(Relaxed) == LINKED).map(|resolved| &resolved.linked)
     }
 
     /// The plan for a call that begins on this thread now.
     #[inline]
     pub(crate) fn plan(&'static self) -> PlanRef {
-        let resolved = self.resolved();
-        let state = self.state.load(Relaxed);
-        let stack = if state & State::SCOPED == 0 { Stack::NO_ID } else { Stack::current_id() };
-        if stack == Stack::NO_ID && state & State::REGISTERED == 0 {
-            return PlanRef::Linked(resolved.linked);
-        }
-        let lease = Lease::find((self.id(), stack, Stack::NO_ID), resolved.version.load(Relaxed));
-        PlanRef::Leased(lease.unwrap_or_else(|| self.lease(stack, None)))
+        self.plan_on(None)
     }
 
-    /// Like `plan`, for a call on an instance that has the scopes `instance`. It returns `None` if those scopes do not
-    /// change this point.
-    pub(crate) fn plan_on(&'static self, instance: &Stack) -> Option<Arc<Lease>> {
-        if self.state.load(Relaxed) & State::SCOPED == 0 || !instance.changes(self) {
-            return None;
+    /// Like `plan`, for a call on an instance that has the scopes `instance`.
+    #[inline]
+    pub(crate) fn plan_on(&'static self, instance: Option<&Stack>) -> PlanRef {
+        let resolved = self.resolved();
+        let state = self.state.load(Relaxed);
+        let stack = if state & SCOPED == 0 { Stack::NO_ID } else { Stack::current_id() };
+        let instance = instance.filter(|instance| instance.changes(self));
+        if stack == Stack::NO_ID && instance.is_none() && state & REGISTERED == 0 {
+            return PlanRef::Linked(&resolved.linked);
         }
-        let stack = Stack::current_id();
-        let lease = Lease::find((self.id(), stack, instance.id), self.resolved().version.load(Relaxed));
-        Some(lease.unwrap_or_else(|| self.lease(stack, Some(instance))))
+        let key = (self.id(), stack, instance.map_or(Stack::NO_ID, |instance| instance.id));
+        let lease = Lease::find(key, resolved.version.load(Relaxed));
+        PlanRef::Leased(lease.unwrap_or_else(|| self.lease(stack, instance)))
     }
 
     /// The slow path, which a thread takes on its first call after each change.
@@ -131,39 +123,41 @@ impl Site {
         let Changes { registered, plans, .. } = &mut *self.changes();
         let leased = plans.entry(stack_id).or_default().entry(instance_id).or_insert_with(|| {
             let mut entries = self.always_linked().chain(registered.iter().cloned()).collect();
-            instance.inspect(|instance| instance.was_instance.store(true, Relaxed));
+            if let Some(instance) = instance {
+                instance.was_instance.store(true, Relaxed);
+            }
             // The thread's scopes are applied last, so that a test can replace an instance's extensions.
             Stack::apply(instance.into_iter().chain(stack.as_deref()), self, &mut entries);
-            Leased::new(Plan::new(self.meta, entries))
+            Leased::new(Plan::new(self, self.resolved().linked.point, entries))
         });
         leased.lease((self.id(), stack_id, instance_id), self.resolved().version.load(Relaxed))
     }
 
     /// Removes and adds registered entries in one step. The caller's own references keep the removed
     /// ones from being dropped under the lock.
-    pub(crate) fn replace(&self, removed: &[Attached], added: &[Attached]) {
+    pub(crate) fn replace(&'static self, removed: &[Arc<Entry>], added: &[Arc<Entry>]) {
         let mut changes = self.changes();
-        changes.registered.retain(|entry| !removed.iter().any(|(_, other)| Arc::ptr_eq(entry, other)));
-        changes.registered.extend(added.iter().map(|(_, entry)| Arc::clone(entry)));
+        changes.registered.retain(|entry| !removed.iter().any(|other| Arc::ptr_eq(entry, other)));
+        changes.registered.extend_from_slice(added);
         self.resolved().version.fetch_add(1, Relaxed);
-        self.set(State::REGISTERED, !changes.registered.is_empty());
+        self.set(REGISTERED, !changes.registered.is_empty());
         let _outdated = std::mem::take(&mut changes.plans);
         drop(changes);
     }
 
-    pub(super) fn scope_created(&self) {
+    pub(super) fn scope_created(&'static self) {
         let mut changes = self.changes();
         changes.scopes += 1;
-        self.set(State::SCOPED, true);
+        self.set(SCOPED, true);
     }
 
-    pub(super) fn scope_dropped(&self) {
+    pub(super) fn scope_dropped(&'static self) {
         let mut changes = self.changes();
         changes.scopes -= 1;
-        self.set(State::SCOPED, changes.scopes > 0);
+        self.set(SCOPED, changes.scopes > 0);
     }
 
-    pub(super) fn stack_dropped(&self, id: usize, was_instance: bool) {
+    pub(super) fn stack_dropped(&'static self, id: usize, was_instance: bool) {
         let mut changes = self.changes();
         let of_threads = was_instance.then(|| changes.plans.values_mut()).into_iter().flatten();
         let _of_instance: Vec<_> = of_threads.filter_map(|plans| plans.remove(&id)).collect();
@@ -179,7 +173,7 @@ impl Site {
         }
     }
 
-    fn changes(&self) -> MutexGuard<'static, Changes> {
+    fn changes(&'static self) -> MutexGuard<'static, Changes> {
         self.resolved().changes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -64,7 +64,7 @@ impl Stack {
         Some(Self::of(above.layers.iter().chain(new).cloned().collect()))
     }
 
-    pub(super) fn changes(&self, site: &Site) -> bool {
+    pub(crate) fn changes(&self, site: &Site) -> bool {
         self.layers.iter().any(|layer| layer.changes(site))
     }
 
@@ -91,7 +91,9 @@ impl Stack {
 impl Drop for Stack {
     fn drop(&mut self) {
         let planned = self.planned.get_mut().unwrap_or_else(PoisonError::into_inner);
-        planned.values().for_each(|site| site.stack_dropped(self.id, *self.was_instance.get_mut()));
+        for site in planned.values() {
+            site.stack_dropped(self.id, *self.was_instance.get_mut());
+        }
     }
 }
 

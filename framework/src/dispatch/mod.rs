@@ -3,21 +3,19 @@
 //! A *hook* is the closure through which a point calls an extension. Each point has one hook type, `H`: a `dyn Fn` that
 //! takes a frame of references to the arguments, the [`Call`](crate::Call), and a [`Slot`] for the result.
 //!
-//! Code that is generic over `H` is compiled again for each point, so `typed` and `waiting` do as little as they can.
-//! The rest is compiled once: `cursor` has the rules, `run` follows them, and `watch` handles a step that needs more
-//! than a plain function call.
+//! Every call that has an extension takes one route: it calls the hook that is due, until the body is due or the result
+//! is final. What is generic over `H` is compiled again for each point, so it does as little as it can.
 
-mod cursor;
+mod begin;
+mod hook;
+mod park;
+mod point;
 mod run;
-mod typed;
-mod waiting;
-mod watch;
+mod wait;
 
-pub(crate) use cursor::Cursor;
-#[cfg(feature = "dynamic")]
-pub(crate) use run::Frame;
-pub(crate) use run::Mode;
-pub use run::{Run, Running};
-pub use typed::{Dispatcher, Newest, Slot, cold_path, ruled_out, take};
-pub(crate) use typed::{HAS_SHORTCUTS, Shortcut, downcast};
-pub use waiting::{Later, Park, ParksAll, ParksNothing, ParksSuccess, Rest};
+pub use begin::{Beginning, Begun};
+pub use hook::{Erase, Hook, Later, Once, Rest, Slot, is_still_due, next_due};
+pub use park::{Newest, Park, ParksAll, ParksNothing, ParksSuccess};
+pub use point::{Frame, Framed, PointRef, enter};
+pub use run::{Run, end_hidden, run};
+pub use wait::{carry, wait};

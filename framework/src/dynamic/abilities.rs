@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use serde::Deserialize;
 
 use super::write_back::{self, Decode, Equals};
-use crate::ExtensionError;
+use crate::data::ExtensionError;
 
 /// Each method gives a trait's function if `T` has the trait. Otherwise [`NoJson`](super::lens::NoJson) gives `None`.
 ///

@@ -7,7 +7,8 @@ use super::View;
 use super::handler::{Handler, Responder};
 use super::values::Asked;
 use crate::chain::{Action, Entry, Site, registry};
-use crate::{AttachError, Extension, ExtensionError, ExtensionInfo, Phase};
+use crate::control::Extension;
+use crate::data::{AttachError, ExtensionError, ExtensionInfo, Phase};
 
 /// Returns a builder for an extension that runs before the body of every point that matches `pattern`.
 ///
@@ -109,7 +110,8 @@ impl Builder {
         let function: Arc<dyn Responder> = Arc::new(function);
         self.attach(|site| {
             let asked = self.asks.as_ref().map_or(Asked::ALL, |names| Asked::of(site.meta, names));
-            Action::Json(Handler { responder: Arc::clone(&function), asked, is_async: false, replaces_linked: false })
+            let responder = Arc::clone(&function);
+            Action::Untyped(Arc::new(Handler { responder, asked, is_async: false, replaces_linked: false }))
         })
     }
 

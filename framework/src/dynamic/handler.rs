@@ -1,14 +1,16 @@
-//! The engine's interface to an extension that sees JSON, which is a closure or a plugin's function.
+//! The interface to an extension that sees JSON, which is a closure or a plugin's function.
 
 use std::borrow::Cow;
 use std::pin::Pin;
 use std::sync::Arc;
 
+use super::byte_lists::ByteLists;
 use super::reader::Reader;
 use super::values::Asked;
 use super::{Value, View};
-use crate::chain::{Action, Entry};
-use crate::{Call, ExtensionError};
+use crate::call::Call;
+use crate::chain::Entry;
+use crate::data::ExtensionError;
 
 pub(crate) struct Handler {
     pub(crate) responder: Arc<dyn Responder>,
@@ -18,17 +20,17 @@ pub(crate) struct Handler {
     pub(crate) replaces_linked: bool,
 }
 
-impl Handler {
-    pub(super) fn of(entry: &Entry) -> &Self {
-        let Action::Json(handler) = &entry.action else { unreachable!("the other steps are typed") };
-        handler
-    }
-}
-
 #[derive(Debug, Default)]
 pub(crate) struct Changes {
     pub(crate) arguments: Vec<(Cow<'static, str>, Value)>,
     pub(crate) result: Option<Value>,
+    /// The lists that are set aside from the values above.
+    pub(crate) byte_lists: ByteLists,
+}
+
+impl Changes {
+    /// The name of the result in `byte_lists`. No argument can have it.
+    pub(crate) const RESULT: &str = "the result";
 }
 
 /// Why an extension's changes do not apply.
@@ -59,7 +61,7 @@ pub(crate) trait Responder: Send + Sync {
 
     /// Reports an error that did not fail the call.
     fn report(&self, call: &Call, entry: &Entry, error: &ExtensionError) {
-        entry.report(call.site, error);
+        entry.report(call.key(), error);
     }
 }
 

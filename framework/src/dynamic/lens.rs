@@ -1,10 +1,10 @@
 //! Reading and writing one value of a call as JSON, if its type allows.
 //!
-//! Each point has a *lens*: a generated hook that converts one argument, or the result, to or from JSON. It finds its
-//! request in the call's [`Exchange`], and leaves its reply there. The lens is generated beside the point, because only
-//! there are the types concrete enough to probe.
+//! Each point has a *lens*: a generated closure that converts one argument, or the result, to or from JSON. It finds its
+//! request in an [`Exchange`], and leaves its reply there. The lens is generated beside the point, because only there
+//! are the types concrete enough to probe.
 
-use std::any::type_name;
+use std::any::{Any, type_name};
 use std::borrow::{Borrow, Cow};
 use std::convert::Infallible;
 use std::fmt::Display;
@@ -14,24 +14,39 @@ use serde_json::Value;
 
 use super::abilities::Abilities;
 use super::readable::Gated;
-use super::write_back::{self, Capture, Codec, Decode, Equals};
+use super::write_back::{self, Capture, Codec, Decode, Equals, Tree};
 use crate::arguments::Sliced;
-use crate::dispatch::Frame;
-use crate::expansion::Probed;
-use crate::{Call, ExtensionError};
+use crate::call::Call;
+use crate::chain::{Made, Site, Step, Work};
+use crate::data::{ExtensionError, Probe, Probed};
+
+pub type Lens<'a> = dyn FnMut(&mut Exchange) + 'a;
+
+/// The work of a step that needs the lens.
+pub type LensStep = Box<dyn Fn(&mut Call, &mut Lens<'_>) + Send + Sync>;
+
+/// Makes a hook of one point's type, which runs the step with that point's lens.
+pub struct Adapter(pub fn(LensStep) -> Made);
+
+/// A step of a plan for `site`, which needs a frame with these `views`.
+pub(super) fn step(site: &Site, views: u32, work: impl Fn(&mut Call, &mut Lens<'_>) + Send + Sync + 'static) -> Step {
+    let adapter = site.adapter.and_then(|adapter| <dyn Any>::downcast_ref(adapter));
+    let Adapter(make) = adapter.expect("with this feature, every point has a lens");
+    Step { work: Work::Last(make(Box::new(work)).hook), views }
+}
 
 /// The place that stands for the result. An argument's place is its index in the frame.
 pub(super) const RESULT: usize = usize::MAX;
 
 pub(super) enum Request {
-    /// Serialises the value. With `is_exact`, a number that would become null is an error.
-    Read {
-        is_exact: bool,
-    },
+    Read,
+    /// Reads only a primitive or a short `str`. That costs next to nothing, and runs none of the host's code.
+    #[cfg_attr(not(feature = "luau"), expect(dead_code))]
+    ReadIfTrivial,
     /// Replaces the value. Without `commit`, this only checks that the new value fits the type.
     Write {
         name: &'static str,
-        value: Value,
+        value: Tree,
         /// Whether the extension has read the old value, so that `value` is a changed copy of it.
         is_edit: bool,
         commit: bool,
@@ -47,7 +62,7 @@ pub struct Exchange {
 }
 
 /// The error of a write is worded to follow the extension's name.
-type Reply = Result<Value, String>;
+type Reply = Result<Tree, String>;
 
 /// The means of checking that a write loses nothing, as far as the type has them.
 type Checks<T> = (Option<Capture<T>>, Option<Equals<T>>);
@@ -55,25 +70,37 @@ type Checks<T> = (Option<Capture<T>>, Option<Equals<T>>);
 impl Request {
     /// Sends this request to the lens. Returns `None` if the value at `place` is absent, or its type does not support
     /// the request. Any successful request other than a read replies with null.
-    pub(super) fn send(self, place: usize, call: &mut Call, frame: &mut dyn Frame) -> Option<Reply> {
-        *call.exchange() = Some(Exchange { place, request: self, reply: None });
-        frame.call(None, call);
-        Exchange::of(call).reply.take()
+    pub(super) fn send(self, place: usize, lens: &mut Lens<'_>) -> Option<Reply> {
+        let mut exchange = Exchange { place, request: self, reply: None };
+        lens(&mut exchange);
+        exchange.reply
     }
 }
 
 impl Exchange {
-    pub fn of(call: &mut Call) -> &mut Self {
-        call.exchange().as_mut().expect("a lens runs only for a request")
-    }
-
     pub fn is_write(&self) -> bool {
         matches!(self.request, Request::Write { .. })
     }
 
+    /// Whether this is a request to read a value that has this type and size.
+    fn wants(&self, type_name: &str, size: usize) -> bool {
+        const LONGEST_TRIVIAL_TEXT: usize = 256;
+        match (&self.request, type_name) {
+            (Request::Read, _) => true,
+            (Request::ReadIfTrivial, "str") => size <= LONGEST_TRIVIAL_TEXT,
+            (Request::ReadIfTrivial, "u8" | "u16" | "u32" | "u64" | "usize" | "f32" | "f64") => true,
+            (Request::ReadIfTrivial, "i8" | "i16" | "i32" | "i64" | "isize" | "bool" | "char") => true,
+            _ => false,
+        }
+    }
+
+    fn show(&mut self, captured: serde_json::Result<Tree>) {
+        self.reply = Some(captured.map_err(|error| error.to_string()));
+    }
+
     fn describe(&mut self, text: &dyn Display) {
         if let Request::ReadError = self.request {
-            self.reply = Some(Ok(text.to_string().into()));
+            self.reply = Some(Ok(Value::String(text.to_string()).into()));
         }
     }
 
@@ -87,20 +114,20 @@ impl Exchange {
     ) -> Option<Made> {
         let Request::Write { name, value, is_edit, commit } = &mut self.request else { return None };
         let codec = Codec { decode: decode?, borrow, capture, equals };
-        let made = codec.write(old.filter(|_| *is_edit), value.take());
-        self.reply = Some(made.as_ref().map(|_| Value::Null).map_err(|refusal| refusal.explain(name)));
+        let made = codec.write(old.filter(|_| *is_edit), std::mem::replace(value, Tree::null()));
+        self.reply = Some(made.as_ref().map(|_| Tree::null()).map_err(|refusal| refusal.explain(name)));
         made.ok().filter(|_| *commit).map(|made| *made)
     }
 
     /// Returns the error to store, if this is a request to fail the call.
     pub fn fail<E>(&mut self, convert: Option<fn(ExtensionError) -> E>) -> Option<E> {
         let (Request::Fail(error), Some(convert)) = (&self.request, convert) else { return None };
-        self.reply = Some(Ok(Value::Null));
+        self.reply = Some(Ok(Tree::null()));
         Some(convert(error.clone()))
     }
 }
 
-impl<T: Serialize + ?Sized> crate::expansion::Probe<T> {
+impl<T: Serialize + ?Sized> Probe<T> {
     pub const SERIALIZE: bool = true;
 }
 
@@ -110,10 +137,10 @@ impl<T: Serialize + ?Sized> Gated<'_, T, true> {
     }
 
     pub fn encode(&self, exchange: &mut Exchange) {
-        if let (Some(value), Request::Read { is_exact }) = (self.0, &exchange.request) {
-            let checked = if *is_exact { super::finite::check(value) } else { Ok(()) };
-            exchange.reply =
-                Some(checked.and_then(|()| serde_json::to_value(value)).map_err(|error| error.to_string()));
+        if let Some(value) = self.0
+            && exchange.wants(type_name::<T>(), size_of_val(value))
+        {
+            exchange.show(write_back::capture(value));
         }
     }
 }
@@ -254,44 +281,55 @@ impl<'a, R> NotAResult<'a, R> for Probed<&'a mut Option<R>> {
     }
 }
 
-/// Makes a point's dispatcher with its lens.
+/// Makes a point's `Site`, with its lens.
 ///
-/// The result is given as a name and whether it is readable. Each argument is given as
-/// its index, a pattern that binds it in the frame, and the name that the pattern binds. A
-/// writable argument also has the method that writes it, and the dereferences that lead to its value.
+/// The result is given as a name and whether it is readable. Each argument is given as its index, a pattern that binds
+/// it in the frame, the name that the pattern binds, and the dereferences that lead to what can be read. A writable
+/// argument also has the method that writes it, and the dereferences that lead to what that method takes.
 #[doc(hidden)]
 #[macro_export]
-macro_rules! __dispatcher {
-    ($meta:ident [$($result:ident $is_readable:block)? $(, $index:literal $pattern:tt $name:ident $($assign:ident($($place:tt)*))?)*]) => {
-        $crate::__private::Dispatcher::new($meta, &|__frame, __call, __slot| {
-            use $crate::__private::{Probed, NoJson as _, NotAResult as _};
-            let __exchange = $crate::__private::Exchange::of(__call);
-            match (__exchange.place, __frame) {
-                $(($index, $pattern) => {
-                    let __shown = Probed(::core::option::Option::Some(&**$name)).gated::<{ $meta.params[$index].has_json }>();
-                    __shown.encode(__exchange);
-                    $(if __exchange.is_write() {
-                        let __capture = __shown.capture();
-                        let __decode = Probed(&mut $($place)* $name).replacement().decode();
-                        let __seen = Probed(::core::option::Option::Some(&**$name)).abilities();
-                        let __checks = (__capture, __seen.equals());
-                        Probed(&mut $($place)* $name).$assign(__exchange, __decode, __checks);
+macro_rules! __site {
+    ($point:ident $meta:ident [
+        $($result:ident $is_readable:block)?
+        $(, $index:literal $pattern:tt $name:ident($($shown:tt)*) $($assign:ident($($place:tt)*))?)*
+    ]) => {{
+        fn __adapt(__step: $crate::__private::LensStep) -> $crate::__private::Made {
+            use $crate::__private::{Probed, Erase as _, NoJson as _, NotAResult as _};
+            $point.hook($crate::__private::Box::new(move |__frame, __call, __slot| {
+                __step(__call, &mut |__exchange| match (__exchange.place, &mut *__frame) {
+                    $(($index, $pattern) => {
+                        let __shown = Probed(::core::option::Option::Some(&$($shown)* $name));
+                        let __shown = __shown.gated::<{ $meta.params[$index].has_json }>();
+                        __shown.encode(__exchange);
+                        $crate::__site!(@write __exchange __shown $name($($shown)*) $($assign($($place)*))?);
+                    })*
+                    $((::core::primitive::usize::MAX, _) => {
+                        let ($result, __error) = Probed(&mut *__slot.result).parts();
+                        let __shown = $result.gated::<$is_readable>();
+                        __shown.encode(__exchange);
+                        __error.describe(__exchange);
+                        let __seen = $result.abilities();
+                        let __new = (
+                            $result.make(__exchange, __seen.decode(), (__shown.capture(), __seen.equals())),
+                            __exchange.fail(__error.abilities().convert()),
+                        );
+                        Probed(&mut *__slot.result).set(__new);
                     })?
-                })*
-                $((::core::primitive::usize::MAX, _) => {
-                    let ($result, __error) = Probed(&mut *__slot.result).parts();
-                    let __shown = $result.gated::<$is_readable>();
-                    __shown.encode(__exchange);
-                    __error.describe(__exchange);
-                    let __seen = $result.abilities();
-                    let __new = (
-                        $result.make(__exchange, __seen.decode(), (__shown.capture(), __seen.equals())),
-                        __exchange.fail(__error.abilities().convert()),
-                    );
-                    Probed(__slot.result).set(__new);
-                })?
-                _ => {}
-            }
-        })
+                    _ => {}
+                })
+            }))
+            .erase()
+        }
+        $crate::__private::Site::new($meta, ::core::option::Option::Some(&$crate::__private::Adapter { 0: __adapt }))
+    }};
+    (@write $exchange:ident $gated:ident $name:ident $shown:tt) => {};
+    (@write $exchange:ident $gated:ident $name:ident($($shown:tt)*) $assign:ident($($place:tt)*)) => {
+        if $exchange.is_write() {
+            let __capture = $gated.capture();
+            let __decode = $crate::__private::Probed(&mut $($place)* $name).replacement().decode();
+            let __seen = $crate::__private::Probed(::core::option::Option::Some(&$($shown)* $name)).abilities();
+            let __checks = (__capture, __seen.equals());
+            $crate::__private::Probed(&mut $($place)* $name).$assign($exchange, __decode, __checks);
+        }
     };
 }

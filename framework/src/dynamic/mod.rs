@@ -27,6 +27,8 @@
 mod abilities;
 mod borrowing;
 mod builder;
+pub(crate) mod byte_lists;
+#[cfg(feature = "plugins")]
 pub(crate) mod finite;
 pub(crate) mod handler;
 #[allow(missing_docs)]
@@ -39,20 +41,19 @@ pub(crate) mod reader;
 pub(crate) mod schema;
 #[cfg(feature = "schemas")]
 mod shape;
-pub(crate) mod steps;
+mod steps;
 mod trace;
+mod tracer;
 pub(crate) mod values;
 mod view;
-mod write_back;
+pub(crate) mod write_back;
 
 pub use builder::{Builder, end, start};
-pub(crate) use handler::Handler;
 #[doc(no_inline)]
 pub use serde_json::Value;
 #[cfg(feature = "schemas")]
 pub use shape::Shape;
 pub use trace::{Change, Step, trace};
-pub(crate) use trace::{Tracer, call_number};
 pub use view::View;
 
-pub use crate::flow::Effect;
+pub use crate::data::Effect;

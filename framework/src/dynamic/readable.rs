@@ -5,7 +5,7 @@
 
 use serde::Serialize;
 
-use crate::expansion::{Probe, Probed};
+use crate::data::{Probe, Probed};
 
 /// Gives the probed type for one lifetime.
 pub trait At<'any> {

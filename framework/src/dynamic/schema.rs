@@ -1,28 +1,15 @@
 //! What the macro finds out about each type of a point, for its [shapes](super::Shape).
 
 use schemars::generate::SchemaSettings;
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::{JsonSchema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
 use super::borrowing::borrows;
-use crate::expansion::Probe;
-
-pub(crate) type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
-/// Finds out whether a type that implements `Deserialize` borrows from its input.
-type BorrowsFn = fn() -> bool;
+use crate::data::{BorrowsFn, Form, Probe, SchemaFn};
 
 /// Extensions read more than they write, so a schema describes the serialised form.
 pub(crate) fn generator() -> SchemaGenerator {
     SchemaSettings::draft2020_12().for_serialize().into_generator()
-}
-
-/// The JSON capabilities of one type. A point has a form for each place in its frame, and then one for its result.
-#[derive(Clone, Copy)]
-pub struct Form {
-    pub schema: Option<SchemaFn>,
-    pub can_serialize: bool,
-    /// It is `None` if the value cannot be deserialised.
-    pub borrows: Option<BorrowsFn>,
 }
 
 impl Form {

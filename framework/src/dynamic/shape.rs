@@ -3,9 +3,9 @@
 use std::fmt;
 
 use super::Value;
-use super::schema::{self, Form};
-use crate::expansion::Passing;
-use crate::{Phase, Point};
+use super::schema;
+use crate::control::Point;
+use crate::data::{Form, Passing, Phase};
 
 /// A description of the JSON form of one argument or the result of a point, from [`Point::shapes`].
 ///

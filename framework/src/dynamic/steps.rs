@@ -1,115 +1,186 @@
 //! Running an extension that sees JSON: asking it, and applying its answer.
 
-use std::task::{Context, Poll};
+use std::pin::Pin;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Value;
 use super::handler::{Answer, Changes, Handler, LaterAnswer, Rejection};
-use super::lens::{RESULT, Request};
-use super::reader::Reader;
-use super::trace::Before;
+use super::lens::{self, Lens, RESULT, Request};
+use super::reader::{Reader, keep_for_end};
 use super::values::Values;
-use super::write_back::is_same_json;
-use crate::chain::{Action, Entry, Plan};
-use crate::dispatch::Frame;
-use crate::flow::Effect;
-use crate::{Call, ExtensionError, Phase};
+use super::write_back::{Tree, is_same_json};
+use crate::call::Call;
+use crate::chain::{Awaited, Entry, Monitor, Site, Step, Untyped, Wait, Work};
+use crate::data::{Effect, ExtensionError, Meta, Passing, Phase};
 
-/// The part of one extension's run that goes through JSON.
-#[derive(Default)]
-pub(crate) struct Json {
-    trace: Option<Before>,
-    pub(crate) question: Option<Question>,
+impl Untyped for Handler {
+    fn asks(&self) -> u64 {
+        self.asked.arguments
+    }
+
+    fn replaces_linked(&self) -> bool {
+        self.replaces_linked
+    }
+
+    fn steps(self: Arc<Self>, site: &'static Site, entry: &Arc<Entry>, views: u32) -> Vec<Step> {
+        let extension =
+            Arc::new(JsonExtension { entry: Arc::clone(entry), monitor: Monitor::of(entry), handler: self });
+        let step = |views, work: fn(&JsonExtension, &mut Call, &mut Lens<'_>)| {
+            let extension = Arc::clone(&extension);
+            lens::step(site, views, move |call, lens| work(&extension, call, lens))
+        };
+        if views == 0 && !extension.handler.is_async {
+            return vec![step(0, JsonExtension::ask_and_conclude)];
+        }
+        let mut steps = vec![step(views, JsonExtension::ask_for_later)];
+        if extension.handler.is_async {
+            let wait = Wait { entry: Arc::clone(entry), awaited: Awaited::Future(Open::answer) };
+            steps.push(Step { work: Work::Wait(wait), views: 0 });
+        }
+        // Changes can be written only through a frame without views, which borrow the arguments.
+        steps.push(step(0, JsonExtension::conclude_later));
+        steps
+    }
+
+    fn step_before_body(&self, site: &'static Site) -> Option<Step> {
+        let places = self.asked.arguments & site.meta.places(|passing| matches!(passing, Passing::Owned { .. }));
+        (places != 0).then(|| lens::step(site, 0, move |call, lens| keep_for_end(places, call, lens)))
+    }
 }
 
-impl Json {
-    pub(crate) fn begin(plan: &Plan, entry: &Entry, call: &mut Call, frame: &mut dyn Frame) -> Self {
-        let trace = plan.is_traced().then(|| Before::new(entry, call, frame));
-        let is_awaited = matches!(&entry.action, Action::Json(handler) if handler.is_async);
-        Self { trace, question: is_awaited.then(|| Question::ask(entry, call, frame)) }
-    }
-
-    pub(crate) fn poll(&mut self, cx: &mut Context<'_>) -> Poll<()> {
-        self.question.as_mut().map_or(Poll::Ready(()), |question| question.poll(cx))
-    }
-
-    pub(crate) fn finish(&mut self, plan: &Plan, entry: &Entry, call: &mut Call, frame: &mut dyn Frame) {
-        if let Some(question) = self.question.take() {
-            question.conclude(entry, call, frame);
-        }
-        if let Some(before) = self.trace.take() {
-            before.finish(&plan.tracers, entry, call, frame);
-        }
-    }
-}
-
-/// One call of a JSON extension: the values that it has read, and its answer or the future of that answer.
-pub(crate) struct Question {
+/// One call of a JSON extension: the values that it has read, and its answer.
+struct Question {
     read: Values,
-    answer: Result<Answer, LaterAnswer>,
+    reply: Reply,
 }
 
-impl Question {
-    pub(crate) fn answered(entry: &Entry, call: &mut Call, frame: &mut dyn Frame) -> Self {
-        let mut reader = Reader { entry, frame, call, read: Values::default() };
-        Self { answer: Ok(Handler::of(entry).responder.answer(&mut reader)), read: reader.read }
+enum Reply {
+    Given(Answer),
+    Promised(LaterAnswer),
+}
+
+/// The question that a call has asked and not yet concluded. The mutex makes it `Sync`, so that the call can store it.
+struct Open(Mutex<Option<Question>>);
+
+impl Open {
+    fn of(call: &Call) -> MutexGuard<'_, Option<Question>> {
+        let Self(question) = call.get().expect("an earlier step has asked");
+        question.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn ask(entry: &Entry, call: &mut Call, frame: &mut dyn Frame) -> Self {
-        let mut reader = Reader { entry, frame, call, read: Values::default() };
-        Self { answer: Err(Handler::of(entry).responder.answer_later(&mut reader)), read: reader.read }
-    }
-
-    fn poll(&mut self, cx: &mut Context<'_>) -> Poll<()> {
-        let Err(later) = &mut self.answer else { return Poll::Ready(()) };
-        later.as_mut().poll(cx).map(|answer| self.answer = Ok(answer))
-    }
-
-    fn conclude(self, entry: &Entry, call: &mut Call, frame: &mut dyn Frame) {
-        let Ok(answer) = self.answer else { unreachable!("the call has waited for it") };
-        conclude(entry, &self.read, answer, call, frame);
+    fn answer(call: &Call) -> Pin<Box<dyn Future<Output = ()> + Send + '_>> {
+        let question = Self::of(call).take();
+        Box::pin(async move {
+            if let Some(Question { read, reply: Reply::Promised(later) }) = question {
+                let reply = Reply::Given(later.await);
+                *Self::of(call) = Some(Question { read, reply });
+            }
+        })
     }
 }
 
-fn conclude(entry: &Entry, read: &Values, answer: Answer, call: &mut Call, frame: &mut dyn Frame) {
-    let responder = &Handler::of(entry).responder;
-    let applied = answer.and_then(|changes| apply(entry, changes, read, call, frame).map_err(Rejection::Broken));
-    let Err(rejection) = applied else { return };
-    let (error, fails) = match &rejection {
-        Rejection::Refused(error) => (error.clone(), true),
-        Rejection::Broken(cause) => {
-            (ExtensionError::new(format!("{} {cause}", responder.describe(entry))), !entry.info.optional)
+struct JsonExtension {
+    entry: Arc<Entry>,
+    handler: Arc<Handler>,
+    monitor: Monitor,
+}
+
+impl JsonExtension {
+    fn ask_and_conclude(&self, call: &mut Call, lens: &mut Lens<'_>) {
+        let question = self.ask(call, lens);
+        self.conclude(question, call, lens);
+    }
+
+    fn ask_for_later(&self, call: &mut Call, lens: &mut Lens<'_>) {
+        let question = self.ask(call, lens);
+        call.insert(Open(Mutex::new(question)));
+    }
+
+    fn conclude_later(&self, call: &mut Call, lens: &mut Lens<'_>) {
+        let question = Open::of(call).take();
+        self.conclude(question, call, lens);
+    }
+
+    /// Returns `None` if the extension is optional and panics.
+    fn ask(&self, call: &mut Call, lens: &mut Lens<'_>) -> Option<Question> {
+        let Self { entry, handler, monitor } = self;
+        let mut question = None;
+        // The wait for a promised answer has the span.
+        let _in_span = if handler.is_async { None } else { monitor.enter(0, call) };
+        monitor.tolerate(call, &mut |call| {
+            let mut reader = Reader { entry, handler, lens: &mut *lens, call, read: Values::default() };
+            let reply = match handler.is_async {
+                true => Reply::Promised(handler.responder.answer_later(&mut reader)),
+                false => Reply::Given(handler.responder.answer(&mut reader)),
+            };
+            question = Some(Question { read: reader.read, reply });
+        });
+        question
+    }
+
+    fn conclude(&self, question: Option<Question>, call: &mut Call, lens: &mut Lens<'_>) {
+        let Some(Question { read, reply }) = question else { return };
+        let Reply::Given(answer) = reply else { unreachable!("the call has waited for it") };
+        let entry = &*self.entry;
+        let responder = &self.handler.responder;
+        let applied = answer.and_then(|changes| apply(entry, changes, read, call, lens).map_err(Rejection::Broken));
+        let Err(rejection) = applied else { return };
+        let (error, fails) = match &rejection {
+            Rejection::Refused(error) => (error.clone(), true),
+            Rejection::Broken(cause) => {
+                (ExtensionError::new(format!("{} {cause}", responder.describe(entry))), !entry.info.optional)
+            }
+        };
+        if !fails || Request::Fail(error.clone()).send(RESULT, lens).is_none() {
+            return responder.report(call, entry, &error);
         }
-    };
-    if !fails || Request::Fail(error.clone()).send(RESULT, call, frame).is_none() {
-        return responder.report(call, entry, &error);
-    }
-    call.cursor.note(entry.info.phase, Effect::Failed);
-    if let Rejection::Broken(cause) = &rejection {
-        responder.count_broken(cause);
+        call.note(entry.info.role(), Effect::Failed);
+        if let Rejection::Broken(cause) = &rejection {
+            responder.count_broken(cause);
+        }
     }
 }
 
 /// Writes either all of the changes or none. The error is worded to follow the extension's name.
-fn apply(entry: &Entry, changes: Changes, read: &Values, call: &mut Call, frame: &mut dyn Frame) -> Result<(), String> {
-    let Changes { mut arguments, result } = changes;
+fn apply(
+    entry: &Entry,
+    changes: Changes,
+    mut read: Values,
+    call: &mut Call,
+    lens: &mut Lens<'_>,
+) -> Result<(), String> {
+    let Changes { mut arguments, result, byte_lists } = changes;
     let phase = entry.info.phase;
-    let is_change = |name: &str, new: &Value| !read.get(name).is_some_and(|old| is_same_json(old, new));
-    arguments.retain(|(name, value)| is_change(name, value));
+    // Only Luau sets lists of bytes aside, and it hands back a value that has one only if it has changed.
+    let differs = |name: &str, new: &Value| {
+        read.byte_lists().has_any_of(name) || !read.get(name).is_some_and(|old| is_same_json(old, new))
+    };
+    arguments.retain(|(name, value)| byte_lists.has_any_of(name) || differs(name, value));
     if let Some((name, _)) = arguments.first().filter(|_| entry.info.guard) {
         return Err(format!("set `{name}`, but a guard only reads"));
     }
     call.cursor.unjudged |= phase == Phase::End && !arguments.is_empty();
 
-    let result = result.filter(|new| is_change("result", new));
+    let result = result.filter(|new| byte_lists.has_any_of(Changes::RESULT) || differs("result", new));
     let sets_result = result.is_some();
-    let mut write = |name: Option<&str>, value, commit| write(name, value, commit, read, phase, call, frame);
+    read.keep_only_names();
+    let meta = call.meta();
+    let mut write = |name: Option<&str>, value, commit| {
+        let value = Tree::join(name.unwrap_or(Changes::RESULT), value, &byte_lists);
+        write(name, value, commit, &read, phase, meta, lens)
+    };
     // Check every change but the first. The first needs no separate check, since nothing has been written if it fails.
-    let mut rest = arguments.iter().skip(usize::from(!sets_result));
-    rest.try_for_each(|(name, value)| write(Some(name), value.clone(), false))?;
-    result.into_iter().try_for_each(|value| write(None, value, true))?;
-    arguments.into_iter().try_for_each(|(name, value)| write(Some(&name), value, true))?;
+    for (name, value) in arguments.iter().skip(usize::from(!sets_result)) {
+        write(Some(name), value.clone(), false)?;
+    }
+    if let Some(value) = result {
+        write(None, value, true)?;
+    }
+    for (name, value) in arguments {
+        write(Some(&name), value, true)?;
+    }
     if sets_result {
-        call.cursor.note(phase, Effect::Returned);
+        call.note(entry.info.role(), Effect::Returned);
     }
     Ok(())
 }
@@ -117,20 +188,20 @@ fn apply(entry: &Entry, changes: Changes, read: &Values, call: &mut Call, frame:
 /// Writes the argument `name`, or the result if `name` is `None`.
 fn write(
     name: Option<&str>,
-    value: Value,
+    value: Tree,
     commit: bool,
     read: &Values,
     phase: Phase,
-    call: &mut Call,
-    frame: &mut dyn Frame,
+    meta: &Meta,
+    lens: &mut Lens<'_>,
 ) -> Result<(), String> {
     let request = |name| Request::Write { name, value, is_edit: read.get(name).is_some(), commit };
     let Some(name) = name else {
         let cause = "set the result, which cannot be written, as it is generic, hidden or has no JSON form";
-        return request("result").send(RESULT, call, frame).ok_or(cause)?.map(drop);
+        return request("result").send(RESULT, lens).ok_or(cause)?.map(drop);
     };
-    let mut params = call.site.meta.params.iter().enumerate();
+    let mut params = meta.params.iter().enumerate();
     let found = params.find(|(_, param)| param.name == name && param.passing.is_writable(phase));
-    let written = found.and_then(|(place, param)| request(param.name).send(place, call, frame));
+    let written = found.and_then(|(place, param)| request(param.name).send(place, lens));
     written.ok_or_else(|| format!("set `{name}`, which cannot be written here"))?.map(drop)
 }

@@ -2,17 +2,13 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use super::values::{Asked, Values};
+use super::tracer::Reporter;
 use super::{Builder, Effect, Value};
-use crate::chain::{Action, Entry, Site};
-use crate::dispatch::Frame;
-use crate::stopwatch::Stopwatch;
-use crate::{AttachError, Call, Extension, ExtensionInfo, Phase, Tier};
-
-pub(crate) type Tracer = Arc<dyn Fn(&Step<'_>) + Send + Sync>;
+use crate::chain::Action;
+use crate::control::Extension;
+use crate::data::{AttachError, ExtensionInfo, Phase, Tier};
 
 /// Calls `report` after each run of an extension on the points that `pattern` names.
 ///
@@ -45,26 +41,19 @@ pub fn trace(
     pattern: impl Into<String>,
     report: impl Fn(&Step<'_>) + Send + Sync + 'static,
 ) -> Result<Extension, AttachError> {
-    let tracer: Tracer = Arc::new(report);
-    Builder::new(pattern.into(), Phase::Start).name("").attach(|_| Action::Trace(Arc::clone(&tracer)))
+    let reporter = Reporter(Arc::new(report));
+    Builder::new(pattern.into(), Phase::Start).name("").attach(|_| Action::Trace(Arc::new(reporter.clone())))
 }
 
 /// A report on one run of one extension, from [`trace`]. It displays as one line, with long values cut short.
 #[derive(Debug)]
 pub struct Step<'a> {
-    call: u64,
-    key: &'static str,
-    extension: &'a ExtensionInfo,
-    elapsed: Option<Duration>,
-    effect: Effect,
-    changes: Vec<Change<'a>>,
-}
-
-impl<'a> Step<'a> {
-    pub(crate) fn of_wrapper(call: u64, site: &Site, entry: &'a Entry, began: Stopwatch, has_used_next: bool) -> Self {
-        let effect = if has_used_next { Effect::Continued } else { Effect::Returned };
-        Self { call, key: site.key(), extension: &entry.info, elapsed: began.elapsed(), effect, changes: Vec::new() }
-    }
+    pub(super) call: u64,
+    pub(super) key: &'static str,
+    pub(super) extension: &'a ExtensionInfo,
+    pub(super) elapsed: Option<Duration>,
+    pub(super) effect: Effect,
+    pub(super) changes: Vec<Change<'a>>,
 }
 
 impl Step<'_> {
@@ -106,9 +95,9 @@ impl Step<'_> {
 /// A value that an extension changed.
 #[derive(Debug)]
 pub struct Change<'a> {
-    name: &'static str,
-    before: Option<&'a Value>,
-    after: Option<&'a Value>,
+    pub(super) name: &'static str,
+    pub(super) before: Option<&'a Value>,
+    pub(super) after: Option<&'a Value>,
 }
 
 impl Change<'_> {
@@ -172,52 +161,5 @@ impl fmt::Display for Change<'_> {
             format!("{}{shown}{}", if from > 0 { "…" } else { "" }, if rest.next().is_some() { "…" } else { "" })
         };
         write!(f, "{}: {} -> {}", self.name, excerpt(&before), excerpt(&after))
-    }
-}
-
-/// A traced call as it was when an extension began.
-pub(crate) struct Before {
-    values: Values,
-    call: u64,
-    began: Stopwatch,
-}
-
-#[derive(Clone, Copy)]
-struct CallNumber(u64);
-
-/// The number that the steps of this call share.
-pub(crate) fn call_number(call: &mut Call) -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(1);
-    if let Some(&CallNumber(number)) = call.get() {
-        return number;
-    }
-    let number = NEXT.fetch_add(1, Relaxed);
-    call.insert(CallNumber(number));
-    number
-}
-
-impl Before {
-    pub(crate) fn new(entry: &Entry, call: &mut Call, frame: &mut dyn Frame) -> Self {
-        let (number, all) = (call_number(call), Asked::all_but_views(call.site.meta));
-        // At start, a result is shown only as the change that one extension makes.
-        let asked = if entry.info.phase == Phase::Start { all.without_result() } else { all };
-        Self { values: Values::read(asked, entry.info.phase, call, frame), call: number, began: Stopwatch::start() }
-    }
-
-    pub(crate) fn finish(self, tracers: &[Tracer], entry: &Entry, call: &mut Call, frame: &mut dyn Frame) {
-        let (elapsed, effect, phase) = (self.began.elapsed(), call.cursor.effect, entry.info.phase);
-        let has_result = phase == Phase::End || matches!(effect, Effect::Returned | Effect::Failed);
-        let all = Asked::all_but_views(call.site.meta);
-        let asked = if has_result { all } else { all.without_result() };
-        let (before, after) = (&self.values, Values::read(asked, phase, call, frame));
-        let new = after.0.iter().filter(|(name, _)| before.get(name).is_none());
-        let changes = before.0.iter().chain(new).map(|&(name, _)| Change {
-            name,
-            before: before.get(name),
-            after: after.get(name),
-        });
-        let changes = changes.filter(|change| change.before != change.after).collect();
-        let step = Step { call: self.call, key: call.key(), extension: &entry.info, elapsed, effect, changes };
-        tracers.iter().for_each(|report| report(&step));
     }
 }

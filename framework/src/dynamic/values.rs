@@ -1,10 +1,10 @@
 //! The values of a call that an extension asks for, as JSON.
 
 use super::Value;
-use super::lens::{RESULT, Request};
-use crate::dispatch::Frame;
-use crate::expansion::{Meta, Passing};
-use crate::{Call, Phase};
+use super::byte_lists::{ByteLists, Turn};
+use super::lens::{Lens, RESULT, Request};
+use super::write_back::Tree;
+use crate::data::{Meta, Passing, Phase};
 
 /// The set of values to serialise for an extension.
 #[derive(Clone, Copy)]
@@ -48,31 +48,80 @@ impl Asked {
     }
 }
 
-/// Arguments by name, then `result` or `error`.
+/// Arguments by name, then `result` or `error`; and the lists of bytes that are still set aside from them.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Values(pub(crate) Vec<(&'static str, Value)>);
+pub(crate) struct Values(pub(crate) Vec<(&'static str, Value)>, ByteLists);
 
 impl Values {
+    #[inline]
     pub(crate) fn get(&self, name: &str) -> Option<&Value> {
         self.0.iter().find(|(other, _)| *other == name).map(|(_, value)| value)
     }
 
-    /// Serialises the values in `asked`, except those with no JSON form and, at end, the arguments that the body has
-    /// taken.
-    pub(super) fn read(asked: Asked, phase: Phase, call: &mut Call, frame: &mut dyn Frame) -> Self {
-        let meta = call.site.meta;
-        let is_taken = |index: usize| phase == Phase::End && meta.params[index].passing.is_taken_by_body();
-        let read = || Request::Read { is_exact: false };
-        let arguments =
-            asked.places(meta).filter(|(index, _)| !is_taken(*index)).map(|(index, name)| (name, index, read()));
-        let result = asked.result.then(|| ("result", RESULT, read()));
-        let error = asked.error.then_some(("error", RESULT, Request::ReadError));
-        let requests = arguments.chain(result).chain(error);
-        Self(
-            requests
-                .filter_map(|(name, place, request)| Some((name, request.send(place, call, frame)?.ok()?)))
-                .collect(),
-        )
+    pub(crate) fn byte_lists(&self) -> &ByteLists {
+        &self.1
+    }
+
+    pub(super) fn add(&mut self, name: &'static str, tree: Tree) {
+        let Self(values, byte_lists) = self;
+        // An extension reads few values, and growing an empty vector is the slower way to make room for them.
+        if values.capacity() == 0 {
+            *values = Vec::with_capacity(2);
+        }
+        let earlier = byte_lists.count();
+        values.push((name, tree.split(byte_lists)));
+        byte_lists.enclose(earlier, || Turn::Field(name.into()));
+    }
+
+    pub(super) fn copy_from(&mut self, other: &Self, name: &'static str) {
+        if let Some(value) = other.get(name) {
+            self.0.push((name, value.clone()));
+            self.1.copy_from(&other.1, name);
+        }
+    }
+
+    /// Frees the values, which may be large, and leaves null under each name.
+    pub(super) fn keep_only_names(&mut self) {
+        self.1.clear();
+        for (_, value) in &mut self.0 {
+            *value = Value::Null;
+        }
+    }
+
+    /// Makes each value whole JSON, in which a list of bytes is a list of numbers.
+    pub(super) fn put_bytes_back(&mut self) {
+        let byte_lists = std::mem::take(&mut self.1);
+        for (name, value) in &mut self.0 {
+            byte_lists.put_back(name, value);
+        }
+    }
+
+    /// Serialises the values in `asked` as whole JSON.
+    pub(super) fn read(asked: Asked, phase: Phase, meta: &'static Meta, lens: &mut Lens<'_>) -> Self {
+        let mut values = Self::default();
+        values.add_all(asked, phase, meta, lens);
+        values.put_bytes_back();
+        values
+    }
+
+    /// Adds the values in `asked`, except those with no JSON form and, at end, the arguments that the body has taken.
+    pub(super) fn add_all(&mut self, asked: Asked, phase: Phase, meta: &'static Meta, lens: &mut Lens<'_>) {
+        let mut add = |name, place, request: Request| {
+            if let Some(Ok(tree)) = request.send(place, lens) {
+                self.add(name, tree);
+            }
+        };
+        for (index, name) in asked.places(meta) {
+            if phase != Phase::End || !meta.params[index].passing.is_taken_by_body() {
+                add(name, index, Request::Read);
+            }
+        }
+        if asked.result {
+            add("result", RESULT, Request::Read);
+        }
+        if asked.error {
+            add("error", RESULT, Request::ReadError);
+        }
     }
 }
 

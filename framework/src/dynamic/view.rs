@@ -3,7 +3,7 @@
 use super::Value;
 use super::handler::Changes;
 use super::values::Values;
-use crate::Call;
+use crate::call::Call;
 
 /// The values that a [dynamic](super) extension [asked](super::Builder::asks) for, and the changes that it makes.
 ///

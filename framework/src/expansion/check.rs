@@ -4,19 +4,14 @@
 //! `meta` is `None` when the path names no point, which only [`check_target`] reports.
 
 use super::message::{Message, same};
-use super::meta::{Meta, Passing};
-use crate::Phase;
+use crate::data::{Meta, Passing, Phase};
 
 type Found = Option<&'static Meta>;
 
 /// How an extension names its point.
 pub enum Target {
     Path(&'static str),
-    /// `advice` is empty unless a part of the key looks misspelt.
-    Folder {
-        key: &'static str,
-        advice: &'static str,
-    },
+    Folder(&'static str),
 }
 
 /// How an extension declares a parameter.
@@ -38,17 +33,13 @@ pub const fn check_target(meta: Found, target: Target) -> Option<Message> {
             "` is not an extension point. It must be an `#[extensible]` function that is visible from here. \
              A plain `use` does not import a free function's point: write its module too, or import it with `hookpoint::reexport!`",
         ]),
-        (None, Target::Folder { key, advice }) => refuse(&[
+        (None, Target::Folder(key)) => refuse(&[
             "this file's folder names `",
             key,
-            "`, which is not an extension point. ",
-            if advice.is_empty() {
-                "There must be one folder for each part of the key of an `#[extensible]` function that is visible from here"
-            } else {
-                advice
-            },
+            "`, which is not an extension point. \
+             There must be one folder for each part of the key of an `#[extensible]` function that is visible from here",
         ]),
-        (Some(meta), Target::Folder { key, .. }) if !same(meta.key, key) => refuse(&[
+        (Some(meta), Target::Folder(key)) if !same(meta.key, key) => refuse(&[
             "this file's folder names `",
             key,
             "`, but that point's key is `",

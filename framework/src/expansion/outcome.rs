@@ -1,8 +1,7 @@
 //! What each type that an extension may return does to the call.
 
-use super::Probe;
-use crate::flow::Effect;
-use crate::{Call, End, Phase, Start};
+use crate::call::Call;
+use crate::data::{Effect, End, Probe, Role, Start};
 
 /// What an extension decided, and the call's new result if it gave one.
 pub struct Verdict<R>(Effect, Option<R>);
@@ -10,16 +9,19 @@ pub struct Verdict<R>(Effect, Option<R>);
 impl<R> Verdict<R> {
     const CONTINUE: Self = Self(Effect::Continued, None);
 
-    /// Records the effect in the call, and returns the new result if there is one.
+    /// Follows the verdict of an async extension, and returns the new result if there is one.
     #[inline(always)]
-    pub fn note(self, phase: Phase, call: &mut Call) -> Option<R> {
-        call.cursor.note(phase, self.0);
+    pub fn note(self, role: Role, call: &mut Call) -> Option<R> {
+        call.cursor.presume(Effect::Continued);
+        call.note(role, self.0);
         self.1
     }
 
+    /// Follows the verdict of a sync extension.
     #[inline(always)]
-    pub fn give(self, phase: Phase, call: &mut Call, result: &mut Option<R>) {
-        if let Some(new) = self.note(phase, call) {
+    pub fn give(self, role: Role, call: &mut Call, result: &mut Option<R>) {
+        call.note(role, self.0);
+        if let Some(new) = self.1 {
             *result = Some(new);
         }
     }
@@ -34,12 +36,6 @@ fn failed<T, E>(error: impl SameError<E>) -> Verdict<Result<T, E>> {
 #[inline]
 pub fn may_change_arguments(call: &mut Call) {
     call.cursor.unjudged = true;
-}
-
-/// Whether a fused hook must leave out its remaining files.
-#[inline]
-pub fn is_halted(call: &Call, phase: Phase) -> bool {
-    call.cursor.is_halted(phase)
 }
 
 /// Names `!`, which a closure that only panics returns.

@@ -1,28 +1,10 @@
-//! Probes: finding out at compile time whether a type implements a trait, without requiring that it does.
-//!
-//! rustc prefers an inherent item whose bounds hold to a trait's item of the same name. So each question is an inherent
-//! item of [`Probe`], and [`Fallback`] has the answer for types that fail the bounds. The answers are exact because
-//! only types that name no generic parameter are probed.
+//! The questions that a point's expansion asks of its types, and the answers for a type that lacks the trait.
 
 use std::marker::PhantomData;
 
-use crate::ExtensionError;
 use crate::arguments::Original;
-use crate::dispatch::{ParksAll, ParksNothing, ParksSuccess, Running, cold_path, take};
-
-pub struct Probe<T: ?Sized>(PhantomData<fn(&T) -> &T>);
-
-impl<T: ?Sized> Clone for Probe<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T: ?Sized> Copy for Probe<T> {}
-
-impl<T: ?Sized> Probe<T> {
-    pub const NEW: Self = Self(PhantomData);
-}
+use crate::data::{ExtensionError, Probe, Probed, ruled_out};
+use crate::dispatch::{ParksAll, ParksNothing, ParksSuccess, Run};
 
 impl<R> Probe<R> {
     /// `if false { return probe.never() }` makes `R` the return type, even one that has no name.
@@ -35,30 +17,26 @@ impl<T: Clone> Probe<T> {
     pub const CLONE: bool = true;
 }
 
-/// A probe that also holds a value, for cases where the type can only be inferred from a value.
-pub struct Probed<T>(pub T);
-
 impl<T: Clone> Probed<&mut Option<T>> {
     /// Takes the owned argument at `index` for the body, and leaves a clone if one is wanted at end.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn hand_over(self, running: &Running<'_>, index: u32) -> T {
-        let mut clone = None;
-        if running.keeps(index) {
-            cold_path();
-            clone = self.0.clone();
-        }
-        take(std::mem::replace(self.0, clone))
+    #[inline(always)]
+    pub fn hand_over(self, run: &Option<Run<'_>>, index: u32) -> T {
+        let clone = match self.0 {
+            Some(argument) if Run::keeps(run, index) => Some(argument.clone()),
+            _ => None,
+        };
+        if let Some(argument) = std::mem::replace(self.0, clone) { argument } else { ruled_out() }
     }
 }
 
 pub trait CannotKeep<T> {
-    fn hand_over(self, _: &Running<'_>, _: u32) -> T;
+    fn hand_over(self, _: &Option<Run<'_>>, _: u32) -> T;
 }
 
 impl<T> CannotKeep<T> for Probed<&mut Option<T>> {
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn hand_over(self, _: &Running<'_>, _: u32) -> T {
-        take(self.0.take())
+    #[inline(always)]
+    fn hand_over(self, _: &Option<Run<'_>>, _: u32) -> T {
+        if let Some(argument) = self.0.take() { argument } else { ruled_out() }
     }
 }
 

@@ -6,12 +6,10 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use super::host::Host;
-use crate::chain::{Action, Attached, Entry};
-use crate::dynamic::Handler;
-use crate::dynamic::handler::{Answer, Changes, Rejection, Responder};
-use crate::dynamic::reader::Reader;
-use crate::dynamic::values::Asked;
-use crate::{ExtensionError, ExtensionInfo, Phase, Point, Tier};
+use crate::plugins::base::{
+    Action, Answer, Asked, Attached, Changes, Entry, ExtensionError, ExtensionInfo, Handler, Phase, Point, Reader,
+    Rejection, Responder, Tier,
+};
 
 thread_local! {
     static IS_LOADER: Cell<bool> = const { Cell::new(false) };
@@ -38,7 +36,7 @@ pub(super) fn entries(host: &Host, fault: &str) -> Vec<Attached> {
         // It comes last, so that a guard that does run gives its own reason.
         let info = ExtensionInfo::at_caller("plugin_faults".into(), Phase::Start);
         let info = ExtensionInfo { guard: true, order: u32::MAX, tier: Tier::Project, ..info };
-        (site, Arc::new(Entry { info, profile: None, action: Action::Json(handler) }))
+        (site, Arc::new(Entry { info, profile: None, action: Action::Untyped(Arc::new(handler)) }))
     };
     host.points().filter(|point| point.can_fail()).map(entry_at).collect()
 }

@@ -13,9 +13,8 @@ use super::catalogue::{Catalogue, Recheck};
 use super::faults::Faults;
 use super::host::{Host, Options};
 use super::trust::project;
-use super::{Function, Notice, NoticeKind, PluginError, Plugins, identifier, nearest};
-use crate::chain::registry;
-use crate::{AttachError, Phase};
+use super::{Function, Notice, NoticeKind, PluginError, Plugins, identifier, nearest, system};
+use crate::plugins::base::{AttachError, Phase, registry};
 
 /// A builder for [`Plugins`], from [`Plugins::builder`].
 #[derive(Default)]
@@ -199,13 +198,15 @@ impl Builder {
         self
     }
 
-    /// Sets the interpreter for Python plugins. The default is `python3` on the `PATH`.
+    /// Sets the interpreter for Python plugins. The default is `python3` on the `PATH`, and on Windows `python` or
+    /// else `py`.
     pub fn python(mut self, path: impl Into<PathBuf>) -> Self {
         self.options.python = Some(path.into());
         self
     }
 
-    /// Hides the host's environment variables from plugins' processes, except for `PATH` and the locale.
+    /// Hides the host's environment variables from plugins' processes, except for `PATH`, the locale, and those
+    /// that Windows needs, such as `SystemRoot`.
     ///
     /// This keeps secrets from being passed on by accident. It is not a sandbox.
     pub fn env_clear(mut self) -> Self {
@@ -291,8 +292,9 @@ impl Builder {
     pub fn load(mut self) -> Result<Plugins, PluginError> {
         self.check().map_err(PluginError::new)?;
         let user_dir = self.user_dir.ok_or_else(|| PluginError::new("plugins need a user folder: call `user_dir`"))?;
-        let user_dir =
-            user_dir.canonicalize().or_else(|_| path::absolute(&user_dir)).map_err(PluginError::at(&user_dir))?;
+        let user_dir = system::canonicalize(&user_dir)
+            .or_else(|_| path::absolute(&user_dir))
+            .map_err(PluginError::at(&user_dir))?;
         let (project_dir, project_link) = self.project_dir.as_deref().map(project::locate).unwrap_or_default();
 
         // The interpreter starts in another folder, where a relative path would lead elsewhere.
@@ -326,8 +328,12 @@ impl Builder {
     /// Checks for the host's own mistakes, which would otherwise surface as faults of its users' plugins.
     fn check(&self) -> Result<(), String> {
         let Options { short_names, exposed, python_modules, luau_modules, .. } = &self.options;
-        let no_point =
-            |key: &str| format!("there is no point `{key}`{}", nearest(key, crate::points().map(|point| point.key())));
+        let no_point = |key: &str| {
+            format!(
+                "there is no point `{key}`{}",
+                nearest(key, crate::plugins::base::points().map(|point| point.key()))
+            )
+        };
         for (name, (key, phase)) in short_names {
             if *phase == Phase::Around {
                 return Err(format!("short name `{name}`: {}", super::target::NO_WRAPPERS));
@@ -337,7 +343,9 @@ impl Builder {
                 return Err(format!("short name `{name}`: {}", no_point(key)));
             }
         }
-        if let Some(glob) = exposed.iter().flatten().find(|glob| !crate::points().any(|point| point.matches(glob))) {
+        if let Some(glob) =
+            exposed.iter().flatten().find(|glob| !crate::plugins::base::points().any(|point| point.matches(glob)))
+        {
             return Err(format!("`expose`: {}", no_point(glob)));
         }
         for (language, modules) in [("Python", python_modules), ("Luau", luau_modules)] {

@@ -10,8 +10,8 @@ use super::layout::Layout;
 use super::load::{self, Extent, Loaded};
 use super::report::unambiguous;
 use super::trust::{Disabled, Snapshot, Store, is_absent};
-use super::{NoticeKind, PluginError, PluginInfo, Status, barrier};
-use crate::{Handle, Tier};
+use super::{NoticeKind, PluginError, PluginInfo, Status, barrier, case};
+use crate::plugins::base::{Handle, Tier};
 
 /// How many plugins start side by side.
 const AT_ONCE: usize = 8;
@@ -183,6 +183,7 @@ impl Catalogue {
                 );
             });
         }
+        fault_twins(&mut examined);
         examined
     }
 
@@ -271,5 +272,20 @@ impl Catalogue {
             }
         }
         Plugin { info, loaded: Some(loaded) }
+    }
+}
+
+/// Gives a fault to each plugin of a tier that may run, if its name differs only in case from that of another such.
+fn fault_twins(tier: &mut [(Key, Plugin)]) {
+    let may_run = |plugin: &Plugin| matches!(plugin.info.status, Status::Loaded | Status::Broken | Status::Shadowed);
+    let (keys, plugins): (Vec<_>, Vec<_>) =
+        tier.iter_mut().filter(|(_, plugin)| may_run(plugin)).map(|(key, plugin)| (&*key, plugin)).unzip();
+    let twins = BTreeMap::from_iter(case::twins(keys.iter().map(|(_, name)| name.as_str())));
+    for Plugin { info, .. } in plugins {
+        let Some(twin) = twins.get(info.name.as_str()) else { continue };
+        info.faults.push(format!("plugin `{}`: its name differs only in case from `{twin}`; rename one", info.name));
+        if info.status == Status::Loaded {
+            info.status = Status::Broken;
+        }
     }
 }

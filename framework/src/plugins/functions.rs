@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use super::nearest;
 #[cfg(feature = "schemas")]
-use crate::dynamic::schema::SchemaFn;
+use crate::plugins::base::SchemaFn;
 
 /// How deeply calls from the host to a plugin and back may nest. Each level uses the host's stack.
 const DEEPEST: u32 = 16;
@@ -125,7 +125,7 @@ fn decode<A: DeserializeOwned>(argument: Value) -> Result<A, String> {
 
 fn encode(result: Result<impl Serialize, impl Display>) -> Outcome {
     let value = result.map_err(|error| error.to_string())?;
-    let encoded = crate::dynamic::finite::check(&value).and_then(|()| serde_json::to_value(value));
+    let encoded = crate::plugins::base::finite::check(&value).and_then(|()| serde_json::to_value(value));
     encoded.map_err(|error| format!("the result has no JSON form: {error}"))
 }
 
@@ -166,10 +166,6 @@ impl Functions {
         }
     }
 
-    pub fn is_untimed(&self, name: &str) -> bool {
-        self.0.get(name).is_some_and(|function| function.is_untimed)
-    }
-
     pub fn unknown(&self, name: &str) -> String {
         format!("the host has no function `{name}`{}", nearest(name, self.0.keys().map(String::as_str)))
     }
@@ -178,7 +174,6 @@ impl Functions {
 /// A call of an async function.
 pub(super) struct Waiting {
     future: Pin<Box<dyn Future<Output = Outcome> + Send>>,
-    #[cfg_attr(not(feature = "luau"), expect(dead_code, reason = "other runtimes ask by name, before the call"))]
     pub is_untimed: bool,
 }
 

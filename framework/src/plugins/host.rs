@@ -13,7 +13,7 @@ use super::faults::Faults;
 use super::functions::Functions;
 use super::trust::{Snapshot, is_absent};
 use super::{Notice, NoticeKind, PluginError, PluginInfo, Status};
-use crate::{Phase, Tier};
+use crate::plugins::base::{Phase, Tier};
 
 type Listener = Box<dyn Fn(&Notice<'_>) + Send + Sync>;
 type Condition = Box<dyn Fn() -> bool + Send + Sync>;

@@ -7,8 +7,8 @@ use super::nearest::edits;
 use super::runtime::Language;
 use super::target::{NO_WRAPPERS, Target};
 use super::trust::{File, Snapshot};
-use crate::chain::registry;
-use crate::{Phase, Tier};
+use super::{case, system};
+use crate::plugins::base::{Phase, Tier, registry};
 
 const TREE: &str = "_functions";
 
@@ -45,6 +45,9 @@ impl<'a> Layout<'a> {
                 }
                 Err(cause) => faults.push(format!("{}: {cause}", file.path)),
             }
+        }
+        for (path, twin) in case::twin_paths(snapshot.files.iter().map(|file| &*file.path)) {
+            faults.push(format!("{path}: its name differs only in case from {twin}; rename one"));
         }
         if Language::ALL.iter().all(|language| language.callbacks().and_then(|name| snapshot.file(name)).is_none()) {
             for file in snapshot.files.iter().filter(|file| is_meant_as_callbacks(&file.path)) {
@@ -175,9 +178,7 @@ fn classify<'a>(host: &Host, file: &'a File, runs_own_luau: bool) -> Result<Opti
 
     let Some((order, name)) = order_and_name(file_name) else {
         // Unnumbered code never runs. Report it, so that nobody mistakes it for a working guard.
-        let is_program =
-            [&b"#!"[..], b"\x7fELF", b"\xcf\xfa\xed\xfe"].iter().any(|magic| file.bytes.starts_with(magic));
-        let is_code = is_program
+        let is_code = system::is_program(file)
             || (language == Language::Python && stem != "__init__")
             || (language == Language::Luau && !runs_own_luau);
         let example = format!(
@@ -210,7 +211,7 @@ impl TreeFile<'_> {
 
     fn builtin_of_its_name(&self, guard: bool) -> Option<String> {
         let Target { site, phase } = self.target;
-        let is_it = |info: &crate::ExtensionInfo| {
+        let is_it = |info: &crate::plugins::base::ExtensionInfo| {
             info.tier == Tier::Linked && (info.guard, info.phase, &*info.name) == (guard, phase, self.name)
         };
         site.linked()

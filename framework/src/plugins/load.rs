@@ -9,10 +9,7 @@ use super::responder::Extension;
 use super::runtime::{Callee, Declared, Language, Manifest, Runtime, Source, Started, TIME_LIMIT};
 use super::target::Target;
 use super::trust::{Snapshot, Unread};
-use crate::chain::{Action, Attached, Entry};
-use crate::dynamic::Handler;
-use crate::dynamic::values::Asked;
-use crate::{ExtensionInfo, Phase, Point, Tier};
+use crate::plugins::base::{Action, Asked, Attached, Entry, ExtensionInfo, Handler, Phase, Point, Tier};
 
 /// How much of a plugin is attached.
 #[derive(Clone, Copy, PartialEq)]
@@ -241,6 +238,8 @@ impl Loader<'_> {
             is_async: site.meta.can_await(phase),
             replaces_linked: replaces_linked && self.loaded.extent == Extent::Whole,
         };
-        self.loaded.entries.push((site, Arc::new(Entry { info, profile: None, action: Action::Json(handler) })));
+        self.loaded
+            .entries
+            .push((site, Arc::new(Entry { info, profile: None, action: Action::Untyped(Arc::new(handler)) })));
     }
 }

@@ -15,11 +15,10 @@
 //! project's plugins load only once their exact bytes are [trusted](Plugins::trust). Luau runs in a sandbox. Python and
 //! executables do not, and can do whatever their user can.
 
-#[cfg(not(unix))]
-compile_error!("the `plugins` feature of hookpoint needs a Unix system");
-
 mod barrier;
+mod base;
 mod builder;
+mod case;
 mod catalogue;
 #[cfg(feature = "clap")]
 mod command;
@@ -36,6 +35,7 @@ mod report;
 mod responder;
 mod runtime;
 mod settings;
+mod system;
 mod target;
 mod trust;
 mod watch;
@@ -58,7 +58,7 @@ use runtime::{Language, Source};
 use trust::{Disabled, Store, Trusted};
 pub use trust::{Review, ReviewedFile};
 
-use crate::{Point, Tier};
+use crate::plugins::base::{Point, Tier};
 
 /// The plugins of a user and a project. They stay attached, and their processes run, until this value is dropped.
 #[must_use = "dropping it detaches the plugins; keep it in a variable"]

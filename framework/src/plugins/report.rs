@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-use crate::Tier;
+use crate::plugins::base::Tier;
 
 /// An error in finding, trusting or changing plugins. The message names the file and the cause.
 #[derive(Clone, Debug, PartialEq, Eq)]

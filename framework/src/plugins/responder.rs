@@ -12,10 +12,9 @@ use super::observer::Record;
 use super::runtime::{Callee, Failure, FailureKind, LaterReply, Reply, Runtime};
 use super::target::Target;
 use super::{NoticeKind, lock};
-use crate::chain::Entry;
-use crate::dynamic::handler::{Answer, Changes, LaterAnswer, Rejection, Responder};
-use crate::dynamic::reader::Reader;
-use crate::{Call, ExtensionError, ExtensionInfo};
+use crate::plugins::base::{
+    Answer, Call, Changes, Entry, ExtensionError, ExtensionInfo, LaterAnswer, Reader, Rejection, Responder,
+};
 
 type Code = (Arc<dyn Runtime>, Arc<Callee>);
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::dynamic::finite;
+use crate::plugins::base::finite;
 
 /// The crate `toml` serialises a date or a time as a struct with this one field, which holds the text.
 const TOML_DATETIME: &str = "$__toml_private_datetime";

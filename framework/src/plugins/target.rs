@@ -2,8 +2,7 @@
 
 use super::host::Host;
 use super::nearest;
-use crate::chain::{Site, registry};
-use crate::{AttachError, Phase, Point};
+use crate::plugins::base::{AttachError, Phase, Point, Site, registry};
 
 pub(super) const NO_WRAPPERS: &str = "only Rust can wrap a call with `around`; extend its `start` and its `end`";
 
@@ -21,7 +20,7 @@ impl Host {
 
     /// The points that plugins may hook.
     pub fn points(&self) -> impl Iterator<Item = Point> {
-        crate::points().filter(|point| self.exposes(point.key()))
+        crate::plugins::base::points().filter(|point| self.exposes(point.key()))
     }
 
     /// Looks up a target by key. A point that is not exposed gets the same error as one that does not exist.

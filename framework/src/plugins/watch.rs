@@ -9,7 +9,7 @@ use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use super::catalogue::{Catalogue, Recheck};
 use super::host::Host;
-use super::{NoticeKind, PluginError, lock};
+use super::{NoticeKind, PluginError, lock, system};
 
 /// An editor saves in several steps, so a reload waits for this much quiet.
 const QUIET: Duration = Duration::from_millis(100);
@@ -64,7 +64,12 @@ fn watch(folder: &Path, changes: mpsc::Sender<Signal>) -> notify::Result<Recomme
     })?;
     match awaited.and_then(Path::parent) {
         Some(parent) => watcher.watch(parent, RecursiveMode::NonRecursive)?,
-        None => watcher.watch(folder, RecursiveMode::Recursive)?,
+        None => {
+            watcher.watch(folder, RecursiveMode::Recursive)?;
+            for target in system::unwatched_targets(folder) {
+                watcher.watch(&target, RecursiveMode::Recursive)?;
+            }
+        }
     }
     // The folder may have appeared before the watch began.
     if awaited.is_some_and(Path::is_dir) { watch(folder, changes) } else { Ok(watcher) }

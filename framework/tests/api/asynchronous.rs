@@ -143,3 +143,16 @@ fn nested_points_grow_the_future_linearly() {
     let layer = sizes[1] - sizes[0];
     assert!(layer < 512 && sizes.windows(2).all(|pair| pair[1] - pair[0] == layer), "{sizes:?}");
 }
+
+#[test]
+fn the_future_holds_a_large_argument_three_times_at_most() {
+    #[extensible]
+    async fn last_byte(bytes: [u8; 4096]) -> u8 {
+        pause().await;
+        bytes[4095]
+    }
+
+    let future = last_byte([7; 4096]);
+    assert_eq!(size_of_val(&future) / 4096, 3);
+    assert_eq!(finish(future), 7);
+}

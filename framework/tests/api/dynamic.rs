@@ -242,6 +242,48 @@ fn the_trace_tells_who_did_what() {
 }
 
 #[test]
+fn each_of_two_traces_sees_every_effect() {
+    let trace = |label| {
+        let report =
+            move |step: &dynamic::Step<'_>| log(format!("{label} {} {:?}", step.extension().name(), step.effect()));
+        dynamic::trace("json::double", report).unwrap()
+    };
+    let scope = scope([
+        trace("a"),
+        trace("b"),
+        extension_fn!(end = double, order = 1, name = "flaky", optional, async || panic!()),
+        extension_fn!(end = double, order = 2, name = "again", async |call: &hookpoint::Call| {
+            if call.attempt() == 1 { End::Retry } else { End::Continue }
+        }),
+    ]);
+
+    assert_eq!(finish(scope.attach(double(2))), 4);
+    let steps = ["flaky Panicked", "again Retried", "flaky Panicked", "again Continued"];
+    assert_eq!(logged(), steps.map(|step| [format!("a {step}"), format!("b {step}")]).concat());
+}
+
+#[test]
+fn end_extensions_read_an_owned_argument_whether_or_not_the_body_ran() {
+    let reading = || {
+        let read = |view: &mut View<'_>| {
+            log(view.get("order").unwrap());
+            Ok(())
+        };
+        dynamic::end(SELL).asks(["order"]).build(read).unwrap()
+    };
+    let veto = extension_fn!(start = Shop::sell, guard, |order: &Order| match order.count {
+        1 => Ok(Start::Continue),
+        2 => Ok(Start::Return(String::new())),
+        _ => Err("no".to_owned()),
+    });
+    let scope = scope([veto, reading(), reading()]);
+    for count in 1..=3 {
+        let _ = scope.run(|| Shop::default().sell(Order { count, private: 0 }, "", &mut vec![], 0, None, Opaque));
+        assert_eq!(logged(), [0, 1].map(|_| json!({"count": count}).to_string()));
+    }
+}
+
+#[test]
 fn a_step_is_one_short_line_that_shows_the_difference() {
     #[extensible(module = "long")]
     fn text(_text: String) {}

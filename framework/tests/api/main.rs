@@ -18,6 +18,7 @@ mod guards;
 mod hidden_results;
 mod keys;
 mod listing;
+mod long_chains;
 mod order;
 mod registration;
 mod scopes;

@@ -32,9 +32,12 @@ fn a_broken_guard_fails_the_call_every_time() {
 
 #[test]
 fn a_flood_fails_the_call_and_little_of_it_is_passed_on() {
-    for (file, source, cause) in [
-        ("_50_g.py", python("guard=True", "while True: print('x' * 99999)"), "printed more than 16 MiB"),
-        ("_50_g.sh", "#!/bin/sh\nexec yes\n".to_owned(), "answered with more than 64 MiB"),
+    for ((file, source), cause) in [
+        (("_50_g.py".into(), python("guard=True", "while True: print('x' * 99999)")), "printed more than 16 MiB"),
+        (
+            script("_50_g", ["exec yes", r#"python -c "while True: print('y' * 999999)""#]),
+            "answered with more than 64 MiB",
+        ),
     ] {
         let folders = Folders::new();
         folders.write(&format!("user/plugins/a/{START}/{file}"), &source);
@@ -49,13 +52,13 @@ fn a_flood_fails_the_call_and_little_of_it_is_passed_on() {
 
 #[test]
 fn an_executable_breaks_by_its_status_or_by_printing_anything_else() {
-    for (script, cause) in [
-        ("echo '{}'; exit 3", "ended (exit status: 3)"),
-        ("echo ok", r#"printed "ok""#),
-        (r#"echo '{"allow": true}'"#, "none of"),
+    for ((file, source), cause) in [
+        (script("_90_g", ["echo '{}'; exit 3", "echo {}\nexit 3"]), "ended (exit status: 3)"),
+        (printing("_90_g", "ok"), r#"printed "ok""#),
+        (printing("_90_g", r#"{"allow": true}"#), "none of"),
     ] {
         let folders = Folders::new();
-        folders.write(&format!("user/plugins/a/{START}/_90_g.sh"), &format!("#!/bin/sh\n{script}\n"));
+        folders.write(&format!("user/plugins/a/{START}/{file}"), &source);
         let _plugins = folders.load();
         assert!(ordered().unwrap_err().contains(cause), "{:?}", ordered());
     }
@@ -97,7 +100,7 @@ fn a_guard_refuses_while_its_worker_starts_again_wrongly() {
     for (second_time, cause) in [
         ("hookpoint.register_callback('ordered', lambda: None)", "declared other extensions when it started again"),
         ("raise ImportError", "declared other extensions when it started again"),
-        ("os._exit(5)", "cannot start again: `python3` ended (exit status: 5)"),
+        ("os._exit(5)", "` ended (exit status: 5) while it loaded"),
     ] {
         let folders = Folders::new();
         let source = format!(
@@ -118,18 +121,25 @@ fn a_guard_refuses_while_its_worker_starts_again_wrongly() {
 
 #[test]
 fn the_error_holds_the_end_of_what_a_dying_plugin_printed() {
-    let script = |body: &str| ("_50_g.sh", format!("#!/bin/sh\n{body}\n"));
-    let worker = |body: &str| ("_50_g.py", python("guard=True", body));
+    let script = |sh, cmd| script("_50_g", [sh, cmd]);
+    let worker = |body: &str| ("_50_g.py".to_owned(), python("guard=True", body));
+    // On Windows a process in the background keeps the output open however it is redirected, so this starts none.
+    let says_no = "echo no>&2\nexit 2";
+    let counts = "python -c \"print(*range(99000, 100000))\" >&2\nexit 2";
+    let no_core = if cfg!(unix) { "import resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); " } else { "" };
     let long = "print('k' * 3000, 'the reason', file=sys.stderr)";
     for ((file, source), cause) in [
-        (script("printf 'no\\nway' >&2; exit 2"), r#"ended (exit status: 2) after printing "no way""#),
-        (script("sleep 9999 > /dev/null & echo no >&2; exit 2"), r#"after printing "no""#),
-        (script("seq 99999 >&2; exit 2"), r#" 99998 99999""#),
+        (
+            script("printf 'no\\nway' >&2; exit 2", "echo no>&2\necho way>&2\nexit 2"),
+            r#"ended (exit status: 2) after printing "no way""#,
+        ),
+        (script("sleep 9999 > /dev/null & echo no >&2; exit 2", says_no), r#"after printing "no""#),
+        (script("seq 99999 >&2; exit 2", counts), r#" 99998 99999""#),
         (worker("print('no', file=sys.stderr); os._exit(2)"), r#"ended (exit status: 2) after printing "no""#),
         (worker("print('no', file=sys.stderr); sys.exit(2)"), r#"raised SystemExit: 2 after printing "no""#),
         (worker(&format!("{long}; os._exit(2)")), r#"after printing "… the reason""#),
         (worker(&format!("{long}; sys.exit(2)")), r#"after printing "… the reason""#),
-        (worker("import resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); os.abort()"), "line 4 in hook"),
+        (worker(&format!("{no_core}os.abort()")), "line 4 in hook"),
     ] {
         let folders = Folders::new();
         folders.write(&format!("user/plugins/a/{START}/{file}"), &source);
@@ -143,7 +153,7 @@ fn the_error_holds_the_end_of_what_a_dying_plugin_printed() {
 fn a_file_that_does_not_load_fails_its_point_and_leaves_the_others_working() {
     let folders = Folders::new();
     folders.write(&format!("user/plugins/a/{START}/_50_g.py"), &python("guard=True", "if"));
-    folders.write("user/plugins/b/_functions/shop/shipping/end/_10_r.sh", "#!/bin/sh\necho '{\"return\": 9}'");
+    folders.write_printing("user/plugins/b/_functions/shop/shipping/end/_10_r", r#"{"return": 9}"#);
     let plugins = folders.load();
 
     assert_eq!((statuses(&plugins), shipping(1)), (vec![Status::Broken, Status::Loaded], 9));
@@ -186,8 +196,6 @@ fn a_load_error_names_plugin_file_line_and_the_nearest_match() {
         (file("guard.py", &appending("a")), "it needs a number, as in `_50_guard.py`"),
         (file("_10_a.py", "x = 1"), "it has no `@extension` function"),
         (file("_10_a.py", &appending("a").repeat(2)), "_10_a.py:6: a file has one `@extension`"),
-        (file("_10_a.sh", "echo"), "it has no execute permission"),
-        (file("_10_a.sh", "#!/bin/sh\r\necho\r\n"), "CRLF"),
     ];
     let folders = Folders::new();
     for (index, ((path, source), _)) in cases.iter().enumerate() {

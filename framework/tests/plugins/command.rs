@@ -39,7 +39,7 @@ fn run(folders: &Folders, arguments: &str, types: Option<&'static str>) -> Resul
 #[test]
 fn a_plugin_is_trusted_only_by_the_word_or_its_digest() {
     let folders = Folders::new();
-    folders.write(&format!("project/plugins/a/{START}/_60_\u{1b}[2J\u{202e}.py"), &appending("x"));
+    folders.write(&format!("project/plugins/a/{START}/_60_\u{9b}[2J\u{202e}.py"), &appending("x"));
     let status = || run(&folders, "list", None).unwrap().split_whitespace().nth(6).unwrap().to_owned();
 
     assert!(run(&folders, "trust a", None).unwrap_err().ends_with("the `--digest` from `shop plugins list`"));
@@ -48,7 +48,7 @@ fn a_plugin_is_trusted_only_by_the_word_or_its_digest() {
     assert_eq!(status(), "untrusted");
 
     let seen = run(&folders, "trust a", Some("trust\r")).unwrap();
-    assert!(seen.contains(r"_60_\u{1b}[2J\u{202e}.py (") && seen.ends_with("Trusted `a`."), "{seen}");
+    assert!(seen.contains(r"_60_\u{9b}[2J\u{202e}.py (") && seen.ends_with("Trusted `a`."), "{seen}");
     for (arguments, expected) in [("disable a", "disabled"), ("enable a", "loaded"), ("revoke a", "untrusted")] {
         run(&folders, arguments, None).unwrap();
         assert_eq!(status(), expected);

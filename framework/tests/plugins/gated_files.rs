@@ -1,7 +1,6 @@
 //! A single file of the project behind the trust gate.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 
 use hookpoint::Plugins;
 use hookpoint::plugins::Status::{Changed, Disabled, Loaded, Missing, Untrusted};
@@ -68,7 +67,20 @@ fn only_the_reviewed_bytes_are_ever_returned() {
 }
 
 #[test]
-fn a_symlink_a_folder_and_a_huge_file_are_refused() {
+#[cfg_attr(windows, ignore = "Wine cannot make symbolic links")]
+fn a_symlink_is_refused() {
+    let folders = Folders::new();
+    folders.write(FILE, "one");
+    let plugins = load(&folders);
+    trust(&plugins, NAME);
+    fs::rename(folders.path(FILE), folders.path("moved")).unwrap();
+    symlink(folders.path("moved"), folders.path(FILE)).unwrap();
+    assert!(plugins.review(NAME).unwrap_err().to_string().ends_with("a symlink cannot be trusted"));
+    assert_eq!(plugins.trusted_file(NAME), None);
+}
+
+#[test]
+fn a_folder_and_a_huge_file_are_refused() {
     let folders = Folders::new();
     folders.write(FILE, "one");
     let plugins = load(&folders);
@@ -78,11 +90,6 @@ fn a_symlink_a_folder_and_a_huge_file_are_refused() {
         assert_eq!(plugins.trusted_file(NAME), None);
     };
 
-    fs::rename(folders.path(FILE), folders.path("moved")).unwrap();
-    symlink(folders.path("moved"), folders.path(FILE)).unwrap();
-    assert_refused("a symlink cannot be trusted");
-
-    fs::remove_file(folders.path(FILE)).unwrap();
     folders.write(FILE, &" ".repeat((1 << 20) + 1));
     assert_refused("it is larger than 1 MiB");
 

@@ -13,8 +13,11 @@ fn env_clear_leaves_only_the_path_and_the_locale() {
     // Cargo sets this for every test.
     let body = "items.append(os.environ.get('CARGO_PKG_NAME', 'unset')); assert os.environ['PATH']";
     folders.write(&format!("user/plugins/a/{START}/_60_look.py"), &python("", body));
-    let script = "#!/bin/sh\necho \"{\\\"return\\\": [\\\"${CARGO_PKG_NAME-unset}\\\"]}\"";
-    folders.write(&format!("user/plugins/a/{ECHO}/_60_look.sh"), script);
+    let look = [
+        r#"echo "{\"return\": [\"${CARGO_PKG_NAME-unset}\"]}""#,
+        "if not defined CARGO_PKG_NAME set CARGO_PKG_NAME=unset\necho {\"return\": [\"%CARGO_PKG_NAME%\"]}",
+    ];
+    folders.write_script(&format!("user/plugins/a/{ECHO}/_60_look"), look);
     for (builder, seen) in [(folders.builder(), "hookpoint"), (folders.builder().env_clear(), "unset")] {
         let _plugins = builder.load().unwrap();
         assert_eq!((ordered().unwrap(), echo(json!(0)).unwrap()), (format!("linked {seen}"), json!([seen])));
@@ -24,9 +27,10 @@ fn env_clear_leaves_only_the_path_and_the_locale() {
 #[test]
 fn python_names_the_interpreter() {
     let folders = Folders::new();
-    folders.write("my python", "#!/bin/sh\nexport WHICH=mine\nexec python3 \"$@\"");
+    let mine =
+        folders.write_script("my python", ["export WHICH=mine\nexec python3 \"$@\"", "set WHICH=mine\npython %*"]);
     folders.write(&format!("user/plugins/a/{START}/_60_look.py"), &python("", "items.append(os.environ['WHICH'])"));
-    let plugins = folders.builder().python(folders.path("my python")).load().unwrap();
+    let plugins = folders.builder().python(mine).load().unwrap();
     assert_eq!(ordered().unwrap(), "linked mine");
     drop(plugins);
     let plugins = folders.builder().python(folders.path("absent")).load().unwrap();
@@ -36,7 +40,8 @@ fn python_names_the_interpreter() {
 #[test]
 fn an_executable_gets_its_settings_in_the_request() {
     let folders = Folders::new();
-    folders.write(&format!("user/plugins/a/{ECHO}/_60_all.sh"), "#!/bin/sh\necho \"{\\\"return\\\": $(cat)}\"");
+    let all = [r#"echo "{\"return\": $(cat)}""#, "set /p request=\necho {\"return\": %request%}"];
+    folders.write_script(&format!("user/plugins/a/{ECHO}/_60_all"), all);
     let _plugins = folders.builder().settings("a", [1, 2]).load().unwrap();
     assert_eq!(echo(json!(0)).unwrap()["settings"], json!([1, 2]));
 }

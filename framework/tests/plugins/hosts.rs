@@ -25,7 +25,8 @@ fn without_a_listener_what_did_not_load_is_on_standard_error() {
     let folders = Folders::new();
     folders.write("user/plugins/a/register_callbacks.py", "def (");
     folders.write("user/plugins/fine/register_callbacks.py", "");
-    folders.write("project/plugins/b\u{1b}/register_callbacks.py", "");
+    // This is a control character that Windows allows in a name.
+    folders.write("project/plugins/b\u{9b}/register_callbacks.py", "");
     let mut child = Command::new(env::current_exe().unwrap());
     let output = child.arg("without_a_listener").env(ROOT, folders.path("")).output().unwrap();
 
@@ -85,8 +86,9 @@ fn a_provided_value_stays_with_its_call_while_a_plugin_answers() {
     for phase in ["start", "end"] {
         let folders = Folders::new();
         let gate = folders.path("gate");
-        let waits = format!("#!/bin/sh\nuntil [ -e '{}' ]; do sleep 0.01; done\n", gate.display());
-        folders.write(&format!("user/plugins/a/_functions/shop/later/{phase}/_50_wait.sh"), &waits);
+        let sh = format!("until [ -e '{}' ]; do sleep 0.01; done", gate.display());
+        let cmd = ":wait\nif not exist \"%HOOKPOINT_DATA_DIR%\\..\\..\\..\\..\\gate\" goto wait";
+        folders.write_script(&format!("user/plugins/a/_functions/shop/later/{phase}/_50_wait"), [&sh, cmd]);
         let _plugins = folders.load();
         let scope = Scope::builder()
             .add(extension_fn!(start = later, order = 1, |call: &mut Call| call.provide(7u8)))

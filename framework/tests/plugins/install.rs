@@ -28,7 +28,7 @@ fn a_trusted_plugin_is_installed_when_asked_and_then_runs() {
         &python("", "import teapot; items.append(teapot.SOUND)"),
     );
     let wheel = folders.path("project/plugins/a/teapot-1.0-py3-none-any.whl");
-    assert!(Command::new("python3").args(["-c", BUILD_WHEEL]).arg(wheel).status().unwrap().success());
+    assert!(Command::new(PYTHON).args(["-c", BUILD_WHEEL]).arg(wheel).output().unwrap().status.success());
     let plugins = folders.builder().command_name("shop plugins").load().unwrap();
 
     assert!(
@@ -63,13 +63,14 @@ fn a_plugin_whose_python_already_has_its_packages_needs_no_installation() {
     folders.write(&format!("user/plugins/a/{START}/_60_a.py"), &appending("ran"));
     folders.write(
         "user/plugins/a/requirements.txt",
-        "Teapot[lid] >= 1 \\\n  --hash=sha256:0  # why\nwinonly; os_name == 'nt'\n",
+        "Teapot[lid] >= 1 \\\n  --hash=sha256:0  # why\nelsewhere; os_name == 'java'\n",
     );
     folders.write("site/teapot-1.0.dist-info/METADATA", "Name: teapot\nVersion: 1.0\n");
     // The worker ignores PYTHONPATH, so the folder goes on the path by hand.
     let start = "import runpy, sys; sys.path.append(sys.argv[1]); sys.argv = sys.argv[-3:]; runpy.run_path(sys.argv[0], run_name='__main__')";
-    folders.write("python", &format!("#!/bin/sh\nexec python3 -B -c \"{start}\" {:?} \"$@\"", folders.path("site")));
-    let plugins = folders.builder().python(folders.path("python")).load().unwrap();
+    let sh = format!("exec python3 -B -c \"{start}\" {:?} \"$@\"", folders.path("site"));
+    let python = folders.write_script("python", [&sh, &format!("python -B -c \"{start}\" \"%~dp0site\" %*")]);
+    let plugins = folders.builder().python(&python).load().unwrap();
     assert_eq!(ordered().unwrap(), "linked ran");
     drop(plugins);
 
@@ -78,7 +79,7 @@ fn a_plugin_whose_python_already_has_its_packages_needs_no_installation() {
         ["==2", "==1.1.*", "~=0.9", ">=1,<1.0", "!=1.*", ">1.0", ">=1.1rc1", ">1; os_name == 'posix'", " @ file:///a"];
     for version in fitting.iter().chain(&others) {
         folders.write("user/plugins/a/requirements.txt", &format!("teapot{version}"));
-        let faults = faults(&folders.builder().python(folders.path("python")).load().unwrap());
+        let faults = faults(&folders.builder().python(&python).load().unwrap());
         assert_eq!(
             faults.iter().any(|fault| fault.contains("is not installed")),
             others.contains(version),

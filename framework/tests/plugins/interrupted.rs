@@ -52,9 +52,12 @@ fn an_executable_is_interrupted_even_after_it_has_closed_its_output() {
     for close in ["", "exec >&-"] {
         let folders = Folders::new();
         let sign = folders.path("hangs");
-        folders.write(
-            &format!("user/plugins/a/{START}/_50_g.sh"),
-            &format!("#!/bin/sh\n{close}\n: > {sign:?}\nsleep 9999"),
+        // A batch file cannot close its output.
+        let cmd =
+            "echo x> \"%HOOKPOINT_DATA_DIR%\\..\\..\\..\\..\\hangs\"\npython -c \"import time; time.sleep(9999)\"";
+        folders.write_script(
+            &format!("user/plugins/a/{START}/_50_g"),
+            [&format!("{close}\n: > {sign:?}\nsleep 9999"), cmd],
         );
         let _plugins = folders.builder().interrupt_when(move || sign.exists()).load().unwrap();
         assert!(ordered().unwrap_err().ends_with("was interrupted"));

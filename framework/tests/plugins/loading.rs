@@ -1,7 +1,5 @@
 //! Tiers, precedence, disabling and reloading.
 
-use std::os::unix::fs::symlink;
-
 use hookpoint::Plugins;
 use hookpoint::plugins::Status::{Broken, Disabled, Loaded, Shadowed, Untrusted};
 
@@ -56,6 +54,7 @@ fn no_file_replaces_a_guard() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Wine cannot make symbolic links")]
 fn where_both_folders_are_the_same_a_plugin_loads_once_and_may_be_a_link() {
     let folders = Folders::new();
     folders.write(&format!("elsewhere/{START}/_60_add.py"), &appending("user"));

@@ -1,4 +1,4 @@
-//! Plugins, with a real `python3` and `sh`.
+//! Plugins, with a real Python, and `sh` or `cmd`.
 
 #![cfg(feature = "plugins")]
 
@@ -24,6 +24,8 @@ mod numbers;
 mod observers;
 mod overlapping;
 #[cfg(feature = "schemas")]
+mod pipe;
+mod portable;
 mod shapes;
 mod support;
 mod surface;

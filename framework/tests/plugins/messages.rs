@@ -60,8 +60,8 @@ fn a_plugin_that_extends_a_deprecated_point_is_warned_of() {
     let folders = Folders::new();
     let plugins = folders.default_builder().load().unwrap();
     plugins.watch().unwrap();
-    folders.write("user/plugins/a/_functions/till/charge/end/_50_log.sh", "#!/bin/sh\n");
-    folders.await_notices(1, &format!("_50_log.sh:1: {warning}"));
+    let path = folders.write_script("user/plugins/a/_functions/till/charge/end/_50_log", ["", ""]);
+    folders.await_notices(1, &format!("{}:1: {warning}", path.file_name().unwrap().display()));
 }
 
 #[test]

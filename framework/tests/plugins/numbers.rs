@@ -33,9 +33,9 @@ fn a_time_limit_may_be_a_fraction() {
 fn a_fraction_fits_an_untagged_enum_however_it_is_spelt() {
     let python = |body| python("", body).replace("hook(items)", "hook()");
     for (file, source) in [
-        ("_50_a.py", python("return hookpoint.Set(amount=0.00001)")),
-        ("_50_a.py", python("return hookpoint.Return(hookpoint.host.same(0.00001))")),
-        ("_50_a.sh", "#!/bin/sh\necho '{\"return\": 0.0000100}'".to_owned()),
+        ("_50_a.py".into(), python("return hookpoint.Set(amount=0.00001)")),
+        ("_50_a.py".into(), python("return hookpoint.Return(hookpoint.host.same(0.00001))")),
+        printing("_50_a", r#"{"return": 0.0000100}"#),
     ] {
         let folders = Folders::new();
         folders.write(&format!("{WEIGH}/{file}"), &source);

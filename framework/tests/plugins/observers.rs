@@ -6,13 +6,13 @@ use crate::support::*;
 
 const SHIPPING: &str = "user/plugins/a/_functions/shop/shipping/start";
 
-/// A statement that adds a byte to the file that [`runs`] measures.
+/// A statement that adds a mark to the file in which [`runs`] counts them.
 fn count(folders: &Folders) -> String {
     format!("print(end='x', file=open({:?}, 'a'), flush=True)", folders.path("runs"))
 }
 
 fn runs(folders: &Folders) -> usize {
-    fs::read(folders.path("runs")).unwrap_or_default().len()
+    fs::read_to_string(folders.path("runs")).unwrap_or_default().matches('x').count()
 }
 
 fn observer(options: &str, body: &str) -> String {
@@ -65,8 +65,11 @@ fn an_observer_that_keeps_failing_is_left_out_with_one_line_until_the_host_retri
     ] {
         let folders = Folders::new();
         let (file, source) = match failure {
-            "exit 1" => ("_50_o.sh", format!("#!/bin/sh\nprintf x >> {:?}\nexit 1", folders.path("runs"))),
-            _ => ("_50_o.py", observer("", &format!("{}; {failure}", count(&folders)))),
+            "exit 1" => {
+                let cmd = "echo x>> \"%HOOKPOINT_DATA_DIR%\\..\\..\\..\\..\\runs\"\nexit 1";
+                script("_50_o", [&format!("printf x >> {:?}\nexit 1", folders.path("runs")), cmd])
+            }
+            _ => ("_50_o.py".into(), observer("", &format!("{}; {failure}", count(&folders)))),
         };
         folders.write(&format!("{SHIPPING}/{file}"), &source);
         let plugins = folders.builder().rest_failing_observers().load().unwrap();

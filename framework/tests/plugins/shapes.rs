@@ -117,13 +117,9 @@ with testing.fake_host(settings={"a": (1,)}, functions={"find": lambda title: 1 
     except HostError as error: print(error)
 assert not fake.data_dir.exists()
 "#;
-    let output = Command::new("python3")
-        .args(["-B", "-c", test])
-        .arg(scaffold)
-        .current_dir(folders.path("sdk"))
-        .output()
-        .unwrap();
-    assert_eq!(output.stdout, b"division by zero\n", "{}", String::from_utf8_lossy(&output.stderr));
+    let output =
+        Command::new(PYTHON).args(["-B", "-c", test]).arg(scaffold).current_dir(folders.path("sdk")).output().unwrap();
+    assert_eq!(output.stdout.trim_ascii(), b"division by zero", "{}", String::from_utf8_lossy(&output.stderr));
 }
 
 #[test]

@@ -1,15 +1,15 @@
 //! A host with a few points, and folders to put plugins in.
 
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+use std::{fs, io};
 
 use hookpoint::plugins::{Builder, Status};
 use hookpoint::{Phase, Plugins, extensible, extension};
 use tempfile::TempDir;
 
+pub const PYTHON: &str = if cfg!(windows) { "python" } else { "python3" };
 pub const START: &str = "_functions/shop/order/start";
 pub const LATER: &str = "_functions/shop/later/start";
 pub const ECHO: &str = "_functions/shop/echo/start";
@@ -62,6 +62,29 @@ pub fn appending(label: &str) -> String {
     python("", &format!("items.append({label:?})"))
 }
 
+/// The name and text of a script for this system, given its body for `sh` and for `cmd`.
+pub fn script(stem: &str, [sh, cmd]: [&str; 2]) -> (String, String) {
+    match cfg!(windows) {
+        true => (format!("{stem}.cmd"), format!("@echo off\n{cmd}\n").replace('\n', "\r\n")),
+        false => (format!("{stem}.sh"), format!("#!/bin/sh\n{sh}\n")),
+    }
+}
+
+/// A [`script`] that prints one line.
+pub fn printing(stem: &str, line: &str) -> (String, String) {
+    script(stem, [&format!("echo '{line}'"), &format!("echo {line}")])
+}
+
+pub fn symlink(target: impl AsRef<Path>, link: impl AsRef<Path>) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(target, link);
+    #[cfg(windows)]
+    match target.as_ref().is_dir() {
+        true => std::os::windows::fs::symlink_dir(target, link),
+        false => std::os::windows::fs::symlink_file(target, link),
+    }
+}
+
 /// Plugins attach to the whole process, so tests take turns.
 pub struct Folders {
     root: TempDir,
@@ -81,7 +104,7 @@ impl Folders {
     }
 
     pub fn path(&self, path: &str) -> PathBuf {
-        self.root.path().join(path)
+        path.split('/').fold(self.root.path().to_owned(), |folder, part| folder.join(part))
     }
 
     /// Writes a file, and makes it executable if it begins with `#!`.
@@ -89,8 +112,24 @@ impl Folders {
         let path = self.path(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, text).unwrap();
-        fs::set_permissions(path, fs::Permissions::from_mode(if text.starts_with("#!") { 0o755 } else { 0o644 }))
-            .unwrap();
+        #[cfg(unix)]
+        {
+            let mode = if text.starts_with("#!") { 0o755 } else { 0o644 };
+            fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap();
+        }
+    }
+
+    /// Writes a [`script`], and returns its path.
+    pub fn write_script(&self, stem: &str, body: [&str; 2]) -> PathBuf {
+        let (path, text) = script(stem, body);
+        self.write(&path, &text);
+        self.path(&path)
+    }
+
+    /// Writes a script that prints one line.
+    pub fn write_printing(&self, stem: &str, line: &str) {
+        let (path, text) = printing(stem, line);
+        self.write(&path, &text);
     }
 
     /// A host that tolerates faults, so that a test can look at them.

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::os::unix::fs::symlink;
 
 use hookpoint::plugins::Status::{Changed, Loaded, Untrusted};
 
@@ -33,16 +32,13 @@ fn an_edit_after_the_check_never_runs_not_even_after_a_restart() {
     let folders = Folders::new();
     folders.write(FILE, &python("", "if 'die' in items: os._exit(1)\n    import late; items.append(late.NAME)"));
     folders.write("project/plugins/a/late.py", "NAME = 'trusted'");
-    folders.write(&format!("project/plugins/a/{END}/_10_run.sh"), "#!/bin/sh\n");
+    folders.write_script(&format!("project/plugins/a/{END}/_10_run"), ["", ""]);
     let plugins = folders.load();
     trust(&plugins, "a");
 
     folders.write(FILE, &marking(&folders));
     folders.write("project/plugins/a/late.py", &marking(&folders));
-    folders.write(
-        &format!("project/plugins/a/{END}/_10_run.sh"),
-        &format!("#!/bin/sh\ntouch {:?}", folders.path("marker")),
-    );
+    folders.write_script(&format!("project/plugins/a/{END}/_10_run"), ["exit 1", "exit 1"]);
     assert_eq!(ordered().unwrap(), "linked trusted");
     order(vec!["die".into()], "ann").unwrap_err();
     assert_eq!(ordered().unwrap(), "linked trusted");
@@ -78,42 +74,56 @@ fn a_rename_a_run_bit_and_one_file_that_imitates_two_change_the_digest() {
     for (plugin, files) in variants.iter().enumerate() {
         files.iter().for_each(|(name, text)| folders.write(&format!("project/plugins/{plugin}/{name}"), text));
     }
+    #[cfg(unix)]
     fs::set_permissions(folders.path("project/plugins/4/a"), std::os::unix::fs::PermissionsExt::from_mode(0o644))
         .unwrap();
 
     let listed = folders.load().list();
-    assert_eq!(BTreeSet::from_iter(listed.iter().map(|plugin| plugin.digest().unwrap())).len(), 5);
+    // Windows has no run bit to clear.
+    let distinct = if cfg!(windows) { 4 } else { 5 };
+    assert_eq!(BTreeSet::from_iter(listed.iter().map(|plugin| plugin.digest().unwrap())).len(), distinct);
     // Stored digests must go on matching. This one was worked out with Python's hashlib.
     assert_eq!(listed[0].digest().unwrap(), "9a66a21e4ea75c2fc99d86c44932d0de75468ce642e65b7941cf83c8300ed252");
 }
 
-#[test]
-fn links_special_files_and_huge_folders_are_refused_by_name() {
-    let folders = Folders::new();
-    for name in ["huge", "link", "many", "socket"] {
-        folders.write(&format!("project/plugins/{name}/register_callbacks.py"), "");
-    }
-    fs::File::create(folders.path("project/plugins/huge/data")).unwrap().set_len(257 << 20).unwrap();
-    symlink("register_callbacks.py", folders.path("project/plugins/link/helper.py")).unwrap();
-    (0..10_000).for_each(|number| drop(fs::File::create(folders.path(&format!("project/plugins/many/{number}")))));
-    let _socket = std::os::unix::net::UnixListener::bind(folders.path("project/plugins/socket/s")).unwrap();
-    symlink("link", folders.path("project/plugins/whole")).unwrap();
-
+#[track_caller]
+fn assert_refused<const N: usize>(folders: &Folders, causes: [(&str, &str); N]) {
     let plugins = folders.load();
-    assert_eq!(statuses(&plugins), [Untrusted; 5]);
-    for (name, cause) in [
-        ("huge", "256 MiB"),
-        ("link", "helper.py: a project's"),
-        ("many", "10,000 files"),
-        ("socket", "/s: a plugin cannot"),
-        ("whole", "symlinks"),
-    ] {
+    assert_eq!(statuses(&plugins), [Untrusted; N]);
+    for (name, cause) in causes {
         let error = plugins.review(name).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
 }
 
 #[test]
+fn huge_folders_are_refused() {
+    let folders = Folders::new();
+    for name in ["huge", "many"] {
+        folders.write(&format!("project/plugins/{name}/register_callbacks.py"), "");
+    }
+    fs::File::create(folders.path("project/plugins/huge/data")).unwrap().set_len(257 << 20).unwrap();
+    (0..10_000).for_each(|number| drop(fs::File::create(folders.path(&format!("project/plugins/many/{number}")))));
+    assert_refused(&folders, [("huge", "256 MiB"), ("many", "10,000 files")]);
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "Wine cannot make symbolic links or socket files")]
+fn links_and_special_files_are_refused_by_name() {
+    let folders = Folders::new();
+    for name in ["link", "socket"] {
+        folders.write(&format!("project/plugins/{name}/register_callbacks.py"), "");
+    }
+    symlink("register_callbacks.py", folders.path("project/plugins/link/helper.py")).unwrap();
+    #[cfg(unix)]
+    let _socket = std::os::unix::net::UnixListener::bind(folders.path("project/plugins/socket/s")).unwrap();
+    symlink("link", folders.path("project/plugins/whole")).unwrap();
+    let causes = [("link", "helper.py: a project's"), ("socket", "/s: a plugin cannot"), ("whole", "symlinks")];
+    assert_refused(&folders, causes);
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "Wine cannot make symbolic links")]
 fn trust_given_through_a_link_is_found_and_revoked_through_the_real_path_and_holds_for_no_copy() {
     let folders = Folders::new();
     folders.write(FILE, &appending("a"));

@@ -48,9 +48,11 @@ fn return_skips_the_body_but_no_guard_and_fail_is_a_verdict_even_if_optional() {
 #[test]
 fn output_goes_to_the_host_as_inert_lines_and_cannot_damage_the_channel() {
     let folders = Folders::new();
-    let body =
-        r#"print('{"fail": "\x1b[2J"}'); os.system('echo child; cat'); items.append(sys.stdin.read() + os.getcwd())"#;
-    folders.write(&format!("user/plugins/a/{START}/_60_noisy.py"), &python("", body));
+    let child = if cfg!(windows) { "echo child& set /p line=" } else { "echo child; cat" };
+    let body = format!(
+        r#"print('{{"fail": "\x1b[2J"}}'); os.system('{child}'); items.append(sys.stdin.read() + os.getcwd())"#
+    );
+    folders.write(&format!("user/plugins/a/{START}/_60_noisy.py"), &python("", &body));
     let plugins = folders.load();
     assert_eq!(ordered().unwrap(), format!("linked {}", std::env::current_dir().unwrap().display()));
     drop(plugins);
@@ -89,7 +91,7 @@ fn the_working_directory_is_not_on_the_import_path_and_state_has_a_folder_per_ti
 fn a_file_that_is_left_open_is_flushed_and_a_fork_answers_no_call() {
     let folders = Folders::new();
     let source = "import hookpoint, os\nlog = open(hookpoint.data_dir() / 'log', 'w')\ndef note(from_):\n    \
-                  if from_ == 'fork' and os.fork() == 0: return\n    log.write(from_)\n    return hookpoint.Return([from_])\n\
+                  if from_ == 'fork' and hasattr(os, 'fork') and os.fork() == 0: return\n    log.write(from_)\n    return hookpoint.Return([from_])\n\
                   hookpoint.register_callback('ordered', note)";
     folders.write("user/plugins/a/register_callbacks.py", source);
     let plugins = folders.load();
@@ -103,12 +105,20 @@ fn a_file_that_is_left_open_is_flushed_and_a_fork_answers_no_call() {
 #[test]
 fn an_executable_reads_the_call_and_prints_its_answer() {
     let folders = Folders::new();
-    let script =
-        |path: &str, text: &str| folders.write(&format!("user/plugins/a/{path}"), &format!("#!/bin/sh\n{text}\n"));
-    script(&format!("{START}/_60_set.sh"), r#"echo '{"set": {"items": ["set"]}}'"#);
-    script(&format!("{START}/_90_judge"), r#"if grep -q bob; then echo '{"fail": "not bob"}'; fi"#);
-    script(&format!("{END}/_10_save.sh"), r#"cat > "$HOOKPOINT_DATA_DIR/seen""#);
-    script("_functions/shop/shipping/start/_10_free.sh", r#"echo '{"return": 0}'"#);
+    folders.write_printing(&format!("user/plugins/a/{START}/_60_set"), r#"{"set": {"items": ["set"]}}"#);
+    let judge = [
+        r#"if grep -q bob; then echo '{"fail": "not bob"}'; fi"#,
+        r#"python -c "exit('bob' in input())"
+if errorlevel 1 echo {"fail": "not bob"}
+exit 0"#,
+    ];
+    let judge = folders.write_script(&format!("user/plugins/a/{START}/_90_judge"), judge);
+    if cfg!(unix) {
+        std::fs::rename(&judge, judge.with_extension("")).unwrap();
+    }
+    let save = [r#"cat > "$HOOKPOINT_DATA_DIR/seen""#, r#"python -c "print(input())" > "%HOOKPOINT_DATA_DIR%\seen""#];
+    folders.write_script(&format!("user/plugins/a/{END}/_10_save"), save);
+    folders.write_printing("user/plugins/a/_functions/shop/shipping/start/_10_free", r#"{"return": 0}"#);
     let _plugins = folders.load();
 
     assert_eq!(

@@ -3,8 +3,7 @@
 //! A linker section costs nothing at start-up, and is used on the targets where it is known to survive linking. Every
 //! other target uses constructors. That includes MinGW, for which `linkme` compiles but the linker drops the section.
 
-use super::Site;
-use crate::Extension;
+use super::{Declared, Made, Site, Wiring};
 
 // `Cargo.toml` has the same list of targets.
 #[cfg_attr(
@@ -42,5 +41,5 @@ pub(super) use mechanism::{WHY_ABSENT, items};
 
 pub enum Item {
     Point(&'static Site),
-    Extension(fn() -> Extension),
+    Extension { declared: &'static Declared, make: fn(Wiring) -> Made },
 }

@@ -5,7 +5,9 @@ use std::borrow::Cow;
 use serde::ser::{self, Error as _, Serialize, Serializer};
 use serde_json::{Error, Result, Value};
 
+use super::bytes;
 use super::tree::{Data, Field, Tree};
+use crate::dynamic::byte_lists::LONGEST_IN_PLACE;
 
 /// How the names of `RawValue` and, with `arbitrary_precision`, of `Number` begin. Both serialise as a struct whose one
 /// field is JSON text.
@@ -53,7 +55,27 @@ impl Serializer for Capture {
     as_in_json! {
         serialize_i8(i8) serialize_i16(i16) serialize_i32(i32) serialize_i64(i64) serialize_i128(i128)
         serialize_u8(u8) serialize_u16(u16) serialize_u32(u32) serialize_u64(u64) serialize_u128(u128)
-        serialize_bool(bool) serialize_char(char) serialize_str(&str) serialize_bytes(&[u8])
+        serialize_bool(bool) serialize_char(char) serialize_str(&str)
+    }
+
+    fn serialize_bytes(self, bytes: &[u8]) -> Result<Tree> {
+        Ok(match bytes.len() {
+            ..=LONGEST_IN_PLACE => leaf("&[u8]", bytes.into()),
+            _ => Tree::new("&[u8]", Data::Bytes(bytes.to_vec().into())),
+        })
+    }
+
+    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Result<Tree> {
+        let items = items.into_iter();
+        let (least, _) = items.size_hint();
+        if bytes::is_byte::<I::Item>() && least > LONGEST_IN_PLACE {
+            return Ok(Tree::new("list", Data::Bytes(bytes::collect(items).into())));
+        }
+        let mut captured = Vec::with_capacity(least);
+        for item in items {
+            captured.push(item.serialize(Self)?);
+        }
+        Ok(Tree::new("list", Data::List(captured)))
     }
 
     fn serialize_f32(self, number: f32) -> Result<Tree> {

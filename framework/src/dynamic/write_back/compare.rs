@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use serde_json::{Number, Value};
 
 use super::tree::{Data, Lookup, Path, Tree};
+use crate::dynamic::byte_lists::LONGEST_IN_PLACE;
 
 /// What identifies a number. Unlike `Number`'s own equality, it tells -0.0 from 0.0, and it does not tell `1e3` from
 /// `1000.0` under `arbitrary_precision`.
@@ -37,12 +38,14 @@ pub fn is_same_json(left: &Value, right: &Value) -> bool {
     }
 }
 
-/// Whether both are the same null, boolean, number or text in JSON.
+/// Whether both are the same null, boolean, number, text or long list of bytes in JSON.
 pub(super) fn is_same_leaf(left: &Tree, right: &Tree) -> bool {
     match (&left.data, &right.data) {
         (Data::Bool(left), Data::Bool(right)) => left == right,
         (Data::Number(left), Data::Number(right)) => identity(left) == identity(right),
         (Data::Text(left), Data::Text(right)) => left == right,
+        (Data::Bytes(left), Data::Bytes(right)) => left == right,
+        (Data::Bytes(_), _) | (_, Data::Bytes(_)) => count_changes(left, right) == 0,
         _ => left.is_null_in_json() && right.is_null_in_json(),
     }
 }
@@ -60,6 +63,15 @@ pub(super) fn count_changes(left: &Tree, right: &Tree) -> usize {
             let changes: usize = pairs.iter().map(|(left, right)| count_changes(left, right)).sum();
             changes + (left.len() - pairs.len()) + right.len().saturating_sub(pairs.len())
         }
+        (Data::Bytes(left), Data::Bytes(right)) => {
+            let changes = left.iter().zip(right.iter()).filter(|(left, right)| left != right).count();
+            changes + left.len().abs_diff(right.len())
+        }
+        (Data::Bytes(bytes), Data::List(items)) | (Data::List(items), Data::Bytes(bytes)) => {
+            let changes = bytes.iter().zip(items).filter(|(byte, item)| item.as_byte() != Some(**byte)).count();
+            changes + bytes.len().abs_diff(items.len())
+        }
+        (Data::Bytes(_), _) | (_, Data::Bytes(_)) => 1,
         _ => usize::from(!is_same_leaf(left, right)),
     }
 }
@@ -85,6 +97,8 @@ pub(super) fn first_difference(left: &Tree, right: &Tree) -> Option<Path> {
         (Data::Some(inner), Data::Some(other)) => return first_difference(inner, other),
         (Data::NonFinite(number), Data::NonFinite(other)) => number == other || number.is_nan() && other.is_nan(),
         (Data::Null, Data::Null) => true,
+        // Their items are of different types.
+        (Data::Bytes(_), Data::List(_)) | (Data::List(_), Data::Bytes(_)) => false,
         _ => !left.is_null_in_json() && is_same_leaf(left, right),
     };
     (!is_same).then(Path::default)
@@ -100,12 +114,20 @@ pub(super) enum Sight {
 }
 
 pub(super) fn fingerprint(tree: &Tree, sight: Sight) -> u64 {
+    // JSON does not tell the two forms of a list of bytes apart.
+    if let (Data::List(items), Sight::Json) = (&tree.data, sight)
+        && items.len() > LONGEST_IN_PLACE
+        && let Some(bytes) = items.iter().map(Tree::as_byte).collect::<Option<Vec<u8>>>()
+    {
+        return hash(("bytes", bytes));
+    }
     let own = match &tree.data {
         _ if sight == Sight::Json && tree.is_null_in_json() => hash("null"),
         Data::Null => hash("null"),
         Data::Bool(boolean) => hash(("bool", boolean)),
         Data::Number(number) => hash(("number", identity(number))),
         Data::Text(text) => hash(("text", text)),
+        Data::Bytes(bytes) => hash(("bytes", bytes)),
         Data::NonFinite(number) => hash(("float", number.to_string())),
         Data::Some(inner) => hash(("some", fingerprint(inner, sight))),
         Data::List(items) => {

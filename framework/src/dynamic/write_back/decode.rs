@@ -31,11 +31,8 @@ impl Decoder<'_> {
             Data::NonFinite(number) => visitor.visit_f64(*number),
             Data::Text(text) => visitor.visit_str(text),
             Data::Some(inner) => visitor.visit_some(Decoder(inner)),
-            Data::List(items) => {
-                let mut rest = Items(items.iter());
-                let value = visitor.visit_seq(&mut rest)?;
-                if rest.0.len() == 0 { Ok(value) } else { Err(Error::invalid_length(items.len(), &"fewer items")) }
-            }
+            Data::List(items) => Items::Trees(items.iter()).visit(visitor),
+            Data::Bytes(bytes) => Items::Bytes(bytes.iter()).visit(visitor),
             Data::Object(fields) => {
                 let mut rest = Fields { rest: fields.iter(), value: None, is_struct: taken == Taken::AsStruct };
                 let value = visitor.visit_map(&mut rest)?;
@@ -118,17 +115,43 @@ impl<'de> Deserializer<'de> for Decoder<'_> {
     }
 }
 
-struct Items<'t>(slice::Iter<'t, Tree>);
+enum Items<'t> {
+    Trees(slice::Iter<'t, Tree>),
+    Bytes(slice::Iter<'t, u8>),
+}
+
+impl Items<'_> {
+    fn visit<'de, V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value> {
+        let length = self.left();
+        let value = visitor.visit_seq(&mut self)?;
+        if self.left() == 0 { Ok(value) } else { Err(Error::invalid_length(length, &"fewer items")) }
+    }
+
+    fn left(&self) -> usize {
+        match self {
+            Self::Trees(items) => items.len(),
+            Self::Bytes(bytes) => bytes.len(),
+        }
+    }
+}
 
 impl<'de> SeqAccess<'de> for Items<'_> {
     type Error = Error;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>> {
-        self.0.next().map(Decoder).map(|item| item.noting_failure(seed.deserialize(item))).transpose()
+        let byte;
+        let item = match self {
+            Self::Trees(items) => items.next(),
+            Self::Bytes(bytes) => {
+                byte = bytes.next().map(|&byte| Tree::new("", Data::Number(byte.into())));
+                byte.as_ref()
+            }
+        };
+        item.map(Decoder).map(|item| item.noting_failure(seed.deserialize(item))).transpose()
     }
 
     fn size_hint(&self) -> Option<usize> {
-        Some(self.0.len())
+        Some(self.left())
     }
 }
 

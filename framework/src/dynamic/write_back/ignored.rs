@@ -74,6 +74,7 @@ impl Search {
                 true
             }
             (Data::List(items), Some(Data::List(shown))) => self.items(items, shown),
+            (Data::List(_), Some(Data::Bytes(_))) if after.is_some_and(|after| is_same_leaf(given, after)) => false,
             (Data::List(items), _) => {
                 self.items(items, &[]);
                 true

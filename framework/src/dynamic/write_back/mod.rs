@@ -6,20 +6,22 @@
 //! 2. [`restore`] copies those parts into the new value, wherever the extension left the null in place.
 //! 3. [`decode`] deserialises the outcome.
 //! 4. The old value must survive the same trip unchanged, and [`ignored`] must find no field that the type passed over.
+//!
+//! A read captures a tree too, so that each type's `Serialize` is compiled for one serializer only.
 
+mod bytes;
 mod capture;
 mod compare;
 mod decode;
 mod ignored;
+mod json;
 mod restore;
 mod tree;
 
-use serde_json::Value;
-
 pub(super) use self::capture::capture;
-pub(super) use self::compare::is_same_json;
+pub(crate) use self::compare::is_same_json;
 pub(super) use self::decode::decode;
-use self::tree::Tree;
+pub(super) use self::tree::Tree;
 use self::tree::{Data, Path};
 
 pub type Decode<T> = fn(&Tree) -> serde_json::Result<Box<T>>;
@@ -49,10 +51,9 @@ pub(super) enum Refusal {
 }
 
 impl<Seen: ?Sized, Made> Codec<Seen, Made> {
-    /// `old` is the value that `json` is a changed copy of. There is none if the extension did not read it.
-    pub(super) fn write(&self, old: Option<&Seen>, json: Value) -> Result<Box<Made>, Refusal> {
-        let mut given = Tree::from(json);
-        if !matches!(given.data, Data::List(_) | Data::Object(_)) {
+    /// `old` is the value that `given` is a changed copy of. There is none if the extension did not read it.
+    pub(super) fn write(&self, old: Option<&Seen>, mut given: Tree) -> Result<Box<Made>, Refusal> {
+        if !matches!(given.data, Data::List(_) | Data::Bytes(_) | Data::Object(_)) {
             return (self.decode)(&given).map_err(|error| Refusal::WrongType(error, Path::default()));
         }
         let old = old.and_then(|old| Some((old, (self.capture?)(old).ok()?)));
@@ -60,8 +61,10 @@ impl<Seen: ?Sized, Made> Codec<Seen, Made> {
         if let Some((_, before)) = &old {
             restore::restore(&mut given, before)?;
         }
+        // This comes first so that its copies are gone before the new value is made, but a wrong type is the better error.
+        let survival = old.map_or(Ok(false), |(old, before)| self.survives(old, &before));
         let made = (self.decode)(&given).map_err(|error| Refusal::WrongType(error, given.path_of_failure()))?;
-        let is_rest_proven = old.map_or(Ok(false), |(old, before)| self.survives(old, &before))?;
+        let is_rest_proven = survival?;
         let again = |tree: &Tree| self.show(&*(self.decode)(tree).ok()?);
         ignored::find(&mut given, self.show(&made).as_ref(), is_rest_proven, &again)?;
         Ok(made)

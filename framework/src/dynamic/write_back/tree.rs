@@ -5,7 +5,9 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::fmt;
 
-use serde_json::{Number, Value};
+use serde_json::Number;
+
+use crate::dynamic::byte_lists::Bytes;
 
 #[derive(Clone)]
 pub struct Tree {
@@ -26,6 +28,8 @@ pub(super) enum Data {
     Number(Number),
     Text(String),
     List(Vec<Tree>),
+    /// A long list of bytes. An extension may hand the same bytes back as a `List`.
+    Bytes(Bytes),
     Object(Vec<Field>),
     NonFinite(f64),
     /// A `Some` around a null or another of these. Any other `Some` is left out, as in JSON.
@@ -44,12 +48,32 @@ pub(super) enum Taken {
 }
 
 impl Tree {
+    #[inline]
     pub(super) fn new(kind: &'static str, data: Data) -> Self {
         Self { data, kind, is_touched: true, taken: Cell::new(Taken::Ignored) }
     }
 
+    #[inline]
+    pub(in crate::dynamic) fn null() -> Self {
+        Self::new("", Data::Null)
+    }
+
     pub(super) fn is_null_in_json(&self) -> bool {
         matches!(self.data, Data::Null | Data::NonFinite(_) | Data::Some(_))
+    }
+
+    pub(super) fn as_byte(&self) -> Option<u8> {
+        let Data::Number(number) = &self.data else { return None };
+        number.as_u64()?.try_into().ok()
+    }
+
+    /// The number of items, if this is a list of either form.
+    fn length(&self) -> Option<usize> {
+        match &self.data {
+            Data::List(items) => Some(items.len()),
+            Data::Bytes(bytes) => Some(bytes.len()),
+            _ => None,
+        }
     }
 
     pub(super) fn has_null(&self) -> bool {
@@ -72,13 +96,12 @@ impl Tree {
     /// Returns `false` if this plainly replaces all of `old`.
     pub(super) fn may_keep_part_of(&self, old: &Self) -> bool {
         match (&self.data, &old.data) {
-            (Data::List(new), Data::List(old)) => !new.is_empty() && !old.is_empty(),
             (Data::Object(new), Data::Object(old)) => match (&new[..], &old[..]) {
                 // This is how one variant of an enum replaces another.
                 ([(new, _)], [(old, content)]) => new == old || content.hides_something(),
                 _ => !new.is_empty(),
             },
-            _ => false,
+            _ => self.length().zip(old.length()).is_some_and(|(new, old)| new > 0 && old > 0),
         }
     }
 
@@ -94,22 +117,6 @@ impl Tree {
             _ => None,
         };
         path.unwrap_or_default()
-    }
-}
-
-impl From<Value> for Tree {
-    fn from(json: Value) -> Self {
-        let data = match json {
-            Value::Null => Data::Null,
-            Value::Bool(boolean) => Data::Bool(boolean),
-            Value::Number(number) => Data::Number(number),
-            Value::String(text) => Data::Text(text),
-            Value::Array(items) => Data::List(items.into_iter().map(Self::from).collect()),
-            Value::Object(fields) => {
-                Data::Object(fields.into_iter().map(|(key, value)| (key.into(), value.into())).collect())
-            }
-        };
-        Self::new("", data)
     }
 }
 

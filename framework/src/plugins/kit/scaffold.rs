@@ -6,12 +6,11 @@ use std::path::PathBuf;
 
 use super::python_types::Prefixes;
 use super::shapes::Shapes;
-use crate::expansion::Param;
+use crate::plugins::base::{ExtensionInfo, Param, Phase, Point, Tier};
 use crate::plugins::host::Host;
 use crate::plugins::runtime::Language;
 use crate::plugins::target::Target;
-use crate::plugins::{PluginError, identifier};
-use crate::{ExtensionInfo, Phase, Point, Tier};
+use crate::plugins::{PluginError, identifier, system};
 
 pub fn scaffold(host: &Host, plugin: &str, point: &str, language: Language) -> Result<PathBuf, PluginError> {
     let target = check(host, plugin, language).and_then(|()| find(host, point)).map_err(PluginError::new)?;
@@ -23,7 +22,8 @@ pub fn scaffold(host: &Host, plugin: &str, point: &str, language: Language) -> R
         Language::Luau => ("luau", luau(target)),
         _ => ("py", python(host, &name, target)),
     };
-    let folder = host.user_dir.join(format!("plugins/{plugin}/_functions/{}", target.to_string().replace("::", "/")));
+    let folder = format!("plugins/{plugin}/_functions/{}", target.to_string().replace("::", "/"));
+    let folder = system::place_in(&host.user_dir, &folder);
     // Two files of one name would be a fault, whatever their languages.
     let paths = ["py", "luau", ending].map(|ending| folder.join(format!("_50_{name}.{ending}")));
     let path = paths.iter().find(|path| path.exists()).unwrap_or(&paths[2]);

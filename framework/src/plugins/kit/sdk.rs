@@ -6,12 +6,12 @@ use std::path::Path;
 
 use super::python_types::{Definition, Field, Prefixes, Type, class_name, docstring, typed_dict};
 use super::shapes::Shapes;
+use crate::plugins::base::{Phase, Point};
 use crate::plugins::host::Host;
 use crate::plugins::runtime::PYTHON_PACKAGE;
 use crate::plugins::target::Target;
 use crate::plugins::trust::is_absent;
 use crate::plugins::{PluginError, identifier};
-use crate::{Phase, Point};
 
 /// The first line of each file, by which a later run knows that it may replace the file.
 const MARK: &str = "# Written by a Hookpoint host as part of its SDK. Writing the SDK again replaces this file.\n";

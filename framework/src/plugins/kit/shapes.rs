@@ -54,7 +54,7 @@ fn schemas(host: &Host) -> (Vec<(Place, Value)>, Map<String, Value>) {
     let of_functions = host.options.functions.0.iter().flat_map(|(name, function)| {
         ["argument", "result"].map(|part| (name.clone(), part)).into_iter().zip(function.schemas.into_iter().flatten())
     });
-    let mut generator = crate::dynamic::schema::generator();
+    let mut generator = crate::plugins::base::generator();
     let schemas = of_points.chain(of_functions).map(|(place, schema)| (place, schema(&mut generator).to_value()));
     (schemas.collect(), generator.take_definitions(true))
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, Weak};
 
-use crate::Call;
+use crate::plugins::base::Call;
 use crate::plugins::lock;
 
 /// The numbers of the calls that have ended, but whose `call` state one runtime has not discarded yet.

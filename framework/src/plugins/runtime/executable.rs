@@ -12,21 +12,23 @@ use serde_json::Value;
 use super::external::{Installed, Process, Request, Turn, Turns, parse_answer};
 use super::wait::Deadline;
 use super::{Callee, Declared, LARGEST_ANSWER, LaterReply, Manifest, Reply, Runtime, Source};
-use crate::dynamic::handler::Rejection;
-use crate::dynamic::reader::Reader;
+use crate::plugins::base::{Reader, Rejection};
+use crate::plugins::system;
 use crate::plugins::trust::File;
 
 struct Executables {
-    turns: Arc<Turns>,
+    turns: Turns,
     installed: Arc<Installed>,
     /// The path of each executable, by the index of its extension.
     paths: Vec<String>,
 }
 
 pub fn start(source: &Source<'_>, files: &[&File]) -> Result<(Arc<dyn Runtime>, Manifest), String> {
-    let ((installed, turns), mut manifest) = (source.external()?, Manifest::default());
+    let installed = source.installed()?;
+    let turns = Turns::new(source.host);
+    let mut manifest = Manifest::default();
     for file @ File { path, .. } in files {
-        if let Err(cause) = check(file) {
+        if let Err(cause) = system::check_runnable(file) {
             manifest.errors.insert(path.clone(), format!("{path}: {cause}"));
         }
         let (loading, file) = (path.clone(), path.clone());
@@ -68,28 +70,13 @@ impl Runtime for Executables {
     }
 }
 
-/// Explains why the system would refuse to run `file`, more clearly than the system's own error would.
-fn check(file: &File) -> Result<(), &'static str> {
-    let first_line = file.bytes.split(|&byte| byte == b'\n').next().unwrap_or_default();
-    if !file.is_executable {
-        Err("it has no execute permission; `chmod +x` it, or end its name in `.py` or `.luau`")
-    } else if first_line.starts_with("\u{feff}".as_bytes())
-        || (first_line.starts_with(b"#!") && first_line.ends_with(b"\r"))
-    {
-        Err("the system cannot run a script that has a BOM or CRLF line ends; save it without")
-    } else {
-        Ok(())
-    }
-}
-
 fn run(installed: &Installed, path: &str, request: &str, limit: Duration, turn: &mut Turn<'_>) -> Reply {
-    let wait = &mut turn.wait;
+    let wait = &mut *turn.wait;
     wait.may_begin()?;
-    let mut process =
-        spawn(installed, path, request).map_err(|error| format!("cannot be run: {error}"))?.ending_with_host();
+    let mut process = spawn(installed, path, request).map_err(|error| format!("cannot be run: {error}"))?;
     let deadline = Deadline::after(limit);
 
-    let (stdout, (sender, receiver)) = (process.child.stdout.take().expect("it is piped"), mpsc::channel());
+    let (stdout, (sender, receiver)) = (process.take_output(), mpsc::channel());
     thread::spawn(move || {
         let mut answer = Vec::new();
         sender.send(stdout.take(LARGEST_ANSWER as u64).read_to_end(&mut answer).map(|_| answer))
@@ -113,7 +100,7 @@ fn spawn(installed: &Installed, path: &str, request: &str) -> io::Result<Process
     input.write_all(request.as_bytes())?;
     input.rewind()?;
 
-    let mut command = Command::new(installed.files().join(path));
+    let mut command = Command::new(system::place_in(&installed.files(), path));
     command.stdin(input).stdout(Stdio::piped());
     // Retry while the file is busy: a process that another thread started while we wrote the copy holds it open for a
     // moment.

@@ -18,16 +18,14 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use self::external::{Installed, Turns};
+use self::external::Installed;
 pub use self::manifest::{Declared, Manifest};
 pub use self::python::{PACKAGE as PYTHON_PACKAGE, REQUIREMENTS};
 pub use self::wait::{Failure, FailureKind};
 use super::host::Host;
 use super::target::Target;
 use super::trust::{File, Snapshot};
-use crate::Tier;
-use crate::dynamic::handler::Answer;
-use crate::dynamic::reader::Reader;
+use crate::plugins::base::{Answer, Reader, Tier};
 
 /// The time limit for loading a plugin, and the default limit for a call.
 pub const TIME_LIMIT: Duration = Duration::from_secs(10);
@@ -101,15 +99,13 @@ pub struct Source<'a> {
     tier: Tier,
     name: &'a str,
     snapshot: &'a Snapshot,
-    /// The private copy and the scheduler that the plugin's Python and its executables share.
-    external: OnceCell<Result<External, String>>,
+    /// The private copy that the plugin's Python and its executables share.
+    installed: OnceCell<Result<Arc<Installed>, String>>,
 }
-
-type External = (Arc<Installed>, Arc<Turns>);
 
 impl<'a> Source<'a> {
     pub fn new(host: &'a Arc<Host>, tier: Tier, name: &'a str, snapshot: &'a Snapshot) -> Self {
-        Self { host, tier, name, snapshot, external: OnceCell::new() }
+        Self { host, tier, name, snapshot, installed: OnceCell::new() }
     }
 
     pub fn start(&self, language: Language, files: &[&File]) -> Result<Started, String> {
@@ -132,11 +128,8 @@ impl<'a> Source<'a> {
         python::install(self)
     }
 
-    fn external(&self) -> Result<External, String> {
-        let make = || match Installed::new(self) {
-            Ok(installed) => Ok((Arc::new(installed), Arc::new(Turns::new(self.host)))),
-            Err(error) => Err(format!("cannot make a private copy of it: {error}")),
-        };
-        self.external.get_or_init(make).clone()
+    fn installed(&self) -> Result<Arc<Installed>, String> {
+        let make = || Installed::new(self).map_err(|error| format!("cannot make a private copy of it: {error}"));
+        self.installed.get_or_init(|| make().map(Arc::new)).clone()
     }
 }

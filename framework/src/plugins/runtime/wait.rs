@@ -1,14 +1,16 @@
 //! Waiting for a plugin, and giving up when the answer is no longer wanted.
 
-use std::pin::Pin;
+use std::future::poll_fn;
+use std::pin::{Pin, pin};
 use std::sync::{Arc, Weak};
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
+use futures_timer::Delay;
 use serde_json::Value;
 
-use crate::plugins::functions::{Called, Outcome, Waiting};
+use crate::plugins::functions::{self, Called, Outcome};
 use crate::plugins::host::Host;
 
 /// The longest that any wait blocks before it checks whether to give up.
@@ -61,6 +63,7 @@ impl Deadline {
     }
 
     /// Runs `wait` without counting its time, for a delay that is not the plugin's doing.
+    #[cfg(feature = "luau")]
     pub fn pause_for<T>(&mut self, wait: impl FnOnce() -> T) -> T {
         let paused = Instant::now();
         let output = wait();
@@ -86,12 +89,20 @@ pub struct Wait {
     future: Option<Weak<()>>,
     /// Set once the answer is no longer wanted.
     give_up_at: Option<Instant>,
+    /// Whether a host function makes the call, so that a plugin may be waiting for it.
+    pub is_nested: bool,
+    pub is_blocking: bool,
 }
 
 impl Wait {
     pub fn new(host: &Arc<Host>) -> Self {
         let give_up_at = host.is_interrupted().then(|| Instant::now() + TIME_TO_CLEAN_UP);
-        Self { host: Arc::clone(host), future: None, give_up_at }
+        Self { host: Arc::clone(host), future: None, give_up_at, is_nested: functions::is_running(), is_blocking: true }
+    }
+
+    /// For the call of an async point, whose thread is free to do what an `untimed` function waits for.
+    pub fn without_blocking(self) -> Self {
+        Self { is_blocking: false, ..self }
     }
 
     /// Treats the call as abandoned once `future` is dropped.
@@ -99,38 +110,47 @@ impl Wait {
         Self { future: Some(Arc::downgrade(future)), ..self }
     }
 
-    pub fn is_abandoned(&self) -> bool {
+    fn is_abandoned(&self) -> bool {
         self.future.as_ref().is_some_and(|future| future.strong_count() == 0)
     }
 
-    pub fn is_untimed(&self, function: &str) -> bool {
-        self.host.options.functions.is_untimed(function)
-    }
-
     /// Runs one of the host's functions on this thread, even an async one.
-    pub fn run_function(&mut self, name: &str, argument: Value, deadline: Deadline) -> Result<Outcome, Failure> {
-        match self.host.options.functions.call(name, argument) {
-            Called::Done(outcome) => Ok(outcome),
-            Called::Waits(waiting) => self.block_on(waiting, deadline),
-        }
+    #[cfg(feature = "luau")]
+    pub fn run_function(&mut self, name: &str, argument: Value, mut deadline: Deadline) -> Result<Outcome, Failure> {
+        block_on(self.function(name, argument, &mut deadline))
     }
 
-    fn block_on(&mut self, mut waiting: Waiting, deadline: Deadline) -> Result<Outcome, Failure> {
-        struct Unpark(Thread);
-
-        impl Wake for Unpark {
-            fn wake(self: Arc<Self>) {
-                self.0.unpark();
-            }
+    /// Runs one of the host's functions, until it is time to give up.
+    pub async fn function(&mut self, name: &str, argument: Value, deadline: &mut Deadline) -> Result<Outcome, Failure> {
+        let waiting = match self.host.options.functions.call(name, argument) {
+            Called::Done(outcome) => return Ok(outcome),
+            Called::Waits(waiting) => waiting,
+        };
+        let began = Instant::now();
+        let is_untimed = waiting.is_untimed && !self.is_blocking;
+        let limit = if is_untimed { Deadline::never() } else { *deadline };
+        let outcome = self.until(limit, waiting).await;
+        if is_untimed {
+            deadline.excuse(began);
         }
+        outcome
+    }
 
-        let waker = Waker::from(Arc::new(Unpark(thread::current())));
-        loop {
-            match Pin::new(&mut waiting).poll(&mut Context::from_waker(&waker)) {
-                Poll::Ready(outcome) => return Ok(outcome),
-                Poll::Pending => thread::park_timeout(self.slice(deadline)?),
+    pub async fn until<T>(&mut self, deadline: Deadline, future: impl Future<Output = T>) -> Result<T, Failure> {
+        let mut future = pin!(future);
+        poll_fn(|cx| {
+            if let Poll::Ready(output) = future.as_mut().poll(cx) {
+                Poll::Ready(Ok(output))
+            } else {
+                self.go_on(deadline)
             }
-        }
+        })
+        .await
+    }
+
+    /// Is pending, unless it is time to give up. Only [`block_on`] and [`ticking`] poll again when that time comes.
+    pub fn go_on<T>(&mut self, deadline: Deadline) -> Poll<Result<T, Failure>> {
+        self.slice(deadline).map_or_else(|failure| Poll::Ready(Err(failure)), |_| Poll::Pending)
     }
 
     /// Fails if it is too late to hand the plugin any work.
@@ -157,4 +177,37 @@ impl Wait {
         };
         self.give_up_at.is_some_and(|moment| now >= moment)
     }
+}
+
+/// Runs a future on this thread, and polls it at least once in every [`SLICE`].
+pub fn block_on<T>(future: impl Future<Output = T>) -> T {
+    struct Unpark(Thread);
+
+    impl Wake for Unpark {
+        fn wake(self: Arc<Self>) {
+            self.0.unpark();
+        }
+    }
+
+    let waker = Waker::from(Arc::new(Unpark(thread::current())));
+    let mut future = pin!(future);
+    loop {
+        match future.as_mut().poll(&mut Context::from_waker(&waker)) {
+            Poll::Ready(output) => return output,
+            Poll::Pending => thread::park_timeout(SLICE),
+        }
+    }
+}
+
+/// Awaits a future on any executor, and polls it at least once in every [`SLICE`].
+pub async fn ticking<T>(future: impl Future<Output = T>) -> T {
+    let mut future = pin!(future);
+    let mut tick = Delay::new(SLICE);
+    poll_fn(|cx| {
+        while Pin::new(&mut tick).poll(cx).is_ready() {
+            tick.reset(SLICE);
+        }
+        future.as_mut().poll(cx)
+    })
+    .await
 }

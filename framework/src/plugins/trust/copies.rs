@@ -1,15 +1,14 @@
 //! Copies of gated files as they were trusted, from which a host can tell what a changed file has lost.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::PathBuf;
 
 use sha2::{Digest, Sha256};
 
-use crate::Tier;
-use crate::plugins::PluginError;
+use crate::plugins::base::Tier;
 use crate::plugins::host::Host;
+use crate::plugins::{PluginError, system};
 
 impl Host {
     /// Keeps `bytes` as the copy of the gated file `name`, which is trusted under `digest`.
@@ -17,12 +16,11 @@ impl Host {
         let folder = self.folder_of_copy(name);
         self.remove_copy(name);
         let write = || -> io::Result<()> {
-            DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+            system::create_private_folder(&folder)?;
             let mut file = tempfile::NamedTempFile::new_in(&folder)?;
             file.write_all(bytes)?;
             file.as_file().sync_all()?;
-            file.persist(folder.join(digest))?;
-            Ok(())
+            system::replace(&folder.join(digest), file)
         };
         write().map_err(PluginError::at(&folder))
     }

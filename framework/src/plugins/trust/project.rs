@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{self, Path, PathBuf};
 
 use super::store::{Store, Trusted};
-use crate::plugins::PluginError;
 use crate::plugins::host::Host;
+use crate::plugins::{PluginError, system};
 
 /// Returns the canonical path that `folder` has or would have and, if `folder` is a symlink, the path of the link
 /// itself.
@@ -24,7 +24,7 @@ pub fn locate(folder: &Path) -> (Option<PathBuf>, Option<PathBuf>) {
 /// Resolves as much of an absolute path as exists.
 pub fn canonical(path: &Path) -> PathBuf {
     let resolve = |front: &Path| {
-        let (mut resolved, rest) = (front.canonicalize().ok()?, path.strip_prefix(front).ok()?);
+        let (mut resolved, rest) = (system::canonicalize(front).ok()?, path.strip_prefix(front).ok()?);
         resolved.extend(rest);
         Some(resolved)
     };

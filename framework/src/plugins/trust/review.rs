@@ -155,7 +155,7 @@ impl<'a> ReviewedFile<'a> {
         &self.0.bytes
     }
 
-    /// Whether the file has an execute permission bit.
+    /// Whether the file has an execute permission bit or, on Windows, begins like a Unix script or binary.
     pub fn is_executable(&self) -> bool {
         self.0.is_executable
     }

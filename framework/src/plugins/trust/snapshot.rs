@@ -2,16 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::OFlags;
 use walkdir::WalkDir;
 
 use super::digest;
-use crate::Tier;
+use crate::plugins::base::Tier;
+use crate::plugins::system;
 
 const MOST_ENTRIES: usize = 10_000;
 const MOST_BYTES: u64 = 256 << 20;
@@ -45,7 +44,7 @@ impl Snapshot {
         let mut unread = Vec::new();
         let mut skip = |place: &Path, cause: &dyn Display| match place.strip_prefix(folder) {
             Ok(path) if is_users && path != Path::new("") && unread.len() < MOST_ENTRIES => {
-                unread.push(Unread { path: path.to_string_lossy().into_owned(), cause: cause.to_string() });
+                unread.push(Unread { path: system::with_slashes(&path.to_string_lossy()), cause: cause.to_string() });
                 Ok(())
             }
             _ => Err(fault(place, cause)),
@@ -59,6 +58,9 @@ impl Snapshot {
                 // The walk follows a link before it asks the filter about its name.
                 Err(error) if error.depth() > 0 && error.path().is_some_and(|path| !is_hashed(path)) => {}
                 Err(error) => skip(error.path().unwrap_or(folder), &cause_of(&error))?,
+                Ok((metadata, place)) if !is_users && system::is_link(&metadata) => {
+                    skip(&place, &"a project's plugin cannot have symlinks")?;
+                }
                 Ok((metadata, _)) if metadata.is_dir() => folders += 1,
                 Ok((metadata, place)) if metadata.is_file() && place == folder => {
                     return Err(fault(
@@ -70,9 +72,6 @@ impl Snapshot {
                     total += metadata.len();
                     found.push(place);
                 }
-                Ok((metadata, place)) if metadata.is_symlink() => {
-                    skip(&place, &"a project's plugin cannot have symlinks")?;
-                }
                 Ok((_, place)) => skip(&place, &"a plugin cannot have special files")?,
             }
             if found.len().max(folders) > MOST_ENTRIES || total > MOST_BYTES {
@@ -82,9 +81,9 @@ impl Snapshot {
 
         let (mut files, mut room) = (Vec::new(), MOST_BYTES);
         for place in found {
-            let path = place.strip_prefix(folder).ok().and_then(Path::to_str);
+            let path = place.strip_prefix(folder).ok().and_then(Path::to_str).map(system::with_slashes);
             let path = path.ok_or_else(|| io::Error::other("the name is not UTF-8"));
-            match path.and_then(|path| read(&place, path, is_users, &mut room)) {
+            match path.and_then(|path| read(&place, &path, is_users, &mut room)) {
                 Ok(file) => files.push(file),
                 Err(error) => skip(&place, &error)?,
             }
@@ -97,7 +96,7 @@ impl Snapshot {
     /// Reads a project's gated file.
     pub fn of_file(path: &Path, name: &str) -> Result<Self, String> {
         let checked = path.symlink_metadata().and_then(|metadata| match metadata.file_type() {
-            kind if kind.is_symlink() => Err(io::Error::other("a symlink cannot be trusted")),
+            _ if system::is_link(&metadata) => Err(io::Error::other("a symlink cannot be trusted")),
             kind if !kind.is_file() => Err(io::Error::other("it is not a regular file")),
             _ if metadata.len() > LARGEST_GATED_FILE => Err(io::Error::other("it is larger than 1 MiB")),
             _ => read(path, name, false, &mut { LARGEST_GATED_FILE }),
@@ -135,10 +134,9 @@ impl Snapshot {
     pub fn write_to(&self, folder: &Path) -> io::Result<()> {
         fs::create_dir_all(folder)?;
         self.files.iter().try_for_each(|file| {
-            let path = folder.join(&file.path);
+            let path = system::place_in(folder, &file.path);
             fs::create_dir_all(path.parent().unwrap_or(folder))?;
-            let mode = if file.is_executable { 0o500 } else { 0o400 };
-            OpenOptions::new().write(true).create_new(true).mode(mode).open(path)?.write_all(&file.bytes)
+            system::create_copy(&path, file.is_executable)?.write_all(&file.bytes)
         })
     }
 }
@@ -165,13 +163,12 @@ fn cause_of(error: &walkdir::Error) -> String {
 
 fn read(place: &Path, path: &str, follows: bool, room: &mut u64) -> io::Result<File> {
     // The file may have been swapped for a pipe or a link, or have grown, since the walk saw it.
-    let flags = if follows { OFlags::NONBLOCK } else { OFlags::NONBLOCK | OFlags::NOFOLLOW };
-    let file = OpenOptions::new().read(true).custom_flags(flags.bits().cast_signed()).open(place)?;
+    let file = system::open_to_read(place, follows)?;
     let (metadata, mut bytes) = (file.metadata()?, Vec::new());
     let changed = || io::Error::other("it changed while it was read");
-    if !metadata.is_file() {
+    if !metadata.is_file() || (!follows && system::is_link(&metadata)) {
         return Err(changed());
     }
     *room = room.checked_sub(file.take(*room + 1).read_to_end(&mut bytes)? as u64).ok_or_else(changed)?;
-    Ok(File { path: path.to_owned(), bytes, is_executable: metadata.permissions().mode() & 0o111 != 0 })
+    Ok(File { path: path.to_owned(), is_executable: system::has_execute_bit(&metadata, &bytes), bytes })
 }

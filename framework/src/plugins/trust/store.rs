@@ -1,16 +1,15 @@
 //! The user's choices: what is trusted, and what is disabled.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
-use rustix::fs::{FlockOperation, flock};
+use fs4::FileExt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::plugins::PluginError;
+use crate::plugins::{PluginError, system};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -41,15 +40,21 @@ struct Versioned<T> {
     contents: T,
 }
 
-/// Whether nothing is at `path`. A path behind a dangling symlink does not count as absent, since its target once
-/// existed and may return.
+/// Whether nothing is at `path`. A path behind a dangling symlink or on a missing drive does not count as absent, since
+/// that once existed and may return. Nor does one that leads through a file.
 pub fn is_absent(path: &Path) -> bool {
     let is_unseen = |path: &Path| path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound);
-    is_unseen(path) && path.ancestors().find(|front| !is_unseen(front)).is_none_or(Path::exists)
+    is_unseen(path) && path.ancestors().find(|front| !is_unseen(front)).map_or(path.is_relative(), Path::is_dir)
 }
 
-fn set_lock(file: &File, operation: FlockOperation) -> io::Result<()> {
-    Ok(rustix::io::retry_on_intr(|| flock(file, operation))?)
+fn take_lock(path: &Path) -> io::Result<File> {
+    let file = File::options().write(true).create(true).truncate(false).open(path)?;
+    loop {
+        match FileExt::lock(&file) {
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            outcome => return outcome.map(|()| file),
+        }
+    }
 }
 
 pub trait Store: Default + Serialize + DeserializeOwned {
@@ -77,11 +82,9 @@ pub trait Store: Default + Serialize + DeserializeOwned {
 
     /// Reads, changes and replaces the file, one process at a time.
     fn edit(user_dir: &Path, change: impl FnOnce(&mut Self) -> Result<(), PluginError>) -> Result<(), PluginError> {
-        DirBuilder::new().recursive(true).mode(0o700).create(user_dir).map_err(PluginError::at(user_dir))?;
+        system::create_private_folder(user_dir).map_err(PluginError::at(user_dir))?;
         let lock_path = user_dir.join("plugins.lock");
-        let lock = File::create(&lock_path)
-            .and_then(|file| set_lock(&file, FlockOperation::LockExclusive).map(|()| file))
-            .map_err(PluginError::at(&lock_path))?;
+        let lock = take_lock(&lock_path).map_err(PluginError::at(&lock_path))?;
 
         let mut contents = Self::read(user_dir)?;
         change(&mut contents)?;
@@ -90,10 +93,10 @@ pub trait Store: Default + Serialize + DeserializeOwned {
             let mut file = tempfile::NamedTempFile::new_in(user_dir)?;
             writeln!(file, "{}", serde_json::to_string_pretty(&Versioned { version: FORMAT_VERSION, contents })?)?;
             file.as_file().sync_all()?;
-            file.persist(&path)?;
+            system::replace(&path, file)?;
             // Unlock explicitly, since a child process that another thread is spawning shares the lock until it calls
             // `exec`.
-            set_lock(&lock, FlockOperation::Unlock)
+            FileExt::unlock(&lock)
         };
         write().map_err(PluginError::at(&path))
     }

@@ -11,7 +11,7 @@ impl Drop for Noisy {
 
 same_as_plain! {
     parameters,
-    hooks: [now, later, temporaries, Pair::by_value, Pair::awaited],
+    hooks: [now, later, in_place, Pair::in_place, temporaries, Pair::by_value, Pair::awaited],
 
     use super::super::Noisy;
     use crate::support::{finish, log, logged, pause};
@@ -33,6 +33,19 @@ same_as_plain! {
         log(format!("body {}", a.0));
     }
     #[extensible]
+    async fn in_place(first: Noisy, second: Noisy, moved: Noisy, maybe: Noisy, generic: impl Sized, pair: Pair) -> usize {
+        let _local = Noisy("local");
+        log(second.0);
+        let _ = &generic;
+        drop(moved);
+        pause().await;
+        if first.0 == "1" {
+            drop(maybe);
+        }
+        drop(pair.0);
+        Noisy("temporary").0.len()
+    }
+    #[extensible]
     fn temporaries(_parameter: Noisy) -> usize {
         let _local = Noisy("local");
         Noisy("temporary").0.len()
@@ -42,6 +55,11 @@ same_as_plain! {
         #[extensible]
         fn by_value(self, _: Noisy, _last: Noisy) {
             log(format!("body {}", self.0.0));
+        }
+        #[extensible]
+        async fn in_place(self, first: Noisy, second: Noisy) {
+            pause().await;
+            log(format!("body {} {} {}", first.0, self.0.0, second.0));
         }
         #[extensible]
         async fn awaited(self, _last: Noisy) {
@@ -57,6 +75,14 @@ same_as_plain! {
         finish(later());
         drop(later());
         crate::support::abandon(later());
+        for first in ["0", "1"] {
+            let in_place = || in_place(Noisy(first), Noisy("2"), Noisy("3"), Noisy("4"), Noisy("5"), pair());
+            finish(in_place());
+            drop(in_place());
+            crate::support::abandon(in_place());
+        }
+        finish(pair().in_place(Noisy("1"), Noisy("2")));
+        crate::support::abandon(pair().in_place(Noisy("1"), Noisy("2")));
         temporaries(Noisy("parameter"));
         pair().by_value(Noisy("1"), Noisy("2"));
         finish(pair().awaited(Noisy("1")));

@@ -201,8 +201,10 @@ fn output_is_cut_and_a_flood_is_broken(language: Language) {
     language.extension(&folders, &at_start("_60_b"), ["timeout=600", "timeout = 600"], "", body);
     let _plugins = folders.load();
     assert!(ordered().unwrap_err().ends_with("printed more than 16 MiB in one call"));
+    // On Windows, Python ends a line with two bytes.
+    let fitting_lines = if cfg!(windows) && language == Language::Python { 63 } else { 64 };
     assert_eq!(
-        folders.notices()[63..],
+        folders.notices()[fitting_lines - 1..],
         [format!("[a] {}", "x".repeat(1023)), "[a] (the rest of this call's output is left out)".into()]
     );
 }

@@ -1,7 +1,9 @@
 //! What is particular to Luau.
 
+mod large;
 mod limits;
 mod reach;
+mod repeated;
 mod round_trip;
 mod values;
 mod verdicts;

@@ -31,7 +31,7 @@ fn no_files_processes_network_environment_or_bytecode() {
     let root = "../../../..";
     for (attempt, cause) in [
         (format!("io.open({made:?}, 'w')"), "attempt to index nil"),
-        (format!("os.execute('touch \"{}\"')", made.display()), "attempt to call a nil value"),
+        (format!("os.execute('touch ' .. {made:?})"), "attempt to call a nil value"),
         (format!("os.remove({secret:?})"), "attempt to call a nil value"),
         ("os.getenv('PATH')".into(), "attempt to call a nil value"),
         ("os.exit(1)".into(), "attempt to call a nil value"),

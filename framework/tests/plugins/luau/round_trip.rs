@@ -236,15 +236,18 @@ fn a_misspelt_field_is_named_in_every_language() {
         Ok(())
     }
 
-    for (ending, source) in [
-        ("luau", "return hookpoint.extension(function(args) args.config.ratoi = 2 end)"),
-        ("py", "import hookpoint\n@hookpoint.extension\ndef hook(config):\n    config['ratoi'] = 2\n"),
-        ("sh", "#!/bin/sh\necho '{\"set\": {\"config\": {\"ratio\": 0, \"names\": [], \"extra\": {}, \"ratoi\": 2}}}'"),
+    for (file, source) in [
+        ("_50_a.luau".into(), "return hookpoint.extension(function(args) args.config.ratoi = 2 end)".into()),
+        (
+            "_50_a.py".into(),
+            "import hookpoint\n@hookpoint.extension\ndef hook(config):\n    config['ratoi'] = 2\n".into(),
+        ),
+        printing("_50_a", r#"{"set": {"config": {"ratio": 0, "names": [], "extra": {}, "ratoi": 2}}}"#),
     ] {
         let folders = Folders::new();
-        folders.write(&format!("user/plugins/a/_functions/trip/configure/start/_50_a.{ending}"), source);
+        folders.write(&format!("user/plugins/a/_functions/trip/configure/start/{file}"), &source);
         let _plugins = folders.load();
         let error = configure(Config::default()).unwrap_err();
-        assert!(error.contains("set `config.ratoi`, but there is no such field"), "{ending}: {error}");
+        assert!(error.contains("set `config.ratoi`, but there is no such field"), "{file}: {error}");
     }
 }

@@ -113,7 +113,8 @@ fn an_argument_is_converted_only_if_it_is_read_and_then_once() {
         "return hookpoint.extension(function(args) if args.is_read then assert(args.large == args.large) end end)";
     folders.write("user/plugins/a/_functions/luau/upload/start/_50_a.luau", source);
     let _plugins = folders.load();
-    assert_eq!([false, true].map(|is_read| (upload(&Large, is_read), CONVERSIONS.load(SeqCst)).1), [0, 1]);
+    let counts = [false, true, false, true].map(|is_read| (upload(&Large, is_read), CONVERSIONS.load(SeqCst)).1);
+    assert_eq!(counts, [0, 1, 1, 2]);
     assert_eq!(folders.notices(), [""; 0]);
 }
 

@@ -87,6 +87,7 @@ fn the_functions_that_are_written_again_do_what_luaus_do() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows runs no script by its first line")]
 fn a_file_with_a_run_bit_and_an_interpreter_stays_an_executable() {
     let folders = Folders::new();
     folders.write(&format!("user/plugins/a/{ECHO}/_50_a.luau"), "#!/bin/sh\necho '{\"return\": 5}'");

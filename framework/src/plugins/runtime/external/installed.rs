@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
+use std::time::Duration;
 use std::{env, fs, io};
 
 use serde_json::Value;
@@ -12,6 +13,7 @@ use super::Process;
 use super::private_copy::PrivateCopy;
 use crate::plugins::host::Host;
 use crate::plugins::runtime::Source;
+use crate::plugins::system;
 
 pub struct Installed {
     pub host: Arc<Host>,
@@ -46,16 +48,22 @@ impl Installed {
     }
 
     pub fn spawn(&self, command: &mut Command) -> io::Result<Process> {
+        self.spawn_with_grace(command, Duration::ZERO)
+    }
+
+    /// Starts a program that notices when the host dies, and then needs up to `grace` to save its files.
+    pub fn spawn_with_grace(&self, command: &mut Command, grace: Duration) -> io::Result<Process> {
         if self.host.options.clears_environment {
-            command.env_clear().envs(env::vars_os().filter(|(name, _)| is_path_or_locale(name)));
+            let kept = env::vars_os().filter(|(name, _)| system::is_essential(name) || is_of_locale(name));
+            command.env_clear().envs(kept);
         }
-        Process::spawn(command.env("HOOKPOINT_DATA_DIR", &self.data_dir), &self.host, &self.name)
+        Process::spawn(command.env("HOOKPOINT_DATA_DIR", &self.data_dir), grace, &self.host, &self.name)
     }
 }
 
 /// This lists names and does not match `LC_*`: since SSH forwards that prefix, people also keep other data under it.
-fn is_path_or_locale(variable: &OsStr) -> bool {
-    const KEPT: &str = "PATH LANG LANGUAGE LC_ALL LC_ADDRESS LC_COLLATE LC_CTYPE LC_IDENTIFICATION LC_MEASUREMENT \
+fn is_of_locale(variable: &OsStr) -> bool {
+    const KEPT: &str = "LANG LANGUAGE LC_ALL LC_ADDRESS LC_COLLATE LC_CTYPE LC_IDENTIFICATION LC_MEASUREMENT \
                         LC_MESSAGES LC_MONETARY LC_NAME LC_NUMERIC LC_PAPER LC_TELEPHONE LC_TIME";
     KEPT.split(' ').any(|kept| variable == kept)
 }

@@ -4,9 +4,7 @@ use serde::ser::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::respelt;
-use crate::ExtensionError;
-use crate::dynamic::handler::{Answer, Changes, Rejection};
-use crate::dynamic::values::Values;
+use crate::plugins::base::{Answer, Changes, ExtensionError, Rejection, Values};
 use crate::plugins::target::Target;
 
 #[derive(serde::Serialize)]

@@ -5,13 +5,10 @@ mod installed;
 mod message;
 mod private_copy;
 mod process;
-mod queue;
 mod turn;
-mod watchdog;
 
 pub use fractions::respelt;
 pub use installed::Installed;
 pub use message::{Request, parse_answer};
 pub use process::Process;
-pub use queue::Turns;
-pub use turn::Turn;
+pub use turn::{Turn, Turns};

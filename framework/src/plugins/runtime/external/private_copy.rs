@@ -2,44 +2,31 @@
 //!
 //! A process holds a lock on each of its folders. The system frees the lock when the process dies.
 
-use std::fs::{self, File, OpenOptions, Permissions};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::fs::{self, File};
 use std::path::Path;
 use std::sync::Once;
 use std::{env, io};
 
-use rustix::fs::{FlockOperation, OFlags, flock};
-use rustix::io::Errno;
-use rustix::process::geteuid;
 use tempfile::TempDir;
+
+use crate::plugins::system;
 
 /// Release 0.1.0 took no locks, so its folders may be in use. Their names lack `copy-`, so this prefix excludes them.
 const PREFIX: &str = "hookpoint-plugin-copy-";
 
 pub struct PrivateCopy {
-    folder: TempDir,
+    // Declared first, since Windows cannot remove a file that is open.
     _lock: File,
+    folder: TempDir,
 }
 
 impl PrivateCopy {
-    /// Creates an empty folder. The first call in a process also removes the folders that dead processes left.
+    /// Creates a folder. The first call in a process also removes the folders that dead processes left.
     pub fn new() -> io::Result<Self> {
         static CLEARED: Once = Once::new();
         CLEARED.call_once(clear_abandoned);
-        loop {
-            let folder =
-                tempfile::Builder::new().prefix(PREFIX).permissions(Permissions::from_mode(0o700)).tempdir()?;
-            // Until the folder is locked, another process may take it for abandoned and remove it.
-            let lock = match open_folder(folder.path()) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                opened => opened?,
-            };
-            // Where the file system has no locks, no other process gets one either, so the folder is safe.
-            let is_taken = try_lock(&lock) == Err(Errno::WOULDBLOCK);
-            if !is_taken && folder.path().try_exists()? {
-                return Ok(Self { folder, _lock: lock });
-            }
-        }
+        let (folder, _lock) = system::create_held_folder(PREFIX)?;
+        Ok(Self { _lock, folder })
     }
 
     pub fn path(&self) -> &Path {
@@ -47,25 +34,12 @@ impl PrivateCopy {
     }
 }
 
-fn open_folder(path: &Path) -> io::Result<File> {
-    OpenOptions::new().read(true).custom_flags((OFlags::DIRECTORY | OFlags::NOFOLLOW).bits().cast_signed()).open(path)
-}
-
-fn try_lock(folder: &File) -> Result<(), Errno> {
-    flock(folder, FlockOperation::NonBlockingLockExclusive)
-}
-
 fn clear_abandoned() {
     let entries = fs::read_dir(env::temp_dir()).into_iter().flatten().flatten();
     for entry in entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes())) {
         // This is only clean-up, so errors are ignored.
-        let _ = remove_if_abandoned(&entry.path(), geteuid().as_raw());
+        let _ = system::remove_if_abandoned(&entry.path());
     }
-}
-
-fn remove_if_abandoned(path: &Path, user: u32) -> io::Result<()> {
-    let folder = open_folder(path)?;
-    if folder.metadata()?.uid() == user && try_lock(&folder).is_ok() { fs::remove_dir_all(path) } else { Ok(()) }
 }
 
 #[cfg(test)]
@@ -73,11 +47,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn another_users_folder_stays() {
-        let (folder, user) = (TempDir::new().unwrap(), geteuid().as_raw());
-        remove_if_abandoned(folder.path(), user + 1).unwrap();
+    fn a_copy_stays_until_its_lock_is_free() {
+        let PrivateCopy { _lock: lock, folder } = PrivateCopy::new().unwrap();
+        system::remove_if_abandoned(folder.path()).unwrap();
         assert!(folder.path().exists());
-        remove_if_abandoned(folder.path(), user).unwrap();
-        assert!(!folder.path().exists());
+        drop(lock);
+        // A process that another test is starting shares the lock for a moment.
+        let is_removed = |_| {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+            let _ = system::remove_if_abandoned(folder.path());
+            !folder.path().exists()
+        };
+        assert!((0..1000).any(is_removed));
     }
 }

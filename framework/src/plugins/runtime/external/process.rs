@@ -1,18 +1,15 @@
 //! One of a plugin's processes, and what it prints.
 
 use std::io::{self, BufRead, BufReader, Read};
-use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process_group};
-
-use super::watchdog::Watchdog;
 use crate::plugins::host::Host;
 use crate::plugins::runtime::log::{FLOODED, LONGEST_LINE, Printed};
 use crate::plugins::runtime::wait::{Deadline, Failure, Wait};
+use crate::plugins::system::Group;
 use crate::plugins::{NoticeKind, lock};
 
 /// How many bytes from the end of a process's output go into the error when it dies.
@@ -43,47 +40,52 @@ impl Log {
         } else {
             text.into()
         };
-        text.trim().replace(char::is_control, " ")
+        text.trim().replace("\r\n", " ").replace(char::is_control, " ")
     }
 }
 
-/// A plugin's child process. Dropping it ends the process and all processes that it started.
+/// A plugin's child process. It and all processes that it started end when this is dropped, or the host dies.
 pub struct Process {
-    pub child: Child,
+    group: Arc<Mutex<Group>>,
+    stdout: Option<ChildStdout>,
     log: Arc<Mutex<Log>>,
     log_ended: mpsc::Receiver<()>,
-    _watchdog: Option<Watchdog>,
 }
 
 impl Process {
-    /// Starts `command` in a process group of its own, with its standard error going to the host.
-    pub(super) fn spawn(command: &mut Command, host: &Arc<Host>, plugin: &str) -> io::Result<Self> {
-        let mut child = command.stderr(Stdio::piped()).process_group(0).spawn()?;
-        let (stderr, group) = (child.stderr.take().expect("it is piped"), Pid::from_child(&child));
-        let (log, (done, log_ended)) = (Arc::<Mutex<Log>>::default(), mpsc::channel());
+    /// Starts `command` in a group of its own, with its standard error going to the host.
+    pub(super) fn spawn(command: &mut Command, grace: Duration, host: &Arc<Host>, plugin: &str) -> io::Result<Self> {
+        let mut group = Group::spawn(command.stderr(Stdio::piped()), grace)?;
+        let (stdout, stderr) = group.take_pipes();
+        let mut stderr = BufReader::new(stderr.expect("it is piped"));
+        let (done, log_ended) = mpsc::channel();
+        let process = Self { group: Arc::new(Mutex::new(group)), stdout, log: Arc::default(), log_ended };
 
         let (host, plugin) = (Arc::clone(host), plugin.to_owned());
-        let process = Self { child, log: Arc::clone(&log), log_ended, _watchdog: None };
+        let (group, log) = (Arc::downgrade(&process.group), Arc::clone(&process.log));
         thread::Builder::new().name("plugin log".into()).spawn(move || {
             let _done = done;
-            let (mut stderr, mut line) = (BufReader::new(stderr), Vec::new());
+            let mut line = Vec::new();
             while let Ok(1..) = (&mut stderr).take(LONGEST_LINE as u64).read_until(b'\n', &mut line) {
                 let (shown, is_flood) = lock(&log).add(&line);
                 if is_flood {
-                    return kill_process_group(group, Signal::KILL).unwrap_or_default();
+                    if let Some(group) = group.upgrade() {
+                        lock(&group).kill();
+                    }
+                    return;
                 }
-                shown.inspect(|text| host.notify(NoticeKind::Output, &plugin, text));
+                if let Some(text) = shown {
+                    host.notify(NoticeKind::Output, &plugin, &text);
+                }
                 line.clear();
             }
         })?;
         Ok(process)
     }
 
-    /// Makes sure that a program which does not watch the host ends even if the host is killed.
-    pub fn ending_with_host(mut self) -> Self {
-        // This fails if the program has ended already, or the system has no shell. Neither should fail the call.
-        self._watchdog = Watchdog::over(&self.child).ok();
-        self
+    /// Hands over standard output, which must have been piped.
+    pub fn take_output(&mut self) -> ChildStdout {
+        self.stdout.take().expect("it is piped")
     }
 
     pub fn begin_call(&self) {
@@ -104,7 +106,8 @@ impl Process {
     pub fn wait_until(&mut self, deadline: Instant) -> Option<ExitStatus> {
         let mut pause = Duration::from_micros(50);
         loop {
-            match self.child.try_wait() {
+            let status = lock(&self.group).try_wait();
+            match status {
                 Ok(None) if Instant::now() < deadline => thread::sleep(pause),
                 other => return other.ok().flatten(),
             }
@@ -112,12 +115,16 @@ impl Process {
         }
     }
 
-    /// Kills the process group, and returns a description of how the process ended.
+    /// Kills the group, and returns a description of how the process ended.
     pub fn ending(&mut self, status: Option<ExitStatus>) -> String {
         self.kill();
         self.await_log(Duration::from_secs(1));
         let log = lock(&self.log);
-        let ending = status.map_or_else(|| "closed its channel".to_owned(), |status| format!("ended ({status})"));
+        let ending = match status {
+            // Windows has another word for it.
+            Some(status) => format!("ended ({status})").replace("exit code", "exit status"),
+            None => "closed its channel".to_owned(),
+        };
         match log.last_words() {
             _ if log.printed.is_flood() => FLOODED.to_owned(),
             words if words.is_empty() => ending,
@@ -126,8 +133,7 @@ impl Process {
     }
 
     pub fn kill(&mut self) {
-        let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
-        let _ = self.child.kill();
+        lock(&self.group).kill();
     }
 
     /// Waits for the end of the output. The wait is limited, since a process that left the group may never close the
@@ -140,7 +146,6 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
-        let _ = self.child.wait();
         // The process's last output should appear before whatever the host prints next.
         self.await_log(Duration::from_millis(200));
     }

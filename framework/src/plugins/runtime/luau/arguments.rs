@@ -4,19 +4,28 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 
-use crate::dynamic::handler::Rejection;
-use crate::dynamic::reader::Reader;
-use crate::dynamic::values::Values;
+use super::habits::Habits;
+use crate::plugins::base::{Reader, Rejection, Values};
 use crate::plugins::runtime::Callee;
 use crate::plugins::runtime::call_states::CallStates;
 
 pub trait Arguments {
     fn callee(&self) -> &Callee;
 
-    fn get(&mut self, name: &'static str) -> Result<Option<&Json>, Rejection>;
+    /// Adds `name` to [`values`](Self::values), if this call has such a value.
+    fn read(&mut self, name: &'static str) -> Result<(), Rejection>;
 
-    /// Returns the value only if it has already been serialised.
-    fn peek(&self, name: &str) -> Option<&Json>;
+    /// Reads the parameter that the script is expected to read first, if that is trivial, and returns it with its index.
+    /// Handing it over with the call is several times cheaper than letting the script ask for it.
+    fn read_ahead(&mut self) -> Option<(usize, &Json)> {
+        None
+    }
+
+    /// Takes note that the parameter at `index` is the first that this call was given.
+    fn note_first_read(&self, _index: usize) {}
+
+    /// What has been read so far.
+    fn values(&self) -> &Values;
 
     /// The number under which the script's `call` is kept.
     fn call_number(&mut self) -> u64;
@@ -27,6 +36,7 @@ pub struct Live<'a, 'r> {
     pub callee: &'a Arc<Callee>,
     pub reader: &'a mut Reader<'r>,
     pub call_states: &'a CallStates,
+    pub habits: &'a Habits,
 }
 
 /// A copy of the arguments, for a call that continues after the frame is gone.
@@ -38,7 +48,7 @@ pub struct Copied {
 
 impl Live<'_, '_> {
     pub fn copy(&mut self) -> Result<Copied, Rejection> {
-        self.reader.read_all()?;
+        self.reader.read_rest()?;
         Ok(Copied {
             callee: Arc::clone(self.callee),
             values: self.reader.read.clone(),
@@ -52,15 +62,27 @@ impl Arguments for Live<'_, '_> {
         self.callee
     }
 
-    fn get(&mut self, name: &'static str) -> Result<Option<&Json>, Rejection> {
-        self.reader.get(name)
+    fn read(&mut self, name: &'static str) -> Result<(), Rejection> {
+        self.reader.read_one(name)
     }
 
-    fn peek(&self, name: &str) -> Option<&Json> {
-        self.reader.read.get(name)
+    fn read_ahead(&mut self) -> Option<(usize, &Json)> {
+        let index = self.habits.first_read(self.callee.id)?;
+        let name = self.callee.parameters[index];
+        self.reader.read_if_trivial(name);
+        Some((index, self.reader.read.get(name)?))
+    }
+
+    fn note_first_read(&self, index: usize) {
+        self.habits.note_first_read(self.callee.id, index);
+    }
+
+    fn values(&self) -> &Values {
+        &self.reader.read
     }
 
     fn call_number(&mut self) -> u64 {
+        self.habits.note_use_of_call();
         self.call_states.number_of(self.reader.call)
     }
 }
@@ -70,12 +92,12 @@ impl Arguments for Copied {
         &self.callee
     }
 
-    fn get(&mut self, name: &'static str) -> Result<Option<&Json>, Rejection> {
-        Ok(self.values.get(name))
+    fn read(&mut self, _: &'static str) -> Result<(), Rejection> {
+        Ok(())
     }
 
-    fn peek(&self, name: &str) -> Option<&Json> {
-        self.values.get(name)
+    fn values(&self) -> &Values {
+        &self.values
     }
 
     fn call_number(&mut self) -> u64 {

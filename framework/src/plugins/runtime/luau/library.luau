@@ -3,6 +3,7 @@
 -- A script can be stopped only at a call, a return or a loop iteration, and never inside a function written in C. So
 -- each C function that could run for long by itself is limited here, or rewritten in Luau.
 
+local native, support_lazy_lists = ...
 local find, sub, format, sort = string.find, string.sub, string.format, table.sort
 
 -- One step of a match can read the whole pattern for each byte of the text.
@@ -72,14 +73,15 @@ end
 table.foreach, table.foreachi = nil, nil
 
 local library = { _VERSION = _VERSION }
-for _, name in { "bit32", "buffer", "math", "os", "string", "table", "utf8" } do
-	library[name] = table.freeze(_G[name])
-end
-table.freeze(getmetatable(""))
-
 local FUNCTIONS = "assert error getmetatable ipairs next pairs pcall rawequal rawget rawlen rawset select setmetatable "
 	.. "tonumber tostring type typeof unpack xpcall"
 for _, name in string.split(FUNCTIONS, " ") do
 	library[name] = _G[name]
 end
+support_lazy_lists(native, library)
+
+for _, name in { "bit32", "buffer", "math", "os", "string", "table", "utf8" } do
+	library[name] = table.freeze(_G[name])
+end
+table.freeze(getmetatable(""))
 return library

@@ -7,7 +7,9 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::task::{Wake, Waker};
 
 use mlua::chunk::{ChunkMode, Compiler};
-use mlua::{Error, Function, InterruptHandle, Lua, LuaOptions, Result, StdLib, Table, Thread, Value, VmState};
+use mlua::{
+    Error, Function, InterruptHandle, IntoLuaMulti, Lua, LuaOptions, Result, StdLib, Table, Thread, Value, VmState,
+};
 use parking_lot::{ReentrantMutex, ReentrantMutexGuard};
 
 use super::memory::{self, Ceiling, Memory};
@@ -26,6 +28,7 @@ const LOST_WITH_A_STACK: usize = 1 << 20;
 /// What a coroutine yields: one of the prelude's codes, and two values.
 pub type Yielded = (u8, Value, Value);
 
+static LAZY_LISTS: LazyLock<Vec<u8>> = LazyLock::new(|| compiled(include_str!("lazy_lists.luau")));
 static LIBRARY: LazyLock<Vec<u8>> = LazyLock::new(|| compiled(include_str!("library.luau")));
 static PRELUDE: LazyLock<Vec<u8>> = LazyLock::new(|| compiled(include_str!("prelude.luau")));
 static RAISING: LazyLock<Vec<u8>> = LazyLock::new(|| compiled(include_str!("raising.luau")));
@@ -39,6 +42,7 @@ pub struct Machine {
     idle: ReentrantMutex<RefCell<Vec<Thread>>>,
     /// The coroutines of calls that were given up. Dropping one needs the machine, so the next call does it.
     discarded: Mutex<Vec<Thread>>,
+    has_discarded: AtomicBool,
     serve: Function,
     pub shared: Arc<Shared>,
     is_spoilt: AtomicBool,
@@ -99,13 +103,22 @@ impl Machine {
         let ours = |bytecode: &'static [u8]| lua.load(bytecode).set_name("=hookpoint").set_mode(ChunkMode::Binary);
         let natives = Natives { lua: &lua, shared: &shared };
         big_integer::register(&lua, &natives, &ours(&RAISING).into_function()?)?;
-        let library: Table = ours(&LIBRARY).call(())?;
-        let serve = ours(&PRELUDE).call((natives.table()?, library))?;
+        let native = natives.table()?;
+        let library: Table = ours(&LIBRARY).call((&native, ours(&LAZY_LISTS).into_function()?))?;
+        let serve = ours(&PRELUDE).call((native, library))?;
         // While Luau loads a module, it resolves globals in the machine's table and not yet in the module's own. So
         // from here on the machine's table is empty. The prelude keeps the table that it began with.
         lua.set_globals(lua.create_table()?)?;
         let is_spoilt = AtomicBool::new(false);
-        Ok(Self { idle: ReentrantMutex::default(), discarded: Mutex::default(), serve, shared, is_spoilt, lua })
+        Ok(Self {
+            idle: ReentrantMutex::default(),
+            discarded: Mutex::default(),
+            has_discarded: AtomicBool::new(false),
+            serve,
+            shared,
+            is_spoilt,
+            lua,
+        })
     }
 
     /// Installs the alarm. It is always either armed or due within 20 ms, so a call need not start a timer.
@@ -138,7 +151,7 @@ impl Machine {
     }
 
     /// Runs a script until it yields. The caller must have [entered](Self::enter).
-    pub fn resume(self: &Arc<Self>, coroutine: &Thread, arguments: (Value, Value)) -> Result<Yielded> {
+    pub fn resume(self: &Arc<Self>, coroutine: &Thread, arguments: impl IntoLuaMulti + 'static) -> Result<Yielded> {
         let _ceiling = Ceiling::impose(&self.lua);
         if !side_stack::IS_NEEDED {
             return coroutine.resume(arguments);
@@ -161,6 +174,7 @@ impl Machine {
 
     pub fn discard(&self, coroutine: Thread) {
         lock(&self.discarded).push(coroutine);
+        self.has_discarded.store(true, Relaxed);
     }
 
     /// Waits until no other thread runs Luau in this machine. The wait does not count against the call's time limit,
@@ -172,8 +186,11 @@ impl Machine {
                 return Err(failure);
             }
             if let Some(idle) = idle {
-                let discarded = mem::take(&mut *lock(&self.discarded));
-                drop(discarded);
+                if self.has_discarded.load(Relaxed) {
+                    self.has_discarded.store(false, Relaxed);
+                    let discarded = mem::take(&mut *lock(&self.discarded));
+                    drop(discarded);
+                }
                 return Ok(Entered { machine: self, idle });
             }
             idle = match self.shared.held_by_host.load(Relaxed) {

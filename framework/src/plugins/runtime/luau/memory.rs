@@ -21,16 +21,31 @@ const PACE: i32 = 300;
 const CEILING: usize = 288 << 20;
 /// How much must be allocated between two full collections, so that a plugin near its limit still gets work done.
 const BETWEEN_COLLECTIONS: usize = 32 << 20;
+/// Less garbage than this is left to the collector's own pace.
+const WORTH_COLLECTING: usize = 1 << 20;
 
 pub struct Memory {
     /// The size of the heap above which to find out how much of it is live.
     next_check: AtomicUsize,
+    /// The size of the large arguments that calls have read since they were last collected.
+    released: AtomicUsize,
 }
 
 impl Memory {
     pub fn new(lua: &Lua) -> Self {
         lua.gc_set_mode(GcMode::Incremental(GcIncParams::default().goal(GOAL).step_multiplier(PACE)));
-        Self { next_check: AtomicUsize::new(MOST_MEMORY) }
+        Self { next_check: AtomicUsize::new(MOST_MEMORY), released: AtomicUsize::new(0) }
+    }
+
+    /// Notes that a call has ended which read `size` bytes of arguments, and frees them if they are large.
+    ///
+    /// The collector takes one small step for each allocation, whatever its size, so such arguments would pile up.
+    /// Waiting until they are a quarter of the heap keeps the work in proportion to them.
+    pub fn release(&self, lua: &Lua, size: usize) {
+        if size >= WORTH_COLLECTING && self.released.fetch_add(size, Relaxed) + size >= lua.used_memory() / 4 {
+            self.released.store(0, Relaxed);
+            live(lua);
+        }
     }
 
     pub fn is_exceeded(&self, lua: &Lua) -> bool {

@@ -6,8 +6,11 @@
 
 mod arguments;
 mod big_integer;
+mod changes;
 mod clock;
 mod from_luau;
+mod habits;
+mod lazy_lists;
 mod machine;
 mod memory;
 mod natives;
@@ -18,6 +21,7 @@ mod require;
 mod run;
 mod side_stack;
 mod to_luau;
+mod unchanged;
 
 use std::future::{poll_fn, ready};
 use std::pin::Pin;
@@ -29,6 +33,7 @@ use std::time::Instant;
 use serde::Deserialize;
 
 use self::arguments::{Arguments, Copied, Live};
+use self::habits::Habits;
 use self::machine::Machine;
 use self::memory::MOST_MEMORY;
 use self::program::Program;
@@ -36,8 +41,7 @@ use self::run::{Pause, Run, Task};
 use super::call_states::CallStates;
 use super::wait::{Deadline, Wait};
 use super::{Callee, Declared, Failure, LaterReply, Manifest, Reply, Runtime, Source, TIME_LIMIT};
-use crate::dynamic::handler::Rejection;
-use crate::dynamic::reader::Reader;
+use crate::plugins::base::{Reader, Rejection};
 use crate::plugins::functions::{Called, Outcome, Waiting};
 use crate::plugins::lock;
 use crate::plugins::trust::File;
@@ -47,13 +51,19 @@ struct Luau {
     program: Arc<Program>,
     manifest: Manifest,
     call_states: CallStates,
+    habits: Habits,
 }
 
 pub fn start(source: &Source<'_>, files: &[&File]) -> Result<(Arc<dyn Runtime>, Manifest), String> {
     let program = Arc::new(Program::compile(source, files)?);
     let (machine, manifest) = load(&program).map_err(|failure| failure.cause)?;
-    let luau =
-        Luau { machine: Mutex::new(machine), program, manifest: manifest.clone(), call_states: CallStates::default() };
+    let luau = Luau {
+        machine: Mutex::new(machine),
+        program,
+        manifest: manifest.clone(),
+        call_states: CallStates::default(),
+        habits: Habits::new(manifest.extensions.len()),
+    };
     Ok((Arc::new(luau), manifest))
 }
 
@@ -91,18 +101,19 @@ impl Luau {
             machine = self.manifest.check_restart(load(&self.program))?;
             let _spoilt = std::mem::replace(&mut *lock(&self.machine), Arc::clone(&machine));
         }
-        Ok(Run::new(machine, Deadline::after(callee.limit), self.call_states.take_ended()))
+        let ended = if self.habits.uses_call() { self.call_states.take_ended() } else { Vec::new() };
+        Ok(Run::new(machine, Deadline::after(callee.limit), ended))
     }
 }
 
 impl Runtime for Luau {
     fn call(&self, callee: &Arc<Callee>, reader: &mut Reader<'_>) -> Reply {
-        let mut arguments = Live { callee, reader, call_states: &self.call_states };
+        let mut arguments = Live { callee, reader, call_states: &self.call_states, habits: &self.habits };
         self.begin(callee)?.finish(Task::Call(callee.id), Some(&mut arguments))
     }
 
     fn call_later(&self, callee: &Arc<Callee>, reader: &mut Reader<'_>) -> LaterReply {
-        let mut arguments = Live { callee, reader, call_states: &self.call_states };
+        let mut arguments = Live { callee, reader, call_states: &self.call_states, habits: &self.habits };
         let begun =
             self.begin(callee).map(|mut run| (until_waiting(&mut run, Task::Call(callee.id), &mut arguments), run));
         match begun {

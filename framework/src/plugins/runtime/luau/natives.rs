@@ -7,17 +7,16 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use mlua::chunk::ChunkMode;
-use mlua::{BorrowedBytes, BorrowedStr, FromLua, Function, Lua, Result, Table, Value};
+use mlua::{BString, BorrowedBytes, BorrowedStr, FromLua, Function, Lua, LuaString, Result, Table, Value};
 use serde_json::json;
 
 use super::arguments::Arguments;
-use super::big_integer;
 use super::from_luau::Converter;
 use super::machine::Shared;
 use super::memory::Ceiling;
 use super::run::{Watch, text_of};
-use crate::ExtensionError;
-use crate::dynamic::handler::Rejection;
+use super::{big_integer, lazy_lists};
+use crate::plugins::base::{ExtensionError, Rejection};
 use crate::plugins::runtime::log::{FLOODED, LONGEST_LINE};
 
 pub const STOPPED: &str = "the host has stopped this call";
@@ -31,6 +30,9 @@ pub struct Current<'a> {
 }
 
 pub type Outcome = std::result::Result<Value, String>;
+
+/// An outcome whose message is in the machine already. `mlua` returns an `Err` as `nil` and the message.
+type Returned = std::result::Result<Value, LuaString>;
 
 pub trait Calling {
     fn current(&mut self) -> Current<'_>;
@@ -70,27 +72,19 @@ impl Natives<'_> {
         let shared = Arc::clone(self.shared);
         // The arguments come as plain values, since `mlua` would raise an error if it could not convert them.
         self.lua.create_function(move |lua, (first, second): (Value, Value)| {
-            let _ceiling = Ceiling::lift(lua);
-            let outcome = with_current(|mut current| {
-                if current.watch.stop.is_some() {
-                    return Err(STOPPED.to_owned());
-                }
+            run_native(lua, &shared, |current| {
                 let first = A::from_lua(first, lua).map_err(message)?;
                 let second = B::from_lua(second, lua).map_err(message)?;
-                let outcome = native(lua, &shared, current.current(), first, second);
-                if outcome.as_ref().is_err_and(|message| message == NO_MEMORY) {
-                    current.watch.run_out_of_memory();
-                }
-                current.watch.check_memory(lua, &shared.memory);
-                if current.watch.stop.is_some() {
-                    shared.alarm.wake_by_ref();
-                }
-                outcome
-            });
-            Ok(match outcome.unwrap_or(Ok(Value::Nil)) {
-                Ok(value) => (value, Value::Nil),
-                Err(message) => (Value::Nil, Value::String(lua.create_string(message)?)),
+                native(lua, &shared, current, first, second)
             })
+        })
+    }
+
+    /// Nearly every call reads an argument, so this takes the name straight from Luau's stack. It must be a string.
+    fn read(&self) -> Result<Function> {
+        let shared = Arc::clone(self.shared);
+        self.lua.create_function(move |lua, name: BString| {
+            run_native(lua, &shared, |current| read(lua, &shared, current, &name))
         })
     }
 
@@ -98,7 +92,7 @@ impl Natives<'_> {
     pub fn table(&self) -> Result<Table> {
         let Self { lua, shared } = self;
         let table = lua.create_table_from([
-            ("read", self.function(read)?),
+            ("read", self.read()?),
             ("parameters", self.function(parameters)?),
             ("print", self.function(print)?),
             ("encode", self.function(encode)?),
@@ -109,6 +103,8 @@ impl Natives<'_> {
             ("unknown", self.function(unknown)?),
             ("resolve", self.function(resolve)?),
             ("load", self.function(load)?),
+            ("lazy_list", self.function(lazy_lists::make)?),
+            ("empty", self.function(lazy_lists::empty)?),
         ])?;
         let program = &shared.program;
         let options = &program.host.options;
@@ -121,8 +117,33 @@ impl Natives<'_> {
         table.raw_set("facts", shared.kinds.to_luau(lua, &facts)?)?;
         table.raw_set("null", Value::NULL)?;
         table.raw_set("object", &shared.kinds.new_object)?;
+        table.raw_set("buffers", &shared.kinds.lazy_lists.buffers)?;
+        table.raw_set("lazy_methods", &shared.kinds.lazy_lists.methods)?;
         Ok(table)
     }
+}
+
+/// Runs a native function within the call's limits, and returns its outcome.
+fn run_native(lua: &Lua, shared: &Shared, native: impl FnOnce(Current<'_>) -> Outcome) -> Result<Returned> {
+    let _ceiling = Ceiling::lift(lua);
+    let outcome = with_current(|mut current| {
+        if current.watch.stop.is_some() {
+            return Err(STOPPED.to_owned());
+        }
+        let outcome = native(current.current());
+        if outcome.as_ref().is_err_and(|message| message == NO_MEMORY) {
+            current.watch.run_out_of_memory();
+        }
+        current.watch.check_memory(lua, &shared.memory);
+        if current.watch.stop.is_some() {
+            shared.alarm.wake_by_ref();
+        }
+        outcome
+    });
+    Ok(match outcome.unwrap_or(Ok(Value::Nil)) {
+        Ok(value) => Ok(value),
+        Err(message) => Err(lua.create_string(message)?),
+    })
 }
 
 /// Truncates text from a script to a length that is enough for a name or a message.
@@ -139,11 +160,13 @@ pub fn message(error: mlua::Error) -> String {
 }
 
 /// Reads a field of `args`. For `call` it returns the call's number.
-fn read(lua: &Lua, shared: &Shared, Current { watch, arguments }: Current<'_>, name: BorrowedStr, _: Value) -> Outcome {
+fn read(lua: &Lua, shared: &Shared, Current { watch, arguments }: Current<'_>, name: &[u8]) -> Outcome {
     let arguments = arguments.ok_or("`args` can be read only during its call")?;
     let callee = arguments.callee();
-    let found = callee.parameters.iter().enumerate().find(|(_, offered)| **offered == &*name);
-    let Some((index, &name)) = found else { return Err(callee.target.lacks(short(&name), &[]).0) };
+    let found = callee.parameters.iter().enumerate().find(|(_, offered)| offered.as_bytes() == name);
+    let Some((index, &name)) = found else {
+        return Err(callee.target.lacks(short(&String::from_utf8_lossy(name)), &[]).0);
+    };
     if name == "call" {
         return Ok(Value::Number(arguments.call_number() as f64));
     }
@@ -151,15 +174,21 @@ fn read(lua: &Lua, shared: &Shared, Current { watch, arguments }: Current<'_>, n
     if watch.handed >> index & 1 == 1 {
         return Ok(Value::Nil);
     }
-    let found = arguments.get(name);
+    let outcome = arguments.read(name);
     shared.leave_if_abandoned();
-    match found {
+    let values = arguments.values();
+    match outcome.map(|()| values.get(name)) {
         Ok(Some(json)) => {
-            let value = shared.kinds.to_luau(lua, json).map_err(|error| match error {
+            let places = values.byte_lists().places(name, json);
+            let (value, size) = shared.kinds.with_bytes_to_luau(lua, json, &places).map_err(|error| match error {
                 mlua::Error::RuntimeError(cause) => format!("cannot read `{name}`: {cause}"),
                 other => message(other),
             })?;
+            if watch.handed == 0 && !value.is_table() {
+                arguments.note_first_read(index);
+            }
             watch.handed |= 1 << index;
+            watch.handed_size += size;
             Ok(value)
         }
         Ok(None) if matches!(name, "result" | "error") => Ok(Value::Nil),
@@ -174,7 +203,7 @@ fn read(lua: &Lua, shared: &Shared, Current { watch, arguments }: Current<'_>, n
 
 fn parameters(lua: &Lua, _: &Shared, Current { arguments, .. }: Current<'_>, _: Value, _: Value) -> Outcome {
     let names = arguments.iter().flat_map(|arguments| &arguments.callee().parameters);
-    lua.create_sequence_from(names.copied().filter(|name| *name != "call")).map(Value::Table).map_err(message)
+    lua.create_sequence_from(names.copied()).map(Value::Table).map_err(message)
 }
 
 fn print(_: &Lua, _: &Shared, Current { watch, .. }: Current<'_>, text: BorrowedBytes, _: Value) -> Outcome {

@@ -5,7 +5,7 @@ local facts, null, read = native.facts, native.null, native.read
 local yield, is_yieldable, running, info = coroutine.yield, coroutine.isyieldable, coroutine.running, debug.info
 
 -- The first value that a coroutine yields is one of these codes. `run.rs` has the same numbers.
-local RETURNED, ANSWERED, RAISED, CALLS, EXHAUSTED = 1, 2, 3, 4, 5
+local RETURNED, ANSWERED, RAISED, CALLS, EXHAUSTED, RETURNED_ONE = 1, 2, 3, 4, 5, 6
 
 -- The error that Luau raises when it runs out of memory.
 local NO_MEMORY = "not enough memory"
@@ -62,6 +62,13 @@ end
 
 -- For each coroutine, the name of the function with which its call has last made an answer.
 local unreturned = setmetatable({}, { __mode = "k" })
+-- How many answers have been made. A call during which this stands still need not look in `unreturned`.
+local answers_made = 0
+
+local function note_answer(maker)
+	unreturned[running()] = maker
+	answers_made += 1
+end
 
 -- Passes on what a plugin's function has returned. If that is nothing and it has made an answer, the call is broken.
 local function expect_returned(returned)
@@ -78,6 +85,9 @@ local call_tables = {}
 local Args = {}
 
 function Args.__index(args, name)
+	if type(name) ~= "string" then
+		error(`the fields of \`args\` are named by strings, not by a {typeof(name)}`, 2)
+	end
 	local value, message = read(name)
 	if message then
 		error(message, 2)
@@ -100,7 +110,9 @@ local function whole(value)
 	end
 	local fields = setmetatable({}, native.object)
 	for _, name in checked(native.parameters()) do
-		fields[name] = value[name]
+		if name ~= "call" then
+			fields[name] = value[name]
+		end
 	end
 	return fields
 end
@@ -268,7 +280,7 @@ function hookpoint.register_callback(point, options, callback)
 end
 
 function hookpoint.answer(value)
-	unreturned[running()] = "answer"
+	note_answer("answer")
 	return setmetatable({ value = value }, Answer)
 end
 
@@ -276,7 +288,7 @@ function hookpoint.set(arguments)
 	if type(arguments) ~= "table" then
 		error(`\`set\` takes a table of arguments by name, not a {typeof(arguments)}`, 2)
 	end
-	unreturned[running()] = "set"
+	note_answer("set")
 	return setmetatable({ arguments = arguments }, Set)
 end
 
@@ -375,16 +387,8 @@ local function assign(args, arguments)
 	end
 end
 
-local function call(index, ended, thread)
-	if ended then
-		for _, number in ended do
-			call_tables[number] = nil
-		end
-	end
-	local args = setmetatable({}, Args)
-	unreturned[thread] = nil
-	local succeeded, returned = xpcall(extensions[index], explain, args)
-	local made = unreturned[thread]
+-- What to yield for a call that has done more than return nothing.
+local function conclude(args, made, succeeded, returned)
 	if made and (returned == FORGOTTEN or succeeded and returned == nil) then
 		return RAISED, `made hookpoint.{made}(…) and did not return it`
 	elseif succeeded and getmetatable(returned) == Set then
@@ -406,13 +410,70 @@ local function call(index, ended, thread)
 	return RAISED, `raised {returned.text}{if returned.place then `, at {returned.place}` else ""}`
 end
 
-return function(task, ended)
-	local thread = running()
+local function finish(args, succeeded, returned)
+	local code, first, second = conclude(args, unreturned[running()], succeeded, returned)
+	unreturned[running()] = nil
+	return code, first, second
+end
+
+-- Loads the file that has this path, or calls the extension that has this index.
+local function perform(task)
+	if type(task) == "string" then
+		local code, first, second = load(task)
+		unreturned[running()] = nil
+		return code, first, second
+	end
+	local args, answers_before = setmetatable({}, Args), answers_made
+	local succeeded, returned = xpcall(extensions[task], explain, args)
+	if succeeded and returned == nil and answers_made == answers_before then
+		return RETURNED, args
+	end
+	return finish(args, succeeded, returned)
+end
+
+-- For each extension that has been given a parameter ahead, the names of its parameters.
+local parameters_of = {}
+
+local function learn_parameters(index)
+	parameters_of[index] = checked(native.parameters())
+	return parameters_of[index]
+end
+
+-- Calls an extension with its parameter at `place` already in `args`. Most calls come this way, so each step counts.
+local function call_with(index, place, value)
+	local name = (parameters_of[index] or learn_parameters(index))[place]
+	local args, answers_before = setmetatable({ [name] = value }, Args), answers_made
+	local succeeded, returned = xpcall(extensions[index], explain, args)
+	if not succeeded or returned ~= nil or answers_made ~= answers_before then
+		return finish(args, succeeded, returned)
+	end
+	local only = nil
+	for other, field in next, args do
+		if other ~= name then
+			return RETURNED, args
+		end
+		only = field
+	end
+	-- The host is spared a walk through `args`.
+	return RETURNED_ONE, only
+end
+
+local function forget(ended)
+	for _, number in ended do
+		call_tables[number] = nil
+	end
+end
+
+-- `ended` has the numbers of the calls whose `call` is no longer needed.
+return function(task, place, value, ended)
 	while true do
-		if type(task) == "string" then
-			task, ended = yield(load(task))
+		if ended then
+			forget(ended)
+		end
+		if place then
+			task, place, value, ended = yield(call_with(task, place, value))
 		else
-			task, ended = yield(call(task, ended, thread))
+			task, place, value, ended = yield(perform(task))
 		end
 	end
 end

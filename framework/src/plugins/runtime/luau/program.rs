@@ -17,9 +17,6 @@ const LARGEST_FILE: usize = 1 << 20;
 const MOST_SOURCE: usize = 8 << 20;
 /// The compiler recurses up to a thousand levels, which the caller's stack may not have room for.
 const COMPILER_STACK: usize = 32 << 20;
-/// The compiler turns a call of `pcall` or `xpcall` into an instruction that runs Luau's own function and not the
-/// prelude's, unless the file assigns to that global somewhere. This goes before the first line of each file.
-const KEEP_OUR_PCALL: &str = "if false then pcall, xpcall = nil, nil end ";
 
 pub struct Program {
     pub host: Arc<Host>,
@@ -66,10 +63,21 @@ fn compile(path: &str, source: &[u8]) -> Result<Vec<u8>, String> {
     let source = source.ok_or_else(|| format!("{path}: it is not UTF-8 text"))?;
     // Turn a `#!` line into a comment, so that the line numbers after it stay the same.
     let source = source.strip_prefix("#!").map_or_else(|| source.to_owned(), |rest| format!("-- {rest}"));
-    let bytecode = Compiler::new().compile(format!("{KEEP_OUR_PCALL}{source}")).map_err(|error| match error {
+    let bytecode = compile_with_our_functions(&source).map_err(|error| match error {
         mlua::Error::SyntaxError { message, .. } => format!("{path}:{}", message.trim_start_matches(':')),
         other => format!("{path}: {other}"),
     })?;
     numerals::check(&source).map_err(|cause| format!("{path}:{cause}"))?;
     Ok(bytecode)
+}
+
+/// The compiler turns some calls into instructions that run Luau's own function and not ours, unless the file assigns
+/// to that global somewhere. So an assignment that never runs goes before the first line.
+fn compile_with_our_functions(source: &str) -> mlua::Result<Vec<u8>> {
+    // `table.unpack` can be exempted by itself only if the file does not assign to `unpack`. Assigning to `table`
+    // always works, but slows down `table.insert`.
+    let may_assign_unpack = source.matches("unpack").count() > source.matches("table.unpack").count();
+    let more = if may_assign_unpack { ", unpack, table" } else { "" };
+    let compiler = Compiler::new().add_disabled_builtin("table.unpack");
+    compiler.compile(format!("if false then pcall, xpcall, next, rawget, rawlen{more} = nil end {source}"))
 }

@@ -1,20 +1,19 @@
 //! Running one call of an extension, or the loading of one file, in a coroutine that may pause and resume.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use mlua::{BorrowedStr, IntoLua, Lua, Table, Thread, Value};
+use mlua::{IntoLua, IntoLuaMulti, Lua, Table, Thread, Value};
 use serde_json::Value as Json;
 
 use super::arguments::Arguments;
+use super::changes::{self, Left};
 use super::from_luau::Converter;
 use super::machine::{Entered, Machine, Yielded};
 use super::memory::{Memory, OUT_OF_MEMORY};
 use super::natives::{self, Current, short};
-use crate::Phase;
-use crate::dynamic::handler::{Changes, Rejection};
 use crate::plugins::NoticeKind;
+use crate::plugins::base::{Changes, Rejection};
 use crate::plugins::functions::Outcome;
 use crate::plugins::host::Host;
 use crate::plugins::runtime::log::Printed;
@@ -26,6 +25,7 @@ const RETURNED: u8 = 1;
 const ANSWERED: u8 = 2;
 const RAISED: u8 = 3;
 const CALLS: u8 = 4;
+const RETURNED_ONE: u8 = 6;
 
 /// How long a script that must stop is given to reach a place where it can yield.
 const TIME_TO_YIELD: Duration = Duration::from_millis(100);
@@ -54,6 +54,10 @@ pub struct Watch {
     pub output: Vec<String>,
     /// One bit for each parameter that the script has been given.
     pub handed: u64,
+    /// The index of the one that it was given without asking.
+    ahead: Option<usize>,
+    /// About how much of the machine's memory those values take.
+    pub handed_size: usize,
     /// A rejection that decides the call's outcome, whatever the script goes on to do.
     pub verdict: Option<Rejection>,
     /// The reason to stop the script at once, if there is one.
@@ -101,6 +105,8 @@ impl Run {
             printed: Printed::default(),
             output: Vec::new(),
             handed: 0,
+            ahead: None,
+            handed_size: 0,
             verdict: None,
             stop: None,
             first_asked_to_yield: None,
@@ -131,7 +137,10 @@ impl Run {
             stretch.run(coroutine, task, ended)
         });
         let program = &machine.shared.program;
-        watch.output.drain(..).for_each(|line| program.host.notify(NoticeKind::Output, &program.name, &line));
+        for line in &watch.output {
+            program.host.notify(NoticeKind::Output, &program.name, line);
+        }
+        watch.output.clear();
         match watch.verdict.take() {
             Some(verdict) => Pause::Over(Ok(Err(verdict))),
             None => paused.unwrap_or_else(|failure| Pause::Over(Err(failure))),
@@ -174,12 +183,14 @@ impl Stretch<'_> {
         }
         let answer = match yielded {
             _ if self.watch.stop.is_some() => return Err(self.broke(mlua::Error::StackError)),
+            (RETURNED_ONE, value, _) => self.change_of_one(&value),
             (RETURNED, args, _) => self.changes(args.as_table(), None),
             (ANSWERED, args, answer) => self.changes(args.as_table(), Some(&answer)),
             (RAISED, cause, _) => Err(Rejection::Broken(short(&text_of(&cause)).to_owned())),
             _ => return Err(self.broke(mlua::Error::MemoryError(String::new()))),
         };
         self.entered.put_back(coroutine);
+        self.machine.shared.memory.release(&self.machine.lua, self.watch.handed_size);
         Ok(Pause::Over(Ok(answer)))
     }
 
@@ -188,22 +199,41 @@ impl Stretch<'_> {
         if matches!(task, Task::Reply(_)) && self.watch.must_stop() {
             return Err(mlua::Error::StackError);
         }
-        let arguments = match task {
-            Task::Load(path) => (path.into_lua(lua)?, Value::Nil),
-            Task::Call(id) if ended.is_empty() => ((id + 1).into_lua(lua)?, Value::Nil),
-            Task::Call(id) => ((id + 1).into_lua(lua)?, std::mem::take(ended).into_lua(lua)?),
-            Task::Reply(Ok(json)) => match shared.kinds.to_luau(lua, &json) {
-                Err(mlua::Error::RuntimeError(cause)) => {
-                    (Value::Nil, format!("cannot read the result: {cause}").into_lua(lua)?)
-                }
-                value => (value?, Value::Nil),
-            },
-            Task::Reply(Err(message)) => (Value::Nil, message.into_lua(lua)?),
-        };
-        let current = Current { watch: self.watch, arguments: self.arguments.as_mut().map(|it| &mut **it as _) };
-        let yielded = natives::during(current, || self.machine.resume(coroutine, arguments))?;
+        let yielded = match task {
+            Task::Load(path) => self.run_script(coroutine, path.into_lua(lua)?),
+            Task::Call(id) => {
+                let ended = (!ended.is_empty()).then(|| lua.create_sequence_from(ended.drain(..))).transpose()?;
+                let (place, value) = self.read_ahead()?;
+                self.run_script(coroutine, (id + 1, place, value, ended))
+            }
+            Task::Reply(outcome) => {
+                let reply = match outcome.map(|json| shared.kinds.to_luau(lua, &json)) {
+                    Ok(Err(mlua::Error::RuntimeError(cause))) => {
+                        (Value::Nil, format!("cannot read the result: {cause}").into_lua(lua)?)
+                    }
+                    Ok(value) => (value?, Value::Nil),
+                    Err(message) => (Value::Nil, message.into_lua(lua)?),
+                };
+                self.run_script(coroutine, reply)
+            }
+        }?;
         self.watch.check_memory(lua, &shared.memory);
         Ok(yielded)
+    }
+
+    fn run_script(&mut self, coroutine: &Thread, values: impl IntoLuaMulti + 'static) -> mlua::Result<Yielded> {
+        let current = Current { watch: self.watch, arguments: self.arguments.as_mut().map(|it| &mut **it as _) };
+        natives::during(current, || self.machine.resume(coroutine, values))
+    }
+
+    /// The parameter to put in `args` before the script asks, if there is one: its place from 1, and its value.
+    fn read_ahead(&mut self) -> mlua::Result<(Option<usize>, Value)> {
+        let Some((index, json)) = self.arguments.as_mut().and_then(|arguments| arguments.read_ahead()) else {
+            return Ok((None, Value::Nil));
+        };
+        self.watch.handed = 1 << index;
+        self.watch.ahead = Some(index);
+        Ok((Some(index + 1), self.machine.shared.kinds.to_luau(&self.machine.lua, json)?))
     }
 
     /// Marks the machine for replacement, because the script did not end in an orderly way, and returns the failure.
@@ -215,44 +245,24 @@ impl Stretch<'_> {
         })
     }
 
-    /// Converts every field of `args` back to JSON. A value that equals the one that was read counts as no change.
-    fn changes(&mut self, args: Option<&Table>, answer: Option<&Value>) -> Result<Changes, Rejection> {
-        let (mut converter, mut changes) = (Converter::new(&self.machine.shared.kinds), Changes::default());
-        let unfit = |cause| Rejection::Broken(format!("handed back a value that the host cannot take: {cause}"));
-        if let (Some(args), Some(arguments)) = (args, &mut self.arguments) {
-            let (mut fields, mut gone) = (Vec::new(), self.watch.handed);
-            let walked = args.for_each(|key: BorrowedStr, value: Value| {
-                let parameters = &arguments.callee().parameters;
-                let index = parameters.iter().position(|name| **name == *key);
-                gone &= !index.map_or(0, |index| 1 << index);
-                fields.push((index.map(|index| parameters[index]).ok_or_else(|| short(&key).to_owned()), value));
-                // No point has so many parameters.
-                if fields.len() > 64 { Err(mlua::Error::StackError) } else { Ok(()) }
-            });
-            walked.map_err(|_| Rejection::Broken("set fields of `args` that are no parameters".to_owned()))?;
-            let gone = arguments.callee().parameters.iter().enumerate().filter(|(index, _)| gone >> index & 1 == 1);
-            fields.extend(gone.map(|(_, name)| (Ok(*name), Value::Nil)));
+    /// The changes of a call whose `args` has no field but the one that was read ahead, which now holds `value`.
+    fn change_of_one(&mut self, value: &Value) -> Result<Changes, Rejection> {
+        let (arguments, index) = self.arguments.as_deref().zip(self.watch.ahead).expect("a field was read ahead");
+        let parameters = &arguments.callee().parameters;
+        let gone = self.watch.handed & !(1 << index);
+        if gone == 0
+            && let Some(changes) = changes::of_scalar(arguments, parameters[index], value)
+        {
+            return Ok(changes);
+        }
+        let gone = changes::names_in(gone, parameters).map(|name| (name, &Value::Nil));
+        let fields = [(parameters[index], value)].into_iter().chain(gone);
+        changes::convert(&self.machine.shared.kinds, Some(arguments), fields, None)
+    }
 
-            let target = arguments.callee().target;
-            for (name, value) in fields {
-                let name = name
-                    .map_err(|name| Rejection::Broken(format!("set `{name}`, but {}", target.lacks(&name, &[]).0)))?;
-                if name == "call" {
-                    continue;
-                }
-                let original = if value.is_table() { arguments.get(name)? } else { arguments.peek(name) };
-                let json = converter.convert(name, &value, original).map_err(unfit)?;
-                match name {
-                    "result" if target.phase == Phase::End => changes.result = Some(json),
-                    _ => changes.arguments.push((Cow::Borrowed(name), json)),
-                }
-            }
-        }
-        if let Some(answer) = answer {
-            let original = self.arguments.as_ref().and_then(|arguments| arguments.peek("result"));
-            changes.result = Some(converter.convert("answer", answer, original).map_err(unfit)?);
-        }
-        Ok(changes)
+    fn changes(&mut self, args: Option<&Table>, answer: Option<&Value>) -> Result<Changes, Rejection> {
+        let left = Left { args, answer, handed: self.watch.handed };
+        left.changes(&self.machine.shared.kinds, self.arguments.as_mut().map(|it| &mut **it as _))
     }
 }
 

@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 
 use mlua::{Error, Lua, Result, Table, Value};
-use serde_json::Value as Json;
+use serde_json::{Number, Value as Json};
 
 use super::big_integer::BigIntegers;
+use super::lazy_lists::LazyLists;
 use super::memory::MOST_MEMORY;
 use super::quirks;
+use crate::plugins::base::Places;
 
 /// How deep lists and objects may nest, on the way in and out.
 pub const DEEPEST: usize = 128;
@@ -25,22 +27,48 @@ pub struct Kinds {
     /// That of an object that a script has made.
     pub new_object: Table,
     pub big_integers: BigIntegers,
+    pub lazy_lists: LazyLists,
 }
 
 impl Kinds {
     pub fn new(lua: &Lua) -> Result<Self> {
         let empty = || lua.create_table().inspect(|table| table.set_readonly(true));
-        Ok(Self { list: empty()?, object: empty()?, new_object: empty()?, big_integers: BigIntegers::new(lua)? })
+        let list = empty()?;
+        Ok(Self {
+            lazy_lists: LazyLists::new(lua, &list)?,
+            list,
+            object: empty()?,
+            new_object: empty()?,
+            big_integers: BigIntegers::new(lua)?,
+        })
     }
 
     pub fn to_luau(&self, lua: &Lua, json: &Json) -> Result<Value> {
-        Conversion { lua, kinds: self, room: MOST_MEMORY, metatables: HashMap::new() }.value(json, 0)
+        match json {
+            Json::Number(number) => self.number(lua, number),
+            _ => Ok(self.with_bytes_to_luau(lua, json, &Places::new())?.0),
+        }
+    }
+
+    fn number(&self, lua: &Lua, number: &Number) -> Result<Value> {
+        match number.as_i128() {
+            Some(integer) => self.big_integers.value(lua, integer),
+            None => Ok(Value::Number(quirks::in_luau(number))),
+        }
+    }
+
+    /// Converts JSON whose byte lists are at `places`. Also returns about how much memory the value takes.
+    pub fn with_bytes_to_luau(&self, lua: &Lua, json: &Json, places: &Places) -> Result<(Value, usize)> {
+        let mut conversion = Conversion { lua, kinds: self, places, room: MOST_MEMORY, metatables: HashMap::new() };
+        let value = conversion.value(json, 0)?;
+        Ok((value, MOST_MEMORY - conversion.room))
     }
 }
 
 struct Conversion<'a> {
     lua: &'a Lua,
     kinds: &'a Kinds,
+    places: &'a Places,
     /// No ceiling holds during a conversion, so it gives up by itself on a value that cannot fit.
     room: usize,
     /// The metatables made so far, by the text of their quirks.
@@ -54,20 +82,21 @@ impl Conversion<'_> {
     }
 
     fn value(&mut self, json: &Json, depth: usize) -> Result<Value> {
-        let Self { lua, kinds, .. } = *self;
+        let Self { lua, kinds, places, .. } = *self;
         Ok(match json {
             Json::Null => Value::NULL,
             Json::Bool(boolean) => Value::Boolean(*boolean),
-            Json::Number(number) => match number.as_i128() {
-                Some(integer) => kinds.big_integers.value(lua, integer)?,
-                None => Value::Number(quirks::in_luau(number)),
-            },
+            Json::Number(number) => kinds.number(lua, number)?,
             Json::String(text) => {
                 self.take_room(text.len())?;
                 Value::String(lua.create_string(text)?)
             }
             _ if depth == DEEPEST => return Err(Error::runtime(format!("it nests more than {DEEPEST} deep"))),
             Json::Array(items) => {
+                if let Some(bytes) = places.get(&std::ptr::from_ref(json)) {
+                    self.take_room(bytes.len())?;
+                    return kinds.lazy_lists.make(lua, lua.create_buffer(&**bytes)?);
+                }
                 self.take_room(items.len() * SIZE_OF_VALUE)?;
                 let table = lua.create_table_with_capacity(items.len(), 0)?;
                 for (index, item) in (1..).zip(items) {

@@ -1,7 +1,7 @@
 //! Python plugins. Each has one worker process, which is started again when it has ended.
 
-mod channel;
 mod environment;
+mod pipe;
 mod worker;
 
 use std::future::ready;
@@ -13,10 +13,10 @@ use self::environment::Interpreter;
 pub use self::environment::{REQUIREMENTS, install};
 use self::worker::Worker;
 use super::call_states::CallStates;
-use super::external::{Installed, Request, Turn, Turns, parse_answer};
-use super::{Callee, Failure, LaterReply, Manifest, Reply, Runtime, Source};
-use crate::dynamic::handler::Rejection;
-use crate::dynamic::reader::Reader;
+use super::external::{Installed, Request, parse_answer};
+use super::wait::{Deadline, Wait, block_on, ticking};
+use super::{Callee, Failure, LaterReply, Manifest, Reply, Runtime, Source, TIME_LIMIT};
+use crate::plugins::base::{Reader, Rejection};
 use crate::plugins::lock;
 use crate::plugins::trust::File;
 
@@ -28,11 +28,10 @@ macro_rules! files {
 pub const PACKAGE: [(&str, &str); 7] =
     files!("__init__.py" "_link.py" "host.py" "points.py" "shapes.py" "testing.py" "py.typed");
 /// The files of the worker, which is the program that loads and runs a plugin.
-const WORKER: [(&str, &str); 5] = files!("_worker.py" "_channel.py" "_plugin.py" "_verdicts.py" "_requirements.py");
+const WORKER: [(&str, &str); 6] =
+    files!("_worker.py" "_pipe.py" "_scheduler.py" "_plugin.py" "_verdicts.py" "_requirements.py");
 
 struct Python {
-    // Declared first, so that the calls are over before the worker ends.
-    turns: Arc<Turns>,
     plugin: Arc<Plugin>,
     call_states: CallStates,
 }
@@ -40,6 +39,8 @@ struct Python {
 struct Plugin {
     // Declared first, so that the process ends before its files are removed.
     worker: Mutex<Arc<Worker>>,
+    /// Held during a restart. Sync and async calls have one each, since a sync call may block an async one's thread.
+    restarting: [async_lock::Mutex<()>; 2],
     launch: Launch,
     manifest: Manifest,
 }
@@ -53,13 +54,15 @@ struct Launch {
 }
 
 pub fn start(source: &Source<'_>, files: &[&File]) -> Result<(Arc<dyn Runtime>, Manifest), String> {
-    let (installed, turns) = source.external()?;
+    let installed = source.installed()?;
     write_runtime(&installed).map_err(|error| format!("cannot make a private copy of it: {error}"))?;
     let files = files.iter().map(|file| file.path.clone()).collect();
     let launch = Launch { installed, interpreter: Interpreter::of(source)?, files };
-    let (worker, manifest) = turns.now(|turn| Worker::start(&launch, turn)).map_err(|failure| failure.cause)?;
-    let plugin = Arc::new(Plugin { worker: Mutex::new(Arc::new(worker)), launch, manifest: manifest.clone() });
-    Ok((Arc::new(Python { turns, plugin, call_states: CallStates::default() }), manifest))
+    let (worker, manifest) =
+        block_on(Worker::start(&launch, &mut Wait::new(source.host))).map_err(|failure| failure.cause)?;
+    let plugin =
+        Plugin { worker: Mutex::new(worker), restarting: Default::default(), launch, manifest: manifest.clone() };
+    Ok((Arc::new(Python { plugin: Arc::new(plugin), call_states: CallStates::default() }), manifest))
 }
 
 fn write_runtime(installed: &Installed) -> io::Result<()> {
@@ -72,11 +75,13 @@ fn write_runtime(installed: &Installed) -> io::Result<()> {
 }
 
 impl Python {
-    fn work(
+    /// The call, as a future that must be polled at least once in every slice of time.
+    fn begin(
         &self,
         callee: &Callee,
         reader: &mut Reader<'_>,
-    ) -> Result<impl FnOnce(&mut Turn<'_>) -> Reply + use<>, Rejection> {
+        mut wait: Wait,
+    ) -> Result<impl Future<Output = Reply> + use<>, Rejection> {
         #[derive(serde::Serialize)]
         struct Extra {
             id: usize,
@@ -90,38 +95,53 @@ impl Python {
         let call = callee.parameters.contains(&"call").then(|| self.call_states.number_of(reader.call));
         let extra = Extra { id: callee.id, call, ended: self.call_states.take_ended() };
         let request = Request::line(callee.target, &reader.read, extra);
-        let (plugin, limit) = (Arc::clone(&self.plugin), callee.limit);
-        Ok(move |turn: &mut Turn<'_>| {
-            turn.wait.may_begin()?;
-            let worker = plugin.live_worker(turn)?;
-            turn.wait.may_begin()?;
-            Ok(parse_answer(&worker.exchange(&request, limit, turn)?, true))
+        let plugin = Arc::clone(&self.plugin);
+        let limit = callee.limit;
+        Ok(async move {
+            loop {
+                let worker = plugin.live_worker(&mut wait).await?;
+                wait.may_begin()?;
+                if let Some(answer) = worker.exchange(&request, limit, &mut wait).await? {
+                    return Ok(parse_answer(&answer, true));
+                }
+            }
         })
+    }
+
+    fn wait(&self) -> Wait {
+        Wait::new(&self.plugin.launch.installed.host)
     }
 }
 
 impl Runtime for Python {
     fn call(&self, callee: &Arc<Callee>, reader: &mut Reader<'_>) -> Reply {
-        self.work(callee, reader).map_or_else(|fault| Ok(Err(fault)), |work| self.turns.now(work))
+        self.begin(callee, reader, self.wait()).map_or_else(|fault| Ok(Err(fault)), block_on)
     }
 
     fn call_later(&self, callee: &Arc<Callee>, reader: &mut Reader<'_>) -> LaterReply {
-        match self.work(callee, reader) {
-            Ok(work) => self.turns.later(work),
+        match self.begin(callee, reader, self.wait().without_blocking()) {
+            Ok(call) => Box::pin(ticking(call)),
             Err(fault) => Box::pin(ready(Ok(Err(fault)))),
         }
     }
 }
 
 impl Plugin {
-    /// Returns the worker, restarting it if it has ended. No lock is held while the plugin loads, since a host function
-    /// may then call the plugin.
-    fn live_worker(&self, turn: &mut Turn<'_>) -> Result<Arc<Worker>, Failure> {
-        let worker = Arc::clone(&lock(&self.worker));
-        if worker.is_alive() {
+    /// Returns the worker. If it has ended, one call starts it again while the others wait.
+    async fn live_worker(&self, wait: &mut Wait) -> Result<Arc<Worker>, Failure> {
+        let alive = || Some(Arc::clone(&lock(&self.worker))).filter(|worker| worker.is_alive());
+        if let Some(worker) = alive() {
             return Ok(worker);
         }
-        let worker = Arc::new(self.manifest.check_restart(Worker::start(&self.launch, turn))?);
+        // This has a limit, since the call may come from a host function that the restart is waiting for.
+        let turn = self.restarting[usize::from(wait.is_blocking)].lock();
+        let _turn = wait.until(Deadline::after(2 * TIME_LIMIT), turn).await?;
+        if let Some(worker) = alive() {
+            return Ok(worker);
+        }
+        wait.may_begin()?;
+        let worker = self.manifest.check_restart(Worker::start(&self.launch, wait).await)?;
+        let worker = alive().unwrap_or(worker);
         let _ended = std::mem::replace(&mut *lock(&self.worker), Arc::clone(&worker));
         Ok(worker)
     }

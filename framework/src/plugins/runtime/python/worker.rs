@@ -1,35 +1,32 @@
-//! A plugin's Python process. `_worker.py` describes what the two sides say to each other.
+//! A plugin's Python process, and one call of it.
 
-use std::io::{self, IoSlice};
-use std::mem::MaybeUninit;
-use std::net::Shutdown;
-use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::net::UnixStream;
-use std::process::{Command, Stdio};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::future::poll_fn;
+use std::io;
+use std::pin::Pin;
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::task::Poll;
+use std::thread;
 use std::time::{Duration, Instant};
 
-use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags, sendmsg};
+use futures_core::Stream;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Launch;
-use super::channel::{Channel, Stop};
+use super::pipe::{Message, Pipe};
+use crate::plugins::functions::Outcome;
 use crate::plugins::lock;
-use crate::plugins::runtime::external::{Process, Turn, respelt};
-use crate::plugins::runtime::wait::{Deadline, TIME_TO_FINISH};
+use crate::plugins::runtime::external::{Process, respelt};
+use crate::plugins::runtime::wait::{Deadline, SLICE, Wait};
 use crate::plugins::runtime::{Failure, Manifest, TIME_LIMIT};
 
 /// How long a worker has to exit by itself, running its `atexit` functions.
 const GRACE: Duration = Duration::from_millis(500);
-const MOST_IDLE_CHANNELS: usize = 16;
 
 pub struct Worker {
-    /// The socket for opening channels and cancelling calls. The worker ends when this socket is closed.
-    control: UnixStream,
-    idle: Mutex<Vec<Channel>>,
-    channels_opened: AtomicU64,
+    pipe: Arc<Pipe>,
     was_killed: AtomicBool,
     process: Mutex<Process>,
 }
@@ -50,9 +47,9 @@ struct FunctionCall {
 }
 
 impl Worker {
-    pub fn start(launch: &Launch, turn: &mut Turn<'_>) -> Result<(Self, Manifest), Failure> {
+    pub async fn start(launch: &Launch, wait: &mut Wait) -> Result<(Arc<Self>, Manifest), Failure> {
         let Launch { installed, interpreter, files } = launch;
-        let worker = Self::spawn(launch).map_err(|error| interpreter.cannot_start(&error))?;
+        let worker = Arc::new(Self::spawn(launch).map_err(|error| interpreter.cannot_start(&error))?);
         let options = &installed.host.options;
         let request = json!({
             "files": files,
@@ -61,7 +58,8 @@ impl Worker {
             "settings": installed.settings().unwrap_or(&json!({})),
             "requirements": interpreter.unchecked_requirements,
         });
-        let answer = worker.exchange(&format!("{request}\n"), TIME_LIMIT, turn).map_err(|failure| {
+        let answer = worker.exchange(&request.to_string(), TIME_LIMIT, wait).await;
+        let answer = answer.and_then(|answer| answer.ok_or_else(|| worker.ending())).map_err(|failure| {
             failure.reworded(|cause| format!("`{}` {cause} while it loaded the plugin", interpreter.path.display()))
         })?;
         match serde_json::from_slice(&answer)
@@ -73,8 +71,8 @@ impl Worker {
     }
 
     fn spawn(Launch { installed, interpreter, .. }: &Launch) -> io::Result<Self> {
-        let (control, theirs) = UnixStream::pair()?;
-        control.set_write_timeout(Some(GRACE))?;
+        let (mut input, to_worker) = io::pipe()?;
+        let (from_worker, output) = io::pipe()?;
         let mut python = Command::new(&interpreter.path);
         // Isolated, so that neither the working directory nor PYTHON… variables add to the import path.
         python
@@ -83,34 +81,72 @@ impl Worker {
         // The worker changes to our directory only once it runs, since `python3` may be a shim that obeys a project's
         // files.
         python.arg(installed.files()).arg(std::env::current_dir()?).current_dir(installed.runtime());
-        let process = installed.spawn(python.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()))?;
-        let (idle, channels_opened, was_killed) = Default::default();
-        Ok(Self { control, idle, channels_opened, was_killed, process: Mutex::new(process) })
+        let process = installed.spawn_with_grace(python.stdin(input.try_clone()?).stdout(output), GRACE)?;
+
+        let pipe = Arc::new(Pipe::new(to_worker)?);
+        let reading = Arc::clone(&pipe);
+        thread::Builder::new().name("plugin reader".into()).spawn(move || {
+            reading.read(from_worker);
+            // Since the worker's input stays open here, writing to a worker that has ended raises no SIGPIPE.
+            io::copy(&mut input, &mut io::sink())
+        })?;
+        Ok(Self { pipe, was_killed: AtomicBool::new(false), process: Mutex::new(process) })
     }
 
     pub fn is_alive(&self) -> bool {
-        !self.was_killed.load(Relaxed) && matches!(lock(&self.process).child.try_wait(), Ok(None))
+        self.pipe.is_open()
     }
 
-    /// Sends a request, serves the host functions that the plugin calls, and returns its answer.
-    pub fn exchange(&self, request: &str, limit: Duration, turn: &mut Turn<'_>) -> Result<Vec<u8>, Failure> {
+    /// Sends a request, runs the host functions that the plugin calls, and returns its answer. Returns `None` if the
+    /// worker has ended without beginning the call. Dropping the future cancels the call.
+    pub async fn exchange(
+        self: &Arc<Self>,
+        request: &str,
+        limit: Duration,
+        wait: &mut Wait,
+    ) -> Result<Option<Vec<u8>>, Failure> {
         lock(&self.process).begin_call();
-        let mut channel = self.channel()?;
-        let mut is_suspended = false;
-        let failure = match converse(&mut channel, request, Deadline::after(limit), turn, &mut is_suspended) {
-            Ok(answer) => {
-                let mut idle = lock(&self.idle);
-                idle.push(channel);
-                idle.truncate(MOST_IDLE_CHANNELS);
-                return Ok(answer);
+        let Some((number, mut inbox)) = self.pipe.call(request, limit, wait.is_nested) else { return Ok(None) };
+        let _cancels = Cancels { worker: self, number };
+        let mut deadline = Deadline::after(limit);
+        let mut held_up_since = None;
+        let failure = loop {
+            let message = poll_fn(|cx| {
+                if let Some(since) = held_up_since.take() {
+                    deadline.excuse(since);
+                }
+                if let Poll::Ready(message) = Pin::new(&mut inbox).poll_next(cx) {
+                    return Poll::Ready(Ok(message));
+                }
+                held_up_since = self.pipe.is_held_up(number).then(Instant::now);
+                wait.go_on(deadline)
+            });
+            match message.await {
+                Ok(Some(Message::Answer(answer))) => return Ok(Some(answer)),
+                Ok(Some(Message::Function(call))) => match run_function(&call, wait, &mut deadline).await {
+                    Ok(Ok(value)) => self.pipe.reply(number, &json!({ "value": value }).to_string()),
+                    Ok(Err(error)) => self.pipe.reply(number, &json!({ "error": error }).to_string()),
+                    Err(failure) => break failure,
+                },
+                Ok(Some(Message::TooLarge)) => {
+                    self.kill();
+                    return Err("answered with more than 64 MiB".to_owned().into());
+                }
+                Ok(Some(Message::Closed { has_begun: false })) => return Ok(None),
+                Ok(Some(Message::Closed { has_begun: true }) | None) => return Err(self.ending()),
+                Err(failure) => break failure,
             }
-            Err(Stop::GaveUp(failure)) if is_suspended && self.cancel(channel, turn) => return Err(failure),
-            Err(Stop::GaveUp(failure)) => failure,
-            Err(Stop::Closed) => self.ending(),
         };
-        self.was_killed.store(true, Relaxed);
-        lock(&self.process).kill();
+        if self.pipe.close_if_running(number) {
+            self.kill();
+        }
         Err(failure)
+    }
+
+    fn kill(&self) {
+        self.was_killed.store(true, Relaxed);
+        self.pipe.close();
+        lock(&self.process).kill();
     }
 
     fn ending(&self) -> Failure {
@@ -121,95 +157,48 @@ impl Worker {
         let status = process.wait_until(Instant::now() + GRACE);
         process.ending(status).into()
     }
+}
 
-    fn channel(&self) -> Result<Channel, Failure> {
-        if let Some(channel) = lock(&self.idle).pop() {
-            return Ok(channel);
-        }
-        let opened = Channel::new(self.channels_opened.fetch_add(1, Relaxed));
-        let (channel, theirs) = opened.map_err(|error| format!("cannot be called: {error}"))?;
-        self.tell(channel.number, Some(&theirs)).map_err(|_| self.ending())?;
-        Ok(channel)
-    }
-
-    /// Sends a control message. With a socket it opens the channel `number`, and without one it cancels that channel's
-    /// call.
-    fn tell(&self, number: u64, socket: Option<&UnixStream>) -> io::Result<()> {
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
-        let (mut ancillary, sockets) = (SendAncillaryBuffer::new(&mut space), socket.map(AsFd::as_fd));
-        if sockets.is_some() {
-            ancillary.push(SendAncillaryMessage::ScmRights(sockets.as_slice()));
-        }
-        let number = number.to_be_bytes();
-        rustix::io::retry_on_intr(|| {
-            sendmsg(&self.control, &[IoSlice::new(&number)], &mut ancillary, SendFlags::empty())
-        })?;
-        Ok(())
-    }
-
-    /// Cancels an `async def`, and tells whether the worker has shown that it still responds.
-    fn cancel(&self, mut channel: Channel, turn: &mut Turn<'_>) -> bool {
-        if self.tell(channel.number, None).is_err() {
-            return false;
-        }
-        let mut is_closed_soon = || {
-            let end = Instant::now() + TIME_TO_FINISH;
-            loop {
-                if let Err(stop) =
-                    channel.receive(|| (Instant::now() < end).then_some(()).ok_or_else(Failure::interrupted))
-                {
-                    return matches!(stop, Stop::Closed);
-                }
-            }
-        };
-        // A worker that does not respond may only be busy with the call that has the turn, so wait for that call and
-        // try again.
-        is_closed_soon() || {
-            turn.take_back();
-            is_closed_soon()
-        }
+async fn run_function(call: &[u8], wait: &mut Wait, deadline: &mut Deadline) -> Result<Outcome, Failure> {
+    match serde_json::from_slice(call) {
+        Ok(FunctionCall { function, argument }) => wait.function(&function, respelt(argument), deadline).await,
+        Err(error) => Ok(Err(format!("the host cannot read the argument: {error}"))),
     }
 }
 
-fn converse(
-    channel: &mut Channel,
-    request: &str,
-    mut deadline: Deadline,
-    turn: &mut Turn<'_>,
-    is_suspended: &mut bool,
-) -> Result<Vec<u8>, Stop> {
-    if turn.is_urgent {
-        channel.send(b"!", &mut turn.wait, deadline)?;
-    }
-    channel.send(request.as_bytes(), &mut turn.wait, deadline)?;
-    loop {
-        // An abandoned `async def` is cancelled at once. A plain `def` gets a moment to finish, since only ending its
-        // process would stop it.
-        let line = channel.receive(|| match *is_suspended && turn.wait.is_abandoned() {
-            true => Err(Failure::interrupted()),
-            false => turn.wait.slice(deadline).map(drop),
-        })?;
-        if line == b"\"suspended\"\n" {
-            *is_suspended = true;
-            turn.overlap();
-        } else if line.starts_with(br#"{"function":"#) {
-            let outcome = match serde_json::from_slice(&line) {
-                Ok(FunctionCall { function, argument }) => {
-                    turn.run_function(function, respelt(argument), &mut deadline)
+/// Cancels a call that is still open, and ends the worker if that does not stop it.
+struct Cancels<'a> {
+    worker: &'a Arc<Worker>,
+    number: u64,
+}
+
+impl Drop for Cancels<'_> {
+    fn drop(&mut self) {
+        if !self.worker.pipe.give_up(self.number) {
+            return;
+        }
+        let pipe = Arc::clone(&self.worker.pipe);
+        let worker = Arc::downgrade(self.worker);
+        let watching = thread::Builder::new().name("plugin watcher".into()).spawn(move || {
+            let is_stuck = loop {
+                thread::sleep(SLICE);
+                if let Some(is_stuck) = pipe.watch() {
+                    break is_stuck;
                 }
-                Err(error) => Err(format!("the host cannot read the argument: {error}")),
             };
-            let reply = outcome.map_or_else(|error| json!({ "error": error }), |value| json!({ "value": value }));
-            channel.send(format!("{reply}\n").as_bytes(), &mut turn.wait, deadline)?;
-        } else {
-            return Ok(line);
+            if is_stuck && let Some(worker) = worker.upgrade() {
+                worker.kill();
+            }
+        });
+        if watching.is_err() {
+            self.worker.kill();
         }
     }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
-        let _ = self.control.shutdown(Shutdown::Both);
+        self.pipe.close();
         lock(&self.process).wait_until(Instant::now() + GRACE);
     }
 }
