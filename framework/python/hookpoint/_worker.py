@@ -1,19 +1,15 @@
 """Loads one plugin and answers the host's calls. Usage: _worker.py PLUGIN_FOLDER WORKING_DIRECTORY
 
-`_pipe.py` describes what the two sides say to each other. The first call of all loads the plugin.
+`_pipe.py` describes what the two sides say to each other. The first call of all loads the plugin. The worker exits
+when the pipe closes. If it is busy then, its process group or job object ends it.
 """
 
 from __future__ import annotations
 
-import atexit
 import functools
 import importlib
 import os
-import select
-import signal
 import sys
-import threading
-import time
 
 sys.path.insert(0, os.path.dirname(os.path.dirname(__file__)))
 
@@ -48,34 +44,10 @@ class Worker:
             call.made.append(Made(verdict))
 
 
-def end_with_host(pipe: Pipe) -> None:
-    """Ends this process and its children once the host is gone, even in the middle of a call."""
-    if sys.platform == "win32":
-        # There the host's job object does that.
-        return
-
-    def watch() -> None:
-        closing = select.poll()
-        closing.register(pipe.input, select.POLLHUP)
-        closing.poll()
-        time.sleep(0.5)
-        os.killpg(0, signal.SIGKILL)
-
-    def end_children() -> None:
-        # This process has yet to flush the plugin's open files.
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        os.killpg(0, signal.SIGTERM)
-
-    # Registered first, so that it runs after the plugin's own `atexit` functions.
-    atexit.register(end_children)
-    threading.Thread(target=watch, daemon=True).start()
-
-
 def main() -> None:
     pipe = Pipe()
     sys.stderr = ErrorStream(open(2, "wb", 0, closefd=False), "utf-8", "backslashreplace", write_through=True)
     os.chdir(sys.argv[2])
-    end_with_host(pipe)
     Worker(pipe).scheduler.run()
 
 

@@ -23,9 +23,9 @@ mod messages;
 mod numbers;
 mod observers;
 mod overlapping;
-#[cfg(feature = "schemas")]
 mod pipe;
 mod portable;
+#[cfg(feature = "schemas")]
 mod shapes;
 mod support;
 mod surface;

@@ -23,11 +23,9 @@ mod side_stack;
 mod to_luau;
 mod unchanged;
 
-use std::future::{poll_fn, ready};
-use std::pin::Pin;
+use std::future::ready;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
-use std::task::Poll;
 use std::time::Instant;
 
 use serde::Deserialize;
@@ -39,10 +37,10 @@ use self::memory::MOST_MEMORY;
 use self::program::Program;
 use self::run::{Pause, Run, Task};
 use super::call_states::CallStates;
-use super::wait::{Deadline, Wait};
+use super::wait::{Deadline, ticking};
 use super::{Callee, Declared, Failure, LaterReply, Manifest, Reply, Runtime, Source, TIME_LIMIT};
 use crate::plugins::base::{Reader, Rejection};
-use crate::plugins::functions::{Called, Outcome, Waiting};
+use crate::plugins::functions::{Called, Waiting};
 use crate::plugins::lock;
 use crate::plugins::trust::File;
 
@@ -145,7 +143,7 @@ async fn go_on(mut run: Run, mut waiting: Waiting, mut arguments: Copied) -> Rep
     loop {
         let paused = waiting.is_untimed.then(Instant::now);
         let deadline = if paused.is_some() { Deadline::never() } else { run.watch.deadline };
-        let outcome = within(&mut run.watch.wait, deadline, waiting).await?;
+        let outcome = ticking(run.watch.wait.until(deadline, waiting)).await?;
         if let Some(paused) = paused {
             run.watch.deadline.excuse(paused);
         }
@@ -154,17 +152,4 @@ async fn go_on(mut run: Run, mut waiting: Waiting, mut arguments: Copied) -> Rep
             Err(next) => waiting = next,
         }
     }
-}
-
-/// Awaits a host function on any executor, until the call's time is up.
-async fn within(wait: &mut Wait, deadline: Deadline, mut waiting: Waiting) -> Result<Outcome, Failure> {
-    poll_fn(|cx| {
-        if let Poll::Ready(outcome) = Pin::new(&mut waiting).poll(cx) {
-            return Poll::Ready(Ok(outcome));
-        }
-        wait.slice(deadline)?;
-        clock::wake_soon(cx.waker().clone());
-        Poll::Pending
-    })
-    .await
 }

@@ -172,7 +172,7 @@ fn read(lua: &Lua, shared: &Shared, Current { watch, arguments }: Current<'_>, n
     }
     // The script was already given this value and it is gone from `args`, so the script has assigned nil.
     if watch.handed >> index & 1 == 1 {
-        return Ok(Value::Nil);
+        return Ok(Value::NULL);
     }
     let outcome = arguments.read(name);
     shared.leave_if_abandoned();

@@ -123,6 +123,14 @@ end
 
 table.freeze(Args)
 
+-- These ignore metamethods, and would otherwise see only the fields that happen to have been read.
+for _, name in { "next", "pairs", "rawget" } do
+	local original = library[name]
+	library[name] = function(value, key)
+		return original(whole(value), key)
+	end
+end
+
 -- `require` --------------------------------------------------------------------------------------------------------
 
 local modules, Globals = {}, table.freeze({ __index = library })
