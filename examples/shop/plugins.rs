@@ -10,6 +10,7 @@ pub fn builder(user_dir: &Path) -> Builder {
     Plugins::builder()
         .user_dir(user_dir)
         .project_dir(".shop")
+        .version("1.0.0")
         .expose(["shop::*"])
         .sandboxed_only()
         .add_function("stock", Function::new(stock).doc("How many of an item the shop has.").typed())

@@ -5,7 +5,7 @@ use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::{Error, Path, Result, Token};
 
-const REPEATABLE: &[&str] = &["after", "before", "view"];
+const REPEATABLE: &[&str] = &["after", "arg", "before", "view", "was"];
 
 /// Calls `option` with each name, to parse what follows it. Stops at anything that is not a name.
 pub fn parse(

@@ -62,7 +62,8 @@
 //! | turn an extension off | [`disable`], or [`ScopeBuilder::disable`] |
 //! | list what is attached | [`points`], with [`Point`], [`ExtensionInfo`], [`Phase`] and [`Tier`] |
 //! | check the wiring at start-up | [`check`] and [`require_guard`]; their errors are [`CheckError`] and [`AttachError`] |
-//! | let plugins fail a call | convert your error type from [`ExtensionError`] |
+//! | let plugins fail a call | convert your error type from [`ExtensionError`], or use [`fail`](extensible#fail) |
+//! | rename a point, and learn what a release would break | [`was`](extensible#was-and-arg), and [`api`] |
 #![cfg_attr(feature = "dynamic", doc = "| attach by key or glob and see JSON, or trace calls | [`dynamic`] |")]
 #![cfg_attr(
     feature = "plugins",
@@ -91,6 +92,7 @@
 
 #![warn(missing_docs)]
 
+pub mod api;
 // `docs/architecture.md` shows the layers. What is `pub` in the private ones is reached only through `__private`.
 #[allow(missing_docs)]
 mod arguments;
@@ -144,7 +146,7 @@ pub mod __private {
     pub use crate::control::{EveryMethodNeedsTheOptionScope, instance};
     #[cfg(feature = "schemas")]
     pub use crate::data::Form;
-    pub use crate::data::{Meta, Param, Passing, Probe, Probed, Returns, Role, cold_path, ruled_out, take};
+    pub use crate::data::{History, Meta, Param, Passing, Probe, Probed, Returns, Role, cold_path, ruled_out, take};
     pub use crate::dispatch::*;
     #[cfg(feature = "dynamic")]
     pub use crate::dynamic::lens::{Adapter, LensStep, NoJson, NotAResult};

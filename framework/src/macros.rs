@@ -28,9 +28,11 @@
 /// and argument names become part of your API. The function keeps its signature, its results, its
 /// drop order and its `Send`-ness.
 ///
-/// A generic argument is shown at start through a bound of `AsRef`, `Borrow`, `Debug` or `Display`, and
+/// A generic argument is shown through a bound of `AsRef`, `Into`, `Borrow`, `Debug` or `Display`, and
 /// is otherwise hidden. Of a generic result, extensions see only the concrete error of a `Result`. A
 /// `const fn`, `-> !`, `#[track_caller]` and an `impl` on a foreign type are refused.
+///
+/// If the function has a doc comment, its page gains a section with the key and what extensions can ask for.
 ///
 /// # Options
 ///
@@ -39,7 +41,10 @@
 /// | [`module = "shop"`](#module-and-name) | function, block | pins the key's module part |
 /// | [`name = "rate"`](#module-and-name) | function | replaces the key's last part |
 /// | [`hide(a, b)`](#hide) | function | hides arguments, `this` or `result` from extensions |
-/// | [`view(name: &Type = expression)`](#view) | function, block | shows start extensions a read-only value |
+/// | [`view(name: &Type = expression)`](#view) | function, block | shows extensions a read-only value |
+/// | [`was = "shop::put"`](#was-and-arg) | function, block | keeps a former key working |
+/// | [`arg(item, was = "name")`](#was-and-arg) | function | keeps an argument's former name working |
+/// | [`fail = function`](#fail) | function | makes the point's error from an [`ExtensionError`](crate::ExtensionError) |
 /// | [`scope = self.hooks`](#scope) | function, block | gives each instance extensions of its own |
 /// | [`first`](#first) | function | lets the first `Return` win |
 /// | [`anchor = Shelf<u8>`](#anchor) | `impl` block | lets a tree reach a generic type that is re-exported |
@@ -93,6 +98,7 @@
 /// ## `view`
 ///
 /// A view shows a private field, or a part of a generic argument. Its expression runs only for an extension that asks for it.
+/// If its type is `ToOwned`, wrappers and end extensions can ask for it too, and get a copy of the value that the guards saw.
 ///
 /// ```
 /// use hookpoint::{extensible, extension};
@@ -108,6 +114,46 @@
 /// }
 ///
 /// assert_eq!(store(vec!['a'; 3]), Err("too many".into()));
+/// ```
+///
+/// ## `was` and `arg`
+///
+/// `was` gives a whole former key, and can be repeated. On a block it gives the former key of the type or trait. Plugins,
+/// and extensions that attach by key, still find the point, with one notice. A Rust extension that uses a former name
+/// of an argument, or of a function that has not moved, compiles with a deprecation warning.
+///
+/// ```
+/// use hookpoint::{extensible, extension};
+///
+/// #[extensible(module = "shop", was = "shop::put", arg(item, was = "name"))]
+/// fn add(item: String) -> String {
+///     item
+/// }
+///
+/// #[allow(deprecated)]
+/// #[extension(start = put)]
+/// fn written_last_year(name: &mut String) {
+///     name.push('!');
+/// }
+///
+/// assert_eq!(add("tea".into()), "tea!");
+/// ```
+///
+/// ## `fail`
+///
+/// A plugin can refuse a call only if the point's error can be made from an [`ExtensionError`](crate::ExtensionError).
+/// Where the orphan rule forbids `From`, give a function or a closure. It can use neither the arguments nor `Self`.
+///
+/// ```
+/// use std::io;
+/// use std::path::{Path, PathBuf};
+///
+/// #[hookpoint::extensible(module = "files", fail = |error| (io::Error::other(error), PathBuf::new()))]
+/// fn read(path: &Path) -> Result<Vec<u8>, (io::Error, PathBuf)> {
+///     std::fs::read(path).map_err(|error| (error, path.to_owned()))
+/// }
+///
+/// assert!(hookpoint::points().any(|point| point.key() == "files::read" && point.can_fail()));
 /// ```
 ///
 /// ## `scope`
@@ -277,7 +323,9 @@ pub use extensible_macros::extensible;
 /// | `&mut T` | `&T`, `&mut T` | the same, unless the result borrows from it |
 /// | `&T` | `&T` | `&T` |
 /// | `&str`, `&[T]` or `&Path` that the result does not borrow | the same, or `&mut Cow<_>` | the same |
-/// | a view | `&T` | nothing |
+/// | a view | `&T` | the same, if `T` is `ToOwned` |
+/// | `impl AsRef<T>` | `&T`, or `&mut Cow<T>` if that is its only bound | `&T` |
+/// | `impl Into<T>`, with no other bound | as for `T` | as for `T` |
 ///
 /// Asking for an owned argument at end clones it before the body runs, which keeps an `Arc` or a
 /// `Sender` alive until the call ends.

@@ -15,7 +15,7 @@ const FRAMEWORK: Rows = &[
     &["around", "control"],
     &["expansion"],
     &["dynamic"],
-    &["plugins", "macros"],
+    &["api", "plugins", "macros"],
 ];
 
 const MACROS: Rows = &[

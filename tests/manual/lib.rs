@@ -14,6 +14,9 @@ struct Cookbook;
 #[doc = include_str!("../../docs/framework/hosts.md")]
 struct Hosts;
 
+#[doc = include_str!("../../docs/framework/shipping.md")]
+struct Shipping;
+
 #[doc = include_str!("../../docs/framework/extensions.md")]
 struct Extensions;
 

@@ -206,9 +206,14 @@ impl Extension {
         quote_spanned!(span=> #callee(#receiver #(#arguments),*) #awaited)
     }
 
-    fn pick(&self, Parameter { name, type_span, .. }: &Parameter) -> TokenStream {
+    fn pick(&self, Parameter { name, name_span, type_span, .. }: &Parameter) -> TokenStream {
         let private = self.private_at(*type_span);
-        quote_spanned!(ours_at(*type_span)=> #private::pick::<{ #private::index_of(__META, #name) }, _>(&mut __opened))
+        let span = ours_at(*type_span);
+        let place =
+            quote_spanned!(span=> <#private::Index<{ #private::index_of(__META, #name) }> as #private::Named>::PLACE);
+        // rustc warns at the method's name if the parameter has a former name.
+        let pick = Ident::new("pick", ours_at(*name_span));
+        quote_spanned!(span=> #place.#pick(&mut __opened))
     }
 
     fn bind(&self, index: usize, parameter: &Parameter) -> TokenStream {

@@ -1,16 +1,18 @@
 //! The macro's model of a point: its arguments, views and result, and what extensions may see of them.
 
 pub mod borrows;
+mod history;
 pub mod options;
 pub mod owner;
 pub mod seen;
 pub mod sendable;
+mod stand_in;
 pub mod types;
 pub mod valid;
 pub mod view;
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::{Error, FnArg, Generics, Pat, ReceiverKind, Result, ReturnType, Type, parse_quote};
 
@@ -33,6 +35,8 @@ pub struct Point<'a> {
     pub result: Type,
     pub seen: Seen,
     pub views: Vec<View>,
+    /// Each former name of an argument or view, after its index in the frame.
+    pub former_names: Vec<(usize, String)>,
     pub outside: Outside<'a>,
     pub borrows: Borrows,
     pub hookpoint: TokenStream,
@@ -121,16 +125,20 @@ impl<'a> Point<'a> {
             argument.kind = Kind::Shared;
         }
 
+        let is_opaque = types::mentions(result.to_token_stream(), &|word| word == "impl");
         let mut views = view::declared(&options.views, &mut arguments, &outside)?;
         for (place, argument) in arguments.iter_mut().enumerate().filter(|(place, _)| is_generic[*place]) {
             let bounds = Bounds::of(argument, &generics);
             argument.is_convertible = bounds.has("Into");
-            let source = bounds.view(&outside).filter(|_| views.iter().all(|view| view.place != place));
+            let replaceable = bounds.replaceable(&outside, sig.asyncness.is_some() || is_opaque);
+            let source = replaceable.filter(|_| stand_in::is_possible(function, argument, &bounds));
+            let source =
+                source.or_else(|| bounds.view(&outside)).filter(|_| views.iter().all(|view| view.place != place));
             views.extend(source.map(|source| View { name: argument.name.clone(), place, source }));
         }
 
         let name = options.name.as_ref().map_or_else(|| sig.ident.unraw().to_string(), syn::LitStr::value);
-        Ok(Self {
+        let mut point = Self {
             function,
             options,
             owner,
@@ -139,11 +147,15 @@ impl<'a> Point<'a> {
             result,
             seen,
             views,
+            former_names: Vec::new(),
             outside,
             borrows,
             hookpoint,
             private,
-        })
+        };
+        point.former_names = history::former_names(&point)?;
+        valid::fail(&point)?;
+        Ok(point)
     }
 
     /// The argument or view at each index of the frame.
@@ -153,6 +165,11 @@ impl<'a> Point<'a> {
             let view = self.views.iter().find(|view| view.place == index);
             (index, view.map_or_else(|| Place::Argument(&self.arguments[index]), Place::View))
         })
+    }
+
+    /// The view through which extensions can replace the generic argument at `index`.
+    pub fn replacing_view(&self, index: usize) -> Option<&View> {
+        self.views.iter().find(|view| view.place == index && view.has_stand_in())
     }
 
     /// The generics of the block, if there is one, and then those of the function.

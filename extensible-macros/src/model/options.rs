@@ -6,6 +6,7 @@ use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::{Attribute, Error, Expr, LitStr, Meta, Path, Result, Token, Type};
 
+use super::history::{self, Renamed};
 use super::types;
 use super::view::Declared;
 use crate::{names, options};
@@ -21,6 +22,12 @@ pub struct Options {
     pub views: Vec<Declared>,
     /// The arguments whose JSON Schema is that of another type.
     pub shapes: Vec<(Ident, Type)>,
+    /// The former keys of a function, or those of a block without a method's name.
+    pub was: Vec<LitStr>,
+    /// The `was` of a method's block.
+    pub block_was: Vec<LitStr>,
+    pub renamed: Vec<Renamed>,
+    pub fail: Option<Expr>,
     hookpoint: Option<Path>,
 }
 
@@ -34,9 +41,11 @@ pub enum Place {
 impl Options {
     pub fn parse(tokens: TokenStream, place: Place) -> Result<Self> {
         let known: &[_] = match place {
-            Place::Function => &["module", "name", "hide", "view", "shape", "scope", "first", "crate"],
-            Place::Impl => &["module", "anchor", "view", "scope", "crate"],
-            Place::Trait => &["module", "view", "scope", "crate"],
+            Place::Function => {
+                &["module", "name", "hide", "view", "shape", "scope", "first", "was", "arg", "fail", "crate"]
+            }
+            Place::Impl => &["module", "anchor", "view", "scope", "was", "crate"],
+            Place::Trait => &["module", "view", "scope", "was", "crate"],
         };
         let mut parsed = Self::default();
         (|input: ParseStream| options::parse(input, known, |name, input| parsed.set(name, input))).parse2(tokens)?;
@@ -61,6 +70,7 @@ impl Options {
             views: inherited.chain(&own.views).cloned().collect(),
             scope: own.scope.or_else(|| block.scope.clone().filter(applies)),
             module: own.module.or_else(|| block.module.clone()),
+            block_was: block.was.clone(),
             hookpoint: own.hookpoint.or_else(|| block.hookpoint.clone()),
             ..own
         })
@@ -108,6 +118,12 @@ impl Options {
                 let shape = |input: ParseStream| Ok((Ident::parse_any(input)?, options::value(input)?));
                 self.shapes.extend(list.parse_terminated(shape, Token![,])?);
             }
+            "was" => {
+                let key = history::former_key(input, &self.was)?;
+                self.was.push(key);
+            }
+            "arg" => self.renamed.push(input.parse()?),
+            "fail" => self.fail = Some(options::value(input)?),
             "scope" => self.scope = Some(options::value(input)?),
             "first" => self.first = true,
             "anchor" => self.anchor = Some(options::value(input)?),

@@ -52,6 +52,12 @@ impl<'a> Outside<'a> {
         self.parameters.contains(ident)
     }
 
+    /// Whether `ty` names a lifetime that the function or its block declares.
+    pub fn has_named_lifetime(&self, ty: &Type) -> bool {
+        let text = |lifetimes| self.spell(ty, lifetimes).map(|spelt| spelt.to_string());
+        text(Lifetimes::Bound) != text(Lifetimes::Static)
+    }
+
     /// Rewrites `ty` for use outside the function. Returns `None` if the type is generic, and so hidden from
     /// extensions.
     pub fn spell(&self, ty: &impl ToTokens, lifetimes: Lifetimes) -> Option<TokenStream> {

@@ -4,6 +4,7 @@ use quote::ToTokens;
 use syn::{Error, Result, ReturnType, Type};
 
 use super::Point;
+use super::seen::Seen;
 use super::types;
 use crate::names;
 use crate::syntax::Function;
@@ -61,17 +62,40 @@ pub fn free_function(function: &Function) -> Result<()> {
     Ok(())
 }
 
-/// `seen` holds the names so far in the block. Methods under a `cfg` may share one.
-pub fn unique_name(point: &Point, seen: &mut Vec<String>) -> Result<()> {
+pub fn fail(point: &Point) -> Result<()> {
+    let Some(fail) = &point.options.fail else { return Ok(()) };
+    let fault = match () {
+        () if matches!(point.seen, Seen::Nothing) => {
+            "`fail` needs a point that returns a `Result` whose error type is neither generic nor hidden; remove this option"
+        }
+        () if types::mentions(fail.to_token_stream(), &|word| word == "Self") => {
+            "`fail` stands outside the `impl` block, so write the type's name in place of `Self`"
+        }
+        () => return Ok(()),
+    };
+    Err(Error::new_spanned(fail, fault))
+}
+
+/// `seen` holds the names so far in the block, each with whether it is a former one. Methods under a `cfg` may share
+/// a name.
+pub fn unique_name(point: &Point, seen: &mut Vec<(String, bool)>) -> Result<()> {
     if point.function.attrs.iter().any(|attr| attr.path().is_ident("cfg")) {
         return Ok(());
     }
-    if seen.contains(&point.name) {
-        return Err(Error::new(
-            point.function.sig.ident.span(),
-            format!("this block already has a point named `{}`", point.name),
-        ));
+    let own = (point.name.clone(), point.function.sig.ident.span());
+    let former = point.former_names_in_place().into_iter().map(|(name, literal)| (name, literal.span()));
+    for (at, (name, span)) in [own].into_iter().chain(former).enumerate() {
+        let is_former = at > 0;
+        if let Some((_, other_is_former)) = seen.iter().find(|(other, _)| *other == name) {
+            let message = match is_former || *other_is_former {
+                true => {
+                    format!("two points of this block would answer to `{name}`; remove the `was` that gives that key")
+                }
+                false => format!("this block already has a point named `{name}`"),
+            };
+            return Err(Error::new(span, message));
+        }
+        seen.push((name, is_former));
     }
-    seen.push(point.name.clone());
     Ok(())
 }

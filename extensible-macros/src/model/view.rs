@@ -1,4 +1,4 @@
-//! Views: read-only parameters that a point computes, as declared by `view(…)` or derived from an argument's bound.
+//! Views: parameters that a point computes, as declared by `view(…)` or derived from an argument's bound.
 
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::ToTokens;
@@ -6,7 +6,7 @@ use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::{Error, Expr, GenericArgument, Generics, PathArguments, Result, Token, Type, TypeParamBound, WherePredicate};
 
-use super::types::{Lifetimes, Outside};
+use super::types::{self, Lifetimes, Outside};
 use super::{Argument, Kind};
 use super::{borrows, valid};
 use crate::names;
@@ -49,10 +49,39 @@ pub enum Source {
         method: &'static str,
         ty: Box<Type>,
     },
+    /// `AsRef<X>`, where an extension may replace the argument.
+    Substitutable(Box<Type>),
+    /// `Into<X>`, which extensions see as an owned `X`.
+    Into {
+        ty: Box<Type>,
+        /// Whether a value that holds the argument may have to be `Send`, `Sync` or `Unpin`.
+        needs_auto_traits: bool,
+    },
     Printed {
         debug: bool,
         display: bool,
     },
+}
+
+impl View {
+    /// The type that extensions see, unless they can only format the value.
+    pub fn ty(&self) -> Option<&Type> {
+        match &self.source {
+            Source::Declared(declared) => Some(&declared.ty),
+            Source::Converted { ty, .. } | Source::Substitutable(ty) | Source::Into { ty, .. } => Some(ty),
+            Source::Printed { .. } => None,
+        }
+    }
+
+    /// Whether the point has a variable for a copy of the view.
+    pub fn may_last(&self) -> bool {
+        !matches!(self.source, Source::Printed { .. } | Source::Into { .. })
+    }
+
+    /// Whether the body gets a value of another type than the argument's.
+    pub fn has_stand_in(&self) -> bool {
+        matches!(self.source, Source::Substitutable(_) | Source::Into { .. })
+    }
 }
 
 /// Checks and returns the declared views of a point, and marks the arguments that they read.
@@ -117,7 +146,13 @@ pub fn reads(expression: TokenStream, name: &Ident) -> bool {
 }
 
 /// The traits that bound a generic argument, or what it refers to.
-pub struct Bounds(Vec<syn::PathSegment>);
+pub struct Bounds {
+    traits: Vec<syn::PathSegment>,
+    /// Whether there is also a bound such as `for<'a> Fn(&'a str)`.
+    has_others: bool,
+}
+
+const AUTO_TRAITS: [&str; 4] = ["Send", "Sync", "Unpin", "Sized"];
 
 impl Bounds {
     pub fn of(argument: &Argument, generics: &[&Generics]) -> Self {
@@ -146,24 +181,54 @@ impl Bounds {
             TypeParamBound::Trait(bound) if bound.lifetimes.is_none() => bound.path.segments.last().cloned(),
             _ => None,
         };
-        Self(bounds.into_iter().filter_map(last_segment).collect())
+        let traits = Vec::from_iter(bounds.iter().copied().filter_map(last_segment));
+        let lifetimes = bounds.iter().filter(|bound| matches!(bound, TypeParamBound::Lifetime(_))).count();
+        Self { has_others: traits.len() + lifetimes < bounds.len(), traits }
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|bound| bound.ident == name)
+        self.traits.iter().any(|bound| bound.ident == name)
+    }
+
+    /// Whether there is exactly one bound, apart from auto traits and lifetimes.
+    pub fn has_one_trait(&self) -> bool {
+        let is_auto = |bound: &&syn::PathSegment| AUTO_TRAITS.iter().any(|name| bound.ident == name);
+        !self.has_others && self.traits.len() == self.traits.iter().filter(is_auto).count() + 1
+    }
+
+    /// What extensions get if the body can take a stand-in for the argument. `escapes` says whether that may end up in
+    /// a future or in the result.
+    pub fn replaceable(&self, outside: &Outside, escapes: bool) -> Option<Source> {
+        self.traits.iter().find_map(|bound| {
+            let mut ty = concrete_argument(bound, outside)?.clone();
+            let mut has_elided = false;
+            types::for_each_elided(&mut ty, &mut |_| has_elided = true);
+            let needs_auto_traits = escapes || self.traits.len() > 1;
+            match bound.ident.to_string().as_str() {
+                _ if has_elided => None,
+                "AsRef" if !outside.has_named_lifetime(&ty) => Some(Source::Substitutable(Box::new(ty))),
+                "Into" => Some(Source::Into { ty: Box::new(ty), needs_auto_traits }),
+                _ => None,
+            }
+        })
     }
 
     /// The view that the bounds give: the first conversion to a concrete type, or else `Debug` and `Display`.
     pub fn view(&self, outside: &Outside) -> Option<Source> {
-        let converted = self.0.iter().find_map(|bound| {
+        let converted = self.traits.iter().find_map(|bound| {
             let (_, method) = [("AsRef", "view_as_ref"), ("Borrow", "view_borrow")]
                 .into_iter()
                 .find(|(name, _)| bound.ident == name)?;
-            let PathArguments::AngleBracketed(generic) = &bound.arguments else { return None };
-            let GenericArgument::Type(ty) = generic.args.first()? else { return None };
-            outside.spell(ty, Lifetimes::Bound).map(|_| Source::Converted { method, ty: Box::new(ty.clone()) })
+            Some(Source::Converted { method, ty: Box::new(concrete_argument(bound, outside)?.clone()) })
         });
         let (debug, display) = (self.has("Debug"), self.has("Display"));
         converted.or((debug || display).then_some(Source::Printed { debug, display }))
     }
+}
+
+/// The `X` of a bound such as `AsRef<X>`, unless it is generic.
+fn concrete_argument<'b>(bound: &'b syn::PathSegment, outside: &Outside) -> Option<&'b Type> {
+    let PathArguments::AngleBracketed(generic) = &bound.arguments else { return None };
+    let GenericArgument::Type(ty) = generic.args.first()? else { return None };
+    outside.spell(ty, Lifetimes::Bound).map(|_| ty)
 }

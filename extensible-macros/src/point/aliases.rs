@@ -11,7 +11,7 @@ use crate::model::owner::{Holder, Owner, inherited_attrs};
 use crate::model::types;
 use crate::names;
 
-/// A constant through which extensions name a point. A renamed point can have two.
+/// A constant through which extensions name a point. A renamed point can have several.
 pub struct Alias {
     name: String,
     attrs: TokenStream,
@@ -19,7 +19,7 @@ pub struct Alias {
     hook: TokenStream,
     /// The private constant that the alias stands for.
     value: Ident,
-    /// The type that wraps the constant if the point is deprecated.
+    /// The type that wraps the constant if the point is deprecated, or the name is a former one.
     deprecated: Option<Ident>,
 }
 
@@ -40,7 +40,10 @@ impl Alias {
         // A renamed point can still be reached by the path to its function.
         let own_name =
             Some(function.sig.ident.unraw().to_string()).filter(|own| *own != point.name && !is_trait_method);
-        [point.name.clone()].into_iter().chain(own_name).map(alias).collect()
+        let former = point.former_names_in_place().into_iter();
+        let former =
+            former.map(|(name, _)| Self { deprecated: Some(deprecation::former_wrapper(point)), ..alias(name) });
+        [point.name.clone()].into_iter().chain(own_name).map(alias).chain(former).collect()
     }
 
     pub fn constant(&self, private: &TokenStream) -> TokenStream {

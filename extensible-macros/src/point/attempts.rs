@@ -5,8 +5,8 @@
 
 use proc_macro2::TokenStream;
 
-use super::frame;
 use super::local::{Local, Moment};
+use super::{frame, generic};
 use crate::model::Point;
 use crate::names::ours;
 
@@ -15,7 +15,10 @@ pub fn expand(point: &Point, locals: &[Local], body: &TokenStream) -> TokenStrea
     let private = &point.private;
     let before = before_body(point, locals);
     let after = after_body(point, locals);
+    let of_views =
+        point.views.iter().map(|view| generic::declare(point, view, locals.get(view.place).map(Local::name)));
     ours! {
+        #(#of_views)*
         let mut __newest = #private::Newest::NONE;
         'call: loop {
             if let ::core::option::Option::Some(__run) = &mut __run { #before }

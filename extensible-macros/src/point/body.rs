@@ -14,10 +14,11 @@ use syn::{FnArg, Signature, parse_quote};
 use super::handover::Body;
 use super::local::{Local, Moment};
 use super::receiver::Receiver;
-use super::{attempts, closure_hint, frame};
+use super::{attempts, closure_hint, documentation, frame};
 use crate::model::borrows;
 use crate::model::sendable::Unbounded;
 use crate::model::types::Lifetimes;
+use crate::model::view::Source;
 use crate::model::{Kind, Point};
 use crate::names::{self, ours};
 use crate::syntax::Function;
@@ -54,7 +55,8 @@ pub fn expand(point: &Point) -> TokenStream {
         ours!(#private::enter(#beginning, #inline move |run__| { #(#declarations)* let mut __run = run__; #attempts }))
     };
     let fallbacks = fallbacks(point);
-    let Function { attrs, vis, inner_attrs, .. } = function;
+    let vis = &function.vis;
+    let (attrs, inner_attrs) = documentation::attributes(point);
     let lifetime_check = lifetime_check(point);
     let closure_hint = closure_hint::of(point);
     let mut body = function.braced(ours! {
@@ -75,7 +77,10 @@ pub fn expand(point: &Point) -> TokenStream {
 /// Imports the traits that answer the function's probes. Each import takes time to compile.
 fn fallbacks(point: &Point) -> TokenStream {
     let has = |kind| point.arguments.iter().any(|argument| argument.kind == kind && argument.is_visible);
+    let has_view = |is_wanted: fn(&Source) -> bool| point.views.iter().any(|view| is_wanted(&view.source));
     let traits = [
+        (ours!(CannotKeepConverted), has_view(|source| matches!(source, Source::Into { .. }))),
+        (ours!(NoSubstitute), has_view(|source| matches!(source, Source::Substitutable(_)))),
         (ours!(CannotKeep), has(Kind::Owned)),
         (
             ours!(Fallback),

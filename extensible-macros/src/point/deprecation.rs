@@ -1,4 +1,4 @@
-//! Passing a point's `#[deprecated]` on to its extensions.
+//! Warning the extensions of a point that is `#[deprecated]`, and those that name it by a former key.
 //!
 //! Every extension reads the field `meta` of its point's constant. The constant of a deprecated point is wrapped in a
 //! type whose `meta` is deprecated, so rustc warns at each extension, however it names the point. Deprecating the
@@ -34,22 +34,43 @@ fn note_of(attr: &Attribute) -> String {
     note
 }
 
-/// The name of the type that wraps the constants of a deprecated point.
+/// The type that wraps the constants of a deprecated point.
 pub fn wrapper(point: &Point) -> Option<Ident> {
-    let (name, span) = (&point.name, point.constant().span());
-    note(point).map(|_| match point.owner {
-        Some(owner) => format_ident!("__point_{name}_of_{}_{:x}", owner.name, owner.fingerprint, span = span),
-        None => format_ident!("__point_{name}", span = span),
-    })
+    note(point).map(|_| type_name(point, "point"))
 }
 
-/// The definition of the [`wrapper`], with `attrs` on each of its items.
-pub fn definition(point: &Point, attrs: &TokenStream) -> Option<TokenStream> {
-    let (wrapper, note) = (wrapper(point)?, note(point)?);
-    let Point { private, name, .. } = point;
-    let warning = format!("the point `{name}` is deprecated, and calls that go elsewhere will not run this extension");
-    let warning = if note.is_empty() { warning } else { format!("{warning}: {note}") };
-    Some(quote! {
+/// The type that wraps the constants for a point's former keys.
+pub fn former_wrapper(point: &Point) -> Ident {
+    type_name(point, "former_key")
+}
+
+fn type_name(point: &Point, kind: &str) -> Ident {
+    let (name, span) = (&point.name, point.constant().span());
+    match point.owner {
+        Some(owner) => format_ident!("__{kind}_{name}_of_{}_{:x}", owner.name, owner.fingerprint, span = span),
+        None => format_ident!("__{kind}_{name}", span = span),
+    }
+}
+
+/// The definitions of the wrappers that the point needs, with `attrs` on each of their items.
+pub fn definitions(point: &Point, attrs: &TokenStream) -> TokenStream {
+    let name = &point.name;
+    let mut all = TokenStream::new();
+    if let Some((wrapper, note)) = wrapper(point).zip(note(point)) {
+        let warning =
+            format!("the point `{name}` is deprecated, and calls that go elsewhere will not run this extension");
+        let warning = if note.is_empty() { warning } else { format!("{warning}: {note}") };
+        all.extend(definition(&wrapper, &warning, attrs, &point.private));
+    }
+    if !point.former_names_in_place().is_empty() {
+        let warning = format!("this point has been renamed to `{name}`; use that in the path, or as the folder's name");
+        all.extend(definition(&former_wrapper(point), &warning, attrs, &point.private));
+    }
+    all
+}
+
+fn definition(wrapper: &Ident, warning: &str, attrs: &TokenStream, private: &TokenStream) -> TokenStream {
+    quote! {
         #attrs
         #[doc(hidden)]
         pub struct #wrapper<P> {
@@ -77,5 +98,5 @@ pub fn definition(point: &Point, attrs: &TokenStream) -> Option<TokenStream> {
 
         #attrs
         impl<P: #private::Reachable> #private::Reachable for #wrapper<P> {}
-    })
+    }
 }

@@ -4,8 +4,8 @@ use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote_spanned};
 use syn::spanned::Spanned;
 
-use super::constant;
 use super::local::{Local, Moment};
+use super::{constant, generic};
 use crate::model::view::{Source, View};
 use crate::model::{Kind, Place, Point};
 use crate::names::{self, ours};
@@ -16,11 +16,7 @@ pub fn at(moment: Moment, point: &Point, locals: &[Local]) -> TokenStream {
     let references = point.places().rfold(ours!(()), |rest, (index, place)| {
         let passed = match place {
             Place::Argument(_) => locals[index].pass(moment),
-            Place::View(view) if moment == Moment::Viewing => {
-                let (bit, view) = (1u32 << index, evaluate(view, point, locals));
-                ours!(if __run.shows(#bit) { #view } else { ::core::option::Option::None })
-            }
-            Place::View(_) => ours!(::core::option::Option::None),
+            Place::View(view) => pass_view(view, moment, point, locals),
         };
         ours!((#passed, #rest))
     });
@@ -28,7 +24,34 @@ pub fn at(moment: Moment, point: &Point, locals: &[Local]) -> TokenStream {
     ours!(#private::Framed { 0: #constant.hook_type, 1: #references })
 }
 
-/// Statements that declare `__frame` before the body, with the views that the next extension asks for.
+fn pass_view(view: &View, moment: Moment, point: &Point, locals: &[Local]) -> TokenStream {
+    let private = &point.private;
+    let stand_in = generic::stand_in_of(view);
+    let copy = if view.may_last() {
+        let (lasts, copy) = (generic::lasts(point, view), generic::copy_of(view));
+        ours!(#private::lend_view::<#lasts, _>(&#copy))
+    } else {
+        ours!(::core::option::Option::None)
+    };
+    let if_shown = |otherwise: &TokenStream| {
+        let (bit, view) = (1u32 << view.place, evaluate(view, point, locals));
+        ours!(if __run.shows(#bit) { #view } else { #otherwise })
+    };
+    match (&view.source, moment) {
+        (Source::Into { .. }, _) => ours!(&mut #stand_in),
+        // Its view borrows nothing that an extension could change, so it needs no frame of its own.
+        (Source::Substitutable(_), Moment::Before | Moment::Viewing) => {
+            let shown = if_shown(&copy);
+            ours!(#stand_in.over(#shown))
+        }
+        (Source::Substitutable(_), _) => ours!(#stand_in.over(#copy)),
+        (_, Moment::Viewing) => if_shown(&ours!(::core::option::Option::None)),
+        _ => copy,
+    }
+}
+
+/// Statements that declare `__frame` before the body, with the views that the next extension asks for. If it is time to
+/// copy views, they do that and begin the next round.
 ///
 /// Each view is written where a `let` keeps its temporaries alive, so that it may be `&items.len()`. That is why
 /// `Some` is written with braces.
@@ -40,10 +63,25 @@ pub fn with_views(point: &Point, locals: &[Local]) -> TokenStream {
     });
     let (names, values): (Vec<_>, Vec<_>) = bindings.unzip();
     let (viewing, plain) = (at(Moment::Viewing, point, locals), at(Moment::Before, point, locals));
-    ours! {
-        #(let #names;)*
-        let mut __frame = if __run.shows(!0) { #(#names = #values; let _ = #names;)* #viewing } else { #plain };
-    }
+    let borrowing: u32 = point.views.iter().map(|view| u32::from(!view.has_stand_in()) << view.place).sum();
+    let frame = match borrowing {
+        0 => plain,
+        _ => ours!(if __run.shows(#borrowing) { #(#names = #values; let _ = #names;)* #viewing } else { #plain }),
+    };
+    let copying = copying(point);
+    ours!(#(let #names;)* let mut __frame = #frame; #copying)
+}
+
+fn copying(point: &Point) -> Option<TokenStream> {
+    let private = &point.private;
+    let views = Vec::from_iter(point.views.iter().filter(|view| view.may_last()));
+    let variables = views.iter().map(|view| generic::copy_of(view));
+    let copies = views.iter().map(|view| {
+        let lasts = generic::lasts(point, view);
+        let pattern = constant::pattern_at(view.place, &ours!(__view));
+        ours!({ let #pattern = &__frame.1; #private::copy_view::<#lasts, _>(::core::option::Option::as_deref(__view)) })
+    });
+    (!views.is_empty()).then(|| ours!(if __run.begin_copying() { (#(#variables,)*) = (#(#copies,)*); continue 'call; }))
 }
 
 /// Respans `name` so that it resolves like the names in the attribute, but no lint takes it for the user's code.
@@ -96,6 +134,11 @@ fn evaluate(view: &View, point: &Point, locals: &[Local]) -> TokenStream {
             let shareable = point.is_async().then(|| constant::shareable(point, ty));
             shareable.map_or_else(|| converted.clone(), |shareable| ours!(<#ty as #shareable>::share(#converted)))
         }
+        Source::Substitutable(ty) => {
+            let argument = locals[view.place].shared();
+            ours!(#private::Probed((#argument, #private::Probe::<#ty>::NEW)).view_as_ref())
+        }
+        Source::Into { .. } => unreachable!("it is converted once, as the call begins"),
         Source::Printed { debug, display } => {
             let argument = locals[view.place].name();
             let [as_debug, as_display] =

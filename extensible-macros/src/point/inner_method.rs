@@ -37,7 +37,14 @@ pub fn call(point: &Point, owner: &Owner, body: &Group, arguments: &[Ident]) -> 
         }
     };
 
-    let (name, parameters) = (&sig.ident, types::parameters(&sig.generics));
+    // An argument that extensions can replace reaches the body with another type.
+    let is_replaced = |parameter: &Ident| {
+        let mut replaced = point.views.iter().filter(|view| view.has_stand_in());
+        replaced.any(|view| *parameter == point.arguments[view.place].ty.to_token_stream().to_string())
+    };
+    let parameters = types::parameters(&sig.generics).into_iter();
+    let parameters = parameters.map(|parameter| if is_replaced(&parameter) { quote!(_) } else { quote!(#parameter) });
+    let name = &sig.ident;
     let mut call = ours!(#path::#name::<#(#parameters),*>(#(#arguments),*));
     if matches!(sig.safety, Safety::Unsafe(_)) {
         call = ours!(unsafe { #call });

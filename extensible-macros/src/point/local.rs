@@ -3,7 +3,9 @@
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::format_ident;
 
+use super::generic;
 use crate::model::borrows;
+use crate::model::view::{Source, View};
 use crate::model::{Argument, Kind, Point};
 use crate::names::ours;
 
@@ -43,12 +45,19 @@ impl<'a> Local<'a> {
         match (self.argument.kind, &self.kept) {
             (_, Some(kept)) => Some(ours!(let mut #kept = ::core::option::Option::Some(#parameter);)),
             _ if self.argument.is_receiver() => None,
+            _ if matches!(self.replacing_view(), Some(View { source: Source::Into { .. }, .. })) => {
+                Some(ours!(let mut #name = ::core::option::Option::Some(#parameter);))
+            }
             (Kind::Text, _) => {
                 let text = self.text(ours!(#parameter));
                 Some(ours!(let mut #name = #text;))
             }
             _ => Some(ours!(let mut #name = #parameter;)),
         }
+    }
+
+    fn replacing_view(&self) -> Option<&View> {
+        self.point.replacing_view(self.index as usize)
     }
 
     fn text(&self, borrowed: TokenStream) -> TokenStream {
@@ -130,6 +139,9 @@ impl<'a> Local<'a> {
     pub fn hand_over(&self) -> TokenStream {
         let Self { name, kept, index, .. } = self;
         let Point { private, result, borrows, .. } = self.point;
+        if let Some(view) = self.replacing_view() {
+            return generic::hand_over(self.point, view, name);
+        }
         match self.argument.kind {
             _ if kept.is_some() => ours!(#private::Probed(&mut #kept).hand_over(&__run, #index)),
             Kind::Exclusive { comes_back: true, pinned: true } => self.hand_over_pinned(),

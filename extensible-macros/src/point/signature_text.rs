@@ -1,4 +1,4 @@
-//! A signature on one line, spaced as rustfmt would.
+//! A signature or a type on one line, spaced as rustfmt would.
 
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 use quote::ToTokens;
@@ -20,8 +20,12 @@ pub fn of(sig: &Signature) -> String {
     sig.inputs.pop_punct();
     sig.generics.params.pop_punct();
 
+    spaced(sig.into_token_stream())
+}
+
+pub fn spaced(tokens: TokenStream) -> String {
     let mut words = Vec::new();
-    flatten(sig.into_token_stream(), &mut words);
+    flatten(tokens, &mut words);
     let mut text = String::new();
     for (at, word) in words.iter().enumerate() {
         if at > 0 && is_spaced(&words[at - 1], word) {

@@ -17,7 +17,18 @@ from hookpoint._link import HostError
 _F = TypeVar("_F", bound=Callable[..., Any])
 _Fail = TypeVar("_Fail", bound="Fail")
 
-__all__ = ["Fail", "HostError", "Return", "Set", "data_dir", "extension", "host", "register_callback", "settings"]
+__all__ = [
+    "Fail",
+    "HostError",
+    "Return",
+    "Set",
+    "data_dir",
+    "extension",
+    "has_point",
+    "host",
+    "register_callback",
+    "settings",
+]
 
 
 class Fail(BaseException):
@@ -169,6 +180,14 @@ def register_callback(
     if not isinstance(point, str):
         raise TypeError(f"a point is named by a string, not {point!r}")
     _declare(function, point, order, guard, optional, timeout, before, after)
+
+
+def has_point(point: str, /) -> bool:
+    """Returns whether this plugin can hook `point`, which is a short name, or a key with or without its phase."""
+    if not isinstance(point, str):
+        raise TypeError(f"a point is named by a string, not {point!r}")
+    key, _, phase = point.rpartition("/")
+    return (key if phase in ("start", "end") else point) in _link.current().points
 
 
 def data_dir() -> Path:

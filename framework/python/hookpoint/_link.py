@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 
@@ -11,8 +11,11 @@ class HostError(Exception):
 
 
 class Link:
-    def __init__(self, settings: Any, data_dir: str, functions: Mapping[str, Callable[[Any], Any]]) -> None:
+    def __init__(
+        self, settings: Any, data_dir: str, functions: Mapping[str, Callable[[Any], Any]], points: Iterable[str]
+    ) -> None:
         self.settings, self.data_dir, self.functions = settings, data_dir, functions
+        self.points = frozenset(points)
 
 
 link: Link | None = None

@@ -35,7 +35,7 @@ class Worker:
             if missing:
                 return encode({"missing": missing}).encode(errors="replace")
         functions = {name: functools.partial(self.scheduler.call_host, name) for name in request["functions"]}
-        _link.link = _link.Link(request["settings"], os.environ["HOOKPOINT_DATA_DIR"], functions)
+        _link.link = _link.Link(request["settings"], os.environ["HOOKPOINT_DATA_DIR"], functions, request["points"])
         _link.on_verdict = self.note_verdict
         return encode({"manifest": self.plugin.load(request, call.made)}).encode(errors="replace")
 

@@ -18,7 +18,7 @@ import os
 import sys
 import tempfile
 import types
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -50,11 +50,12 @@ def fake_host(
     settings: object = None,
     functions: Mapping[str, Callable[[Any], object]] | None = None,
     data_dir: str | os.PathLike[str] | None = None,
+    points: Iterable[str] = (),
 ) -> Iterator[FakeHost]:
     """Stands in for the host within a `with` block.
 
     Each of `functions` takes one argument, and what it raises reaches the plugin as a `HostError`. Unless it is given,
-    the data folder is a new one, which is removed afterwards.
+    the data folder is a new one, which is removed afterwards. `points` are the keys that `has_point` finds.
     """
 
     def stand_in(name: str, function: Callable[[Any], object]) -> Callable[[Any], Any]:
@@ -72,7 +73,8 @@ def fake_host(
     with tempfile.TemporaryDirectory() as temporary:
         fake, outer = FakeHost(Path(data_dir or temporary)), _link.link
         stand_ins = {name: stand_in(name, function) for name, function in (functions or {}).items()}
-        _link.link = _link.Link({} if settings is None else _through_json(settings), str(fake.data_dir), stand_ins)
+        settings = {} if settings is None else _through_json(settings)
+        _link.link = _link.Link(settings, str(fake.data_dir), stand_ins, points)
         try:
             yield fake
         finally:

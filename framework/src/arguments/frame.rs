@@ -8,6 +8,7 @@ use std::borrow::Cow;
 use std::pin::Pin;
 
 use super::sliced::{Original, Sliced};
+use super::substitute::Substitutable;
 use super::view::Viewed;
 use crate::data::ruled_out;
 
@@ -38,38 +39,6 @@ where
     fn open(self) -> Self::Opened {
         (Some(&mut self.0), self.1.open())
     }
-}
-
-pub trait Pick<const INDEX: usize> {
-    type Picked;
-    fn pick(&mut self) -> Self::Picked;
-}
-
-impl<First, Rest> Pick<0> for (Option<First>, Rest) {
-    type Picked = First;
-
-    fn pick(&mut self) -> First {
-        self.0.take().expect("the macro refuses a repeated parameter")
-    }
-}
-
-macro_rules! pick_from_rest {
-    ($($index:literal)*) => {$(
-        impl<First, Rest: Pick<{ $index - 1 }>> Pick<$index> for (First, Rest) {
-            type Picked = Rest::Picked;
-
-            fn pick(&mut self) -> Self::Picked {
-                self.1.pick()
-            }
-        }
-    )*};
-}
-
-// The macro refuses a function with more than 32 arguments.
-pick_from_rest!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
-
-pub fn pick<const INDEX: usize, Opened: Pick<INDEX>>(opened: &mut Opened) -> Opened::Picked {
-    opened.pick()
 }
 
 pub trait Read {
@@ -134,6 +103,14 @@ impl<'c, B: ?Sized> Read for &'c mut Sliced<'_, '_, B> {
     }
 }
 
+impl<'c, B: ?Sized> Read for &'c mut Option<Substitutable<'_, B>> {
+    type Shared = &'c B;
+
+    fn read(self) -> &'c B {
+        present::<Substitutable<'_, B>>(self)
+    }
+}
+
 /// Copies an argument out of a frame for a wrapper. A wrapper cannot borrow from the frame, since it must pass the
 /// frame on to the inner wrappers.
 pub trait Peek {
@@ -157,6 +134,23 @@ impl<'a, T: ?Sized> Peek for &mut &'a T {
 
     fn peek(self) -> &'a T {
         self
+    }
+}
+
+impl<'a, T: ?Sized> Peek for &mut Option<&'a T> {
+    type Copy = &'a T;
+
+    fn peek(self) -> &'a T {
+        present::<&T>(self)
+    }
+}
+
+/// By the time that a wrapper runs, the body has the replacement, and what is shown is a copy of the final value.
+impl<'a, B: ?Sized> Peek for &mut Option<Substitutable<'a, B>> {
+    type Copy = &'a B;
+
+    fn peek(self) -> &'a B {
+        present(self).shown
     }
 }
 
@@ -237,6 +231,14 @@ impl<'c, 'a, B: ?Sized + ToOwned<Owned: Send + Sync> + Sync> Write for &'c mut S
 
     fn write(self) -> &'c mut Cow<'a, B> {
         self.0.cow()
+    }
+}
+
+impl<'c, B: ?Sized + ToOwned<Owned: Send + Sync> + Sync> Write for &'c mut Option<Substitutable<'_, B>> {
+    type Exclusive = &'c mut Cow<'static, B>;
+
+    fn write(self) -> &'c mut Cow<'static, B> {
+        present(self).cow()
     }
 }
 

@@ -39,7 +39,7 @@ impl<'a, B: ?Sized> Original<'a> for Replaceable<'a, B> {
     }
 }
 
-trait AnyCow<'a, B: ?Sized>: Original<'a, Target = B> {
+pub(super) trait AnyCow<'a, B: ?Sized>: Original<'a, Target = B> {
     fn cow(&mut self) -> &mut Cow<'a, B>
     where
         B: ToOwned;

@@ -10,7 +10,7 @@ use std::mem;
 
 use crate::data::{Effect, Meta, Role};
 
-/// What a call does next, as an index into the segments of its plan. These six are the same in every plan.
+/// What a call does next, as an index into the segments of its plan. These seven are the same in every plan.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Position(pub(crate) u32);
 
@@ -23,7 +23,9 @@ impl Position {
     pub(crate) const DONE: Self = Self(3);
     pub(crate) const END: Self = Self(4);
     pub(crate) const RETRY: Self = Self(5);
-    pub(crate) const FIXED_COUNT: u32 = 6;
+    /// The way to the end extensions for a call whose body does not run.
+    pub(crate) const SKIPPED: Self = Self(6);
+    pub(crate) const FIXED_COUNT: u32 = 7;
 }
 
 /// The progress of one call through its plan.
@@ -85,7 +87,7 @@ impl Cursor {
     #[inline]
     pub(crate) fn refuse(&mut self) {
         self.skipped = true;
-        self.next = Position::END;
+        self.next = Position::SKIPPED;
         self.postponed = None;
     }
 
@@ -114,7 +116,7 @@ impl Cursor {
             let rejudges = mem::take(&mut self.unjudged) || always_rejudges;
             self.next = if rejudges { Position::GUARDS } else { Position::BODY };
         } else if self.next == Position::BODY {
-            self.next = Position::END;
+            self.next = Position::SKIPPED;
         }
     }
 }

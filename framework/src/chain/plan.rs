@@ -21,10 +21,12 @@ pub struct Plan {
     pub(crate) segments: Vec<Segment>,
     /// The outermost wrapper, which calls the others.
     pub(crate) wrapper: Option<AnyHook>,
-    /// Whether a guard reads a value that the body can change, so that a retry needs the guards again.
+    /// Whether the body can change what a guard reads or a view that is copied, so that a retry begins at the guards.
     pub(crate) always_rejudges: bool,
     /// One bit for each owned argument to clone before the body runs.
     pub(crate) keeps: u32,
+    /// One bit for each argument that some extension asks for.
+    pub(crate) asked: u32,
 }
 
 pub(crate) struct Segment {
@@ -33,6 +35,8 @@ pub(crate) struct Segment {
     pub(crate) then: Position,
     /// One bit for each view that must be in the frame.
     pub(crate) views: u32,
+    /// Whether the point must copy those views here.
+    pub(crate) copies_views: bool,
     /// What the point must await here, and where the call goes after that.
     pub(crate) wait: Option<Box<(Wait, Position)>>,
 }
@@ -57,6 +61,11 @@ impl Plan {
         let (wrappers, at_end) = later.split_at(later.partition_point(|entry| entry.info.phase == Phase::Around));
         let guards = &at_start[at_start.partition_point(|entry| !entry.info.guard)..];
 
+        let asked_by = |entries: &[Arc<Entry>]| entries.iter().fold(0, |asked, entry| asked | entry.asks()) as u32;
+        let lasting = site.meta.places(|passing| matches!(passing, Passing::View { lasts: true, .. }));
+        let copied = asked_by(later) & lasting as u32;
+        let copying = || (copied != 0).then_some(Step { work: Work::CopyViews, views: copied });
+
         let mut layout = Layout::new(site, tracers);
         for (position, entries) in [(Position::START, at_start), (Position::GUARDS, guards)] {
             let mut steps = layout.steps(entries);
@@ -64,21 +73,24 @@ impl Plan {
                 Action::Untyped(untyped) => untyped.step_before_body(site),
                 _ => None,
             }));
+            steps.extend(copying());
             layout.lay(position, steps, Position::BODY);
         }
+        layout.lay(Position::SKIPPED, Vec::from_iter(copying()), Position::END);
         layout.lay(Position::END, layout.steps(at_end), Position::DONE);
 
         let owned = site.meta.places(|passing| matches!(passing, Passing::Owned { .. }));
         let after_start = later.iter().filter_map(|entry| entry.typed());
         let keeps =
             after_start.fold(0, |keeps, typed| keeps | if typed.may_retry { owned } else { typed.asks & owned });
-        let always_rejudges = guards.iter().any(|guard| guard.asks() & u64::from(site.meta.lent_to_body) != 0);
+        let always_rejudges = (asked_by(guards) | copied) & site.meta.lent_to_body != 0;
         Self {
             point,
             wrapper: layout.nest(wrappers),
             segments: layout.segments,
             always_rejudges,
             keeps: keeps as u32,
+            asked: asked_by(&entries),
             entries,
         }
     }
@@ -91,7 +103,7 @@ impl Plan {
 
 impl Segment {
     fn leading_to(then: Position) -> Self {
-        Self { hook: None, then, views: 0, wait: None }
+        Self { hook: None, then, views: 0, copies_views: false, wait: None }
     }
 
     /// Makes a segment that waits stop the call, now that its position is known.
@@ -132,7 +144,7 @@ impl Layout {
     }
 
     fn views_of(&self, entry: &Entry) -> u32 {
-        let views = self.site.meta.places(|passing| matches!(passing, Passing::View));
+        let views = self.site.meta.places(|passing| matches!(passing, Passing::View { .. }));
         if entry.info.role() == Role::End { 0 } else { (entry.asks() & views) as u32 }
     }
 
@@ -154,7 +166,7 @@ impl Layout {
         let mut open = Segment::leading_to(last);
         let mut length = 0;
         for Step { work, views } in steps.into_iter().rev() {
-            let joins = matches!(work, Work::Chained(_)) && open.wait.is_none() && open.views == views;
+            let joins = matches!(work, Work::Chained(_)) && open.hook.is_some() && open.views == views;
             if length > 0 && (!joins || length == LONGEST_SEGMENT) {
                 let position = Position(self.segments.len() as u32);
                 self.segments.push(open.at(position));
@@ -164,6 +176,7 @@ impl Layout {
                 Work::Chained(make) => open.hook = Some(make(open.hook.take())),
                 Work::Last(hook) => open.hook = Some(hook),
                 Work::Wait(wait) => open.wait = Some(Box::new((wait, open.then))),
+                Work::CopyViews => open.copies_views = true,
             }
             open.views = views;
             length += 1;

@@ -1,6 +1,7 @@
 //! The points and extensions that the linker gathered.
 
-use std::sync::{Arc, LazyLock};
+use std::io::{self, Write};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use super::link::{Item, WHY_ABSENT, items};
 use super::{Attached, Entry, IdMap, Site};
@@ -40,6 +41,13 @@ static SITES: LazyLock<Vec<&'static Site>> = LazyLock::new(|| {
     sites
 });
 
+/// Every key that a point has or has had, sorted.
+static KEYS: LazyLock<Vec<(&'static str, &'static Site)>> = LazyLock::new(|| {
+    let mut keys = Vec::from_iter(sites().iter().flat_map(|&site| site.keys().map(move |key| (key, site))));
+    keys.sort_by_key(|(key, _)| *key);
+    keys
+});
+
 /// # Panics
 ///
 /// Every point links an entry of its own. If that is absent, so may its guards be, and the point must not run.
@@ -62,9 +70,19 @@ pub(crate) fn sites() -> &'static [&'static Site] {
     &SITES
 }
 
+/// Every key that a point has or has had, sorted, with that point.
+pub(crate) fn keys() -> &'static [(&'static str, &'static Site)] {
+    &KEYS
+}
+
+/// The points that have or have had this key.
+pub(crate) fn all_by_key(key: &str) -> impl Iterator<Item = &'static Site> {
+    let first = keys().partition_point(|(other, _)| *other < key);
+    keys()[first..].iter().take_while(move |(other, _)| *other == key).map(|(_, site)| *site)
+}
+
 pub(crate) fn by_key(key: &str) -> Result<&'static Site, AttachError> {
-    let first = sites().partition_point(|site| site.key() < key);
-    let mut found = sites()[first..].iter().take_while(|site| site.key() == key);
+    let mut found = all_by_key(key);
     match (found.next(), found.next()) {
         (Some(site), None) => Ok(site),
         (Some(_), Some(_)) => Err(AttachError::AmbiguousKey { key: key.to_owned() }),
@@ -72,13 +90,30 @@ pub(crate) fn by_key(key: &str) -> Result<&'static Site, AttachError> {
     }
 }
 
-/// The points that a key or a glob names.
+/// The points that a key or a glob names. If it names one only by a former key, standard error gets a notice.
 pub(crate) fn by_pattern(pattern: &str) -> Result<Vec<&'static Site>, AttachError> {
-    if !pattern.contains('*') {
-        return Ok(vec![by_key(pattern)?]);
-    }
-    let found: Vec<_> = sites().iter().copied().filter(|site| matches(pattern, site.key())).collect();
+    let found = match pattern.contains('*') {
+        true => sites().iter().copied().filter(|site| site.keys().any(|key| matches(pattern, key))).collect(),
+        false => vec![by_key(pattern)?],
+    };
+    found.iter().for_each(|site| tell_if_renamed(pattern, site));
     if found.is_empty() { Err(AttachError::UnknownPoint { key: pattern.to_owned() }) } else { Ok(found) }
+}
+
+pub(crate) fn tell_if_renamed(pattern: &str, site: &'static Site) {
+    if let Some(former) = site.keys().find(|key| matches(pattern, key)).filter(|key| *key != site.key()) {
+        tell_once(format!("the point `{former}` is now `{}`", site.key()));
+    }
+}
+
+/// Writes a notice on standard error, unless this process has written it before.
+pub(crate) fn tell_once(notice: String) {
+    static TOLD: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let mut told = TOLD.lock().unwrap_or_else(PoisonError::into_inner);
+    if !told.contains(&notice) {
+        let _ = writeln!(io::stderr(), "hookpoint: {notice}");
+        told.push(notice);
+    }
 }
 
 /// Whether `key` matches `glob`, in which `*` stands for any text. Matching each literal piece at its first occurrence

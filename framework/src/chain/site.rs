@@ -63,6 +63,11 @@ impl Site {
         &self.resolved().linked.point.key
     }
 
+    /// The key, and then the former keys.
+    pub(crate) fn keys(&'static self) -> impl Iterator<Item = &'static str> {
+        [self.key()].into_iter().chain(self.meta.history.keys.iter().copied())
+    }
+
     /// Every linked entry, including those that run only under a profile.
     pub(crate) fn linked(&self) -> &'static [Arc<Entry>] {
         registry::linked_to(self)

@@ -31,6 +31,8 @@ pub(crate) enum Work {
     /// A hook that calls no other.
     Last(AnyHook),
     Wait(Wait),
+    /// The point copies the step's views, for wrappers and end extensions.
+    CopyViews,
 }
 
 /// A step that only an async point can take.

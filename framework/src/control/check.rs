@@ -57,8 +57,9 @@ pub(crate) fn points_with(pattern: &str, name: &str) -> Result<Vec<&'static Site
 ///
 /// Call it in a test, or at start-up.
 ///
-/// It finds points that share a key, and each `before` or `after` that cannot be followed because it is part of a cycle
-/// or would move a guard. It checks the extensions that a call would run if it were made now, in the current scope.
+/// It finds points that share a key or a former key, and each `before` or `after` that cannot be followed because it
+/// is part of a cycle or would move a guard. It checks the extensions that a call would run if it were made now, in the
+/// current scope.
 ///
 /// ```standalone_crate
 /// hookpoint::check().unwrap();
@@ -69,16 +70,20 @@ pub(crate) fn points_with(pattern: &str, name: &str) -> Result<Vec<&'static Site
 /// Fails with a list of the problems, if there are any.
 pub fn check() -> Result<(), CheckError> {
     let mut problems = Vec::new();
-    for sites in registry::sites().chunk_by(|a, b| a.key() == b.key()) {
-        let key = sites[0].key();
-        if sites.len() > 1 {
-            let places: Vec<_> = sites.iter().map(|site| format!("{}:{}", site.meta.file, site.meta.line)).collect();
-            problems.push(format!("`{key}`: several points have this key: {}", places.join(", ")));
-        }
-        for site in sites {
-            problems.extend(conflicts(&site.plan().entries).into_iter().map(|conflict| format!("`{key}`: {conflict}")));
-        }
+    for sharing in registry::keys().chunk_by(|(a, _), (b, _)| a == b) {
+        let [(key, _), _, ..] = sharing else { continue };
+        let place = |(_, site): &(&str, &'static Site)| {
+            let former = if site.key() == *key { "" } else { " (in `was`)" };
+            format!("{}:{}{former}", site.meta.file, site.meta.line)
+        };
+        let places = Vec::from_iter(sharing.iter().map(place));
+        problems.push(format!("`{key}`: several points have this key: {}", places.join(", ")));
     }
+    for site in registry::sites() {
+        let key = site.key();
+        problems.extend(conflicts(&site.plan().entries).into_iter().map(|conflict| format!("`{key}`: {conflict}")));
+    }
+    problems.sort_by(|a, b| a.split('`').nth(1).cmp(&b.split('`').nth(1)));
     if problems.is_empty() { Ok(()) } else { Err(CheckError { problems }) }
 }
 

@@ -45,7 +45,9 @@ pub fn points() -> impl Iterator<Item = Point> {
 ///
 /// Fails if there is no such guard, or if the key matches no point or several.
 pub fn require_guard(key: &str, name: &str) -> Result<(), AttachError> {
-    let is_there = Point(registry::by_key(key)?).extensions().any(|info| info.guard && info.name == name);
+    let site = registry::by_key(key)?;
+    registry::tell_if_renamed(key, site);
+    let is_there = Point(site).extensions().any(|info| info.guard && info.name == name);
     if is_there { Ok(()) } else { Err(AttachError::MissingGuard { key: key.to_owned(), name: name.to_owned() }) }
 }
 
@@ -59,14 +61,19 @@ impl Point {
         self.0.key()
     }
 
-    /// Whether the key matches `glob`, in which `*` stands for any text, `::` included.
+    /// The keys that the point used to have, from the option [`was`](crate::extensible#was-and-arg).
+    pub fn former_keys(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.0.meta.history.keys.iter().copied()
+    }
+
+    /// Whether the key, or a former one, matches `glob`, in which `*` stands for any text, `::` included.
     pub fn matches(&self, glob: &str) -> bool {
-        registry::matches(glob, self.key())
+        self.0.keys().any(|key| registry::matches(glob, key))
     }
 
     /// The function's signature on one line, without its visibility.
     pub fn signature(&self) -> &'static str {
-        self.0.meta.signature
+        self.0.meta.signature()
     }
 
     /// The function's doc comment without its markers, or an empty string if there is none.
@@ -79,7 +86,7 @@ impl Point {
     ///
     /// Callers are moving away from such a point, so its extensions see fewer and fewer calls.
     pub fn deprecated(&self) -> Option<&'static str> {
-        self.0.meta.deprecated
+        self.0.meta.history.deprecated
     }
 
     /// The file that defines the function, as `file!()` gives it.
@@ -102,7 +109,8 @@ impl Point {
         self.0.meta.is_async
     }
 
-    /// Whether the function returns a `Result` whose error converts from [`ExtensionError`](crate::ExtensionError).
+    /// Whether the function returns a `Result` whose error converts from [`ExtensionError`](crate::ExtensionError),
+    /// or is made by the option [`fail`](crate::extensible#fail).
     pub fn can_fail(&self) -> bool {
         self.0.meta.result.can_fail
     }

@@ -7,7 +7,7 @@ use std::{fmt, io};
 ///
 /// A point [can fail](crate::Point::can_fail) if it returns a `Result` whose error converts from this type. `String`,
 /// `io::Error`, `Box<dyn Error>` and `anyhow::Error` already do. For your own error type, implement
-/// `From<ExtensionError>`.
+/// `From<ExtensionError>`. For another crate's, give [`#[extensible]`](crate::extensible#fail) the option `fail`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ExtensionError {
     message: String,
@@ -50,7 +50,7 @@ pub enum AttachError {
         /// The key or glob.
         key: String,
     },
-    /// Several points have this key, as when two versions of a crate are linked.
+    /// Several points have or have had this key, as when two versions of a crate are linked.
     #[non_exhaustive]
     AmbiguousKey {
         /// The key.

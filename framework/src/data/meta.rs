@@ -7,10 +7,11 @@ use super::Phase;
 pub struct Meta {
     /// The key as `module_path!()` spells it, so it may contain `r#`.
     pub key: &'static str,
-    pub signature: &'static str,
+    /// The signature, and then a line for each place in the frame and for the result, with the type that extensions
+    /// see. A hidden value has an empty line. They share one literal, since each literal adds to a point's cost.
+    pub types: &'static str,
     pub doc: &'static str,
-    /// The note of the function's `#[deprecated]`, which may be empty.
-    pub deprecated: Option<&'static str>,
+    pub history: &'static History,
     pub file: &'static str,
     pub line: u32,
     pub is_async: bool,
@@ -27,6 +28,19 @@ pub struct Meta {
     pub result: Returns,
     #[cfg(feature = "schemas")]
     pub forms: &'static [Form],
+}
+
+/// What a point used to be called, and whether it is on its way out.
+pub struct History {
+    /// The note of the function's `#[deprecated]`, which may be empty.
+    pub deprecated: Option<&'static str>,
+    pub keys: &'static [&'static str],
+    /// Each former name of an argument, after that argument's index in the frame.
+    pub names: &'static [(usize, &'static str)],
+}
+
+impl History {
+    pub const NONE: &'static Self = &Self { deprecated: None, keys: &[], names: &[] };
 }
 
 /// A point as it is known at run time.
@@ -81,11 +95,16 @@ pub struct Param {
 #[derive(Clone, Copy)]
 pub enum Passing {
     Hidden,
-    /// `impl Into<T>`, which is hidden too
+    /// An `impl Into<T>` that only the body can convert, and so is hidden too
     Convertible,
     /// A view, declared with `view(…)` or derived from a bound
-    View,
-    /// `T`
+    View {
+        /// Whether it can be copied for wrappers and end extensions.
+        lasts: bool,
+        /// Whether it is of an `impl AsRef<T>` that can be replaced through a `Cow`.
+        replaceable: bool,
+    },
+    /// `T`, or an `impl Into<T>` that is converted if an extension asks for it
     Owned {
         clone: bool,
     },
@@ -129,9 +148,45 @@ impl Meta {
         self.params.iter().enumerate().map(|(index, param)| u64::from(is_wanted(param.passing)) << index).sum()
     }
 
-    /// A mask with one bit for each argument whose name satisfies `is_wanted`.
+    /// A mask with one bit for each argument that has, or has had, a name that satisfies `is_wanted`.
     pub(crate) fn places_of(&self, is_wanted: &dyn Fn(&str) -> bool) -> u64 {
-        self.params.iter().enumerate().map(|(index, param)| u64::from(is_wanted(param.name)) << index).sum()
+        self.names().fold(0, |places, (index, name)| places | u64::from(is_wanted(name)) << index)
+    }
+
+    /// The name of each argument and then each former name, all after the argument's index.
+    #[inline]
+    pub(crate) fn names(&self) -> impl Iterator<Item = (usize, &'static str)> + use<> {
+        self.params.iter().map(|param| param.name).enumerate().chain(self.history.names.iter().copied())
+    }
+
+    /// The argument that has or has had this name.
+    #[cfg(feature = "dynamic")]
+    pub(crate) fn param(&self, name: &str) -> Option<&'static Param> {
+        self.index_of(name).map(|index| &self.params[index])
+    }
+
+    #[cfg(feature = "dynamic")]
+    pub(crate) fn index_of(&self, name: &str) -> Option<usize> {
+        self.names().find(|(_, other)| *other == name).map(|(index, _)| index)
+    }
+
+    /// The present name of the argument that used to be called `name`.
+    #[cfg(feature = "dynamic")]
+    pub(crate) fn successor_of(&self, name: &str) -> Option<&'static str> {
+        self.history.names.iter().find(|(_, former)| *former == name).map(|(index, _)| self.params[*index].name)
+    }
+
+    pub(crate) fn former_names(&self, index: usize) -> impl Iterator<Item = &'static str> + use<> {
+        self.history.names.iter().filter(move |(other, _)| *other == index).map(|(_, name)| *name)
+    }
+
+    pub(crate) fn signature(&self) -> &'static str {
+        self.types.lines().next().unwrap_or_default()
+    }
+
+    /// The type that extensions see at `index` in the frame. The index after the last stands for the result.
+    pub(crate) fn type_at(&self, index: usize) -> &'static str {
+        self.types.lines().nth(index + 1).unwrap_or_default()
     }
 }
 
@@ -141,6 +196,7 @@ impl Param {
     }
 
     pub(crate) const fn is_shown_at(&self, phase: Phase) -> bool {
-        self.is_visible() && (matches!(phase, Phase::Start) || !matches!(self.passing, Passing::View))
+        self.is_visible()
+            && (matches!(phase, Phase::Start) || !matches!(self.passing, Passing::View { lasts: false, .. }))
     }
 }

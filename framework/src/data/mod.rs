@@ -16,7 +16,7 @@ pub use info::{ExtensionInfo, Phase, Tier};
 pub(crate) use meta::Description;
 #[cfg(feature = "schemas")]
 pub use meta::{BorrowsFn, Form, SchemaFn};
-pub use meta::{Meta, Param, Passing, Returns};
+pub use meta::{History, Meta, Param, Passing, Returns};
 pub use probe::{Probe, Probed};
 pub(crate) use span::{InSpan, Span};
 pub(crate) use stopwatch::Stopwatch;

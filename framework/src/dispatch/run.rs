@@ -57,7 +57,7 @@ fn go_on<R, P: Park<R>>(
             cursor.refuse();
         }
         let due = plan.segment(cursor.next);
-        cursor.needs_frame = due.views != plan.segment(framed).views;
+        cursor.needs_frame = due.copies_views || due.views != plan.segment(framed).views;
         if is_retry || cursor.needs_frame {
             return;
         }
@@ -99,6 +99,22 @@ impl Run<'_> {
     #[inline]
     pub fn shows(&self, views: u32) -> bool {
         self.plan.segment(self.call.cursor.next).views & views != 0
+    }
+
+    /// Moves past the copying of views if that is due, and returns whether it was.
+    #[inline]
+    pub fn begin_copying(&mut self) -> bool {
+        let due = self.plan.segment(self.call.cursor.next);
+        if due.copies_views {
+            self.call.cursor.next = due.then;
+        }
+        due.copies_views
+    }
+
+    /// Whether any extension asks for the argument at `index`.
+    #[inline(always)]
+    pub(crate) fn asks(run: &Option<Self>, index: u32) -> bool {
+        matches!(run, Some(run) if run.plan.asked >> index & 1 == 1)
     }
 
     /// Whether a wrapper, an end extension or a retry needs a clone of the owned argument at `index`.

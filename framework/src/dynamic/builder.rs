@@ -122,15 +122,18 @@ impl Builder {
         let sites = registry::by_pattern(&self.pattern)?;
         let shows = |name: &str| {
             (self.info.phase == Phase::End && matches!(name, "result" | "error"))
-                || sites.iter().any(|&site| {
-                    site.meta.params.iter().any(|param| param.name == name && param.is_shown_at(self.info.phase))
-                })
+                || sites.iter().filter_map(|site| site.meta.param(name)).any(|param| param.is_shown_at(self.info.phase))
         };
         if let Some(name) = self.asks.iter().flatten().find(|name| !shows(name)) {
             return Err(AttachError::UnknownArgument { key: self.pattern.clone(), name: name.clone() });
         }
         if let Some(site) = sites.iter().find(|site| self.info.guard && !site.meta.result.can_fail) {
             return Err(AttachError::CannotFail { key: site.key().to_owned() });
+        }
+        for (site, former) in sites.iter().flat_map(|site| self.asks.iter().flatten().map(move |name| (site, name))) {
+            if let Some(name) = site.meta.successor_of(former) {
+                registry::tell_once(format!("the argument `{former}` of `{}` is now `{name}`", site.key()));
+            }
         }
         let entry = |site| (site, Entry { info: self.info.clone(), profile: None, action: action(site) });
         Ok(Extension { entries: sites.into_iter().map(entry).collect() })

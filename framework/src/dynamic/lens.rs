@@ -15,7 +15,7 @@ use serde_json::Value;
 use super::abilities::Abilities;
 use super::readable::Gated;
 use super::write_back::{self, Capture, Codec, Decode, Equals, Tree};
-use crate::arguments::Sliced;
+use crate::arguments::{Sliced, Substitutable};
 use crate::call::Call;
 use crate::chain::{Made, Site, Step, Work};
 use crate::data::{ExtensionError, Probe, Probed};
@@ -180,6 +180,18 @@ where
     }
 }
 
+impl<B: ?Sized + ToOwned<Owned: Send + Sync> + Sync> Probed<&mut Substitutable<'_, B>> {
+    pub fn replacement(self) -> Abilities<B::Owned> {
+        Abilities::NEW
+    }
+
+    pub fn replace(self, exchange: &mut Exchange, decode: Option<Decode<B::Owned>>, checks: Checks<B>) {
+        if let Some(value) = exchange.write(Some(&**self.0), B::Owned::borrow, decode, checks) {
+            *self.0.cow() = Cow::Owned(value);
+        }
+    }
+}
+
 impl<E: Display> Probed<Option<&E>> {
     pub fn describe(&self, exchange: &mut Exchange) {
         if let Some(error) = self.0 {
@@ -283,15 +295,17 @@ impl<'a, R> NotAResult<'a, R> for Probed<&'a mut Option<R>> {
 
 /// Makes a point's `Site`, with its lens.
 ///
-/// The result is given as a name and whether it is readable. Each argument is given as its index, a pattern that binds
+/// The result is given as a name, whether it is readable, and the function of the option `fail`. Each argument is given as its index, a pattern that binds
 /// it in the frame, the name that the pattern binds, and the dereferences that lead to what can be read. A writable
-/// argument also has the method that writes it, and the dereferences that lead to what that method takes.
+/// argument also has the method that writes it, and the dereferences that lead to what that method takes. Last comes
+/// each `impl Into`, with a pattern that binds its `Option`, so that it can be replaced without being converted first.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __site {
     ($point:ident $meta:ident [
-        $($result:ident $is_readable:block)?
+        $($result:ident $is_readable:block $($fail:ident)?)?
         $(, $index:literal $pattern:tt $name:ident($($shown:tt)*) $($assign:ident($($place:tt)*))?)*
+        $(; $vacant_index:literal $vacant_pattern:tt $vacant:ident)*
     ]) => {{
         fn __adapt(__step: $crate::__private::LensStep) -> $crate::__private::Made {
             use $crate::__private::{Probed, Erase as _, NoJson as _, NotAResult as _};
@@ -303,6 +317,11 @@ macro_rules! __site {
                         __shown.encode(__exchange);
                         $crate::__site!(@write __exchange __shown $name($($shown)*) $($assign($($place)*))?);
                     })*
+                    $(($vacant_index, $vacant_pattern) => {
+                        let __absent = Probed(::core::option::Option::as_ref($vacant));
+                        let __unchecked = (::core::option::Option::None, ::core::option::Option::None);
+                        **$vacant = __absent.make(__exchange, __absent.abilities().decode(), __unchecked);
+                    })*
                     $((::core::primitive::usize::MAX, _) => {
                         let ($result, __error) = Probed(&mut *__slot.result).parts();
                         let __shown = $result.gated::<$is_readable>();
@@ -311,7 +330,7 @@ macro_rules! __site {
                         let __seen = $result.abilities();
                         let __new = (
                             $result.make(__exchange, __seen.decode(), (__shown.capture(), __seen.equals())),
-                            __exchange.fail(__error.abilities().convert()),
+                            __exchange.fail($crate::__site!(@convert __error $($fail)?)),
                         );
                         Probed(&mut *__slot.result).set(__new);
                     })?
@@ -322,6 +341,12 @@ macro_rules! __site {
         }
         $crate::__private::Site::new($meta, ::core::option::Option::Some(&$crate::__private::Adapter { 0: __adapt }))
     }};
+    (@convert $error:ident) => {
+        $error.abilities().convert()
+    };
+    (@convert $error:ident $fail:ident) => {
+        ::core::option::Option::Some($fail)
+    };
     (@write $exchange:ident $gated:ident $name:ident $shown:tt) => {};
     (@write $exchange:ident $gated:ident $name:ident($($shown:tt)*) $assign:ident($($place:tt)*)) => {
         if $exchange.is_write() {

@@ -11,20 +11,20 @@ use crate::data::{ExtensionError, Passing, Phase};
 /// Owned arguments, serialised before the body took them.
 #[derive(Default)]
 struct Kept {
-    /// One bit for each argument that has been tried.
-    places: u64,
+    /// One bit for each name that has been tried.
+    names: u64,
     values: Values,
 }
 
-/// Serialises the owned arguments at `places` for an end extension, so that they need not be `Clone`.
-pub(super) fn keep_for_end(places: u64, call: &mut Call, lens: &mut Lens<'_>) {
+/// Serialises the `owned` arguments for an end extension, so that they need not be `Clone`.
+pub(super) fn keep_for_end(owned: Asked, call: &mut Call, lens: &mut Lens<'_>) {
     if call.attempt() > 0 || call.skipped() {
         return;
     }
     let mut kept = call.get_mut().map_or_else(Kept::default, std::mem::take);
-    let missing = Asked::arguments(places & !kept.places);
+    let missing = Asked { names: owned.names & !kept.names, ..owned };
     kept.values.add_all(missing, Phase::Start, call.meta(), lens);
-    kept.places |= places;
+    kept.names |= owned.names;
     call.insert(kept);
 }
 

@@ -69,7 +69,9 @@ impl Shape {
             && match (self.passing, phase) {
                 (_, Phase::Around) => false,
                 (None, _) => phase == Phase::End,
-                (Some(Passing::View | Passing::Exclusive { at_end: false }), _) => phase == Phase::Start,
+                (Some(Passing::View { lasts: false, .. } | Passing::Exclusive { at_end: false }), _) => {
+                    phase == Phase::Start
+                }
                 (Some(_), _) => true,
             }
     }

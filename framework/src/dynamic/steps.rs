@@ -1,9 +1,11 @@
 //! Running an extension that sees JSON: asking it, and applying its answer.
 
+use std::borrow::Cow;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Value;
+use super::byte_lists::ByteLists;
 use super::handler::{Answer, Changes, Handler, LaterAnswer, Rejection};
 use super::lens::{self, Lens, RESULT, Request};
 use super::reader::{Reader, keep_for_end};
@@ -11,7 +13,7 @@ use super::values::Values;
 use super::write_back::{Tree, is_same_json};
 use crate::call::Call;
 use crate::chain::{Awaited, Entry, Monitor, Site, Step, Untyped, Wait, Work};
-use crate::data::{Effect, ExtensionError, Meta, Passing, Phase};
+use crate::data::{Effect, ExtensionError, Meta, Passing, Phase, Role};
 
 impl Untyped for Handler {
     fn asks(&self) -> u64 {
@@ -29,22 +31,30 @@ impl Untyped for Handler {
             let extension = Arc::clone(&extension);
             lens::step(site, views, move |call, lens| work(&extension, call, lens))
         };
-        if views == 0 && !extension.handler.is_async {
-            return vec![step(0, JsonExtension::ask_and_conclude)];
+        // An extension may replace such a view without having read it, so these are in the frame for its changes.
+        let replaceable = match entry.info.role() {
+            Role::Start => {
+                site.meta.places(|passing| matches!(passing, Passing::View { replaceable: true, .. })) as u32
+            }
+            Role::Guard | Role::End => 0,
+        };
+        if views & !replaceable == 0 && !extension.handler.is_async {
+            return vec![step(replaceable, JsonExtension::ask_and_conclude)];
         }
         let mut steps = vec![step(views, JsonExtension::ask_for_later)];
         if extension.handler.is_async {
             let wait = Wait { entry: Arc::clone(entry), awaited: Awaited::Future(Open::answer) };
             steps.push(Step { work: Work::Wait(wait), views: 0 });
         }
-        // Changes can be written only through a frame without views, which borrow the arguments.
-        steps.push(step(0, JsonExtension::conclude_later));
+        // Changes can be written only through a frame without the other views, which borrow the arguments.
+        steps.push(step(replaceable, JsonExtension::conclude_later));
         steps
     }
 
     fn step_before_body(&self, site: &'static Site) -> Option<Step> {
-        let places = self.asked.arguments & site.meta.places(|passing| matches!(passing, Passing::Owned { .. }));
-        (places != 0).then(|| lens::step(site, 0, move |call, lens| keep_for_end(places, call, lens)))
+        let meta = site.meta;
+        let owned = self.asked.only(meta, |index, _| matches!(meta.params[index].passing, Passing::Owned { .. }));
+        (owned.arguments != 0).then(|| lens::step(site, 0, move |call, lens| keep_for_end(owned, call, lens)))
     }
 }
 
@@ -159,12 +169,15 @@ fn apply(
     if let Some((name, _)) = arguments.first().filter(|_| entry.info.guard) {
         return Err(format!("set `{name}`, but a guard only reads"));
     }
+    let meta = call.meta();
+    if !meta.history.names.is_empty() {
+        merge_names(&mut arguments, &byte_lists, meta)?;
+    }
     call.cursor.unjudged |= phase == Phase::End && !arguments.is_empty();
 
     let result = result.filter(|new| byte_lists.has_any_of(Changes::RESULT) || differs("result", new));
     let sets_result = result.is_some();
     read.keep_only_names();
-    let meta = call.meta();
     let mut write = |name: Option<&str>, value, commit| {
         let value = Tree::join(name.unwrap_or(Changes::RESULT), value, &byte_lists);
         write(name, value, commit, &read, phase, meta, lens)
@@ -185,6 +198,25 @@ fn apply(
     Ok(())
 }
 
+/// Leaves one change of an argument that is set under two of its names. Fails if they differ, since one would be lost.
+fn merge_names(
+    arguments: &mut Vec<(Cow<'static, str>, Value)>,
+    byte_lists: &ByteLists,
+    meta: &Meta,
+) -> Result<(), String> {
+    for (name, value) in std::mem::take(arguments) {
+        let is_same_argument = |other: &str| meta.index_of(other).is_some_and(|it| Some(it) == meta.index_of(&name));
+        match arguments.iter().find(|(other, _)| is_same_argument(other)) {
+            None => arguments.push((name, value)),
+            Some((other, its)) if *its == value && !byte_lists.has_any_of(other) && !byte_lists.has_any_of(&name) => {}
+            Some((other, _)) => {
+                return Err(format!("set both `{other}` and `{name}`, which are names of one argument"));
+            }
+        }
+    }
+    Ok(())
+}
+
 /// Writes the argument `name`, or the result if `name` is `None`.
 fn write(
     name: Option<&str>,
@@ -200,8 +232,7 @@ fn write(
         let cause = "set the result, which cannot be written, as it is generic, hidden or has no JSON form";
         return request("result").send(RESULT, lens).ok_or(cause)?.map(drop);
     };
-    let mut params = meta.params.iter().enumerate();
-    let found = params.find(|(_, param)| param.name == name && param.passing.is_writable(phase));
-    let written = found.and_then(|(place, param)| request(param.name).send(place, lens));
+    let found = meta.names().find(|(place, other)| *other == name && meta.params[*place].passing.is_writable(phase));
+    let written = found.and_then(|(place, name)| request(name).send(place, lens));
     written.ok_or_else(|| format!("set `{name}`, which cannot be written here"))?.map(drop)
 }

@@ -11,40 +11,48 @@ use crate::data::{Meta, Passing, Phase};
 pub(crate) struct Asked {
     /// One bit for each place in the frame.
     pub(crate) arguments: u64,
+    /// One bit for each of [`Meta::names`], since an extension may know an argument by a former name.
+    pub(super) names: u64,
     pub(super) result: bool,
     pub(super) error: bool,
 }
 
 impl Asked {
-    pub(crate) const ALL: Self = Self { arguments: u64::MAX, result: true, error: true };
+    pub(crate) const ALL: Self = Self { arguments: u64::MAX, names: u64::MAX, result: true, error: true };
 
     pub(crate) fn of(meta: &Meta, names: &[String]) -> Self {
         let has = |wanted: &str| names.iter().any(|name| name == wanted);
-        let arguments = meta.places_of(&has);
-        Self { arguments, result: has("result"), error: has("result") || has("error") }
+        let arguments = Self::ALL.only(meta, |_, name| has(name));
+        Self { result: has("result"), error: has("result") || has("error"), ..arguments }
     }
 
-    pub(super) fn arguments(arguments: u64) -> Self {
-        Self { arguments, result: false, error: false }
+    /// Those of the arguments whose index and name satisfy `is_wanted`.
+    pub(super) fn only(self, meta: &Meta, is_wanted: impl Fn(usize, &str) -> bool) -> Self {
+        let mut only = Self { arguments: 0, names: 0, result: false, error: false };
+        for (bit, (index, name)) in meta.names().enumerate() {
+            if self.names >> bit & 1 == 1 && is_wanted(index, name) {
+                only.arguments |= 1 << index;
+                only.names |= 1 << bit;
+            }
+        }
+        only
     }
 
     /// The values that a trace reads. Views are left out: a view exists only for the extensions that ask for it, so it
     /// would seem to come and go.
     pub(super) fn all_but_views(meta: &Meta) -> Self {
-        Self { arguments: meta.places(|passing| !matches!(passing, Passing::View)), ..Self::ALL }
+        let arguments = meta.places(|passing| !matches!(passing, Passing::View { .. }));
+        Self { arguments, names: arguments, ..Self::ALL }
     }
 
     pub(super) fn without_result(self) -> Self {
-        Self::arguments(self.arguments)
+        Self { result: false, error: false, ..self }
     }
 
-    /// The index and name of each argument that is asked for.
+    /// Each name that is asked for, after its argument's index.
+    #[inline]
     pub(super) fn places(self, meta: &'static Meta) -> impl Iterator<Item = (usize, &'static str)> {
-        meta.params
-            .iter()
-            .map(|param| param.name)
-            .enumerate()
-            .filter(move |(index, _)| self.arguments >> index & 1 == 1)
+        meta.names().enumerate().filter(move |(bit, _)| self.names >> bit & 1 == 1).map(|(_, place)| place)
     }
 }
 
@@ -133,7 +141,9 @@ impl Passing {
 
     pub(crate) fn is_writable(self, phase: Phase) -> bool {
         match self {
-            Self::Owned { .. } | Self::Text { replaceable: true } => phase == Phase::Start,
+            Self::Owned { .. } | Self::Text { replaceable: true } | Self::View { replaceable: true, .. } => {
+                phase == Phase::Start
+            }
             Self::Exclusive { at_end } => at_end || phase == Phase::Start,
             _ => false,
         }

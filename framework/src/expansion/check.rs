@@ -4,6 +4,7 @@
 //! `meta` is `None` when the path names no point, which only [`check_target`] reports.
 
 use super::message::{Message, same};
+use crate::arguments::PLACES;
 use crate::data::{Meta, Passing, Phase};
 
 type Found = Option<&'static Meta>;
@@ -39,7 +40,7 @@ pub const fn check_target(meta: Found, target: Target) -> Option<Message> {
             "`, which is not an extension point. \
              There must be one folder for each part of the key of an `#[extensible]` function that is visible from here",
         ]),
-        (Some(meta), Target::Folder(key)) if !same(meta.key, key) => refuse(&[
+        (Some(meta), Target::Folder(key)) if !same(meta.key, key) && !contains(meta.history.keys, key) => refuse(&[
             "this file's folder names `",
             key,
             "`, but that point's key is `",
@@ -101,17 +102,29 @@ pub const fn check_parameter(meta: Found, phase: Phase, name: &str, access: Acce
         }
     } else {
         let Some(index) = position(meta, name) else { return Some(unknown(meta, phase, name)) };
-        match (meta.params[index].passing, at_start) {
+        let param = &meta.params[index];
+        if !same(param.name, name) && is_asked_otherwise(meta, index, name, asked) {
+            return refuse(&[
+                "`",
+                name,
+                "` is a former name of `",
+                param.name,
+                "`, which this extension also asks for. Remove it",
+            ]);
+        }
+        match (param.passing, at_start) {
             (Passing::Hidden, _) => {
                 "is hidden from extensions, by `hide` or because its type is generic. The host can show it, or a part of it, with `view(name: &Type = expression)`"
             }
             (Passing::Convertible, _) => {
-                "is hidden, since only the body may convert an `impl Into`. The host can convert it in a plain function that calls the point, or show it with `view(name: &Type = expression)`"
+                "is hidden, since only the body may convert this `impl Into`. The host can convert it in a plain function that calls the point, or show it with `view(name: &Type = expression)`"
             }
-            (Passing::View, false) => {
-                "is a view, which exists only at start. Read it there and pass on what you need with `call.insert`"
+            (Passing::View { lasts: false, .. }, false) => {
+                "is a view that cannot be copied, so it exists only at start. Read it there and pass on what you need with `call.insert`"
             }
-            (Passing::View, _) if writes => "is a view, so it can only be read. Ask for it without `mut`",
+            (Passing::View { replaceable: false, .. }, _) if writes => {
+                "is a view, so it can only be read. Ask for it without `mut`"
+            }
             (Passing::Owned { clone: false }, false) => {
                 "is moved into the body and is not `Clone`, so it is gone once the body runs. Read it at start and pass on what you need with `call.insert`"
             }
@@ -125,13 +138,13 @@ pub const fn check_parameter(meta: Found, phase: Phase, name: &str, access: Acce
                 "may still be borrowed after the body, as by the result, so it cannot be borrowed at end"
             }
             (Passing::Shared, _) if writes => "is a shared reference, so it can only be read. Ask for it without `mut`",
-            (Passing::Text { .. }, false) if writes => {
+            (Passing::Text { .. } | Passing::View { .. }, false) if writes => {
                 "can be replaced only at start. At end ask for it without `mut` and `Cow`"
             }
             (Passing::Text { replaceable: false }, _) if writes => {
                 "may be borrowed by the result, so it cannot be replaced. Ask for it without `mut` and `Cow`"
             }
-            _ if writes && meta.viewed >> index & 1 == 1 && asks_for_a_view(meta, asked) => {
+            (_, true) if writes && meta.viewed >> index & 1 == 1 && asks_for_a_view(meta, asked) => {
                 "is read by a view, so it cannot be changed while a view is in use. Change it in an extension that takes no view"
             }
             _ => return None,
@@ -142,8 +155,24 @@ pub const fn check_parameter(meta: Found, phase: Phase, name: &str, access: Acce
 
 const fn asks_for_a_view(meta: &Meta, asked: &[&str]) -> bool {
     let [name, rest @ ..] = asked else { return false };
-    matches!(position(meta, name), Some(index) if matches!(meta.params[index].passing, Passing::View))
+    matches!(position(meta, name), Some(index) if matches!(meta.params[index].passing, Passing::View { replaceable: false, .. }))
         || asks_for_a_view(meta, rest)
+}
+
+/// Whether one of `asked` is another name than `name` for the argument at `index`.
+const fn is_asked_otherwise(meta: &Meta, index: usize, name: &str, asked: &[&str]) -> bool {
+    let [other, rest @ ..] = asked else { return false };
+    (!same(other, name) && matches!(position(meta, other), Some(its) if its == index))
+        || is_asked_otherwise(meta, index, name, rest)
+}
+
+const fn contains(names: &[&str], wanted: &str) -> bool {
+    matches!(names, [first, rest @ ..] if same(first, wanted) || contains(rest, wanted))
+}
+
+/// Whether the option `was` gives the key that the point still has.
+pub const fn was_itself(meta: &Meta) -> bool {
+    contains(meta.history.keys, meta.key)
 }
 
 const fn unknown(meta: &Meta, phase: Phase, name: &str) -> Message {
@@ -166,6 +195,7 @@ const fn unknown(meta: &Meta, phase: Phase, name: &str) -> Message {
     message.and(&[if matches!(phase, Phase::End) && meta.result.visible { "`result`, `call`" } else { "`call`" }])
 }
 
+/// The index in the frame of the argument that has or has had this name.
 const fn position(meta: &Meta, name: &str) -> Option<usize> {
     let mut index = 0;
     while index < meta.params.len() {
@@ -174,16 +204,29 @@ const fn position(meta: &Meta, name: &str) -> Option<usize> {
         }
         index += 1;
     }
+    let mut former_names = meta.history.names;
+    while let [(index, former), rest @ ..] = former_names {
+        if same(former, name) {
+            return Some(*index);
+        }
+        former_names = rest;
+    }
     None
 }
 
-/// An argument's index in the frame. An unknown name gives 0, since [`check_parameter`] already reports it.
+/// The [`Index`](crate::arguments::Index) of a name. An unknown name gives 0, since [`check_parameter`] reports it.
 pub const fn index_of(meta: Found, name: &str) -> usize {
     let Some(meta) = meta else { return 0 };
     match position(meta, name) {
-        Some(index) => index,
+        Some(index) if same(meta.params[index].name, name) => index,
+        Some(index) => index + PLACES,
         None => 0,
     }
+}
+
+/// Whether the view at `index` can be copied.
+pub const fn lasts(meta: Found, index: usize) -> bool {
+    matches!(meta, Some(meta) if matches!(meta.params[index].passing, Passing::View { lasts: true, .. }))
 }
 
 pub const fn can_retry(meta: Found) -> bool {

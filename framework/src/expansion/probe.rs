@@ -56,6 +56,20 @@ impl<T, E: From<ExtensionError>> Probe<Result<T, E>> {
     pub const CAN_FAIL: bool = true;
 }
 
+/// Names the type of the option `fail`.
+#[diagnostic::on_unimplemented(
+    message = "`fail` makes the error of a `Result`, but extensions see this point's result as `{Self}`",
+    label = "remove this option, or return a `Result` whose error type is not generic"
+)]
+pub trait Fails {
+    type Error;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, E> Fails for Result<T, E> {
+    type Error = E;
+}
+
 /// `fn(&()) -> R` matches this impl only if the written `R` has no hidden lifetime. `Chars`, for example, has one.
 impl<R> Probe<fn(&()) -> R> {
     pub const INDEPENDENT: bool = true;
@@ -81,6 +95,9 @@ pub trait Fallback: Sized {
     const INDEPENDENT: bool = false;
     const SYNC: bool = false;
     const HAS_CONCRETE_ERROR: bool = false;
+    const LASTS: bool = false;
+    const LASTS_ON_ANY_THREAD: bool = false;
+    const KEEPS_AUTO_TRAITS: bool = false;
 
     fn lifetime(self) -> HiddenLifetime {
         HiddenLifetime

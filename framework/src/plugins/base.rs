@@ -5,7 +5,7 @@ pub(super) use crate::chain::{Action, Attached, Entry, Site, registry};
 pub(super) use crate::control::{Handle, Point, points};
 #[cfg(feature = "schemas")]
 pub(super) use crate::data::SchemaFn;
-pub(super) use crate::data::{AttachError, ExtensionError, ExtensionInfo, Param, Phase, Tier};
+pub(super) use crate::data::{AttachError, ExtensionError, ExtensionInfo, Phase, Tier};
 #[cfg(feature = "luau")]
 pub(super) use crate::dynamic::byte_lists::{ByteLists, Places, Turn};
 pub(super) use crate::dynamic::finite;

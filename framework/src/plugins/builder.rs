@@ -38,9 +38,22 @@ impl Builder {
 
     /// Sets the project's folder, in whose `plugins/` a plugin loads only once it is trusted.
     ///
-    /// The folder is never created, and need not exist.
+    /// The folder need not exist. It is created only when the user adds a plugin to it.
     pub fn project_dir(mut self, folder: impl Into<PathBuf>) -> Self {
         self.project_dir = Some(folder.into());
+        self
+    }
+
+    /// States the host's version, such as `env!("CARGO_PKG_VERSION")`.
+    ///
+    /// A plugin whose `hookpoint.toml` asks for another version, with `host`, has a fault, and none of it runs. So has
+    /// a plugin that asks for any version, if the host states none.
+    pub fn version(mut self, version: impl AsRef<str>) -> Self {
+        let version = version.as_ref();
+        match version.parse() {
+            Ok(version) => self.options.version = Some(version),
+            Err(error) => self.mistakes.push(format!("`{version}` is not a version such as `1.2.0`: {error}")),
+        }
         self
     }
 

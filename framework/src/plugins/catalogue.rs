@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
 
+use super::about::About;
 use super::host::Host;
 use super::layout::Layout;
 use super::load::{self, Extent, Loaded};
@@ -194,6 +195,8 @@ impl Catalogue {
             folder: folder.to_owned(),
             status: Status::Loaded,
             digest: None,
+            about: About::default(),
+            origin: None,
             cause_of_change: None,
             faults: Vec::new(),
             warnings: Vec::new(),
@@ -203,6 +206,7 @@ impl Catalogue {
         };
         let snapshot = self.host.snapshot(tier, name, folder);
         info.digest = snapshot.as_ref().ok().filter(|it| it.unread.is_empty()).map(|it| it.digest.clone());
+        info.about = snapshot.iter().flat_map(About::read).next().unwrap_or_default();
 
         match standing {
             Standing::UsersOwn(extent) => return self.load(info, snapshot, extent),

@@ -1,6 +1,6 @@
 //! The faults of a host's plugins. They are kept apart from the catalogue, which is locked while it reloads.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
 use super::lock;
@@ -10,6 +10,7 @@ pub(super) struct Faults {
     of_loading: Mutex<Vec<String>>,
     /// By the name that messages give the extension.
     of_calls: Mutex<BTreeMap<String, BrokenCalls>>,
+    told: Mutex<BTreeSet<String>>,
 }
 
 /// The calls that one extension did not answer.
@@ -41,6 +42,11 @@ impl Faults {
 
     pub fn count_left_out(&self, extension: &str) {
         self.update(extension, "kept failing", |calls| calls.left_out += 1);
+    }
+
+    /// Returns true only the first time that it gets `notice`.
+    pub fn is_news(&self, notice: &str) -> bool {
+        lock(&self.told).insert(notice.to_owned())
     }
 
     pub fn forget_calls(&self) {

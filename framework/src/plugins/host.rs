@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::faults::Faults;
 use super::functions::Functions;
+use super::sharing::swap;
 use super::trust::{Snapshot, is_absent};
 use super::{Notice, NoticeKind, PluginError, PluginInfo, Status};
 use crate::plugins::base::{Phase, Tier};
@@ -47,6 +48,7 @@ pub(super) struct Options {
     /// The name and source of each module, in the order given.
     pub python_modules: Vec<(String, String)>,
     pub luau_modules: Vec<(String, String)>,
+    pub version: Option<semver::Version>,
     pub python: Option<PathBuf>,
     pub clears_environment: bool,
     pub is_sandboxed_only: bool,
@@ -92,8 +94,7 @@ impl Host {
     }
 
     fn plugin_folders(&self, tier: Tier) -> Result<BTreeMap<String, PathBuf>, PluginError> {
-        let root = if tier == Tier::User { Some(&self.user_dir) } else { self.project_dir.as_ref() };
-        let Some(root) = root.map(|root| root.join("plugins")) else { return Ok(BTreeMap::new()) };
+        let Ok(root) = self.root_of(tier) else { return Ok(BTreeMap::new()) };
         let entries = match fs::read_dir(&root) {
             Err(_) if is_absent(&root) => return Ok(BTreeMap::new()),
             // An unreadable project folder matters only if plugins in it are trusted, and those are looked for by name.
@@ -105,11 +106,22 @@ impl Host {
         let named = entries.iter().map(|entry| (entry.file_name().to_string_lossy().into_owned(), entry.path()));
         // A dangling link or a loose script was meant as a plugin, so list it in order to report a fault.
         let is_script = |name: &str| name.ends_with(".py") || name.ends_with(".luau");
-        Ok(named
-            .filter(|(name, path)| {
-                !name.starts_with('.') && name != "__pycache__" && (!path.is_file() || is_script(name))
-            })
-            .collect())
+        let (mut found, mut set_aside) = (BTreeMap::new(), BTreeMap::new());
+        for (name, path) in named {
+            if let Some(owner) = swap::owner_of_old(&name) {
+                set_aside.insert(owner.to_owned(), path);
+            } else if !name.starts_with('.') && name != "__pycache__" && (!path.is_file() || is_script(&name)) {
+                found.insert(name, path);
+            }
+        }
+        // If an update was killed after it had set a plugin aside, that version still counts.
+        Ok(set_aside.into_iter().chain(found).collect())
+    }
+
+    /// The folder that holds a tier's plugins.
+    pub fn root_of(&self, tier: Tier) -> Result<PathBuf, PluginError> {
+        let folder = if tier == Tier::User { Some(&self.user_dir) } else { self.project_dir.as_ref() };
+        Ok(folder.ok_or_else(|| PluginError::new("there is no project folder here"))?.join("plugins"))
     }
 
     /// A plugin's own folder under `kind` in the user's folder. It differs for each tier and project.
@@ -139,6 +151,14 @@ impl Host {
         });
         for text in plugin.faults.iter().chain(&skipped).chain(&plugin.warnings) {
             self.notify(NoticeKind::Fault, &plugin.name, text);
+        }
+    }
+
+    /// Tells of a former name that a plugin turns out to use as it runs.
+    pub fn tell_of_renaming(&self, plugin: &str, renaming: &str) {
+        let notice = format!("plugin `{plugin}`: {renaming}");
+        if self.faults.is_news(&notice) {
+            self.notify(NoticeKind::Fault, plugin, &notice);
         }
     }
 

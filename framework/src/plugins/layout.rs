@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use super::about::About;
 use super::host::Host;
 use super::nearest::edits;
 use super::runtime::Language;
 use super::target::{NO_WRAPPERS, Target};
 use super::trust::{File, Snapshot};
 use super::{case, system};
-use crate::plugins::base::{Phase, Tier, registry};
+use crate::plugins::base::{Phase, Tier};
 
 const TREE: &str = "_functions";
 
@@ -17,6 +18,8 @@ pub(super) struct Layout<'a> {
     pub tree: Vec<TreeFile<'a>>,
     /// A message for each file that is misnamed or misplaced.
     pub faults: Vec<String>,
+    /// What its `hookpoint.toml` says, or why that keeps all of it from running.
+    pub about: Result<About, String>,
 }
 
 /// A numbered file in a leaf folder of `_functions/`.
@@ -60,7 +63,7 @@ impl<'a> Layout<'a> {
                 ));
             }
         }
-        Self { snapshot, tree, faults }
+        Self { snapshot, tree, faults, about: About::read(snapshot).and_then(|about| about.check(host)) }
     }
 
     /// The files that a runtime loads, in order.
@@ -76,6 +79,9 @@ impl<'a> Layout<'a> {
 
     /// The reason why this host refuses to run any of the plugin, if it does.
     pub fn refusal(&self, host: &Host) -> Option<String> {
+        if let Err(cause) = &self.about {
+            return Some(cause.clone());
+        }
         let file = self.unsandboxed().filter(|_| host.options.is_sandboxed_only)?;
         Some(format!("this program runs only sandboxed plugins, and {} is not Luau", file.path))
     }
@@ -99,9 +105,8 @@ impl<'a> Layout<'a> {
                 texts.extend(quoted(source.as_bytes()));
             }
         }
-        let named = texts.into_iter().filter_map(|text| host.key_and_phase(text));
-        let points = named.filter(|(key, _)| host.exposes(key) && registry::by_key(key).is_ok());
-        points.map(|(key, phase)| format!("{key}/{phase}")).collect()
+        let named = texts.into_iter().filter(|text| host.key_and_phase(text).is_some() && host.has_point(text));
+        named.filter_map(|text| host.target(text).ok()).map(|target| target.to_string()).collect()
     }
 }
 
@@ -210,7 +215,7 @@ impl TreeFile<'_> {
     }
 
     fn builtin_of_its_name(&self, guard: bool) -> Option<String> {
-        let Target { site, phase } = self.target;
+        let Target { site, phase, .. } = self.target;
         let is_it = |info: &crate::plugins::base::ExtensionInfo| {
             info.tier == Tier::Linked && (info.guard, info.phase, &*info.name) == (guard, phase, self.name)
         };

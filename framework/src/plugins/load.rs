@@ -61,7 +61,10 @@ impl Loader<'_> {
     }
 
     fn warn(&mut self, text: &str) {
-        self.loaded.warnings.push(format!("plugin `{}`: {text}", self.name));
+        let warning = format!("plugin `{}`: {text}", self.name);
+        if !self.loaded.warnings.contains(&warning) {
+            self.loaded.warnings.push(warning);
+        }
     }
 
     fn unread(&mut self, Unread { path, cause }: &Unread) {
@@ -76,7 +79,8 @@ impl Loader<'_> {
     fn load(&mut self, snapshot: &Snapshot) {
         snapshot.unread.iter().for_each(|unread| self.unread(unread));
         let layout = Layout::read(self.host, snapshot);
-        layout.faults.iter().for_each(|fault| self.fault(fault));
+        // This comes first, since a plugin for another version of the host may have other faults because of it.
+        layout.about.as_ref().err().into_iter().chain(&layout.faults).for_each(|fault| self.fault(fault));
 
         let source = Source::new(self.host, self.tier, self.name, snapshot);
         let runtimes = Language::ALL.map(|language| {
@@ -181,7 +185,7 @@ impl Loader<'_> {
             return Err(format!("{place}: `{key}` cannot fail, so a guard could not refuse its calls"));
         }
 
-        let offered = || target.parameters().chain(["call"]).filter(|name| started.language.offers(name));
+        let offered = || target.accepted_names().chain(["call"]).filter(|name| started.language.offers(name));
         for unknown in declared.parameters.iter().filter(|name| !offered().any(|offered| offered == *name)) {
             let (cause, seems_a_mistake) = target.lacks(unknown, &declared.parameters);
             if declared.required.contains(unknown) {
@@ -200,7 +204,13 @@ impl Loader<'_> {
             .timeout
             .map_or(Ok(TIME_LIMIT), Duration::try_from_secs_f64)
             .map_err(|error| format!("{place}: `timeout`: {error}"))?;
-        let callee = Callee { id, target, limit, parameters: offered().filter(is_asked).collect() };
+        let callee = Callee::new(id, target, limit, offered().filter(is_asked).collect());
+        if let Some(former) = target.former_key {
+            self.warn(&format!("the point `{former}` is now `{key}`"));
+        }
+        for renaming in declared.parameters.iter().filter_map(|name| callee.first_use_of(name)) {
+            self.warn(&renaming);
+        }
         let [before, after] =
             [&declared.before, &declared.after].map(|names| names.iter().cloned().map(Into::into).collect());
         let Declared { guard, optional, line, .. } = *declared;
@@ -223,7 +233,7 @@ impl Loader<'_> {
 
     fn attach(
         &mut self,
-        target @ Target { site, phase }: Target,
+        target @ Target { site, phase, .. }: Target,
         info: ExtensionInfo,
         code: Result<(Arc<dyn Runtime>, Arc<Callee>), String>,
         replaces_linked: bool,

@@ -15,6 +15,7 @@
 //! project's plugins load only once their exact bytes are [trusted](Plugins::trust). Luau runs in a sandbox. Python and
 //! executables do not, and can do whatever their user can.
 
+mod about;
 mod barrier;
 mod base;
 mod builder;
@@ -35,6 +36,7 @@ mod report;
 mod responder;
 mod runtime;
 mod settings;
+mod sharing;
 mod system;
 mod target;
 mod trust;
@@ -51,10 +53,11 @@ use catalogue::{Catalogue, Recheck};
 pub use command::{Command, Console};
 pub use functions::Function;
 use host::Host;
+pub use kit::{Reference, Scaffold};
 use layout::Layout;
 use nearest::nearest;
 pub use report::{Notice, NoticeKind, PluginError, PluginInfo, Status};
-use runtime::{Language, Source};
+pub use sharing::{Fetched, Origin, Source};
 use trust::{Disabled, Store, Trusted};
 pub use trust::{Review, ReviewedFile};
 
@@ -83,7 +86,9 @@ impl Plugins {
     ///
     /// The user's plugins come first and then the project's, each sorted by name.
     pub fn list(&self) -> Vec<PluginInfo> {
-        lock(&self.catalogue).list()
+        let mut listed = lock(&self.catalogue).list();
+        self.host.add_origins(&mut listed);
+        listed
     }
 
     /// Lists all that has kept plugins from doing their work: the [load faults](Self::load_faults), and then each
@@ -117,7 +122,8 @@ impl Plugins {
             false => missing,
         })?;
         let snapshot = self.host.snapshot(Tier::Project, name, &folder).map_err(PluginError::new)?;
-        Review::new(&self.host, name, folder, snapshot, is_users).map_err(PluginError::new)
+        let earlier = self.host.trusted_listing(name);
+        Review::new(&self.host, name, folder, snapshot, earlier, is_users).map_err(PluginError::new)
     }
 
     /// Trusts the bytes that were reviewed, and loads the plugin if its files have not changed since.
@@ -131,6 +137,7 @@ impl Plugins {
             if let Some(file) = review.files().next().filter(|_| self.host.is_gated(review.name())) {
                 self.host.keep_copy(review.name(), review.digest(), file.bytes())?;
             }
+            self.host.keep_listing(review.name(), &review.snapshot)?;
             trusted.projects.entry(project).or_default().insert(review.name().to_owned(), review.digest().to_owned());
             Ok(())
         })?;
@@ -255,7 +262,7 @@ impl Plugins {
     /// Fails if the name or the point is invalid, if the host runs no Python, or if the file already exists or cannot
     /// be written.
     pub fn scaffold(&self, name: &str, point: &str) -> Result<PathBuf, PluginError> {
-        kit::scaffold(&self.host, name, point, Language::Python)
+        self.write_scaffold(&Scaffold::new(name, point))
     }
 
     /// Like [`scaffold`](Self::scaffold), in Luau.
@@ -265,7 +272,22 @@ impl Plugins {
     /// Fails if the name or the point is invalid, if the feature `luau` is off, or if the file already exists or cannot
     /// be written.
     pub fn scaffold_luau(&self, name: &str, point: &str) -> Result<PathBuf, PluginError> {
-        kit::scaffold(&self.host, name, point, Language::Luau)
+        self.write_scaffold(&Scaffold::new(name, point).luau())
+    }
+
+    /// Like [`scaffold`](Self::scaffold), with a choice of language and tier.
+    ///
+    /// # Errors
+    ///
+    /// Fails if the name or the point is invalid, if the host does not run that language, or if the file already exists
+    /// or cannot be written.
+    pub fn write_scaffold(&self, scaffold: &Scaffold) -> Result<PathBuf, PluginError> {
+        scaffold.write(&self.host)
+    }
+
+    /// Describes the points that plugins may hook and that [match](Point::matches) `glob`, for plugins' authors.
+    pub fn reference(&self, glob: &str) -> Reference {
+        Reference::of(&self.host, glob)
     }
 
     /// Lists the points that plugins may hook: those that are [exposed](Builder::expose), or all points by default.
@@ -307,7 +329,7 @@ impl Plugins {
             _ => (Tier::User, read(Tier::User)?),
         };
         let refusal = Layout::read(&self.host, &snapshot).refusal(&self.host);
-        let installed = refusal.map_or_else(|| Source::new(&self.host, tier, name, &snapshot).install(), Err);
+        let installed = refusal.map_or_else(|| runtime::Source::new(&self.host, tier, name, &snapshot).install(), Err);
         installed.map_err(|cause| PluginError::new(format!("plugin `{name}`: {cause}")))?;
         self.refresh()
     }

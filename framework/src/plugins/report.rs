@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+use super::Origin;
+use super::about::About;
 use crate::plugins::base::Tier;
 
 /// An error in finding, trusting or changing plugins. The message names the file and the cause.
@@ -62,6 +64,8 @@ pub struct PluginInfo {
     pub(super) folder: PathBuf,
     pub(super) status: Status,
     pub(super) digest: Option<String>,
+    pub(super) about: About,
+    pub(super) origin: Option<Origin>,
     pub(super) cause_of_change: Option<String>,
     pub(super) faults: Vec<String>,
     pub(super) warnings: Vec<String>,
@@ -91,6 +95,21 @@ impl PluginInfo {
     /// The SHA-256 of the plugin's files, in hex. It is `None` if they could not be read, or the plugin is disabled.
     pub fn digest(&self) -> Option<&str> {
         self.digest.as_deref()
+    }
+
+    /// The `description` in the plugin's `hookpoint.toml`. The plugin chose this text, control characters included.
+    pub fn description(&self) -> Option<&str> {
+        self.about.description.as_deref()
+    }
+
+    /// The `version` in the plugin's `hookpoint.toml`. The plugin chose this text, control characters included.
+    pub fn version(&self) -> Option<&str> {
+        self.about.version.as_deref()
+    }
+
+    /// Where the plugin came from, if it was [added](super::Plugins::add).
+    pub fn origin(&self) -> Option<&Origin> {
+        self.origin.as_ref()
     }
 
     /// Why a gated file counts as [changed](Status::Changed) although its own bytes are the trusted ones, if the reason

@@ -83,6 +83,11 @@ impl State {
 
     fn conclude(&self, reply: Reply) -> Answer {
         let answer = self.answer_to(reply);
+        if let (Ok(changes), Ok((_, callee))) = (&answer, &self.code) {
+            for renaming in changes.arguments.iter().filter_map(|(name, _)| callee.first_use_of(name)) {
+                self.host.tell_of_renaming(&self.plugin, &renaming);
+            }
+        }
         let Err(Rejection::Broken(cause)) = &answer else { return answer };
         if self.owes_notice.swap(false, Relaxed) {
             let text = format!("{} {cause}; a guard that breaks refuses the call", self.described);

@@ -14,6 +14,8 @@ mod control;
 #[cfg(feature = "dynamic")]
 mod dynamic;
 mod flow;
+mod former_names;
+mod generic_arguments;
 mod guards;
 mod hidden_results;
 mod keys;
@@ -22,6 +24,7 @@ mod long_chains;
 mod order;
 mod registration;
 mod scopes;
+mod snapshots;
 mod state;
 mod support;
 mod traits;

@@ -177,7 +177,7 @@ fn an_extension_that_sees_json_reads_a_view_and_changes_what_it_read() {
     let mut store = Store::new(3);
     scope([pad.unwrap()]).run(|| store.add("tea".into(), "")).unwrap();
     assert_eq!(store.items, ["tea3"]);
-    assert!(dynamic::end("views::Store::add").asks(["length"]).build(|_| Ok(())).is_err());
+    assert!(dynamic::end("views::by_bound").asks(["value"]).build(|_| Ok(())).is_err());
 }
 
 struct Unique;

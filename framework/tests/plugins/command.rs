@@ -3,7 +3,8 @@
 use std::io;
 
 use clap::Parser;
-use hookpoint::plugins::{Command, Console};
+use hookpoint::Phase;
+use hookpoint::plugins::{Builder, Command, Console};
 
 use crate::support::*;
 
@@ -30,10 +31,18 @@ impl Console for User {
     }
 }
 
-fn run(folders: &Folders, arguments: &str, types: Option<&'static str>) -> Result<String, String> {
-    let Shop::Plugins(command) = Shop::parse_from(["shop", "plugins"].into_iter().chain(arguments.split(' ')));
-    let (mut user, builder) = (User { types, sees: String::new() }, folders.builder().command_name("shop plugins"));
-    command.run_with(builder.fail_on_faults(), &mut user).map(|()| user.sees).map_err(|error| error.to_string())
+pub fn run(folders: &Folders, arguments: &str, types: Option<&'static str>) -> Result<String, String> {
+    run_words(folders.builder(), &Vec::from_iter(arguments.split(' ')), types)
+}
+
+/// Returns what the user sees, which ends with the error if there is one.
+pub fn run_words(builder: Builder, words: &[&str], types: Option<&'static str>) -> Result<String, String> {
+    let Shop::Plugins(command) = Shop::parse_from(["shop", "plugins"].iter().chain(words));
+    let mut user = User { types, sees: String::new() };
+    match command.run_with(builder.command_name("shop plugins").fail_on_faults(), &mut user) {
+        Ok(()) => Ok(user.sees),
+        Err(error) => Err(format!("{}{error}", user.sees)),
+    }
 }
 
 #[test]
@@ -65,4 +74,57 @@ fn list_shows_a_fault_that_would_stop_the_host() {
     folders.write("user/plugins/a/register_callbacks.py", "(");
     let listed = run(&folders, "list", None).unwrap();
     assert!(listed.contains(" broken ") && listed.contains("register_callbacks.py:1: SyntaxError"), "{listed}");
+}
+
+#[test]
+fn trusting_again_says_which_files_changed() {
+    let folders = Folders::new();
+    let path = run(&folders, "new a shop::order --project", None).unwrap();
+    assert!(path.ends_with("_50_a.py") && folders.path("project/plugins/a").is_dir(), "{path}");
+    for name in ["kept", "edited", "dropped"] {
+        folders.write(&format!("project/plugins/a/{name}.txt"), name);
+    }
+    assert!(!run(&folders, "trust a", Some("trust")).unwrap().contains("Changes"));
+
+    folders.write("project/plugins/a/edited.txt", "");
+    folders.write("project/plugins/a/new.txt", "");
+    std::fs::remove_file(folders.path("project/plugins/a/dropped.txt")).unwrap();
+    let seen = run(&folders, "trust a", Some("trust")).unwrap();
+    assert!(seen.contains("Changes\n  removed dropped.txt\n  changed edited.txt\n  added new.txt\n\n"), "{seen}");
+}
+
+/// Weighs a [`parcel`], as [`order`](crate::support::order) does for `a[0] | b`.
+///
+/// # Errors
+///
+/// Never.
+#[hookpoint::extensible(module = "listed", was = "listed::measure", arg(grams, was = "weight"))]
+#[expect(dead_code)]
+fn weigh(grams: u32, unit: &bool) -> Result<u32, String> {
+    Ok(grams + u32::from(*unit))
+}
+
+#[test]
+fn points_lists_what_is_exposed_in_three_forms() {
+    let folders = Folders::new();
+    let points = |words: &[&str]| {
+        let builder = folders.builder().expose(["listed::*"]).short_name("weighed", "listed::weigh", Phase::End);
+        run_words(builder, &[&["points"], words].concat(), None)
+    };
+    let text = "\
+listed::weigh, which can fail
+  Weighs a `parcel`, as `order` does for `a[0] | b`.
+  Its end is `weighed`.
+  It was `listed::measure`.
+    grams: u32; read at start and end; changed at start; was weight
+    unit: bool; read at start and end
+    result: Result<u32, String>; read at end; changed at start and end";
+    assert_eq!(points(&[]).unwrap(), text);
+    let row = "| `listed::weigh` | **`grams`**: `u32`, `unit`: `bool`, **`result`**: `Result<u32, String>` | yes | \
+               Weighs a `parcel`, as `order` does for `a[0] \\| b`. Its end is `weighed`. It was `listed::measure`. |";
+    assert_eq!(points(&["*::measure", "--markdown"]).unwrap().lines().last(), Some(row));
+    let data: serde_json::Value = serde_json::from_str(&points(&["--json"]).unwrap()).unwrap();
+    assert_eq!(data[0]["values"][0]["former_names"], serde_json::json!(["weight"]));
+    assert!(data[0]["doc"].as_str().unwrap().ends_with("Never.") && data[1].is_null());
+    assert_eq!(points(&["shop::*"]).unwrap_err(), "no point matches `shop::*`; try `*shop::*`");
 }

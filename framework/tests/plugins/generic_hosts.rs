@@ -6,7 +6,10 @@ use hookpoint::extensible;
 
 use crate::support::*;
 
-#[extensible(module = "generic", view(size: &usize = &values.len()))]
+#[derive(serde::Serialize)]
+struct Unique;
+
+#[extensible(module = "generic", view(size: &usize = &values.len(), unique: &Unique = &Unique))]
 fn sum<T: std::iter::Sum>(label: impl AsRef<Path>, values: Vec<T>) -> Result<T, String> {
     let _ = label;
     Ok(values.into_iter().sum())
@@ -55,12 +58,12 @@ fn a_wrapper_a_view_at_end_and_a_wrong_name_are_faults_that_say_why() {
     folders.write("user/plugins/a/_functions/shop/order/around/_10_wrap.py", &appending("x"));
     folders.write(
         "user/plugins/b/_functions/generic/sum/end/_10_late.py",
-        "import hookpoint\n@hookpoint.extension\ndef late(size): pass",
+        "import hookpoint\n@hookpoint.extension\ndef late(size, unique): pass",
     );
     folders.write(&format!("user/plugins/c/{START}/_10_one.py"), &python("after=3", "pass"));
     let faults = faults(&folders.load()).join("\n");
     for expected in
-        ["only Rust can wrap a call", "has the view `size` only at `start`", "`after` is an extension's name"]
+        ["only Rust can wrap a call", "has the view `unique` only at `start`", "`after` is an extension's name"]
     {
         assert!(faults.contains(expected), "{faults}");
     }

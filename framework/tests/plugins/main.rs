@@ -2,6 +2,7 @@
 
 #![cfg(feature = "plugins")]
 
+mod about;
 mod absent_guards;
 mod both_languages;
 mod broken;
@@ -27,6 +28,8 @@ mod pipe;
 mod portable;
 #[cfg(feature = "schemas")]
 mod shapes;
+#[cfg(feature = "clap")]
+mod sharing;
 mod support;
 mod surface;
 mod trust;

@@ -118,7 +118,7 @@ fn links_and_special_files_are_refused_by_name() {
     #[cfg(unix)]
     let _socket = std::os::unix::net::UnixListener::bind(folders.path("project/plugins/socket/s")).unwrap();
     symlink("link", folders.path("project/plugins/whole")).unwrap();
-    let causes = [("link", "helper.py: a project's"), ("socket", "/s: a plugin cannot"), ("whole", "symlinks")];
+    let causes = [("link", "helper.py: a plugin"), ("socket", "/s: a plugin cannot"), ("whole", "symlinks")];
     assert_refused(&folders, causes);
 }
 

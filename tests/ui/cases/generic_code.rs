@@ -24,15 +24,6 @@ fn count() -> u32 {
 fn hidden(_value: &u32) {}
 
 #[extension(start = load)]
-fn converts(_name: &mut String) {}
-
-#[extension(start = load)]
-fn changes_a_view(_path: &mut Path) {}
-
-#[extension(end = load)]
-fn view_at_end(_length: usize) {}
-
-#[extension(start = load)]
 fn changes_what_a_view_reads(_length: usize, _text: &mut String) {}
 
 #[extension(start = load)]

@@ -52,7 +52,8 @@ const SHORT_NAMES: &[(&str, &str, Phase)] = &[
 /// [rested](Builder::rest_failing_observers).
 pub fn plugin_builder(user_dir: &Path, working_dir: &Path) -> Builder {
     let root = project_root(working_dir, Some(user_dir));
-    let builder = Plugins::builder().user_dir(user_dir).project_dir(root.join(".hookpoint"));
+    let builder = Plugins::builder().version(env!("CARGO_PKG_VERSION"));
+    let builder = builder.user_dir(user_dir).project_dir(root.join(".hookpoint"));
     let builder = gate_files(builder, user_dir, working_dir, &root).interrupt_when(is_interrupted);
     let builder = settings().plugins.iter().fold(builder, |builder, (name, values)| builder.settings(name, values));
     // The points that cannot fail only announce events, and one of them is called for every piece of a stream.

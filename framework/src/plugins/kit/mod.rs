@@ -1,9 +1,11 @@
-//! What a host writes for plugins' authors: a first file, and the Python packages that their tools read.
+//! What a host writes for plugins' authors: a reference of its points, a first file, and the Python packages that their tools read.
 
 mod python_types;
+mod reference;
 mod scaffold;
 mod sdk;
 mod shapes;
 
-pub use scaffold::scaffold;
+pub use reference::Reference;
+pub use scaffold::Scaffold;
 pub use sdk::write_sdk;

@@ -2,18 +2,56 @@
 
 use std::fs::{self, File};
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::python_types::Prefixes;
 use super::shapes::Shapes;
-use crate::plugins::base::{ExtensionInfo, Param, Phase, Point, Tier};
+use crate::plugins::base::{ExtensionInfo, Phase, Point, Tier};
 use crate::plugins::host::Host;
 use crate::plugins::runtime::Language;
 use crate::plugins::target::Target;
 use crate::plugins::{PluginError, identifier, system};
 
-pub fn scaffold(host: &Host, plugin: &str, point: &str, language: Language) -> Result<PathBuf, PluginError> {
-    let target = check(host, plugin, language).and_then(|()| find(host, point)).map_err(PluginError::new)?;
+/// A first extension to write, for [`Plugins::write_scaffold`](crate::Plugins::write_scaffold).
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Scaffold {
+    plugin: String,
+    point: String,
+    language: Language,
+    tier: Tier,
+}
+
+impl Scaffold {
+    /// A Python extension of `point`, in the user's plugin `name`.
+    pub fn new(name: impl Into<String>, point: impl Into<String>) -> Self {
+        Self { plugin: name.into(), point: point.into(), language: Language::Python, tier: Tier::User }
+    }
+
+    /// Writes it in Luau.
+    pub fn luau(self) -> Self {
+        Self { language: Language::Luau, ..self }
+    }
+
+    /// Writes it into the project's plugin of that name, which then needs trust.
+    pub fn project(self) -> Self {
+        Self { tier: Tier::Project, ..self }
+    }
+
+    pub(in crate::plugins) fn write(&self, host: &Host) -> Result<PathBuf, PluginError> {
+        let Self { plugin, point, language, tier } = self;
+        let target = check(host, plugin, *language).and_then(|()| find(host, point)).map_err(PluginError::new)?;
+        write_script(host, &host.root_of(*tier)?, plugin, target, *language)
+    }
+}
+
+fn write_script(
+    host: &Host,
+    root: &Path,
+    plugin: &str,
+    target: Target,
+    language: Language,
+) -> Result<PathBuf, PluginError> {
     let name = plugin.replace('-', "_");
     let is_replaced = |it: ExtensionInfo| it.tier() == Tier::Linked && it.phase() == target.phase && it.name() == name;
     // A file with a linked extension's name would replace that extension with one that does nothing.
@@ -22,8 +60,8 @@ pub fn scaffold(host: &Host, plugin: &str, point: &str, language: Language) -> R
         Language::Luau => ("luau", luau(target)),
         _ => ("py", python(host, &name, target)),
     };
-    let folder = format!("plugins/{plugin}/_functions/{}", target.to_string().replace("::", "/"));
-    let folder = system::place_in(&host.user_dir, &folder);
+    let folder = format!("{plugin}/_functions/{}", target.to_string().replace("::", "/"));
+    let folder = system::place_in(root, &folder);
     // Two files of one name would be a fault, whatever their languages.
     let paths = ["py", "luau", ending].map(|ending| folder.join(format!("_50_{name}.{ending}")));
     let path = paths.iter().find(|path| path.exists()).unwrap_or(&paths[2]);
@@ -98,7 +136,7 @@ fn hints(target: Target, syntax: &Syntax) -> String {
     let mut lines = Vec::new();
     if is_start {
         let arguments = meta.params.iter().filter(|param| param.has_json && param.name != "this");
-        let (writable, read_only): (Vec<_>, Vec<_>) = arguments.partition(|param| is_writable(target, param));
+        let (writable, read_only): (Vec<_>, Vec<_>) = arguments.partition(|param| target.can_write(param.name));
         if !writable.is_empty() {
             lines.push((*changing).to_owned());
         }
@@ -119,26 +157,12 @@ fn hints(target: Target, syntax: &Syntax) -> String {
     lines.iter().map(|line| format!("{comment} {line}\n")).collect()
 }
 
-/// Only a shape knows that a type which borrows its text, such as `Option<&str>`, cannot be written.
-#[cfg_attr(not(feature = "schemas"), expect(unused_variables))]
-fn is_writable(target: Target, param: &Param) -> bool {
-    #[cfg(feature = "schemas")]
-    if let Some(shape) = Point(target.site).shapes().find(|shape| shape.name() == param.name) {
-        return shape.is_writable(Phase::Start);
-    }
-    param.passing.is_writable(Phase::Start)
-}
-
-/// The parameters that can ever hold a value.
-fn parameters(target: Target) -> impl Iterator<Item = &'static str> {
-    target.parameters().filter(move |name| *name != "result" || target.site.meta.result.visible)
-}
-
 fn python(host: &Host, name: &str, target: Target) -> String {
     let (point, shapes) = (Point(target.site), Shapes::of(host));
     let spell =
         |name| shapes.parameter(point.key(), name, point.can_fail()).spell(Prefixes(["", "typing.", "shapes."]));
-    let parameters = Vec::from_iter(parameters(target).filter(|name| *name != "this").map(|name| (name, spell(name))));
+    let parameters =
+        Vec::from_iter(target.filled_parameters().filter(|name| *name != "this").map(|name| (name, spell(name))));
     let import = |module: &str, line| if parameters.iter().any(|(_, ty)| ty.contains(module)) { line } else { "" };
     let (typing, shapes) =
         (import("typing.", "import typing\n\n"), import("shapes.", "from hookpoint import shapes\n"));
@@ -161,7 +185,7 @@ fn luau(target: Target) -> String {
         true => format!("args[\"{name}\"]"),
         false => format!("args.{name}"),
     };
-    let fields = Vec::from_iter(parameters(target).map(field)).join(", ");
+    let fields = Vec::from_iter(target.filled_parameters().map(field)).join(", ");
     let reading = if fields.is_empty() { String::new() } else { format!("\t-- Read {fields}.\n") };
     format!(
         "{}\nreturn hookpoint.extension(function(args)\n{reading}{}end)\n",

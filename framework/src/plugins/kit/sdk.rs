@@ -68,7 +68,7 @@ fn points(host: &Host, shapes: &Shapes) -> String {
             name.push('_');
         }
         let [start, end] =
-            [Phase::Start, Phase::End].map(|phase| Vec::from_iter(Target { site: point.0, phase }.parameters()));
+            [Phase::Start, Phase::End].map(|phase| Vec::from_iter(Target::of(point, phase).parameters()));
         let field = |name: &&'static str| Field {
             name: identifier::in_python(name),
             ty: shapes.parameter(key, name, point.can_fail()),
@@ -83,9 +83,8 @@ fn points(host: &Host, shapes: &Shapes) -> String {
 }
 
 fn about(host: &Host, point: Point) -> String {
-    let short_names = host.short_names().filter(|(_, key, _)| *key == point.key());
-    let short_names =
-        String::from_iter(short_names.map(|(name, _, phase)| format!("\nIts {phase} is also called `{name}`.")));
+    let also_called = |(name, phase)| format!("\nIts {phase} is also called `{name}`.");
+    let short_names = String::from_iter(host.short_names_of(point).map(also_called));
     let failing = if point.can_fail() { "can" } else { "cannot" };
     let text =
         format!("{}\n\n`{}`: `{}`\nIt {failing} fail.{short_names}", point.doc(), point.key(), point.signature());

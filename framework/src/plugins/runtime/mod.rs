@@ -16,11 +16,13 @@ mod wait;
 use std::cell::OnceCell;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use self::external::Installed;
+pub use self::external::PrivateCopy;
 pub use self::manifest::{Declared, Manifest};
-pub use self::python::{PACKAGE as PYTHON_PACKAGE, REQUIREMENTS};
+pub use self::python::{PACKAGE as PYTHON_PACKAGE, REQUIREMENTS, environments_of};
 pub use self::wait::{Failure, FailureKind};
 use super::host::Host;
 use super::target::Target;
@@ -53,9 +55,28 @@ pub struct Callee {
     pub limit: Duration,
     /// The parameters that the extension may read, including `call`.
     pub parameters: Vec<&'static str>,
+    /// One bit for each of the parameters that is a former name, until the host is told that it is in use.
+    untold: AtomicU64,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+impl Callee {
+    pub fn new(id: usize, target: Target, limit: Duration, parameters: Vec<&'static str>) -> Self {
+        let is_former = |name: &&str| target.site.meta.successor_of(name).is_some();
+        let untold = parameters.iter().enumerate().map(|(index, name)| u64::from(is_former(name)) << index).sum();
+        Self { id, target, limit, parameters, untold: AtomicU64::new(untold) }
+    }
+
+    /// Returns a notice for the host if `name` is a former name of an argument, and this is its first use.
+    pub fn first_use_of(&self, name: &str) -> Option<String> {
+        if self.untold.load(Relaxed) == 0 {
+            return None;
+        }
+        let bit = 1 << self.parameters.iter().position(|other| *other == name)?;
+        self.target.renaming(name).filter(|_| self.untold.fetch_and(!bit, Relaxed) & bit != 0)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Language {
     Python,
     Luau,

@@ -34,7 +34,7 @@ impl Host {
         let _ = fs::remove_dir_all(self.folder_of_copy(name));
     }
 
-    fn folder_of_copy(&self, name: &str) -> PathBuf {
+    pub(super) fn folder_of_copy(&self, name: &str) -> PathBuf {
         // The name is hashed, since it may be a path.
         self.folder_for("trusted_files", Tier::Project, &format!("{:.16x}", Sha256::digest(name)))
     }

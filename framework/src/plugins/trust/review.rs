@@ -4,20 +4,23 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::{File, Snapshot};
+use super::{File, Listing, Snapshot};
+use crate::plugins::about::About;
 use crate::plugins::host::Host;
 use crate::plugins::layout::{Layout, TreeFile};
 use crate::plugins::report::unambiguous;
 use crate::plugins::runtime::{Language, REQUIREMENTS};
 
-/// A snapshot of a project's plugin for the user to review, from [`Plugins::review`](crate::plugins::Plugins::review).
+/// A snapshot of a plugin for the user to review, from [`Plugins::review`](crate::plugins::Plugins::review).
 ///
 /// Its `Display` output is everything that a user should read before they decide, with no control characters other than
 /// line ends.
 pub struct Review {
     name: String,
     folder: PathBuf,
-    snapshot: Snapshot,
+    pub(in crate::plugins) snapshot: Snapshot,
+    about: About,
+    changes: Vec<String>,
     hooks: Vec<String>,
     replaces: Vec<String>,
     is_sandboxed: bool,
@@ -30,6 +33,7 @@ impl Review {
         name: &str,
         folder: PathBuf,
         snapshot: Snapshot,
+        earlier: Option<Listing>,
         replaces_user_plugin: bool,
     ) -> Result<Self, String> {
         let (layout, is_gated_file) = (Layout::read(host, &snapshot), host.is_gated(name));
@@ -43,7 +47,19 @@ impl Review {
         let mut replaces = Vec::from_iter(replaces_user_plugin.then(|| format!("the user's plugin `{name}`")));
         replaces.extend(layout.tree.iter().filter_map(TreeFile::shadowed_builtin));
         let is_sandboxed = !is_gated_file && layout.unsandboxed().is_none();
-        Ok(Self { name: name.to_owned(), folder, snapshot, hooks, replaces, is_sandboxed, is_gated_file })
+        let about = layout.about.unwrap_or_default();
+        let changes = earlier.map(|earlier| earlier.changes_in(&snapshot)).unwrap_or_default();
+        Ok(Self {
+            name: name.to_owned(),
+            folder,
+            snapshot,
+            about,
+            changes,
+            hooks,
+            replaces,
+            is_sandboxed,
+            is_gated_file,
+        })
     }
 
     /// The plugin's name.
@@ -64,6 +80,12 @@ impl Review {
     /// The files that would be trusted, sorted by path. A gated file comes before its companions.
     pub fn files(&self) -> impl Iterator<Item = ReviewedFile<'_>> {
         self.snapshot.files.iter().map(ReviewedFile)
+    }
+
+    /// The files that differ from those which were trusted or added before, each as `added PATH`, `changed PATH` or
+    /// `removed PATH`. It is empty for a new plugin, and if the earlier files were not recorded.
+    pub fn changes(&self) -> &[String] {
+        &self.changes
     }
 
     /// The points that the plugin hooks, as `key/phase`.
@@ -104,7 +126,9 @@ impl fmt::Display for Review {
 
         writeln!(f, "{}\nSHA-256 {}", unambiguous(&self.folder.display().to_string()), self.digest())?;
         for (title, lines) in [
+            ("It says of itself", self.about.lines()),
             ("Files", Vec::from_iter(self.snapshot.files.iter().map(listed))),
+            ("Changes", self.changes.clone()),
             ("Text", text.trim_start_matches('\u{feff}').lines().map(str::to_owned).collect()),
             ("Hooks", self.hooks.iter().cloned().chain(unknown).collect()),
             ("Replaces", self.replaces.clone()),

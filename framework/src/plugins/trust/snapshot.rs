@@ -12,8 +12,10 @@ use super::digest;
 use crate::plugins::base::Tier;
 use crate::plugins::system;
 
-const MOST_ENTRIES: usize = 10_000;
-const MOST_BYTES: u64 = 256 << 20;
+pub const MOST_ENTRIES: usize = 10_000;
+pub const MOST_BYTES: u64 = 256 << 20;
+pub const TOO_LARGE: &str = "a plugin can have 10,000 files and 256 MiB at most";
+pub const NO_LINKS: &str = "a plugin that needs trust cannot have symlinks";
 const LARGEST_GATED_FILE: u64 = 1 << 20;
 
 pub struct Snapshot {
@@ -59,7 +61,7 @@ impl Snapshot {
                 Err(error) if error.depth() > 0 && error.path().is_some_and(|path| !is_hashed(path)) => {}
                 Err(error) => skip(error.path().unwrap_or(folder), &cause_of(&error))?,
                 Ok((metadata, place)) if !is_users && system::is_link(&metadata) => {
-                    skip(&place, &"a project's plugin cannot have symlinks")?;
+                    skip(&place, &NO_LINKS)?;
                 }
                 Ok((metadata, _)) if metadata.is_dir() => folders += 1,
                 Ok((metadata, place)) if metadata.is_file() && place == folder => {
@@ -75,7 +77,7 @@ impl Snapshot {
                 Ok((_, place)) => skip(&place, &"a plugin cannot have special files")?,
             }
             if found.len().max(folders) > MOST_ENTRIES || total > MOST_BYTES {
-                return Err(fault(folder, &"a plugin can have 10,000 files and 256 MiB at most"));
+                return Err(fault(folder, &TOO_LARGE));
             }
         }
 
@@ -131,12 +133,13 @@ impl Snapshot {
         self.files.iter().find(|file| file.path.eq_ignore_ascii_case(name))
     }
 
-    pub fn write_to(&self, folder: &Path) -> io::Result<()> {
+    /// Writes the files into `folder`. `create` gets each one's path, and whether it is executable.
+    pub fn write_to(&self, folder: &Path, create: fn(&Path, bool) -> io::Result<fs::File>) -> io::Result<()> {
         fs::create_dir_all(folder)?;
         self.files.iter().try_for_each(|file| {
             let path = system::place_in(folder, &file.path);
             fs::create_dir_all(path.parent().unwrap_or(folder))?;
-            system::create_copy(&path, file.is_executable)?.write_all(&file.bytes)
+            create(&path, file.is_executable)?.write_all(&file.bytes)
         })
     }
 }
@@ -147,7 +150,7 @@ fn digest_of_gated(file: &File, companions: &[File]) -> String {
     digest([&nameless].into_iter().chain(companions))
 }
 
-fn is_hashed(path: &Path) -> bool {
+pub fn is_hashed(path: &Path) -> bool {
     path.file_name().is_none_or(|name| !name.as_encoded_bytes().starts_with(b".") && name != "__pycache__")
 }
 

@@ -47,13 +47,27 @@ pub fn is_absent(path: &Path) -> bool {
     is_unseen(path) && path.ancestors().find(|front| !is_unseen(front)).map_or(path.is_relative(), Path::is_dir)
 }
 
-fn take_lock(path: &Path) -> io::Result<File> {
-    let file = File::options().write(true).create(true).truncate(false).open(path)?;
+/// A lock that one process holds at a time.
+pub struct Lock(File);
+
+/// Waits for the lock `name` in the user's folder, which is created if need be.
+pub fn take_lock(user_dir: &Path, name: &str) -> Result<Lock, PluginError> {
+    system::create_private_folder(user_dir).map_err(PluginError::at(user_dir))?;
+    let path = user_dir.join(name);
+    let file = File::options().write(true).create(true).truncate(false).open(&path).map_err(PluginError::at(&path))?;
     loop {
         match FileExt::lock(&file) {
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            outcome => return outcome.map(|()| file),
+            outcome => return outcome.map(|()| Lock(file)).map_err(PluginError::at(&path)),
         }
+    }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough, since a child process that another thread is spawning shares the lock until it calls
+        // `exec`.
+        let _ = FileExt::unlock(&self.0);
     }
 }
 
@@ -82,10 +96,7 @@ pub trait Store: Default + Serialize + DeserializeOwned {
 
     /// Reads, changes and replaces the file, one process at a time.
     fn edit(user_dir: &Path, change: impl FnOnce(&mut Self) -> Result<(), PluginError>) -> Result<(), PluginError> {
-        system::create_private_folder(user_dir).map_err(PluginError::at(user_dir))?;
-        let lock_path = user_dir.join("plugins.lock");
-        let lock = take_lock(&lock_path).map_err(PluginError::at(&lock_path))?;
-
+        let _lock = take_lock(user_dir, "plugins.lock")?;
         let mut contents = Self::read(user_dir)?;
         change(&mut contents)?;
         let path = user_dir.join(Self::FILE_NAME);
@@ -93,10 +104,7 @@ pub trait Store: Default + Serialize + DeserializeOwned {
             let mut file = tempfile::NamedTempFile::new_in(user_dir)?;
             writeln!(file, "{}", serde_json::to_string_pretty(&Versioned { version: FORMAT_VERSION, contents })?)?;
             file.as_file().sync_all()?;
-            system::replace(&path, file)?;
-            // Unlock explicitly, since a child process that another thread is spawning shares the lock until it calls
-            // `exec`.
-            FileExt::unlock(&lock)
+            system::replace(&path, file)
         };
         write().map_err(PluginError::at(&path))
     }

@@ -15,6 +15,7 @@ macro_rules! in_both {
     };
 }
 
+mod former_names;
 mod functions;
 mod rules;
 

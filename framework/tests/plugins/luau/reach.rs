@@ -13,7 +13,8 @@ fn these_are_all_of_its_globals() {
     let _plugins = load(&folders, "", body);
     let library = "_VERSION assert bit32 buffer error getmetatable hookpoint ipairs math next os pairs pcall print rawequal rawget \
                    rawlen rawset select setmetatable string table tonumber tostring type typeof unpack utf8 xpcall";
-    let hookpoint = "answer extension fail host integer json null object plugin register_callback set settings";
+    let hookpoint =
+        "answer extension fail has_point host integer json null object plugin register_callback set settings";
     assert_eq!(echo(json!(0)).unwrap(), json!([library, "_G require", "clock date difftime time", hookpoint]));
 }
 

@@ -125,7 +125,7 @@ fn a_scaffold_loads_on_every_point_and_never_stands_beside_its_twin() {
 #[test]
 fn a_scaffold_offers_only_what_a_generic_point_allows() {
     #[hookpoint::extensible(module = "luau", view(job: &str = &format!("{job:?}")))]
-    fn wrap<T: std::fmt::Debug>(label: impl AsRef<str>, job: T) -> Result<T, String> {
+    fn wrap<T: std::fmt::Debug>(label: &impl AsRef<str>, job: T) -> Result<T, String> {
         if label.as_ref().is_empty() { Err("no label".into()) } else { Ok(job) }
     }
 
@@ -144,7 +144,7 @@ fn a_scaffold_offers_only_what_a_generic_point_allows() {
     assert!(plain.contains("to change an argument") && plain.contains("answer(value) to skip the body"), "{plain}");
 
     plugins.reload().unwrap();
-    assert_eq!((faults(&plugins).len(), wrap("tea", 1)), (0, Ok(1)));
+    assert_eq!((faults(&plugins).len(), wrap(&"tea", 1)), (0, Ok(1)));
 }
 
 #[test]

@@ -8,6 +8,10 @@ pub fn released(path: &str) -> PathBuf {
     crate::support::repository().join("tests/released").join(path)
 }
 
+pub fn is_adding() -> bool {
+    env::var_os("ADD_TO_RELEASED").is_some()
+}
+
 /// Checks that `present` has every line of the list `name`, and no other. A list can only grow.
 #[track_caller]
 pub fn hold(name: &str, present: impl IntoIterator<Item = String>) {
@@ -17,7 +21,7 @@ pub fn hold(name: &str, present: impl IntoIterator<Item = String>) {
 
     let (gone, new) = (lines(&mut listed.difference(&present)), lines(&mut present.difference(&listed)));
     assert!(gone.is_empty(), "users may depend on these lines of {name}, so bring them back:\n{gone}");
-    if env::var_os("ADD_TO_RELEASED").is_some() {
+    if is_adding() {
         return fs::write(released(name), lines(&mut present.iter())).unwrap();
     }
     assert!(new.is_empty(), "if these are to stay for good, add them to {name} with ADD_TO_RELEASED=1:\n{new}");

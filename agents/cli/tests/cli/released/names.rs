@@ -2,9 +2,12 @@
 
 use std::fs;
 
+use hookpoint::api;
+// This links the agent's points.
+use hookpoint_agent as _;
 use serde_json::Value;
 
-use super::lists::{hold, usage};
+use super::lists::{hold, is_adding, released, usage};
 use crate::support::{Run, Sandbox, repository};
 
 fn output(sandbox: &Sandbox, arguments: &[&str]) -> String {
@@ -20,19 +23,38 @@ fn text(value: &Value) -> &str {
 }
 
 #[test]
-fn points_their_arguments_and_the_built_in_extensions() {
+fn the_points() {
+    let (path, present) = (released("points.txt"), api::snapshot("hookpoint_agent::*"));
+    let listed = fs::read_to_string(&path).unwrap();
+    assert_eq!(api::breaks_since(&listed).unwrap(), []);
+    if is_adding() {
+        return fs::write(path, present).unwrap();
+    }
+    assert!(listed == present, "if the changes to the points are to stay for good, record them with ADD_TO_RELEASED=1");
+}
+
+#[test]
+fn the_manual_has_the_table_of_points() {
+    let (path, table) = (repository().join("docs/agent/points.md"), ["plugins", "points", "--markdown"]);
+    let (page, table) = (fs::read_to_string(&path).unwrap(), output(&Sandbox::new(), &table));
+    let (before, _) = page.split_once(table.lines().next().unwrap()).unwrap();
+    if is_adding() {
+        return fs::write(path, format!("{before}{table}")).unwrap();
+    }
+    assert!(page.ends_with(&table), "write the table again with ADD_TO_RELEASED=1");
+}
+
+#[test]
+fn the_built_in_extensions() {
     let mut lines = Vec::new();
     for point in json(&Sandbox::new(), &["points", "--json"]).as_array().unwrap() {
         let key = text(&point["key"]);
-        lines.push(key.to_owned());
-        lines.extend((point["can_fail"] == true).then(|| format!("{key} can fail")));
-        lines.extend(point["arguments"].as_array().unwrap().iter().map(|name| format!("{key} takes {}", text(name))));
         lines.extend(point["extensions"].as_array().unwrap().iter().map(|it| {
             let guard = if it["guard"] == true { ", a guard" } else { "" };
             format!("{key} has {} {} {}{guard}", text(&it["phase"]), it["order"], text(&it["name"]))
         }));
     }
-    hold("points.txt", lines);
+    hold("extensions.txt", lines);
 }
 
 #[test]

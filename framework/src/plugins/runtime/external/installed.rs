@@ -26,7 +26,7 @@ impl Installed {
     pub fn new(&Source { host, tier, name, snapshot, .. }: &Source<'_>) -> io::Result<Self> {
         let (copy, data_dir) = (PrivateCopy::new()?, host.folder_for("plugin_data", tier, name));
         let installed = Self { host: Arc::clone(host), name: name.to_owned(), copy, data_dir };
-        snapshot.write_to(&installed.files())?;
+        snapshot.write_to(&installed.files(), system::create_copy)?;
         Ok(installed)
     }
 

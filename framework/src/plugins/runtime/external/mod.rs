@@ -10,5 +10,6 @@ mod turn;
 pub use fractions::respelt;
 pub use installed::Installed;
 pub use message::{Request, parse_answer};
+pub use private_copy::PrivateCopy;
 pub use process::Process;
 pub use turn::{Turn, Turns};

@@ -94,6 +94,7 @@ impl Natives<'_> {
         let table = lua.create_table_from([
             ("read", self.read()?),
             ("parameters", self.function(parameters)?),
+            ("has_point", self.function(has_point)?),
             ("print", self.function(print)?),
             ("encode", self.function(encode)?),
             ("integer", self.function(big_integer::parse)?),
@@ -172,7 +173,10 @@ fn read(lua: &Lua, shared: &Shared, Current { watch, arguments }: Current<'_>, n
     }
     // The script was already given this value and it is gone from `args`, so the script has assigned nil.
     if watch.handed >> index & 1 == 1 {
-        return Ok(Value::NULL);
+        return Ok(Value::Nil);
+    }
+    if !watch.has_listed {
+        watch.renamings.extend(callee.first_use_of(name));
     }
     let outcome = arguments.read(name);
     shared.leave_if_abandoned();
@@ -201,9 +205,14 @@ fn read(lua: &Lua, shared: &Shared, Current { watch, arguments }: Current<'_>, n
     }
 }
 
-fn parameters(lua: &Lua, _: &Shared, Current { arguments, .. }: Current<'_>, _: Value, _: Value) -> Outcome {
+fn parameters(lua: &Lua, _: &Shared, Current { watch, arguments }: Current<'_>, _: Value, _: Value) -> Outcome {
+    watch.has_listed = true;
     let names = arguments.iter().flat_map(|arguments| &arguments.callee().parameters);
     lua.create_sequence_from(names.copied()).map(Value::Table).map_err(message)
+}
+
+fn has_point(_: &Lua, shared: &Shared, _: Current<'_>, point: BorrowedStr, _: Value) -> Outcome {
+    Ok(Value::Boolean(shared.program.host.has_point(&point)))
 }
 
 fn print(_: &Lua, _: &Shared, Current { watch, .. }: Current<'_>, text: BorrowedBytes, _: Value) -> Outcome {

@@ -100,7 +100,8 @@ function Args.__index(args, name)
 end
 
 function Args.__newindex(args, name, value)
-	rawset(args, name, if value == nil then null else value)
+	-- A field that is read and then removed counts as set to null, so it is read first.
+	rawset(args, name, if value == nil and args[name] == nil then null else value)
 end
 
 -- If `value` is an `args`, returns a plain table of all its fields. Any other value is returned as it is.
@@ -285,6 +286,13 @@ function hookpoint.register_callback(point, options, callback)
 			return if kind == Answer or kind == Set then returned else adapt(args, returned)
 		end
 	end
+end
+
+function hookpoint.has_point(point)
+	if type(point) ~= "string" then
+		error(`a point is named by a string, not {point}`, 2)
+	end
+	return checked(native.has_point(point))
 end
 
 function hookpoint.answer(value)

@@ -52,6 +52,10 @@ pub struct Watch {
     pub printed: Printed,
     /// Lines for the host, which gets them once the machine is free.
     pub output: Vec<String>,
+    /// Notices of the former names that the script has used, which the host gets at the same time.
+    pub renamings: Vec<String>,
+    /// Whether the script has listed all of `args`, and so reads former names without meaning to.
+    pub has_listed: bool,
     /// One bit for each parameter that the script has been given.
     pub handed: u64,
     /// The index of the one that it was given without asking.
@@ -104,6 +108,8 @@ impl Run {
             deadline,
             printed: Printed::default(),
             output: Vec::new(),
+            renamings: Vec::new(),
+            has_listed: false,
             handed: 0,
             ahead: None,
             handed_size: 0,
@@ -141,6 +147,9 @@ impl Run {
             program.host.notify(NoticeKind::Output, &program.name, line);
         }
         watch.output.clear();
+        while let Some(renaming) = watch.renamings.pop() {
+            program.host.tell_of_renaming(&program.name, &renaming);
+        }
         match watch.verdict.take() {
             Some(verdict) => Pause::Over(Ok(Err(verdict))),
             None => paused.unwrap_or_else(|failure| Pause::Over(Err(failure))),

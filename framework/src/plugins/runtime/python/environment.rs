@@ -8,6 +8,8 @@ use std::{fs, iter};
 
 use serde::{Deserialize, Serialize};
 
+use crate::plugins::base::Tier;
+use crate::plugins::host::Host;
 use crate::plugins::runtime::Source;
 use crate::plugins::runtime::wait::{Deadline, Wait};
 use crate::plugins::system::{self, PYTHON_COMMANDS, PYTHON_OF_ENVIRONMENT};
@@ -87,7 +89,12 @@ fn install_command(Source { host, name, .. }: &Source<'_>) -> String {
 }
 
 fn root_of(source: &Source<'_>) -> PathBuf {
-    source.host.folder_for("plugin_environments", source.tier, source.name)
+    environments_of(source.host, source.tier, source.name)
+}
+
+/// The folder that holds a plugin's packages.
+pub fn environments_of(host: &Host, tier: Tier, plugin: &str) -> PathBuf {
+    host.folder_for("plugin_environments", tier, plugin)
 }
 
 /// Hashes `requirements.txt` and the plugin's files that it names, such as wheels, but not the plugin's code.

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 use std::{fs, io};
 
 use self::environment::Interpreter;
-pub use self::environment::{REQUIREMENTS, install};
+pub use self::environment::{REQUIREMENTS, environments_of, install};
 use self::worker::Worker;
 use super::call_states::CallStates;
 use super::external::{Installed, Request, parse_answer};

@@ -55,6 +55,7 @@ impl Worker {
             "files": files,
             "host_modules": Vec::from_iter(options.python_modules.iter().map(|(name, _)| name)),
             "functions": Vec::from_iter(options.functions.0.keys()),
+            "points": Vec::from_iter(installed.host.names_of_points()),
             "settings": installed.settings().unwrap_or(&json!({})),
             "requirements": interpreter.unchecked_requirements,
         });

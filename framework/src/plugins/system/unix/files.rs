@@ -33,6 +33,28 @@ pub fn create_copy(path: &Path, is_executable: bool) -> io::Result<File> {
     OpenOptions::new().write(true).create_new(true).mode(if is_executable { 0o500 } else { 0o400 }).open(path)
 }
 
+/// Creates a file that its user may edit.
+pub fn create_file(path: &Path, is_executable: bool) -> io::Result<File> {
+    OpenOptions::new().write(true).create_new(true).mode(if is_executable { 0o755 } else { 0o644 }).open(path)
+}
+
+/// Makes two folders trade places in one step, and returns whether the system could.
+pub fn exchange(one: &Path, other: &Path) -> bool {
+    #[cfg(any(target_os = "linux", target_vendor = "apple"))]
+    return rustix::fs::renameat_with(rustix::fs::CWD, one, rustix::fs::CWD, other, rustix::fs::RenameFlags::EXCHANGE)
+        .is_ok();
+    #[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
+    {
+        let _ = (one, other);
+        false
+    }
+}
+
+/// Waits until what was written to a file is on the disk.
+pub fn flush(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
+}
+
 /// Creates a folder, and those above it, for this user alone.
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)

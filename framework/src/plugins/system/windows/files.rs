@@ -37,6 +37,18 @@ pub fn create_copy(path: &Path, _is_executable: bool) -> io::Result<File> {
     File::create_new(path)
 }
 
+pub use self::create_copy as create_file;
+
+/// Windows cannot make two folders trade places in one step.
+pub fn exchange(_one: &Path, _other: &Path) -> bool {
+    false
+}
+
+/// Waits until what was written to a file is on the disk.
+pub fn flush(path: &Path) -> io::Result<()> {
+    OpenOptions::new().write(true).open(path)?.sync_all()
+}
+
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path)
 }
