@@ -4,17 +4,32 @@ import os
 import sys
 import tempfile
 
-from common import ROOT, TARGET, run, table, verdict
+from common import ROOT, TARGET, WORK, run, table, verdict
 
-CASES = ["python", "luau", "bytes", "prompt", "prompt-edit"]
+CASES = ["python", "luau", "wasm", "bytes", "prompt", "prompt-edit"]
+
+EXTISM = WORK / "extism"
+
+
+def build_extism() -> None:
+    toolchains, peer = ROOT / "scripts/toolchains.sh", ROOT / "bench/peers/extism"
+    # The guest gets the settings that ours has.
+    guest = {"CARGO_PROFILE_RELEASE_LTO": "true", "CARGO_PROFILE_RELEASE_STRIP": "true"}
+    options = ["build", "-q", "--release", "--target-dir"]
+    run(toolchains, "wasm", *options, EXTISM / "guest", "-p", "extism-guest", cwd=peer, **guest)
+    run(toolchains, "llvm", "cargo", *options, EXTISM, "-p", "extism-host", cwd=peer)
 
 
 def main() -> None:
     run("cargo", "build", "-q", "--release", "-p", "hookpoint-bench", "--features", "plugins", "--bin", "plugins")
     # Put the real interpreter first on the PATH, since a version manager's shim would dominate the start-up time.
     path = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
+    module = run(ROOT / "scripts/build-guest.sh", "bench-guest").strip()
+    build_extism()
     with tempfile.TemporaryDirectory() as folder:
-        lines = "".join(run(TARGET / "release/plugins", folder, case, PATH=path) for case in CASES).splitlines()
+        outputs = [run(TARGET / "release/plugins", folder, case, PATH=path, BENCH_MODULE=module) for case in CASES]
+        peers_module = EXTISM / "guest/wasm32-unknown-unknown/release/extism_guest.wasm"
+        lines = "".join([*outputs, run(EXTISM / "release/extism-host", folder, peers_module)]).splitlines()
     measured = {name: float(amount) for name, amount in map(str.split, lines)}
     measured["pluggy"] = float(run(sys.executable, ROOT / "bench/peers/pluggy_calls.py").split()[1]) / 1000
 
@@ -40,6 +55,13 @@ def main() -> None:
             row("loading 1 Python plugin", "load-1", "starting `python3`", "python-start"),
             row("loading 20", "load-20", "starting `python3`", "python-start"),
             row("loading 20 Luau plugins", "luau-load-20", "starting `python3`", "python-start", 1),
+            row("a WebAssembly extension", "wasm", "Extism, with the host's JSON", "extism", 1),
+            row("the same", "wasm", "the Luau one", "luau", 2),
+            row("loading a module, and its first call", "wasm-load", "Extism with no cache", "extism-load", 1 / 25),
+            row("the same", "wasm-load", "Extism with a warm cache", "extism-load-warm", 2),
+            row("its guard beside a 1 MB argument", "wasm-guard-large", "beside an empty one", "wasm-guard-small", 1.2),
+            row("it replaces a word in 100 kB of text", "wasm-text", "Extism", "extism-text"),
+            row("the same", "wasm-text", "native Rust", "native-text"),
         ],
     )
     table(

@@ -67,7 +67,7 @@ check_linux() {
 # Luau is C++, for which there is no compiler for these two here.
 check_only() {
   cross "$1" check "${program[@]}"
-  cross "$1" check -q --locked -p hookpoint -p hookpoint-signature-tests --features $portable,hookpoint/clap
+  cross "$1" check -q --locked -p hookpoint -p hookpoint-signature-tests --features $portable,hookpoint/clap,hookpoint/wasm
 }
 check_msvc() { check_only msvc; }
 check_macos() { check_only macos; }

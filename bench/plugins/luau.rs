@@ -24,7 +24,7 @@ fn pair(x: u64) -> u64 {
 }
 
 #[extensible(module = "bench")]
-fn guarded(x: u64, _text: &str) -> Result<u64, ExtensionError> {
+pub fn guarded(x: u64, _text: &str) -> Result<u64, ExtensionError> {
     Ok(x + 1)
 }
 

@@ -3,6 +3,7 @@
 mod large;
 mod luau;
 mod python;
+mod wasm;
 
 use std::path::Path;
 use std::time::Instant;
@@ -67,6 +68,7 @@ fn main() {
     match env::args().nth(2).expect("a case").as_str() {
         "python" => python::measure(root.as_ref()),
         "luau" => luau::measure(root.as_ref()),
+        "wasm" => wasm::measure(root.as_ref()),
         case @ ("bytes" | "prompt" | "prompt-edit") => large::measure(root.as_ref(), case),
         other => panic!("there is no case `{other}`"),
     }

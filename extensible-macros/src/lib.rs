@@ -1,4 +1,4 @@
-//! The procedural macros of `hookpoint`, which re-exports and documents them. Depend on that crate.
+//! The procedural macros of `hookpoint` and `hookpoint-guest`, which re-export and document them. Depend on those.
 
 mod extension;
 #[cfg(test)]
@@ -31,7 +31,7 @@ pub fn extension_fn(input: TokenStream) -> TokenStream {
 
 #[proc_macro]
 pub fn extensions(input: TokenStream) -> TokenStream {
-    parse_with(tree::expand, input)
+    parse_with(|input| tree::expand(input, tree::Build::Linked), input)
 }
 
 #[proc_macro]
@@ -51,6 +51,25 @@ pub fn tree_extension(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Extension, attributes(items))]
 pub fn derive_extension(input: TokenStream) -> TokenStream {
     parse_with(extension::unsuggested::derive, input)
+}
+
+#[cfg(feature = "guest")]
+#[proc_macro_attribute]
+pub fn guest_extension(options: TokenStream, item: TokenStream) -> TokenStream {
+    extension::guest::attribute(options.into(), item.into()).into()
+}
+
+#[cfg(feature = "guest")]
+#[proc_macro]
+pub fn guest_extensions(input: TokenStream) -> TokenStream {
+    parse_with(|input| tree::expand(input, tree::Build::Guest), input)
+}
+
+#[cfg(feature = "guest")]
+#[doc(hidden)]
+#[proc_macro]
+pub fn guest_tree_extension(input: TokenStream) -> TokenStream {
+    parse_with(extension::guest::in_tree, input)
 }
 
 fn parse_with(

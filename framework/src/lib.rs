@@ -85,7 +85,8 @@
 //! | `dynamic` | the `dynamic` module: extensions that attach by key or glob and see JSON, and a trace |
 //! | `plugins` | `Plugins`: extensions that users drop in as Python files or executables (Unix and Windows) |
 //! | `luau` | plugins in Luau, which run in a sandbox; it needs a C++ compiler |
-//! | `clap` | `plugins::Command`: a ready subcommand that lists, trusts, disables and creates plugins |
+//! | `wasm` | plugins in WebAssembly, which run in a sandbox; a Rust extension becomes one with `hookpoint-guest` |
+//! | `clap` | `plugins::Command`: a ready subcommand that lists, adds, trusts, disables and creates plugins |
 //! | `schemas` | `Point::shapes`: a JSON Schema for each argument and result, and so types for plugins' authors |
 //! | `tracing` | a `DEBUG` span named `extension`, with target `hookpoint`, around each run of one |
 //! | `inventory` | registration by constructors on every target, and not only on those that have no usable linker section |

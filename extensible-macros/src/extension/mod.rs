@@ -2,6 +2,8 @@
 
 mod closure;
 mod expand;
+#[cfg(feature = "guest")]
+pub mod guest;
 mod hook;
 mod methods;
 mod options;

@@ -53,6 +53,8 @@ fn fail(point: &Point) -> Option<TokenStream> {
     let located = |tokens| names::map_spans(tokens, &|own| own.located_at(span));
     let (seen, private) = (located(point.seen_type(Lifetimes::Static)), located(point.private.clone()));
     let error = quote_spanned!(span=> <#seen as #private::Fails>::Error);
+    // The block gives the function the same span as its type, so that rustc reports a mistake in the type once.
+    let function = quote_spanned!(span=> { #function });
     Some(quote!(const __FAIL: fn(#hookpoint::ExtensionError) -> #error = #function;))
 }
 

@@ -19,12 +19,24 @@ pub use fusion::Fusion;
 pub use place::Place;
 use walk::{File, Folder};
 
-pub fn expand(input: ParseStream) -> Result<TokenStream> {
+pub const NO_WRAPPERS: &str = "only a linked extension can wrap a call with `around`; extend its `start` and its `end`";
+
+/// What the tree is built for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Build {
+    Linked,
+    /// A WebAssembly module.
+    Guest,
+}
+
+pub fn expand(input: ParseStream, build: Build) -> Result<TokenStream> {
     let folder: LitStr = input.parse()?;
     let (mut profile, mut hookpoint) = (None, None);
     if input.parse::<Option<Token![,]>>()?.is_some() {
         options::parse(input, &["profile", "crate"], |name, input| {
-            if name == "profile" {
+            if name == "profile" && build == Build::Guest {
+                return Err(Error::new(name.span(), "only a linked tree can have a `profile`; remove it"));
+            } else if name == "profile" {
                 profile = Some(options::value::<LitStr>(input)?.value());
             } else {
                 hookpoint = Some(options::crate_path(input)?);
@@ -47,11 +59,12 @@ pub fn expand(input: ParseStream) -> Result<TokenStream> {
     let (root, faults) = walk::read(&PathBuf::from(package), Path::new(&relative));
     let errors = faults.iter().map(|fault| Error::new(folder.span(), fault).into_compile_error());
     let name = module_name(&profile.as_ref().map_or(relative.clone(), |profile| format!("{relative}_{profile}")));
-    let modules = Tree { profile, hookpoint: names::hookpoint(hookpoint.as_ref()) }.modules(&root);
+    let modules = Tree { build, profile, hookpoint: names::hookpoint(hookpoint.as_ref()) }.modules(&root);
     Ok(quote!(#(#errors)* mod #name { #modules }))
 }
 
 struct Tree {
+    build: Build,
     profile: Option<String>,
     hookpoint: TokenStream,
 }
@@ -71,6 +84,10 @@ impl Tree {
     fn module(&self, file: &File, fusion: Option<Fusion>) -> TokenStream {
         let File { key, phase, order, name, shown, path, .. } = file;
         let hookpoint = &self.hookpoint;
+        if self.build == Build::Guest && *phase == Phase::Around {
+            return Error::new(Span::call_site(), format!("`{shown}`: {NO_WRAPPERS}")).into_compile_error();
+        }
+        let fusion = fusion.filter(|_| self.build == Build::Linked);
         let definition = fusion.as_ref().and_then(|fusion| fusion.definition(&quote!(#hookpoint::__private)));
         let place = Place {
             hookpoint: hookpoint.clone(),

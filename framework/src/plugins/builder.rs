@@ -203,11 +203,21 @@ impl Builder {
         self
     }
 
-    /// Allows only Luau plugins. A plugin with a Python extension or an executable is refused whole, as a load error.
+    /// Allows only Luau and WebAssembly. A plugin with a Python extension or an executable is refused whole, as a load
+    /// error.
     ///
-    /// Without the feature `luau`, no plugin runs.
+    /// Without one of the features `luau` and `wasm`, no plugin runs.
     pub fn sandboxed_only(mut self) -> Self {
         self.options.is_sandboxed_only = true;
+        self
+    }
+
+    /// Sets the git repository from which a [new plugin in Rust](super::Scaffold::rust) gets `hookpoint-guest`.
+    ///
+    /// By default it gets that crate from where this program got `hookpoint`: a registry, or a folder on the computer
+    /// that built it. Set this if you use a git dependency and give your program to others.
+    pub fn guest_repository(mut self, url: impl Into<String>) -> Self {
+        self.options.guest_repository = Some(url.into());
         self
     }
 

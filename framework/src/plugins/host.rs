@@ -49,6 +49,7 @@ pub(super) struct Options {
     pub python_modules: Vec<(String, String)>,
     pub luau_modules: Vec<(String, String)>,
     pub version: Option<semver::Version>,
+    pub guest_repository: Option<String>,
     pub python: Option<PathBuf>,
     pub clears_environment: bool,
     pub is_sandboxed_only: bool,

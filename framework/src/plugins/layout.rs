@@ -1,11 +1,11 @@
-//! A plugin's layout: what its file names say, which is all that is known about it before it runs.
+//! A plugin's layout: what its file names and its module's section say, which is all that is known about it before it runs.
 
 use std::collections::BTreeSet;
 
 use super::about::About;
 use super::host::Host;
 use super::nearest::edits;
-use super::runtime::Language;
+use super::runtime::{Declared, Language, MODULE, declared_by_module};
 use super::target::{NO_WRAPPERS, Target};
 use super::trust::{File, Snapshot};
 use super::{case, system};
@@ -16,6 +16,8 @@ const TREE: &str = "_functions";
 pub(super) struct Layout<'a> {
     snapshot: &'a Snapshot,
     pub tree: Vec<TreeFile<'a>>,
+    /// The extensions that its module declares, each after its target.
+    pub of_module: Vec<(Target, Declared)>,
     /// A message for each file that is misnamed or misplaced.
     pub faults: Vec<String>,
     /// What its `hookpoint.toml` says, or why that keeps all of it from running.
@@ -52,24 +54,32 @@ impl<'a> Layout<'a> {
         for (path, twin) in case::twin_paths(snapshot.files.iter().map(|file| &*file.path)) {
             faults.push(format!("{path}: its name differs only in case from {twin}; rename one"));
         }
-        if Language::ALL.iter().all(|language| language.callbacks().and_then(|name| snapshot.file(name)).is_none()) {
+        let of_module = read_module(host, snapshot, &mut faults);
+        let scripts = [Language::Python, Language::Luau];
+        if scripts.iter().all(|language| language.callbacks().and_then(|name| snapshot.file(name)).is_none()) {
             for file in snapshot.files.iter().filter(|file| is_meant_as_callbacks(&file.path)) {
                 let ending = if file.has_ending(".lua") || file.has_ending(".luau") { "luau" } else { "py" };
                 faults.push(format!("{}: it would never run; name it `register_callbacks.{ending}`", file.path));
             }
-            if tree.is_empty() && faults.is_empty() && snapshot.unread.is_empty() {
+            if tree.is_empty() && of_module.is_empty() && faults.is_empty() && snapshot.unread.is_empty() {
                 faults.push(format!(
-                    "it has neither a `register_callbacks.py` or `.luau` nor an extension under `{TREE}/`"
+                    "it has neither a `register_callbacks.py` or `.luau`, an `{MODULE}`, nor an extension under `{TREE}/`"
                 ));
             }
         }
-        Self { snapshot, tree, faults, about: About::read(snapshot).and_then(|about| about.check(host)) }
+        Self { snapshot, tree, of_module, faults, about: About::read(snapshot).and_then(|about| about.check(host)) }
     }
 
     /// The files that a runtime loads, in order.
     pub fn files(&self, language: Language) -> impl Iterator<Item = &'a File> {
         let tree = self.tree.iter().filter(move |file| file.language == language).map(|file| file.file);
         tree.chain(language.callbacks().and_then(|name| self.snapshot.file(name)))
+    }
+
+    /// The target and the name of each extension that is known before the plugin runs, and can replace a linked one.
+    pub fn named(&self) -> impl Iterator<Item = (Target, &str)> {
+        let of_module = self.of_module.iter().map(|(target, declared)| (*target, declared.name.as_str()));
+        self.tree.iter().map(|file| (file.target, file.name)).chain(of_module)
     }
 
     /// Returns a file that would run outside the sandbox, if there is one.
@@ -83,7 +93,7 @@ impl<'a> Layout<'a> {
             return Some(cause.clone());
         }
         let file = self.unsandboxed().filter(|_| host.options.is_sandboxed_only)?;
-        Some(format!("this program runs only sandboxed plugins, and {} is not Luau", file.path))
+        Some(format!("this program runs only sandboxed plugins, and {} is neither Luau nor WebAssembly", file.path))
     }
 
     /// The points that a `register_callbacks.luau` may hook, as `key/phase`.
@@ -108,6 +118,24 @@ impl<'a> Layout<'a> {
         let named = texts.into_iter().filter(|text| host.key_and_phase(text).is_some() && host.has_point(text));
         named.filter_map(|text| host.target(text).ok()).map(|target| target.to_string()).collect()
     }
+}
+
+fn read_module(host: &Host, snapshot: &Snapshot, faults: &mut Vec<String>) -> Vec<(Target, Declared)> {
+    let Some(module) = snapshot.file(MODULE) else {
+        // Python may have a module as its data, so only a name that is nearly ours is a fault.
+        let misnamed = snapshot.files.iter().filter(|file| edits(&file.path, MODULE, 2).is_some());
+        let misnamed = misnamed.filter(|file| file.has_ending(".wasm"));
+        faults.extend(misnamed.map(|file| format!("{}: it would never run; name it `{MODULE}`", file.path)));
+        return Vec::new();
+    };
+    let mut found = Vec::new();
+    for declared in declared_by_module(module).map_err(|cause| faults.push(cause)).unwrap_or_default() {
+        match host.target(declared.target.as_deref().unwrap_or_default()) {
+            Ok(target) => found.push((target, declared)),
+            Err(cause) => faults.push(format!("{}: {cause}", declared.place())),
+        }
+    }
+    found
 }
 
 impl File {
@@ -200,28 +228,24 @@ fn classify<'a>(host: &Host, file: &'a File, runs_own_luau: bool) -> Result<Opti
     Ok(Some(TreeFile { file, target: target_of(host, folders)?, order, name, language }))
 }
 
-impl TreeFile<'_> {
-    /// A warning for the user, if a built-in extension has this file's name.
-    pub fn name_clash(&self) -> Option<String> {
-        let shadowing = self.shadowed_builtin().map(|builtin| format!("shadows {builtin}"));
+impl Target {
+    /// A warning for the user, if a built-in extension here has this name.
+    pub fn name_clash(self, name: &str) -> Option<String> {
+        let shadowing = self.shadowed_builtin(name).map(|builtin| format!("shadows {builtin}"));
         shadowing.or_else(|| {
-            let builtin = self.builtin_of_its_name(true)?;
+            let builtin = self.builtin(name, true)?;
             Some(format!("is named like {builtin}, which is a guard. No file replaces a guard, so both run"))
         })
     }
 
-    pub fn shadowed_builtin(&self) -> Option<String> {
-        self.builtin_of_its_name(false)
+    pub fn shadowed_builtin(self, name: &str) -> Option<String> {
+        self.builtin(name, false)
     }
 
-    fn builtin_of_its_name(&self, guard: bool) -> Option<String> {
-        let Target { site, phase, .. } = self.target;
+    fn builtin(self, name: &str, guard: bool) -> Option<String> {
         let is_it = |info: &crate::plugins::base::ExtensionInfo| {
-            info.tier == Tier::Linked && (info.guard, info.phase, &*info.name) == (guard, phase, self.name)
+            info.tier == Tier::Linked && (info.guard, info.phase, &*info.name) == (guard, self.phase, name)
         };
-        site.linked()
-            .iter()
-            .any(|entry| is_it(&entry.info))
-            .then(|| format!("the builtin `{}` at {}/{phase}", self.name, site.key()))
+        self.site.linked().iter().any(|entry| is_it(&entry.info)).then(|| format!("the builtin `{name}` at {self}"))
     }
 }

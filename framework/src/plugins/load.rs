@@ -91,8 +91,7 @@ impl Loader<'_> {
         for file in &layout.tree {
             let started = runtimes[file.language as usize].as_ref().expect("it has this file");
             match started.as_ref().map_err(String::clone).and_then(|started| self.tree_file(file, started)) {
-                Ok(()) if self.loaded.extent == Extent::Guards => {}
-                Ok(()) => file.name_clash().iter().for_each(|clash| self.warn(&format!("{} {clash}", file.file.path))),
+                Ok(()) => self.warn_of_clash(file.target, file.name, &file.file.path),
                 Err(cause) => self.broken(file.target, self.info(file), &cause),
             }
         }
@@ -101,6 +100,19 @@ impl Loader<'_> {
                 Ok(started) => self.callbacks(started, &layout),
                 Err(cause) => self.fault(cause),
             }
+        }
+        for (target, Declared { name, order, file, optional, .. }) in &layout.of_module {
+            let info = ExtensionInfo { optional: *optional, ..self.info_at(*target, name, *order, file) };
+            match &runtimes[Language::Wasm as usize] {
+                Some(Err(cause)) => self.broken(*target, info, cause),
+                _ => self.warn_of_clash(*target, name, file),
+            }
+        }
+    }
+
+    fn warn_of_clash(&mut self, target: Target, name: &str, path: &str) {
+        if let Some(clash) = target.name_clash(name).filter(|_| self.loaded.extent == Extent::Whole) {
+            self.warn(&format!("{path} {clash}"));
         }
     }
 
@@ -219,7 +231,8 @@ impl Loader<'_> {
             let note = if note.is_empty() { String::new() } else { format!(": {note}") };
             self.warn(&format!("{place}: `{key}` is deprecated, so calls may go past this extension{note}"));
         }
-        self.attach(target, info, Ok((Arc::clone(&started.runtime), Arc::new(callee))), declared.target.is_none());
+        let replaces_linked = declared.target.is_none() || started.language == Language::Wasm;
+        self.attach(target, info, Ok((Arc::clone(&started.runtime), Arc::new(callee))), replaces_linked);
         Ok(())
     }
 

@@ -1,4 +1,4 @@
-//! Extensions that users drop in, as Luau, Python or executables, with no build step.
+//! Extensions that users drop in, as Luau, WebAssembly, Python or executables, with no build step.
 //!
 //! ```no_run
 //! let builder = hookpoint::Plugins::builder().user_dir("/home/me/.shop").project_dir(".shop");
@@ -12,8 +12,8 @@
 //! ```
 //!
 //! A plugin is a folder under `plugins/`, in the user's folder or the project's. The user's plugins always load. A
-//! project's plugins load only once their exact bytes are [trusted](Plugins::trust). Luau runs in a sandbox. Python and
-//! executables do not, and can do whatever their user can.
+//! project's plugins load only once their exact bytes are [trusted](Plugins::trust). Luau and WebAssembly run in a
+//! sandbox. Python and executables do not, and can do whatever their user can.
 
 mod about;
 mod barrier;

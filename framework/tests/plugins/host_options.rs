@@ -60,8 +60,8 @@ fn sandboxed_only_refuses_a_whole_plugin_that_has_python_or_an_executable() {
 
     let only = "this program runs only sandboxed plugins";
     let expected = [
-        format!("plugin `a`: {only}, and register_callbacks.py is not Luau"),
-        format!("plugin `b`: {only}, and {START}/_60_run.luau is not Luau"),
+        format!("plugin `a`: {only}, and register_callbacks.py is neither Luau nor WebAssembly"),
+        format!("plugin `b`: {only}, and {START}/_60_run.luau is neither Luau nor WebAssembly"),
     ];
     assert_eq!(
         (faults(&plugins), statuses(&plugins)),

@@ -4,10 +4,10 @@
 
 mod about;
 mod absent_guards;
-mod both_languages;
 mod broken;
 #[cfg(feature = "clap")]
 mod command;
+mod every_language;
 mod gated_files;
 mod generic_hosts;
 mod host_options;
@@ -33,4 +33,7 @@ mod sharing;
 mod support;
 mod surface;
 mod trust;
+#[cfg(feature = "wasm")]
+mod wasm;
+mod wat;
 mod writing;

@@ -119,6 +119,11 @@ impl Folders {
         }
     }
 
+    pub fn write_bytes(&self, path: &str, bytes: &[u8]) {
+        fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        fs::write(self.path(path), bytes).unwrap();
+    }
+
     /// Writes a [`script`], and returns its path.
     pub fn write_script(&self, stem: &str, body: [&str; 2]) -> PathBuf {
         let (path, text) = script(stem, body);

@@ -63,7 +63,8 @@ fn each_of_the_users_files_is_read_without_a_fault() {
 
 #[test]
 fn every_block_is_in_a_language_that_a_test_reads() {
-    let known = "rust rust,ignore rust,no_run rust,standalone_crate json json5 jsonl lua markdown python toml sh text";
+    let known =
+        "c rust rust,ignore rust,no_run rust,standalone_crate json json5 jsonl lua markdown python toml sh text";
     for (path, page) in pages() {
         for event in Parser::new(&page) {
             let Event::Start(Tag::CodeBlock(kind)) = event else { continue };

@@ -140,6 +140,9 @@ pub enum Command {
         /// Write it in Luau, which runs in a sandbox, instead of Python
         #[arg(long)]
         luau: bool,
+        /// Write it in Rust, as a crate in this folder that builds a sandboxed module
+        #[arg(long, conflicts_with = "luau")]
+        rust: bool,
         /// Write it into a plugin of this project's, instead of the user's
         #[arg(long)]
         project: bool,
@@ -203,7 +206,18 @@ impl Command {
             Self::Enable { name } => plugins.enable(name).map(|()| done("Enabled", name))?,
             Self::Disable { name } => plugins.disable(name).map(|()| done("Disabled", name))?,
             Self::Install { name } => plugins.install(name).map(|()| done("Installed the packages of", name))?,
-            Self::New { name, point, luau, project } => {
+            Self::New { name, point, rust: true, project, .. } => {
+                let path = plugins.write_scaffold(&Scaffold::new(name, point).rust(""))?;
+                let module = format!("{name}/target/wasm32-unknown-unknown/release/{}.wasm", name.replace('-', "_"));
+                let add = format!("add {module} --name {name}{}", if *project { " --project" } else { "" });
+                format!(
+                    "{}\n\nBuild it and add it with:\n  \
+                     cargo build --release --target wasm32-unknown-unknown --manifest-path {name}/Cargo.toml\n  {}",
+                    unambiguous(&path.display().to_string()),
+                    plugins.host.command(&add).trim_matches('`')
+                )
+            }
+            Self::New { name, point, luau, project, .. } => {
                 let scaffold = Scaffold::new(name, point);
                 let scaffold = if *luau { scaffold.luau() } else { scaffold };
                 let path = plugins.write_scaffold(&if *project { scaffold.project() } else { scaffold })?;

@@ -2,6 +2,7 @@
 
 mod python_types;
 mod reference;
+mod rust_crate;
 mod scaffold;
 mod sdk;
 mod shapes;

@@ -152,7 +152,8 @@ impl fmt::Display for Reference {
 /// The lines of a doc comment before its first heading or example, which are for Rust programmers.
 fn prose_of(doc: &str) -> Vec<String> {
     let is_prose = |line: &&str| !["# ", "## ", "```", "~~~"].iter().any(|mark| line.starts_with(mark));
-    let is_text = |line: &&str| !line.is_empty() && !(line.starts_with('[') && line.contains("]: "));
+    let is_link_target = |line: &str| line.starts_with('[') && line.contains("]: ");
+    let is_text = |line: &&str| !line.is_empty() && !is_link_target(line);
     doc.lines().map(str::trim).take_while(is_prose).filter(is_text).map(without_rust_links).collect()
 }
 

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::python_types::Prefixes;
+use super::rust_crate;
 use super::shapes::Shapes;
 use crate::plugins::base::{ExtensionInfo, Phase, Point, Tier};
 use crate::plugins::host::Host;
@@ -20,17 +21,26 @@ pub struct Scaffold {
     point: String,
     language: Language,
     tier: Tier,
+    /// Where a crate is written.
+    crates: PathBuf,
 }
 
 impl Scaffold {
     /// A Python extension of `point`, in the user's plugin `name`.
     pub fn new(name: impl Into<String>, point: impl Into<String>) -> Self {
-        Self { plugin: name.into(), point: point.into(), language: Language::Python, tier: Tier::User }
+        let (plugin, point) = (name.into(), point.into());
+        Self { plugin, point, language: Language::Python, tier: Tier::User, crates: PathBuf::new() }
     }
 
     /// Writes it in Luau.
     pub fn luau(self) -> Self {
         Self { language: Language::Luau, ..self }
+    }
+
+    /// Writes it in Rust, as a crate that builds a WebAssembly module. The crate is a new folder in `parent`, which
+    /// must lie outside the plugins' folders.
+    pub fn rust(self, parent: impl Into<PathBuf>) -> Self {
+        Self { language: Language::Wasm, crates: parent.into(), ..self }
     }
 
     /// Writes it into the project's plugin of that name, which then needs trust.
@@ -39,10 +49,21 @@ impl Scaffold {
     }
 
     pub(in crate::plugins) fn write(&self, host: &Host) -> Result<PathBuf, PluginError> {
-        let Self { plugin, point, language, tier } = self;
+        let Self { plugin, point, language, tier, crates } = self;
         let target = check(host, plugin, *language).and_then(|()| find(host, point)).map_err(PluginError::new)?;
-        write_script(host, &host.root_of(*tier)?, plugin, target, *language)
+        match language {
+            Language::Wasm => rust_crate::write(host, &crates.join(plugin), plugin, target),
+            _ => write_script(host, &host.root_of(*tier)?, plugin, target, *language),
+        }
     }
+}
+
+/// The name of the plugin's first extension.
+pub(super) fn extension_name(plugin: &str, target: Target) -> String {
+    let name = plugin.replace('-', "_");
+    let is_replaced = |it: ExtensionInfo| it.tier() == Tier::Linked && it.phase() == target.phase && it.name() == name;
+    // A file with a linked extension's name would replace that extension with one that does nothing.
+    if Point(target.site).extensions().any(is_replaced) { format!("my_{name}") } else { name }
 }
 
 fn write_script(
@@ -52,10 +73,7 @@ fn write_script(
     target: Target,
     language: Language,
 ) -> Result<PathBuf, PluginError> {
-    let name = plugin.replace('-', "_");
-    let is_replaced = |it: ExtensionInfo| it.tier() == Tier::Linked && it.phase() == target.phase && it.name() == name;
-    // A file with a linked extension's name would replace that extension with one that does nothing.
-    let name = if Point(target.site).extensions().any(is_replaced) { format!("my_{name}") } else { name };
+    let name = extension_name(plugin, target);
     let (ending, source) = match language {
         Language::Luau => ("luau", luau(target)),
         _ => ("py", python(host, &name, target)),
@@ -76,8 +94,12 @@ fn check(host: &Host, plugin: &str, language: Language) -> Result<(), String> {
         Err(format!("`{plugin}` will not do as a name: begin with a letter, and use letters, digits, - and _"))
     } else if language == Language::Luau && !cfg!(feature = "luau") {
         Err("this program was built without Luau".to_owned())
-    } else if language != Language::Luau && host.options.is_sandboxed_only {
-        Err("this program runs only sandboxed plugins, so write it in Luau, with `--luau`".to_owned())
+    } else if language == Language::Wasm && !cfg!(feature = "wasm") {
+        Err("this program was built without WebAssembly".to_owned())
+    } else if language == Language::Python && host.options.is_sandboxed_only {
+        let flags = [("`--luau`", cfg!(feature = "luau")), ("`--rust`", cfg!(feature = "wasm"))];
+        let flags = Vec::from_iter(flags.into_iter().filter_map(|(flag, is_on)| is_on.then_some(flag))).join(" or ");
+        Err(format!("this program runs only sandboxed plugins, so write it with {flags}"))
     } else {
         Ok(())
     }
@@ -98,7 +120,7 @@ fn find(host: &Host, written: &str) -> Result<Target, String> {
 }
 
 /// The point's signature and documentation, as comments.
-fn about(point: Point, comment: &str) -> String {
+pub(super) fn about(point: Point, comment: &str) -> String {
     let text = format!("{}\n\n{}", point.signature(), point.doc()).replace('\r', " ");
     text.trim().lines().map(|line| format!("{comment} {line}").trim_end().to_owned() + "\n").collect()
 }

@@ -1,4 +1,4 @@
-//! The ways in which a plugin's code can run: in Python, as an executable, or in Luau.
+//! The ways in which a plugin's code can run: in Python, as an executable, in Luau or as WebAssembly.
 //!
 //! A runtime loads files, says what they declare, and makes calls. It decides nothing: checking a
 //! declaration against its point, ordering, and failing closed are in `load` and `responder`.
@@ -12,6 +12,8 @@ mod luau;
 mod manifest;
 mod python;
 mod wait;
+#[cfg(feature = "wasm")]
+mod wasm;
 
 use std::cell::OnceCell;
 use std::pin::Pin;
@@ -31,6 +33,10 @@ use crate::plugins::base::{Answer, Reader, Tier};
 
 /// The time limit for loading a plugin, and the default limit for a call.
 pub const TIME_LIMIT: Duration = Duration::from_secs(10);
+/// The name of a plugin's WebAssembly module.
+pub const MODULE: &str = "extensions.wasm";
+#[cfg(not(feature = "wasm"))]
+const NO_WASM: &str = "extensions.wasm: this program was built without WebAssembly";
 /// The most bytes that a plugin may hand the host at once.
 const LARGEST_ANSWER: usize = 64 << 20;
 
@@ -81,17 +87,19 @@ pub enum Language {
     Python,
     Luau,
     Executable,
+    Wasm,
 }
 
 impl Language {
-    pub const ALL: [Self; 3] = [Self::Python, Self::Luau, Self::Executable];
+    pub const ALL: [Self; 4] = [Self::Python, Self::Luau, Self::Executable, Self::Wasm];
 
-    /// The name of the file that registers callbacks in this language.
+    /// The name of the file at the top of a plugin that declares extensions in this language.
     pub fn callbacks(self) -> Option<&'static str> {
         match self {
             Self::Python => Some("register_callbacks.py"),
             Self::Luau => Some("register_callbacks.luau"),
             Self::Executable => None,
+            Self::Wasm => Some(MODULE),
         }
     }
 
@@ -105,6 +113,14 @@ impl Language {
     pub fn offers(self, parameter: &str) -> bool {
         self != Self::Executable || !matches!(parameter, "this" | "call")
     }
+}
+
+#[cfg(feature = "wasm")]
+pub use self::wasm::declared as declared_by_module;
+
+#[cfg(not(feature = "wasm"))]
+pub fn declared_by_module(_: &File) -> Result<Vec<Declared>, String> {
+    Err(NO_WASM.to_owned())
 }
 
 /// A runtime that has loaded its files.
@@ -140,6 +156,10 @@ impl<'a> Source<'a> {
             Language::Luau => luau::start(self, files)?,
             #[cfg(not(feature = "luau"))]
             Language::Luau => return Err("this program was built without Luau".to_owned()),
+            #[cfg(feature = "wasm")]
+            Language::Wasm => wasm::start(self, files[0])?,
+            #[cfg(not(feature = "wasm"))]
+            Language::Wasm => return Err(NO_WASM.to_owned()),
         };
         Ok(Started { language, runtime, manifest })
     }

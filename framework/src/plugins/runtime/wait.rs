@@ -63,7 +63,7 @@ impl Deadline {
     }
 
     /// Runs `wait` without counting its time, for a delay that is not the plugin's doing.
-    #[cfg(feature = "luau")]
+    #[cfg(any(feature = "luau", feature = "wasm"))]
     pub fn pause_for<T>(&mut self, wait: impl FnOnce() -> T) -> T {
         let paused = Instant::now();
         let output = wait();

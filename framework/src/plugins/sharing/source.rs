@@ -7,6 +7,7 @@ use super::git;
 use super::record::{Origin, Recorded};
 use crate::plugins::base::Tier;
 use crate::plugins::host::Host;
+use crate::plugins::runtime::MODULE;
 use crate::plugins::system;
 use crate::plugins::trust::{MOST_BYTES, Snapshot, TOO_LARGE};
 
@@ -167,6 +168,6 @@ fn copy_module(module: &Path, folder: &Path) -> Result<(), String> {
         return Err(TOO_LARGE.to_owned());
     }
     // The bytes alone are copied, since a linker gives the file an execute bit that only Unix would hash.
-    let copy = || fs::create_dir(folder).and_then(|()| fs::write(folder.join("extensions.wasm"), fs::read(module)?));
+    let copy = || fs::create_dir(folder).and_then(|()| fs::write(folder.join(MODULE), fs::read(module)?));
     copy().map_err(|error| error.to_string())
 }

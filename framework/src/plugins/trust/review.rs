@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::{File, Listing, Snapshot};
 use crate::plugins::about::About;
 use crate::plugins::host::Host;
-use crate::plugins::layout::{Layout, TreeFile};
+use crate::plugins::layout::Layout;
 use crate::plugins::report::unambiguous;
 use crate::plugins::runtime::{Language, REQUIREMENTS};
 
@@ -40,12 +40,12 @@ impl Review {
         if let Some(refusal) = layout.refusal(host) {
             return Err(format!("plugin `{name}`: {refusal}"));
         }
-        let mut hooks = Vec::from_iter(layout.tree.iter().map(|file| file.target.to_string()));
+        let mut hooks = Vec::from_iter(layout.named().map(|(target, _)| target.to_string()));
         hooks.extend(layout.named_by_luau(host));
         let mut seen = BTreeSet::new();
         hooks.retain(|hook| seen.insert(hook.clone()));
         let mut replaces = Vec::from_iter(replaces_user_plugin.then(|| format!("the user's plugin `{name}`")));
-        replaces.extend(layout.tree.iter().filter_map(TreeFile::shadowed_builtin));
+        replaces.extend(layout.named().filter_map(|(target, name)| target.shadowed_builtin(name)));
         let is_sandboxed = !is_gated_file && layout.unsandboxed().is_none();
         let about = layout.about.unwrap_or_default();
         let changes = earlier.map(|earlier| earlier.changes_in(&snapshot)).unwrap_or_default();
@@ -101,7 +101,7 @@ impl Review {
         &self.replaces
     }
 
-    /// Whether all the code that would run is Luau, which can reach only its points and the host's functions.
+    /// Whether all the code that would run is Luau or WebAssembly, which reach only its points and the host's functions.
     pub fn is_sandboxed(&self) -> bool {
         self.is_sandboxed
     }

@@ -6,16 +6,14 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use hookpoint::plugins::Status;
 use serde_json::json;
 
-use super::{Both, GUARD, Language, NO_OPTIONS};
+use super::{Each, GUARD, Language, NO_OPTIONS};
 use crate::support::*;
 
-in_both! {
+in_each! {
     numbers_and_names_give_the_order_and_a_file_replaces_a_linked_one
     a_guard_judges_last_and_only_reads
     an_answer_skips_the_body_but_no_guard_and_at_end_clears_an_error
-    call_lasts_from_start_to_end_of_one_call
     a_broken_extension_fails_the_call_and_changes_nothing_unless_optional
-    a_file_that_does_not_load_fails_its_calls
     a_mistaken_declaration_is_a_load_error
     an_observer_that_keeps_failing_is_left_out
     an_endless_loop_is_ended_and_the_next_call_starts_afresh
@@ -25,7 +23,10 @@ in_both! {
     a_reload_takes_a_new_version_and_keeps_the_old_one_if_that_is_broken
     a_projects_plugin_runs_only_as_it_was_trusted
     settings_reach_only_their_plugin
-    a_point_that_is_not_exposed_is_a_load_error
+    a_point_that_is_not_exposed_is_a_load_error;
+    in_scripts:
+    call_lasts_from_start_to_end_of_one_call
+    a_file_that_does_not_load_fails_its_calls
     files_may_be_saved_on_windows
 }
 
@@ -33,9 +34,10 @@ fn at_start(name: &str) -> String {
     format!("user/plugins/a/{START}/{name}")
 }
 
-const REFUSE_BAD: Both = [
+const REFUSE_BAD: Each = [
     "if 'bad' in items: raise Fail('not that')",
     "if table.find(args.items, 'bad') then hookpoint.fail('not that') end",
+    r#"(if (call $has (i32.const 0) «"bad"») (then (call $fail «not that»)))"#,
 ];
 
 fn bad() -> Result<Vec<String>, String> {
@@ -46,7 +48,12 @@ fn numbers_and_names_give_the_order_and_a_file_replaces_a_linked_one(language: L
     let folders = Folders::new();
     language.appending(&folders, &at_start("_10_ten"), NO_OPTIONS, "ten");
     language.appending(&folders, &at_start("_9_nine"), NO_OPTIONS, "nine");
-    language.appending(&folders, &at_start("_90_early"), ["before='ten'", "before = 'ten'"], "early");
+    language.appending(
+        &folders,
+        &at_start("_90_early"),
+        ["before='ten'", "before = 'ten'", r#""before": ["ten"]"#],
+        "early",
+    );
     let plugins = folders.load();
     assert_eq!(ordered().unwrap(), "nine early ten linked");
 
@@ -72,7 +79,8 @@ fn a_guard_judges_last_and_only_reads(language: Language) {
 
 fn an_answer_skips_the_body_but_no_guard_and_at_end_clears_an_error(language: Language) {
     let folders = Folders::new();
-    let cached = ["return Return(['cached'])", "return hookpoint.answer({ 'cached' })"];
+    let cached =
+        ["return Return(['cached'])", "return hookpoint.answer({ 'cached' })", r#"(call $answer «["cached"]»)"#];
     language.extension(&folders, &at_start("_10_cache"), NO_OPTIONS, "", cached);
     let plugins = folders.load();
     assert_eq!((ordered().unwrap(), order(vec![], "thief").unwrap_err()), ("cached".into(), "linked guard".into()));
@@ -80,6 +88,7 @@ fn an_answer_skips_the_body_but_no_guard_and_at_end_clears_an_error(language: La
     let repair = [
         "return Return([error]) if error else result.append('seen')",
         "if args.error then return hookpoint.answer({ args.error }) end table.insert(args.result, 'seen')",
+        r#"(if (call $has (i32.const 1) «linked guard») (then (call $answer «["linked guard"]»)) (else (call $append «"seen"»)))"#,
     ];
     language.extension(&folders, &format!("user/plugins/a/{END}/_10_repair"), NO_OPTIONS, "result, error", repair);
     plugins.reload().unwrap();
@@ -103,19 +112,37 @@ fn call_lasts_from_start_to_end_of_one_call(language: Language) {
 }
 
 fn a_broken_extension_fails_the_call_and_changes_nothing_unless_optional(language: Language) {
-    let file = format!("{START}/_60_b.{}", language.pick(["py", "luau"]));
+    let file = format!("{START}/_60_b.{}", language.ending());
+    let boom = format!("boom, at {file}:4");
     for (body, cause) in [
         (
-            ["items.append('x'); raise OSError('boom')", "table.insert(args.items, 'x') error('boom')"],
-            &*format!("boom, at {file}:4"),
+            [
+                "items.append('x'); raise OSError('boom')",
+                "table.insert(args.items, 'x') error('boom')",
+                r#"(call $append «"x"») (call $abort «boom»)"#,
+            ],
+            language.pick([&boom, &boom, "aborted: boom"]),
         ),
-        (["return Set(items=3)", "args.items = 3"], "set `items` to a value of the wrong type"),
-        (["return Set(items=[], itms=[])", "args.items = {} args.itms = {}"], "set `itms`, "),
-        (["return 3", "return 3"], "which is not"),
-        (["return Return([float('nan')])", "return hookpoint.answer({ 0 / 0 })"], "JSON"),
         (
-            ["hook(items)", "local function f() return 1 + f() end f()"],
-            language.pick(["RecursionError", "stack overflow"]),
+            ["return Set(items=3)", "args.items = 3", r#"(call $replace (i32.const 0) «3»)"#],
+            "set `items` to a value of the wrong type",
+        ),
+        (
+            [
+                "return Set(items=[], itms=[])",
+                "args.items = {} args.itms = {}",
+                r#"(call $replace (i32.const 0) «[]») (call $replace (i32.const 1) «[]»)"#,
+            ],
+            language.pick(["set `itms`, ", "set `itms`, ", "used parameter 1, which it does not declare"]),
+        ),
+        (
+            ["return 3", "return 3", "(call $answer «[3»)"],
+            language.pick(["which is not", "which is not", "is not JSON"]),
+        ),
+        (["return Return([float('nan')])", "return hookpoint.answer({ 0 / 0 })", r#"(call $answer «[NaN]»)"#], "JSON"),
+        (
+            ["hook(items)", "local function f() return 1 + f() end f()", r#"(call $e0)"#],
+            language.pick(["RecursionError", "stack overflow", "stack overflow"]),
         ),
     ] {
         let folders = Folders::new();
@@ -124,7 +151,13 @@ fn a_broken_extension_fails_the_call_and_changes_nothing_unless_optional(languag
         let error = ordered().unwrap_err();
         assert!(error.starts_with(&format!("plugin `a`: `b` ({file}:2) ")) && error.contains(cause), "{error}");
 
-        language.extension(&folders, &at_start("_60_b"), ["optional=True", "optional = true"], "items", body);
+        language.extension(
+            &folders,
+            &at_start("_60_b"),
+            ["optional=True", "optional = true", r#""optional": true"#],
+            "items",
+            body,
+        );
         plugins.reload().unwrap();
         assert_eq!(ordered().unwrap(), "linked");
         folders.await_notices(1, "it was skipped");
@@ -138,7 +171,7 @@ fn a_file_that_does_not_load_fails_its_calls(language: Language) {
         let folders = Folders::new();
         language.write(&folders, &at_start("_60_b"), source);
         let plugins = folders.load();
-        let expected = format!("plugin `a`: {START}/_60_b.{}{cause}", language.pick(["py", "luau"]));
+        let expected = format!("plugin `a`: {START}/_60_b.{}{cause}", language.ending());
         assert!(matches!(&faults(&plugins)[..], [fault] if fault.starts_with(&expected)), "{:?}", faults(&plugins));
         assert!(ordered().unwrap_err().contains("did not load"));
         assert!(folders.default_builder().load().is_err());
@@ -149,22 +182,33 @@ fn a_mistaken_declaration_is_a_load_error(language: Language) {
     for (place, options, cause) in [
         (END, GUARD, "a guard belongs at `start`"),
         ("_functions/shop/shipping/start", GUARD, "cannot fail, so a guard could not refuse"),
-        (START, ["timeout=0", "timeout = 0"], "`timeout` is a number of seconds above 0"),
-        (START, ["optional='false'", "optional = 'false'"], "not the string"),
-        (START, ["gaurd=True", "gaurd = true"], "gaurd"),
+        (START, ["timeout=0", "timeout = 0", r#""timeout": 0"#], "`timeout` is a number of seconds above 0"),
+        (
+            START,
+            ["optional='false'", "optional = 'false'", r#""optional": "false""#],
+            language.pick(["not the string", "not the string", "string"]),
+        ),
+        (START, ["gaurd=True", "gaurd = true", r#""gaurd": true"#], "gaurd"),
         ("_functions/shop/ordr/start", NO_OPTIONS, "the nearest is `shop::order`"),
     ] {
         let folders = Folders::new();
-        language.extension(&folders, &format!("user/plugins/a/{place}/_50_g"), options, "", ["pass", ""]);
+        language.extension(&folders, &format!("user/plugins/a/{place}/_50_g"), options, "", ["pass", "", ""]);
         let faults = faults(&folders.load());
-        assert!(faults[0].contains("_50_g.") && faults[0].contains(cause), "{faults:?}");
+        let names_the_file = ["_50_g.", "extensions.wasm"].iter().any(|file| faults[0].contains(file));
+        assert!(names_the_file && faults[0].contains(cause), "{faults:?}");
     }
 }
 
 fn an_observer_that_keeps_failing_is_left_out(language: Language) {
     let folders = Folders::new();
     let stem = "user/plugins/a/_functions/shop/shipping/start/_50_o";
-    language.extension(&folders, stem, NO_OPTIONS, "", ["print('ran'); 1 / 0", "print('ran') error('no')"]);
+    language.extension(
+        &folders,
+        stem,
+        NO_OPTIONS,
+        "",
+        ["print('ran'); 1 / 0", "print('ran') error('no')", r#"(call $log «ran») unreachable"#],
+    );
     let plugins = folders.builder().rest_failing_observers().load().unwrap();
     assert!((0..10).all(|grams| shipping(grams) == grams));
     drop(plugins);
@@ -176,8 +220,11 @@ fn an_endless_loop_is_ended_and_the_next_call_starts_afresh(language: Language) 
     let body = [
         "hook.calls = getattr(hook, 'calls', 0) + 1\n    while 'bad' in items: pass\n    items.append(str(hook.calls))",
         "calls = (calls or 0) + 1 while table.find(args.items, 'bad') do end table.insert(args.items, tostring(calls))",
+        r#"(global.set $count (i32.add (global.get $count) (i32.const 1)))
+           (loop $again (br_if $again (call $has (i32.const 0) «bad»)))
+           (if (i32.eq (global.get $count) (i32.const 1)) (then (call $append «"1"»)) (else (call $append «"2"»)))"#,
     ];
-    language.extension(&folders, &at_start("_60_b"), ["timeout=1", "timeout = 1"], "items", body);
+    language.extension(&folders, &at_start("_60_b"), ["timeout=1", "timeout = 1", r#""timeout": 1"#], "items", body);
     let _plugins = folders.load();
     assert_eq!([ordered().unwrap(), ordered().unwrap()], ["linked 1", "linked 2"]);
     assert!(bad().unwrap_err().ends_with("took longer than 1s"));
@@ -186,8 +233,16 @@ fn an_endless_loop_is_ended_and_the_next_call_starts_afresh(language: Language) 
 
 fn an_interrupted_guard_refuses_even_if_optional(language: Language) {
     let (folders, is_interrupted) = (Folders::new(), Arc::new(AtomicBool::new(false)));
-    let options = ["guard=True, optional=True, timeout=9999", "guard = true, optional = true, timeout = 9999"];
-    let body = ["host.interrupt()\n    while True: pass", "host.interrupt() while true do end"];
+    let options = [
+        "guard=True, optional=True, timeout=9999",
+        "guard = true, optional = true, timeout = 9999",
+        r#""guard": true, "optional": true, "timeout": 9999"#,
+    ];
+    let body = [
+        "host.interrupt()\n    while True: pass",
+        "host.interrupt() while true do end",
+        r#"(drop (call $call «interrupt» «null»)) (loop $again (br $again))"#,
+    ];
     language.extension(&folders, &at_start("_60_g"), options, "", body);
     let (set, get) = (Arc::clone(&is_interrupted), is_interrupted);
     let builder = folders.builder().interrupt_when(move || get.load(SeqCst));
@@ -197,8 +252,9 @@ fn an_interrupted_guard_refuses_even_if_optional(language: Language) {
 
 fn output_is_cut_and_a_flood_is_broken(language: Language) {
     let folders = Folders::new();
-    let body = ["while True: print('x' * 1023)", "while true do pcall(print, string.rep('x', 1023)) end"];
-    language.extension(&folders, &at_start("_60_b"), ["timeout=600", "timeout = 600"], "", body);
+    let flood = format!("(loop $again (call $log «{}\n») (br $again))", "x".repeat(1023));
+    let body = ["while True: print('x' * 1023)", "while true do pcall(print, string.rep('x', 1023)) end", &flood];
+    language.extension(&folders, &at_start("_60_b"), ["timeout=600", "timeout = 600", r#""timeout": 600"#], "", body);
     let _plugins = folders.load();
     assert!(ordered().unwrap_err().ends_with("printed more than 16 MiB in one call"));
     // On Windows, Python ends a line with two bytes.
@@ -211,9 +267,12 @@ fn output_is_cut_and_a_flood_is_broken(language: Language) {
 
 fn an_answer_has_a_largest_size(language: Language) {
     let folders = Folders::new();
-    let body =
-        ["return Return(['x' * 2**20] * 65)", "return hookpoint.answer(table.create(65, string.rep('x', 2 ^ 20)))"];
-    language.extension(&folders, &at_start("_60_b"), ["timeout=600", "timeout = 600"], "", body);
+    let body = [
+        "return Return(['x' * 2**20] * 65)",
+        "return hookpoint.answer(table.create(65, string.rep('x', 2 ^ 20)))",
+        r#"(drop (memory.grow (i32.const 1040))) (call $answer (i32.const 0) (i32.const 68157440))"#,
+    ];
+    language.extension(&folders, &at_start("_60_b"), ["timeout=600", "timeout = 600", r#""timeout": 600"#], "", body);
     let _plugins = folders.load();
     assert!(ordered().unwrap_err().ends_with(" than 64 MiB"));
 }
@@ -227,7 +286,7 @@ fn a_reload_takes_a_new_version_and_keeps_the_old_one_if_that_is_broken(language
     folders.await_notices(1, "reloaded");
     assert_eq!(ordered().unwrap(), "linked two");
 
-    language.write(&folders, &at_start("_60_v"), ["(", "("]);
+    language.damage(&folders, &at_start("_60_v"));
     plugins.reload().unwrap();
     assert_eq!((ordered().unwrap(), plugins.faults().len()), ("linked two".into(), 1));
 }
@@ -235,23 +294,25 @@ fn a_reload_takes_a_new_version_and_keeps_the_old_one_if_that_is_broken(language
 fn a_projects_plugin_runs_only_as_it_was_trusted(language: Language) {
     let (folders, stem) = (Folders::new(), format!("project/plugins/a/{START}/_60_p"));
     language.extension(&folders, &stem, GUARD, "items", REFUSE_BAD);
-    language.write(&folders, "project/plugins/a/register_callbacks", ["print('loaded')"; 2]);
+    if language != Language::Wasm {
+        language.write(&folders, "project/plugins/a/register_callbacks", ["print('loaded')"; 2]);
+    }
     let plugins = folders.load();
     let review = plugins.review("a").unwrap();
     assert_eq!((statuses(&plugins), bad().is_ok(), folders.notices().len()), (vec![Status::Untrusted], true, 0));
     assert_eq!(
         (review.hooks(), review.is_sandboxed()),
-        (&["shop::order/start".to_owned()][..], language == Language::Luau)
+        (&["shop::order/start".to_owned()][..], language != Language::Python)
     );
-    assert!(
-        review
-            .to_string()
-            .contains(language.pick(["not known until it runs\n\nThis is no sandbox", "It is sandboxed"]))
-    );
+    assert!(review.to_string().contains(language.pick([
+        "not known until it runs\n\nThis is no sandbox",
+        "It is sandboxed",
+        "It is sandboxed"
+    ])));
 
     plugins.trust(&review).unwrap();
     assert_eq!(bad().unwrap_err(), "not that");
-    language.write(&folders, "project/plugins/a/register_callbacks", [""; 2]);
+    language.appending(&folders, &stem, NO_OPTIONS, "changed");
     plugins.reload().unwrap();
     assert_eq!((statuses(&plugins), plugins.faults().len()), (vec![Status::Changed], 1));
 }
@@ -262,6 +323,12 @@ fn settings_reach_only_their_plugin(language: Language) {
         let body = [
             "items.append(settings().get('brand', 'none'))",
             "table.insert(args.items, hookpoint.settings.brand or 'none')",
+            r#"(drop (call $call «hookpoint.settings» «null»))
+               ;; The value lies between `{"brand":` and the last byte.
+               (if (call $has (i32.const -1) «brand»)
+                 (then (call $text (i32.const -1)) (global.set $count) drop
+                       (call $append (i32.const 65545) (i32.sub (global.get $count) (i32.const 10))))
+                 (else (call $append «"none"»)))"#,
         ];
         language.extension(&folders, &format!("user/plugins/{name}/{START}/_60_{name}"), NO_OPTIONS, "items", body);
     }
@@ -274,7 +341,13 @@ fn a_point_that_is_not_exposed_is_a_load_error(language: Language) {
     language.appending(&folders, &at_start("_60_x"), NO_OPTIONS, "x");
     let python = "import hookpoint\nfor name in 'ordered', 'shop::order/end': hookpoint.register_callback(name, print)";
     let luau = "for _, name in { 'ordered', 'shop::order/end' } do hookpoint.register_callback(name, print) end";
-    language.write(&folders, "user/plugins/b/register_callbacks", [&python.replace("print", "lambda: None"), luau]);
+    if language == Language::Wasm {
+        let module =
+            crate::wat::module(&["ordered", "shop::order/end"].map(|it| (json!({ "point": it }), String::new())));
+        folders.write_bytes("user/plugins/b/extensions.wasm", &module);
+    } else {
+        language.write(&folders, "user/plugins/b/register_callbacks", [&python.replace("print", "lambda: None"), luau]);
+    }
     let plugins = folders.builder().expose(["shop::ship*"]).load().unwrap();
 
     let causes = Vec::from_iter(faults(&plugins).iter().map(|fault| fault.rsplit(": ").next().unwrap().to_owned()));
@@ -287,7 +360,7 @@ fn a_point_that_is_not_exposed_is_a_load_error(language: Language) {
 
 fn files_may_be_saved_on_windows(language: Language) {
     let folders = Folders::new();
-    let save = |path: &str, source: Both| {
+    let save = |path: &str, source: [&str; 2]| {
         let text = format!("\u{feff}\n{}\n\n", language.pick(source)).replace('\n', "\r\n");
         folders.write(&format!("user/plugins/a/{path}"), &text);
     };

@@ -3,11 +3,12 @@
 use super::{GUARD, Language, NO_OPTIONS};
 use crate::support::*;
 
-in_both! {
+in_each! {
     a_former_name_works_with_one_notice
     a_glob_that_exposed_a_point_skiosk_does_once_it_has_moved
+    a_plugin_replaces_a_generic_path_and_sees_it_at_end;
+    in_scripts:
     has_point_finds_what_can_be_hooked
-    a_plugin_replaces_a_generic_path_and_sees_it_at_end
 }
 
 #[hookpoint::extensible(module = "kiosk", was = "counter::pay", arg(cents, was = "sum"))]
@@ -22,9 +23,19 @@ fn print(path: impl AsRef<std::path::Path>) -> String {
 
 fn write_old_plugin(language: Language, folders: &Folders) {
     let folder = "user/plugins/a/_functions/counter/pay/start";
-    let add = ["return Set(sum=sum + 1)", "args.sum += 1"];
+    let add = [
+        "return Set(sum=sum + 1)",
+        "args.sum += 1",
+        r#"(if (call $has (i32.const 0) «9»)
+             (then (call $replace (i32.const 0) «10»))
+             (else (i32.store8 (i32.const 0) (i32.add (call $first) (i32.const 1))) (call $replace (i32.const 0) (i32.const 0) (i32.const 1))))"#,
+    ];
     language.extension(folders, &format!("{folder}/_10_add"), NO_OPTIONS, "sum", add);
-    let limit = ["if sum > 9: raise Fail('much')", "if args.sum > 9 then hookpoint.fail('much') end"];
+    let limit = [
+        "if sum > 9: raise Fail('much')",
+        "if args.sum > 9 then hookpoint.fail('much') end",
+        r#"(if (call $has (i32.const 0) «10») (then (call $fail «much»)))"#,
+    ];
     language.extension(folders, &format!("{folder}/_20_limit"), GUARD, "sum", limit);
 }
 
@@ -75,9 +86,17 @@ hookpoint.register_callback(point, function() return hookpoint.answer(found) end
 fn a_plugin_replaces_a_generic_path_and_sees_it_at_end(language: Language) {
     let folders = Folders::new();
     let folder = "user/plugins/a/_functions/kiosk/print";
-    let replace = ["return Set(path=path + '.txt')", "args.path ..= '.txt'"];
+    let replace = [
+        "return Set(path=path + '.txt')",
+        "args.path ..= '.txt'",
+        r#"(call $insert (i32.const 0) «.txt» (i32.const 0))"#,
+    ];
     language.extension(&folders, &format!("{folder}/start/_10_replace"), NO_OPTIONS, "path", replace);
-    let join = ["return Return(f'{result} {path}')", "args.result ..= ' ' .. args.path"];
+    let join = [
+        "return Return(f'{result} {path}')",
+        "args.result ..= ' ' .. args.path",
+        r#"(if (call $has (i32.const 0) «"bill.txt"») (then (call $insert (i32.const 1) « bill.txt» (i32.const 0))))"#,
+    ];
     language.extension(&folders, &format!("{folder}/end/_10_join"), NO_OPTIONS, "path, result", join);
     let _plugins = folders.default_builder().load().unwrap();
     assert_eq!(print("bill"), "bill.txt bill.txt");

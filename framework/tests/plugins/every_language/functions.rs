@@ -9,20 +9,22 @@ use hookpoint::plugins::Builder;
 use serde_json::{Value, json};
 use tokio::sync::{Barrier, oneshot};
 
-use super::{Both, Language, NO_OPTIONS};
+use super::{Each, Language, NO_OPTIONS};
 use crate::support::*;
 
-in_both! {
+in_each! {
     values_errors_and_panics_cross_over
-    a_function_sees_what_its_caller_provides_and_can_be_called_while_loading
+    a_function_sees_what_its_caller_provides
     a_function_may_call_the_plugin_again_from_many_threads
     two_plugins_may_call_each_other_from_many_threads
     endless_calls_back_and_forth_are_an_error
     async_functions_overlap_and_may_call_the_plugin_again
-    an_async_function_is_dropped_with_its_call_or_when_time_is_up
+    an_async_function_is_dropped_with_its_call_or_when_time_is_up;
+    in_scripts:
+    a_function_can_be_called_while_loading
 }
 
-const PATIENT: Both = ["timeout=120", "timeout = 120"];
+const PATIENT: Each = ["timeout=120", "timeout = 120", r#""timeout": 120"#];
 
 fn runtime() -> tokio::runtime::Runtime {
     tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap()
@@ -33,6 +35,7 @@ fn write_relay(language: Language, folders: &Folders) {
     let body = [
         "if value: return Return(host.f(value))",
         "if args.value ~= 0 then return hookpoint.answer(host.f(args.value)) end",
+        r#"(if (call $is_set) (then (call $relay «f»)))"#,
     ];
     language.extension(folders, &format!("user/plugins/a/{ECHO}/_50_relay"), PATIENT, "value", body);
     language.extension(folders, &format!("user/plugins/a/{LATER}/_50_relay"), PATIENT, "value", body);
@@ -44,6 +47,8 @@ fn values_errors_and_panics_cross_over(language: Language) {
     let body = [
         "try: host.f(from_)\n    except HostError as error: items.append(str(error))",
         "local _, error = pcall(host.f, args.from) table.insert(args.items, error)",
+        r#"(if (call $call «f» (call $text (i32.const 1)))
+             (then (if (call $has (i32.const -1) «not for Ann») (then (call $append «"not for Ann"»)))))"#,
     ];
     language.extension(&folders, &format!("user/plugins/a/{START}/_60_catch"), NO_OPTIONS, "items, from_", body);
     let builder = folders.builder().function("f", |text: String| match text.as_str() {
@@ -55,26 +60,34 @@ fn values_errors_and_panics_cross_over(language: Language) {
 
     assert_eq!(echo(json!("é\n")).unwrap(), json!({ "twice": ["é\n", "é\n"], "none": null, "big": u64::MAX }));
     assert!(ordered().unwrap().ends_with("not for Ann"));
+    let place = format!("{}{ECHO}/_50_relay.", language.pick([", at ", ", at ", "("]));
     for (value, cause) in [(json!("ann"), "not for Ann"), (json!("panic"), "panicked"), (json!(3), "of the wrong type")]
     {
         let error = echo(value).unwrap_err();
-        assert!(error.contains(cause) && error.contains(&format!(", at {ECHO}/_50_relay.")), "{error}");
+        assert!(error.contains(cause) && error.contains(&place), "{error}");
     }
 }
 
-fn a_function_sees_what_its_caller_provides_and_can_be_called_while_loading(language: Language) {
+fn provided(_: u8) -> Result<u8, String> {
+    Ok(hookpoint::provided::<u8>().map_or(9, |number| *number))
+}
+
+fn a_function_can_be_called_while_loading(language: Language) {
     let folders = Folders::new();
-    write_relay(language, &folders);
     let loading = [
         "from hookpoint import host\nprint(host.f(0))\nhost.g(0)",
         "print(hookpoint.host.f(0))\n\nhookpoint.host.g(0)",
     ];
     language.write(&folders, "user/plugins/b/register_callbacks", loading);
-    let provided = |_: u8| Ok::<_, String>(hookpoint::provided::<u8>().map_or(9, |number| *number));
     let plugins = folders.builder().function("f", provided).load().unwrap();
     folders.await_notices(1, "[b] 9");
     assert!(faults(&plugins)[0].contains(":3: ") && faults(&plugins)[0].contains("the host has no function `g`"));
+}
 
+fn a_function_sees_what_its_caller_provides(language: Language) {
+    let folders = Folders::new();
+    write_relay(language, &folders);
+    let _plugins = folders.builder().function("f", provided).load().unwrap();
     let scope = hookpoint::Scope::builder().provide(7u8).build().unwrap();
     assert_eq!(scope.run(|| echo(json!(1))).unwrap(), 7);
     assert_eq!(runtime().block_on(scope.attach(later(1))), Ok(7));
@@ -106,6 +119,7 @@ fn two_plugins_may_call_each_other_from_many_threads(language: Language) {
     let body = [
         "if grams: return Return(host.g(grams))",
         "if args.grams > 0 then return hookpoint.answer(host.g(args.grams)) end",
+        r#"(if (call $is_set) (then (call $relay «g»)))"#,
     ];
     language.extension(&folders, "user/plugins/b/_functions/shop/shipping/start/_50_relay", PATIENT, "grams", body);
     let builder = folders.builder().function("f", |value: u32| Ok::<_, String>(shipping(value - 1) + 10));
@@ -156,12 +170,16 @@ fn an_async_function_is_dropped_with_its_call_or_when_time_is_up(language: Langu
     }
 
     let (folders, dropped, (began, has_begun)) = (Folders::new(), Arc::<AtomicUsize>::default(), oneshot::channel());
-    let body = ["if value: host.f()", "if args.value ~= 0 then host.f() end"];
+    let body = [
+        "if value: host.f()",
+        "if args.value ~= 0 then host.f() end",
+        r#"(if (call $is_set) (then (drop (call $call «f» «null»))))"#,
+    ];
     for place in [ECHO, LATER] {
         language.extension(
             &folders,
             &format!("user/plugins/a/{place}/_50_w"),
-            ["timeout=1", "timeout = 1"],
+            ["timeout=1", "timeout = 1", r#""timeout": 1"#],
             "value",
             body,
         );
