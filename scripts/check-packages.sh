@@ -10,7 +10,7 @@ export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/target}
 # Cargo keeps what it unpacked by path and version, so each run reaches the build folder by a new path.
 mkdir -p "$CARGO_TARGET_DIR"
 ln -s "$CARGO_TARGET_DIR" "$scratch/target"
-names=(extensible-macros hookpoint hookpoint-agent hookpoint-extensions hookpoint-cli)
+names=(extensible-macros hookpoint hookpoint-guest hookpoint-agent hookpoint-extensions hookpoint-cli)
 packages=("${names[@]/#/--package=}")
 version=$(cargo pkgid hookpoint | sed 's/.*[@#]//')
 cargo package --locked --target-dir "$scratch/target" "${packages[@]}"

@@ -1,4 +1,4 @@
-//! The public items of the five packages, as rustdoc sees them.
+//! The public items of the workspace's packages, as rustdoc sees them.
 
 use std::env;
 use std::path::Path;
@@ -7,7 +7,8 @@ use std::process::Command;
 use super::lists::hold;
 use crate::support::repository;
 
-const CRATES: &[&str] = &["extensible_macros", "hookpoint", "hookpoint_agent", "hookpoint_cli", "hookpoint_extensions"];
+const CRATES: &[&str] =
+    &["extensible_macros", "hookpoint", "hookpoint_agent", "hookpoint_cli", "hookpoint_extensions", "hookpoint_guest"];
 /// Unstable, or of no use to a caller.
 const UNPROMISED_TRAITS: &[&str] = &["Freeze", "StructuralPartialEq", "UnsafeUnpin", "UnwindSafe", "Unpin"];
 
