@@ -44,8 +44,11 @@ pub(crate) fn with_text<T>(index: i32, work: impl FnOnce(&[u8]) -> T) -> Option<
 }
 
 pub(crate) fn read_if_present<T: DeserializeOwned>(index: i32, name: &str) -> Option<T> {
-    let wrong =
-        |error| abi::abort(&format!("`{name}` does not fit the type `{}`: {error}", std::any::type_name::<T>()));
+    let wrong = |error: serde_json::Error| {
+        // The author never sees the JSON text, so a place in it is of no use.
+        let cause = error.to_string().replace(&format!(" at line {} column {}", error.line(), error.column()), "");
+        abi::abort(&format!("`{name}` does not fit the type `{}`: {cause}", std::any::type_name::<T>()))
+    };
     with_text(index, |text| serde_json::from_slice(text).unwrap_or_else(wrong))
 }
 

@@ -38,9 +38,21 @@ impl<'a> Layout<'a> {
         let (mut tree, mut faults) = (Vec::<TreeFile>::new(), Vec::new());
         // If a `.luau` file is an executable script with its own interpreter, other Luau files may be its helpers.
         let runs_own_luau = snapshot.files.iter().any(|file| file.has_ending(".luau") && file.is_script());
+        let of_module = read_module(host, snapshot, &mut faults);
         for file in &snapshot.files {
             match classify(host, file, runs_own_luau) {
                 Ok(None) => {}
+                // The sources may lie beside their module. One that it lacks could be a guard.
+                Ok(Some(source)) if file.has_ending(".rs") && !file.is_script() => {
+                    let is_built_from_it = |(target, declared): &(Target, Declared)| {
+                        target.site.id() == source.target.site.id()
+                            && (target.phase, &*declared.name) == (source.target.phase, source.name)
+                    };
+                    if !of_module.iter().any(is_built_from_it) {
+                        let advice = format!("build the crate, and add the module or copy it here as `{MODULE}`");
+                        faults.push(format!("{}: it would never run, as no module has it; {advice}", file.path));
+                    }
+                }
                 Ok(Some(new)) => {
                     // Sorted by path, so a folder's files stand together.
                     let mut siblings = tree.iter().rev().take_while(|old| old.target.site.id() == new.target.site.id());
@@ -54,7 +66,6 @@ impl<'a> Layout<'a> {
         for (path, twin) in case::twin_paths(snapshot.files.iter().map(|file| &*file.path)) {
             faults.push(format!("{path}: its name differs only in case from {twin}; rename one"));
         }
-        let of_module = read_module(host, snapshot, &mut faults);
         let scripts = [Language::Python, Language::Luau];
         if scripts.iter().all(|language| language.callbacks().and_then(|name| snapshot.file(name)).is_none()) {
             for file in snapshot.files.iter().filter(|file| is_meant_as_callbacks(&file.path)) {

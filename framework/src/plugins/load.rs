@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::checks::{check, offered};
 use super::host::Host;
 use super::layout::{self, Layout, TreeFile};
 use super::responder::Extension;
@@ -190,25 +191,8 @@ impl Loader<'_> {
     fn declared(&mut self, target: Target, info: ExtensionInfo, started: &Started, id: usize) -> Result<(), String> {
         let declared = &started.manifest.extensions[id];
         let (key, place) = (target.site.key(), declared.place());
-        if declared.guard && target.phase == Phase::End {
-            return Err(format!("{place}: a guard belongs at `start`"));
-        }
-        if declared.guard && !target.site.meta.result.can_fail {
-            return Err(format!("{place}: `{key}` cannot fail, so a guard could not refuse its calls"));
-        }
-
-        let offered = || target.accepted_names().chain(["call"]).filter(|name| started.language.offers(name));
-        for unknown in declared.parameters.iter().filter(|name| !offered().any(|offered| offered == *name)) {
-            let (cause, seems_a_mistake) = target.lacks(unknown, &declared.parameters);
-            if declared.required.contains(unknown) {
-                return Err(format!("{place}: {cause}"));
-            }
-            if declared.guard {
-                return Err(format!("{place}: this guard would only ever see its default for `{unknown}`: {cause}"));
-            }
-            if seems_a_mistake {
-                self.warn(&format!("{place}: this extension only ever sees its default for `{unknown}`: {cause}"));
-            }
+        for warning in check(target, declared, started.language)? {
+            self.warn(&warning);
         }
 
         let is_asked = |name: &&str| declared.takes_all || declared.parameters.iter().any(|asked| asked == name);
@@ -216,7 +200,7 @@ impl Loader<'_> {
             .timeout
             .map_or(Ok(TIME_LIMIT), Duration::try_from_secs_f64)
             .map_err(|error| format!("{place}: `timeout`: {error}"))?;
-        let callee = Callee::new(id, target, limit, offered().filter(is_asked).collect());
+        let callee = Callee::new(id, target, limit, offered(target, started.language).filter(is_asked).collect());
         if let Some(former) = target.former_key {
             self.warn(&format!("the point `{former}` is now `{key}`"));
         }

@@ -21,6 +21,7 @@ mod base;
 mod builder;
 mod case;
 mod catalogue;
+mod checks;
 #[cfg(feature = "clap")]
 mod command;
 mod faults;

@@ -158,6 +158,10 @@ impl Target {
         let (withheld, hint) = (self.why_withheld(name), nearest(name, candidates));
         // One function may serve both phases, with a default for what only the end has.
         let seems_a_mistake = (withheld.is_some() || !hint.is_empty()) && !matches!(name, "result" | "error");
+        let hint = match Vec::from_iter(self.parameters()).join("`, `") {
+            all if hint.is_empty() && !all.is_empty() => format!("; it has `{all}`"),
+            _ => hint,
+        };
         (format!("{self} {}", withheld.unwrap_or_else(|| format!("has no parameter `{name}`{hint}"))), seems_a_mistake)
     }
 

@@ -1,6 +1,6 @@
 //! `hookpoint::api`. Each pair of modules is one host, before and after a change.
 
-#![expect(dead_code, unused_variables, reason = "the points are only described")]
+#![expect(dead_code, unused_variables, clippy::ptr_arg, reason = "the points are only described")]
 
 use hookpoint::api::{breaks_since, snapshot};
 use hookpoint::extensible;

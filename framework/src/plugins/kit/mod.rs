@@ -2,7 +2,7 @@
 
 mod python_types;
 mod reference;
-mod rust_crate;
+mod rust_package;
 mod scaffold;
 mod sdk;
 mod shapes;

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::python_types::Prefixes;
-use super::rust_crate;
+use super::rust_package;
 use super::shapes::Shapes;
 use crate::plugins::base::{ExtensionInfo, Phase, Point, Tier};
 use crate::plugins::host::Host;
@@ -37,8 +37,8 @@ impl Scaffold {
         Self { language: Language::Luau, ..self }
     }
 
-    /// Writes it in Rust, as a crate that builds a WebAssembly module. The crate is a new folder in `parent`, which
-    /// must lie outside the plugins' folders.
+    /// Writes it in Rust, as a crate that builds a WebAssembly module. The crate is a folder in `parent`, which must
+    /// lie outside the plugins' folders. If the crate is there already, it gets one more extension.
     pub fn rust(self, parent: impl Into<PathBuf>) -> Self {
         Self { language: Language::Wasm, crates: parent.into(), ..self }
     }
@@ -52,7 +52,7 @@ impl Scaffold {
         let Self { plugin, point, language, tier, crates } = self;
         let target = check(host, plugin, *language).and_then(|()| find(host, point)).map_err(PluginError::new)?;
         match language {
-            Language::Wasm => rust_crate::write(host, &crates.join(plugin), plugin, target),
+            Language::Wasm => rust_package::write(host, &crates.join(plugin), plugin, target),
             _ => write_script(host, &host.root_of(*tier)?, plugin, target, *language),
         }
     }

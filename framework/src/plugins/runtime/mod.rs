@@ -116,10 +116,15 @@ impl Language {
 }
 
 #[cfg(feature = "wasm")]
-pub use self::wasm::declared as declared_by_module;
+pub use self::wasm::{check as check_module, declared as declared_by_module};
 
 #[cfg(not(feature = "wasm"))]
 pub fn declared_by_module(_: &File) -> Result<Vec<Declared>, String> {
+    Err(NO_WASM.to_owned())
+}
+
+#[cfg(not(feature = "wasm"))]
+pub fn check_module(_: &File) -> Result<(), String> {
     Err(NO_WASM.to_owned())
 }
 

@@ -15,6 +15,7 @@ use self::record::Origins;
 use self::source::Copied;
 pub use self::source::Source;
 use super::base::Tier;
+use super::checks::foreseen_fault;
 use super::layout::Layout;
 use super::report::unambiguous;
 use super::runtime::{PrivateCopy, environments_of};
@@ -170,8 +171,7 @@ impl Plugins {
         let Copied { snapshot, origin } = source.copy_to(&folder, copy.path(), &self.host).map_err(failure)?;
 
         // A plugin that is sure to have a fault would keep its host from running.
-        let layout = Layout::read(&self.host, &snapshot);
-        if let Some(fault) = layout.refusal(&self.host).or(layout.faults.into_iter().next()) {
+        if let Some(fault) = foreseen_fault(&self.host, &Layout::read(&self.host, &snapshot)) {
             return Err(failure(format!("{origin} is no plugin for this program: {fault}")));
         }
         let (tier, is_update) = (source.tier, earlier.is_some());

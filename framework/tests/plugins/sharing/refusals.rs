@@ -53,6 +53,8 @@ fn what_a_plugin_cannot_have_is_refused_before_it_is_written() {
         (copies(&large, 257), "a plugin can have 10,000 files and 256 MiB at most"),
         (copies(&small, 10_001), "a plugin can have 10,000 files and 256 MiB at most"),
         (format!("100644 {small}\t_functions/shop/gone/start/_10_a.py\n"), "there is no point `shop::gone`"),
+        (format!("100644 {small}\t_functions/shop/order/start/_10_a.sh\n"), "start/_10_a.sh: "),
+        (format!("100644 {small}\t_functions/shop/order/start/_10_a.rs\n"), "build the crate"),
         (format!("100644 {}\thookpoint.toml\n", shared.blob("host = '9'")), "it needs version `9` of its host"),
     ] {
         shared.commit_entries(&entries);

@@ -99,5 +99,12 @@ fn a_new_crate_passes_its_test_and_is_added_by_the_commands_that_are_printed() {
     let plugins = folders.default_builder().load().unwrap();
     assert_eq!((ordered().unwrap(), shipping(3), echo(json!([1])).unwrap()), ("linked".into(), 3, json!([1])));
     assert_eq!((order(Vec::new(), "nobody").unwrap_err(), plugins.faults().len()), ("no customer".into(), 0));
+
+    // A second extension joins the crate, whose sources then have one that their module lacks.
+    fs::remove_file(folders.path("two/target")).unwrap();
+    fs::copy(folders.path("user/plugins/two/extensions.wasm"), folders.path("two/extensions.wasm")).unwrap();
+    run("add two --name with-sources").unwrap();
+    assert!(run("new --rust two order").unwrap().contains("two/_functions/shop/order/start/_50_two.rs"));
     assert!(run("new --rust two order").unwrap_err().contains("exists"));
+    assert!(run("update with-sources").unwrap_err().contains("start/_50_two.rs: it would never run"));
 }

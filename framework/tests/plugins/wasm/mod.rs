@@ -44,6 +44,35 @@ fn a_misnamed_module_is_a_fault() {
 }
 
 #[test]
+fn sources_may_lie_beside_the_module_that_has_them() {
+    let folders = Folders::new();
+    folders.write("user/plugins/a/_functions/shop/order/start/_10_e0.rs", "");
+    let plugins = load(&folders, &wat::module(&guard("(call $fail «no»)")));
+    assert_eq!(ordered().unwrap_err(), "no");
+    drop(plugins);
+
+    folders.write("user/plugins/a/_functions/shop/order/start/_20_newer.rs", "");
+    let [fault] = &faults(&folders.load())[..] else { panic!() };
+    assert!(fault.contains("_20_newer.rs: it would never run, as no module has it"), "{fault}");
+}
+
+#[test]
+fn a_module_that_would_not_load_is_not_fetched() {
+    let folders = Folders::new();
+    let plugins = folders.load();
+    for (fields, expected) in [
+        (json!({ "point": "shop::order/start", "parameters": ["wares"] }), "`wares`; it has `items`, `from`"),
+        (json!({ "point": "shop::shipping/start", "guard": true }), "cannot fail"),
+        (json!({ "point": "shop::order/start", "export": "gone" }), "exports no function `gone`"),
+    ] {
+        folders.write_bytes("new.wasm", &wat::module(&[(fields, String::new())]));
+        let source = hookpoint::plugins::Source::new(folders.path("new.wasm").to_str().unwrap());
+        let error = plugins.fetch(&source).unwrap_err().to_string();
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
 fn a_type_that_sees_some_fields_loses_none() {
     let folders = Folders::new();
     let declaration = json!({ "point": "shop::echo/start", "parameters": ["value"] });

@@ -49,6 +49,11 @@ pub fn declared(module: &File) -> Result<Vec<Declared>, String> {
     Ok(Binary::read(&module.bytes)?.extensions.into_iter().map(|(_, declared)| declared).collect())
 }
 
+/// Checks that a module can be started. None of its code runs.
+pub fn check(module: &File) -> Result<(), String> {
+    Program::new(&Binary::read(&module.bytes)?)?.instantiate(0).map(drop)
+}
+
 pub fn start(source: &Source<'_>, module: &File) -> Result<(Arc<dyn Runtime>, Manifest), String> {
     let binary = Binary::read(&module.bytes)?;
     let plugin = Plugin {

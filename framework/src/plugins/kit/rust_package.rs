@@ -1,5 +1,6 @@
 //! A first crate for a new plugin in Rust.
 
+use std::io::Write;
 use std::path::{self, Path, PathBuf};
 use std::{fs, io};
 
@@ -14,7 +15,7 @@ const BUILD_SCRIPT: &str = "fn main() {\n    println!(\"cargo::rerun-if-changed=
 /// The words of a type that means the same in every crate, and that serde can read.
 const PLAIN_WORDS: &str = "bool char f32 f64 i8 i16 i32 i64 u8 u16 u32 u64 Option PathBuf String Vec";
 
-/// Writes the crate into `folder`, which must not exist, and returns the path of its extension.
+/// Writes the crate into `folder`, or one more extension if it is there already. Returns the extension's path.
 pub(super) fn write(host: &Host, folder: &Path, plugin: &str, target: Target) -> Result<PathBuf, PluginError> {
     let place = canonical(&path::absolute(folder).map_err(PluginError::at(folder))?);
     if [Tier::User, Tier::Project]
@@ -27,6 +28,14 @@ pub(super) fn write(host: &Host, folder: &Path, plugin: &str, target: Target) ->
     }
     let name = extension_name(plugin, target);
     let extension = format!("_functions/{}/_50_{name}.rs", target.to_string().replace("::", "/"));
+    let path = system::place_in(folder, &extension);
+    if folder.join("Cargo.toml").is_file() && folder.join("_functions").is_dir() {
+        let add = || {
+            fs::create_dir_all(path.parent().unwrap_or(folder))?;
+            fs::File::create_new(&path)?.write_all(source(target).as_bytes())
+        };
+        return add().map_err(PluginError::at(&path)).map(|()| path);
+    }
     let files = [
         (".gitignore", "/target\n".to_owned()),
         ("Cargo.toml", manifest(plugin, &dependency(host)?)),
@@ -42,7 +51,7 @@ pub(super) fn write(host: &Host, folder: &Path, plugin: &str, target: Target) ->
         })
     };
     write().map_err(PluginError::at(folder))?;
-    Ok(system::place_in(folder, &extension))
+    Ok(path)
 }
 
 /// Where the crate gets `hookpoint-guest`, as a key and a value of `Cargo.toml`.
