@@ -45,7 +45,7 @@ pub fn expand(point: &Point) -> TokenStream {
     }
 }
 
-/// The function of the option `fail`. It is checked here, whether or not there is a lens to use it.
+/// The function of the option `fail`. It is checked here and counts as used, whether or not there is a lens to call it.
 fn fail(point: &Point) -> Option<TokenStream> {
     let Point { hookpoint, options, .. } = point;
     let function = options.fail.as_ref()?;
@@ -55,7 +55,10 @@ fn fail(point: &Point) -> Option<TokenStream> {
     let error = quote_spanned!(span=> <#seen as #private::Fails>::Error);
     // The block gives the function the same span as its type, so that rustc reports a mistake in the type once.
     let function = quote_spanned!(span=> { #function });
-    Some(quote!(const __FAIL: fn(#hookpoint::ExtensionError) -> #error = #function;))
+    Some(quote! {
+        const __FAIL: fn(#hookpoint::ExtensionError) -> #error = #function;
+        let _ = __FAIL;
+    })
 }
 
 fn check_of_keys(point: &Point) -> Option<TokenStream> {
