@@ -55,9 +55,10 @@ fn fail(point: &Point) -> Option<TokenStream> {
     let error = quote_spanned!(span=> <#seen as #private::Fails>::Error);
     // The block gives the function the same span as its type, so that rustc reports a mistake in the type once.
     let function = quote_spanned!(span=> { #function });
+    let usage = quote_spanned!(span=> let _ = __FAIL;);
     Some(quote! {
         const __FAIL: fn(#hookpoint::ExtensionError) -> #error = #function;
-        let _ = __FAIL;
+        #usage
     })
 }
 
