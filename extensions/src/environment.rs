@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use hookpoint_agent::{Agent, read_text};
+use hookpoint_agent::Agent;
+use hookpoint_agent::files::read_text;
 use serde::{Deserialize, Serialize};
 
 /// The session state key for the environment in the system prompt.

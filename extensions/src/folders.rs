@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::env;
 use std::path::{Path, PathBuf};
 
-use hookpoint_agent::__private::Document;
-use hookpoint_agent::{ToolContext, is_home, read_text};
+use hookpoint_agent::ToolContext;
+use hookpoint_agent::files::{Document, claude_dirs, is_home, read_text};
 
 use crate::claude;
 
@@ -25,7 +25,7 @@ pub struct Root {
 impl Root {
     /// Lists the folders called `name` to search. If two items have the same name, the one in the later folder wins.
     pub fn all(context: &ToolContext, name: &str) -> Vec<Self> {
-        let mut folders = Vec::from_iter(context.claude_dirs().into_iter().zip([true, false]));
+        let mut folders = Vec::from_iter(claude_dirs(context).into_iter().zip([true, false]));
         if name == "skills" {
             // A user who moves the user folder wants a separate agent, so `~/.agents` is then left out.
             let is_usual = |home: &PathBuf| context.user_dir() == Some(&context.resolve(home.join(".hookpoint")));

@@ -1,6 +1,6 @@
 //! Which of a session's images a model's server refuses, and how to tell that from its errors.
 
-use hookpoint_agent::__private::estimate;
+use hookpoint_agent::estimate;
 use hookpoint_agent::{Agent, Error, Image, Message, ModelError};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;

@@ -5,7 +5,7 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use hookpoint_agent::__private::OwnWords;
+use hookpoint_agent::OwnWords;
 use hookpoint_agent::{Agent, CommandReply, Error, ItemKind};
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use serde_json::json;

@@ -1,12 +1,13 @@
 //! Every built-in behaviour of the Hookpoint agent, one file each under `_functions/`.
 //!
-//! `src/` holds what several of them share. The crate exports nothing.
-//! It is linked, and takes effect, only if the binary names it:
+//! `src/` holds what several of them share. The crate exports only what a front end needs to work with permission
+//! rules. It is linked, and takes effect, only if the binary names it:
 //!
 //! ```
 //! use hookpoint_extensions as _;
 //! ```
 
+#![warn(missing_docs)]
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod argument_types;
@@ -36,11 +37,7 @@ mod skills;
 mod undo;
 mod user_files;
 
-/// Internals for `hookpoint-cli`, which asks the user for approvals.
-#[doc(hidden)]
-pub mod __private {
-    pub use crate::permissions::{check_rule, is_guarded, saved::add as save_rules};
-}
+pub use crate::permissions::{check_rule, is_guarded, saved::add as save_rules};
 
 hookpoint::extensions!("_functions");
 hookpoint::extensions!("profiles/read_only", profile = "read_only");

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use hookpoint_agent::__private::{FileNow, FileVersion};
+use hookpoint_agent::files::{FileNow, FileVersion};
 use hookpoint_agent::{Access, Agent, Error};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -69,7 +69,7 @@ pub fn check(agent: &Agent, tool_name: &str, tool_args: &Value) -> Result<(), Er
     }
     let accesses = agent.accesses(tool_name, tool_args)?;
     let Some(Access::Write(path) | Access::Delete(path)) = accesses.first() else { return Ok(()) };
-    let objection = match agent.tool_context().file_now(path) {
+    let objection = match FileNow::of(agent.tool_context(), path) {
         Ok(now) => now.and_then(|now| {
             objection(&now, get(agent, path).as_ref(), overwrites).or_else(|| too_early(agent, path, &now, overwrites))
         }),

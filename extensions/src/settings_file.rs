@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use hookpoint_agent::__private::replace_file;
-use hookpoint_agent::{Error, Settings, read_text};
+use hookpoint_agent::files::{read_text, replace_file};
+use hookpoint_agent::{Error, Settings};
 use serde_json::{Value, json};
 use toml_edit::DocumentMut;
 

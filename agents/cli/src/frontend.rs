@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use hookpoint_agent::{Event, Frontend, Question, async_trait};
 
 use crate::terminal::line::{Line, bold, paragraphs, plain, wary};
-use crate::terminal::{self, keyboard, picker, screen};
+use crate::terminal::{self, picker, question, screen};
 
 const MOST_PIECES: usize = 16;
 
@@ -32,7 +32,7 @@ impl Frontend for Terminal {
         // The `?` mark keeps a plugin's question from being mistaken for one of the agent's own.
         let line = async |text: &str, prompt| {
             let rows = paragraphs(&Line::new(wary().bold(), "  ? "), bold(), text, screen::width());
-            keyboard::ask(rows, &Line::new(plain(), prompt)).await.ok()
+            question::ask(rows, &Line::new(plain(), prompt)).await.ok()
         };
         match question {
             Question::Confirm(text) => {
@@ -43,6 +43,7 @@ impl Frontend for Terminal {
             Question::Select(text, choices) => {
                 Some(choices[picker::pick(text, choices, picker::OnEsc::Stop).await.ok()??].clone())
             }
+            _ => None,
         }
     }
 

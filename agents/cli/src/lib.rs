@@ -12,6 +12,7 @@
 //! }
 //! ```
 
+#![warn(missing_docs)]
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod args;
@@ -62,10 +63,7 @@ pub fn main() -> ExitCode {
         outcome = outcome.and(written);
     }
     // In a task's run, the scheduler reads the error from the events and shows it.
-    if let (Err(error), None) = (&outcome, &args.run_of_task) {
-        terminal::print_error(&error.to_string());
-    }
-    ExitCode::from(exit_status(&outcome))
+    if args.run_of_task.is_some() { ExitCode::from(exit_status(&outcome)) } else { stop::exit(outcome) }
 }
 
 async fn run(args: &Args) -> Result<(), Error> {
@@ -114,19 +112,19 @@ fn runs_plugins(command: Option<&Command>) -> bool {
     }
 }
 
-/// Internals that `hookpoint-temporal` uses. They may change in any release.
-#[doc(hidden)]
-pub mod __private {
+/// The parts of `hookpoint task`, for a program that keeps and runs tasks elsewhere, as `hookpoint-temporal` does.
+pub mod task {
     pub use crate::setup::load_settings;
-    pub use crate::tasks::runner::{GRACE, ProcessRunner};
-    pub use crate::tasks::{display, options};
+    pub use crate::tasks::display::{
+        RUNS_IN_TABLE, ShownRun, ShownTask, log_run, print_new_task, print_outcome, print_task, print_tasks, summary,
+    };
+    pub use crate::tasks::options::{NewTask, seconds};
+    pub use crate::tasks::runner::ProcessRunner;
     pub use crate::tools::ToolArgs;
+}
 
-    pub mod stop {
-        pub use crate::stop::{blame, exit_status, listen, requested};
-    }
-
-    pub mod terminal {
-        pub use crate::terminal::{hide, print_aside, print_error};
-    }
+/// Output, signals and exit statuses as the `hookpoint` command has them, for a program that works beside it.
+pub mod process {
+    pub use crate::stop::{exit, listen as listen_for_stop, requested as stop_requested};
+    pub use crate::terminal::{hide, print, print_aside};
 }

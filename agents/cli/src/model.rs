@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use hookpoint_agent::{Agent, Error, ModelCatalog, Secrets, Settings, expand_home, record};
+use hookpoint_agent::files::expand_home;
+use hookpoint_agent::{Agent, Error, ModelCatalog, Secrets, Settings, record};
 
 #[derive(Debug, clap::Args)]
 pub struct ModelArgs {

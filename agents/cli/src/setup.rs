@@ -41,10 +41,9 @@ impl<'a> Setup<'a> {
 
     /// Builds the agent that `--agent` names, with the plugins loaded and an in-memory session.
     pub fn agent(&self, broken: Broken) -> Result<Agent, Error> {
-        let context = tools::context(&self.args.tools, &self.user_dir, self.secrets.clone())?
-            .with_frontend(Terminal { json: self.args.json });
+        let context = tools::context(&self.args.tools, &self.user_dir, self.secrets.clone())?;
         let spec = Roster::load(&context).get(self.args.agent.as_deref().unwrap_or(AgentSpec::DEFAULT_NAME)).cloned();
-        let mut agent = Agent::new(Toolbox::linked()?, context);
+        let mut agent = Agent::new(Toolbox::linked()?, context).with_frontend(Terminal { json: self.args.json });
         match spec {
             Ok(spec) => agent.set_spec(spec)?,
             // `check` will report this error along with the other faults.

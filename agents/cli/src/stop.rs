@@ -4,15 +4,17 @@
 //! thread is blocked, waiting for a plugin or for the store.
 
 use std::future::pending;
+use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use hookpoint_agent::__private::INTERRUPTED;
-use hookpoint_agent::Error;
+use hookpoint_agent::{Error, interrupt_flag};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
+
+use crate::terminal;
 
 /// The runtime may see a signal a little after the flag is set. Waiting this long avoids counting one signal twice.
 const ECHO: Duration = Duration::from_millis(50);
@@ -23,26 +25,26 @@ static REQUESTED: Notify = Notify::const_new();
 pub fn listen() {
     for signal in [SIGINT, SIGTERM, SIGHUP] {
         // If registering fails, the signal keeps its default action and ends the process.
-        let _ = signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED));
+        let _ = signal_hook::flag::register(signal, Arc::clone(interrupt_flag()));
     }
 }
 
 /// Stops the run as a signal would, from any thread.
 pub fn request() {
-    INTERRUPTED.store(true, SeqCst);
+    interrupt_flag().store(true, SeqCst);
     REQUESTED.notify_waiters();
 }
 
 pub fn is_requested() -> bool {
-    INTERRUPTED.load(SeqCst)
+    interrupt_flag().load(SeqCst)
 }
 
 /// Forgets the requests so far, and returns whether there was any.
 pub fn forget() -> bool {
-    INTERRUPTED.swap(false, SeqCst)
+    interrupt_flag().swap(false, SeqCst)
 }
 
-/// Waits until there has been Ctrl-C, SIGTERM, SIGHUP or a `request`.
+/// Waits until there has been Ctrl-C, SIGTERM or SIGHUP.
 pub async fn requested() {
     tokio::select! {
         // The flag is read after the listeners are set up, so that no request is lost in between.
@@ -93,6 +95,15 @@ async fn next_request() {
         _ = receive(SignalKind::hangup()) => {}
         () = REQUESTED.notified() => {}
     }
+}
+
+/// Prints the error of `outcome`, if it has one, and returns the exit status that `hookpoint` gives to it.
+pub fn exit(outcome: Result<(), Error>) -> ExitCode {
+    let outcome = outcome.map_err(blame);
+    if let Err(error) = &outcome {
+        terminal::print_error(&error.to_string());
+    }
+    ExitCode::from(exit_status(&outcome))
 }
 
 pub fn exit_status(outcome: &Result<(), Error>) -> u8 {

@@ -6,7 +6,10 @@ use hookpoint_agent::{ApprovalRequest, Approver, Error, Secrets, ToolContext, as
 
 use crate::terminal::{self, approval};
 
+/// The options that say what tools may do.
 #[derive(Debug, clap::Args)]
+#[command(about = None)]
+#[non_exhaustive]
 pub struct ToolArgs {
     /// Approve every write, command and read, unless a rule, a hook or a plugin asks about it
     #[arg(long, global = true)]

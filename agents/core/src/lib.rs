@@ -36,17 +36,17 @@ mod config;
 mod types;
 
 pub use agent::{
-    Agent, AgentContext, AgentLink, Command, CommandInfo, CommandReply, PluginTool, Reply, Step, TaskHandle, commands,
-    plugin_builder,
+    Agent, AgentContext, AgentLink, CallContext, Command, CommandInfo, CommandReply, FinishedOutput, Frontend,
+    OwnWords, PluginTool, Question, Reply, Step, TaskHandle, command_name, commands, plugin_builder,
 };
-/// For implementing [`Command`], [`DynTool`], [`Approver`], [`Model`] and [`TaskRunner`].
+/// For implementing [`Command`], [`DynTool`], [`Approver`], [`Frontend`], [`Model`] and [`TaskRunner`].
 pub use async_trait::async_trait;
 // Each of these modules lists its own public items.
 pub use {
     config::*,
     mcp::*,
     model::*,
-    roster::{AgentSpec, Roster},
+    roster::{AgentSpec, Roster, ToolLimits},
     scheduler::*,
     store::*,
     tool::*,
@@ -58,22 +58,24 @@ hookpoint::reexport!(agent::lifecycle::check, agent::lifecycle::shutdown, agent:
 hookpoint::reexport!(agent::lifecycle::waiting_for_user);
 hookpoint::reexport!(agent::plugins::plugin_tools, agent::plugins::run_plugin_tool);
 
+/// Reading and writing files in the way that the agent does, for extensions that keep or watch files of their own.
+pub mod files {
+    pub use crate::builtin_tools::{FileNow, FileUse, FileVersion, editable_text};
+    pub use crate::config::file_properties::FileProperties;
+    pub use crate::config::files::{expand_home, read_text};
+    pub use crate::config::front_matter::Document;
+    pub use crate::config::gated::ClaudeSettings;
+    pub use crate::config::json::merged_fields as parse_json_object;
+    pub use crate::config::project::is_home;
+    pub use crate::config::staging::{replace_file, restore_file};
+    pub use crate::tool::config_files::claude_dirs;
+}
+
+/// What the code that this crate's macros generate refers to.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::agent::FinishedOutput;
-    pub use crate::agent::OwnWords;
-    pub use crate::agent::command::{LINKED_COMMANDS, name_in as command_name_in};
-    pub use crate::builtin_tools::{FileNow, FileUse, FileVersion};
-    pub use crate::config::file_properties::FileProperties;
-    pub use crate::config::front_matter::Document;
-    pub use crate::config::gated::{ClaudeSettings, Scripts, claude_settings_of, scripts_of_hooks};
-    pub use crate::config::http::{Tunnel, tunnel_for};
-    pub use crate::config::json::merged_fields as json5_merged_fields;
-    pub use crate::config::staging::{replace_file, restore_file};
-    pub use crate::roster::{LINKED_AGENTS, ToolLimits};
+    pub use crate::agent::command::LINKED_COMMANDS;
+    pub use crate::roster::LINKED_AGENTS;
     pub use crate::tool::toolbox::{LINKED_TOOLS, MakeTool, erase};
-    pub use crate::types::estimate;
-    pub use crate::types::interruption::INTERRUPTED;
-    pub use crate::types::schedule::parse_cron;
     pub use linkme;
 }

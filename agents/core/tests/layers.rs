@@ -56,3 +56,18 @@ fn each_way_around_the_layers_is_seen() {
     }
     assert!(offences("model", 2, "use crate::types::Error;\nuse crate::model::wire;\n/// [`crate::Agent`]").is_empty());
 }
+
+#[test]
+fn the_agents_packages_have_no_hidden_items_but_those_of_the_macros() {
+    let repository = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
+    let mut found = Vec::new();
+    for folder in ["agents/cli/src", "agents/core/src", "agents/temporal", "extensions"] {
+        let paths = ignore::Walk::new(repository.join(folder)).map(|entry| entry.unwrap().into_path());
+        for path in paths.filter(|path| path.extension().is_some_and(|it| it == "rs")) {
+            let source = fs::read_to_string(&path).unwrap().replace("$crate::__private", "");
+            let hidden = source.lines().filter(|line| line.contains("doc(hidden)") || line.contains("__private"));
+            found.extend(hidden.map(|line| format!("{}: {line}", path.strip_prefix(repository).unwrap().display())));
+        }
+    }
+    assert_eq!(found, ["agents/core/src/lib.rs: #[doc(hidden)]", "agents/core/src/lib.rs: pub mod __private {"]);
+}

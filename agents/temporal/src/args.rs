@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Parser, Subcommand};
-use hookpoint_cli::__private::ToolArgs;
-use hookpoint_cli::__private::options::{Named, NewTask, seconds};
+use hookpoint_cli::task::{NewTask, ToolArgs, seconds};
 
 /// Runs Hookpoint's scheduled tasks across machines, on Temporal.
 ///
@@ -68,6 +67,12 @@ pub enum TaskCommand {
     Remove(Named),
     /// Copy the tasks of `hookpoint task list`, disabled
     Import,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Named {
+    /// The task's name
+    pub name: String,
 }
 
 #[derive(Debug, clap::Args)]

@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 use std::iter::successors;
 
 use croner::{Cron, CronComponent};
-use hookpoint_agent::__private::parse_cron;
 use hookpoint_agent::{Error, Schedule};
 use jiff::civil::{Date, DateTime, Time, date};
 use jiff::tz::{AmbiguousOffset, TimeZone};
@@ -191,4 +190,9 @@ fn ranges(ascending: impl IntoIterator<Item = i32>) -> Vec<Range> {
 
 pub fn find_zone(name: &str) -> Result<TimeZone, Error> {
     TimeZone::get(name).map_err(|_| Error::Config(format!("this machine does not know the time zone `{name}`")))
+}
+
+/// Parses an expression for the values of its fields. When it matches is for [`Schedule::next_after`] to say.
+pub fn parse_cron(expression: &str) -> Result<Cron, Error> {
+    expression.parse().map_err(|error| Error::Config(format!("the cron expression `{expression}`: {error}")))
 }

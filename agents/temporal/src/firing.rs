@@ -1,6 +1,5 @@
 //! Deciding whether a workflow that Temporal has started should run its task.
 
-use hookpoint_agent::__private::parse_cron;
 use hookpoint_agent::{Error, Schedule};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
@@ -46,7 +45,8 @@ fn earliest_meant(schedule: &Schedule, fired: Timestamp) -> Result<Option<Timest
         // second.
         let second = clock.to_datetime(fired).second().unsigned_abs();
         if change.is_some_and(|change| change.duration_since(fired) <= UNSETTLED)
-            && (second == 0 || parse_cron(expression)?.pattern.seconds.values().contains(&second.into()))
+            && (second == 0
+                || crate::calendar::parse_cron(expression)?.pattern.seconds.values().contains(&second.into()))
         {
             return Ok(Some(earlier));
         }

@@ -3,7 +3,7 @@
 //! The outcome is taken from the activity's events, so it is known even while no worker is up to close the workflow.
 
 use hookpoint_agent::{Error, RunOutcome, TaskRun, Usage};
-use hookpoint_cli::__private::display::ShownRun;
+use hookpoint_cli::task::ShownRun;
 use temporalio_common::protos::temporal::api::failure::v1::Failure;
 use temporalio_common::protos::temporal::api::failure::v1::failure::FailureInfo;
 use temporalio_common::protos::temporal::api::history::v1::HistoryEvent;
@@ -61,7 +61,10 @@ pub fn run_in(events: Vec<HistoryEvent>, progress: Option<Progress>) -> Option<S
     if let Some(start) = &start {
         (run.due, run.started) = (start.due, start.started);
     }
-    Some(ShownRun { run, worker, session: start.and_then(|start| start.session) })
+    let mut shown = ShownRun::from(run);
+    shown.worker = worker;
+    shown.session = start.and_then(|start| start.session);
+    Some(shown)
 }
 
 pub fn failed(cause: impl ToString) -> RunOutcome {

@@ -19,7 +19,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use hookpoint_agent::{Error, ModelCatalog, Secrets, user_dir};
-use hookpoint_cli::__private::{stop, terminal};
+use hookpoint_cli::process;
 
 use crate::args::{Args, Command};
 use crate::server::Profile;
@@ -36,17 +36,13 @@ struct Invocation {
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let outcome = run(Args::parse()).await.map_err(stop::blame);
-    if let Err(error) = &outcome {
-        terminal::print_error(&error.to_string());
-    }
-    ExitCode::from(stop::exit_status(&outcome))
+    process::exit(run(Args::parse()).await)
 }
 
 async fn run(args: Args) -> Result<(), Error> {
     let (user_dir, profile) = (user_dir()?, Profile::load(&args.common)?);
     let secrets = ModelCatalog::load(&user_dir).secrets().and(profile.credentials());
-    terminal::hide(secrets.clone());
+    process::hide(secrets.clone());
     let invocation = Invocation { profile, queue: args.common.queue, json: args.common.json, user_dir, secrets };
     match args.command {
         Command::Task(command) => commands::run(&command, &invocation).await,

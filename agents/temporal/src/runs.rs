@@ -2,7 +2,7 @@
 
 use futures::{StreamExt, TryStreamExt, future, stream};
 use hookpoint_agent::{Error, TaskRun};
-use hookpoint_cli::__private::display::ShownRun;
+use hookpoint_cli::task::ShownRun;
 use temporalio_client::grpc::WorkflowService;
 use temporalio_client::tonic::Request;
 use temporalio_common::protos::temporal::api::common::v1::WorkflowExecution;

@@ -3,8 +3,8 @@
 use std::iter::successors;
 use std::time::Duration;
 
-use hookpoint_agent::__private::tunnel_for;
 use hookpoint_agent::Error;
+use hookpoint_agent::Proxy;
 use temporalio_client::envconfig::{ClientConfigProfile, LoadClientConfigProfileOptions};
 use temporalio_client::errors::ClientConnectError;
 use temporalio_client::grpc::WorkflowService;
@@ -49,7 +49,7 @@ impl Profile {
         let (host, port) = (options.target.host_str(), options.target.port_or_known_default());
         let address = format!("{}:{}", host.unwrap_or_default(), port.unwrap_or_default());
         let mut hints = String::new();
-        if let Some(tunnel) = tunnel_for(&address).map_err(bad_settings)? {
+        if let Some(tunnel) = Proxy::for_address(&address).map_err(bad_settings)? {
             hints += &format!(" (through the proxy {}; NO_PROXY can exempt a host)", tunnel.address);
             let mut proxy = HttpConnectProxyOptions::new(tunnel.address).build();
             proxy.basic_auth = tunnel.credentials;

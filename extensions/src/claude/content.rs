@@ -1,7 +1,7 @@
 //! Reading one of Claude Code's settings files.
 
-use hookpoint_agent::__private::json5_merged_fields;
 use hookpoint_agent::Permissions;
+use hookpoint_agent::files::parse_json_object;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -42,7 +42,7 @@ pub struct Content {
 impl Content {
     pub fn parse(text: &str) -> Result<Self, String> {
         let mut content = Self::default();
-        for (field, value) in json5_merged_fields(text)? {
+        for (field, value) in parse_json_object(text)? {
             match (&*field.to_lowercase(), value) {
                 ("$schema", _) | (_, Value::Null) => {}
                 ("disableallhooks", value) => content.disables_hooks = value.as_bool(),

@@ -12,7 +12,7 @@ pub mod tools;
 use std::sync::Arc;
 
 use futures::future::join_all;
-use hookpoint_agent::__private::Document;
+use hookpoint_agent::files::Document;
 use hookpoint_agent::{AgentLink, AgentSpec, Error, McpServer};
 use serde_json::Value;
 

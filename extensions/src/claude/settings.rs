@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use hookpoint::Plugins;
-use hookpoint_agent::__private::{ClaudeSettings, claude_settings_of, scripts_of_hooks};
-use hookpoint_agent::{ToolContext, get_settings_for_prompt, read_text};
+use hookpoint_agent::files::{ClaudeSettings, claude_dirs, read_text};
+use hookpoint_agent::{ToolContext, get_settings_for_prompt};
 
 pub use super::content::Content;
 use super::hook::Action;
@@ -44,7 +44,7 @@ pub enum Origin {
 /// Every path whose change can change what [`files`] returns, whether it exists or not, besides [`File::scripts`].
 pub fn watched(context: &ToolContext) -> Vec<PathBuf> {
     let mut paths = Vec::from_iter(users_file(context));
-    for place in claude_settings_of(context.project_root(), context.working_dir()) {
+    for place in ClaudeSettings::places(context.project_root(), context.working_dir()) {
         paths.extend([place.path, place.folder.join(".claude/hooks")]);
     }
     paths.extend(managed_files(context));
@@ -55,7 +55,7 @@ pub fn watched(context: &ToolContext) -> Vec<PathBuf> {
 /// Reads the settings files that exist or are trusted. A later file takes precedence, and the user's comes first.
 pub fn files(context: &ToolContext, plugins: Option<&Plugins>) -> Vec<File> {
     let mut files = Vec::from_iter(users_file(context).and_then(|path| File::ungated(context, path, Origin::User)));
-    let places = claude_settings_of(context.project_root(), context.working_dir());
+    let places = ClaudeSettings::places(context.project_root(), context.working_dir());
     files.extend(places.into_iter().filter_map(|place| File::of_project(context, plugins, place)));
     files.extend(managed_files(context).into_iter().filter_map(|path| File::ungated(context, path, Origin::Managed)));
     apply_switches(&mut files);
@@ -70,7 +70,7 @@ pub fn file_wanting_plans(files: &[File]) -> Option<&File> {
 }
 
 fn users_file(context: &ToolContext) -> Option<PathBuf> {
-    let [users, _] = context.claude_dirs();
+    let [users, _] = claude_dirs(context);
     users.map(|folder| folder.join("settings.json"))
 }
 
@@ -144,7 +144,7 @@ impl File {
         let GatedFile { path, text, is_trusted, change } =
             GatedFile::with_text(untrusted, plugins, &place.name, place.path.clone())?;
         let content = parse(&path, &text);
-        let scripts = text.map(|text| scripts_of_hooks(&text, &place).into_values().collect()).unwrap_or_default();
+        let scripts = text.map(|text| place.scripts(&text)).unwrap_or_default();
 
         let (mut lost_guards, mut has_lost_message_guard) = (None, false);
         if let Some(Change { trusted_text, cause }) = change {

@@ -4,7 +4,8 @@ use std::path::{Component, PathBuf};
 use std::sync::Mutex;
 
 use globset::Glob;
-use hookpoint_agent::{Agent, Error, expand_home};
+use hookpoint_agent::files::expand_home;
+use hookpoint_agent::{Agent, Error};
 use serde_json::{Value, json};
 
 use super::{Answer, Hooks};

@@ -1,7 +1,7 @@
 //! How full the model's context is.
 
-use hookpoint_agent::__private::estimate;
-pub use hookpoint_agent::__private::estimate::{BYTES_PER_TOKEN, of_message};
+use hookpoint_agent::estimate;
+pub use hookpoint_agent::estimate::{BYTES_PER_TOKEN, of_message};
 use hookpoint_agent::{Agent, Error, Message, Prompt, Session, Turn, Usage};
 
 /// A token count that implies more bytes per token than this cannot cover the whole prompt.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use hookpoint_agent::{expand_home, read_text};
+use hookpoint_agent::files::{expand_home, read_text};
 use pulldown_cmark::{Event, Parser, Tag};
 
 use super::Reader;

@@ -7,7 +7,8 @@ mod rules_folder;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use hookpoint_agent::{Agent, Error, ToolContext, is_home, read_text};
+use hookpoint_agent::files::{claude_dirs, is_home, read_text};
+use hookpoint_agent::{Agent, Error, ToolContext};
 use serde_json::json;
 
 use self::rules_folder::Scope;
@@ -26,7 +27,7 @@ pub struct File {
 /// The files that apply wherever the model works, from the most general to the most specific.
 pub fn files(context: &ToolContext) -> Vec<File> {
     let mut files = Vec::new();
-    if let Some(folder) = &context.claude_dirs()[0] {
+    if let Some(folder) = &claude_dirs(context)[0] {
         files.extend(in_claude_dir(context, folder, context.project_root(), true));
     }
     for folder in context.config_dirs() {

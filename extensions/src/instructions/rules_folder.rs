@@ -4,8 +4,8 @@ use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobMatcher};
-use hookpoint_agent::__private::Document;
 use hookpoint_agent::ToolContext;
+use hookpoint_agent::files::Document;
 
 use crate::folders;
 

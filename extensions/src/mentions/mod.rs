@@ -2,7 +2,7 @@
 
 pub mod syntax;
 
-use hookpoint_agent::__private::OwnWords;
+use hookpoint_agent::OwnWords;
 use hookpoint_agent::{Agent, Error, ItemKind};
 use serde_json::json;
 

@@ -28,7 +28,7 @@ pub use self::policy::Policy;
 pub use self::request::{AsWritten, Request};
 use self::rule::{Origin, Rule};
 
-/// Whether a change to `path` in the project needs its own approval, even when other files may be changed.
+/// Whether a change to `path`, which starts in the project, needs its own approval, even when other files may be changed.
 pub fn is_guarded(path: &Path) -> bool {
     !sensitive::guarded_names(path).is_empty()
 }

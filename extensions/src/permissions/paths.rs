@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
 use globset::{ErrorKind, Glob, GlobBuilder, GlobMatcher};
-use hookpoint_agent::expand_home;
+use hookpoint_agent::files::expand_home;
 
 use super::rule::Origin;
 

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicUsize;
 
-use hookpoint_agent::{Access, Agent, Error, ToolContext, expand_home};
+use hookpoint_agent::files::expand_home;
+use hookpoint_agent::{Access, Agent, Error, ToolContext};
 use serde_json::Value;
 
 use super::list::List;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::PathBuf;
 
-use hookpoint_agent::__private::replace_file;
-use hookpoint_agent::{Error, ToolContext, read_text};
+use hookpoint_agent::files::{read_text, replace_file};
+use hookpoint_agent::{Error, ToolContext};
 use serde::{Deserialize, Serialize};
 
 const FORMAT_VERSION: u32 = 1;

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use hookpoint_agent::{Error, ToolContext, expand_home, settings};
+use hookpoint_agent::files::expand_home;
+use hookpoint_agent::{Error, ToolContext, settings};
 
 /// The folders whose files the agent runs or obeys. The others hold its records, and can be large.
 const FOLDERS: [&str; 6] = ["agents", "commands", "hooks", "plugins", "prompts", "skills"];

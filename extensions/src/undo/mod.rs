@@ -9,8 +9,8 @@ use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use hookpoint_agent::__private::{FileProperties, restore_file};
 use hookpoint_agent::Agent;
+use hookpoint_agent::files::{FileProperties, restore_file};
 use uuid::Uuid;
 
 pub use self::record::{Change, State};

@@ -9,7 +9,7 @@ use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use hookpoint_agent::__private::{FileProperties, replace_file};
+use hookpoint_agent::files::{FileProperties, replace_file};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 

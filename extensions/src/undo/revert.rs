@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use hookpoint_agent::__private::{FileProperties, restore_file};
+use hookpoint_agent::files::{FileProperties, restore_file};
 
 use super::{Change, Journal, State, look_at, properties_of, state_of};
 

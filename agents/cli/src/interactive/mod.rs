@@ -4,7 +4,6 @@ mod calls;
 mod editor;
 mod framing;
 mod markdown;
-mod own_command;
 mod plugins;
 mod signals;
 mod status;
@@ -145,12 +144,18 @@ impl Chat {
         let (context, is_own_command) = (self.context.clone(), input.starts_with('!'));
         if is_own_command {
             let agent = context.agent().await;
-            self.transcript.lock().follow(agent.tool_context());
+            self.transcript.lock().follow(agent.link());
         }
         let listener = typing::Listener::start();
         // The work runs in its own task, so that an extension's panic ends only this turn.
         let mut work = tokio::spawn(async move {
-            if is_own_command { own_command::run(&context, &input[1..]).await } else { context.submit(input).await }
+            match input.strip_prefix('!') {
+                Some(command) if command.trim().is_empty() => {
+                    Err(Error::Config("write a command after the !".to_owned()))
+                }
+                Some(command) => context.run_users_command(command).await.map(Reply::Show),
+                None => context.submit(input).await,
+            }
         });
         // Each line typed during the turn is sent from a task too, since an extension that checks the line may wait for
         // the agent.

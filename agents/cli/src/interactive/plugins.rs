@@ -8,7 +8,7 @@ pub use crate::plugins::awaits_trust;
 use crate::plugins::config;
 use crate::terminal::line::{Line, bold, paragraphs, plain};
 use crate::terminal::{self, unambiguous};
-use crate::terminal::{keyboard, picker, screen};
+use crate::terminal::{picker, question, screen};
 
 const TRUST_PROMPT: &str = "Type trust to let these bytes run: ";
 const ACTIONS: [&str; 4] = ["trust", "revoke", "enable", "disable"];
@@ -103,7 +103,7 @@ async fn trust(plugins: &Plugins, name: &str) -> Result<String, Error> {
             "`{name}` was not trusted: there is no terminal to ask at; see `hookpoint plugins trust --help`"
         )));
     }
-    let answer = keyboard::ask(rows(&review.to_string()), &Line::new(bold(), TRUST_PROMPT)).await;
+    let answer = question::ask(rows(&review.to_string()), &Line::new(bold(), TRUST_PROMPT)).await;
     if answer.map_err(cannot_ask)? != "trust" {
         return Ok(format!("`{name}` was not trusted: you did not type `trust`."));
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use hookpoint::{Extension, Handle, extension_fn};
-use hookpoint_agent::{Agent, AgentContext, Error, Event, ItemId, ItemKind, McpManager, TaskHandle, ToolContext};
+use hookpoint_agent::{Agent, AgentContext, AgentLink, Error, Event, ItemId, ItemKind, McpManager, TaskHandle};
 
 use super::calls;
 use super::markdown::{self, Stream};
@@ -60,7 +60,7 @@ pub struct Transcript {
     /// Whether the model has been called for this input, so that typed lines can be sent to it.
     pub is_steerable: bool,
     /// The context in which a shell command may be running, for showing its live output.
-    running: Option<ToolContext>,
+    running: Option<AgentLink>,
     /// The depth of the agent that logged the latest event.
     depth: usize,
     streaming: Option<Streaming>,
@@ -91,7 +91,7 @@ impl Transcript {
             streaming.has_finished_rows |= !finished.is_empty();
             (finished, streaming.rows.live().to_vec())
         });
-        let printed = self.running.as_ref().and_then(ToolContext::output_so_far).unwrap_or_default();
+        let printed = self.running.as_ref().and_then(AgentLink::output_so_far).unwrap_or_default();
         let mut live = self.indented([live, calls::latest_output(&printed, width)].concat());
         live.extend(self.status.iter().flat_map(|status| [Line::default(), status.spinner(screen::width())]));
         let typed = typing::unfinished().replace('\n', " ");
@@ -107,8 +107,8 @@ impl Transcript {
     }
 
     /// Shows the live output of the command that runs in `context`.
-    pub fn follow(&mut self, context: &ToolContext) {
-        self.running = Some(context.clone());
+    pub fn follow(&mut self, link: &AgentLink) {
+        self.running = Some(link.clone());
     }
 
     /// Shows a line that the user typed during the turn.
@@ -183,7 +183,7 @@ impl Transcript {
             Event::Text { id, delta, .. } => self.stream(*id, delta),
             Event::ToolCall { id, name, arguments, .. } => {
                 self.calls.insert(*id, name.clone());
-                self.follow(agent.tool_context());
+                self.follow(agent.link());
                 approval::take_has_shown_preview();
                 self.gap();
                 self.print(vec![calls::call(name, arguments, agent.working_dir(), self.width())]);

@@ -14,14 +14,21 @@ use crate::terminal::line::counted;
 /// How many runs the table for one task shows. The JSON output has all of them.
 pub const RUNS_IN_TABLE: usize = 20;
 
+/// A task as it is listed. Make it from a [`Task`].
+#[derive(Debug)]
+#[non_exhaustive]
 pub struct ShownTask {
+    /// The task itself.
     pub task: Task,
     /// The queue whose workers run the task. A local task has none.
     pub queue: Option<String>,
 }
 
-#[derive(Serialize)]
+/// A run as it is listed. Make it from a [`TaskRun`].
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
 pub struct ShownRun {
+    /// The run itself.
     #[serde(flatten)]
     pub run: TaskRun,
     /// The worker that took the run. A local run has none.
@@ -66,6 +73,7 @@ fn row(ShownTask { task, queue }: &ShownTask) -> Value {
     row
 }
 
+/// Prints a table of tasks, or with `json` an array. If there are none, it says how to add one with `program`.
 pub fn print_tasks(tasks: &[ShownTask], program: &str, json: bool) -> Result<(), Error> {
     if json {
         return terminal::print_json(&Vec::from_iter(tasks.iter().map(row)));
@@ -114,6 +122,7 @@ fn rows(tasks: &[ShownTask]) -> String {
     terminal::table(["NAME", "STATE", "SCHEDULE", "NEXT RUN", "LAST RUN", "LAST RESULT"], tasks.iter().map(cells))
 }
 
+/// Prints one task and its runs, latest first.
 pub fn print_task(task: &ShownTask, runs: &[ShownRun], json: bool) -> Result<(), Error> {
     if json {
         let mut row = row(task);
@@ -183,15 +192,12 @@ pub fn print_outcome(outcome: RunOutcome, json: bool) -> Result<(), Error> {
     terminal::print(&outcome.text)
 }
 
-pub fn print_removed(name: &str) -> Result<(), Error> {
-    terminal::print(&format!("Removed `{name}`."))
-}
-
 /// Prints the line that a scheduler or a worker logs for each run.
 pub fn log_run(name: &str, outcome: &RunOutcome) {
     terminal::print_aside(&format!("{:.0} {name} {}", Timestamp::now(), summary(outcome)));
 }
 
+/// Says in one short line how a run ended.
 pub fn summary(outcome: &RunOutcome) -> String {
     let refused = match &outcome.refused[..] {
         [] => String::new(),

@@ -58,9 +58,10 @@ pub async fn run(command: &TaskCommand, setup: &Setup<'_>) -> Result<(), Error> 
             task.disable();
             Ok(())
         }),
-        TaskCommand::Remove(named) => {
-            find(named)?.1.remove_task(&named.name).and_then(|_| display::print_removed(&named.name))
-        }
+        TaskCommand::Remove(named) => find(named)?
+            .1
+            .remove_task(&named.name)
+            .and_then(|_| crate::terminal::print(&format!("Removed `{}`.", named.name))),
         TaskCommand::Run(named) => {
             let (_, store) = find(named)?;
             let _plugins = plugins::load_users_only(&setup.user_dir)?;

@@ -1,7 +1,7 @@
 //! The options of the task commands, which `hookpoint-temporal` shares.
 
 use hookpoint_agent::{Error, Roster, Schedule, TaskSpec, ToolContext};
-use hookpoint_extensions::__private::check_rule;
+use hookpoint_extensions::check_rule;
 use jiff::Timestamp;
 
 use crate::tools::ToolArgs;
@@ -12,7 +12,10 @@ pub struct Named {
     pub name: String,
 }
 
+/// The options of `task add`.
 #[derive(Debug, clap::Args)]
+#[command(about = None)]
+#[non_exhaustive]
 pub struct NewTask {
     /// The task's name
     pub name: String,
@@ -63,7 +66,7 @@ impl NewTask {
     }
 }
 
-/// Reads a length of time that a user typed.
+/// Reads a length of time that a user typed, such as `90` or `15m`, as seconds.
 pub fn seconds(text: &str) -> Result<u64, String> {
     let with_unit = || text.parse::<jiff::SignedDuration>().ok()?.as_secs().try_into().ok();
     text.parse()

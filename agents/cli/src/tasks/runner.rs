@@ -24,13 +24,13 @@ use tokio::time::timeout;
 
 use crate::{stop, terminal};
 
-/// How long a run has to end its commands once it is told to stop.
-pub const GRACE: Duration = Duration::from_secs(3);
 const MOST_REFUSALS: usize = 20;
 
 /// A marker that is provided process-wide when this process is a task's run.
 struct TaskRun;
 
+/// Runs each task as a process of the agent's binary, in the task's folder.
+#[derive(Debug)]
 pub struct ProcessRunner {
     /// Looked up at the start, since after the binary is upgraded Linux reports a path that no longer opens.
     program: io::Result<PathBuf>,
@@ -41,7 +41,10 @@ pub struct ProcessRunner {
 }
 
 impl ProcessRunner {
-    /// `settings` are the values of `--set`.
+    /// How long a run has to end its commands once it is told to stop.
+    pub const GRACE: Duration = Duration::from_secs(3);
+
+    /// Creates a runner that starts this binary. `settings` are the values of `--set`.
     pub fn new(user_dir: &Path, settings: &[String]) -> Self {
         Self {
             program: env::current_exe(),
@@ -181,7 +184,7 @@ pub fn receive_prompt() -> Result<String, Error> {
     thread::spawn(|| {
         let _ = io::copy(&mut io::stdin(), &mut io::sink());
         stop::request();
-        thread::sleep(GRACE);
+        thread::sleep(ProcessRunner::GRACE);
         process::exit(130);
     });
     Ok(prompt)

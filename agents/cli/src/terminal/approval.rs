@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hookpoint_agent::{Access, ApprovalRequest, Error, ToolContext, waiting_for_user};
-use hookpoint_extensions::__private::{is_guarded, save_rules};
+use hookpoint_extensions::{is_guarded, save_rules};
 
 use super::line::{Break, Line, bold, dim, paragraphs, plain, wary};
 use super::text::{masked, unambiguous};
-use super::{diff, keyboard, screen};
+use super::{diff, question, screen};
 
 /// Answering "always" for one of these tools covers all of them.
 const WRITING_TOOLS: [&str; 3] = ["create_file", "replace_in_file", "delete_snippet"];
@@ -68,13 +68,13 @@ pub async fn ask(request: &ApprovalRequest, context: &ToolContext) -> Result<(),
     let wish = String::from_iter(request.accesses.first().map(|access| format!(" wants to {access}")));
     waiting_for_user(&masked(format!("{}{wish}", request.tool_name)), true).await;
     let remark = |text: &str| paragraphs(&Line::spaces(2), dim(), &unambiguous(text), screen::width());
-    let mut rows = question(request, project);
+    let mut rows = rows_of(request, project);
     rows.extend(request.reason.iter().flat_map(|reason| remark(&format!("Asked because: {reason}"))));
     if !request.rules.is_empty() {
         rows.extend(remark(&format!("Always saves for this project: {}", request.rules.join(", "))));
     }
     let choices = if can_stand || !request.rules.is_empty() { "[y]es, [N]o, [a]lways: " } else { "[y]es, [N]o: " };
-    let answer = keyboard::ask(rows, &Line::new(wary().bold(), "  Allow? ").and(plain(), choices)).await;
+    let answer = question::ask(rows, &Line::new(wary().bold(), "  Allow? ").and(plain(), choices)).await;
     let answer = answer.map_err(|error| Error::Refused(format!("the user could not be asked: {error}")))?;
     memory().has_shown_preview = request.preview.is_some();
     let note = match &*answer.to_lowercase() {
@@ -123,7 +123,7 @@ impl Reach {
     }
 }
 
-fn question(request: &ApprovalRequest, project: &Path) -> Vec<Line> {
+fn rows_of(request: &ApprovalRequest, project: &Path) -> Vec<Line> {
     let width = screen::width();
     let near = |path: &Path| match path.strip_prefix(project).map(shown) {
         // A project file whose name starts with `~` must not look like a path in a home folder.

@@ -8,11 +8,6 @@ use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, Termios, tc
 use signal_hook::consts::SIGINT;
 use tokio::time::{sleep, timeout};
 
-use super::is_dumb;
-use super::line::{Break, Line, dim, plain};
-use super::screen::{self, Hold};
-use super::typing;
-
 pub const CTRL_D: u8 = 4;
 pub const ESCAPE: u8 = 0x1b;
 /// An escape byte with nothing after it within this time is the Esc key, not the start of an escape sequence.
@@ -64,6 +59,11 @@ fn readiness() -> PollFlags {
     let stdin = stdin();
     let mut watched = [PollFd::new(&stdin, PollFlags::IN)];
     poll(&mut watched, Some(&Timespec::default())).map_or(PollFlags::empty(), |_| watched[0].revents())
+}
+
+/// Whether no byte is ready.
+pub fn is_idle() -> bool {
+    readiness().is_empty()
 }
 
 /// Waits until the terminal is gone. This polls, since only the terminal's controlling process is sure to get SIGHUP.
@@ -138,52 +138,5 @@ pub fn edit(line: &mut Vec<u8>, key: u8) {
         CTRL_W => line.truncate(line.trim_ascii_end().iter().rposition(u8::is_ascii_whitespace).map_or(0, |at| at + 1)),
         b'\t' | b' '.. => line.push(key),
         _ => {}
-    }
-}
-
-/// Shows `rows` and `prompt`, and returns the line that is typed after that, trimmed. Esc stops the work that asks.
-pub async fn ask(mut rows: Vec<Line>, prompt: &Line) -> io::Result<String> {
-    let mut hold = Hold::new();
-    let _keys = Mode::keys()?;
-    let early = typing::let_finish().await;
-    if !early.is_empty() {
-        rows.insert(0, Line::new(dim(), &format!("  Typed ahead, and not used: {early}")).clipped(screen::width()));
-    }
-    hold.update(rows, Vec::new());
-    if is_dumb() {
-        // Such a terminal cannot be redrawn, so it echoes and edits the line itself.
-        let _lines = Mode::lines()?;
-        hold.prompt(prompt);
-        let answer = read_answer(|_| {}).await;
-        hold.row_ended();
-        return Ok(answer.trim().to_owned());
-    }
-    let rows_with = |typed: &str| {
-        prompt.clone().and(plain(), typed).wrapped(&Line::default(), &Line::spaces(2), screen::width(), Break::Anywhere)
-    };
-    let answer = read_answer(|typed| hold.update(Vec::new(), rows_with(typed))).await;
-    hold.update(rows_with(&answer), Vec::new());
-    Ok(answer.trim().to_owned())
-}
-
-/// Reads keys up to Enter, and calls `show` with the line so far. At the end of input the answer is empty.
-async fn read_answer(show: impl Fn(&str)) -> String {
-    let mut line = Vec::new();
-    loop {
-        // Drawing a paste once, and not for each byte, keeps the time linear.
-        if readiness().is_empty() {
-            show(&String::from_utf8_lossy(&line));
-        }
-        match byte().await {
-            Some(b'\n' | b'\r') => return String::from_utf8_lossy(&line).into_owned(),
-            Some(CTRL_D) if line.is_empty() => return String::new(),
-            Some(ESCAPE) => {
-                if rest_of_code().await.is_none() {
-                    return stop_work().await;
-                }
-            }
-            Some(key) => edit(&mut line, key),
-            None => return String::new(),
-        }
     }
 }

@@ -6,6 +6,7 @@ pub mod keyboard;
 mod kind;
 pub mod line;
 pub mod picker;
+pub mod question;
 pub mod screen;
 mod text;
 pub mod typing;

@@ -5,7 +5,7 @@ use std::io;
 use crate::terminal::keyboard::{self, CTRL_D, ESCAPE, Mode, rest_of_code};
 use crate::terminal::line::{Line, accent, bold, dim, paragraphs, plain};
 use crate::terminal::screen::{self, Hold};
-use crate::terminal::{is_dumb, typing};
+use crate::terminal::{is_dumb, question, typing};
 
 const MOST_SHOWN: usize = 10;
 
@@ -26,7 +26,7 @@ pub async fn pick(title: &str, choices: &[String], on_esc: OnEsc) -> io::Result<
     };
     if is_dumb() {
         let rows = heading.into_iter().chain((0..choices.len()).map(|index| row(index, false)));
-        return Ok(index_of(&keyboard::ask(rows.collect(), &Line::new(plain(), "Number: ")).await?));
+        return Ok(index_of(&question::ask(rows.collect(), &Line::new(plain(), "Number: ")).await?));
     }
 
     let (hold, _mode) = (Hold::new(), Mode::keys()?);

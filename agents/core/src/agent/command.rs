@@ -100,7 +100,7 @@ macro_rules! register_command {
     };
 }
 
-#[doc(hidden)]
+/// The commands that `register_command!` adds.
 #[linkme::distributed_slice]
 pub static LINKED_COMMANDS: [&dyn Command];
 
@@ -144,7 +144,7 @@ pub async fn run_command(context: &AgentContext, name: &str, command: &str) -> R
 }
 
 /// Returns the command's name if `input` is a `/command`. A path such as `/etc/hosts` is not a command.
-pub fn name_in(input: &str) -> Option<&str> {
+pub fn command_name(input: &str) -> Option<&str> {
     let name = input.strip_prefix('/')?.split(char::is_whitespace).next()?;
     let is_word = |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
     name.split(NAME_JOINERS).all(is_word).then_some(name)

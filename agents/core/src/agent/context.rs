@@ -4,7 +4,7 @@ use std::sync::Arc;
 use hookpoint::{Scope, extensible};
 use tokio::sync::Mutex;
 
-use super::command::{self, run_command};
+use super::command::{command_name, run_command};
 use super::{Agent, AgentLink, CommandReply, Interjections, OwnWords, Parked, TaskHandle};
 use crate::roster::Roster;
 use crate::types::Error;
@@ -59,7 +59,7 @@ impl AgentContext {
     /// Like [`submit`](Self::submit), with `data` after the input. Use it for text that the user did not write, such
     /// as a file or a program's output: a `/command` or an `@file` in `data` is only text.
     pub async fn submit_with_data(&self, input: String, data: &str) -> Result<Reply, Error> {
-        let is_command = command::name_in(&input).is_some();
+        let is_command = command_name(&input).is_some();
         let link = match self.settled().await {
             // A command may be the way out of a store that fails. What is still unsaved is reported after it.
             Err(Error::Store(_)) if is_command => self.agent.lock().await.link().clone(),
@@ -85,7 +85,7 @@ impl AgentContext {
     }
 
     async fn act_on(&self, input: String, is_command: bool) -> Result<Reply, Error> {
-        let message = match command::name_in(&input).filter(|_| is_command) {
+        let message = match command_name(&input).filter(|_| is_command) {
             None => input,
             Some(name) => match run_command(self, name, &input).await? {
                 CommandReply::Done => return Ok(Reply::Done),

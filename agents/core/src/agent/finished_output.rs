@@ -3,23 +3,48 @@
 //! An end extension may redact a tool's output, so such text reaches the model only by way of those extensions.
 
 use hookpoint::{Phase, Plugins, Scope};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::Agent;
+use super::{Agent, AgentContext};
+use crate::tool::Toolbox;
 use crate::types::Error;
 use crate::types::interruption::is_interrupted;
 
 const RUN_TOOL: &str = "hookpoint_agent::Agent::run_tool";
 
 /// [Provided](hookpoint::provided) to a call of `run_tool` whose command has already run. No tool runs in such a call.
-#[doc(hidden)]
+#[derive(Debug)]
 pub struct FinishedOutput(pub(super) String);
+
+impl AgentContext {
+    /// Runs a shell command that the user typed, and returns the text to show them. The model gets the output as a note.
+    ///
+    /// No rule, guard or sandbox applies, so never pass it a command that anyone else wrote.
+    pub async fn run_users_command(&self, command: &str) -> Result<String, Error> {
+        let mut agent = self.agent().await;
+        agent.close_interrupted_command().await?;
+        let tools = Toolbox::linked()?;
+        let arguments = json!({ "command": command, "timeout": 3600 });
+        let result = tools.get("shell")?.call(arguments.clone(), agent.tool_context()).await;
+        let output = result.unwrap_or_else(|error| error.to_string());
+
+        let mut shown = output.trim_end_matches("[Exit status 0.]").to_owned();
+        let note = match agent.pass_through_end_extensions("shell", arguments, output).await {
+            Ok(output) => format!("The user ran `{command}`, which printed:\n{output}"),
+            Err(error) => {
+                shown += &format!("\nThe model does not get this output: {error}");
+                format!("The user ran `{command}`. Its output is withheld.")
+            }
+        };
+        agent.link().add_note(note)?;
+        Ok(shown)
+    }
+}
 
 impl Agent {
     /// Returns `output` as the wrappers and end extensions of `run_tool` leave it. After an error, the model must not
     /// get the output.
-    #[doc(hidden)]
-    pub async fn pass_through_end_extensions(
+    async fn pass_through_end_extensions(
         &mut self,
         tool_name: &str,
         tool_args: Value,
@@ -41,8 +66,7 @@ impl Agent {
     }
 
     /// Gives an interrupted `shell` call its result, with what it had printed. Otherwise that text is dropped.
-    #[doc(hidden)]
-    pub async fn close_interrupted_command(&mut self) -> Result<(), Error> {
+    pub(super) async fn close_interrupted_command(&mut self) -> Result<(), Error> {
         let Some(printed) = self.tool_context.output_so_far().filter(|_| self.depth == 0) else { return Ok(()) };
         self.tool_context.set_progress(None);
         // A sub-agent's command is left out, since its profile may have extensions that this agent lacks.

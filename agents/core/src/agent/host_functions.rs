@@ -5,10 +5,8 @@ use hookpoint::plugins::{Builder, Function};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::AgentLink;
-use super::lifecycle::waiting_for_user;
+use super::{AgentLink, Question};
 use crate::model::{Prompt, StreamEvent, StreamSink};
-use crate::tool::Question;
 use crate::types::{Error, Message, StopReason};
 
 const MOST_CHOICES: usize = 1_000;
@@ -47,7 +45,9 @@ pub(super) fn add_to(builder: Builder) -> Builder {
 }
 
 fn set_status(StatusPiece { key, text }: StatusPiece) -> Result<(), Error> {
-    AgentLink::current()?.tool_context().frontend().inspect(|frontend| frontend.set_status(&key, &text));
+    if let Some(frontend) = AgentLink::current()?.frontend() {
+        frontend.set_status(&key, &text);
+    }
     Ok(())
 }
 
@@ -59,18 +59,8 @@ async fn select(MultipleChoice { question, choices }: MultipleChoice) -> Result<
 }
 
 async fn ask(question: Question<'_>) -> Result<Option<String>, Error> {
-    let context = AgentLink::current()?.tool_context();
-    let Some(frontend) = context.frontend().filter(|frontend| frontend.is_interactive()) else { return Ok(None) };
-    let (Question::Confirm(text) | Question::Ask(text) | Question::Select(text, _)) = question;
-    // A plugin may ask a question from its own extension of `waiting_for_user`, which must not recurse.
-    if hookpoint::provided::<Announcing>().is_none() {
-        let scope = hookpoint::Scope::builder().provide(Announcing).build().expect("it has no extension");
-        scope.attach(waiting_for_user(text, false)).await;
-    }
-    Ok(frontend.ask(question).await)
+    Ok(AgentLink::current()?.ask(question).await)
 }
-
-struct Announcing;
 
 /// Asks the model directly. The agent is already borrowed, so this bypasses `call_model` and is not retried.
 async fn complete(mut text: String) -> Result<String, Error> {

@@ -4,14 +4,15 @@ use std::mem;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use hookpoint::Plugins;
+use hookpoint::{Plugins, Scope};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Agent;
+use super::lifecycle::waiting_for_user;
 use super::log::Log;
+use super::{Agent, Frontend, Question};
 use crate::model::Model;
-use crate::tool::{Frontend, ToolContext};
+use crate::tool::ToolContext;
 use crate::types::{Error, Event, ItemKind, Message, Usage};
 
 const USAGE_KEY: &str = "hookpoint_agent.usage";
@@ -19,9 +20,10 @@ const USAGE_KEY: &str = "hookpoint_agent.usage";
 const MOST_WAITING_NOTES: usize = 100;
 
 /// Where a plugin is being called.
-#[doc(hidden)]
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
-pub struct Context {
+#[schemars(rename = "Context")]
+#[non_exhaustive]
+pub struct CallContext {
     /// The session's name. A sub-agent reports its caller's session.
     pub session: String,
     /// The name of the agent at work.
@@ -40,12 +42,12 @@ pub struct Context {
 
 /// A handle on an agent, which is [provided](hookpoint::provided) to all code that runs on the agent's behalf. Clones
 /// share their state.
-#[doc(hidden)]
 #[derive(Clone)]
 pub struct AgentLink(Arc<Mutex<Linked>>);
 
 pub(super) struct Linked {
-    pub context: Context,
+    pub context: CallContext,
+    pub frontend: Option<Arc<dyn Frontend>>,
     pub model: Option<Arc<dyn Model>>,
     /// Tokens that plugins' own model requests have used, and that the agent has not counted yet.
     pub uncounted: Usage,
@@ -58,8 +60,16 @@ pub(super) struct Linked {
 
 impl AgentLink {
     pub(super) fn new(tool_context: ToolContext) -> Self {
-        let (context, model, uncounted, notes, plugins, log) = Default::default();
-        Self(Arc::new(Mutex::new(Linked { context, model, uncounted, notes, tool_context, plugins, log })))
+        Self(Arc::new(Mutex::new(Linked {
+            context: CallContext::default(),
+            frontend: None,
+            model: None,
+            uncounted: Usage::default(),
+            notes: Vec::new(),
+            tool_context,
+            plugins: Weak::new(),
+            log: Arc::default(),
+        })))
     }
 
     /// Returns the link of the agent on whose behalf this task runs.
@@ -69,7 +79,7 @@ impl AgentLink {
     }
 
     /// Returns the agent's name, session, working directory and so on, as plugins see them.
-    pub fn context(&self) -> Context {
+    pub fn context(&self) -> CallContext {
         self.lock().context.clone()
     }
 
@@ -101,12 +111,36 @@ impl AgentLink {
         self.notifier()(text);
     }
 
+    /// Asks the user a question. Returns `None` if there is no user, or they gave no answer.
+    pub async fn ask(&self, question: Question<'_>) -> Option<String> {
+        struct Announcing;
+
+        let frontend = self.frontend().filter(|frontend| frontend.is_interactive())?;
+        let (Question::Confirm(text) | Question::Ask(text) | Question::Select(text, _)) = question;
+        // A plugin may ask a question from its own extension of `waiting_for_user`, which must not recurse.
+        if hookpoint::provided::<Announcing>().is_none() {
+            let scope = Scope::builder().provide(Announcing).build().expect("it has no extension");
+            scope.attach(waiting_for_user(text, false)).await;
+        }
+        frontend.ask(question).await
+    }
+
+    /// Returns the front end that was given to [`Agent::with_frontend`].
+    pub fn frontend(&self) -> Option<Arc<dyn Frontend>> {
+        self.lock().frontend.clone()
+    }
+
+    /// What the `shell` command that is running has printed so far, with keys masked.
+    pub fn output_so_far(&self) -> Option<String> {
+        self.tool_context().output_so_far()
+    }
+
     /// Returns [`notify`](Self::notify) as a function that does not keep the agent's commands running.
     pub(crate) fn notifier(&self) -> Box<dyn Fn(String) + Send + Sync> {
         let linked = self.lock();
         let log = Arc::clone(&linked.log);
         let secrets = linked.tool_context.secrets().clone();
-        let frontend = linked.tool_context.shared_frontend();
+        let frontend = linked.frontend.clone();
         Box::new(move |mut text| {
             secrets.mask(&mut text);
             if let Some(frontend) = &frontend {
@@ -121,13 +155,19 @@ impl AgentLink {
 }
 
 impl Agent {
+    /// Sets the front end, which shows the notices of plugins and hooks, and asks their questions.
+    pub fn with_frontend(self, frontend: impl Frontend + 'static) -> Self {
+        self.link.lock().frontend = Some(Arc::new(frontend));
+        self
+    }
+
     /// Updates the agent's link from the agent's current state, and returns it.
-    #[doc(hidden)]
     pub fn link(&self) -> &AgentLink {
         let mut linked = self.link.lock();
         (linked.plugins, linked.log) =
             (self.plugins.as_ref().map(Arc::downgrade).unwrap_or_default(), Arc::clone(&self.log));
         linked.model = self.models.current.as_ref().map(|(_, model)| Arc::clone(model));
+        linked.context.interactive = linked.frontend.as_deref().is_some_and(Frontend::is_interactive);
         let (uncounted, context) = (linked.uncounted, &mut linked.context);
         if self.depth == 0 {
             self.session.name().unwrap_or(self.session.id()).clone_into(&mut context.session);
@@ -135,7 +175,6 @@ impl Agent {
         (context.agent, context.depth, context.usage) = (self.spec.name.clone(), self.depth, self.session_usage());
         context.usage += uncounted;
         self.working_dir().clone_into(&mut context.working_dir);
-        context.interactive = self.tool_context.frontend().is_some_and(Frontend::is_interactive);
         &self.link
     }
 

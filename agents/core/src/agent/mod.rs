@@ -3,6 +3,7 @@
 pub(crate) mod command;
 mod context;
 mod finished_output;
+mod frontend;
 mod history;
 mod host_functions;
 mod interjections;
@@ -26,12 +27,13 @@ use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-pub use command::{Command, CommandInfo, CommandReply, commands};
+pub use command::{Command, CommandInfo, CommandReply, command_name, commands};
 pub use context::{AgentContext, Reply};
 pub use finished_output::FinishedOutput;
+pub use frontend::{Frontend, Question};
 use hookpoint::Plugins;
 use interjections::Interjections;
-pub use link::AgentLink;
+pub use link::{AgentLink, CallContext};
 use log::Log;
 use model_choice::Models;
 pub use monologue::Step;
@@ -178,7 +180,6 @@ impl Agent {
     }
 
     /// Creates a session in the same store as the current one, or else in memory. The agent does not switch to it.
-    #[doc(hidden)]
     pub fn new_session(&self) -> Result<Session, Error> {
         self.session.store().map_or_else(|| Ok(Session::in_memory()), |store| store.new_session(self.working_dir()))
     }

@@ -70,7 +70,6 @@ impl Agent {
     /// Makes this iteration the monologue's last. If the loop would continue, it ends with the error `limit` instead.
     ///
     /// An error that an extension returns can be cleared by the next extension, but this limit cannot.
-    #[doc(hidden)]
     pub fn forbid_further_iterations(&mut self, limit: Error) {
         self.monologue_state_mut::<ReachedLimit>().0.get_or_insert(limit);
     }

@@ -7,7 +7,6 @@ use hookpoint::Scope;
 /// The part of a message that the user wrote. It is [provided](hookpoint::provided) to all the work on that message.
 ///
 /// The rest is data, such as piped text or what an extension has added, and must never be taken as a request.
-#[doc(hidden)]
 #[derive(Debug, Clone, Default)]
 pub struct OwnWords {
     typed: String,

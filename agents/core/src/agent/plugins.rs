@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::host_functions;
-use crate::config::gated::{claude_settings_of, scripts_of_hooks, scripts_of_servers};
+use crate::config::gated::{ClaudeSettings, scripts_of_hooks, scripts_of_servers};
 use crate::config::{is_home, project_root, settings};
 use crate::mcp;
 use crate::roster::Roster;
@@ -77,7 +77,7 @@ fn gate_files(builder: Builder, user_dir: &Path, working_dir: &Path, root: &Path
     }
     let Ok(context) = ToolContext::new(working_dir) else { return builder };
     let context = context.with_user_dir(std::path::absolute(user_dir).unwrap_or_else(|_| user_dir.to_owned()));
-    for place in claude_settings_of(root, context.working_dir()) {
+    for place in ClaudeSettings::places(root, context.working_dir()) {
         let name = place.name.clone();
         builder = builder.gated_file_at(&name, &place.path);
         builder = builder.gated_companions(name, move |bytes| scripts_of_hooks(&UTF_8.decode(bytes).0, &place));

@@ -36,6 +36,7 @@ impl Agent {
         };
         sub_agent.set_spec(spec)?;
         sub_agent.link.lock().context.session = self.link.context().session;
+        sub_agent.link.lock().frontend = self.link.frontend();
         Ok(sub_agent)
     }
 

@@ -56,7 +56,6 @@ impl Agent {
     }
 
     /// Returns the tools that an agent's file may choose from: those that the agent was created with, and the plugins'.
-    #[doc(hidden)]
     pub async fn available_tools(&self) -> Result<Toolbox, Error> {
         let mut available = self.own_tools.clone();
         for tool in plugin_tools(Vec::new()).await? {

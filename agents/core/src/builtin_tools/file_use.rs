@@ -45,6 +45,8 @@ impl FileVersion {
 }
 
 /// A regular file that is not empty, as it is now.
+#[derive(Debug)]
+#[non_exhaustive]
 pub struct FileNow {
     /// Its version.
     pub version: FileVersion,
@@ -53,8 +55,11 @@ pub struct FileNow {
 }
 
 /// What a file tool has done.
+#[derive(Debug)]
+#[non_exhaustive]
 pub enum FileUse {
     /// It has shown the model some lines of a text file.
+    #[non_exhaustive]
     Read {
         /// The file, resolved.
         path: PathBuf,
@@ -66,6 +71,7 @@ pub enum FileUse {
         reaches_end: bool,
     },
     /// It has written a file.
+    #[non_exhaustive]
     Wrote {
         /// The file, resolved.
         path: PathBuf,
@@ -76,25 +82,25 @@ pub enum FileUse {
     },
 }
 
-impl ToolContext {
-    /// What the file tool that last succeeded has done.
-    #[doc(hidden)]
-    pub fn take_file_use(&self) -> Option<FileUse> {
-        self.with_state(Option::<FileUse>::take)
+impl FileUse {
+    /// Takes the record of what the file tool that last succeeded has done. Only the first caller gets it.
+    pub fn take(context: &ToolContext) -> Option<Self> {
+        context.with_state(Option::<Self>::take)
     }
 
-    pub(super) fn set_file_use(&self, file_use: Option<FileUse>) {
-        self.with_state(|latest: &mut Option<FileUse>| *latest = file_use);
+    pub(super) fn record(context: &ToolContext, file_use: Option<Self>) {
+        context.with_state(|latest: &mut Option<Self>| *latest = file_use);
     }
+}
 
+impl FileNow {
     /// Looks at the resolved `path`. Returns `None` if there is no content that an edit could destroy.
-    #[doc(hidden)]
-    pub fn file_now(&self, path: &Path) -> io::Result<Option<FileNow>> {
-        if self.is_store(path) || !path.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() > 0) {
+    pub fn of(context: &ToolContext, path: &Path) -> io::Result<Option<Self>> {
+        if context.is_store(path) || !path.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() > 0) {
             return Ok(None);
         }
         let mut sample = Vec::new();
         File::open(path)?.take(SAMPLE_BYTES).read_to_end(&mut sample)?;
-        Ok(Some(FileNow { version: FileVersion::of_file(path)?, is_text: !sample.contains(&0) }))
+        Ok(Some(Self { version: FileVersion::of_file(path)?, is_text: !sample.contains(&0) }))
     }
 }

@@ -9,6 +9,7 @@ mod reasoning;
 mod shell;
 mod walk;
 
+pub use self::edit::editable_text;
 pub use self::file_use::{FileNow, FileUse, FileVersion};
 pub(crate) use self::shell::{stop_background_commands, take_background_failures};
 use crate::tool::toolbox::{MakeTool, erase};

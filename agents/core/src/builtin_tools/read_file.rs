@@ -60,7 +60,7 @@ impl Tool for ReadFile {
         if let Some(image) = image {
             context.attach_image(image);
         }
-        context.set_file_use(file_use);
+        FileUse::record(context, file_use);
         Ok(text)
     }
 }

@@ -20,7 +20,6 @@ pub fn user_dir() -> Result<PathBuf, Error> {
 }
 
 /// Replaces a leading `~` in `path` with the home folder. As in a shell, `./~` is an ordinary name.
-#[doc(hidden)]
 pub fn expand_home(path: impl AsRef<Path>) -> PathBuf {
     let path = path.as_ref();
     let in_home = path.strip_prefix("~").ok().and_then(|rest| Some(env::home_dir()?.iter().chain(rest).collect()));
@@ -30,7 +29,6 @@ pub fn expand_home(path: impl AsRef<Path>) -> PathBuf {
 /// Reads a file that a user wrote, of at most 1 MiB, without its BOM and with `\n` line ends.
 ///
 /// Returns `None` if there is no such file. An error names the file.
-#[doc(hidden)]
 pub fn read_text(path: &Path) -> Result<Option<String>, Error> {
     match decode(path) {
         Ok(text) => Ok(Some(text)),

@@ -9,6 +9,7 @@ use std::path::Path;
 const LARGEST_FRONT: usize = 16 << 10;
 
 /// A Markdown file, split into the fields of its front matter and its body.
+#[derive(Debug)]
 pub struct Document {
     /// Names and values as they were typed.
     fields: Vec<(String, String)>,

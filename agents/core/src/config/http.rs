@@ -53,19 +53,23 @@ pub(crate) fn proxy_note(url: &Url) -> String {
 
 /// An HTTP proxy, for a client that sends its own `CONNECT`.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Tunnel {
+#[non_exhaustive]
+pub struct Proxy {
     /// The proxy's `HOST:PORT`.
     pub address: String,
     /// The user and the password.
     pub credentials: Option<(String, String)>,
 }
 
-/// Returns the proxy that `HTTPS_PROXY` or `ALL_PROXY` names for `address`, a `HOST:PORT`, unless `NO_PROXY` exempts it.
-pub fn tunnel_for(address: &str) -> Result<Option<Tunnel>, String> {
-    tunnel_among(&Matcher::from_env(), address)
+impl Proxy {
+    /// Returns the proxy that `HTTPS_PROXY` or `ALL_PROXY` names for `address`, a `HOST:PORT`, unless `NO_PROXY`
+    /// exempts it or it is on this machine. The error says why that proxy cannot be used.
+    pub fn for_address(address: &str) -> Result<Option<Self>, String> {
+        tunnel_among(&Matcher::from_env(), address)
+    }
 }
 
-fn tunnel_among(proxies: &Matcher, address: &str) -> Result<Option<Tunnel>, String> {
+fn tunnel_among(proxies: &Matcher, address: &str) -> Result<Option<Proxy>, String> {
     let url = Url::parse(&format!("https://{address}")).ok().filter(|url| !is_this_machine(url));
     let uri = url.and_then(|url| url.as_str().parse().ok());
     let Some(proxy) = uri.and_then(|uri| proxies.intercept(&uri)) else { return Ok(None) };
@@ -79,7 +83,7 @@ fn tunnel_among(proxies: &Matcher, address: &str) -> Result<Option<Tunnel>, Stri
         Some((user.to_owned(), password.to_owned()))
     });
     let address = format!("{}:{}", uri.host().unwrap_or_default(), uri.port_u16().unwrap_or(80));
-    Ok(Some(Tunnel { address, credentials }))
+    Ok(Some(Proxy { address, credentials }))
 }
 
 /// Returns the message of the innermost error, which says what happened. The outer errors only say where.
@@ -99,7 +103,7 @@ mod tests {
         let credentials = Some(("ann".to_owned(), "p@ss:word".to_owned()));
         assert_eq!(
             tunnel("http://ann:p%40ss:word@proxy.example:3128", "far.example:7233"),
-            Ok(Some(Tunnel { address: "proxy.example:3128".to_owned(), credentials }))
+            Ok(Some(Proxy { address: "proxy.example:3128".to_owned(), credentials }))
         );
         for address in ["near.example:7233", "localhost:7233", "[::1]:7233"] {
             assert_eq!(tunnel("proxy.example", address), Ok(None));

@@ -48,7 +48,7 @@ pub(crate) fn parse_object(text: &str) -> Result<Vec<(String, Node)>, String> {
     }
 }
 
-/// Parses an object, and returns its fields as plain JSON values. Blank text has no fields.
+/// Parses a JSON object as people write it, with comments and trailing commas. Blank text has no fields.
 ///
 /// Lists and objects under a repeated name are joined, so that a second `deny` does not hide the first.
 pub fn merged_fields(text: &str) -> Result<Map<String, Value>, String> {

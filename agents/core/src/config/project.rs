@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use same_file::is_same_file;
 
 /// The nearest folder, from `working_dir` up, that has `.hookpoint/` or `.git`. Failing that, `working_dir`.
-#[doc(hidden)]
 pub fn project_root(working_dir: &Path, user_dir: Option<&Path>) -> PathBuf {
     let working_dir = working_dir.canonicalize().unwrap_or_else(|_| working_dir.to_owned());
     let owner = |path: &Path| path.symlink_metadata().map(|metadata| metadata.uid()).ok();
@@ -24,7 +23,6 @@ pub fn project_root(working_dir: &Path, user_dir: Option<&Path>) -> PathBuf {
 }
 
 /// Whether `folder` is the home folder. There, `.claude/` and the like belong to the user and not to a project.
-#[doc(hidden)]
 pub fn is_home(folder: &Path) -> bool {
     env::home_dir().is_some_and(|home| is_same_file(home, folder).unwrap_or(false))
 }

@@ -23,7 +23,6 @@ struct Known {
 
 impl Secrets {
     /// The text that replaces a key.
-    #[doc(hidden)]
     pub const MASK: &str = "[masked]";
 
     /// Creates a set of keys. It leaves out values of fewer than 8 bytes, and well-known placeholders such as
@@ -33,7 +32,6 @@ impl Secrets {
     }
 
     /// Returns a set that has these keys and `more`.
-    #[doc(hidden)]
     pub fn and(&self, more: impl IntoIterator<Item = String>) -> Self {
         self.with_only(self.0.values.iter().cloned().chain(more))
     }
@@ -79,7 +77,6 @@ impl Secrets {
     }
 
     /// Masks every string in `value`, the names of its fields included.
-    #[doc(hidden)]
     pub fn mask_json(&self, value: &mut Value) {
         match value {
             Value::String(text) => self.mask(text),
@@ -96,7 +93,6 @@ impl Secrets {
     }
 
     /// Whether [`mask`](Self::mask) has replaced anything yet, in this set or a clone of it.
-    #[doc(hidden)]
     pub fn has_masked(&self) -> bool {
         self.0.has_masked.load(Ordering::Relaxed)
     }

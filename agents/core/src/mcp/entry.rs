@@ -10,8 +10,7 @@ use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::file::plain;
-use super::spellings;
+use super::spellings::{self, plain};
 use crate::config::expand_home;
 use crate::config::json::Node;
 use crate::config::variables::{self, Unset};

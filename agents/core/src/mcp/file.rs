@@ -6,6 +6,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::entry::Entry;
+use super::spellings::plain;
 use crate::config::json::{self, Node};
 
 const FORMAT_VERSION: u64 = 1;
@@ -73,9 +74,4 @@ fn is_entry(fields: &[(String, Node)]) -> bool {
 
 fn not_a_list(key: &str) -> String {
     format!("`{key}` must be an object with an entry for each server")
-}
-
-/// Normalises a key or keyword, so that `readTimeout` and `read_timeout` compare equal.
-pub(super) fn plain(word: &str) -> String {
-    word.trim().to_lowercase().replace(['_', '-'], "")
 }

@@ -42,7 +42,6 @@ impl McpManager {
     /// Reads the user's `mcp_servers.json`, and the project's files that `plugins` trusts. Returns their faults.
     ///
     /// It starts nothing, and stops the servers whose entries have changed or gone.
-    #[doc(hidden)]
     pub async fn reload(&self, plugins: Option<&Plugins>) -> Vec<String> {
         let mut faults = Vec::new();
         let entries = self.read_entries(plugins, &mut faults);
@@ -82,13 +81,11 @@ impl McpManager {
     }
 
     /// The instructions that a running server gives to models, cut to 2 KiB.
-    #[doc(hidden)]
     pub fn instructions(&self, server: &str) -> Option<String> {
         self.find(server).ok()?.instructions(&self.0.context)
     }
 
     /// Whether a running server's tools may have changed since they were last listed.
-    #[doc(hidden)]
     pub fn may_have_other_tools(&self, server: &str) -> bool {
         self.find(server).is_ok_and(|server| server.may_have_other_tools())
     }

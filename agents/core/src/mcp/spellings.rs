@@ -4,7 +4,6 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::file::plain;
 use crate::config::expand_home;
 
 /// Pairs of another client's field name, in [`plain`] form, and our name for that field.
@@ -77,4 +76,9 @@ pub(super) fn editors_variable(name: &str, working_dir: &Path) -> Option<String>
         "pathSeparator" => Some("/".to_owned()),
         _ => None,
     }
+}
+
+/// Normalises a key or keyword, so that `readTimeout` and `read_timeout` compare equal.
+pub(super) fn plain(word: &str) -> String {
+    word.trim().to_lowercase().replace(['_', '-'], "")
 }

@@ -72,7 +72,6 @@ impl ModelCatalog {
     }
 
     /// Returns a message for each fault in `models.json`. Each message names the file, the alias and the field.
-    #[doc(hidden)]
     pub fn faults(&self) -> Vec<String> {
         let of_aliases = self.aliases.iter().filter_map(|alias| {
             let fault = match &alias.entry {

@@ -33,7 +33,6 @@ struct Header {
 ///
 /// Prompts and opaque fields are not saved, and `secrets` are masked. An earlier recording in
 /// `path` is replaced once the first turn arrives; any other file there is refused.
-#[doc(hidden)]
 pub fn record(model: Arc<dyn Model>, path: &Path, secrets: Secrets) -> Result<Arc<dyn Model>, Error> {
     let fault = |cause: &dyn Display| Error::Config(format!("cannot record to {}: {cause}", path.display()));
     if path.exists() {

@@ -2,6 +2,7 @@
 
 /// The limits that a Claude Code agent file sets within a tool or an MCP server. `None` means that there is no limit.
 #[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
 pub struct ToolLimits {
     /// The patterns of `Bash(…)`, which must cover all that a shell line runs.
     pub commands: Option<Vec<String>>,

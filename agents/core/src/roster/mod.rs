@@ -17,6 +17,7 @@ pub use spec::AgentSpec;
 
 use crate::config::read_text;
 use crate::tool::ToolContext;
+use crate::tool::config_files::claude_dirs;
 use crate::types::{Error, suggestion};
 
 /// Adds a built-in agent, given as the text of an agent file, to any binary that names its crate.
@@ -41,7 +42,6 @@ macro_rules! register_agent {
 }
 
 /// The source file and the text of each agent that was given to `register_agent!`.
-#[doc(hidden)]
 #[linkme::distributed_slice]
 pub static LINKED_AGENTS: [(&str, &str)];
 
@@ -101,7 +101,7 @@ impl Roster {
             hiding_fault: None,
         };
         // Claude Code's agents are loaded first, so that any of ours with the same name overrides them.
-        for (folder, origin) in context.claude_dirs().into_iter().zip([Origin::User, Origin::Project]) {
+        for (folder, origin) in claude_dirs(context).into_iter().zip([Origin::User, Origin::Project]) {
             let paths = folder.map(|folder| roster.markdown_files(context, &folder.join("agents"), 3));
             roster.add_files(context, gate, &paths.unwrap_or_default(), origin, claude::parse);
         }

@@ -8,7 +8,6 @@ const AGENT_KEY: &str = "hookpoint_agent.agent";
 
 impl Session {
     /// Returns the agent that last worked in this session, or `None` if the session is new.
-    #[doc(hidden)]
     pub fn agent_in<'a>(&self, roster: &'a Roster) -> Result<Option<&'a AgentSpec>, Error> {
         if self.history().is_empty() {
             return Ok(None);

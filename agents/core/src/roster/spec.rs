@@ -40,7 +40,6 @@ pub struct AgentSpec {
 
 impl AgentSpec {
     /// The name of the agent that works unless another is chosen.
-    #[doc(hidden)]
     pub const DEFAULT_NAME: &str = "coding";
 
     /// Returns a scope in which the agent's profile is on.
@@ -51,19 +50,16 @@ impl AgentSpec {
     }
 
     /// What the agent may do with its tools. An extension enforces this.
-    #[doc(hidden)]
     pub fn limits(&self) -> &ToolLimits {
         &self.limits
     }
 
     /// The harmless fields of the agent's file that have no effect here.
-    #[doc(hidden)]
     pub fn unused_fields(&self) -> &[String] {
         &self.unused
     }
 
     /// Returns a message for each part of the agent's file that has no effect, such as a tool that is not `available`.
-    #[doc(hidden)]
     pub fn warnings(&self, available: &Toolbox) -> Vec<String> {
         let known = Vec::from_iter(available.specs().map(|spec| &spec.name));
         let is_of_a_server = |name: &str| {

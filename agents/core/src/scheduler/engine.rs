@@ -40,7 +40,6 @@ impl Scheduler {
     }
 
     /// Makes the scheduler take the time from `clock`.
-    #[doc(hidden)]
     pub fn with_clock(mut self, clock: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
         self.clock = Box::new(clock);
         self

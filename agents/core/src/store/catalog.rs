@@ -7,7 +7,7 @@ use rusqlite::{Connection, OptionalExtension, Params};
 use serde::Serialize;
 use serde_json::Value;
 
-use super::database::StoreError;
+use super::error::StoreError;
 use super::{Store, journal};
 use crate::types::{Error, Message, Task};
 
@@ -36,7 +36,6 @@ pub struct SessionSummary {
 /// Everything that is saved for a session.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct SessionExport {
     /// The version of this format.
     pub version: u32,
@@ -52,7 +51,6 @@ pub struct SessionExport {
 /// One message of a [`SessionExport`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
-#[doc(hidden)]
 pub struct SavedMessage {
     /// The message.
     #[serde(flatten)]
@@ -71,14 +69,12 @@ impl Store {
     }
 
     /// Of the user's own sessions in `working_dir`, the one that got a message last.
-    #[doc(hidden)]
     pub fn latest_session(&self, working_dir: &Path) -> Result<Option<SessionSummary>, Error> {
         let params = (working_dir.to_string_lossy(), Task::SESSION_KEY);
         self.read("find the latest session", |rows| first(rows, USERS_OWN, params))
     }
 
     /// The sessions in `working_dir` that belong to no task, latest first.
-    #[doc(hidden)]
     pub fn own_sessions(&self, working_dir: &Path) -> Result<Vec<SessionSummary>, Error> {
         let params = (working_dir.to_string_lossy(), Task::SESSION_KEY);
         self.read("list the sessions", |rows| summaries(rows, &format!("WHERE {USERS_OWN}"), params))
@@ -86,7 +82,6 @@ impl Store {
 
     /// Returns a snapshot of the session called `name`, if it has a message. This works even while the session is in
     /// use.
-    #[doc(hidden)]
     pub fn export_session(&self, name: &str) -> Result<Option<SessionExport>, Error> {
         self.read(&format!("read the session `{name}`"), |rows| {
             let Some(summary) = first(rows, "name = ?", [name])? else { return Ok(None) };

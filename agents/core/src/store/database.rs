@@ -1,13 +1,14 @@
 //! Opening the file, and transactions on it.
 
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
+use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
+use super::error::StoreError;
 use super::lock::Lock;
 use super::{journal_mode, private, schema};
 use crate::config::STORE_FILE_NAME;
@@ -50,7 +51,6 @@ impl Store {
     }
 
     /// Like [`open`](Self::open), but if there is no store it creates nothing and returns `None`.
-    #[doc(hidden)]
     pub fn open_existing(user_dir: &Path) -> Result<Option<Self>, Error> {
         match user_dir.join(STORE_FILE_NAME).try_exists() {
             Ok(false) => Ok(None),
@@ -146,27 +146,4 @@ fn pause_while_busy(since: Instant) -> bool {
 fn lock(store: &Path, name: &str) -> Result<Option<Lock>, StoreError> {
     let path = store.with_file_name("locks").join(name);
     Lock::acquire(&path).map_err(|error| StoreError::Unusable(format!("{}: {error}", path.display())))
-}
-
-/// The cause of an [`Error::Store`].
-#[derive(Debug, thiserror::Error)]
-pub(super) enum StoreError {
-    #[error(transparent)]
-    Sqlite(#[from] rusqlite::Error),
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    #[error("unreadable JSON: {0}")]
-    Json(#[from] serde_json::Error),
-    #[error("{0}")]
-    Unusable(String),
-}
-
-impl StoreError {
-    fn into_error(self, action: &str, path: &Path) -> Error {
-        // SQLite reports a quota, and a full disk under its side files, as a bare I/O error.
-        let is_vague =
-            matches!(&self, Self::Sqlite(error) if error.sqlite_error_code() == Some(ErrorCode::SystemIoFailure));
-        let hint = if is_vague { "; the disk may be full" } else { "" };
-        Error::Store(format!("{}: cannot {action}: {self}{hint}", path.display()))
-    }
 }

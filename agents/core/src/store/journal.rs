@@ -9,10 +9,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::database::{StoreError, Work};
+use super::Store;
+use super::database::Work;
+use super::error::StoreError;
 use super::lock::Lock;
-use super::session::put_summary;
-use super::{Session, Store};
 use crate::types::{Error, Message};
 
 const LONGEST_NAME: usize = 100;
@@ -31,26 +31,6 @@ pub struct Journal {
 }
 
 impl Store {
-    /// Resumes the session called `name`, or creates it. Nobody else can open the session until it is dropped.
-    ///
-    /// A name has 1 to 100 characters, with no control characters and no space at either end.
-    pub fn session(&self, name: &str, working_dir: &Path) -> Result<Session, Error> {
-        let mut journal = Journal::new(self, name, working_dir)?;
-        let (history, state) = self.read(&format!("read the session `{name}`"), |rows| {
-            let found = rows.query_row("SELECT id FROM sessions WHERE name = ?", [name], |row| row.get(0));
-            let Some(id) = found.optional()? else { return Ok(Default::default()) };
-            journal.id = id;
-            Ok((history(rows, &journal.id)?, state(rows, &journal.id)?))
-        })?;
-        Ok(Session::saved(history, state, journal))
-    }
-
-    /// Begins a session with a generated name.
-    pub fn new_session(&self, working_dir: &Path) -> Result<Session, Error> {
-        let journal = Journal::new(self, &Uuid::new_v4().simple().to_string()[..12], working_dir)?;
-        Ok(Session::saved(Vec::new(), BTreeMap::new(), journal))
-    }
-
     pub(super) fn lock_session(&self, name: &str) -> Result<Lock, Error> {
         check_name(name)?;
         // The name is hashed, since it need not be a valid file name.
@@ -69,8 +49,27 @@ pub fn check_name(name: &str) -> Result<(), Error> {
     Ok(())
 }
 
+/// What is saved for a session.
+#[derive(Default)]
+pub struct Saved {
+    pub history: Vec<Message>,
+    pub state: BTreeMap<String, Value>,
+}
+
 impl Journal {
-    fn new(store: &Store, name: &str, working_dir: &Path) -> Result<Self, Error> {
+    /// Takes the lock of the session called `name`, and reads what is saved for it.
+    pub fn open(store: &Store, name: &str, working_dir: &Path) -> Result<(Self, Saved), Error> {
+        let mut journal = Self::new(store, name, working_dir)?;
+        let saved = store.read(&format!("read the session `{name}`"), |rows| {
+            let found = rows.query_row("SELECT id FROM sessions WHERE name = ?", [name], |row| row.get(0));
+            let Some(id) = found.optional()? else { return Ok(Saved::default()) };
+            journal.id = id;
+            Ok(Saved { history: history(rows, &journal.id)?, state: state(rows, &journal.id)? })
+        })?;
+        Ok((journal, saved))
+    }
+
+    pub fn new(store: &Store, name: &str, working_dir: &Path) -> Result<Self, Error> {
         Ok(Self {
             _lock: store.lock_session(name)?,
             store: store.clone(),
@@ -153,4 +152,8 @@ pub fn state(connection: &Connection, id: &str) -> Result<BTreeMap<String, Value
         Ok((key, serde_json::from_str(&value)?))
     })?;
     entries.collect()
+}
+
+pub fn put_summary<T>(history: &mut Vec<T>, count: usize, summary: T) {
+    history.splice(..count.min(history.len()), [summary]);
 }

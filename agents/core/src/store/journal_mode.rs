@@ -6,7 +6,7 @@ use std::path::Path;
 
 use rusqlite::Connection;
 
-use super::database::StoreError;
+use super::error::StoreError;
 
 /// Uses WAL only on a local file system, and otherwise a rollback journal.
 pub fn choose(connection: &Connection, is_local: bool) -> Result<(), StoreError> {

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod database;
+mod error;
 mod journal;
 mod journal_mode;
 mod lock;

@@ -3,7 +3,7 @@
 use rusqlite::Connection;
 use rusqlite_migration::{M, Migrations};
 
-use super::database::StoreError;
+use super::error::StoreError;
 
 /// "Hkpt" in ASCII, which distinguishes our database from another program's.
 const APPLICATION_ID: i32 = 0x486b_7074;

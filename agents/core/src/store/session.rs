@@ -1,11 +1,13 @@
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use uuid::Uuid;
 
 use super::Store;
-use super::journal::Journal;
+use super::journal::{Journal, Saved, put_summary};
 use crate::types::{Error, Message};
 
 /// One conversation: its history, and the state that extensions keep with it.
@@ -21,9 +23,27 @@ pub struct Session {
     journal: Option<Journal>,
 }
 
+impl Store {
+    /// Resumes the session called `name`, or creates it. Nobody else can open the session until it is dropped.
+    ///
+    /// A name has 1 to 100 characters, with no control characters and no space at either end.
+    pub fn session(&self, name: &str, working_dir: &Path) -> Result<Session, Error> {
+        let (journal, saved) = Journal::open(self, name, working_dir)?;
+        Ok(Session::saved(journal, saved))
+    }
+
+    /// Begins a session with a generated name.
+    pub fn new_session(&self, working_dir: &Path) -> Result<Session, Error> {
+        Ok(Session::saved(Journal::new(self, &generated_name(), working_dir)?, Saved::default()))
+    }
+}
+
+pub(super) fn generated_name() -> String {
+    format!("{:.12}", Uuid::new_v4().simple().to_string())
+}
+
 impl Session {
     /// Fails if `name` is not a valid name for a session.
-    #[doc(hidden)]
     pub fn check_name(name: &str) -> Result<(), Error> {
         super::journal::check_name(name)
     }
@@ -31,7 +51,7 @@ impl Session {
     /// Creates a session that is not saved anywhere.
     pub fn in_memory() -> Self {
         Self {
-            id: uuid::Uuid::new_v4().to_string(),
+            id: Uuid::new_v4().to_string(),
             history: Vec::new(),
             fingerprints: Vec::new(),
             state: BTreeMap::new(),
@@ -39,7 +59,7 @@ impl Session {
         }
     }
 
-    pub(super) fn saved(history: Vec<Message>, state: BTreeMap<String, Value>, journal: Journal) -> Self {
+    pub(super) fn saved(journal: Journal, Saved { history, state }: Saved) -> Self {
         let fingerprints = history.iter().map(fingerprint).collect();
         Self { id: journal.id().to_owned(), history, fingerprints, state, journal: Some(journal) }
     }
@@ -114,10 +134,6 @@ impl Session {
         self.state.insert(key.to_owned(), value);
         Ok(())
     }
-}
-
-pub(super) fn put_summary<T>(history: &mut Vec<T>, count: usize, summary: T) {
-    history.splice(..count.min(history.len()), [summary]);
 }
 
 fn fingerprint(message: &Message) -> Option<u64> {

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use uuid::Uuid;
 
 use super::Store;
-use super::database::StoreError;
+use super::error::StoreError;
 use super::lock::Lock;
 use crate::types::{Error, RunOutcome, Task, TaskRun, TaskSpec, TaskState, Usage};
 
@@ -80,7 +80,6 @@ impl Store {
     }
 
     /// Up to `limit` tasks that could start and have an occurrence at or before `now`, longest overdue first.
-    #[doc(hidden)]
     pub fn due_tasks(&self, now: Timestamp, limit: u32) -> Result<Vec<Task>, Error> {
         self.read("find the due tasks", |rows| {
             select(
@@ -92,7 +91,6 @@ impl Store {
     }
 
     /// Records an error for each run whose process has died, and returns how many there were.
-    #[doc(hidden)]
     pub fn fail_dead_runs(&self, now: Timestamp) -> Result<usize, Error> {
         let active: Vec<(i64, String, String)> = self.read("find the active runs", |rows| {
             let mut query = rows.prepare_cached("SELECT id, task_id, owner FROM task_runs WHERE owner IS NOT NULL")?;

@@ -1,7 +1,7 @@
 //! What a tool leaves besides its text: images, and the output of a command that is running or was stopped.
 
 use std::mem;
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use super::ToolContext;
 use crate::types::Image;
@@ -26,8 +26,7 @@ impl ToolContext {
     }
 
     /// What the command that is running has printed so far, with keys masked.
-    #[doc(hidden)]
-    pub fn output_so_far(&self) -> Option<String> {
+    pub(crate) fn output_so_far(&self) -> Option<String> {
         let mut text = self.with_state(|left: &mut ByProducts| left.progress.clone())?();
         self.secrets().mask(&mut text);
         Some(text)
@@ -37,10 +36,5 @@ impl ToolContext {
     /// read.
     pub(crate) fn set_progress(&self, progress: Option<Progress>) {
         self.with_state(|left: &mut ByProducts| left.progress = progress);
-    }
-
-    /// Calls `work` with a mutable borrow of the state of type `T`, which all clones of the context share.
-    pub(crate) fn with_state<T: Default + Send + Sync + 'static, R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
-        work(self.state.lock().unwrap_or_else(PoisonError::into_inner).get_mut())
     }
 }

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::ToolContext;
-use crate::config::read_text;
+use crate::config::{expand_home, get_settings_for_prompt, is_home, read_text};
 use crate::types::Error;
 
 const MOST_ENTRIES: usize = 10_000;
@@ -49,4 +49,11 @@ impl ToolContext {
         let cause = "it is a link that leads out of the project; copy the file instead";
         Err(Error::Config(format!("{}: {cause}", path.display())))
     }
+}
+
+/// The `.claude/` folders that are in use: the user's, and then the project's. Neither need exist.
+pub fn claude_dirs(context: &ToolContext) -> [Option<PathBuf>; 2] {
+    let reads_users = context.user_dir().is_some() && get_settings_for_prompt().read_claude_home;
+    let root = context.project_root();
+    [reads_users.then(|| expand_home("~/.claude")), (!is_home(root)).then(|| root.join(".claude"))]
 }

@@ -1,15 +1,14 @@
 use std::fmt;
-use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use super::{ApprovalRequest, Approver, Frontend};
-use crate::config::{STORE_FILE_NAME, Secrets, expand_home, get_settings_for_prompt, is_home, project_root};
+use super::{ApprovalRequest, Approver, Route};
+use crate::config::{STORE_FILE_NAME, Secrets, expand_home, project_root};
 use crate::types::{Error, TypeMap};
 
-/// The most symbolic links to follow in one path, as on Linux. The limit ends a cycle of links.
-const MAX_LINKS: usize = 40;
-
-/// The environment in which tools run: the working directory, the user folder, the keys to mask and the approver.
+/// What a tool is given while it runs: its folders, the keys to mask, and the approver.
+///
+/// Clones share what the built-in tools keep between calls, such as the commands that run in the background.
 #[derive(Clone)]
 pub struct ToolContext {
     working_dir: PathBuf,
@@ -17,8 +16,7 @@ pub struct ToolContext {
     user_dir: Option<PathBuf>,
     secrets: Secrets,
     approver: Option<Arc<dyn Approver>>,
-    frontend: Option<Arc<dyn Frontend>>,
-    pub(super) state: Arc<Mutex<TypeMap>>,
+    state: Arc<Mutex<TypeMap>>,
 }
 
 impl ToolContext {
@@ -27,9 +25,14 @@ impl ToolContext {
         let given = working_dir.as_ref();
         let reason = match expand_home(given).canonicalize() {
             Ok(working_dir) if working_dir.is_dir() => {
-                let (project_root, (user_dir, secrets, approver, frontend, state)) =
-                    (project_root(&working_dir, None), Default::default());
-                return Ok(Self { working_dir, project_root, user_dir, secrets, approver, frontend, state });
+                return Ok(Self {
+                    project_root: project_root(&working_dir, None),
+                    working_dir,
+                    user_dir: None,
+                    secrets: Secrets::default(),
+                    approver: None,
+                    state: Arc::default(),
+                });
             }
             Ok(_) => "it is not a folder".to_owned(),
             Err(error) => error.to_string(),
@@ -56,33 +59,10 @@ impl ToolContext {
         self
     }
 
-    /// Sets the front end, which shows plugins' notices and asks their questions.
-    #[doc(hidden)]
-    pub fn with_frontend(mut self, frontend: impl Frontend + 'static) -> Self {
-        self.frontend = Some(Arc::new(frontend));
-        self
-    }
-
-    pub(crate) fn frontend(&self) -> Option<&dyn Frontend> {
-        self.frontend.as_deref()
-    }
-
-    pub(crate) fn shared_frontend(&self) -> Option<Arc<dyn Frontend>> {
-        self.frontend.clone()
-    }
-
     /// The project's root: the nearest folder, from the working directory up, that has `.hookpoint/` or `.git`. If
     /// there is none, it is the working directory.
     pub fn project_root(&self) -> &Path {
         &self.project_root
-    }
-
-    /// The `.claude/` folders that are in use, the user's first. Neither need exist.
-    #[doc(hidden)]
-    pub fn claude_dirs(&self) -> [Option<PathBuf>; 2] {
-        let reads_users = self.user_dir.is_some() && get_settings_for_prompt().read_claude_home;
-        let users = reads_users.then(|| expand_home("~/.claude"));
-        [users, (!is_home(&self.project_root)).then(|| self.project_root.join(".claude"))]
     }
 
     /// Asks the approver about `request`. Guards call this; tools only declare their accesses.
@@ -129,9 +109,12 @@ impl ToolContext {
     }
 
     pub(crate) fn route(&self, path: &Path) -> Route {
-        let mut route = Route { end: self.working_dir.clone(), links: Vec::new() };
-        route.follow(&expand_home(path));
-        route
+        Route::new(&self.working_dir, &expand_home(path))
+    }
+
+    /// Calls `work` with a mutable borrow of the state of type `T`, which all clones of the context share.
+    pub(crate) fn with_state<T: Default + Send + Sync + 'static, R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
+        work(self.state.lock().unwrap_or_else(PoisonError::into_inner).get_mut())
     }
 }
 
@@ -141,36 +124,5 @@ impl fmt::Debug for ToolContext {
             .field("working_dir", &self.working_dir)
             .field("user_dir", &self.user_dir)
             .finish_non_exhaustive()
-    }
-}
-
-/// Where a path ends, and the symbolic links that it passes.
-pub(crate) struct Route {
-    pub end: PathBuf,
-    pub links: Vec<PathBuf>,
-}
-
-impl Route {
-    fn follow(&mut self, path: &Path) {
-        for component in path.components() {
-            match component {
-                Component::CurDir => {}
-                Component::ParentDir => {
-                    self.end.pop();
-                }
-                Component::Prefix(_) | Component::RootDir => self.end.push(component),
-                Component::Normal(name) => {
-                    let next = self.end.join(name);
-                    match next.read_link() {
-                        Ok(target) if self.links.len() < MAX_LINKS => {
-                            self.links.push(next);
-                            self.follow(&target);
-                        }
-                        // Canonicalising also normalises letter case, on a file system that ignores it.
-                        _ => self.end = next.canonicalize().unwrap_or(next),
-                    }
-                }
-            }
-        }
     }
 }

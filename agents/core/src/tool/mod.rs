@@ -3,12 +3,12 @@
 mod approval;
 mod by_products;
 mod caller;
-mod config_files;
+pub(crate) mod config_files;
 mod context;
 pub(crate) mod cut;
 mod decision;
-mod frontend;
 mod path_filter;
+mod route;
 pub(crate) mod toolbox;
 
 use async_trait::async_trait;
@@ -18,11 +18,10 @@ use serde_json::Value;
 
 pub use approval::{Access, ApprovalRequest, Approver};
 pub(crate) use caller::Caller;
-pub(crate) use context::Route;
 pub use context::ToolContext;
 pub use decision::{Decision, DecisionKind};
-pub use frontend::{Frontend, Question};
 pub use path_filter::{PathFilter, Visibility};
+pub(crate) use route::Route;
 pub use toolbox::Toolbox;
 
 use crate::types::{Error, ToolSpec};

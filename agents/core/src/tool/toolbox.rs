@@ -25,10 +25,10 @@ macro_rules! register_tool {
     };
 }
 
-#[doc(hidden)]
+/// Creates a tool.
 pub type MakeTool = fn() -> Arc<dyn DynTool>;
 
-#[doc(hidden)]
+/// The tools that `register_tool!` adds.
 #[linkme::distributed_slice]
 pub static LINKED_TOOLS: [MakeTool];
 
@@ -84,7 +84,7 @@ impl fmt::Debug for Toolbox {
     }
 }
 
-#[doc(hidden)]
+/// Turns the type of a [`Tool`] into a value.
 pub fn erase<T: Tool>() -> Arc<dyn DynTool> {
     // Not every provider follows references or accepts `$schema`.
     let settings = SchemaSettings::draft07().with(|settings| {

@@ -1,7 +1,6 @@
 //! Messages, events, errors and tasks: the data that all other layers pass around.
 
 mod error;
-#[doc(hidden)]
 pub mod estimate;
 mod event;
 mod image;
@@ -9,7 +8,7 @@ pub(crate) mod interruption;
 mod message;
 mod model_error;
 mod nearest;
-pub(crate) mod schedule;
+mod schedule;
 mod selection;
 mod task;
 mod tool_spec;
@@ -19,6 +18,7 @@ mod warning;
 pub use error::Error;
 pub use event::{Event, ItemId, ItemKind};
 pub use image::Image;
+pub use interruption::interrupt_flag;
 pub use message::{MalformedCall, Message, StopReason, ToolCall, ToolResult, Turn, Usage};
 pub use model_error::ModelError;
 pub(crate) use nearest::{nearest, slip_for, suggestion};

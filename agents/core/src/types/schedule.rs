@@ -101,8 +101,7 @@ impl fmt::Display for Schedule {
     }
 }
 
-/// Reads a cron expression as every scheduler of this project does.
-pub fn parse_cron(expression: &str) -> Result<Cron, Error> {
+fn parse_cron(expression: &str) -> Result<Cron, Error> {
     // As in Vixie cron: `30 2,14 * * *` runs twice a day, also when the clocks change.
     let parser = CronParser::builder().fixed_time_rule(FixedTimeRule::NoWildcard).build();
     parser.parse(expression).map_err(|error| Error::Config(format!("the cron expression `{expression}`: {error}")))

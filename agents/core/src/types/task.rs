@@ -45,7 +45,6 @@ pub struct TaskSpec {
 
 impl TaskSpec {
     /// Fails if the name is invalid or the prompt is empty.
-    #[doc(hidden)]
     pub fn check(&self) -> Result<(), Error> {
         let is_allowed = |c: char| c.is_alphanumeric() || "-_.".contains(c);
         if !self.name.starts_with(char::is_alphanumeric)
@@ -90,11 +89,9 @@ pub struct Task {
 
 impl Task {
     /// The key under which a session's [state](crate::Session::state) holds its task's id.
-    #[doc(hidden)]
     pub const SESSION_KEY: &str = "hookpoint_agent.task_id";
 
     /// An idle task that has never run and has no next occurrence.
-    #[doc(hidden)]
     pub fn new(id: String, spec: TaskSpec) -> Self {
         let state = TaskState::Idle;
         Self { id, spec, state, next_run: None, last_run: None, last_result: None, active_run: None, revision: 0 }
@@ -159,7 +156,6 @@ pub struct TaskRun {
 
 impl TaskRun {
     /// Creates a run that is in progress.
-    #[doc(hidden)]
     pub fn new(due: Option<Timestamp>, started: Timestamp) -> Self {
         Self { due, started, finished: None, outcome: None }
     }

@@ -1,7 +1,7 @@
 //! `task add` and `task import`.
 
 use hookpoint_agent::{Error, Secrets, Session, Store, TaskSpec, ToolContext};
-use hookpoint_cli::__private::{display, terminal};
+use hookpoint_cli::{process, task};
 use temporalio_client::Url;
 
 use super::{PROGRAM, status};
@@ -15,7 +15,7 @@ pub async fn add(args: &AddArgs, invocation: &Invocation) -> Result<(), Error> {
     let added = server.add(spec, &invocation.queue, false).await?;
     let added = added.ok_or_else(|| Error::Config(format!("there already is a task `{name}`")))?;
     server.await_listing(name).await;
-    display::print_new_task(status(&server, &added).await?, invocation.json)
+    task::print_new_task(status(&server, &added).await?, invocation.json)
 }
 
 fn spec(args: &AddArgs, invocation: &Invocation) -> Result<TaskSpec, Error> {
@@ -43,7 +43,7 @@ pub async fn import(invocation: &Invocation) -> Result<(), Error> {
         match added {
             Ok(Some(added)) => copied.push(status(&server, &added).await?),
             Ok(None) => {
-                terminal::print_aside(&format!("warning: Temporal already has a task `{name}`; it stays as it is"))
+                process::print_aside(&format!("warning: Temporal already has a task `{name}`; it stays as it is"))
             }
             Err(Error::Config(cause)) => refused.push(format!("`{name}` was not copied: {cause}")),
             Err(error) => return Err(error),
@@ -53,9 +53,9 @@ pub async fn import(invocation: &Invocation) -> Result<(), Error> {
         server.await_listing(&last.task.spec.name).await;
     }
     if copied.is_empty() && !invocation.json {
-        terminal::print_aside("There was no task to copy.");
+        process::print_aside("There was no task to copy.");
     } else {
-        display::print_tasks(&copied, PROGRAM, invocation.json)?;
+        task::print_tasks(&copied, PROGRAM, invocation.json)?;
     }
     if refused.is_empty() { Ok(()) } else { Err(Error::Config(refused.join("; "))) }
 }

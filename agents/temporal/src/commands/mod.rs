@@ -5,8 +5,8 @@ mod run_now;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use hookpoint_agent::{Error, Task, TaskState};
-use hookpoint_cli::__private::display::{self, RUNS_IN_TABLE, ShownTask};
-use hookpoint_cli::__private::terminal;
+use hookpoint_cli::process;
+use hookpoint_cli::task::{self, RUNS_IN_TABLE, ShownTask};
 use jiff::Timestamp;
 use temporalio_common::protos::temporal::api::schedule::v1::SchedulePatch;
 
@@ -25,7 +25,7 @@ pub async fn run(command: &TaskCommand, invocation: &Invocation) -> Result<(), E
         TaskCommand::Import => add::import(invocation).await,
         TaskCommand::List => list(&connect.await?, json).await,
         TaskCommand::Show(task) => show(&connect.await?, &task.name, json).await,
-        TaskCommand::Run(task) => display::print_outcome(run_now::run(&connect.await?, &task.name).await?, json),
+        TaskCommand::Run(task) => task::print_outcome(run_now::run(&connect.await?, &task.name).await?, json),
         TaskCommand::Enable(task) => set_paused(&connect.await?, &task.name, false, json).await,
         TaskCommand::Disable(task) => set_paused(&connect.await?, &task.name, true, json).await,
         TaskCommand::Remove(task) => remove(&connect.await?, &task.name).await,
@@ -37,20 +37,20 @@ async fn list(server: &Server, json: bool) -> Result<(), Error> {
         Some(Ok(scheduled)) => status(server, &scheduled).await.map(Some),
         // One task that cannot be read must not hide the others.
         Some(Err(error)) => {
-            terminal::print_aside(&format!("warning: {error}"));
+            process::print_aside(&format!("warning: {error}"));
             Ok(None)
         }
         None => Ok(None),
     };
     let tasks = stream::iter(server.names().await?).map(&read).buffered(CONCURRENT_REQUESTS);
     let tasks: Vec<_> = tasks.try_filter_map(futures::future::ok).try_collect().await?;
-    display::print_tasks(&tasks, PROGRAM, json)
+    task::print_tasks(&tasks, PROGRAM, json)
 }
 
 async fn show(server: &Server, name: &str, json: bool) -> Result<(), Error> {
     let scheduled = find(server, name).await?;
     let runs = server.runs(&scheduled, if json { MOST_RUNS } else { RUNS_IN_TABLE }).await?;
-    display::print_task(&status(server, &scheduled).await?, &runs, json)
+    task::print_task(&status(server, &scheduled).await?, &runs, json)
 }
 
 async fn set_paused(server: &Server, name: &str, is_paused: bool, json: bool) -> Result<(), Error> {
@@ -60,14 +60,14 @@ async fn set_paused(server: &Server, name: &str, is_paused: bool, json: bool) ->
     *(if is_paused { &mut patch.pause } else { &mut patch.unpause }) =
         format!("{} by {PROGRAM}", if is_paused { "Disabled" } else { "Enabled" });
     server.patch(name, patch).await?;
-    display::print_tasks(&[status(server, &find(server, name).await?).await?], PROGRAM, json)
+    task::print_tasks(&[status(server, &find(server, name).await?).await?], PROGRAM, json)
 }
 
 async fn remove(server: &Server, name: &str) -> Result<(), Error> {
     // A task that cannot be read can still be removed.
     let _read = server.scheduled(name).await?.ok_or_else(|| unknown(name))?;
     server.remove(name).await?;
-    display::print_removed(name)
+    process::print(&format!("Removed `{name}`."))
 }
 
 async fn find(server: &Server, name: &str) -> Result<Scheduled, Error> {
@@ -94,5 +94,7 @@ async fn status(server: &Server, scheduled: &Scheduled) -> Result<ShownTask, Err
     if scheduled.is_paused {
         task.disable();
     }
-    Ok(ShownTask { task, queue: Some(scheduled.queue.clone()) })
+    let mut shown = ShownTask::from(task);
+    shown.queue = Some(scheduled.queue.clone());
+    Ok(shown)
 }

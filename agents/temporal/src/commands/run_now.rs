@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hookpoint_agent::{Error, RunOutcome, TaskState};
-use hookpoint_cli::__private::{stop, terminal};
+use hookpoint_cli::process;
 use temporalio_common::protos::temporal::api::common::v1::WorkflowExecution;
 use tokio::time::{Instant, sleep};
 
@@ -19,11 +19,11 @@ const LONGEST_POLL_INTERVAL: Duration = Duration::from_secs(1);
 pub async fn run(server: &Server, name: &str) -> Result<RunOutcome, Error> {
     let before = ready(server, name).await?;
     // From here on, Ctrl-C must not leave a run behind.
-    stop::listen();
+    process::listen_for_stop();
     let workflow = trigger(server, &before).await?;
     tokio::select! {
         outcome = outcome(server, &workflow, &before.queue) => outcome,
-        () = stop::requested() => {
+        () = process::stop_requested() => {
             if !server.withdraw(&workflow).await? {
                 server.cancel(&workflow).await?;
             }
@@ -88,7 +88,7 @@ async fn outcome(server: &Server, workflow: &WorkflowExecution, queue: &str) -> 
             && began.elapsed() > SILENCE_BEFORE_NOTICE
             && !std::mem::replace(&mut has_said_so, true)
         {
-            terminal::print_aside(&format!("waiting for a free worker on the queue `{queue}`"));
+            process::print_aside(&format!("waiting for a free worker on the queue `{queue}`"));
         }
         sleep((began.elapsed() / 10).clamp(POLL_INTERVAL, LONGEST_POLL_INTERVAL)).await;
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hookpoint_agent::{Error, ModelCatalog, RunOutcome, Secrets, Task, TaskRunner};
-use hookpoint_cli::__private::{GRACE, ProcessRunner, display};
+use hookpoint_cli::task::{self, ProcessRunner};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use temporalio_macros::activities;
@@ -21,7 +21,7 @@ use crate::history::failed;
 use crate::server::Server;
 
 /// How long a run's processes take, at most, to end once they are told to.
-pub const TIME_TO_END: Duration = GRACE.saturating_add(Duration::from_secs(2));
+pub const TIME_TO_END: Duration = ProcessRunner::GRACE.saturating_add(Duration::from_secs(2));
 /// If a run has waited longer than this for a worker, the worker first checks that the task is still wanted.
 const SHORT_WAIT: SignedDuration = SignedDuration::from_secs(2);
 /// The limit for an answer, in bytes of JSON. Temporal logs a warning for a payload of 256 KB, and refuses one of 2 MB.
@@ -53,7 +53,7 @@ impl Activities {
         outcome.session.clone_from(&start.session);
         self.mask(&mut outcome);
         cut_to_fit(&mut outcome.text);
-        display::log_run(assignment["task"]["name"].as_str().unwrap_or("?"), &outcome);
+        task::log_run(assignment["task"]["name"].as_str().unwrap_or("?"), &outcome);
         Ok(formats::to_json(&Report::Ran { start, outcome }))
     }
 }

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use hookpoint_agent::__private::command_name_in;
+use hookpoint_agent::command_name;
 use hookpoint_agent::{Error, ModelCatalog, Settings, TaskSpec, ToolContext};
-use hookpoint_cli::__private::load_settings;
+use hookpoint_cli::task::load_settings;
 
 use crate::args::Permits;
 
@@ -49,7 +49,7 @@ impl Gate {
         // Commands such as /set and /permissions would change this machine's own files.
         let is_permitted =
             |name: &str| permits.commands.iter().any(|it| it.trim_start_matches('/').eq_ignore_ascii_case(name));
-        if let Some(name) = command_name_in(&spec.prompt).filter(|name| !is_permitted(name)) {
+        if let Some(name) = command_name(&spec.prompt).filter(|name| !is_permitted(name)) {
             return Err(unpermitted(&format!("is the command /{name}"), &format!("--permit-command {name}")));
         }
         spec.base_url = self.endpoint(spec.model.as_deref(), spec.base_url.as_deref())?;

@@ -9,7 +9,7 @@ use std::env;
 use std::time::Duration;
 
 use hookpoint_agent::Error;
-use hookpoint_cli::__private::{stop, terminal};
+use hookpoint_cli::process;
 use temporalio_sdk::runtime::PollerBehavior;
 use temporalio_sdk::runtime::worker_tuner::{FixedSizeSlotSupplier, TunerHolder};
 use temporalio_sdk::{Runtime, Worker, WorkerOptions};
@@ -73,12 +73,12 @@ pub async fn serve(args: WorkerArgs, invocation: &Invocation) -> Result<(), Erro
     let runtime = Runtime::from_current_tokio(Default::default()).map_err(|error| failed(&error))?;
     let mut worker = Worker::new(&runtime, server.client.clone(), options).map_err(|error| failed(&error))?;
 
-    stop::listen();
+    process::listen_for_stop();
     let (identity, address) = (server.identity(), &server.address);
-    terminal::print_aside(&format!("Worker {identity} serves the queue `{queue}` at {address}, {parallel} at a time."));
+    process::print_aside(&format!("Worker {identity} serves the queue `{queue}` at {address}, {parallel} at a time."));
     let shut_down = worker.shutdown_handle();
     let stopped = async {
-        stop::requested().await;
+        process::stop_requested().await;
         shut_down();
         // Don't wait for ever to report to a server that is down. The runs have long ended by this deadline.
         sleep(activity::TIME_TO_END * 2).await;
@@ -97,8 +97,8 @@ async fn log_outages(server: &Server, interval: Duration) -> Result<(), Error> {
         sleep(interval).await;
         let checked = server.check().await;
         match &checked {
-            Err(error) if was_up => terminal::print_aside(&format!("warning: {error}; this worker keeps trying")),
-            Ok(()) if !was_up => terminal::print_aside(&format!("Temporal at {} answers again.", server.address)),
+            Err(error) if was_up => process::print_aside(&format!("warning: {error}; this worker keeps trying")),
+            Ok(()) if !was_up => process::print_aside(&format!("Temporal at {} answers again.", server.address)),
             _ => {}
         }
         was_up = checked.is_ok();

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use hookpoint_cli::__private::display;
+use hookpoint_cli::task;
 use jiff::Timestamp;
 use serde_json::Value;
 use temporalio_common::protos::coresdk::workflow_activation::InitializeWorkflow;
@@ -53,10 +53,8 @@ impl TaskWorkflow {
         let (started, ended) = match context.execute_activity(Activities::run_task, assignment, options).await {
             Ok(report) => match formats::from_json(&report) {
                 Ok(Report::Skipped) => (None, Ok("skipped: there was nothing to run".to_owned())),
-                Ok(Report::Ran { start, outcome }) if outcome.succeeded => {
-                    (Some(start), Ok(display::summary(&outcome)))
-                }
-                Ok(Report::Ran { start, outcome }) => (Some(start), Err(display::summary(&outcome))),
+                Ok(Report::Ran { start, outcome }) if outcome.succeeded => (Some(start), Ok(task::summary(&outcome))),
+                Ok(Report::Ran { start, outcome }) => (Some(start), Err(task::summary(&outcome))),
                 Err(error) => (None, Err(format!("cannot read the run's report: {error}"))),
             },
             Err(error) if error.as_timeout().is_some() => {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
-use hookpoint_agent::expand_home;
+use hookpoint_agent::files::expand_home;
 
 use super::limits::MOST_FOLDERS;
 use super::syntax::{Command, Joint, Output, assignment};

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::sync::Weak;
 use std::time::Duration;
 
-use hookpoint_agent::{AgentContext, commands, expand_home, list_commands};
+use hookpoint_agent::files::expand_home;
+use hookpoint_agent::{AgentContext, commands, list_commands};
 use reedline::{Completer, CompletionResult, Span, Suggestion};
 use tokio::runtime::Handle;
 use tokio::time::timeout;

@@ -14,7 +14,7 @@ use serde::Deserialize;
 use self::change::Change;
 pub(super) use self::change::MAX_FILE_BYTES;
 use self::shown::CallId;
-use super::unblock;
+use super::{FileUse, unblock};
 use crate::config::staging::{CancelOnDrop, Staging};
 use crate::config::{Secrets, expand_home};
 use crate::tool::{Access, Route, Tool, ToolContext, cut};
@@ -143,7 +143,7 @@ macro_rules! editing_tool {
                     Ok(change)
                 });
                 let (diff, change) = made.await?;
-                context.set_file_use(change.into_file_use());
+                FileUse::record(context, change.into_file_use());
                 let note = "\n[The diff is cut here. The whole change was made.]";
                 Ok(cut::shorten(diff, MAX_DIFF_BYTES, note, context.secrets()))
             }
@@ -157,12 +157,9 @@ editing_tool!(DeleteFile, "delete_file", route_to_entry, [Access::Delete]);
 editing_tool!(ReplaceInFile, "replace_in_file", ToolContext::route, [Access::Read, Access::Write]);
 editing_tool!(DeleteSnippet, "delete_snippet", ToolContext::route, [Access::Read, Access::Write]);
 
-impl ToolContext {
-    /// The text of the file at the resolved `path`, if the tools could edit it. For guards, not for the model.
-    #[doc(hidden)]
-    pub fn editable_text(&self, path: &Path) -> Option<String> {
-        if self.is_store(path) { None } else { change::editable_text(path) }
-    }
+/// The text of the file at the resolved `path`, if the tools could edit it. Keys in it are not masked.
+pub fn editable_text(context: &ToolContext, path: &Path) -> Option<String> {
+    if context.is_store(path) { None } else { change::editable_text(path) }
 }
 
 /// Resolves `path` without following a final symbolic link, so that the route ends at the link and not its target.

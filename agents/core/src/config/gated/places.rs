@@ -9,6 +9,7 @@ const LOCAL: &str = ".claude/settings.local.json";
 
 /// A place where Claude Code's settings for a project may be.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct ClaudeSettings {
     /// The name under which the file is trusted.
     pub name: String,
@@ -20,8 +21,7 @@ pub struct ClaudeSettings {
     pub checkout: PathBuf,
 }
 
-/// Lists the places whose settings hold in `working_dir`. A later one takes precedence.
-pub fn claude_settings_of(root: &Path, working_dir: &Path) -> Vec<ClaudeSettings> {
+pub(super) fn claude_settings_of(root: &Path, working_dir: &Path) -> Vec<ClaudeSettings> {
     let mut places = Vec::new();
     if let Some(main) = main_checkout(root).filter(|main| !is_home(main)) {
         // A worktree usually has its own branch's version of the shared file, whose hooks must not run twice.

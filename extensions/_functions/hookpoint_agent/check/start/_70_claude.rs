@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use hookpoint_agent::files::claude_dirs;
 use hookpoint_agent::{Agent, AgentContext, Roster, ToolContext};
 
 use crate::permissions::Policy;
@@ -48,7 +49,7 @@ fn unused_fields(agent: &Agent, policy: &Policy) -> Vec<(PathBuf, Vec<String>)> 
 }
 
 fn unused_entries(context: &ToolContext, policy: &Policy) -> Vec<PathBuf> {
-    let [_, folder] = context.claude_dirs();
+    let [_, folder] = claude_dirs(context);
     let mut entries = folder.and_then(|folder| context.list_config(&folder).ok()).unwrap_or_default();
     let scripts = Vec::from_iter(policy.claude_files.iter().flat_map(|file| &file.scripts));
     entries.retain(|path| !USED.iter().any(|name| path.ends_with(name)));
@@ -57,5 +58,5 @@ fn unused_entries(context: &ToolContext, policy: &Policy) -> Vec<PathBuf> {
 }
 
 fn is_claudes(context: &ToolContext, file: &Path) -> bool {
-    context.claude_dirs().iter().flatten().any(|folder| file.starts_with(folder))
+    claude_dirs(context).iter().flatten().any(|folder| file.starts_with(folder))
 }

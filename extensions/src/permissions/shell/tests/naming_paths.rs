@@ -1,6 +1,6 @@
 use std::fs;
 
-use hookpoint_agent::expand_home;
+use hookpoint_agent::files::expand_home;
 
 use super::super::folders::without_dots;
 use super::*;

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use hookpoint::Call;
-use hookpoint_agent::__private::{FileUse, FileVersion};
+use hookpoint_agent::files::{FileUse, FileVersion, editable_text};
 use hookpoint_agent::{Agent, Error, ToolContext};
 use similar::TextDiff;
 
@@ -17,10 +17,10 @@ const LONGEST_DIFF: usize = 16 * 1024;
 #[hookpoint::extension]
 fn note_seen_files(this: &mut Agent, tool_name: &str, result: &mut Result<String, Error>, call: &Call) {
     // An interrupted call may have left this behind, so it counts only if a file tool has just succeeded.
-    let file_use = this.tool_context().take_file_use().filter(|_| FILE_TOOLS.contains(&tool_name) && !call.skipped());
+    let file_use = FileUse::take(this.tool_context()).filter(|_| FILE_TOOLS.contains(&tool_name) && !call.skipped());
     let (Some(file_use), Ok(output)) = (file_use, result) else { return };
     match file_use {
-        FileUse::Read { path, version, lines, reaches_end } => {
+        FileUse::Read { path, version, lines, reaches_end, .. } => {
             let extent = match extent_of(this, &path, &version)
                 .filter(|it| *it != Extent::Altered)
                 .unwrap_or(Extent::Lines(0))
@@ -31,7 +31,7 @@ fn note_seen_files(this: &mut Agent, tool_name: &str, result: &mut Result<String
             };
             seen_files::set_from_result(this, &path, &Seen { version, extent });
         }
-        FileUse::Wrote { path, based_on, content } => {
+        FileUse::Wrote { path, based_on, content, .. } => {
             let extent = match based_on.map_or(Some(Extent::Whole), |version| extent_of(this, &path, &version)) {
                 Some(extent @ (Extent::Whole | Extent::Altered)) => extent,
                 // The edit may have moved the lines.
@@ -42,6 +42,7 @@ fn note_seen_files(this: &mut Agent, tool_name: &str, result: &mut Result<String
             seen_files::set(this, &path, &Seen { version: FileVersion::of_content(&content), extent });
             seen_files::set_from_result(this, &path, &Seen { version, extent });
         }
+        _ => {}
     }
 }
 
@@ -53,7 +54,7 @@ fn extent_of(agent: &Agent, path: &Path, version: &FileVersion) -> Option<Extent
 /// Adds to `output` how the file differs from what was `written`. Returns the version that the model then knows.
 fn tell_of_later_change(context: &ToolContext, path: &Path, written: &[u8], output: &mut String) -> FileVersion {
     let old = String::from_utf8_lossy(written);
-    let Some(new) = context.editable_text(path).filter(|new| *new != old) else {
+    let Some(new) = editable_text(context, path).filter(|new| *new != old) else {
         return FileVersion::of_content(written);
     };
     let diff =

@@ -1,7 +1,7 @@
 //! Finishes a call's log item with what the model will read.
 
 use hookpoint::Call;
-use hookpoint_agent::__private::FinishedOutput;
+use hookpoint_agent::FinishedOutput;
 use hookpoint_agent::{Agent, Error, Event, ItemKind};
 
 use crate::items::ToolItem;

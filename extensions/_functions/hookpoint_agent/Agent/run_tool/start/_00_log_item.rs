@@ -1,7 +1,7 @@
 //! Opens a call's log item, before any extension can refuse the call.
 
 use hookpoint::Call;
-use hookpoint_agent::__private::FinishedOutput;
+use hookpoint_agent::FinishedOutput;
 use hookpoint_agent::{Agent, Event};
 use serde_json::Value;
 

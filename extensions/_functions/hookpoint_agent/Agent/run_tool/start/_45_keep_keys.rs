@@ -6,7 +6,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use hookpoint_agent::{Access, Agent, Error, Secrets, ToolContext, expand_home};
+use hookpoint_agent::files::{editable_text, expand_home};
+use hookpoint_agent::{Access, Agent, Error, Secrets, ToolContext};
 use serde_json::Value;
 
 use crate::masks::{count_as_values, has_masked_key, holds_mask};
@@ -43,7 +44,7 @@ fn keep_keys(this: &Agent, tool_name: &str, tool_args: &Value) -> Result<(), Err
 /// Whether an edit would write a mask to a place that held neither a key nor the text `[masked]`.
 fn plants_mask(context: &ToolContext, path: &Path, is_whole_file: bool, text: &str) -> bool {
     let count = |text: &str| text.matches(Secrets::MASK).count();
-    match context.editable_text(path) {
+    match editable_text(context, path) {
         Some(old) if context.secrets().appear_in(&old) => false,
         // The file may hold a key that was masked when the model read it, but that this process does not know.
         Some(old) if is_whole_file => count(text) > count(&old),
@@ -61,7 +62,7 @@ fn names_file_with_key(context: &ToolContext, folder: &Path, texts: &[&str]) -> 
 }
 
 fn holds_key(context: &ToolContext, path: &Path) -> bool {
-    context.editable_text(path).is_some_and(|text| context.secrets().appear_in(&text))
+    editable_text(context, path).is_some_and(|text| context.secrets().appear_in(&text))
 }
 
 fn texts_in(value: &Value) -> Vec<&str> {

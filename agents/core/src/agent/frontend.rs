@@ -5,7 +5,8 @@ use async_trait::async_trait;
 use crate::types::Event;
 
 /// A question for the user.
-#[doc(hidden)]
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub enum Question<'a> {
     /// The answer is `yes` or `no`.
     Confirm(&'a str),
@@ -15,8 +16,7 @@ pub enum Question<'a> {
     Select(&'a str, &'a [String]),
 }
 
-/// The agent's user interface, such as the terminal.
-#[doc(hidden)]
+/// The agent's user interface, such as the terminal. Give it to [`Agent::with_frontend`](crate::Agent::with_frontend).
 #[async_trait]
 pub trait Frontend: Send + Sync {
     /// Whether there is a user to ask.
@@ -28,6 +28,11 @@ pub trait Frontend: Send + Sync {
     /// Shows an item that could not go through `Agent::log`, because the agent was borrowed.
     fn show(&self, event: &Event);
 
-    /// Sets one piece of the status line. Empty text removes it.
-    fn set_status(&self, key: &str, text: &str);
+    /// Sets one piece of the status line. Empty text removes it. By default, there is no status line.
+    fn set_status(&self, _key: &str, _text: &str) {}
+
+    /// Puts `text` where the user types their next message, and returns whether it could. By default, it cannot.
+    fn set_draft(&self, _text: &str) -> bool {
+        false
+    }
 }
