@@ -80,3 +80,36 @@ fn explain() {
     assert_eq!(Run::of(&mut asking(&sandbox, &server, "/explain the store")).answer(), "Like so.\n");
     assert_eq!(server.requests()[0].said_by("user"), ["Explain the store to someone who is new to this project."]);
 }
+
+#[test]
+fn todo() {
+    let write = |items| Reply::tool_call("write_todos", json!({ "items": items }));
+    let server = Server::scripted([
+        write(json!([{ "text": "Read", "state": "done" }, { "text": "Fix", "state": "active" }])),
+        Reply::tool_call("invoke_agent", json!({ "agent_name": "coding", "prompt": "Help" })),
+        write(json!([{ "text": "A sub-agent's step", "state": "open" }])),
+        Reply::answer("Helped."),
+        Reply::answer("Done."),
+    ]);
+    let sandbox = with_examples(&["todo"], "");
+    let say = |session, text| Run::of(asking(&sandbox, &server, text).args(["--session", session])).answer();
+    assert_eq!(say("one", "Go"), "Done.\n");
+    assert_eq!(server.requests()[3].said_by("tool"), ["[ ] A sub-agent's step"]);
+    assert_eq!([say("one", "/todo"), say("two", "/todo")], ["[x] Read\n[>] Fix\n", "The list is empty.\n"]);
+}
+
+#[test]
+fn ask_user() {
+    let question = || Reply::tool_call("ask_user", json!({ "question": "Which name?" }));
+    let server = Server::scripted([question(), Reply::answer("Done."), question(), Reply::answer("Done.")]);
+    let sandbox = with_examples(&["ask_user"], "");
+    Run::of(&mut asking(&sandbox, &server, "Go")).answer();
+    assert!(server.requests()[1].said_by("tool")[0].starts_with("There is no answer."));
+
+    let pty = chat(&sandbox, &server);
+    pty.enter("Go");
+    pty.shows("Answer:");
+    pty.press("parse_line\r");
+    assert!(pty.prompt().contains("? Which name?"));
+    assert_eq!(server.requests()[3].said_by("tool"), ["parse_line"]);
+}
