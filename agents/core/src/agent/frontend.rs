@@ -30,9 +30,4 @@ pub trait Frontend: Send + Sync {
 
     /// Sets one piece of the status line. Empty text removes it. By default, there is no status line.
     fn set_status(&self, _key: &str, _text: &str) {}
-
-    /// Puts `text` where the user types their next message, and returns whether it could. By default, it cannot.
-    fn set_draft(&self, _text: &str) -> bool {
-        false
-    }
 }
