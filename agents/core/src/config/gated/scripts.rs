@@ -255,7 +255,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::config::gated::claude_settings_of;
 
     fn project(files: &str) -> (tempfile::TempDir, PathBuf) {
         let folder = tempfile::tempdir().unwrap();
@@ -269,7 +268,7 @@ mod tests {
 
     fn covered(root: &Path, hook: Value) -> String {
         let text = json!({ "hooks": { "Stop": [{ "hooks": [hook] }] } }).to_string();
-        Vec::from_iter(scripts_of_hooks(&text, &claude_settings_of(root, root)[0]).into_keys()).join(" ")
+        Vec::from_iter(scripts_of_hooks(&text, &ClaudeSettings::places(root, root)[0]).into_keys()).join(" ")
     }
 
     #[test]
