@@ -100,7 +100,7 @@ fn todo() {
 
 #[test]
 fn ask_user() {
-    let question = || Reply::tool_call("ask_user", json!({ "question": "Which name?" }));
+    let question = || Reply::tool_call("ask_user", json!({ "question": "Which name?", "choices": ["read", "scan"] }));
     let server = Server::scripted([question(), Reply::answer("Done."), question(), Reply::answer("Done.")]);
     let sandbox = with_examples(&["ask_user"], "");
     Run::of(&mut asking(&sandbox, &server, "Go")).answer();
@@ -108,6 +108,8 @@ fn ask_user() {
 
     let pty = chat(&sandbox, &server);
     pty.enter("Go");
+    pty.shows("Something else");
+    pty.press("3\r");
     pty.shows("Answer:");
     pty.press("parse_line\r");
     assert!(pty.prompt().contains("? Which name?"));
